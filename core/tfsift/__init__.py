@@ -7,16 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfsift.classify.change import Change, Verdict
+    from tfsift.classify.causes import Cause, Verdict
+    from tfsift.classify.change import Change
     from tfsift.errors import RefusedError, TfsiftError
+    from tfsift.patch.patch import Patch
     from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
     from tfsift.review.outcomes import Status, Verification
-    from tfsift.review.patch import Patch
     from tfsift.review.review import Review
     from tfsift.workspace.project import Project
 
 __version__ = "0.1.0"
 __all__ = [
+    "Cause",
     "Change",
     "Mark",
     "Offer",
@@ -34,11 +36,12 @@ __all__ = [
 
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
-    "classify.change": ("Change", "Verdict"),
+    "classify.causes": ("Cause", "Verdict"),
+    "classify.change": ("Change",),
     "errors": ("RefusedError", "TfsiftError"),
     "remedies.offers": ("Mark", "Offer", "Refusal", "Remedy"),
     "review.outcomes": ("Status", "Verification"),
-    "review.patch": ("Patch",),
+    "patch.patch": ("Patch",),
     "review.review": ("Review",),
     "workspace.project": ("Project",),
 }

@@ -17,9 +17,9 @@ from tfsift.hcl.mask import BadSyntaxError, code_view, mask
 from tfsift.hcl.native import parse_expression
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import comment, quote
+from tfsift.patch.unified import unified
 from tfsift.plan.addresses import Address, ModuleStep, block_address, parse_address
 from tfsift.plan.paths import Key, format_path, parse_path
-from tfsift.review.unified import unified
 
 SYNTAX = st.lists(
     st.sampled_from([*'{}[]()"\\\n=,.# ', "${", "%{", "$$", "<<E\n", "E\n", "/*", "*/", "a", "é", "1", "\r\n", "x {"])

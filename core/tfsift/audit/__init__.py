@@ -5,8 +5,8 @@ from tfsift.audit.entries import inert_entries
 from tfsift.audit.providers import hidden_but_set, missed_rules
 from tfsift.audit.reach import excessive_entries, hidden_drift
 from tfsift.errors import TfsiftError
+from tfsift.patch.patch import Patch, build_patch
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.review.patch import Patch, build_patch
 from tfsift.review.review import Review
 
 

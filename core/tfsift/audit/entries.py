@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfsift.audit.concerns import Concern, about_entry
-from tfsift.classify.change import Verdict
+from tfsift.classify.causes import Verdict
 from tfsift.configuration.declarations import Ignore, ignores_in
 from tfsift.configuration.tree import Declared
 from tfsift.plan.model import live_values

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tfsift.audit.concerns import Concern, concern
-from tfsift.classify.change import Verdict
+from tfsift.classify.causes import Verdict
 from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared, Provider
 from tfsift.hcl.text import quote

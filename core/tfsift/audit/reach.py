@@ -20,7 +20,8 @@ from tfsift.providers import schemas
 from tfsift.providers.catalog import provider_of
 from tfsift.providers.recipes import recipe_for
 from tfsift.remedies.intents import DropIgnore, IgnorePath, Intent
-from tfsift.remedies.situation import Situation, listed
+from tfsift.remedies.situation import Situation
+from tfsift.words import listed
 
 _FEW_KEYS = 3
 

@@ -1,19 +1,14 @@
 """One row of a review."""
 
-from enum import StrEnum
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from tfsift.classify.causes import Cause, Verdict
 from tfsift.plan.diff import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.paths import Steps
-
-
-class Verdict(StrEnum):
-    REAL = "real"
-    UNSURE = "unsure"
-    NOISE = "noise"
 
 
 class Upstream(NamedTuple):
@@ -21,11 +16,40 @@ class Upstream(NamedTuple):
     attribute: str | None
 
 
+class HiddenEdit(NamedTuple):
+    """Mask the values before showing them."""
+
+    place: str
+    old: Any
+    new: Any
+
+
+class Commit(NamedTuple):
+    """The author and the subject are untrusted text."""
+
+    id: str
+    author: str
+    date: str
+    subject: str
+
+
+class SetAt(NamedTuple):
+    """Where a person would edit a value."""
+
+    path: Path
+    file: str
+    """The path from the top of the repository."""
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
 class Finding(NamedTuple):
     """What a rule concludes. `why` never quotes an attribute's value."""
 
     verdict: Verdict
-    cause: str
+    cause: Cause
     why: str
     advice: str | None = None
     link: str | None = None
@@ -43,7 +67,7 @@ class Change(Struct, eq=False, gc=False):
     action: str
     path: str | None
     verdict: Verdict
-    cause: str
+    cause: Cause
     why: str
     caused_by: str | None = None
     advice: str | None = None
@@ -58,8 +82,17 @@ class Change(Struct, eq=False, gc=False):
     """The foreign keys, in a set of blocks that stands for a tag map."""
     folded: tuple[str, ...] = ()
     """The resource's attributes that differ only because of its rows."""
-    first_cause: str = ""
+    first_cause: Cause = Cause.UNEXPLAINED
     """The cause that one plan gives, before history calls the change perpetual."""
+    hidden: tuple[HiddenEdit, ...] = ()
+    """Edits that the plan's own values do not show, as behind an unknown value."""
+    unread: bool = False
+    """The value is unknown, and an edit may hide in a part of it that could not be worked out."""
+    commit: Commit | None = None
+    """The commit that made the edit."""
+    root: str = "."
+    since_base: str | None = None
+    """`introduced` or `standing`; None with no base."""
 
     @property
     def steps(self) -> Steps:

@@ -1,9 +1,11 @@
 """What the rules may look at: the plan, its source, the catalog and earlier plans."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
+from tfsift.classify.change import SetAt
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions import VOLATILE, call
 from tfsift.configuration.partial import Value
@@ -72,6 +74,26 @@ class Context:
     def argument(self, address: str, steps: Steps) -> Value | None:
         parsed = parse_address(address) if self.configuration.has_source else None
         return self.from_source(lambda: parsed and self.evaluator.argument(parsed, steps))
+
+    def set_at(self, address: str, steps: Steps) -> SetAt | None:
+        def find() -> SetAt | None:
+            declared = self.declared(address)
+            if declared is None:
+                return None
+            block = (steps and declared.declaration.holder(str(steps[0]))) or declared.declaration.block
+            value = block.value(str(steps[0])) if steps else None
+            name = os.path.relpath(block.file.path, self.configuration.repository)
+            return SetAt(block.file.path, name, block.file.line_at((value or block).start))
+
+        return self.from_source(find)
+
+    def inputs(self, address: str, steps: Steps) -> Hashable | None:
+        """Equal for two plans only if the value, or with no `steps` the block, is made from the same inputs.
+
+        None where the source does not tell.
+        """
+        value = self.argument(address, steps) if steps else None
+        return value and (repr(value.plain), value.fragments, *sorted(str(one[:3]) for one in value.all_origins))
 
     def is_configured(self, address: str, steps: Steps) -> bool | None:
         """Whether the resource's block sets a path; None if neither the source nor the plan can say."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change, Upstream
 
 
@@ -33,7 +34,7 @@ class Cascades:
                     break
                 hop = reasons[0].follows[0]
             change.caused_by = hop.address
-            if change.cause == "cascade" and change.resource is not None:
+            if change.cause is Cause.CASCADE and change.resource is not None:
                 change.advice = _advice(change, first, hop, self._reasons(hop))
 
     def stopped_with(self, silenced: Iterable[Change]) -> list[Change]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from tfsift.classify import unknown_maps, whole_resources
-from tfsift.classify.change import Change, Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change, Finding
 from tfsift.classify.context import Context
 from tfsift.classify.folding import follows_its_source, is_derived, is_planned_by_provider
 from tfsift.classify.roots import Cascades
@@ -17,15 +18,12 @@ from tfsift.plan.values import UNKNOWN, marked, marked_at
 
 _UNREAD_KEYS = Finding(
     Verdict.UNSURE,
-    "unknown-value",
+    Cause.UNKNOWN_VALUE,
     "The plan shows this whole map as unknown, and tfsift could not work out every other key from the source.",
     "Ignore the unknown key and plan again, to see whether other keys change.",
 )
 _SENSITIVITY = Finding(
-    Verdict.NOISE,
-    "sensitivity",
-    "The value stays the same; only whether it counts as sensitive changes.",
-    "Apply once: that changes the state and nothing else.",
+    Verdict.NOISE, Cause.SENSITIVITY, "The value stays the same; only whether it counts as sensitive changes."
 )
 
 
@@ -44,6 +42,7 @@ def _row(
     address: str, action: str, finding: Finding, resource: ResourceChange | None = None, path: str | None = None
 ) -> Change:
     verdict, cause, why, advice, link, follows, keys = finding
+    advice = advice or cause.policy.advice
     return Change(
         address, action, path, verdict, cause, why, None, advice, link, resource, None, None, follows, keys, (), cause
     )
@@ -135,10 +134,10 @@ def _other_rows(context: Context) -> Iterator[Change]:
     document = context.plan.document
     for deferred in document.deferred_changes or []:
         why = f"Terraform puts this off until a later plan ({deferred.reason.replace('_', ' ')})."
-        finding = Finding(Verdict.UNSURE, "deferred", why, "Apply, then plan again to see what happens to it.")
+        finding = Finding(Verdict.UNSURE, Cause.DEFERRED, why)
         yield _row(deferred.resource_change.address, "deferred", finding, deferred.resource_change)
     for address in dict.fromkeys(invocation.address for invocation in document.action_invocations or []):
-        yield _row(address, "invoke", Finding(Verdict.REAL, "invoked", "Apply runs this action."))
+        yield _row(address, "invoke", Finding(Verdict.REAL, Cause.INVOKED, "Apply runs this action."))
     for name, values in (document.output_changes or {}).items():
         if (action := action_of(values)) != "no-op":
             yield _row(f"output.{name}", action, whole_resources.output_finding(context, name, values))
@@ -154,6 +153,8 @@ def _refresh_rows(context: Context) -> Iterator[Change]:
         else:
             what = "no longer exists" if action_of(drift.change) == "delete" else "changed outside Terraform"
             finding = Finding(
-                Verdict.UNSURE, "refreshed", f"The object {what}; applying this plan only records that in the state."
+                Verdict.UNSURE,
+                Cause.REFRESHED,
+                f"The object {what}; applying this plan only records that in the state.",
             )
             yield _row(drift.address, "refresh", finding, drift)

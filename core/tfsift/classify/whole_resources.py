@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from tfsift.classify.change import Finding, Upstream, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.rules.cascade import following, instances, origins_in_plan, unknown_upstream
 from tfsift.configuration.partial import Origin
@@ -21,66 +22,65 @@ _DELETES = {
 }
 _REPLACEMENTS = {
     "replace_because_tainted": Finding(
-        Verdict.UNSURE,
-        "tainted",
-        "It is marked as tainted, by a failed create or by hand, so apply replaces it.",
-        "If the object is healthy, `terraform untaint` keeps it.",
+        Verdict.UNSURE, Cause.TAINTED, "It is marked as tainted, by a failed create or by hand, so apply replaces it."
     ),
     "replace_by_triggers": Finding(
-        Verdict.UNSURE,
-        "triggered",
-        "Something in its `replace_triggered_by` changes, so apply replaces it.",
-        "Deal with the change that it names, or narrow the list to one attribute.",
+        Verdict.UNSURE, Cause.TRIGGERED, "Something in its `replace_triggered_by` changes, so apply replaces it."
     ),
-    "replace_by_request": Finding(Verdict.REAL, "requested", "The plan was made with `-replace` for this resource."),
+    "replace_by_request": Finding(
+        Verdict.REAL, Cause.REQUESTED, "The plan was made with `-replace` for this resource."
+    ),
 }
 UNEXPLAINED = Finding(
-    Verdict.UNSURE, "unexplained", "The provider plans this, but the plan shows no value that causes it."
+    Verdict.UNSURE, Cause.UNEXPLAINED, "The provider plans this, but the plan shows no value that causes it."
 )
 
 
 def findings(context: Context, resource: ResourceChange, action: str) -> Iterator[tuple[str, Finding]]:
     """Each with the action to show."""
     if resource.previous_address and resource.previous_address != resource.address:
-        yield "move", Finding(Verdict.REAL, "moved", f"Its state moves here from {resource.previous_address}.")
+        yield "move", Finding(Verdict.REAL, Cause.MOVED, f"Its state moves here from {resource.previous_address}.")
     if resource.change.importing is not None:
-        yield "import", Finding(Verdict.REAL, "imported", "An import block brings the existing object into the state.")
+        yield (
+            "import",
+            Finding(Verdict.REAL, Cause.IMPORTED, "An import block brings the existing object into the state."),
+        )
     if action == "create":
         yield action, _create(context, resource)
     elif action == "delete" and resource.deposed:
         yield (
             action,
             Finding(
-                Verdict.UNSURE, "deposed", "An earlier replacement left this old object behind; apply destroys it."
+                Verdict.UNSURE, Cause.DEPOSED, "An earlier replacement left this old object behind; apply destroys it."
             ),
         )
     elif action == "delete":
         reason = _DELETES.get(resource.action_reason or "", "The plan removes it")
-        yield action, Finding(Verdict.REAL, "removed", f"{reason}, so apply destroys it.")
+        yield action, Finding(Verdict.REAL, Cause.REMOVED, f"{reason}, so apply destroys it.")
     elif action == "forget":
-        yield action, Finding(Verdict.REAL, "forgotten", "It leaves the state, and the object stays as it is.")
+        yield action, Finding(Verdict.REAL, Cause.FORGOTTEN, "It leaves the state, and the object stays as it is.")
     elif action == "read":
         yield action, _read(context, resource)
     elif action == "replace" and (finding := _REPLACEMENTS.get(resource.action_reason or "")):
-        triggers = _origins(context, resource.address, "replace_triggered_by") if finding.cause == "triggered" else []
+        triggers = (
+            _origins(context, resource.address, "replace_triggered_by") if finding.cause is Cause.TRIGGERED else []
+        )
         yield action, finding._replace(follows=tuple(_changing(context, triggers)))
     elif action == "unknown":
         why = f"The plan's action {list(resource.change.actions or ())} is not one that tfsift knows."
-        yield action, Finding(Verdict.UNSURE, "unknown-action", why, "Read this resource in Terraform's own output.")
+        yield action, Finding(Verdict.UNSURE, Cause.UNKNOWN_ACTION, why)
 
 
 def _create(context: Context, resource: ResourceChange) -> Finding:
     drift = context.plan.drift_of(resource)
     if drift is None or action_of(drift.change) != "delete":
-        return Finding(Verdict.REAL, "new", "The configuration adds it.")
+        return Finding(Verdict.REAL, Cause.NEW, "The configuration adds it.")
     issue = next((issue for issue in context.knowledge(resource.type).issues if issue.when == "vanished"), None)
     return Finding(
         Verdict.UNSURE,
-        "vanished",
+        Cause.VANISHED,
         "The object is in the state but no longer exists, so apply creates it again.",
-        f"{issue.summary} {issue.advice}"
-        if issue
-        else "No ignore stops a create. If it is meant to be gone, remove its block.",
+        f"{issue.summary} {issue.advice}" if issue else None,
         issue.link if issue else None,
     )
 
@@ -126,14 +126,14 @@ def _changing(context: Context, origins: list[Origin]) -> dict[Upstream, str]:
 def _read(context: Context, resource: ResourceChange) -> Finding:
     if resource.action_reason == "read_because_check_nested":
         return Finding(
-            Verdict.NOISE, "check-read", "A check block reads it again on every apply, which changes nothing."
+            Verdict.NOISE, Cause.CHECK_READ, "A check block reads it again on every apply, which changes nothing."
         )
     upstream = _changing(context, _origins(context, resource.address))
     waits_for = next((address for address, _ in upstream), "something that it depends on")
     advice = "If a depends_on holds it up, refer to the one attribute that is needed instead."
     return Finding(
         Verdict.UNSURE,
-        "deferred-read",
+        Cause.DEFERRED_READ,
         f"It is read only during apply, because {waits_for} changes first.",
         advice if resource.action_reason == "read_because_dependency_pending" else None,
         follows=tuple(upstream),
@@ -144,7 +144,7 @@ def output_finding(context: Context, name: str, values: Values) -> Finding:
     action = action_of(values)
     if action != "update":
         verb = {"create": "adds", "delete": "removes"}.get(action)
-        return Finding(Verdict.REAL, "output", f"The configuration {verb} this output.") if verb else UNEXPLAINED
+        return Finding(Verdict.REAL, Cause.OUTPUT, f"The configuration {verb} this output.") if verb else UNEXPLAINED
 
     def read() -> frozenset[Origin]:
         root = context.configuration.root
@@ -155,4 +155,4 @@ def output_finding(context: Context, name: str, values: Values) -> Finding:
 
     if upstream := unknown_upstream(context, context.from_source(read) or ()):
         return following(upstream)
-    return Finding(Verdict.REAL, "output", "The output's value changes, for whatever reads this state.")
+    return Finding(Verdict.REAL, Cause.OUTPUT, "The output's value changes, for whatever reads this state.")

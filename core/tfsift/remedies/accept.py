@@ -2,19 +2,18 @@
 
 import datetime
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
 from tfsift.configuration.settings import FILE_NAME, Acceptance
 from tfsift.errors import RefusedError
 from tfsift.remedies.intents import Record
-from tfsift.remedies.offers import Mark, Offer
+from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
 from tfsift.remedies.targets import nearest, rows_at
 
 
 def _is_acceptable(row: Change) -> bool:
-    return (
-        row.verdict is not Verdict.REAL and row.action != "delete" and row.first_cause not in ("edit", "unknown-action")
-    )
+    return row.verdict is not Verdict.REAL and row.action != "delete" and row.first_cause.policy.acceptable
 
 
 def covers(acceptance: Acceptance, row: Change, today: datetime.date) -> bool:
@@ -48,7 +47,7 @@ def accept(situation: Situation, mark: Mark) -> Offer:
     entry = Acceptance(
         address=row.address,
         path=row.path or "",
-        cause=row.first_cause,
+        cause=row.first_cause.value,
         action="replace" if row.action == "replace" else "",
         reason=reason,
         expires=mark.expires,
@@ -59,3 +58,7 @@ def accept(situation: Situation, mark: Mark) -> Offer:
     summary = f"recorded in {FILE_NAME}" + (f" until {mark.expires}" if mark.expires else "")
     caveat = "The change stays in the plan, and apply carries it out."
     return Offer(mark, summary, (row,), warnings, (caveat,), intents=(Record(entry),), reason=reason)
+
+
+def choices(situation: Situation, row: Change) -> list[Mark]:
+    return [Mark(Remedy.ACCEPT, row.address, row.path)] if _is_acceptable(row) else []

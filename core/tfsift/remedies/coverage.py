@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change
 from tfsift.configuration.declarations import Declaration, dynamic_blocks
 from tfsift.configuration.modules import Module
 from tfsift.configuration.settings import Rule
@@ -209,5 +210,5 @@ class Coverer:
             self._vendored.update(one.call.module for one in vendored)
             coverage.intents += [*vendored, IgnorePath(declared, self.steps, self.rule.reason)]
             coverage.silenced += rows
-            if self.pattern and rows and all(row.first_cause == "foreign-entry" for row in rows):
+            if self.pattern and rows and all(row.first_cause is Cause.FOREIGN_ENTRY for row in rows):
                 coverage.also_set += [one.address for one in self._setters(declared)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
 from tfsift.configuration.settings import Rule
 from tfsift.errors import RefusedError
@@ -12,8 +13,9 @@ from tfsift.remedies.ignore_here import guard_of, row_caveats
 from tfsift.remedies.intents import HideKey, IgnorePath, Record, Vendor
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.reasons import reason_for
-from tfsift.remedies.situation import DownloadedError, Situation, counted, vendoring_caveats, warnings_for
-from tfsift.remedies.targets import Target, ignorable
+from tfsift.remedies.situation import DownloadedError, Situation, vendoring_caveats, warnings_for
+from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore
+from tfsift.words import counted
 
 
 def _providers_with(situation: Situation, row: Change) -> list[str]:
@@ -72,7 +74,7 @@ def _missed(situation: Situation, mark: Mark, row: Change, coverage: Coverage) -
     why = coverage.unreached.get(declared.address) or situation.why_not_editable(
         declared.call, declared.declaration.block.file.path
     )
-    cause = "The provider's own setting is what causes this change." if row.first_cause == "hidden-key" else ""
+    cause = "The provider's own setting is what causes this change." if row.first_cause is Cause.HIDDEN_KEY else ""
     reason = " ".join(
         filter(
             None,
@@ -128,3 +130,7 @@ def extension(situation: Situation, rule: Rule) -> Offer:
     """What holds the blocks added since a rule was recorded to it."""
     mark = Mark(Remedy.IGNORE_GLOBALLY, rule.type or rule.provider, rule.path)
     return _offer(situation, mark, Coverer(situation, rule).cover(), rule.reason, None, [])
+
+
+def choices(situation: Situation, row: Change) -> list[Mark]:
+    return [Mark(Remedy.IGNORE_GLOBALLY, row.address, row.path)] if is_open_to_ignore(row) else []

@@ -7,10 +7,11 @@ from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.paths import Key, dotted, format_path
 from tfsift.remedies.intents import IgnorePath
-from tfsift.remedies.offers import Mark, Offer
+from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.reasons import reason_for
-from tfsift.remedies.situation import Situation, counted, vendoring_caveats, warnings_for
-from tfsift.remedies.targets import Target, ignorable, why_whole
+from tfsift.remedies.situation import Situation, vendoring_caveats, warnings_for
+from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore, why_whole
+from tfsift.words import counted
 
 
 def guard_of(situation: Situation, target: Target) -> str | None:
@@ -31,7 +32,7 @@ def row_caveats(target: Target) -> Iterator[str]:
         yield f"All of {format_path(target.steps)} is ignored, later edits included."
     elif why := why_whole(row):
         yield f"{why}. All of it is ignored, later edits included."
-    if row.first_cause in ("equivalent", "repeated-default", "moving-data", "shifted-index") and row.advice:
+    if row.first_cause.policy.better_fixed and row.advice:
         yield row.advice
     if row.action == "replace" and not row.destroys:
         yield "Something else forces this replacement, and a new object takes the configured value again."
@@ -81,3 +82,7 @@ def ignore_here(situation: Situation, mark: Mark) -> Offer:
 def _reach(situation: Situation, declared: Declared, target: Target) -> tuple[tuple[Change, ...], tuple[str, ...]]:
     direct = situation.rows(declared, target.steps)
     return situation.with_followers(direct), tuple(warnings_for(direct, guard_of(situation, target)))
+
+
+def choices(situation: Situation, row: Change) -> list[Mark]:
+    return [Mark(Remedy.IGNORE_HERE, row.address, row.path)] if is_open_to_ignore(row) else []

@@ -31,6 +31,8 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     """The comment to write, in place of tfsift's own."""
     expires: datetime.date | None = None
     """For accept: the last day on which it holds."""
+    to: str | None = None
+    """For a move: the new address."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.classify.roots import Cascades
 from tfsift.classify.rules.drift import AREAS
@@ -15,20 +16,11 @@ from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.paths import Steps, starts_with
 from tfsift.remedies.intents import Vendor
-
-_MOST_NAMED = 3
+from tfsift.words import counted, listed
 
 
 class DownloadedError(RefusedError):
     """A refusal that vendoring would lift."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")
 
 
 class Situation:

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.errors import RefusedError
 from tfsift.plan import diff
 from tfsift.plan.paths import Key, Steps, dotted, format_path, parse_path, starts_with
 from tfsift.providers.schemas import COMPUTED_ONLY
 from tfsift.remedies.offers import Mark, Remedy
-from tfsift.remedies.situation import Situation, listed
+from tfsift.remedies.situation import Situation
+from tfsift.words import listed
 
 _WHOLE_RESOURCE = {
     "create": ("a create", "Ignore the attribute that it changes on the next resource, or accept it."),
@@ -99,7 +101,7 @@ def _check_effect(situation: Situation, row: Change) -> None:
         raise RefusedError(
             f"Only the provider sets {row.path}, so ignore_changes has no effect on it.", row.advice or "Accept it."
         )
-    if row.first_cause == "sensitivity":
+    if row.first_cause is Cause.SENSITIVITY:
         raise RefusedError("No value changes, so there is nothing to ignore.", row.advice or "")
     if row.difference.key is not None and situation.context.secrets.found_in(row.difference.key):
         raise RefusedError(
@@ -119,3 +121,8 @@ def is_in_place(situation: Situation, mark: Mark) -> bool:
         setting is not None and isinstance(key, Key) and situation.context.hidden_keys(mark.address, setting).hides(key)
     )
     return is_hidden or bool(situation.context.from_source(lambda: declared.declaration.already_ignores(steps)))
+
+
+def is_open_to_ignore(row: Change) -> bool:
+    """A real change can be ignored on request, but it is not offered."""
+    return row.difference is not None and row.verdict is not Verdict.REAL and row.first_cause is not Cause.SENSITIVITY

@@ -1,1 +1,1 @@
-"""A classified plan, the marks on it, their patch and its outcome."""
+"""A classified plan: its rows, offers, suggestions and history, and the judgement of a new plan."""

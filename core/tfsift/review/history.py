@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change
 from tfsift.plan.diff import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import Plan
@@ -59,7 +60,7 @@ class History(Struct):
 
     def advance(self, plan: Plan, changes: Sequence[Change], version: StateVersion | None) -> "History":
         """Gives the cause `perpetual` to the rows that an apply did not end, and returns the history to keep."""
-        pending = [self._print(row.key) for row in changes if row.first_cause in ("new", "removed")][:MOST_ROWS]
+        pending = [self._print(row.key) for row in changes if row.first_cause.policy.ends_with_apply][:MOST_ROWS]
         lineage = self._print(version.lineage) if version else self.lineage
         applied = (
             version is not None
@@ -83,7 +84,9 @@ class History(Struct):
             if perpetual:
                 _call_perpetual(row)
             drifted = (
-                row.verdict is not Verdict.REAL and row.first_cause != "edit" and difference.state != difference.live
+                row.verdict is not Verdict.REAL
+                and row.first_cause is not Cause.EDIT
+                and difference.state != difference.live
             )
             absorbed = self._before(row.resource) if version and drift else ""
             rows[name] = Seen(values, drifted, absorbed, perpetual)
@@ -93,7 +96,7 @@ class History(Struct):
 
 
 def _call_perpetual(row: Change) -> None:
-    if row.first_cause == "known-issue":
+    if row.first_cause is Cause.KNOWN_ISSUE:
         return
     evidence = "The same change was planned before the last apply, and it is back."
     if row.verdict is Verdict.REAL:
@@ -103,4 +106,4 @@ def _call_perpetual(row: Change) -> None:
         )
     else:
         row.why = f"{row.why} It came back after the last apply."
-    row.cause = "perpetual"
+    row.cause = Cause.PERPETUAL

@@ -8,7 +8,7 @@ from tfsift.classify.context import Context
 from tfsift.configuration.settings import Settings
 from tfsift.errors import TfsiftError
 from tfsift.plan.diff import UNSHAPED
-from tfsift.remedies.situation import listed
+from tfsift.words import listed
 
 
 def _undeclared(context: Context) -> tuple[list[str], int]:

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change
 from tfsift.plan.diff import SET
 from tfsift.plan.paths import parse_path, starts_with
 from tfsift.plan.values import UNKNOWN, has_unknown, member_key
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.remedies.situation import counted, listed
+from tfsift.words import counted, listed
 
 
 class Status(StrEnum):
@@ -54,7 +55,7 @@ def _names(rows: Iterable[Change]) -> str:
 def _same_change(old: Change, new: Change) -> bool:
     if new.destroys and not old.destroys:
         return False
-    if not (old.difference and new.difference) or old.first_cause in ("volatile", "moving-data"):
+    if not (old.difference and new.difference) or old.first_cause.policy.moves:
         return True
     wanted, now = old.difference.config, new.difference.config
     # A replacement that no longer happens leaves values known that were not.
@@ -110,7 +111,7 @@ def _is_lost(row: Change, now: Change | None, may_go: set[tuple[str, str]], sibl
     if now and _same_change(row, now):
         return False
     was_explained = any(old.key in may_go and starts_with(old.steps, row.steps) for old in siblings)
-    return not (row.first_cause == "unknown-value" and was_explained)
+    return not (row.first_cause is Cause.UNKNOWN_VALUE and was_explained)
 
 
 def _problems(marks: Sequence[MarkOutcome], lost: list[Change], appeared: list[Change]) -> Iterator[str]:

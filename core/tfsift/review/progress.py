@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.review.review import Review
 
@@ -26,7 +27,7 @@ class Progress(NamedTuple):
 
 def _substance(row: Change) -> tuple[object, ...]:
     if row.difference:
-        is_steady = row.first_cause != "volatile"
+        is_steady = row.first_cause is not Cause.VOLATILE
         return row.action, row.verdict, row.difference.live, row.difference.config if is_steady else None
     return row.action, row.verdict, row.resource and row.resource.change.after
 

@@ -1,34 +1,24 @@
 """A plan, classified against its source."""
 
 import datetime
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
 from tfsift.configuration.settings import Acceptance, Settings
 from tfsift.errors import RefusedError, TfsiftError
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.situation import DownloadedError, Situation
+from tfsift.remedies.table import REMEDIES
 from tfsift.remedies.targets import NoSuchRowError, is_in_place
 from tfsift.review.notices import notices
 from tfsift.review.suggestions import Suggestions, is_harmless
 
 if TYPE_CHECKING:
-    from tfsift.review.patch import Patch
-
-
-def _remedy(kind: Remedy) -> Callable[[Situation, Mark], Offer]:
-    # Imported on first use: a check of a plan with no noise needs none of them.
-    if kind is Remedy.SPLIT:
-        from tfsift.remedies.split.offer import split
-
-        return split
-    from tfsift.remedies import accept, ignore_globally, ignore_here
-
-    remedies = {Remedy.IGNORE_HERE: ignore_here.ignore_here, Remedy.IGNORE_GLOBALLY: ignore_globally.ignore_globally}
-    return remedies.get(kind, accept.accept)
+    from tfsift.patch.patch import Patch
 
 
 class Review:
@@ -68,7 +58,7 @@ class Review:
 
     def _answer(self, mark: Mark) -> Offer | Refusal:
         try:
-            offer = _remedy(Remedy(mark.remedy))(self._situation, mark)
+            offer = REMEDIES[Remedy(mark.remedy)].offer(self._situation, mark)
             if offer.intents and mark.remedy != Remedy.ACCEPT and (declared := self._context.declared(mark.address)):
                 declared.declaration.ignore_holder.parse()
             return offer
@@ -77,6 +67,25 @@ class Review:
                 return Offer(mark, "already ignored", ())
             reason, instead = self.scrub(error.cause), self.scrub(error.next_step)
             return Refusal(mark, reason, instead, isinstance(error, DownloadedError))
+
+    def choices(self, remedy: Remedy, change: Change) -> tuple[Mark, ...]:
+        """The marks that a remedy can make of a row: none where it does not apply, several where a person picks."""
+        return tuple(REMEDIES[remedy].choices(self._situation, change))
+
+    def certain(self, remedy: Remedy) -> tuple[Mark, ...]:
+        """All of a remedy's marks that need no choice, for its `all_flag`."""
+        find = REMEDIES[remedy].certain
+        return tuple(find(self._situation)) if find else ()
+
+    def fix(self, change: Change) -> Mark | None:
+        """The best of the marks that would make the source true."""
+        fixes = (entry for entry in REMEDIES.values() if entry.is_fix)
+        marks = (mark for entry in fixes for mark in entry.choices(self._situation, change))
+        return next((mark for mark in marks if isinstance(self.offer(mark), Offer)), None)
+
+    def set_at(self, change: Change) -> SetAt | None:
+        """Where a person would edit the row's value, or the block of a row with no path."""
+        return self._context.set_at(change.address, change.steps)
 
     def suggested(self, change: Change) -> Mark | None:
         return self._suggestions.for_row(change) if self._context.configuration.has_source else None
@@ -114,8 +123,8 @@ class Review:
 
     def patch(self, marks: Iterable[Mark], extend_rules: bool = False) -> "Patch":
         """Raises RefusedError if any mark is refused. `extend_rules` also holds new blocks to the recorded rules."""
+        from tfsift.patch.patch import build_patch
         from tfsift.remedies.ignore_globally import extension
-        from tfsift.review.patch import build_patch
 
         offers = []
         for mark in dict.fromkeys(marks):

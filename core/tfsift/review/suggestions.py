@@ -2,13 +2,12 @@
 
 from collections.abc import Hashable
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
 from tfsift.plan.addresses import block_address
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
-
-_IGNORABLE_CAUSES = ("foreign-entry", "volatile", "controller", "hidden-key")
 
 
 def is_harmless(offer: Offer) -> bool:
@@ -41,12 +40,12 @@ class Suggestions:
 
     def for_row(self, row: Change) -> Mark | None:
         """Rows that one decision covers get the same mark."""
-        if row.verdict is not Verdict.NOISE or row.guard or row.first_cause not in _IGNORABLE_CAUSES:
+        if row.verdict is not Verdict.NOISE or row.guard or not row.first_cause.policy.suggested:
             return None
         if row.difference is None or (row.action == "replace" and not row.destroys):
             return None
         block = block_address(row.address)
-        if (row.difference.key is not None or row.keys) and row.first_cause in ("foreign-entry", "volatile"):
+        if (row.difference.key is not None or row.keys) and row.first_cause.policy.spreads:
             mark = Mark(Remedy.IGNORE_GLOBALLY, row.address, row.path)
             for group in ((row.path, row.keys, row.first_cause), (row.path, row.keys, block.rpartition(".")[0])):
                 if (found := self._harmless(group, mark)) and row in found[1]:

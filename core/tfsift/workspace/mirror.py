@@ -8,8 +8,8 @@ import msgspec
 
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
+from tfsift.patch.patch import Patch
 from tfsift.plan.model import Plan
-from tfsift.review.patch import Patch
 from tfsift.workspace.plans import local_state
 
 LARGEST_TREE = 2 * 1024**3

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from tfsift.classify.change import Verdict
+from tfsift.classify.causes import Verdict
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
 from tfsift.configuration import settings
@@ -20,17 +20,16 @@ from tfsift.plan.model import Plan
 from tfsift.plan.reading import reading_values
 from tfsift.providers.schemas import Schemas
 from tfsift.remedies.offers import Mark
-from tfsift.review.notices import refuse_other_configuration
 from tfsift.review.review import Review
 from tfsift.workspace.disk import Disk, NoFiles, read_if_there, repository_of
 from tfsift.workspace.plans import Loaded, local_state, read_plan, run_plan
-from tfsift.workspace.remembering import classify_with_history
+from tfsift.workspace.reviewing import review_of
 from tfsift.workspace.schema_cache import SchemaCache
 from tfsift.workspace.store import SavedMark, Store
 
 if TYPE_CHECKING:
+    from tfsift.patch.patch import Patch
     from tfsift.review.outcomes import Verification
-    from tfsift.review.patch import Patch
     from tfsift.workspace.binary import Binary, Cancellation
     from tfsift.workspace.writing import Writer
 
@@ -161,18 +160,8 @@ class Project:
 
     def _classified(self, loaded: Loaded, is_new: bool, history: bool = True) -> Review:
         configuration = self.configuration(loaded.plan)
-        settings_file = configuration.files.real(self.root / settings.FILE_NAME)
-        chosen = settings.read_settings(configuration.files.read(settings_file))
-        context = Context(loaded.plan, configuration, self._schemas or Schemas(), frozenset(chosen.disable))
-        with reading_values(loaded.plan.name):
-            if is_new:
-                refuse_other_configuration(context)
-            if history and configuration.has_source:
-                changes = classify_with_history(context, loaded, self._store, local_state(self.root, self.workspace))
-            else:
-                changes = classify(context)
-            context.secrets  # noqa: B018 - read now, so that a broken value is reported here
-        review = Review(context, changes, chosen, datetime.date.today())
+        state_file = local_state(self.root, self.workspace)
+        review = review_of(loaded, configuration, self._schemas, is_new, self._store if history else None, state_file)
         self._loaded[review] = loaded
         return review
 

@@ -8,9 +8,9 @@ from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
+from tfsift.patch.patch import Patch
 from tfsift.remedies.intents import HideKey, Vendor
 from tfsift.review.outcomes import Status, Verification, compare
-from tfsift.review.patch import Patch
 from tfsift.workspace.binary import Binary, CancelledError, Progress
 from tfsift.workspace.disk import Disk, os_problem, scratch_folder
 from tfsift.workspace.mirror import Mirror

@@ -14,8 +14,8 @@ from msgspec import Struct
 
 from tfsift.errors import TfsiftError
 from tfsift.hcl.edits import Splice, spliced
-from tfsift.review.line_diff import lines_of, replacements
-from tfsift.review.patch import FileChange
+from tfsift.patch.line_diff import lines_of, replacements
+from tfsift.patch.patch import FileChange
 from tfsift.workspace.disk import read_if_there, replace_file, stage, staging_path
 from tfsift.workspace.store import Store
 

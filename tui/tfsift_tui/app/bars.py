@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfsift import TfsiftError, Verdict
-from tfsift.remedies.situation import counted
+from tfsift.words import counted
 from tfsift.workspace.project import OLD_PLAN_WARNING
 from tfsift_tui.app import keys
 from tfsift_tui.app.offer_text import error_lines

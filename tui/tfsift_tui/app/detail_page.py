@@ -6,8 +6,8 @@ from itertools import islice
 from rich.cells import cell_len, set_cell_size
 
 from tfsift import Change, Offer, Refusal, Remedy, Verdict
-from tfsift.remedies.situation import counted, listed
 from tfsift.review.details import Details
+from tfsift.words import counted, listed
 from tfsift_tui.app import offer_text
 from tfsift_tui.app.arrangement import RESOLVED
 from tfsift_tui.app.code import signed, source_lines

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from tfsift import Change, Mark, Offer, Remedy, TfsiftError, Verdict
-from tfsift.remedies.situation import counted
 from tfsift.review.decisions import Decisions
 from tfsift.review.details import map_key_of
+from tfsift.words import counted
 from tfsift_tui.app import offer_text
 from tfsift_tui.app.dialogs import Field
 from tfsift_tui.app.questions import Batch, batch_of, offers_of, preview_of

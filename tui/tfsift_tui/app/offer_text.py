@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from tfsift import Change, Offer, Refusal, Remedy, TfsiftError, Verdict
-from tfsift.remedies.situation import counted
+from tfsift.words import counted
 from tfsift_tui.app.code import diff_lines
 from tfsift_tui.app.labels import role_of
 from tfsift_tui.app.questions import MOST_LISTED, Diffs, gravest_first

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfsift import Patch, Project, Review, Status, TfsiftError, Verification
-from tfsift.remedies.situation import counted, listed
+from tfsift.words import counted, listed
 from tfsift.workspace.disk import os_problem, replace_file
 from tfsift_tui.app import keys, offer_text
 from tfsift_tui.app.activity import Activity

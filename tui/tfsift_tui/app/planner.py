@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfsift import Mark, Offer, Review, TfsiftError
-from tfsift.remedies.situation import counted
 from tfsift.review.decisions import Decisions
 from tfsift.review.progress import since, surviving
+from tfsift.words import counted
 from tfsift_tui.app.activity import Activity
 from tfsift_tui.app.questions import offers_of
 from tfsift_tui.app.state import State, Write

@@ -10,7 +10,7 @@ from tfsift import Review, TfsiftError
 from tfsift.audit import audit, fixes
 from tfsift.audit.concerns import Concern
 from tfsift.plan.reading import reading_values
-from tfsift.remedies.situation import counted
+from tfsift.words import counted
 from tfsift_tui.commands.shared import deliver, project_of, reviewed, say
 from tfsift_tui.reports.as_text import print_lines
 

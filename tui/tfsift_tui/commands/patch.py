@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from tfsift import Mark, Offer, Project, Remedy, Review, Status, TfsiftError, Verification
-from tfsift.remedies.situation import counted
+from tfsift.words import counted
 from tfsift_tui.commands.shared import deliver, progress_line, project_of, reviewed, say
 from tfsift_tui.reports.wording import mark_name, name_of, verification_lines
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfsift import Change, Review, TfsiftError
-from tfsift.remedies.situation import counted
+from tfsift.words import counted
 from tfsift_tui.reports import wording
 from tfsift_tui.reports.as_text import difference_lines
 from tfsift_tui.visible import visible, visible_lines

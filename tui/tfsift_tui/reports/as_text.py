@@ -6,9 +6,9 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from tfsift import Change, Review
-from tfsift.remedies.situation import counted
+from tfsift import Cause, Change, Review
 from tfsift.review.details import details_of
+from tfsift.words import counted
 from tfsift_tui.reports import wording
 from tfsift_tui.visible import visible
 
@@ -30,7 +30,7 @@ def difference_lines(review: Review, change: Change) -> list[str]:
         return [*lines[:_MOST_LINES], f"and {len(lines) - _MOST_LINES} more lines"]
     return lines or (
         []
-        if change.first_cause == "equivalent" and details.heading
+        if change.first_cause is Cause.EQUIVALENT and details.heading
         else [f"{_cut(details.values[1])} → {_cut(details.values[2])}"]
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfsift import Change, Mark, Review, Verdict
-from tfsift.remedies.situation import counted
+from tfsift.words import counted
 
 if TYPE_CHECKING:
     from tfsift import Verification

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from tfsift.classify.change import Finding, Upstream, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.subject import Subject
 from tfsift.configuration.partial import Origin
@@ -63,7 +64,9 @@ def upstream_of(subject: Subject) -> dict[Upstream, str]:
 def following(upstream: dict[Upstream, str]) -> Finding:
     (address, attribute), via = next(iter(upstream.items()))
     source = address + (f".{attribute}" if attribute else "") + (f", through {via}" if via else "")
-    return Finding(Verdict.UNSURE, "cascade", f"Unknown until apply: it comes from {source}.", follows=tuple(upstream))
+    return Finding(
+        Verdict.UNSURE, Cause.CASCADE, f"Unknown until apply: it comes from {source}.", follows=tuple(upstream)
+    )
 
 
 def cascade(subject: Subject) -> Finding | None:
@@ -77,10 +80,12 @@ def untraced(subject: Subject) -> Finding | None:
     absent = [name for name in names if not instances(subject.context, name) and name not in subject.context.plan.state]
     if absent:
         why = f"Unknown until apply: it comes from {absent[0]}, which this plan has no value for."
-        return Finding(Verdict.UNSURE, "cascade", why, follows=(Upstream(absent[0], None),))
+        return Finding(Verdict.UNSURE, Cause.CASCADE, why, follows=(Upstream(absent[0], None),))
     if subject.difference.config is not UNKNOWN:
         return None
     needs = "" if subject.context.declared(subject.address) else "; the source would tell why"
     return Finding(
-        Verdict.UNSURE, "unknown-value", f"Unknown until apply, so the plan does not show whether it changes{needs}."
+        Verdict.UNSURE,
+        Cause.UNKNOWN_VALUE,
+        f"Unknown until apply, so the plan does not show whether it changes{needs}.",
     )

@@ -4,7 +4,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.subject import Subject
 
 AREAS = {
@@ -41,7 +42,7 @@ def controller(subject: Subject) -> Finding | None:
     if any(subject.diff.config((name,)) == value for name, value in entry.unless.items()):
         return None
     why = f"Changed outside Terraform, in an attribute that {entry.owner} manages; apply would set it back."
-    return Finding(Verdict.NOISE, "controller", why)
+    return Finding(Verdict.NOISE, Cause.CONTROLLER, why)
 
 
 def guarded(subject: Subject) -> Finding | None:
@@ -49,13 +50,14 @@ def guarded(subject: Subject) -> Finding | None:
         return None
     return Finding(
         Verdict.UNSURE,
-        "guarded-drift",
+        Cause.GUARDED_DRIFT,
         f"Changed outside Terraform, and it concerns {AREAS[area]}; apply would undo that.",
-        "Find out who changed it and why. Then apply, or write the change into the configuration.",
     )
 
 
 def other(subject: Subject) -> Finding | None:
     if not subject.drifted or subject.edited:
         return None
-    return Finding(Verdict.UNSURE, "drift", "Changed outside Terraform by no known controller; apply would undo that.")
+    return Finding(
+        Verdict.UNSURE, Cause.DRIFT, "Changed outside Terraform by no known controller; apply would undo that."
+    )

@@ -3,7 +3,8 @@
 from collections import Counter
 from itertools import islice
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.documents import edits, read_pair
 from tfsift.classify.subject import Subject
 from tfsift.plan.diff import UNSHAPED
@@ -20,7 +21,7 @@ def reordered(subject: Subject) -> Finding | None:
     if Counter(map(member_key, live)) != Counter(map(member_key, config)):
         return None
     why = "Only the order differs, and with no schema for this attribute tfsift cannot tell whether order matters."
-    return Finding(Verdict.UNSURE, "reordered", why, "Run `init`, so that tfsift can read the provider's schema.")
+    return Finding(Verdict.UNSURE, Cause.REORDERED, why)
 
 
 def by_provider(subject: Subject) -> Finding | None:
@@ -29,12 +30,12 @@ def by_provider(subject: Subject) -> Finding | None:
         return None
     if COMPUTED_ONLY in subject.traits.flags:
         return Finding(
-            Verdict.UNSURE, "provider-change", "The provider plans this itself; no configuration can set it."
+            Verdict.UNSURE, Cause.PROVIDER_CHANGE, "The provider plans this itself; no configuration can set it."
         )
     is_new_value = difference.state is None and len(difference.steps) == 1 and isinstance(difference.config, str | int)
     if is_new_value and subject.context.is_configured(subject.address, difference.steps) is False:
         why = "The configuration does not set this; the provider adds a default, as after an import or an upgrade."
-        return Finding(Verdict.UNSURE, "provider-change", why)
+        return Finding(Verdict.UNSURE, Cause.PROVIDER_CHANGE, why)
     return None
 
 
@@ -47,7 +48,7 @@ def lost_in_replacement(subject: Subject) -> Finding | None:
     if subject.context.is_configured(subject.address, difference.steps):
         return None
     why = "The replacement is made without this block. Either it left the configuration, or the API had filled it in."
-    return Finding(Verdict.UNSURE, "dropped-block", why)
+    return Finding(Verdict.UNSURE, Cause.DROPPED_BLOCK, why)
 
 
 def edit(subject: Subject) -> Finding:
@@ -63,4 +64,4 @@ def edit(subject: Subject) -> Finding:
         verb = "removes" if difference.config is None else "sets" if difference.state is None else "changes"
         what = f"The configuration {verb} it"
     also = "; it also changed outside Terraform, and apply overwrites that" if subject.drifted else ""
-    return Finding(Verdict.REAL, "edit", f"{what}{also}.")
+    return Finding(Verdict.REAL, Cause.EDIT, f"{what}{also}.")

@@ -1,6 +1,7 @@
 """Entries of tag, label, annotation and metadata maps."""
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.subject import Subject
 from tfsift.plan.paths import Steps
 from tfsift.plan.values import UNKNOWN, members_apart
@@ -8,9 +9,8 @@ from tfsift.providers.traits import Traits
 
 _REMOVED = Finding(
     Verdict.UNSURE,
-    "removed-entry",
+    Cause.REMOVED_ENTRY,
     "Apply would remove this key. Either it left the configuration, or an earlier apply saved someone else's key.",
-    "Look for the key in the configuration's history before you ignore it.",
 )
 
 
@@ -32,18 +32,20 @@ def dropped_default(subject: Subject) -> Finding | None:
     if subject.diff.state(merged) is None:
         wanted = subject.diff.config(merged)
         is_adopted = wanted is not None and wanted is not UNKNOWN and wanted != difference.live
-        return Finding(Verdict.REAL, "edit", "The provider's defaults now set this key.") if is_adopted else None
+        return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults now set this key.") if is_adopted else None
     if subject.diff.config(merged) is None:
-        return Finding(Verdict.REAL, "edit", "The provider's defaults no longer set this key, so apply removes it.")
+        return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults no longer set this key, so apply removes it.")
     if subject.diff.state(merged) == subject.diff.config(merged):
         return Finding(
-            Verdict.UNSURE, "drift", "This default tag was overwritten outside Terraform; apply would undo that."
+            Verdict.UNSURE, Cause.DRIFT, "This default tag was overwritten outside Terraform; apply would undo that."
         )
     if subject.diff.config(merged) is UNKNOWN:
         return Finding(
-            Verdict.UNSURE, "unknown-value", "The provider's defaults set this key, and they are unknown until apply."
+            Verdict.UNSURE,
+            Cause.UNKNOWN_VALUE,
+            "The provider's defaults set this key, and they are unknown until apply.",
         )
-    return Finding(Verdict.REAL, "edit", "The provider's defaults change this key.")
+    return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults change this key.")
 
 
 def repeated_default(subject: Subject) -> Finding | None:
@@ -53,7 +55,7 @@ def repeated_default(subject: Subject) -> Finding | None:
     if not subject.diff.live(merged) == subject.diff.config(merged) == difference.config:
         return None
     why = "The provider's defaults already give this key the same value, so the object does not change."
-    return Finding(Verdict.NOISE, "repeated-default", why, "Remove the key from the resource or from the defaults.")
+    return Finding(Verdict.NOISE, Cause.REPEATED_DEFAULT, why)
 
 
 def hidden_key(subject: Subject) -> Finding | None:
@@ -64,7 +66,7 @@ def hidden_key(subject: Subject) -> Finding | None:
         return None
     return Finding(
         Verdict.NOISE,
-        "hidden-key",
+        Cause.HIDDEN_KEY,
         f"The configuration sets this key, but the provider's {setting.block} hides it, so every plan adds it again.",
         f"Narrow {setting.block} so that it leaves this key out. Until then, edits of its value never reach the cloud.",
     )
@@ -103,14 +105,14 @@ def foreign_entry(subject: Subject) -> Finding | None:
     if not _is_unconfigured_entry(subject):
         return None
     if subject.difference.state is None:
-        return Finding(Verdict.NOISE, "foreign-entry", _added_outside(subject.traits))
+        return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(subject.traits))
     owner = subject.traits.owner
     if owner and owner.exclusive:
         why = f"{owner.name} writes keys like this one, and the configuration does not set it; apply would remove it."
-        return Finding(Verdict.NOISE, "foreign-entry", why[0].upper() + why[1:])
+        return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why[0].upper() + why[1:])
     if (writer := subject.traits.controller) and _is_absent_from_source(subject):
         why = f"Keys like this come from {writer.owner}, and nothing in the source sets one; apply would remove it."
-        return Finding(Verdict.NOISE, "foreign-entry", why)
+        return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why)
     return None
 
 
@@ -126,7 +128,7 @@ def foreign_blocks(subject: Subject) -> Finding | None:
     if subject.edited:
         return _REMOVED
     traits = subject.knowledge.traits(difference.attribute, keys[0])
-    return Finding(Verdict.NOISE, "foreign-entry", _added_outside(traits), keys=keys)
+    return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(traits), keys=keys)
 
 
 def removed_entry(subject: Subject) -> Finding | None:

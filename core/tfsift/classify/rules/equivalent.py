@@ -1,12 +1,11 @@
 """The API and the configuration spell one value in two ways."""
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.equivalence import PADDING, difference_in_spelling
 from tfsift.classify.spellings import Place
 from tfsift.classify.subject import Subject
 from tfsift.plan.diff import DYNAMIC, SET
-
-ADVICE = "Write the value as the API does. An ignore would also swallow later edits."
 
 
 def spelling_of(subject: Subject) -> str | None:
@@ -41,5 +40,5 @@ def equivalent(subject: Subject) -> Finding | None:
     if subject.key is not None and (difference.live is None or difference.config is None):
         return None
     if found := spelling_of(subject):
-        return Finding(Verdict.NOISE, "equivalent", f"The values mean the same and differ only in {found}.", ADVICE)
+        return Finding(Verdict.NOISE, Cause.EQUIVALENT, f"The values mean the same and differ only in {found}.")
     return None

@@ -5,15 +5,13 @@ import re
 
 from msgspec import UNSET
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.documents import edits, read_pair
 from tfsift.classify.subject import Subject
 from tfsift.plan.diff import SET
 from tfsift.plan.values import is_empty, members_apart, same
 from tfsift.providers.catalog import KnownIssue, matches
-
-# Any other cause has an explanation of its own, which general advice about the attribute would displace.
-_OPEN_TO_ADVICE = ("foreign-entry", "removed-entry", "controller", "guarded-drift", "drift", "moving-data", "rewritten")
 
 
 def _only_fields_differ(subject: Subject, issue: KnownIssue) -> bool:
@@ -52,12 +50,12 @@ def _fits(subject: Subject, issue: KnownIssue) -> bool:
 def known_issue(subject: Subject) -> Finding | None:
     for issue in subject.traits.issues:
         if issue.when != "advice" and _fits(subject, issue):
-            return Finding(Verdict.UNSURE, "known-issue", issue.summary, issue.advice, issue.link)
+            return Finding(Verdict.UNSURE, Cause.KNOWN_ISSUE, issue.summary, issue.advice, issue.link)
     return None
 
 
 def with_advice(subject: Subject, finding: Finding) -> Finding:
-    if finding.cause not in _OPEN_TO_ADVICE:
+    if not finding.cause.policy.takes_catalog_advice:
         return finding
     issue = next((issue for issue in subject.traits.issues if issue.when == "advice" and _fits(subject, issue)), None)
     return finding._replace(advice=f"{issue.summary} {issue.advice}", link=issue.link) if issue else finding

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.context import Context
 from tfsift.classify.subject import Subject
 from tfsift.plan.format import ResourceChange
@@ -33,10 +34,7 @@ def two_owners(subject: Subject) -> Finding | None:
     if other is None:
         return None
     return Finding(
-        Verdict.UNSURE,
-        "two-owners",
-        f"{other} owns the same collection, so each apply undoes the other's.",
-        "Merge the two resources, or split both into per-key resources.",
+        Verdict.UNSURE, Cause.TWO_OWNERS, f"{other} owns the same collection, so each apply undoes the other's."
     )
 
 
@@ -88,8 +86,7 @@ def inline_against_standalone(subject: Subject) -> Finding | None:
         if rival := _rival_in_plan(subject, kind, extra) or (None if is_entry else _rival_in_source(subject, kind)):
             return Finding(
                 Verdict.UNSURE,
-                "inline-conflict",
+                Cause.INLINE_CONFLICT,
                 f"{rival} adds an entry that this argument leaves out, so they undo each other on every apply.",
-                "Split the argument, so that every entry is a resource of its own.",
             )
     return None

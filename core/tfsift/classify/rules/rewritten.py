@@ -3,7 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.documents import Edit, edits, read_pair
 from tfsift.classify.spellings import Place
 from tfsift.classify.subject import Subject
@@ -108,7 +109,6 @@ def rewritten(subject: Subject) -> Finding | None:
         return None
     return Finding(
         Verdict.UNSURE,
-        "rewritten",
+        Cause.REWRITTEN,
         f"Either this is an edit or the API does not report the value as it was sent: {likeness}.",
-        "If nobody edited it, write the value as the API does, or ignore it where that cannot be done.",
     )

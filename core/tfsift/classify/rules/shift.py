@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.subject import Subject
 from tfsift.plan.addresses import block_address
 from tfsift.plan.model import live_values, planned_values
@@ -33,10 +34,7 @@ def shifted_index(subject: Subject) -> Finding | None:
         why = "This instance hands its value to the next one: the list behind `count` has shifted."
     else:
         return None
-    advice = (
-        "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore would keep the wrong one."
-    )
-    return Finding(Verdict.UNSURE, "shifted-index", why, advice)
+    return Finding(Verdict.UNSURE, Cause.SHIFTED_INDEX, why)
 
 
 def _passes_on(subject: Subject, stem: str) -> bool:

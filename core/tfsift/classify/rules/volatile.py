@@ -2,7 +2,8 @@
 
 import re
 
-from tfsift.classify.change import Finding, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
 from tfsift.classify.subject import Subject
 from tfsift.configuration.partial import Origin
 from tfsift.hcl.expressions import Literal
@@ -42,19 +43,19 @@ def volatile(subject: Subject) -> Finding | None:
     is_trigger = "verbatim" in subject.traits.spellings or _TRIGGER.search(f"{difference.attribute} {subject.key}")
     if is_trigger or (subject.key is not None and "template" in difference.attribute):
         why = f"{call} changes this trigger on every plan, which may be what the author wants."
-        return Finding(Verdict.UNSURE, "volatile", why, "An ignore would stop whatever the trigger runs.")
+        return Finding(Verdict.UNSURE, Cause.VOLATILE, why, "An ignore would stop whatever the trigger runs.")
     is_label = subject.traits.is_entry_map if subject.key is not None else _LABEL.search(subject.name)
     if not is_label or subject.guard:
-        return Finding(Verdict.UNSURE, "volatile", f"{call} gives it a new value on every plan.")
+        return Finding(Verdict.UNSURE, Cause.VOLATILE, f"{call} gives it a new value on every plan.")
     if not _is_edited_too(subject):
-        return Finding(Verdict.NOISE, "volatile", f"{call} gives it a new value on every plan.")
+        return Finding(Verdict.NOISE, Cause.VOLATILE, f"{call} gives it a new value on every plan.")
     if difference.live is None:
         return Finding(
-            Verdict.REAL, "edit", f"The configuration sets it, from {call}, which will then change on every plan."
+            Verdict.REAL, Cause.EDIT, f"The configuration sets it, from {call}, which will then change on every plan."
         )
     return Finding(
         Verdict.UNSURE,
-        "volatile",
+        Cause.VOLATILE,
         f"{call} changes it on every plan, but the live value does not fit the text around that.",
     )
 
@@ -82,8 +83,7 @@ def moving_data(subject: Subject) -> Finding | None:
         if gives := _what_moves(subject, origin):
             return Finding(
                 Verdict.UNSURE,
-                "moving-data",
+                Cause.MOVING_DATA,
                 f"It comes from {origin.name}, which gives {gives}, so it can change with no edit.",
-                "Pin the value if it should not follow. An ignore freezes it for good, even when it expires.",
             )
     return None

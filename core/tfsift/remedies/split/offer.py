@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from tfsift.classify.change import Change, Verdict
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change
 from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
@@ -11,8 +12,8 @@ from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.paths import Key, Steps, dotted, format_path, parse_path
 from tfsift.providers.recipes import Recipe, recipe_for
 from tfsift.remedies.intents import IgnorePath, Intent, Restructure
-from tfsift.remedies.offers import Mark, Offer
-from tfsift.remedies.situation import Situation, counted, vendoring_caveats
+from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.situation import Situation, vendoring_caveats
 from tfsift.remedies.split import conditions
 from tfsift.remedies.split.children import Child, Instance, Parent, children_of, leaves_an_entry
 from tfsift.remedies.split.layout import give_names, import_blocks, new_blocks
@@ -22,6 +23,7 @@ from tfsift.remedies.split.references import redirect
 from tfsift.remedies.split.rendering import Renderer
 from tfsift.remedies.split.rewriting import members_at
 from tfsift.remedies.targets import rows_at
+from tfsift.words import counted
 
 
 def _recipe(situation: Situation, mark: Mark) -> tuple[Recipe, Steps]:
@@ -61,7 +63,7 @@ def _is_done(situation: Situation, mark: Mark, recipe: Recipe, steps: Steps) -> 
 
 def _with_removals(recipe: Recipe, rows: list[Change], parents: list[Parent]) -> list[str]:
     """The parents from which the author may just have removed an entry."""
-    edited = {row.address for row in rows if row.verdict is Verdict.REAL or row.first_cause == "removed-entry"}
+    edited = {row.address for row in rows if row.verdict is Verdict.REAL or row.first_cause is Cause.REMOVED_ENTRY}
     return [str(one.address) for one in parents if str(one.address) in edited and leaves_an_entry(recipe, one)]
 
 
@@ -174,3 +176,11 @@ def split(situation: Situation, mark: Mark) -> Offer:
         arrivals=arrivals,
         carried=tuple(_carried(rows, removing, instances.values())),
     )
+
+
+def choices(situation: Situation, row: Change) -> list[Mark]:
+    if row.resource is None or row.verdict is Verdict.REAL:
+        return []
+    collections = (dotted(row.steps[:length]) for length in range(1, len(row.steps) + 1))
+    has_recipe = any(recipe_for(row.resource.type, collection) for collection in collections)
+    return [Mark(Remedy.SPLIT, row.address, row.path)] if has_recipe else []

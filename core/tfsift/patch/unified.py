@@ -7,7 +7,7 @@ import string
 import zlib
 from collections.abc import Callable, Iterator
 
-from tfsift.review.line_diff import Replaced, lines_of, replacements
+from tfsift.patch.line_diff import Replaced, lines_of, replacements
 
 _CONTEXT = 3
 _LENGTH_CODES = (string.ascii_uppercase + string.ascii_lowercase).encode()

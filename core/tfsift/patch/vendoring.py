@@ -11,7 +11,7 @@ from tfsift.errors import RefusedError
 from tfsift.hcl.edits import Splice, encoded, spliced, within, without
 from tfsift.hcl.source import Block, SourceFile
 from tfsift.hcl.text import comment, quote
-from tfsift.review.draft import Draft
+from tfsift.patch.draft import Draft
 
 _NEVER = {".git", ".github", ".terraform"}
 _UNLESS_USED = {"examples", "example", "test", "tests", "docs"}

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
+from tfsift.patch.assembly import assemble
+from tfsift.patch.unified import unified
 from tfsift.plan.secrets import Secrets
 from tfsift.remedies.offers import Offer
-from tfsift.review.assembly import assemble
-from tfsift.review.unified import unified
 
 
 @dataclass(frozen=True)

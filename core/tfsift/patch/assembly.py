@@ -12,11 +12,11 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl.edits import Item, Splice, add_to_list, comment_spans, list_lines, removed_item, spliced, within
 from tfsift.hcl.source import Block, SourceFile
 from tfsift.hcl.text import quote
+from tfsift.patch.draft import Draft
+from tfsift.patch.vendoring import vendor
 from tfsift.plan.paths import Steps, format_path
 from tfsift.remedies.intents import DropIgnore, HideKey, IgnorePath, Intent, Record, Redirect, Restructure, Vendor
 from tfsift.remedies.split.rewriting import redirections, restructured
-from tfsift.review.draft import Draft
-from tfsift.review.vendoring import vendor
 
 _I = TypeVar("_I")
 _S = TypeVar("_S", Restructure, Redirect)

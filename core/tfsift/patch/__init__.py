@@ -1,0 +1,1 @@
+"""Turns offers into edited files, and those into a diff."""

@@ -1,0 +1,13 @@
+"""Counts and lists in a sentence."""
+
+from collections.abc import Sequence
+
+_MOST_NAMED = 3
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")

@@ -1,0 +1,39 @@
+"""Gathers the evidence for one plan, and classifies it."""
+
+import datetime
+from pathlib import Path
+
+from tfsift.classify.context import Context
+from tfsift.classify.rows import classify
+from tfsift.configuration import settings
+from tfsift.configuration.tree import Configuration
+from tfsift.plan.reading import reading_values
+from tfsift.providers.schemas import Schemas
+from tfsift.review.notices import refuse_other_configuration
+from tfsift.review.review import Review
+from tfsift.workspace.plans import Loaded
+from tfsift.workspace.remembering import classify_with_history
+from tfsift.workspace.store import Store
+
+
+def review_of(
+    loaded: Loaded,
+    configuration: Configuration,
+    schemas: Schemas | None,
+    is_new: bool,
+    store: Store | None,
+    state_file: Path,
+) -> Review:
+    """With no `store`, earlier plans are neither read nor recorded."""
+    settings_file = configuration.files.real(configuration.folder / settings.FILE_NAME)
+    chosen = settings.read_settings(configuration.files.read(settings_file))
+    context = Context(loaded.plan, configuration, schemas or Schemas(), frozenset(chosen.disable))
+    with reading_values(loaded.plan.name):
+        if is_new:
+            refuse_other_configuration(context)
+        if store and configuration.has_source:
+            changes = classify_with_history(context, loaded, store, state_file)
+        else:
+            changes = classify(context)
+        context.secrets  # noqa: B018 - read now, so that a broken value is reported here
+    return Review(context, changes, chosen, datetime.date.today())
