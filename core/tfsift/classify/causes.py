@@ -168,7 +168,7 @@ class Cause(StrEnum):
         "shifted-index",
         Policy(
             _UNSURE,
-            "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore would keep the wrong one.",
+            "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore keeps the wrong one.",
             better_fixed=True,
         ),
     )
