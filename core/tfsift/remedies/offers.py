@@ -56,6 +56,8 @@ class Offer:
     """The addresses and actions that a split adds to the plan."""
     carried: tuple[Change, ...] = ()
     """Real edits that a split hands to its new resources."""
+    reveals: tuple[str, ...] = ()
+    """Addresses whose destroy or create is meant to go, and on which updates in place may newly appear."""
 
 
 @dataclass(frozen=True)
