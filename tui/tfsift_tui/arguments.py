@@ -52,11 +52,12 @@ def build_parser() -> argparse.ArgumentParser:
 
     review = command("review", "review a plan in the app", plan=True)
     review.add_argument("--watch", action="store_true", help="read PLAN again whenever it is rewritten")
-    command("watch", "review in the app, planning again whenever the source changes")
+    watch = command("watch", "review in the app, planning again whenever the source changes")
 
     check = command("check", "report on a plan; exit 2 unless it holds only accepted changes", plan=True)
     check.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="the report's format")
     check.add_argument("--allow-noise", action="store_true", help="also pass noise, unless it replaces a resource")
+    check.add_argument("--fail-on", metavar="KIND[,KIND]", help="exit 2 only for changes of these kinds")
 
     patch = command("patch", "make the patch for some marks (default: those saved by the app)", plan=True)
     for name, about in _MARKS.items():
@@ -67,6 +68,9 @@ def build_parser() -> argparse.ArgumentParser:
     patch.add_argument("--reason", help="the comment to write beside the ignores that you name")
     patch.add_argument("--verify", action="store_true", help="prove the patch with a new plan; exit 3 if it fails")
     _destination(patch)
+
+    for sub in (review, watch, check, patch):
+        sub.add_argument("--base", metavar="REV|PLAN", help="say which changes a git revision or an older plan has too")
 
     audit = command("audit", "list ignores that do nothing or too much; exit 2 if there are any", plan=True)
     audit.add_argument("--format", choices=("text", "json"), default="text", help="the report's format")
