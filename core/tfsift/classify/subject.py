@@ -80,6 +80,16 @@ class Subject:
         return self._source[0]
 
     @property
+    def untouched(self) -> bool:
+        """Whether the history proves that nobody edited anything behind the value."""
+        return False
+
+    @property
+    def evidence(self) -> str:
+        """What makes the value `untouched`, as a part of a sentence."""
+        return ""
+
+    @property
     def origins(self) -> Origins:
         return self.source.all_origins if self.source else frozenset()
 

@@ -1,6 +1,7 @@
 """The root module and the modules that it calls, local or downloaded."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
 
+LOCK_FILE = ".terraform.lock.hcl"
 _DEEPEST_CALL = 50
 
 
@@ -121,6 +123,12 @@ class Configuration:
             return Path(os.path.commonpath([call.module.folder for call in self.calls if not call.downloads]))
         except SourceError:
             return self.folder
+
+    @cached_property
+    def locked(self) -> dict[str, str]:
+        """The version of each provider in the lock file, by the last part of its source."""
+        lock = (self.files.read(self.folder / LOCK_FILE) or b"").decode(errors="replace")
+        return dict(re.findall(r'provider "[^"]*?([^"/]+)" \{\s*version\s*=\s*"([^"]+)"', lock))
 
     def shown(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.folder)).as_posix()

@@ -86,10 +86,10 @@ class _NativeBlock(Block):
         reader, node = self._node or self._parse()
         attributes: dict[str, Attribute] = {}
         blocks: list[Block] = []
-        for child in subtrees(subtrees(node)[-1]):
+        for child in subtrees(node):
             start, end = reader.span(child)
             if child.data == "block":
-                blocks.append(_NativeBlock(self.file, start, end, (reader, child)))
+                blocks.append(_NativeBlock(self.file, start, end, (reader, subtrees(child)[-1])))
                 continue
             name, value = subtrees(child)
             if reader.text(name) in attributes:
@@ -100,7 +100,7 @@ class _NativeBlock(Block):
     def _parse(self) -> tuple[Reader, Node]:
         masked = self.file.masked[self.start : self.end]
         try:
-            return Reader(self.file.data, masked, self.start), subtrees(parse(masked, self.start))[0]
+            return Reader(self.file.data, masked, self.start), subtrees(subtrees(parse(masked, self.start))[0])[-1]
         except BadSyntaxError as error:
             raise self.file.error(error) from None
 
@@ -112,6 +112,20 @@ class _NativeBlock(Block):
         if type is not None and not self.mentions(type):
             return []
         return [block for block in self._body[1] if type in (None, block.type)]
+
+
+class _WholeFile(_NativeBlock):
+    """It has no braces: `brace` is at its start."""
+
+    def __init__(self, file: "SourceFile") -> None:
+        Block.__init__(self, file, "", (), 0, 0, len(file.data))
+        self._node = None
+
+    def _parse(self) -> tuple[Reader, Node]:
+        try:
+            return Reader(self.file.data, self.file.masked, 0), parse(self.file.masked + "\n", 0)
+        except BadSyntaxError as error:
+            raise self.file.error(error) from None
 
 
 class _JsonBlock(Block):
@@ -162,19 +176,27 @@ class SourceFile:
         return b"\r\n" if self.data.count(b"\r\n") * 2 > self.data.count(b"\n") else b"\n"
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def body(self) -> Block:
+        """The whole file as one block, for files that have attributes at the top."""
         if b"\0" in self.data[:200]:
             raise SourceError(self.path, 1, "this file is UTF-16 or binary, and Terraform reads only UTF-8")
+        if not self.is_json:
+            return _WholeFile(self)
         try:
-            return self._json_blocks() if self.is_json else list(self._native_blocks())
+            root = read_json(self.data)
         except BadSyntaxError as error:
             raise self.error(error) from None
-
-    def _json_blocks(self) -> list[Block]:
-        root = read_json(self.data)
         if not isinstance(root, e.Object):
-            raise BadSyntaxError("the file must hold one JSON object", 0)
-        return _JsonBlock(self, "", (), 0, root).blocks()
+            raise SourceError(self.path, 1, "the file must hold one JSON object")
+        return _JsonBlock(self, "", (), 0, root)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        body = self.body
+        try:
+            return body.blocks() if self.is_json else list(self._native_blocks())
+        except BadSyntaxError as error:
+            raise self.error(error) from None
 
     def _native_blocks(self) -> Iterator[Block]:
         masked, depth, start = self.masked, 0, 0
