@@ -106,6 +106,29 @@ class Variable(Struct, gc=False):
     value: Raw = NULL
 
 
+class RelevantAttribute(Struct, gc=False):
+    resource: str = ""
+    attribute: list[Any] | None = None
+
+
+class CheckAddress(Struct, gc=False):
+    kind: str = ""
+    to_display: str = ""
+
+
+class Problem(Struct, gc=False):
+    message: str = ""
+
+
+class Check(Struct, gc=False):
+    """A condition or a `check` block. Its instances have the same form, and hold the problems."""
+
+    address: CheckAddress = msgspec.field(default_factory=CheckAddress)
+    status: str = "unknown"
+    instances: list["Check"] | None = None
+    problems: list[Problem] | None = None
+
+
 class Document(Struct):
     format_version: Any = None
     terraform_version: str | None = None
@@ -117,6 +140,8 @@ class Document(Struct):
     output_changes: dict[str, Values] | None = None
     prior_state: State | None = None
     configuration: Configured | None = None
+    relevant_attributes: list[RelevantAttribute] | None = None
+    checks: list[Check] | None = None
     timestamp: str | None = None
     errored: bool | None = None
     complete: bool | None = None

@@ -42,6 +42,8 @@ def _give_address(resource: f.ResourceChange) -> None:
 class Plan:
     def __init__(self, data: bytes, name: str = "The plan") -> None:
         self.name = name
+        self.warnings: tuple[str, ...] = ()
+        """What the binary warned of, if tfsift ran the plan. Scrub them before showing them."""
         self.document = read_document(data, name)
         self.resources = self.document.resource_changes or []
         self.drift = self.document.resource_drift or []
@@ -56,10 +58,13 @@ class Plan:
             return False
         return any("opentofu.org" in (resource.provider_name or "") for resource in self.resources[:200]) or None
 
-    @property
+    @cached_property
     def is_partial(self) -> bool:
-        """Whether it may lack resources. OpenTofu has no `complete`, and absent does not mean false."""
-        return bool(self.document.errored) or self.document.complete is False
+        """Whether it may lack resources. OpenTofu does not say, but a whole plan has an entry for every object."""
+        if self.document.errored or self.document.complete is not None:
+            return bool(self.document.errored) or not self.document.complete
+        planned = {resource.address for resource in self.resources}
+        return any(one.mode == "managed" and one.address not in planned for one in self.state_resources())
 
     @property
     def changing_types(self) -> set[str]:

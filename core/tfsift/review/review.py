@@ -26,6 +26,10 @@ class Review:
 
     def __init__(self, context: Context, changes: Sequence[Change], settings: Settings, today: datetime.date) -> None:
         self.changes: tuple[Change, ...] = tuple(changes)
+        self.base: str | None = None
+        """The name of what `Project.compare` set the rows' `since_base` by."""
+        self.ended: tuple[Change, ...] = ()
+        """The base's rows that this plan no longer has."""
         self._context, self._settings, self._today = context, settings, today
         self._situation = Situation(context, self.changes)
         self._offers: dict[Mark, Offer | Refusal] = {}

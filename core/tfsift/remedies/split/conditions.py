@@ -21,7 +21,8 @@ def check_plan(situation: Situation, recipe: Recipe) -> None:
     document = situation.plan.document
     if situation.plan.is_partial:
         raise RefusedError(
-            "The plan is partial, so it may lack instances that need an import.", "Plan again without -target."
+            "The plan is partial, so it may lack instances that need an import.",
+            "Plan again without -target or -exclude.",
         )
     binary = "OpenTofu" if situation.configuration.opentofu else "Terraform"
     needed = _REMOVED_SINCE[binary] if recipe.parent == "forget" else _IMPORT_SINCE if recipe.import_id else (0, 0)
