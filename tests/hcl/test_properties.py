@@ -117,6 +117,7 @@ def test_git_applies_every_diff(tmp_path_factory, old, new, name):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(old)
     if old != new:
-        diff = unified(name, old, new, False, lambda line: b"secret" in line)
+        diff = unified(name, old, new, False, lambda data: data.replace(b"secret", b"MASKED")).text
+        diff = diff.replace(b"MASKED", b"secret")
         subprocess.run(["git", "apply", "--whitespace=nowarn"], input=diff, cwd=folder, check=True)
     assert (folder / name).read_bytes() == new

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.patch.assembly import assemble
-from tfsift.patch.unified import unified
-from tfsift.plan.secrets import Secrets
+from tfsift.patch.unified import Diff, is_binary, unified
+from tfsift.plan.credentials import Span
+from tfsift.plan.encodings import readable_file
+from tfsift.plan.secrets import Secrets, masked
 from tfsift.remedies.offers import Offer
+
+_DATA_FILES = (".yaml", ".yml", ".env", ".ini", ".conf", ".cfg", ".properties")
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,26 @@ class FileChange:
     old: bytes | None = field(repr=False)
     new: bytes = field(repr=False)
     executable: bool = False
+    secrets: Secrets = field(default_factory=Secrets, repr=False, compare=False)
+
+    def secret_spans(self, data: bytes) -> list[Span]:
+        """The offsets of the secrets in a version of this file."""
+        text = data.decode(errors="surrogateescape")
+        spans = self.secrets.in_source(text, is_data=self.path.name.endswith(_DATA_FILES))
+        cuts = [0, *(cut for span in spans for cut in span)]
+        offsets = list(accumulate(len(text[a:b].encode(errors="surrogateescape")) for a, b in pairwise(cuts)))
+        return list(zip(offsets[::2], offsets[1::2], strict=True))
+
+    def _masked(self, data: bytes) -> bytes:
+        # In Latin-1 a character is a byte, whatever the file's own encoding.
+        return masked(data.decode("latin-1"), self.secret_spans(data)).encode("latin-1")
+
+    def _diff(self) -> Diff:
+        return unified(self.name, self.old, self.new, self.executable, self._masked)
+
+    def _hides_secret(self) -> bool:
+        """A patch file holds all of a binary file, merely compressed."""
+        return (is_binary(self.new) or is_binary(self.old)) and bool(self.secrets.in_source(readable_file(self.new)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,30 +53,22 @@ class Patch:
 
     files: tuple[FileChange, ...]
     offers: tuple[Offer, ...]
-    secrets: Secrets = field(default_factory=Secrets, repr=False)
-
-    def _is_secret(self, line: bytes) -> bool:
-        text = line.decode(errors="replace")
-        return self.secrets.scrub_source(text) != text
-
-    def _diff(self, file: FileChange) -> bytes:
-        return unified(file.name, file.old, file.new, file.executable, self._is_secret)
 
     def diff(self) -> bytes:
         """What `git apply` takes at the top of the repository. Refuses if that would have to quote a secret."""
-        diffs = [self._diff(file) for file in self.files]
+        diffs = [file._diff() for file in self.files]
         for file, diff in zip(self.files, diffs, strict=True):
-            if self.secrets and any(self._is_secret(line) for line in diff.partition(b"\n@@")[2].split(b"\n")):
+            if diff.is_masked or file._hides_secret():
                 raise RefusedError(
                     f"A patch file would have to quote a line of {file.name} that holds a sensitive value.",
                     "Edit the files in place (--write), or move the value out of the source.",
                 )
-        return b"".join(diffs)
+        return b"".join(diff.text for diff in diffs)
 
     def preview(self, file: FileChange) -> str:
         """One file's hunks for the eye, with secrets masked."""
-        _, marker, hunks = self._diff(file).decode(errors="replace").partition("\n@@")
-        return self.secrets.scrub_source(marker[1:] + hunks).replace("\r\n", "\n") or "(an empty or binary file)\n"
+        _, marker, hunks = file._diff().text.decode(errors="replace").partition("\n@@")
+        return (marker[1:] + hunks).replace("\r\n", "\n") or "(an empty or binary file)\n"
 
 
 def build_patch(configuration: Configuration, offers: Iterable[Offer], secrets: Secrets) -> Patch:
@@ -64,9 +81,6 @@ def build_patch(configuration: Configuration, offers: Iterable[Offer], secrets: 
                 raise RefusedError(
                     f"{path} is outside the repository.", "Replace the link that leads there with a file."
                 )
-            files.append(
-                FileChange(
-                    path, path.relative_to(configuration.repository).as_posix(), old, new, path in draft.executable
-                )
-            )
-    return Patch(tuple(files), offers, secrets)
+            name = path.relative_to(configuration.repository).as_posix()
+            files.append(FileChange(path, name, old, new, path in draft.executable, secrets))
+    return Patch(tuple(files), offers)

@@ -6,11 +6,27 @@ import re
 import string
 import zlib
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from tfsift.patch.line_diff import Replaced, lines_of, replacements
 
 _CONTEXT = 3
 _LENGTH_CODES = (string.ascii_uppercase + string.ascii_lowercase).encode()
+
+
+class Diff(NamedTuple):
+    text: bytes
+    is_masked: bool
+    """If so, it is for the eye alone."""
+
+
+class Lines(NamedTuple):
+    actual: list[bytes]
+    shown: list[bytes]
+
+
+class _MaskedLine(bytes):
+    pass
 
 
 def _name(side: str, name: str) -> bytes:
@@ -19,40 +35,46 @@ def _name(side: str, name: str) -> bytes:
     return b'"%b"' % escaped if escaped != raw else raw
 
 
-def _lines(sign: bytes, lines: list[bytes]) -> Iterator[bytes]:
-    for line in lines:
-        yield sign + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
+def _lines(sign: bytes, lines: Lines, start: int, end: int) -> Iterator[bytes]:
+    for actual, shown in zip(lines.actual[start:end], lines.shown[start:end], strict=True):
+        line = sign + shown + (b"" if shown.endswith(b"\n") else b"\n\\ No newline at end of file\n")
+        yield line if shown == actual else _MaskedLine(line)
 
 
 def _range(start: int, end: int) -> bytes:
     return b"%d,%d" % (start + (end > start), end - start)
 
 
-def _hunks(old: list[bytes], new: list[bytes], is_secret: Callable[[bytes], bool]) -> Iterator[bytes]:
+def _hunks(old: Lines, new: Lines) -> Iterator[bytes]:
     """Context stops short of a line with a secret. Git needs one line after a hunk, so that one stays."""
+
+    def is_secret(line: int) -> bool:
+        return old.shown[line] != old.actual[line]
+
+    count = len(old.actual)
     groups: list[list[Replaced]] = []
-    for change in replacements(old, new):
-        between = old[groups[-1][-1].old_end : change.old_start] if groups else None
+    for change in replacements(old.actual, new.actual):
+        between = range(groups[-1][-1].old_end, change.old_start) if groups else None
         if between is not None and len(between) <= 2 * _CONTEXT and not any(map(is_secret, between[1:])):
             groups[-1].append(change)
         else:
             groups.append([change])
     for group in groups:
         first, last = group[0], group[-1]
-        top, bottom = first.old_start, min(last.old_end + 1, len(old))
-        while top > max(first.old_start - _CONTEXT, 0) and not is_secret(old[top - 1]):
+        top, bottom = first.old_start, min(last.old_end + 1, count)
+        while top > max(first.old_start - _CONTEXT, 0) and not is_secret(top - 1):
             top -= 1
-        while bottom < min(last.old_end + _CONTEXT, len(old)) and not is_secret(old[bottom]):
+        while bottom < min(last.old_end + _CONTEXT, count) and not is_secret(bottom):
             bottom += 1
         top = 0 if top == bottom == 1 else top  # git reads an empty range there as the start of the file
         new_range = _range(first.new_start - first.old_start + top, last.new_end + bottom - last.old_end)
         yield b"@@ -%b +%b @@\n" % (_range(top, bottom), new_range)
         for change in group:
-            yield from _lines(b" ", old[top : change.old_start])
-            yield from _lines(b"-", old[change.old_start : change.old_end])
-            yield from _lines(b"+", new[change.new_start : change.new_end])
+            yield from _lines(b" ", old, top, change.old_start)
+            yield from _lines(b"-", old, change.old_start, change.old_end)
+            yield from _lines(b"+", new, change.new_start, change.new_end)
             top = change.old_end
-        yield from _lines(b" ", old[top:bottom])
+        yield from _lines(b" ", old, top, bottom)
 
 
 def _blob(data: bytes | None) -> bytes:
@@ -72,15 +94,20 @@ def _binary(old: bytes | None, new: bytes) -> Iterator[bytes]:
     yield b"\n"
 
 
-def unified(name: str, old: bytes | None, new: bytes, executable: bool, is_secret: Callable[[bytes], bool]) -> bytes:
+def is_binary(data: bytes | None) -> bool:
+    return b"\0" in (data or b"")
+
+
+def unified(name: str, old: bytes | None, new: bytes, executable: bool, mask: Callable[[bytes], bytes]) -> Diff:
+    """`mask` gives a text without its secrets, line for line."""
     before, after = _name("a", name), _name("b", name)
     pieces = [b"diff --git %b %b\n" % (before, after)]
     if old is None:
         pieces.append(b"new file mode 100%b\n" % (b"755" if executable else b"644"))
-    if b"\0" in new or b"\0" in (old or b""):
+    if is_binary(new) or is_binary(old):
         pieces += _binary(old, new)
     elif old or new:
         tab = b"\t" if " " in name else b""
         pieces.append(b"--- %b\n+++ %b\n" % (b"/dev/null" if old is None else before + tab, after + tab))
-        pieces += _hunks(lines_of(old or b""), lines_of(new), is_secret)
-    return b"".join(pieces)
+        pieces += _hunks(*(Lines(lines_of(data), lines_of(mask(data))) for data in (old or b"", new)))
+    return Diff(b"".join(pieces), any(isinstance(piece, _MaskedLine) for piece in pieces))

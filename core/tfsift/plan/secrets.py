@@ -1,152 +1,185 @@
-"""Collects a plan's secrets, so that they can be masked by value: the plan's own masks miss copies."""
+"""The one masker. It finds known secrets by value and others by their place, under any encoding."""
 
-import base64
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
 from typing import Any
 
-from msgspec import Raw
-
-from tfsift.hcl.text import quote
 from tfsift.patterns import lazy
-from tfsift.plan.diff import mask_of
-from tfsift.plan.format import decode_value
+from tfsift.plan.collecting import collect, names_of
+from tfsift.plan.credentials import MASK, Span, credentials, is_pointer, is_secret_name
+from tfsift.plan.encodings import RUN, decoded_base64, decoded_run, requoted, unescaped
+from tfsift.plan.finder import Finder
 from tfsift.plan.model import Plan
 from tfsift.plan.values import UNKNOWN, leaves
+from tfsift.providers.schemas import Schemas
 
-MASK = "(sensitive)"
-SHORTEST_PART = 6
-"""A shorter secret is masked only where it is a whole value: as a part, it would match ordinary words."""
-_SHORTEST_PIECE = 12
+__all__ = ["MASK", "Secrets", "is_secret_name", "secrets_of"]
+
+_LAYERS = 4
+_LONGEST_CACHED = 500
+_SHORTEST_PIECE = 24
 """For the lines and JSON fields of a secret, many of which are as plain as `postgres`."""
 
-_NAMES = r"(?:password|passwd|passphrase|secret|token|private_key(?:_pem)?|secret_key|secret_string|connection_string)"
-_SECRET_NAME = lazy(rf"(?i)(?:^|[_.-]|(?<=[a-z]))(?:{_NAMES}|(?:api|access|account)_?key)$")
-_PLAIN = lazy(r"[\w.-]*", re.A)
-_LITERAL = lazy(r'(?<![\w.-])([\w.-]+)("?[ \t]*[=:][ \t]*)"(?:(?!\$\{)[^"\\\n]|\\.)+"')
-URL_PASSWORD = re.compile(r"(://[^\s/:@]*:)([^\s/@]+)(?=@)")
-
-
-def is_secret_name(name: str) -> bool:
-    return _SECRET_NAME.search(name) is not None
+_MAY_HOLD_CREDENTIAL = lazy(r"[=:<\\%&(]|--| -|'|[A-Za-z0-9]{16}|(?:earer|asic) |[\w-]{26}")
+_ORDINARY_WORD = lazy(r"[A-Za-z][a-z]{,11}|[A-Z]{,12}|(?=.{,14}$)[a-z]+(?:[_-](?:[a-z]+|\d\d?)){1,2}")
+_RANDOM = lazy(r"(?![a-z\d]*[.-][a-z\d.-]*$)(?=.*\d)(?=.*[A-Za-z])\S{8,}")
+_BOILERPLATE = lazy(r"-----[A-Z ]+-----|[a-z0-9-]+:[A-Z][A-Za-z*]+|[a-z.-]+\.amazonaws\.com")
+# What joins a word to an address, a path or a longer name. `-pWORD` is an option with its value.
+_JOINED_BEFORE = lazy(r'(?:(?<!\s-)\w|[\w\]][./-]|\["|\barn:\S*|\b(?:resource|data) "\w+" "|\b(?:module|output) ")\Z')
+_JOINED_AFTER = lazy(r"\w|[./-]\w|\[|://|:[a-z]\w*\.")
+_NAME_BEFORE, _NAME_AFTER = lazy(r"(?<![\w-])[\w-]*\Z"), lazy(r"[\w-]{,200}")
+_STRING = lazy(r'"((?:[^"\\\n]|\\.)*+)"([ \t]*[=:{"])?')
 
 
 class Secrets:
-    def __init__(self, values: Iterable[Any] = ()) -> None:
-        self._whole = {str(v) for v in values if v is not None and v is not UNKNOWN and not isinstance(v, bool)} - {""}
-        self._by_prefix: dict[str, list[str]] = defaultdict(list)
-        for spelling in sorted({s for value in self._whole for s in _spellings(value)}, key=len, reverse=True):
-            if len(spelling) >= SHORTEST_PART:
-                self._by_prefix[spelling[:SHORTEST_PART]].append(spelling)
+    def __init__(
+        self, values: Iterable[Any] = (), texts: Iterable[str] = (), names: Callable[[], frozenset[str]] = frozenset
+    ) -> None:
+        """The credentials in `texts` are secrets too. `names` gives the words that addresses and paths are made of."""
+        known = {str(v) for v in values if v is not None and v is not UNKNOWN and not isinstance(v, bool)}
+        inner = {found for text in {*known, *texts} for found in _credentials_in(text)}
+        self._whole = {form for value in known | inner for form in _forms(value)} - {"", "true", "false", "null"}
+        pieces = {piece for value in self._whole for piece in _pieces(value)}
+        self._finder = Finder(one for value in self._whole | pieces for one in requoted(value) if one not in MASK)
+        self._find_names = names
+        self._runs: dict[tuple[str, int], bool] = {}
+        self._scrub_short = lru_cache(maxsize=1 << 14)(self._scrub)
 
     def __bool__(self) -> bool:
         return bool(self._whole)
 
     def scrub(self, text: str) -> str:
-        """`text` with each secret in it replaced."""
-        if not self._by_prefix:
-            return text
-        pieces, kept_from = [], 0
-        for at in range(len(text) - SHORTEST_PART + 1):
-            for secret in self._by_prefix.get(text[at : at + SHORTEST_PART], ()):
-                if text.startswith(secret, at):
-                    if at >= kept_from:
-                        pieces += [text[kept_from:at], MASK]
-                    kept_from = max(kept_from, at + len(secret))
-                    break
-        return "".join([*pieces, text[kept_from:]])
+        """Prose, an address, a path or a line of a report, with each secret in it replaced."""
+        return self._scrub_short(text) if len(text) <= _LONGEST_CACHED else self._scrub(text)
+
+    def _scrub(self, text: str) -> str:
+        return masked(text, self._spans(text, is_data=False))
+
+    def scrub_value(self, text: str) -> str:
+        """The same for a value of the plan, in which a bare word after `password:` can be nothing but the password."""
+        return masked(text, self._spans(text, is_data=True))
 
     def scrub_source(self, text: str) -> str:
-        """The same for HCL, where a short secret can be told by its quotes, and an unmarked one by its name."""
-        text = _LITERAL.sub(lambda m: f'{m[1]}{m[2]}"{MASK}"' if is_secret_name(m[1]) else m[0], text)
-        return re.sub(r'"([^"\n]{3,5})"', lambda m: f'"{MASK}"' if m[1] in self._whole else m[0], self.scrub(text))
+        """The same for HCL, where a short secret can be told by its quotes."""
+        return masked(text, self.in_source(text))
+
+    def in_source(self, text: str, is_data: bool = False) -> list[Span]:
+        """Where a file has secrets, in order."""
+        spans = self._spans(text, is_data)
+        for string in _STRING.finditer(text) if self._whole else ():
+            is_label_or_key = string[2] is not None and string[2][-1] != ":"
+            if self.is_one(string[1]) and not is_label_or_key and not _is_index(text, string.start()):
+                spans.append(string.span(1))
+        return _merged(spans)
 
     def is_one(self, text: str) -> bool:
         return len(text) > 2 and text in self._whole
 
     def found_in(self, text: str) -> bool:
-        return self.is_one(text) or self.scrub(text) != text
+        """Whether a key gives a secret away. One that is an ordinary word does not."""
+        return not _ORDINARY_WORD.fullmatch(text) and (self.is_one(text) or self.scrub(text) != text)
+
+    def _spans(self, text: str, is_data: bool, layers: int = _LAYERS, seen: set[str] | None = None) -> list[Span]:
+        if not self._finder and not _MAY_HOLD_CREDENTIAL.search(text):
+            return []
+        spans = [span for span in self._finder.spans(text) if not self._is_name(text, *span)]
+        spans += credentials(text, is_data)
+        if layers:
+            runs = (run for run in RUN.finditer(text) if self._is_in_run(run[0], layers - 1))
+            spans += [(run.start(), run.start() + len(run[0].rstrip())) for run in runs]
+            seen = set() if seen is None else seen
+            for reading in unescaped(text):
+                if reading.text not in seen:
+                    seen.add(reading.text)
+                    found = self._spans(reading.text, is_data, layers - 1, seen)
+                    spans += reading.in_source(found)
+        return _merged(spans)
+
+    def _is_in_run(self, run: str, layers: int) -> bool:
+        if (run, layers) not in self._runs:
+            text = decoded_run(run)
+            self._runs[run, layers] = bool(text and self._spans(text, True, layers))
+        return self._runs[run, layers]
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return self._find_names()
+
+    def _is_name(self, text: str, start: int, end: int) -> bool:
+        """Whether a match is no copy of the secret, but a name that happens to be spelled the same."""
+        found, before = text[start:end], text[max(start - 120, 0) : start]
+        if _ORDINARY_WORD.fullmatch(found):
+            return bool(_JOINED_BEFORE.search(before) or _JOINED_AFTER.match(text, end) or found in self._names)
+        head, tail = _NAME_BEFORE.search(before), _NAME_AFTER.match(text, end)
+        if not (head and tail and before[: head.start()].endswith((".", '" "', 'module "'))):
+            return False
+        return head[0] + found + tail[0] in self._names
 
 
-def _escaped(secret: str) -> Iterator[str]:
-    """As JSON, JSON within JSON, HCL, YAML, XML and URLs spell it."""
-    in_json = json.dumps(secret, ensure_ascii=False)[1:-1]
-    # Go's encoder, and so jsonencode(), also escapes these three.
-    in_go = re.sub("[<>&]", lambda m: f"\\u{ord(m[0]):04x}", in_json)
-    for once in {in_json, in_go, json.dumps(secret)[1:-1]}:
-        yield from (once, json.dumps(once, ensure_ascii=False)[1:-1])
-    in_xml = secret.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    in_url = re.sub(rb"[^\w.~-]", lambda m: b"%%%02X" % m[0][0], secret.encode(errors="replace")).decode()
-    yield from (secret.strip(), quote(secret)[1:-1], secret.replace("'", "''"), in_xml, in_xml.replace('"', "&quot;"))
-    yield from (in_url, in_url.replace("%20", "+"))
+def masked(text: str, spans: Iterable[Span]) -> str:
+    """Each line of a secret gets a mask of its own, so that the text keeps its lines and their indentation."""
+    pieces, kept_from = [], 0
+    for start, end in spans:
+        pieces += [text[kept_from:start], re.sub(r"\S[^\r\n]*", MASK, text[start:end])]
+        kept_from = end
+    return "".join([*pieces, text[kept_from:]])
 
 
-def _spellings(secret: str) -> Iterator[str]:
-    yield secret
-    if not _PLAIN.fullmatch(secret):
-        yield from _escaped(secret)
-        yield from (match[2] for match in URL_PASSWORD.finditer(secret))
-    if len(secret) >= SHORTEST_PART:
-        yield base64.b64encode(secret.encode(errors="replace")).decode().rstrip("=")
-    if "\n" in secret:
-        yield from (line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORTEST_PIECE * 2)
-    if secret.startswith("{"):
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _is_index(text: str, quote: int) -> bool:
+    return re.fullmatch(r"[\w\]]\[", text[max(quote - 2, 0) : quote]) is not None
+
+
+def _credentials_in(text: str, layers: int = _LAYERS - 1) -> Iterator[str]:
+    if not _MAY_HOLD_CREDENTIAL.search(text):
+        return
+    for start, end in credentials(text, is_data=True):
+        yield text[start:end]
+        if (pair := decoded_base64(text[start:end])) and ":" in pair:  # HTTP's basic authentication
+            yield pair.partition(":")[2]
+    if layers:
+        decoded = (decoded_run(run) for run in RUN.findall(text) if len(run) >= 16 and not run.islower())
+        for reading in {*decoded, *(one.text for one in unescaped(text))}:
+            yield from _credentials_in(reading, layers - 1)
+
+
+def _forms(secret: str) -> Iterator[str]:
+    """A secret may be known only in an encoded form, and its copy be the plain one."""
+    yield from (secret, secret.strip())
+    yield from (reading.text for reading in unescaped(secret))
+    if (decoded := (decoded_base64(secret) or "").strip()).isprintable():
+        yield decoded
+
+
+def _pieces(secret: str) -> Iterator[str]:
+    """The parts of a secret that are copied on their own."""
+    pieces = [line.strip() for line in secret.splitlines()] if "\n" in secret else []
+    pieces = [line for line in pieces if len(line) >= _SHORTEST_PIECE or _is_random(line)]
+    if secret.startswith(("{", "[")):
         try:
-            document = json.loads(secret)
+            fields = [leaf for leaf in leaves(json.loads(secret)) if isinstance(leaf, str)]
         except (ValueError, RecursionError):
-            return
-        yield from _named_secrets(document)
-        yield from (leaf for leaf in leaves(document) if isinstance(leaf, str) and len(leaf) >= _SHORTEST_PIECE * 2)
+            fields = []
+        pieces += [field for field in fields if len(field) >= _SHORTEST_PIECE or _is_random(field)]
+    return (piece for piece in pieces if not (is_pointer(bare := piece.strip('",')) or _BOILERPLATE.fullmatch(bare)))
 
 
-def _named_secrets(value: Any, name: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _named_secrets(inner, name if key == "constant_value" else "" if key == "references" else key)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _named_secrets(inner, name)
-    elif isinstance(value, str) and is_secret_name(name):
-        yield value
+def _is_random(text: str) -> bool:
+    return _RANDOM.fullmatch(text) is not None
 
 
-def _under(value: Any, mask: Any) -> Iterator[Any]:
-    if mask is True:
-        yield from leaves(value)
-    elif isinstance(mask, dict) and isinstance(value, dict):
-        for key in mask.keys() & value.keys():
-            yield from _under(value[key], mask[key])
-    elif isinstance(mask, list) and isinstance(value, list):
-        for pair in zip(value, mask, strict=False):
-            yield from _under(*pair)
-
-
-def _masked_values(plan: Plan) -> Iterator[tuple[Raw, Raw]]:
-    document = plan.document
-    deferred = [entry.resource_change for entry in document.deferred_changes or []]
-    changes = [resource.change for resource in (*plan.resources, *plan.drift, *deferred)]
-    for change in (*changes, *(document.output_changes or {}).values()):
-        yield change.before, change.before_sensitive
-        yield change.after, change.after_sensitive
-    yield from ((r.values, r.sensitive_values) for r in plan.state_resources() if r.address not in plan.by_address)
-
-
-def _secret_values(plan: Plan) -> Iterator[Any]:
-    for raw, raw_mask in _masked_values(plan):
-        if mask := mask_of(raw_mask):
-            yield from _under(decode_value(raw), mask)
-    for _, module, call in plan.configured_modules():
-        passed = (decode_value(call.expressions) or {}) if call else {}
-        for name, variable in (module.variables or {}).items():
-            if variable.sensitive:
-                given = passed.get(name, {}).get("constant_value") if call else plan.variables.get(name)
-                yield from leaves([given, decode_value(variable.default)])
-    yield from _named_secrets(plan.variables)
-    for key in (plan.document.configuration and plan.document.configuration.provider_config) or {}:
-        yield from _named_secrets(plan.provider_expressions(key))
-
-
-def secrets_of(plan: Plan) -> Secrets:
-    return Secrets(_secret_values(plan))
+def secrets_of(plan: Plan, schemas: Schemas | None = None) -> Secrets:
+    """With no `schemas`, the bundled ones say which attributes are sensitive."""
+    found = collect(plan, schemas or Schemas())
+    return Secrets(found.secrets, found.texts, lambda: names_of(plan))

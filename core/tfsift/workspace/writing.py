@@ -7,15 +7,14 @@ and whoever finds it rolls the write back.
 import contextlib
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from tfsift.errors import TfsiftError
-from tfsift.hcl.edits import Splice, spliced
-from tfsift.patch.line_diff import lines_of, replacements
 from tfsift.patch.patch import FileChange
+from tfsift.patch.reversing import Reverse, restored, reverse_of
 from tfsift.workspace.disk import read_if_there, replace_file, stage, staging_path
 from tfsift.workspace.store import Store
 
@@ -30,7 +29,9 @@ class _Written(Struct):
     new: str
     """Checksums; `old` is None for a file that the write created."""
     reverse: list[tuple[int, int, bytes]]
-    """Only the bytes that the write removed, so that no copy of a file with secrets in it is kept."""
+    """Only the bytes that the write removed, less any secret."""
+    borrowed: list[tuple[int, int, int]] = []
+    """See `Reverse`."""
 
 
 class _Record(Struct):
@@ -42,27 +43,6 @@ class _Record(Struct):
 
 def _checksum(data: bytes | None) -> str | None:
     return None if data is None else hashlib.sha256(data).hexdigest()
-
-
-def _shared(a: bytes, b: bytes) -> int:
-    return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
-
-
-def _reverse(old: bytes, new: bytes) -> Iterator[tuple[int, int, bytes]]:
-    olds, news = lines_of(old), lines_of(new)
-    offset, line = 0, 0
-    for change in replacements(olds, news):
-        offset += sum(map(len, news[line : change.new_start]))
-        was, now, line = (
-            olds[change.old_start : change.old_end],
-            news[change.new_start : change.new_end],
-            change.new_end,
-        )
-        for before, after in zip(was, now, strict=True) if len(was) == len(now) else [(b"".join(was), b"".join(now))]:
-            head = _shared(before, after)
-            tail = _shared(before[head:][::-1], after[head:][::-1])
-            yield offset + head, offset + len(after) - tail, before[head : len(before) - tail]
-            offset += len(after)
 
 
 class Writer:
@@ -92,7 +72,7 @@ class Writer:
                     os.path.relpath(f.path, self._root),
                     _checksum(f.old),
                     _checksum(f.new) or "",
-                    list(_reverse(f.old, f.new)) if f.old is not None else [],
+                    *reverse_of(f),
                 )
                 for f in files
             ]
@@ -165,7 +145,7 @@ class Writer:
                 edited += [file.name] if _checksum(data) != file.old else []
             elif file.old is None:
                 path.unlink()
-            elif _checksum(old := spliced(data, [Splice(*splice) for splice in file.reverse])) == file.old:
+            elif _checksum(old := restored(data, Reverse(file.reverse, file.borrowed))) == file.old:
                 replace_file(path, old)
             else:
                 edited.append(file.name)

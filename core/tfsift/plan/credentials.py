@@ -1,0 +1,171 @@
+"""Tells a credential that nothing marks: by its name, by its place in a text or by its shape."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from tfsift.patterns import lazy
+
+MASK = "(sensitive)"
+Span = tuple[int, int]
+
+_SECRET_NAME = lazy(
+    r"(?i)(?:pass(?:word|wd|phrase)|(?<![a-z])pass|(?-i:(?<=[a-z])Pass)|pwd|token|connection[_-]?string"
+    r"|secret(?:[_-]?(?:string|value|data|binary))?|sharedaccesssignature"
+    r"|(?:api|access|account|private|secret|shared|master|signing|client|license|auth)[_-]?key)"
+    r"(?:[_-]?(?:pem|base64|b64|base|hash|data|wo|\d\d?))?$"
+)
+# Idempotency tokens, the names of Kubernetes secrets, the working directory and IAM's condition keys.
+_NAME_OF_NO_SECRET = lazy(
+    r"(?i:(?:creation|idempotency|request|next|change|lock)_?token|(?:existing|pull|tls)_?secret)$"
+    r"|^(?:OLD)?PWD$|^[a-z0-9-]+:[A-Z]"
+)
+_POINTER = lazy(
+    r"(?:arn:[\w-]+:|projects/[^/]+/|/subscriptions/|@Microsoft\.KeyVault\(|(?:op|vault|ssm|sm)://).*"
+    r"|https://[\w.-]+/(?:secrets|keys)/[\w/-]+|/(?:run|var|etc)/[\w./-]+"
+    r"|(?i:true|false|null|none|yes|no|on|off|enabled|disabled|required|optional)"
+)
+_PLACEHOLDER = lazy(
+    r"(?:\$+[{(]|\{\{|%\{|`|\(sensitive|\(known after).*|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)|%[sdvq]|%\w+%|<[\w -]+>|\W*"
+    r"|(?:var|local|data|module|each|self|ephemeral|dependency|[a-z0-9]+_\w+\.[\w-]+)[.\[][\w\"*].*",
+    re.S,
+)
+_EXPRESSION = lazy(r"!?[A-Za-z][a-z_]*(?:[,.;)]*$|\s|\(|[.\[][\w\"])|[a-z_]\w*\(")
+
+_QUOTED = r""""(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>(?:[^'\n]|'')*+)'"""
+_BARE = r"""(?:[^\s"'\\{}]|\\[^nrt"]|(?<=[\w$])\{|\}(?=[\w@]))"""
+_ASSIGNED = lazy(
+    r"""(?<![\w.-])(?P<name>(?:[a-z0-9-]++:(?=[A-Z][\w:/.-]{0,200}+["']))?[\w.-]++)(?:["']\]?)?"""
+    r"(?P<sign>[ \t]*+(?:=>|:=|=(?!=)|:)[ \t]*+)"
+)
+_LITERAL = lazy(rf"(?:(?:sensitive|base64encode|trimspace)\(|\[[ \t]*)?(?:{_QUOTED})")
+_NEXT_LITERAL = lazy(rf"[ \t]*,[ \t]*(?:{_QUOTED})")
+_HEREDOC = lazy(r"<<-?(\w+)\r?\n(.*?)(?:^[ \t]*\1[ \t\r]*$|\Z)", re.S | re.M)
+_BLOCK_START = lazy(r"[|>][+\d-]{0,2}[ \t\r]*\n")
+_BRACED = lazy(r"\{(?!\{)((?:[^{}\n]|\}\})++)\}")
+_IN_CONNECTION_STRING = lazy(r"""(?:[^;"\\\n]|\\[^nrt"])+?(?=;|["\\\n]|'?\r?$|'\s)""", re.M)
+_IN_QUERY = lazy(rf"(?:(?!&){_BARE})++")
+_WORD = lazy(rf"(?:(?![;,]\s|;\w[\w ]{{0,30}}=|[;,]$|&\w+=){_BARE})++")
+_REST_OF_LINE = lazy(r"(?:[^\s\\]|\\[^nr]|[ \t]++(?=[^\s#]))++")
+_LINE_START = lazy(r"""(?:^|\n)[ \t-]*["']?\Z""")
+
+_LABEL = r"""\b(?:name|key)["']?[ \t]*[:=][ \t]*["']?(?P<name>[\w.:/-]++)["']?"""
+_VALUE = r"""["']?value["']?(?P<sign>[ \t]*[:=][ \t]*)"""
+# Each pattern ends where the value begins, and `name` says whether it is a credential.
+_LEADS = [
+    lazy(rf"(?i){_LABEL}[\s,]*+{_VALUE}"),
+    lazy(rf"""(?i)\bvalue["']?(?P<sign>[ \t]*[:=][ \t]*)(?=(?:{_QUOTED})[ \t]*,\s*+["']?{_LABEL})"""),
+    lazy(r"""(?<![\w-])--(?!no-|ask-)(?P<name>[\w-]++)(?P<sign>[ \t]+|",[ ]?(?="))(?!"?-)"""),
+    lazy(r"(?i)\b(?P<name>password)(?P<sign> +)(?='[^\s,])"),
+]
+# In each of these, `value` is a credential. The words spare most texts the search.
+_SHAPES = [
+    (("://",), lazy(r"://[^\s/:@\"]*+:(?!\d+[/?])(?P<value>[^\s/\"]+|[^\s@\"]{1,200})@")),
+    (("://",), lazy(r"https?://(?P<value>[\w-]{20,}+)@")),
+    (("@tcp(", "@unix("), lazy(r"(?<=\w):(?P<value>[^\s:\"]{1,200})@(?:tcp|unix)\(")),
+    (("jdbc:oracle",), lazy(r"jdbc:oracle:\w+:\w+/(?P<value>[^\s@\"]{1,200})@")),
+    (("sig=", "signature="), lazy(r"(?i)[?&;](?:sig|(?:x-\w+-)?signature)=(?P<value>[\w%+/=-]{8,})")),
+    (("bearer ", "basic "), lazy(r"\b(?:[Bb]earer|Basic) (?![A-Za-z][a-z-]*\b)(?P<value>[\w.~+/-]{8,}=*)")),
+    (('auth"', "_auth"), lazy(r'(?:"auth"\s*:\s*"|\b_auth\s*=\s*)(?![a-z_]*\b)(?P<value>[A-Za-z0-9+/]{12,}=*)')),
+    (("curl ",), lazy(r"""\s(?:-u|--user)[ =]["']?[A-Za-z][\w.@-]*+:(?P<value>[^\s"'\\]+)""")),
+    (("mysql",), lazy(r"""\bmysql\w* [^\n|;&]{0,200}?(?<= )-p["']?(?P<value>[^\s"'\\]+)""")),
+    (("identified by",), lazy(r"(?i)identified by '(?P<value>[^'\n]+)'")),
+    (("sensitive(",), lazy(r'\bsensitive\("(?P<value>(?:[^"\\\n]|\\.)++)"\)')),
+    (("</",), lazy(r"<(?P<name>[\w.-]++)>(?:<!\[CDATA\[)?(?P<value>[^<]+?)(?:\]\]>)?</")),
+    (("private key",), lazy(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?P<value>(?:[\w\s+/=:,.\\]|-(?!----))++)")),
+    (("hooks.slack",), lazy(r"hooks\.slack\.com/services/\w+/\w+/(?P<value>\w{16,})")),
+    (
+        ("ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xox", "k_live_", "hvs."),
+        lazy(r"\b(?P<value>(?:gh[pos]_|github_pat_|glpat-|xox[abp]-|[sr]k_live_|hvs\.)[\w-]{20,})"),
+    ),
+]
+_NAME_WORDS = ("pass", "pwd", "token", "secret", "key", "connection", "signature")
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    return _SECRET_NAME.search(name[-60:]) is not None
+
+
+def is_pointer(value: str) -> bool:
+    """Whether a value says where a secret is, or is a switch. A reviewer needs both."""
+    return _POINTER.fullmatch(value) is not None
+
+
+def is_credential(name: str, value: str) -> bool:
+    if not is_secret_name(name) or _NAME_OF_NO_SECRET.search(name):
+        return False
+    is_count = value.isdigit() and len(value) < 6 and "pass" not in name.lower()
+    return not (is_count or is_pointer(value) or _PLACEHOLDER.fullmatch(value))
+
+
+def name_in(members: Mapping[str, Any], key: str) -> str:
+    """The name that tells what a member of an object is."""
+    if key in ("value", "Value"):  # environment variables are often written as name and value
+        labels = (members.get(label) for label in ("name", "key", "Name", "Key"))
+        return next((label for label in labels if isinstance(label, str)), key)
+    is_reference = key == "secret" and ("version" in members or "items" in members or "role" in members)
+    return "" if is_reference else key
+
+
+def credentials(text: str, is_data: bool) -> Iterator[Span]:
+    """Where `text` holds credentials. Unless it `is_data`, it may be code or prose, where a bare word is no value."""
+    lower = text.lower()
+    for words, pattern in _SHAPES:
+        for match in pattern.finditer(text) if any(word in lower for word in words) else ():
+            value = match["value"].strip()
+            if is_credential(match.groupdict().get("name", "password"), value) and (is_data or "${" not in value):
+                start = text.index(value, match.start("value"))
+                yield start, start + len(value)
+    if not any(word in lower for word in _NAME_WORDS):
+        return
+    for pattern in (_ASSIGNED, *_LEADS):
+        done = 0
+        for lead in pattern.finditer(text):
+            if lead.end() >= done and is_secret_name(lead["name"]):
+                for start, done in _values_after(lead, is_data):
+                    if is_credential(lead["name"], text[start:done]) and (is_data or "${" not in text[start:done]):
+                        yield start, done
+
+
+def _values_after(lead: re.Match[str], is_data: bool) -> Iterator[Span]:
+    text, at, sign = lead.string, lead.end(), lead["sign"]
+    before = text[max(lead.start() - 200, 0) : lead.start()]
+    if sign.startswith(" :") and before.rstrip('"').endswith("? "):  # a conditional
+        return
+    if literal := _LITERAL.match(text, at):
+        # In `"Password=", x, "…"` the quote ends a string.
+        if not (sign == "=" and literal[0][1] in " ,)]}"):
+            yield from _literals(literal)
+    elif heredoc := _HEREDOC.match(text, at):
+        yield heredoc.start(2), heredoc.start(2) + len(heredoc[2].rstrip())
+    elif block := _BLOCK_START.match(text, at):
+        yield from _indented(text, block.end(), len(before.rpartition("\n")[2]))
+    elif sign == "=":
+        if braced := _BRACED.match(text, at):
+            yield braced.span(1)
+        elif (
+            value := {";": _IN_CONNECTION_STRING, "?": _IN_QUERY, "&": _IN_QUERY}.get(before[-1:], _WORD).match(
+                text, at
+            )
+        ):
+            yield value.span()
+    elif sign != ":" and not text.startswith(("{", "[", "(", "#"), at):  # a lone colon is part of an ARN or an action
+        value = (_REST_OF_LINE if is_data and sign.strip() and _LINE_START.search(before) else _WORD).match(text, at)
+        if value and (is_data or not _EXPRESSION.match(value[0])):
+            yield value.span()
+
+
+def _literals(first: re.Match[str]) -> Iterator[Span]:
+    literal: re.Match[str] | None = first
+    while literal:
+        yield literal.span("single" if literal["double"] is None else "double")
+        literal = _NEXT_LITERAL.match(first.string, literal.end()) if first[0][0] == "[" else None
+
+
+def _indented(text: str, start: int, column: int) -> Iterator[Span]:
+    """A YAML block, whose key stands at `column`."""
+    block = re.compile(rf"(?:[ \t\r]*\n|[ \t]{{{column + 1}}}[^\n]*\n?)*+").match(text, start)
+    if block and block[0].strip():
+        yield block.end() - len(block[0].lstrip()), start + len(block[0].rstrip())
