@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 from tfsift.errors import SourceError
-from tfsift.hcl.edits import Item, add_to_list, removed_item, spliced, within, without
+from tfsift.hcl.edits import Item, add_to_list, spliced, within, without
 from tfsift.hcl.layout import tidy
+from tfsift.hcl.locators import members
+from tfsift.hcl.placing import without_item
 from tfsift.hcl.source import SourceFile
 
 NEW = "  lifecycle {\n    ignore_changes = [\n      # Why.\n      x,\n    ]\n  }\n"
@@ -120,7 +122,7 @@ def test_removing_a_member_takes_its_comments_and_closes_the_gap():
 def test_removing_a_list_item(items, index, left):
     file = SourceFile(Path("a.tf"), block(f"  l = {items}\n").encode())
     listed = file.blocks[0].value("l")
-    edit = within(file.blocks[0], [removed_item(file, listed, listed.items[index])])
+    edit = within(file.blocks[0], without_item(file, listed, members(listed)[index]))
     assert spliced(file.data, [edit]).decode() == block(f"  l = {left}\n")
 
 

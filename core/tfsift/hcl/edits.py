@@ -43,16 +43,16 @@ def encoded(file: SourceFile, text: str) -> bytes:
     return re.sub(rb"(?<!\r)\n", file.newline, text.encode())
 
 
-def _insert(file: SourceFile, at: int, text: str) -> Splice:
+def insert(file: SourceFile, at: int, text: str) -> Splice:
     return Splice(at, at, encoded(file, text))
 
 
-def _indent_at(file: SourceFile, offset: int) -> str:
+def indent_at(file: SourceFile, offset: int) -> str:
     line = file.data[file.line_start(offset) : offset].removeprefix(BOM)
     return line[: len(line) - len(line.lstrip(b" \t"))].decode()
 
 
-def _begins_line(file: SourceFile, offset: int) -> bool:
+def begins_line(file: SourceFile, offset: int) -> bool:
     return not file.masked[file.line_start(offset) : offset].strip()
 
 
@@ -68,7 +68,7 @@ def appended(file: SourceFile, text: str) -> Splice:
     """New top-level blocks at the end of a file."""
     body = file.data.removeprefix(BOM)
     gap = 2 - body[len(body.rstrip()) :].count(b"\n") if body.strip() else 0
-    return _insert(file, len(file.data), "\n" * max(gap, 0) + text)
+    return insert(file, len(file.data), "\n" * max(gap, 0) + text)
 
 
 def list_lines(argument: str, items: Sequence[Item], nested: str | None = None) -> list[str]:
@@ -101,39 +101,39 @@ def add_to_list(block: Block, nested: str | None, argument: str, items: Sequence
 def _add_lines(block: Block, lines: list[str], gap: bool) -> Splice:
     """Adding at the end needs only the closing brace, which spares a wide patch most of its parsing."""
     file, close = block.file, block.end - 1
-    outer = _indent_at(file, block.start)
+    outer = indent_at(file, block.start)
     inside = file.data[block.brace + 1 : close]
-    if not block.looks_whole() or not _begins_line(file, close):
+    if not block.looks_whole() or not begins_line(file, close):
         block.parse()
-    if not _begins_line(file, close):  # a block on one line cannot hold two things
+    if not begins_line(file, close):  # a block on one line cannot hold two things
         body = [inside.strip().decode(errors="replace"), *[""] * gap] if inside.strip() else []
         text = tidy("\n".join(["{", *body, *lines, "}"]).encode(), outer.encode()).lstrip()
         return Splice(block.brace, block.end, encoded(file, text.decode()))
     first = _FIRST_MEMBER.search(file.masked, block.brace, close)
-    inner = _indent_at(file, first.end(1)) if first else outer + "  "
+    inner = indent_at(file, first.end(1)) if first else outer + "  "
     unit = inner.removeprefix(outer) or "  "
     lines = [inner + unit * (line.index(line.lstrip()) // 2) + line.lstrip() for line in lines]
     blank = gap and inside.strip() and inside[len(inside.rstrip()) :].count(b"\n") < 2
-    return _insert(file, file.line_start(close), "\n" * bool(blank) + "\n".join(lines) + "\n")
+    return insert(file, file.line_start(close), "\n" * bool(blank) + "\n".join(lines) + "\n")
 
 
 def _extend(file: SourceFile, attribute: Attribute, items: Sequence[Item]) -> list[Splice]:
     value = attribute.value
-    if isinstance(value, e.List) and _begins_line(file, value.end - 1):
+    if isinstance(value, e.List) and begins_line(file, value.end - 1):
         last = value.items[-1] if value.items else None
-        on_own_line = last is not None and _begins_line(file, last.start)
-        indent = _indent_at(file, last.start) if last and on_own_line else _indent_at(file, value.end - 1) + "  "
+        on_own_line = last is not None and begins_line(file, last.start)
+        indent = indent_at(file, last.start) if last and on_own_line else indent_at(file, value.end - 1) + "  "
         text = "".join(f"{indent}{line}\n" for line in _item_lines(items))
-        comma = [_insert(file, last.end, ",")] if last and "," not in file.masked[last.end : value.end] else []
-        return [*comma, _insert(file, file.line_start(value.end - 1), text)]
-    indent, codes = _indent_at(file, attribute.start), ", ".join(item.code for item in items)
+        comma = [insert(file, last.end, ",")] if last and "," not in file.masked[last.end : value.end] else []
+        return [*comma, insert(file, file.line_start(value.end - 1), text)]
+    indent, codes = indent_at(file, attribute.start), ", ".join(item.code for item in items)
     notes = "".join(f"{indent}{comment(f'{item.code}: {item.reason}')}\n" for item in items if item.reason)
-    above = _insert(file, max(file.line_start(attribute.start), 3 * file.data.startswith(BOM)), notes)
+    above = insert(file, max(file.line_start(attribute.start), 3 * file.data.startswith(BOM)), notes)
     if not isinstance(value, e.List):  # the expression may be a set or null, and concat() takes neither
-        return [above, _insert(file, value.start, "setunion(coalesce("), _insert(file, value.end, f", []), [{codes}])")]
+        return [above, insert(file, value.start, "setunion(coalesce("), insert(file, value.end, f", []), [{codes}])")]
     if value.items:
-        return [above, _insert(file, value.items[-1].end, f", {codes}")]
-    return [above, _insert(file, value.start + 1, codes)]
+        return [above, insert(file, value.items[-1].end, f", {codes}")]
+    return [above, insert(file, value.start + 1, codes)]
 
 
 def _add_in_json(block: Block, nested: str | None, argument: str, items: Sequence[Item]) -> list[Splice]:
@@ -149,21 +149,21 @@ def _add_in_json(block: Block, nested: str | None, argument: str, items: Sequenc
     if not isinstance(listed, e.List):
         return [_add_json_members(holder, {k: v for k, v in members.items() if k not in holder.attributes})]
     spans = [Span(item.start, item.end) for item in listed.items]
-    return [_after_last(block.file, listed.start, spans, [json.dumps(v, ensure_ascii=False) for v in values])]
+    return [after_last(block.file, listed.start, spans, [json.dumps(v, ensure_ascii=False) for v in values])]
 
 
 def _add_json_members(block: Block, members: dict[str, object]) -> Splice:
     texts = [f"{json.dumps(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in members.items()]
     spans = sorted(Span(attribute.start, attribute.end) for attribute in block.attributes.values())
-    return _after_last(block.file, block.brace, spans, texts)
+    return after_last(block.file, block.brace, spans, texts)
 
 
-def _after_last(file: SourceFile, bracket: int, siblings: list[Span], texts: list[str]) -> Splice:
+def after_last(file: SourceFile, bracket: int, siblings: list[Span], texts: list[str]) -> Splice:
     if not siblings:
-        return _insert(file, bracket + 1, ", ".join(texts))
+        return insert(file, bracket + 1, ", ".join(texts))
     last = siblings[-1]
-    separator = f",\n{_indent_at(file, last.start)}" if file.line_start(last.start) > bracket else ", "
-    return _insert(file, last.end, "".join(separator + text for text in texts))
+    separator = f",\n{indent_at(file, last.start)}" if file.line_start(last.start) > bracket else ", "
+    return insert(file, last.end, "".join(separator + text for text in texts))
 
 
 def comment_spans(data: bytes) -> list[Span]:
@@ -172,7 +172,7 @@ def comment_spans(data: bytes) -> list[Span]:
 
 def with_comments(file: SourceFile, start: int, end: int) -> Span:
     """The whole lines from `start` to `end` and the comment lines right above, unless other code shares them."""
-    if not _begins_line(file, start) or file.masked[end : file.line_end(end)].strip(" \t\r\n,"):
+    if not begins_line(file, start) or file.masked[end : file.line_end(end)].strip(" \t\r\n,"):
         return Span(start, end)
     top = file.line_start(start)
     while top:
@@ -183,20 +183,27 @@ def with_comments(file: SourceFile, start: int, end: int) -> Span:
     return Span(max(top, 3 * file.data.startswith(BOM)), file.line_end(end))
 
 
+def holes(file: SourceFile, spans: Iterable[tuple[int, int]]) -> list[Span]:
+    """What goes with these members of a block: their comments, and the gaps that they would leave."""
+    found: list[Span] = []
+    for start, end in sorted(with_comments(file, *span) for span in spans):
+        if found and not file.data[found[-1].end : start].strip():
+            start = found.pop().start
+        found.append(Span(start, end))
+    return [with_gap(file, hole) for hole in found]
+
+
 def without(block: Block, members: Iterable[Attribute | Block]) -> Splice:
-    """A top-level block less some of its members, at any depth, with their comments and the gaps they leave."""
-    file = block.file
-    holes: list[Span] = []
-    for start, end in sorted(with_comments(file, member.start, member.end) for member in members):
-        if holes and not file.data[holes[-1].end : start].strip():
-            start = holes.pop().start
-        holes.append(Span(start, end))
-    return within(block, [Splice(*_with_gap(file, hole), b"") for hole in holes])
+    """A top-level block less some of its members, at any depth."""
+    spans = ((member.start, member.end) for member in members)
+    return within(block, [Splice(*hole, b"") for hole in holes(block.file, spans)])
 
 
-def _with_gap(file: SourceFile, hole: Span) -> Span:
+def with_gap(file: SourceFile, hole: Span) -> Span:
     if file.line_start(hole.start) != hole.start:
         return Span(len(file.data[: hole.start].rstrip()), len(file.data) - len(file.data[hole.end :].lstrip()))
+    if not hole.start:
+        return hole
     above, below = file.line_start(hole.start - 1), file.line_end(hole.end)
     blank_above, blank_below = (not file.data[a:z].strip() for a, z in ((above, hole.start), (hole.end, below)))
     if blank_above and (blank_below or file.masked[hole.end : below].strip() == "}"):
@@ -204,16 +211,3 @@ def _with_gap(file: SourceFile, hole: Span) -> Span:
     if blank_below and file.masked[above : hole.start].rstrip().endswith("{"):
         return Span(hole.start, below)
     return hole
-
-
-def removed_item(file: SourceFile, listed: e.List, item: e.Expression) -> Splice:
-    """Takes one element out of a native list, with its comma."""
-    lines = with_comments(file, item.start, item.end)
-    if lines.start < item.start:
-        return Splice(*lines, b"")
-    index = listed.items.index(item)
-    if index + 1 < len(listed.items):
-        return Splice(item.start, file.masked.index(",", item.end) + 1 + (file.data[item.end :][:2] == b", "), b"")
-    return Splice(
-        listed.items[index - 1].end if index else listed.start + 1, item.end if index else listed.end - 1, b""
-    )

@@ -9,13 +9,28 @@ from tfsift.configuration.declarations import Declaration, covers, ignore_list
 from tfsift.configuration.tree import Configuration, Provider
 from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
-from tfsift.hcl.edits import Item, Splice, add_to_list, comment_spans, list_lines, removed_item, spliced, within
+from tfsift.hcl.edits import Item, Splice, add_to_list, comment_spans, list_lines, spliced, within
+from tfsift.hcl.locators import members
+from tfsift.hcl.placing import without_item
+from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Block, SourceFile
 from tfsift.hcl.text import quote
+from tfsift.patch import general
 from tfsift.patch.draft import Draft
 from tfsift.patch.vendoring import vendor
 from tfsift.plan.paths import Steps, format_path
-from tfsift.remedies.intents import DropIgnore, HideKey, IgnorePath, Intent, Record, Redirect, Restructure, Vendor
+from tfsift.remedies.intents import (
+    AppendBlocks,
+    DropIgnore,
+    HideKey,
+    IgnorePath,
+    Intent,
+    Record,
+    Redirect,
+    ReplaceText,
+    Restructure,
+    Vendor,
+)
 from tfsift.remedies.split.rewriting import redirections, restructured
 
 _I = TypeVar("_I")
@@ -34,9 +49,16 @@ def _once_each(configuration: Configuration, intents: list[_S], part: Callable[[
 
 def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
     draft, intents = Draft(configuration), list(given)
+    edits, ranges = _only(Edit, intents), _only(ReplaceText, intents)
+    general.check_apart(configuration, edits, ranges, _only(Restructure, intents))
+    downloaded = {one.call.module.folder for one in _only(Vendor, intents)}
+    in_copies = [one for one in ranges if not downloaded.isdisjoint(one.path.parents)]
+    general.replace(draft, set(ranges).difference(in_copies))
     for call in sorted((intent.call for intent in _only(Vendor, intents)), key=lambda call: call.names):
         if call.module not in draft.moved:
             vendor(draft, call)
+    general.replace(draft, in_copies)
+    general.edit(draft, edits)
     _check_ignores_survive(_only(Restructure, intents), _only(IgnorePath, intents))
     _restructure(draft, _only(Restructure, intents))
     for redirect in _once_each(configuration, _only(Redirect, intents), lambda intent: str(intent.replacements)):
@@ -45,6 +67,7 @@ def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
         draft.splice(_without_entry(draft.declaration(dropped.declared), dropped.text))
     draft.splice(list(_ignores(draft, _only(IgnorePath, intents))))
     _hide_keys(draft, _only(HideKey, intents))
+    general.append(draft, _only(AppendBlocks, intents))
     if records := _only(Record, intents):
         path = draft.real(configuration.folder / settings.FILE_NAME)
         draft.write(path, settings.with_entries(draft.read(path), [record.entry for record in records]) or b"")
@@ -95,7 +118,8 @@ def _ignores(draft: Draft, intents: list[IgnorePath]) -> Iterator[tuple[SourceFi
 def _without_entry(declaration: Declaration | None, text: str) -> Iterator[tuple[SourceFile, Splice]]:
     for entry in [entry for entry in declaration.ignores if entry.expression.text == text][:1] if declaration else ():
         if isinstance(listed := ignore_list(entry.block), e.List):
-            yield entry.block.file, within(entry.block, [removed_item(entry.block.file, listed, entry.expression)])
+            item = members(listed)[listed.items.index(entry.expression)]
+            yield entry.block.file, within(entry.block, without_item(entry.block.file, listed, item))
 
 
 def _less_comments(code: str) -> str:

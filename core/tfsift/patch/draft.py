@@ -46,6 +46,12 @@ class Draft:
         step = os.path.relpath(call.module.folder, call.parent.module.folder)
         return Path(os.path.normpath(self.folder_of(call.parent) / step))
 
+    def relocated(self, path: Path) -> Path:
+        """Where a file is once its module has been vendored."""
+        copies = {module.folder: folder for module, folder in self.moved.items()}
+        origin = next((folder for folder in path.parents if folder in copies), None)
+        return copies[origin] / path.relative_to(origin) if origin else path
+
     def module(self, call: Call) -> Module:
         """The call's module with the edits so far. Blocks are found again in it, so that edits never overlap."""
         folder = self.folder_of(call)

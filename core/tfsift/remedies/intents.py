@@ -1,9 +1,11 @@
 """What an offer asks for, as data. Intents of all marks are merged before any text is edited."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.configuration.settings import Acceptance, Rule
 from tfsift.configuration.tree import Call, Declared, Provider
+from tfsift.hcl.setters import Edit
 from tfsift.plan.paths import Steps
 from tfsift.providers.catalog import ProviderIgnore
 
@@ -64,4 +66,25 @@ class Redirect(NamedTuple):
     replacements: tuple[tuple[tuple[str, ...], str], ...]
 
 
-Intent = IgnorePath | DropIgnore | HideKey | Record | Vendor | Restructure | Redirect
+class ReplaceText(NamedTuple):
+    """New text for a range of bytes in any file, as that file was read."""
+
+    path: Path
+    start: int
+    end: int
+    text: str
+
+
+class AppendBlocks(NamedTuple):
+    """Top-level blocks for the first of a module's files with one of these names, or for a new file."""
+
+    call: Call
+    stems: tuple[str, ...]
+    text: str
+    claims: tuple[str, ...] = ()
+    """What no other text for this module may also do, in words that finish "Two marks would both"."""
+
+
+Intent = (
+    IgnorePath | DropIgnore | HideKey | Record | Vendor | Restructure | Redirect | Edit | ReplaceText | AppendBlocks
+)

@@ -1,0 +1,104 @@
+"""The intents that any remedy can use: edits at locators, replaced ranges and appended blocks."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tfsift.configuration.modules import Module, is_source_name
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import RefusedError
+from tfsift.hcl.edits import Splice, encoded, spliced
+from tfsift.hcl.layout import realigned
+from tfsift.hcl.locators import descend, is_variable_file, top_blocks
+from tfsift.hcl.mask import BOM, Span
+from tfsift.hcl.setters import Edit, edited
+from tfsift.hcl.source import Attribute, Block, SourceFile
+from tfsift.patch.draft import Draft
+from tfsift.remedies.intents import AppendBlocks, ReplaceText, Restructure
+from tfsift.remedies.split.rewriting import members_at
+
+
+def _clash(configuration: Configuration, path: Path, offset: int) -> RefusedError:
+    line = (configuration.files.read(path) or b"").count(b"\n", 0, offset) + 1
+    return RefusedError(
+        f"Two marks would both change {configuration.shown(path)}:{line}.",
+        "Write one, plan again, then mark the other.",
+    )
+
+
+def _by_file(edits: Iterable[Edit]) -> dict[Path, list[Edit]]:
+    found = defaultdict(list)
+    for one in edits:
+        found[one.at.path].append(one)
+    return found
+
+
+def _reach(file: SourceFile, edits: list[Edit]) -> Iterator[Span]:
+    """What each edit replaces or, if it only adds, the last byte of what it adds to."""
+    tops = top_blocks(file)
+    for action, at, _ in edits:
+        if top := tops.get((at.header, at.nth)):
+            way, missing = descend(top, at.steps)
+            yield Span(way[-1].end - 1 if missing or action == "add" else way[-1].start, way[-1].end)
+
+
+def _taken(split: Restructure) -> Iterator[Attribute | Block]:
+    """The text from which a split has made its new blocks."""
+    block = split.declared.declaration.block
+    yield from members_at(block, split.steps) if split.steps else [block]
+    yield from (block.attributes[name] for name in ("count", "for_each") if split.steps and name in block.attributes)
+
+
+def check_apart(
+    configuration: Configuration, edits: Sequence[Edit], ranges: Sequence[ReplaceText], splits: Sequence[Restructure]
+) -> None:
+    """Refuses where one kind of edit would undo another in silence."""
+    replaced, located, moved = (defaultdict[Path, list[Span]](list) for _ in range(3))
+    for one in ranges:
+        replaced[one.path].append(Span(one.start, one.end))
+    for split in splits if edits or ranges else ():
+        moved[split.declared.declaration.block.file.path] += [Span(one.start, one.end) for one in _taken(split)]
+    for path, some in _by_file(edits).items():
+        if path in replaced or path in moved:
+            located[path] += _reach(SourceFile(path, configuration.files.read(path) or b""), some)
+    for first, second in ((replaced, located), (moved, located), (moved, replaced)):
+        for path, spans in first.items():
+            spans.sort()
+            for start, end in second.get(path, ()):
+                index = bisect_left(spans, (end,))
+                if index and spans[index - 1].end > start:
+                    raise _clash(configuration, path, start)
+
+
+def replace(draft: Draft, ranges: Iterable[ReplaceText]) -> None:
+    by_file = defaultdict(list)
+    for one in sorted(ranges):
+        by_file[one.path].append(one)
+    for path, some in by_file.items():
+        file, target = SourceFile(path, draft.configuration.files.read(path) or b""), draft.relocated(path)
+        for previous, one in zip([None, *some], some, strict=False):
+            if (previous and one.start < previous.end) or (not previous and draft.read(target) != file.data):
+                raise _clash(draft.configuration, path, one.start)
+        new = spliced(file.data, [Splice(one.start, one.end, encoded(file, one.text)) for one in some])
+        if not file.is_json and (is_source_name(path.name) or is_variable_file(path)):
+            new = BOM * new.startswith(BOM) + realigned(file.data.removeprefix(BOM), new.removeprefix(BOM))
+        draft.write(target, new)
+
+
+def edit(draft: Draft, edits: Iterable[Edit]) -> None:
+    for path, some in sorted(_by_file(edits).items()):
+        target = draft.relocated(path)
+        draft.write(target, edited(SourceFile(target, draft.read(target) or b""), some))
+
+
+def append(draft: Draft, intents: Iterable[AppendBlocks]) -> None:
+    unique = {(one.call.module, one.stems, one.text): one for one in intents}.values()
+    claims = Counter((one.call.module, claim) for one in unique for claim in one.claims)
+    if twice := sorted(claim for (_, claim), count in claims.items() if count > 1):
+        raise RefusedError(f"Two marks would both {twice[0]}.", "Take one of them back.")
+    files: dict[tuple[Module, tuple[str, ...]], list[AppendBlocks]] = defaultdict(list)
+    for one in sorted(unique, key=lambda one: (one.stems, one.text)):
+        files[one.call.module, one.stems].append(one)
+    for some in files.values():
+        draft.append(some[0].call, some[0].stems, "\n".join(one.text for one in some))
