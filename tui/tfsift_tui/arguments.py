@@ -8,11 +8,6 @@ from typing import Any, NoReturn
 from tfsift import TfsiftError, __version__
 
 COMMANDS = ("review", "watch", "check", "patch", "audit", "undo", "demo", "completion")
-_MARKS = {
-    "ignore-here": "add PATH to ignore_changes in the block of ADDRESS",
-    "ignore-globally": "ignore PATH on every resource, and record the rule",
-    "split": "turn the collection at PATH into one resource for each entry",
-}
 _FILE = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 _FOLDER = {"bash": "_shtab_compgen_dirs", "zsh": "_files -/", "tcsh": "d"}
 
@@ -27,7 +22,27 @@ def _completing(action: Any, kind: dict[str, str]) -> None:
     action.complete = kind
 
 
-def build_parser() -> argparse.ArgumentParser:
+def _remedy_flags(parser: argparse.ArgumentParser) -> None:
+    """Each gathers `(remedy, operands)` in `marks`, or its remedy in `certain`."""
+    from tfsift.session import REMEDIES
+
+    class AddMark(argparse.Action):
+        def __call__(self, _: object, options: argparse.Namespace, operands: Any, flag: str | None = None) -> None:
+            options.marks = [*options.marks, (self.const, operands)]
+
+    parser.set_defaults(marks=[], certain=[])
+    for entry in REMEDIES.values():
+        if entry.flag:
+            names = tuple(name for name, _ in entry.operands)
+            shape: dict[str, Any] = {"nargs": len(names), "metavar": names, "help": entry.about}
+            parser.add_argument(entry.flag, action=AddMark, dest="marks", const=entry.remedy, **shape)
+        if entry.all_flag:
+            about = f"take every {entry.remedy} that needs no choice"
+            parser.add_argument(entry.all_flag, action="append_const", dest="certain", const=entry.remedy, help=about)
+
+
+def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
+    """The remedies' flags cost most of the library's import, which `--help` and `--version` can do without."""
     parser = _Parser(
         prog="tfsift",
         description="Tell noise from real change in a Terraform or OpenTofu plan, and write the HCL that ends it.",
@@ -60,8 +75,8 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("--fail-on", metavar="KIND[,KIND]", help="exit 2 only for changes of these kinds")
 
     patch = command("patch", "make the patch for some marks (default: those saved by the app)", plan=True)
-    for name, about in _MARKS.items():
-        patch.add_argument(f"--{name}", nargs=2, action="append", default=[], metavar=("ADDRESS", "PATH"), help=about)
+    if with_remedies:
+        _remedy_flags(patch)
     patch.add_argument("--suggested", action="store_true", help="take every suggestion, and extend the recorded rules")
     patch.add_argument("--vendor", action="store_true", help="copy a downloaded module in where an edit needs it")
     patch.add_argument("--prefix", help="with --ignore-globally: hide every key that starts with this")
@@ -108,7 +123,7 @@ def _command_first(words: list[str]) -> list[str]:
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     words = list(argv)
     cut = words.index("--") if "--" in words else len(words)
-    options = build_parser().parse_args(_command_first(words[:cut]))
+    options = build_parser("patch" in words).parse_args(_command_first(words[:cut]))
     options.plan_arguments = words[cut + 1 :]
     if options.plan_arguments and getattr(options, "plan", None) and options.command in ("check", "audit"):
         raise TfsiftError(

@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from tfsift import TfsiftError
 from tfsift_tui.arguments import parse
@@ -22,7 +23,23 @@ def _run(options: Namespace) -> int:
     return status
 
 
+def _stand_in_for_closed_streams() -> None:
+    """In this order each takes its own descriptor, which a file or a child's pipe would otherwise get."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115 - open for the life of the process
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again on the way out, complain, and exit with 120."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    _stand_in_for_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -37,8 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritable_output()
     except OSError as error:
+        _drop_unwritable_output()
         print(
             visible_lines(f"tfsift: {error}\nCheck the path, its permissions and the room on the disk."),
             file=sys.stderr,

@@ -5,18 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import watchfiles
-
 from tfsift.configuration.modules import is_source_name
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
-from tfsift.workspace.binary import CancelledError
 from tfsift.workspace.disk import Disk
 from tfsift.workspace.project import Project
 
 _INPUT_ENDINGS = (".tfvars", ".tfvars.json", ".tftpl", ".tpl")
 _QUIET_MS = 20
 """A burst of saves is over when no event has come for this long."""
+GRACE = 0.5
+"""Seconds for a thread to remove its scratch files, once its process is gone. Leaving the program removes them too."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +49,13 @@ class Watcher:
         self._due.set()
 
     def stop(self) -> None:
-        """Interrupts the plan, and returns when its process and its files are gone."""
+        """Interrupts the plan, and returns when its process is gone. A review in the making is left behind."""
         self._stopping.set()
         self._due.set()
         self._project.cancel()
-        for thread in self._threads:
+        for thread, patience in zip(self._threads, (GRACE, None), strict=True):
             if thread.is_alive():
-                thread.join()
+                thread.join(patience)
 
     def _named_files(self) -> list[Path]:
         if self._plan_file:
@@ -102,6 +101,8 @@ class Watcher:
         return found
 
     def _follow(self) -> None:
+        import watchfiles  # every command loads this module, and few watch
+
         while not self._stopping.is_set():
             folders, is_first = self._folders, True
             try:
@@ -145,9 +146,9 @@ class Watcher:
                         self._plan_file, progress=lambda step: self._tell(Planning(step)), wait_for_schemas=False
                     )
                 )
-            except CancelledError:
-                return
             except TfsiftError as error:
+                if self._stopping.is_set():
+                    return
                 self._tell(error)
             except Exception as error:  # a thread that died in silence would leave a stale review up for good
                 self._tell(error)

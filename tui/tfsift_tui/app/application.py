@@ -14,7 +14,7 @@ from textual.app import App, SystemCommand
 from textual.screen import Screen
 
 from tfsift import Mark, Offer, Project, Review
-from tfsift.review.decisions import Decisions
+from tfsift.session.decisions import Decisions
 from tfsift_tui.app import bars, ink, keys
 from tfsift_tui.app.activity import Activity
 from tfsift_tui.app.background import Background

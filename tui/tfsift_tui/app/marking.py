@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from tfsift import Change, Mark, Offer, Remedy, TfsiftError, Verdict
-from tfsift.review.decisions import Decisions
 from tfsift.review.details import map_key_of
+from tfsift.session.decisions import Decisions
 from tfsift.words import counted
 from tfsift_tui.app import offer_text
 from tfsift_tui.app.dialogs import Field

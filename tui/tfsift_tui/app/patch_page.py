@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tfsift import Change, Offer, TfsiftError
-from tfsift.review.progress import remaining
+from tfsift.session.progress import remaining
 from tfsift.words import counted
 from tfsift_tui.app import offer_text
 from tfsift_tui.app.bars import patch_status

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfsift import Mark, Offer, Review, TfsiftError
-from tfsift.review.decisions import Decisions
-from tfsift.review.progress import since, surviving
+from tfsift.session.decisions import Decisions
+from tfsift.session.progress import since, survives
 from tfsift.words import counted
 from tfsift_tui.app.activity import Activity
 from tfsift_tui.app.questions import offers_of
@@ -146,7 +146,9 @@ class Planner:
             state = State(review)
             state.progress = since(old.review.changes, review.changes)
             state.resolved = tuple(old.review.scrub(name_of(row)) for row in state.progress.resolved)
-            marks = {(m.address, m.path): m for m in (*saved, *surviving(old.offers, old.review, review))}
+            marks = {
+                (m.address, m.path): m for m in (*saved, *[m for m in old.offers if survives(m, old.review, review)])
+            }
             return _with_marks(state, list(marks.values()), old)
 
         state = await app.background.ask(prepare)
@@ -195,7 +197,9 @@ class Planner:
             review = app.project.reload(old.review)
             state = State(review, old.writes if writes is None else writes, old.plan)
             state.progress, state.resolved = old.progress.carried_to(review.changes), old.resolved
-            return _with_marks(state, surviving(old.offers, old.review, review) if marks is None else marks, old)
+            return _with_marks(
+                state, [m for m in old.offers if survives(m, old.review, review)] if marks is None else marks, old
+            )
 
         state = await app.background.ask(prepare)
         app.show_state(state)

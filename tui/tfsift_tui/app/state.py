@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift import Change, Mark, Offer, Review
-from tfsift.review.decisions import Decisions
 from tfsift.review.details import tool_of
-from tfsift.review.progress import Progress
+from tfsift.session.decisions import Decisions
+from tfsift.session.progress import Progress
 from tfsift_tui.reports.wording import destroyed
 
 if TYPE_CHECKING:

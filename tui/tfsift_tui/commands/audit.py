@@ -7,11 +7,9 @@ from collections.abc import Iterator
 import msgspec
 
 from tfsift import Review, TfsiftError
-from tfsift.audit import audit, fixes
 from tfsift.audit.concerns import Concern
-from tfsift.plan.reading import reading_values
 from tfsift.words import counted
-from tfsift_tui.commands.shared import deliver, project_of, reviewed, say
+from tfsift_tui.commands.shared import deliver, open_plan, say, session_of
 from tfsift_tui.reports.as_text import print_lines
 
 
@@ -43,17 +41,21 @@ def _json(review: Review, concerns: list[Concern]) -> bytes:
 def run(options: Namespace) -> int:
     if options.no_plan and options.plan:
         raise TfsiftError("--no-plan was given together with a PLAN.", "Leave out one or the other.")
-    project = project_of(options)
-    review = project.review_source() if options.no_plan else reviewed(project, options.plan)
-    with reading_values(options.plan or "The plan"):
-        concerns = audit(review)
+    session = session_of(options)
+    if options.no_plan:
+        session.take(session.read_source(), saved_marks=False)
+    else:
+        open_plan(session)
+    [review], concerns = session.current.reviews, session.audit()
     wants_patch = options.write or options.output is not None
     if options.output != "-" and options.format == "json":
         sys.stdout.buffer.write(_json(review, concerns))
     elif options.output != "-":
         print_lines(review, _lines(concerns, offer_patch=not wants_patch))
     if wants_patch:
-        patch = fixes(review, concerns)
-        say("Patch unverified. Plan again to see that it works." if patch.files else "There is nothing to change.")
-        deliver(project, review, patch, options)
+        draft = session.audit_draft(concerns)
+        say(
+            "Patch unverified. Plan again to see that it works." if draft.patch.files else "There is nothing to change."
+        )
+        deliver(session, draft, options)
     return 2 if concerns else 0

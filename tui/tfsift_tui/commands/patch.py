@@ -1,43 +1,44 @@
 """`tfsift patch`: marks in, a patch out."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 
-from tfsift import Mark, Offer, Project, Remedy, Review, Status, TfsiftError, Verification
+from msgspec.structs import replace
+
+from tfsift import Mark, Offer, Remedy, Status, TfsiftError, Verification
+from tfsift.session import REMEDIES, Session
 from tfsift.words import counted
-from tfsift_tui.commands.shared import deliver, progress_line, project_of, reviewed, say
+from tfsift_tui.commands.shared import deliver, open_plan, progress_line, say, session_of
 from tfsift_tui.reports.wording import mark_name, name_of, verification_lines
 
 _FAILED_VERIFICATION = 3
 _MOST_ROWS = 20
+_UNTRIED = Verification(Status.UNVERIFIED, "Only a new plan shows that it works: add --verify.")
 
 
-def _marks(options: Namespace, project: Project, review: Review) -> list[Mark]:
-    marks = [
-        Mark(
-            remedy,
-            address,
-            path or None,
-            options.vendor,
-            options.prefix if remedy is Remedy.IGNORE_GLOBALLY else None,
-            options.reason,
+def _named_marks(options: Namespace) -> Iterator[Mark]:
+    for remedy, operands in options.marks:
+        fields = {field: text for (_, field), text in zip(REMEDIES[remedy].operands, operands, strict=True)}
+        prefix = options.prefix if remedy is Remedy.IGNORE_GLOBALLY else None
+        mark = Mark(remedy, fields.pop("address"), fields.pop("path", None) or None, options.vendor, prefix)
+        yield replace(mark, reason=options.reason, **fields)
+
+
+def _propose(session: Session, options: Namespace) -> None:
+    if options.marks or options.certain or options.suggested:
+        certain = (mark for remedy in options.certain for mark in session.certain(remedy))
+        session.propose([*_named_marks(options), *certain], options.suggested)
+        return
+    session.propose(None)
+    if not session.current.decisions.marks:
+        flags = ", ".join(flag for entry in REMEDIES.values() for flag in (entry.flag, entry.all_flag) if flag)
+        raise TfsiftError(
+            "There are no marks: none was given, and the app has saved none that fits this plan.",
+            f"Pass --suggested or one of {flags}, or mark rows in `tfsift review`.",
         )
-        for remedy in (Remedy.IGNORE_HERE, Remedy.IGNORE_GLOBALLY, Remedy.SPLIT)
-        for address, path in getattr(options, remedy.replace("-", "_"))
-    ]
-    if options.suggested:
-        offers = [offer for offer in map(review.offer, marks) if isinstance(offer, Offer)]
-        decided = {row for offer in offers for row in offer.silences}
-        open_rows = (row for row in review.changes if row not in decided)
-        return [*marks, *dict.fromkeys(filter(None, map(review.suggested, open_rows)))]
-    if marks or (marks := list(project.saved_marks(review))):
-        return marks
-    raise TfsiftError(
-        "There are no marks: none was given, and the app has saved none that fits this plan.",
-        "Pass --suggested, --ignore-here, --ignore-globally or --split, or mark rows in `tfsift review`.",
-    )
 
 
-def _describe(review: Review, offer: Offer) -> None:
+def _describe(session: Session, offer: Offer) -> None:
     mark = offer.mark
     lines = [f"{mark_name(mark)}: {offer.summary}; covers {counted(len(offer.silences), 'change')}"]
     others = [row for row in offer.silences if (row.address, row.path) != (mark.address, mark.path)]
@@ -48,30 +49,30 @@ def _describe(review: Review, offer: Offer) -> None:
     for label, notes in (("WARNING", offer.warnings), ("note", offer.caveats), ("not reached", offer.unreached)):
         lines += [f"  {label}: {note}" for note in notes]
     for line in lines:
-        say(review.scrub(line))
+        say(session.scrub(line))
 
 
 def run(options: Namespace) -> int:
-    if options.prefix is not None and not options.ignore_globally:
+    if options.prefix is not None and all(remedy is not Remedy.IGNORE_GLOBALLY for remedy, _ in options.marks):
         raise TfsiftError(
             "--prefix belongs to --ignore-globally, which was not given.", "Add it, or leave --prefix out."
         )
-    project = project_of(options)
-    review = reviewed(project, options.plan)
-    patch = review.patch(_marks(options, project, review), extend_rules=options.suggested)
-    for offer in patch.offers:
-        _describe(review, offer)
-    verification = Verification(Status.UNVERIFIED, "Only a new plan shows that it works: add --verify.")
-    if not patch.files:
+    session = session_of(options)
+    open_plan(session)
+    _propose(session, options)
+    draft = session.draft()
+    for offer in draft.patch.offers:
+        _describe(session, offer)
+    if not draft.patch.files:
         say("There is nothing to change.")
     else:
         if options.verify:
             with progress_line() as progress:
-                verification = project.verify(review, patch, progress)
-        for line in verification_lines(verification):
-            say(review.scrub(line))
-    if verification.status is Status.FAILED:
+                session.record(session.verify(draft, progress))
+        for line in verification_lines(session.current.verification or _UNTRIED):
+            say(session.scrub(line))
+    if session.current.has_failed:
         say("Nothing was written. Run without --verify to see the patch.")
         return _FAILED_VERIFICATION
-    deliver(project, review, patch, options)
+    deliver(session, draft, options)
     return 0

@@ -6,15 +6,10 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tfsift import Project, Review, TfsiftError
-from tfsift.workspace.disk import os_problem, replace_file
-from tfsift.workspace.project import OLD_PLAN_WARNING
+from tfsift import Project, Review
+from tfsift.session import OLD_PLAN_WARNING, Draft, Session
 from tfsift_tui.visible import visible
-
-if TYPE_CHECKING:
-    from tfsift import Patch
 
 
 def say(text: str) -> None:
@@ -45,35 +40,42 @@ def project_of(options: Namespace) -> Project:
     return Project(options.root, options.binary, options.plan_arguments)
 
 
-def reviewed(project: Project, plan: str | None) -> Review:
+def session_of(options: Namespace) -> Session:
+    return Session(project_of(options), getattr(options, "plan", None), getattr(options, "base", None))
+
+
+@contextlib.contextmanager
+def telling(messages: list[str]) -> Iterator[None]:
+    """Says what tfsift repaired or set aside on its own, also when the work fails."""
     try:
-        with progress_line() as progress:
-            return project.review(plan, progress)
+        yield
     finally:
-        while project.messages:
-            say(project.messages.pop(0))
+        while messages:
+            say(messages.pop(0))
 
 
-def deliver(project: Project, review: Review, patch: "Patch", options: Namespace) -> None:
+def reviewed(project: Project, plan: str | None, base: str | None = None) -> Review:
+    with telling(project.messages), progress_line() as progress:
+        return Session(project, plan, base).read(progress).review
+
+
+def open_plan(session: Session) -> None:
+    with telling(session.messages), progress_line() as progress:
+        session.take(session.read(progress), saved_marks=False)
+
+
+def deliver(session: Session, draft: Draft, options: Namespace) -> None:
     """Edits the files, writes a patch file or prints the patch, as the options ask."""
+    files = draft.patch.files
     if options.write:
-        project.write(review, patch)
-        if patch.files:
-            say(f"Wrote {', '.join(file.name for file in patch.files)}. `tfsift undo` takes that back.")
+        session.write(draft)
+        if files:
+            say(f"Wrote {', '.join(file.name for file in files)}. `tfsift undo` takes that back.")
             say(OLD_PLAN_WARNING)
-        return
-    project.check_snapshot(review, patch)
-    if options.output in (None, "-"):
+    elif options.output in (None, "-"):
         sys.stdout.flush()
-        sys.stdout.buffer.write(patch.diff())
-        return
-    target, diff = Path(options.output), patch.diff()
-    try:
-        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
-            target.write_bytes(diff)
-        else:
-            replace_file(target.resolve(), diff)
-    except OSError as error:
-        raise TfsiftError(f"Cannot write {target}: {os_problem(error)}.", "Give -o another place.") from None
-    if patch.files:
-        say(f"Wrote {target}. Run `git apply` on it at the top of the repository, then plan again.")
+        sys.stdout.buffer.write(session.diff(draft))
+    else:
+        session.save_patch(draft, Path(options.output))
+        if files:
+            say(f"Wrote {options.output}. Run `git apply` on it at the top of the repository, then plan again.")

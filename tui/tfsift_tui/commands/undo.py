@@ -2,14 +2,11 @@
 
 from argparse import Namespace
 
-from tfsift_tui.commands.shared import project_of, say
+from tfsift_tui.commands.shared import say, session_of, telling
 
 
 def run(options: Namespace) -> int:
-    project = project_of(options)
-    try:
-        say(f"Took back the last write to {', '.join(project.undo())}.")
-    finally:
-        for message in project.messages:
-            say(message)
+    session = session_of(options)
+    with telling(session.messages):
+        say(f"Took back the last write to {', '.join(session.undo_write())}.")
     return 0

@@ -41,13 +41,13 @@ def since(previous: Sequence[Change], current: Sequence[Change]) -> Progress:
     )
 
 
-def surviving(marks: Iterable[Mark], previous: Review, current: Review) -> list[Mark]:
-    """The marks whose row is still there, and has not turned into a real change."""
+def survives(mark: Mark, previous: Review, current: Review) -> bool:
+    """Whether the mark's row is still there, and has not turned into a real change."""
 
-    def is_real(review: Review, mark: Mark) -> bool:
+    def is_real(review: Review) -> bool:
         return any(row.verdict is Verdict.REAL and row.path == mark.path for row in review.rows_of(mark))
 
-    return [mark for mark in marks if current.rows_of(mark) and (is_real(previous, mark) or not is_real(current, mark))]
+    return bool(current.rows_of(mark)) and (is_real(previous) or not is_real(current))
 
 
 def remaining(rows: Sequence[Change], offers: Iterable[Offer]) -> list[Change]:

@@ -1,0 +1,41 @@
+"""What the library offers to tfsift's own command line and app, beside the public API. It may change in any release."""
+
+from tfsift.remedies.table import REMEDIES
+from tfsift.review.details import Details, Source, map_key_of
+from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, gravest_first
+from tfsift.session.batches import Batch, needs_confirmation
+from tfsift.session.files import scratch_copy
+from tfsift.session.planning import Arrival, Event, SchemasRead, compared
+from tfsift.session.reviews import module_of
+from tfsift.session.session import Draft, Session
+from tfsift.session.state import State, is_on
+from tfsift.session.succession import News
+from tfsift.workspace.project import OLD_PLAN_WARNING
+from tfsift.workspace.watching import Planning
+
+__all__ = [
+    "MOST_LISTED",
+    "OLD_PLAN_WARNING",
+    "REMEDIES",
+    "Arrival",
+    "Batch",
+    "Details",
+    "Diffs",
+    "Draft",
+    "Event",
+    "Facts",
+    "News",
+    "Options",
+    "Planning",
+    "SchemasRead",
+    "Session",
+    "Source",
+    "State",
+    "compared",
+    "gravest_first",
+    "is_on",
+    "map_key_of",
+    "module_of",
+    "needs_confirmation",
+    "scratch_copy",
+]

@@ -1,0 +1,79 @@
+"""From rows and a remedy to marks. Nothing here changes the session, so it can be given up half-way."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
+from tfsift.plan.addresses import block_address
+from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
+from tfsift.remedies.table import REMEDIES
+from tfsift.session.state import State
+
+Progress = Callable[[str], object]
+
+
+class Batch(NamedTuple):
+    offers: list[Offer]
+    refused: list[tuple[Change, Refusal]]
+    choices: list[tuple[Change, list[Offer]]]
+    """The rows for which a person must pick one offer."""
+
+
+def _counting(rows: Sequence[Change], progress: Progress) -> Iterator[Change]:
+    for number, row in enumerate(rows, 1):
+        progress(f"row {number} of {len(rows)}")
+        yield row
+
+
+def _marks(state: State, row: Change, pattern: Mark) -> list[Mark]:
+    """Where the remedy is not offered, the plain mark still gets its warnings or its refusal."""
+    takes_path = any(field == "path" for _, field in REMEDIES[pattern.remedy].operands)
+    plain = Mark(pattern.remedy, row.address, row.path if takes_path else None)
+    wishes = {name: wish for name in ("vendor", "prefix", "reason", "expires") if (wish := getattr(pattern, name))}
+    return [replace(mark, **wishes) for mark in state.reviews.review_of(row).choices(pattern.remedy, row) or [plain]]
+
+
+def _has_already(state: State, row: Change, pattern: Mark) -> bool:
+    marks = (offer.mark for offer in state.covering.get(row, ()))
+    return pattern.reason is None and any(m.remedy is pattern.remedy and m.prefix == pattern.prefix for m in marks)
+
+
+def batch_of(state: State, rows: Sequence[Change], pattern: Mark, progress: Progress) -> Batch:
+    """The fewest marks like `pattern` that cover the rows. Those that are written, or marked so, need none."""
+    batch = Batch([], [], [])
+    covered: set[Change] = set()
+    refusals: dict[tuple[str, str, str | None, str], Refusal] = {}
+    for row in _counting(rows, progress):
+        if row in covered or state.is_written(row) or _has_already(state, row, pattern):
+            continue
+        alike = row.root, block_address(row.address), row.path, row.cause
+        answers = [refusals.get(alike) or state.reviews.offer(mark) for mark in _marks(state, row, pattern)]
+        offers = [answer for answer in answers if isinstance(answer, Offer)]
+        if offers and answers[1:]:
+            batch.choices.append((row, offers))
+        elif isinstance(answer := answers[0], Offer):
+            batch.offers.append(answer)
+            covered.update(answer.silences)
+        else:
+            batch.refused.append((row, answer))
+            if pattern.remedy is Remedy.IGNORE_GLOBALLY:  # each such answer looks at every block
+                refusals[alike] = answer
+    return batch._replace(refused=[pair for pair in batch.refused if pair[0] not in covered])
+
+
+def suggestions_for(state: State, rows: Iterable[Change], progress: Progress) -> list[Offer]:
+    taken = {(mark.address, mark.path) for mark in state.offers}
+    marks = filter(None, map(state.adviser.suggested, _counting(list(rows), progress)))
+    return list(state.reviews.offers(mark for mark in marks if (mark.address, mark.path) not in taken).values())
+
+
+def needs_confirmation(offers: Iterable[Offer]) -> bool:
+    """A person should look first at a warning, and at a mark that takes anything but noise out of the plan."""
+    return any(
+        offer.warnings
+        or (offer.mark.remedy is not Remedy.ACCEPT and any(row.verdict is not Verdict.NOISE for row in offer.silences))
+        for offer in offers
+    )

@@ -1,0 +1,283 @@
+"""One sitting with a plan: the reviews, the marks, the proof and the writes."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfsift.classify.change import Change
+from tfsift.errors import TfsiftError
+from tfsift.plan.reading import reading_values
+from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.session.batches import Batch, Progress, batch_of, suggestions_for
+from tfsift.session.decisions import Decisions
+from tfsift.session.files import save_patch_file
+from tfsift.session.planning import Arrival, Event, Planner
+from tfsift.session.reviews import ONLY_ROOT, Reviews
+from tfsift.session.state import Proof, State, Write, is_on
+from tfsift.session.succession import News, after_new_plan, after_reload, news_of
+from tfsift.workspace.project import Project
+
+if TYPE_CHECKING:
+    from tfsift.audit.concerns import Concern
+    from tfsift.patch.patch import Patch
+    from tfsift.review.outcomes import Verification
+
+_LONGEST_WRITE = 5
+"""Seconds that closing waits for a write. One that is cut short is rolled back by the next run."""
+
+
+def _quiet(_: str) -> None:
+    return None
+
+
+class Draft(NamedTuple):
+    """A patch, and the state that it was made from."""
+
+    state: State
+    patch: "Patch"
+
+
+class Session:
+    """`plan` is a plan's file or `-`; with none, tfsift runs the plan. A `recording` never runs the binary.
+
+    Use it from one thread at a time. Only `state`, `verify`, `plan_again`, `cancel` and `close` are for any thread.
+    A `progress` function may raise to give the work up.
+    """
+
+    def __init__(
+        self, project: Project, plan: str | Path | None = None, base: str | None = None, recording: bool = False
+    ) -> None:
+        self._project, self._planner = project, Planner(project, base)
+        self.plan, self.is_recording = plan, recording
+        self.folder, self.messages = project.root, project.messages
+        workspace = project.workspace
+        self.name = "demo" if recording else self.folder.name + ("" if workspace == "default" else f" ({workspace})")
+        self.state: State | None = None
+        self.is_watching = False
+        self._on_disk = threading.Lock()
+
+    @property
+    def current(self) -> State:
+        assert self.state, "no plan has been taken"
+        return self.state
+
+    def scrub(self, text: str) -> str:
+        return self.state.reviews.scrub(text) if self.state else text
+
+    # Plans
+
+    @property
+    def has_source(self) -> bool:
+        return self._project.configuration().has_source
+
+    def read(self, progress: Progress = _quiet, wait_for_schemas: bool = True) -> Arrival:
+        """Reviews the session's plan, or runs one."""
+        return self._planner.review(self.plan, progress, wait_for_schemas and not self.is_recording)
+
+    def read_source(self) -> Arrival:
+        """A review with no plan."""
+        return Arrival(ONLY_ROOT, self._project.review_source())
+
+    def take(self, arrival: Arrival, saved_marks: bool = True) -> News:
+        """Makes a new review the current one. Marks, and those saved earlier, stay where they still fit."""
+        old, saved = self.state, self._saved_marks(arrival) if saved_marks else ()
+        reviews = Reviews({**(old.reviews.by_root if old else {}), arrival.root: arrival.review})
+        self.state = after_new_plan(old, reviews, saved)
+        return news_of(old, self.state, saved)
+
+    def _saved_marks(self, arrival: Arrival) -> Sequence[Mark]:
+        try:
+            return self._project.saved_marks(arrival.review)
+        except TfsiftError as error:
+            self.messages.append(f"{error.cause} {error.next_step}")
+            return ()
+
+    def _reloaded(self, reviews: Reviews) -> Reviews:
+        return Reviews({root: self._project.reload(review) for root, review in reviews.by_root.items()})
+
+    def reload(self) -> News:
+        """The same plan against source that was edited."""
+        old = self.current
+        self.state = after_reload(old, self._reloaded(old.reviews))
+        return news_of(old, self.state)
+
+    def refine(self) -> News:
+        """The same plan with the providers' schemas. A proof holds on if the patch is what it was."""
+        old = self.current
+        new = after_reload(old, self._reloaded(old.reviews))
+        with contextlib.suppress(TfsiftError):
+            if new.reviews.patch(new.offers).files == old.reviews.patch(old.offers).files:
+                new = replace(new, basis=old.basis, proof=old.proof if old.verification else None)
+        self.state = new
+        return news_of(old, new)
+
+    def listen(self, tell: Callable[[Event], object]) -> None:
+        """`tell` hears, on other threads, how `watch`, `plan_again` and `read_schemas` get on."""
+        self._planner.tell = tell
+
+    def watch(self) -> None:
+        """Follows the plan's file or, with none, the source."""
+        self.is_watching = True
+        self._planner.watch(Path(self.plan) if self.plan else None)
+
+    def plan_again(self) -> None:
+        self.require_binary("plan again")
+        self._planner.plan()
+
+    def read_schemas(self) -> None:
+        if not self.is_recording:
+            self._planner.read_schemas()
+
+    def require_binary(self, purpose: str) -> None:
+        if self.is_recording:
+            raise TfsiftError(
+                f"The demo cannot {purpose}: its plan is a recording, and it never runs Terraform or reaches a cloud.",
+                "Run `tfsift` in a root module of your own for that.",
+            )
+
+    def cancel(self) -> None:
+        """Interrupts the running plans and verifications, and returns when their processes are gone."""
+        self._planner.cancel()
+
+    def close(self) -> None:
+        """Cancels for good. It waits for processes and for a write, and never for a computation."""
+        self._planner.close()
+        if self._on_disk.acquire(timeout=_LONGEST_WRITE):
+            self._on_disk.release()
+
+    # Marks
+
+    def batch(self, rows: Sequence[Change], pattern: Mark, progress: Progress = _quiet) -> Batch:
+        return batch_of(self.current, rows, pattern, progress)
+
+    def suggestions(self, progress: Progress = _quiet) -> list[Offer]:
+        """For the rows that have no decision yet."""
+        state = self.current
+        return suggestions_for(state, (row for row in state.reviews.changes if not state.is_decided(row)), progress)
+
+    def certain(self, remedy: Remedy) -> list[Mark]:
+        """All of a remedy's marks that need no choice."""
+        return [mark for review in self.current.reviews for mark in review.certain(remedy)]
+
+    def mark(self, marks: Iterable[Mark], rows: Iterable[Change] = ()) -> None:
+        """One step to undo. Those of `rows` that the new marks silence lose their own marks."""
+        state = self.current
+        offers = state.reviews.offers(marks)
+        silenced = {row for offer in offers.values() for row in offer.silences}.intersection(rows)
+        replaced = [old.mark for row in silenced for old in state.covering.get(row, ()) if is_on(old.mark, row)]
+        self._decide(state.decisions.changed(offers, replaced))
+
+    def unmark(self, marks: Iterable[Mark]) -> None:
+        self._decide(self.current.decisions.changed(remove=marks))
+
+    def undo(self) -> None:
+        self._decide(self.current.decisions.undone())
+
+    def redo(self) -> None:
+        self._decide(self.current.decisions.redone())
+
+    def _decide(self, decisions: Decisions) -> None:
+        old = self.current
+        self.state = old.with_decisions(decisions)
+        self._save(old, self.state)
+
+    def _save(self, old: State, new: State) -> None:
+        added = [mark for mark in new.offers if mark not in old.offers]
+        removed = [mark for mark in old.offers if mark not in new.offers]
+        try:
+            with self._on_disk:
+                if added or removed:
+                    self._project.save_marks(new.reviews.by_root[ONLY_ROOT], added, removed)
+        except TfsiftError as error:
+            note = f"The marks hold for now, but are not saved. {error.cause} {error.next_step}"
+            self.messages.extend({note}.difference(self.messages))
+
+    def propose(self, marks: Sequence[Mark] | None, suggested: bool = False) -> None:
+        """Sets the marks for one patch, and saves none. None means the saved ones. A refused mark is an error."""
+        state = self.current
+        if marks is None:
+            marks = [mark for review in state.reviews for mark in self._project.saved_marks(review)]
+        state = state.with_decisions(Decisions(tuple(marks)))
+        if suggested:
+            rows = (row for row in state.reviews.changes if row not in state.covering)
+            marks = [*marks, *(offer.mark for offer in suggestions_for(state, rows, _quiet))]
+        self.state = replace(state.with_decisions(Decisions(tuple(marks))), extend_rules=suggested)
+
+    # The patch
+
+    def draft(self) -> Draft:
+        """Raises RefusedError if a mark is refused, or two cannot be merged."""
+        state = self.current
+        return Draft(state, state.reviews.patch(state.decisions.marks, state.extend_rules))
+
+    def audit(self) -> list["Concern"]:
+        from tfsift.audit import audit
+
+        with reading_values(str(self.plan or "The plan")):
+            return audit(self.current.reviews.by_root[ONLY_ROOT])
+
+    def audit_draft(self, concerns: list["Concern"]) -> Draft:
+        from tfsift.audit import fixes
+
+        return Draft(self.current, fixes(self.current.reviews.by_root[ONLY_ROOT], concerns))
+
+    def verify(self, draft: Draft, progress: Progress = _quiet) -> Proof:
+        """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `record`."""
+        self.require_binary("verify a patch")
+        return Proof(self._verification(draft, progress), draft.state.subject)
+
+    def _verification(self, draft: Draft, progress: Progress) -> "Verification":
+        from tfsift.review.outcomes import Status, Verification
+
+        try:
+            reviews = self._reloaded(draft.state.reviews)
+            patch = reviews.patch(draft.state.offers, draft.state.extend_rules)
+        except TfsiftError as error:
+            return Verification(Status.UNVERIFIED, draft.state.reviews.scrub(f"{error.cause} {error.next_step}"))
+        if patch.files != draft.patch.files:
+            return Verification(Status.UNVERIFIED, "The source has changed since tfsift read it. Plan again.")
+        return self._project.verify(reviews.by_root[ONLY_ROOT], patch, progress)
+
+    def record(self, proof: Proof) -> bool:
+        """False if it is stale already. A run that could prove nothing leaves a failure standing."""
+        state = self.current
+        if proof.subject != state.subject:
+            return False
+        if not (state.has_failed and proof.verification.status == "unverified"):
+            self.state = replace(state, proof=proof)
+        return True
+
+    def diff(self, draft: Draft) -> bytes:
+        """What `git apply` takes."""
+        self._project.check_snapshot(draft.state.reviews.by_root[ONLY_ROOT], draft.patch)
+        return draft.patch.diff()
+
+    def save_patch(self, draft: Draft, target: Path) -> None:
+        diff = self.diff(draft)
+        with self._on_disk:
+            save_patch_file(target, diff)
+
+    def write(self, draft: Draft) -> None:
+        """Edits all of the patch's files or none. `reload` then shows the source as it is."""
+        state = self.current
+        if draft.state.subject != state.subject:
+            raise TfsiftError("The marks or the plan changed after the patch was made.", "Nothing was written.")
+        if state.has_failed:
+            raise TfsiftError("A patch that failed is not written to the files.", "Change the marks.")
+        with self._on_disk:
+            self._project.write(state.reviews.by_root[ONLY_ROOT], draft.patch)
+        write = Write(tuple(state.offers), frozenset(row.key for row in state.covering))
+        self.state = replace(state.with_decisions(Decisions()), basis=object(), writes=(*state.writes, write))
+
+    def undo_write(self) -> tuple[str, ...]:
+        """Takes back the last write, also an earlier run's, and gives the names of its files. Its marks return."""
+        with self._on_disk:
+            names = self._project.undo()
+        if old := self.state:
+            self.state = replace(old, basis=object(), writes=old.writes[:-1])
+            self.reload()
+            self.mark(old.writes[-1].marks if old.writes else ())
+        return names

@@ -1,0 +1,61 @@
+"""What a state hands on to the state of a newer review."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from tfsift.remedies.offers import Mark
+from tfsift.session.advice import Adviser
+from tfsift.session.decisions import Decisions
+from tfsift.session.progress import since, survives
+from tfsift.session.reviews import Reviews
+from tfsift.session.state import State
+
+
+class News(NamedTuple):
+    """What became of the marks."""
+
+    restored: int
+    """Saved marks that are back."""
+    refused: int
+    """Saved marks that would now be refused."""
+    dropped: int
+    """Marks whose row is gone, has become real, or cannot be edited now."""
+    warnings: tuple[tuple[Mark, str], ...]
+    """Those that a mark did not have before."""
+
+
+def after_new_plan(old: State | None, reviews: Reviews, saved: Iterable[Mark]) -> State:
+    new = State(reviews, Adviser(reviews))
+    if old is None:
+        return new.with_decisions(Decisions(tuple(reviews.offers(saved))))
+    progress = since(old.reviews.changes, reviews.changes)
+    resolved = tuple(old.reviews.scrub(" ".join(row.key)) for row in progress.resolved)
+    return _with_marks(replace(new, progress=progress, resolved=resolved), old, saved)
+
+
+def after_reload(old: State, reviews: Reviews) -> State:
+    progress = old.progress.carried_to(reviews.changes)
+    new = State(reviews, Adviser(reviews), writes=old.writes, progress=progress, resolved=old.resolved)
+    return _with_marks(new, old, ())
+
+
+def _with_marks(new: State, old: State, saved: Iterable[Mark]) -> State:
+    kept = (m for m in old.offers if survives(m, old.reviews.review_for(m), new.reviews.review_for(m)))
+    offers = new.reviews.offers({(mark.address, mark.path): mark for mark in (*saved, *kept)}.values())
+    # An undo could otherwise put a mark back on a row that is no longer what the reviewer saw.
+    keeps_history = offers.keys() == old.offers.keys() and not (new.progress.changed or new.progress.new)
+    return new.with_decisions(old.decisions if keeps_history else Decisions(tuple(offers)))
+
+
+def news_of(old: State | None, new: State, saved: Sequence[Mark] = ()) -> News:
+    before = old.offers if old else {}
+    returning = [mark for mark in saved if mark not in before]
+    restored = sum(mark in new.offers for mark in returning)
+    warnings = tuple(
+        (mark, warning)
+        for mark, offer in new.offers.items()
+        for warning in offer.warnings
+        if mark in before and warning not in before[mark].warnings
+    )
+    return News(restored, len(returning) - restored, len(before.keys() - new.offers.keys()), warnings)
