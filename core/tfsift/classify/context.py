@@ -38,7 +38,7 @@ class Context:
 
     @cached_property
     def secrets(self) -> Secrets:
-        return secrets_of(self.plan)
+        return secrets_of(self.plan, self.schemas)
 
     def knowledge(self, resource_type: str) -> TypeKnowledge:
         found = self._knowledge.get(resource_type)

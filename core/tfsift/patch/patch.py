@@ -9,8 +9,9 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.patch.assembly import assemble
 from tfsift.patch.unified import Diff, is_binary, unified
+from tfsift.plan.archives import unpacked
 from tfsift.plan.credentials import Span
-from tfsift.plan.encodings import readable_file
+from tfsift.plan.encodings import readable
 from tfsift.plan.secrets import Secrets, masked
 from tfsift.remedies.offers import Offer
 
@@ -42,9 +43,22 @@ class FileChange:
     def _diff(self) -> Diff:
         return unified(self.name, self.old, self.new, self.executable, self._masked)
 
-    def _hides_secret(self) -> bool:
-        """A patch file holds all of a binary file, merely compressed."""
-        return (is_binary(self.new) or is_binary(self.old)) and bool(self.secrets.in_source(readable_file(self.new)))
+    def _checked_diff(self) -> bytes:
+        """A patch file holds all of a new binary file, merely compressed."""
+        diff, (content, is_whole) = self._diff(), unpacked(self.new)
+        is_packed = is_binary(self.new) or content != self.new
+        if diff.is_masked:
+            problem = f"quote a line of {self.name} that holds a sensitive value"
+        elif is_packed and self.secrets.in_source(readable(content.replace(b"\0\0", b"\1"))):
+            problem = f"carry {self.name}, which holds a sensitive value"
+        elif not is_whole:
+            problem = f"carry {self.name}, which cannot be searched for sensitive values"
+        else:
+            return diff.text
+        raise RefusedError(
+            f"A patch file would have to {problem}.",
+            "Edit the files in place (--write), or move the value out of the source.",
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +70,7 @@ class Patch:
 
     def diff(self) -> bytes:
         """What `git apply` takes at the top of the repository. Refuses if that would have to quote a secret."""
-        diffs = [file._diff() for file in self.files]
-        for file, diff in zip(self.files, diffs, strict=True):
-            if diff.is_masked or file._hides_secret():
-                raise RefusedError(
-                    f"A patch file would have to quote a line of {file.name} that holds a sensitive value.",
-                    "Edit the files in place (--write), or move the value out of the source.",
-                )
-        return b"".join(diff.text for diff in diffs)
+        return b"".join(file._checked_diff() for file in self.files)
 
     def preview(self, file: FileChange) -> str:
         """One file's hunks for the eye, with secrets masked."""

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -12,7 +13,7 @@ from msgspec import Raw
 from tfsift.hcl.text import NAME
 from tfsift.patterns import lazy
 from tfsift.plan.addresses import block_address
-from tfsift.plan.credentials import is_credential, name_in
+from tfsift.plan.credentials import NAMED_BY_SIBLINGS, is_credential, is_secret_name, name_in
 from tfsift.plan.diff import mask_of
 from tfsift.plan.format import NULL, decode_attributes, decode_value
 from tfsift.plan.model import Plan
@@ -20,22 +21,17 @@ from tfsift.plan.values import leaves
 from tfsift.providers.schemas import SENSITIVE, Schemas
 
 _BATCH = 256
-# The end of a name, unless what follows is no text.
-_SET = rb'(?!"\s*:\s*(?:null|true|false|""|\[\]|\{\}))'
-# In lower case, one of these is in all that `credentials` finds. Each starts with fixed bytes, which is quick to find.
+# The end of a name, unless its value is no text.
+_END = rb'(?:[_-]?(?:pem|b64|base|hash|data|wo))?+(?![_-]?[a-z])(?!":\s*(?:null|true|false|""|\[\]|\{\}))'
+# In lower case, one of these is in all that `credentials` finds. Each starts with a fixed byte, which is quick to find.
 _SIGNS = [
-    lazy(rb"pass(?:word|wd|phrase)?+(?![_-]?(?!pem|b64|base|hash|data|wo)[a-z])" + _SET),
-    lazy(rb"secret(?![_-]?(?!string|value|data|binary|b64|base|hash|wo)[a-z])" + _SET),
-    lazy(rb"token(?![_-]?(?!b64|base|hash|data|wo)[a-z])" + _SET),
-    lazy(rb'key(?<!"key)(?![_-]?(?!pem|b64|base|hash|data|wo)[a-z])' + _SET),
-    lazy(rb"pwd"),
-    lazy(rb"string(?![a-z])" + _SET),
-    lazy(rb"@"),
-    lazy(rb"="),
-    lazy(rb" (?:-[up]|--user|by ')| (?<=bearer )| (?<=basic )"),
-    lazy(rb'\\"auth\\"'),
-    lazy(rb"hooks\.slack"),
+    lazy(rb"p(?:ass(?:word|wd|phrase)?+|wd)" + _END),
+    lazy(rb'k(?:en(?<=token)|ey(?<![ "]key)(?<!--key))' + _END),
+    lazy(rb"c(?:ret(?:[_-]?(?:string|value|binary))?+|onnection[_-]?string)" + _END),
+    lazy(rb" (?:-[up]|by '|(?<=bearer )|(?<=basic )|--user|key-----|key block-)"),
+    lazy(rb'\\"auth\\'),
 ]
+_SIGN_BYTES = (b"@", b"=")
 # base64 and most tokens have a long run of letters and digits.
 _ALPHANUMERIC = bytes(ord("a") if chr(byte).isalnum() and byte < 128 else ord(" ") for byte in range(256))
 _LONG_RUN = b"a" * 24
@@ -47,22 +43,34 @@ class Collected:
         self.texts: set[str] = set()
         """Values that may have a credential in them."""
 
-    def add(self, value: Any, name: str = "", paths: frozenset[str] = frozenset(), attribute: str = "") -> None:
-        """Walks a value as `Hider` does. `paths` are those that the schema calls sensitive."""
-        if attribute in paths:
-            self.secrets += leaves(value)
-        elif isinstance(value, dict):
+    def add(self, value: Any, name: str = "") -> None:
+        """Finds what `Hider` masks by name."""
+        if isinstance(value, dict):
             for key, inner in value.items():
-                if inner and inner is not True:
-                    self.add(inner, name_in(value, key), paths, f"{attribute}.{key}".lstrip(".") if paths else "")
+                if not inner or inner is True:
+                    continue
+                if key in NAMED_BY_SIBLINGS or is_secret_name(key) or type(inner) in (dict, list):
+                    self.add(inner, name_in(value, key))
+                elif isinstance(inner, str):
+                    self.texts.add(inner)
         elif isinstance(value, list):
             for inner in value:
-                self.add(inner, name, paths, attribute)
-        elif value is not None and not isinstance(value, bool):
-            if is_credential(name, str(value)):
-                self.secrets.append(value)
-            elif isinstance(value, str):
-                self.texts.add(value)
+                self.add(inner, name)
+        elif is_secret_name(name) and value is not None and is_credential(name, str(value)):
+            self.secrets.append(value)
+        elif isinstance(value, str):
+            self.texts.add(value)
+
+
+def _at(value: Any, path: list[str]) -> Iterator[Any]:
+    """The leaves at a schema's path, which has no indexes and no keys of maps."""
+    if not path:
+        yield from leaves(value)
+    elif isinstance(value, dict) and path[0] in value:
+        yield from _at(value[path[0]], path[1:])
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _at(inner, path) if isinstance(inner, dict) else ()
 
 
 def _under(value: Any, mask: Any) -> Iterator[Any]:
@@ -107,17 +115,22 @@ def _objects(plan: Plan) -> Iterator[tuple[str, Raw, Raw]]:
 def _suspects(values: Sequence[Raw]) -> set[int]:
     """The indexes of the values that may hold a credential."""
     data, ends = b"".join(values).lower(), list(accumulate(map(len, values)))
-    runs, found = data.translate(_ALPHANUMERIC), set()
-    at = 0
-    while (at := runs.find(_LONG_RUN, at)) >= 0:
-        found.add(index := bisect_right(ends, at))
-        at = ends[index]
-    for sign in _SIGNS:
+    searches: list[Callable[[int], int]] = [
+        partial(data.translate(_ALPHANUMERIC).find, _LONG_RUN),
+        *(partial(data.find, byte) for byte in _SIGN_BYTES),
+        *(partial(_find, sign, data) for sign in _SIGNS),
+    ]
+    found = set()
+    for search in searches:
         at = 0
-        while match := sign.search(data, at):
-            found.add(index := bisect_right(ends, match.start()))
+        while (at := search(at)) >= 0:
+            found.add(index := bisect_right(ends, at))
             at = ends[index]
     return found
+
+
+def _find(sign: re.Pattern[bytes], data: bytes, start: int) -> int:
+    return match.start() if (match := sign.search(data, start)) else -1
 
 
 def _add_objects(found: Collected, plan: Plan, schemas: Schemas) -> None:
@@ -130,7 +143,13 @@ def _add_objects(found: Collected, plan: Plan, schemas: Schemas) -> None:
             if (mask := mask_of(raw_mask)) or index in suspects or paths[kind]:
                 value = decode_value(raw)
                 found.secrets += _under(value, mask)
-                found.add(value, paths=paths[kind])
+                found.secrets += (leaf for path in paths[kind] for leaf in _at(value, path.split(".")))
+                found.add(value if index in suspects else None)
+
+
+def _suspect_texts(texts: list[str]) -> list[str]:
+    """A suspect object has many texts, and most are innocent."""
+    return [texts[index] for index in _suspects([Raw(msgspec.json.encode(text)) for text in texts])]
 
 
 def sensitive_paths(schemas: Schemas, resource_type: str) -> frozenset[str]:
@@ -154,6 +173,7 @@ def collect(plan: Plan, schemas: Schemas) -> Collected:
             found.add(values, name)
     for key in (plan.document.configuration and plan.document.configuration.provider_config) or {}:
         found.add(_constants(plan.provider_expressions(key)))
+    found.texts = set(_suspect_texts(list(found.texts)))
     return found
 
 

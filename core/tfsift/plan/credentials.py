@@ -9,6 +9,7 @@ from tfsift.patterns import lazy
 
 MASK = "(sensitive)"
 Span = tuple[int, int]
+NAMED_BY_SIBLINGS = frozenset({"value", "Value"})
 
 _SECRET_NAME = lazy(
     r"(?i)(?:pass(?:word|wd|phrase)|(?<![a-z])pass|(?-i:(?<=[a-z])Pass)|pwd|token|connection[_-]?string"
@@ -28,6 +29,7 @@ _POINTER = lazy(
 )
 _PLACEHOLDER = lazy(
     r"(?:\$+[{(]|\{\{|%\{|`|\(sensitive|\(known after).*|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)|%[sdvq]|%\w+%|<[\w -]+>|\W*"
+    r"|<<-?[A-Z_]+"
     r"|(?:var|local|data|module|each|self|ephemeral|dependency|[a-z0-9]+_\w+\.[\w-]+)[.\[][\w\"*].*",
     re.S,
 )
@@ -42,24 +44,31 @@ _ASSIGNED = lazy(
 _LITERAL = lazy(rf"(?:(?:sensitive|base64encode|trimspace)\(|\[[ \t]*)?(?:{_QUOTED})")
 _NEXT_LITERAL = lazy(rf"[ \t]*,[ \t]*(?:{_QUOTED})")
 _HEREDOC = lazy(r"<<-?(\w+)\r?\n(.*?)(?:^[ \t]*\1[ \t\r]*$|\Z)", re.S | re.M)
-_BLOCK_START = lazy(r"[|>][+\d-]{0,2}[ \t\r]*\n")
+_YAML_BLOCK = lazy(r"[|>][+\d-]{0,2}(?:[ \t\r]*\n)++([ \t]++)([^\n]*+(?:\n(?:\1[^\n]*+|[ \t\r]*+(?=\n)))*+)")
 _BRACED = lazy(r"\{(?!\{)((?:[^{}\n]|\}\})++)\}")
 _IN_CONNECTION_STRING = lazy(r"""(?:[^;"\\\n]|\\[^nrt"])+?(?=;|["\\\n]|'?\r?$|'\s)""", re.M)
 _IN_QUERY = lazy(rf"(?:(?!&){_BARE})++")
+_IN_COMMA_LIST = lazy(rf"(?:(?!,\w+=){_BARE})++")
+_VALUE_AFTER = {";": _IN_CONNECTION_STRING, "?": _IN_QUERY, "&": _IN_QUERY, ",": _IN_COMMA_LIST}
+"""What stands before a name tells what ends its value."""
 _WORD = lazy(rf"(?:(?![;,]\s|;\w[\w ]{{0,30}}=|[;,]$|&\w+=){_BARE})++")
 _REST_OF_LINE = lazy(r"(?:[^\s\\]|\\[^nr]|[ \t]++(?=[^\s#]))++")
+_CONDITION_KEY = lazy(r"\w:[A-Z]\w*/\Z")
 _LINE_START = lazy(r"""(?:^|\n)[ \t-]*["']?\Z""")
 
 _LABEL = r"""\b(?:name|key)["']?[ \t]*[:=][ \t]*["']?(?P<name>[\w.:/-]++)["']?"""
 _VALUE = r"""["']?value["']?(?P<sign>[ \t]*[:=][ \t]*)"""
-# Each pattern ends where the value begins, and `name` says whether it is a credential.
+# A pattern is tried only on a text that has its word.
+# Each of these ends where the value begins, and `name` says whether it is a credential.
 _LEADS = [
-    lazy(rf"(?i){_LABEL}[\s,]*+{_VALUE}"),
-    lazy(rf"""(?i)\bvalue["']?(?P<sign>[ \t]*[:=][ \t]*)(?=(?:{_QUOTED})[ \t]*,\s*+["']?{_LABEL})"""),
-    lazy(r"""(?<![\w-])--(?!no-|ask-)(?P<name>[\w-]++)(?P<sign>[ \t]+|",[ ]?(?="))(?!"?-)"""),
-    lazy(r"(?i)\b(?P<name>password)(?P<sign> +)(?='[^\s,])"),
+    (":", _ASSIGNED),
+    ("=", _ASSIGNED),
+    ("value", lazy(rf"(?i){_LABEL}[\s,]*+{_VALUE}")),
+    ("value", lazy(rf"""(?i)(?<!\w){_VALUE}(?=(?:{_QUOTED})[ \t]*,\s*+["']?{_LABEL})""")),
+    ("--", lazy(r"""(?<![\w-])--(?!no-|ask-)(?P<name>[\w-]++)(?P<sign>[ \t]+|",[ ]?(?="))(?!"?-)""")),
+    ("password '", lazy(r"(?i)\b(?P<name>password)(?P<sign> )(?='[^\s,])")),
 ]
-# In each of these, `value` is a credential. The words spare most texts the search.
+# In each of these, `value` is a credential.
 _SHAPES = [
     (("://",), lazy(r"://[^\s/:@\"]*+:(?!\d+[/?])(?P<value>[^\s/\"]+|[^\s@\"]{1,200})@")),
     (("://",), lazy(r"https?://(?P<value>[\w-]{20,}+)@")),
@@ -73,13 +82,14 @@ _SHAPES = [
     (("identified by",), lazy(r"(?i)identified by '(?P<value>[^'\n]+)'")),
     (("sensitive(",), lazy(r'\bsensitive\("(?P<value>(?:[^"\\\n]|\\.)++)"\)')),
     (("</",), lazy(r"<(?P<name>[\w.-]++)>(?:<!\[CDATA\[)?(?P<value>[^<]+?)(?:\]\]>)?</")),
-    (("private key",), lazy(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?P<value>(?:[\w\s+/=:,.\\]|-(?!----))++)")),
+    (("private key",), lazy(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?P<value>(?:[\w\s+/=:,.]|-(?!----))++)")),
     (("hooks.slack",), lazy(r"hooks\.slack\.com/services/\w+/\w+/(?P<value>\w{16,})")),
     (
         ("ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xox", "k_live_", "hvs."),
         lazy(r"\b(?P<value>(?:gh[pos]_|github_pat_|glpat-|xox[abp]-|[sr]k_live_|hvs\.)[\w-]{20,})"),
     ),
 ]
+_SHAPE_BY_WORD = [(word, pattern) for words, pattern in _SHAPES for word in words]
 _NAME_WORDS = ("pass", "pwd", "token", "secret", "key", "connection", "signature")
 
 
@@ -102,7 +112,7 @@ def is_credential(name: str, value: str) -> bool:
 
 def name_in(members: Mapping[str, Any], key: str) -> str:
     """The name that tells what a member of an object is."""
-    if key in ("value", "Value"):  # environment variables are often written as name and value
+    if key in NAMED_BY_SIBLINGS:  # environment variables are often written as name and value
         labels = (members.get(label) for label in ("name", "key", "Name", "Key"))
         return next((label for label in labels if isinstance(label, str)), key)
     is_reference = key == "secret" and ("version" in members or "items" in members or "role" in members)
@@ -112,15 +122,15 @@ def name_in(members: Mapping[str, Any], key: str) -> str:
 def credentials(text: str, is_data: bool) -> Iterator[Span]:
     """Where `text` holds credentials. Unless it `is_data`, it may be code or prose, where a bare word is no value."""
     lower = text.lower()
-    for words, pattern in _SHAPES:
-        for match in pattern.finditer(text) if any(word in lower for word in words) else ():
+    for pattern in {pattern for word, pattern in _SHAPE_BY_WORD if word in lower}:
+        for match in pattern.finditer(text):
             value = match["value"].strip()
             if is_credential(match.groupdict().get("name", "password"), value) and (is_data or "${" not in value):
                 start = text.index(value, match.start("value"))
                 yield start, start + len(value)
     if not any(word in lower for word in _NAME_WORDS):
         return
-    for pattern in (_ASSIGNED, *_LEADS):
+    for pattern in {pattern for word, pattern in _LEADS if word in lower}:
         done = 0
         for lead in pattern.finditer(text):
             if lead.end() >= done and is_secret_name(lead["name"]):
@@ -134,22 +144,20 @@ def _values_after(lead: re.Match[str], is_data: bool) -> Iterator[Span]:
     before = text[max(lead.start() - 200, 0) : lead.start()]
     if sign.startswith(" :") and before.rstrip('"').endswith("? "):  # a conditional
         return
+    if before.endswith("/") and _CONDITION_KEY.search(before):
+        return
     if literal := _LITERAL.match(text, at):
         # In `"Password=", x, "…"` the quote ends a string.
         if not (sign == "=" and literal[0][1] in " ,)]}"):
             yield from _literals(literal)
     elif heredoc := _HEREDOC.match(text, at):
         yield heredoc.start(2), heredoc.start(2) + len(heredoc[2].rstrip())
-    elif block := _BLOCK_START.match(text, at):
-        yield from _indented(text, block.end(), len(before.rpartition("\n")[2]))
+    elif block := _YAML_BLOCK.match(text, at):
+        yield block.start(2), block.start(2) + len(block[2].rstrip())
     elif sign == "=":
         if braced := _BRACED.match(text, at):
             yield braced.span(1)
-        elif (
-            value := {";": _IN_CONNECTION_STRING, "?": _IN_QUERY, "&": _IN_QUERY}.get(before[-1:], _WORD).match(
-                text, at
-            )
-        ):
+        elif value := _VALUE_AFTER.get(before[-1:], _WORD).match(text, at):
             yield value.span()
     elif sign != ":" and not text.startswith(("{", "[", "(", "#"), at):  # a lone colon is part of an ARN or an action
         value = (_REST_OF_LINE if is_data and sign.strip() and _LINE_START.search(before) else _WORD).match(text, at)
@@ -162,10 +170,3 @@ def _literals(first: re.Match[str]) -> Iterator[Span]:
     while literal:
         yield literal.span("single" if literal["double"] is None else "double")
         literal = _NEXT_LITERAL.match(first.string, literal.end()) if first[0][0] == "[" else None
-
-
-def _indented(text: str, start: int, column: int) -> Iterator[Span]:
-    """A YAML block, whose key stands at `column`."""
-    block = re.compile(rf"(?:[ \t\r]*\n|[ \t]{{{column + 1}}}[^\n]*\n?)*+").match(text, start)
-    if block and block[0].strip():
-        yield block.end() - len(block[0].lstrip()), start + len(block[0].rstrip())

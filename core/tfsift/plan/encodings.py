@@ -1,17 +1,14 @@
 """Reads a text as its consumer would, since a secret may lie under any mix of escapes and encodings."""
 
 import binascii
-import contextlib
-import io
 import re
-import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 
 from tfsift.patterns import lazy
+from tfsift.plan.archives import unpacked
 from tfsift.plan.credentials import Span
 
-_MOST_UNPACKED = 16 * 1024**2
 _DIGIT = "[A-Za-z0-9+/_-]"
 # base64, on one line or wrapped. Hexadecimal uses the same digits.
 RUN = lazy(rf"""(?:{_DIGIT}{{40,}}+\r?\n[ \t]*+)++(?:{_DIGIT}++=*(?![^\s"']))?|{_DIGIT}{{8,}}+={{0,2}}""")
@@ -99,33 +96,9 @@ def decoded_run(run: str) -> str:
     readings = [binascii.a2b_base64(digits[skip:] + b"AAA"[: (skip - len(digits)) % 4]) for skip in range(4)]
     for found in _HEX.findall(digits):
         readings += [binascii.a2b_hex(part[: len(part) & ~1]) for part in (found, found[1:])]
-    return readable(b"\1".join(map(_unpacked, readings)))
+    return readable(b"\1".join(unpacked(reading).content for reading in readings))
 
 
 def readable(data: bytes) -> str:
     """The stretches of text in some bytes. Without its zeros, most UTF-16 reads as UTF-8."""
     return "\n".join(_READABLE.findall(data.replace(b"\0", b"").decode(errors="replace")))
-
-
-def readable_file(data: bytes) -> str:
-    """The text in a binary file, and in the files that it packs."""
-    return readable(_unpacked(data).replace(b"\0\0", b"\1"))
-
-
-def _unpacked(data: bytes) -> bytes:
-    if data.startswith((b"\x1f\x8b", b"\x78\x9c", b"\x78\xda", b"\x78\x01")):
-        with contextlib.suppress(zlib.error):
-            return zlib.decompressobj(wbits=47).decompress(data, _MOST_UNPACKED)
-    return data + _zipped(data) if data.startswith(b"PK\3\4") else data
-
-
-def _zipped(data: bytes) -> bytes:
-    import zipfile
-
-    content = bytearray()
-    broken = (zipfile.BadZipFile, zlib.error, RuntimeError, OSError, ValueError, EOFError)
-    with contextlib.suppress(*broken), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for member in archive.infolist():
-            with archive.open(member) as file:
-                content += b"\1" + file.read(max(_MOST_UNPACKED - len(content), 0))
-    return bytes(content)

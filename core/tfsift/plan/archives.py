@@ -1,0 +1,58 @@
+"""Looks inside compressed data and archives, however they are nested."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_MOST_BYTES = 16 * 1024**2
+_MOST_ARCHIVES = 200
+_DEFLATED = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda", b"\x78\x01")
+_ZIP = b"PK\3\4"
+# bzip2, xz, zstd, 7z and rar
+_UNREAD = (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
+
+
+class Unpacked(NamedTuple):
+    content: bytes
+    is_whole: bool
+    """False if some of it was too large, damaged, encrypted or of a kind that is not read."""
+
+
+def _is_archive(data: bytes) -> bool:
+    return data.startswith((*_DEFLATED, _ZIP, *_UNREAD)) or data[257:262] == b"ustar"
+
+
+def unpacked(data: bytes) -> Unpacked:
+    if not _is_archive(data):
+        return Unpacked(data, True)
+    parts, archives, room, is_whole = [data], [data], _MOST_BYTES, True
+    for count, archive in enumerate(archives):
+        try:
+            for member in _members(archive, room):
+                parts.append(member)
+                archives += [member] if _is_archive(member) else []
+                if (room := room - len(member)) <= 0 or count >= _MOST_ARCHIVES:
+                    return Unpacked(b"\1".join(parts), False)
+        except Exception:  # each format has errors of its own
+            is_whole = False
+    return Unpacked(b"\1".join(parts), is_whole)
+
+
+def _members(data: bytes, most: int) -> Iterator[bytes]:
+    if data.startswith(_DEFLATED):
+        stream = zlib.decompressobj(wbits=47)
+        yield stream.decompress(data, most)
+        yield stream.unused_data
+    elif data.startswith(_ZIP):
+        import zipfile
+
+        with zipfile.ZipFile(io.BytesIO(data)) as zipped:
+            for entry in zipped.infolist():
+                with zipped.open(entry) as file:
+                    yield file.read(most)
+    else:
+        import tarfile
+
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tar:
+            yield from (inner.read(most) for one in tar if one.isfile() and (inner := tar.extractfile(one)))
