@@ -22,7 +22,9 @@ from tfsift.providers.schemas import SENSITIVE, Schemas
 
 _BATCH = 256
 # The end of a name, unless its value is no text.
-_END = rb'(?:[_-]?(?:pem|b64|base|hash|data|wo))?+(?![_-]?[a-z])(?!":\s*(?:null|true|false|""|\[\]|\{\}))'
+_END = (
+    rb'(?:[_-]?(?:pem|base64|b64|base|hash|data|wo|\d\d?))?+(?![_-]?[a-z\d])(?!":\s*(?:null|true|false|""|\[\]|\{\}))'
+)
 # In lower case, one of these is in all that `credentials` finds. Each starts with a fixed byte, which is quick to find.
 _SIGNS = [
     lazy(rb"p(?:ass(?:word|wd|phrase)?+|wd)" + _END),

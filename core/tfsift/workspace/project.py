@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+import msgspec
+
 from tfsift.classify.causes import Verdict
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
@@ -50,6 +52,13 @@ def _without_collector() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def _without_secrets(review: Review, marks: Iterable[Mark]) -> Iterable[Mark]:
+    """A mark that names its row by a secret cannot be stored."""
+    for mark in marks:
+        if all(review.scrub(name) == name for name in (mark.address, mark.path, mark.prefix, mark.to) if name):
+            yield msgspec.structs.replace(mark, reason=mark.reason and review.scrub(mark.reason))
 
 
 class Project:
@@ -177,6 +186,7 @@ class Project:
         return tuple(fitting)
 
     def save_marks(self, review: Review, add: Iterable[Mark] = (), remove: Iterable[Mark] = ()) -> None:
+        add, remove = _without_secrets(review, add), _without_secrets(review, remove)
         saved = (SavedMark(mark, any(row.verdict is Verdict.REAL for row in review.rows_of(mark))) for mark in add)
         self._store.change_marks(saved, remove)
 
