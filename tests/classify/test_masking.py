@@ -4,13 +4,15 @@ import base64
 import gzip
 import html
 import json
+import sys
 from urllib.parse import quote, quote_plus
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.builders import plan, resource
+from tests.builders import plan, project, resource
+from tests.classify.test_secrets import run
 from tfsift.plan.finder import Finder
 from tfsift.plan.hiding import HIDDEN, Hider
 from tfsift.plan.model import Plan
@@ -231,3 +233,26 @@ def test_the_finder_covers_every_occurrence(strings, text):
     assert {at for span in Finder(strings).spans(text) for at in range(*span)} == {
         at for span in spans for at in range(*span)
     }
+
+
+@pytest.mark.parametrize("format", ["text", "json", "markdown"])
+def test_a_report_names_a_destroyed_database_that_is_spelled_like_a_secret(tmp_path, format):
+    word = resource("example_key.a", {"a": "postgres"}, sensitive={"a": True})
+    opened, plan_file = project(tmp_path, plan(word, resource("aws_db_instance.postgres", {"port": 1}, None)))
+    assert "aws_db_instance.postgres" in run("check", plan_file, "-C", opened.root, "--format", format)
+
+
+def test_the_work_grows_with_the_number_of_secrets_that_start_alike():
+    def calls(count):
+        urls, made = [f"postgres://app{n}:pw{n * 7919:09}@db/app" for n in range(count)], []
+        sys.setprofile(lambda *_: made.append(None))
+        try:
+            secrets = Secrets(urls)
+            shown = {secrets.scrub(f"postgres {url}") for url in urls}
+        finally:
+            sys.setprofile(None)
+        assert shown == {f"postgres {MASK}"}
+        return len(made)
+
+    calls(1)  # compiles the patterns
+    assert calls(400) < 5 * calls(100)

@@ -67,6 +67,7 @@ PACKINGS = {
     "utf-16": lambda data: data.decode().encode("utf-16"),
     "gzip": gzip.compress,
     "zip": zipped,
+    "zip after a script": lambda data: b"#!/usr/bin/env python\n" + zipped(data),
     "zip in zip": lambda data: zipped(zipped(data)),
     "zip in tar": lambda data: tarred(zipped(data)),
 }

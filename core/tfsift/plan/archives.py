@@ -8,7 +8,7 @@ from typing import NamedTuple
 _MOST_BYTES = 16 * 1024**2
 _MOST_ARCHIVES = 200
 _DEFLATED = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda", b"\x78\x01")
-_ZIP = b"PK\3\4"
+_ZIP, _ZIP_END = b"PK\3\4", b"PK\5\6"
 # bzip2, xz, zstd, 7z and rar
 _UNREAD = (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
 
@@ -19,8 +19,13 @@ class Unpacked(NamedTuple):
     """False if some of it was too large, damaged, encrypted or of a kind that is not read."""
 
 
+def _is_tar(data: bytes) -> bool:
+    return data[257:262] == b"ustar"
+
+
 def _is_archive(data: bytes) -> bool:
-    return data.startswith((*_DEFLATED, _ZIP, *_UNREAD)) or data[257:262] == b"ustar"
+    """A zip may have a program in front of it."""
+    return data.startswith((*_DEFLATED, _ZIP, *_UNREAD)) or _is_tar(data) or data[-22:-18] == _ZIP_END
 
 
 def unpacked(data: bytes) -> Unpacked:
@@ -44,7 +49,7 @@ def _members(data: bytes, most: int) -> Iterator[bytes]:
         stream = zlib.decompressobj(wbits=47)
         yield stream.decompress(data, most)
         yield stream.unused_data
-    elif data.startswith(_ZIP):
+    elif not _is_tar(data):
         import zipfile
 
         with zipfile.ZipFile(io.BytesIO(data)) as zipped:

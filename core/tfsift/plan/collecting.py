@@ -23,7 +23,8 @@ from tfsift.providers.schemas import SENSITIVE, Schemas
 _BATCH = 256
 # The end of a name, unless its value is no text.
 _END = (
-    rb'(?:[_-]?(?:pem|base64|b64|base|hash|data|wo|\d\d?))?+(?![_-]?[a-z\d])(?!":\s*(?:null|true|false|""|\[\]|\{\}))'
+    rb"(?:[_-]?(?:pem|base64|b64|base|hash|data|wo|\d\d?))?+(?![_-]?[a-z\d])"
+    rb'(?!":\s*(?:null|true|false|""|\[\]|\{\}))'
 )
 # In lower case, one of these is in all that `credentials` finds. Each starts with a fixed byte, which is quick to find.
 _SIGNS = [

@@ -56,7 +56,7 @@ _REST_OF_LINE = lazy(r"(?:[^\s\\]|\\[^nr]|[ \t]++(?=[^\s#]))++")
 _CONDITION_KEY = lazy(r"\w:[A-Z]\w*/\Z")
 _LINE_START = lazy(r"""(?:^|\n)[ \t-]*["']?\Z""")
 
-_LABEL = r"""\b(?:name|key)["']?[ \t]*[:=][ \t]*["']?(?P<name>[\w.:/-]++)["']?"""
+_LABEL = r"""\b(?:name|key)["']?[ \t]*[:=][ \t]*["']?(?P<name>[\w.:/-]{1,200}+)["']?"""
 _VALUE = r"""["']?value["']?(?P<sign>[ \t]*[:=][ \t]*)"""
 # A pattern is tried only on a text that has its word.
 # Each of these ends where the value begins, and `name` says whether it is a credential.
