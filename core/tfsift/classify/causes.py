@@ -191,6 +191,10 @@ class Cause(StrEnum):
     DEPOSED = "deposed", Policy(_UNSURE, acceptable=False)
     DEFERRED = "deferred", Policy(_UNSURE, "Apply, then plan again to see what happens to it.")
     REFRESHED = "refreshed", Policy(_UNSURE)
+    UNLIKE_BASE = (
+        "unlike-base",
+        Policy(_UNSURE, "Look for an edit of what the value is made from, in this branch's diff."),
+    )
     UNEXPLAINED = "unexplained", Policy(_UNSURE)
     UNKNOWN_ACTION = (
         "unknown-action",

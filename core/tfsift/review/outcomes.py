@@ -1,14 +1,16 @@
 """Compares the plan before a patch with the plan after it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
+from tfsift.plan.addresses import block_address
 from tfsift.plan.diff import SET
-from tfsift.plan.paths import parse_path, starts_with
+from tfsift.plan.paths import Steps, parse_path, starts_with
 from tfsift.plan.values import UNKNOWN, has_unknown, member_key
+from tfsift.remedies.intents import HideKey, IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.words import counted, listed
 
@@ -71,9 +73,10 @@ def _is_marked(mark: Mark, row: Change) -> bool:
 
 
 def _may_go(offer: Offer, before: dict[tuple[str, str], Change]) -> list[tuple[str, str]]:
-    """A real change may go only if it is the very row that was marked, or if a split carries it on."""
+    """A real change may go only if it is the very row that was marked, or if the remedy carries it on."""
     rows = [before[row.key] for row in offer.silences if row.key in before]
-    carried = {row.key for row in offer.carried}
+    revealed = set(offer.reveals)
+    carried = {row.key for row in (*offer.carried, *(row for row in rows if row.address in revealed))}
     real = {row.key for row in offer.silences if row.verdict is Verdict.REAL}
     return [row.key for row in rows if row.key not in real or row.key in carried or _is_marked(offer.mark, row)]
 
@@ -114,6 +117,24 @@ def _is_lost(row: Change, now: Change | None, may_go: set[tuple[str, str]], sibl
     return not (row.first_cause is Cause.UNKNOWN_VALUE and was_explained)
 
 
+class _Ignores:
+    """What a patch takes out of the comparison, where the rest only changes what is compared."""
+
+    def __init__(self, offers: Iterable[Offer]) -> None:
+        intents = [intent for offer in offers for intent in offer.intents]
+        self._paths: dict[tuple[str, ...], list[Steps]] = {}
+        for intent in intents:
+            if isinstance(intent, IgnorePath):  # by its labels, since every call of a module shares the block
+                self._paths.setdefault(intent.declared.declaration.block.labels, []).append(intent.steps)
+        self._hiding = {row.key for one in offers if HideKey in map(type, one.intents) for row in one.silences}
+
+    def cover(self, row: Change) -> bool:
+        if row.key in self._hiding and not row.follows and row.difference and row.difference.key:
+            return True
+        paths = self._paths.get(tuple(block_address(row.address).split(".")[-2:]), ())
+        return any(starts_with(row.steps, steps) for steps in paths)
+
+
 def _problems(marks: Sequence[MarkOutcome], lost: list[Change], appeared: list[Change]) -> Iterator[str]:
     if destroyed := [row for row in appeared if row.destroys]:
         yield f"IT WOULD DESTROY {_names(destroyed)}"
@@ -125,19 +146,44 @@ def _problems(marks: Sequence[MarkOutcome], lost: list[Change], appeared: list[C
         yield f"it adds {_names(added)}"
 
 
-def compare(unpatched: Sequence[Change], patched: Sequence[Change], offers: Sequence[Offer]) -> Verification:
+def compare(
+    unpatched: Sequence[Change],
+    patched: Sequence[Change],
+    offers: Sequence[Offer],
+    reviewed: Sequence[Change] = (),
+    unseen: Collection[str] = (),
+) -> Verification:
+    """`reviewed` are the rows that the person saw, with all their evidence; `unseen`, the addresses that they omit."""
     before, after = ({row.key: row for row in rows} for rows in (unpatched, patched))
     edits = [offer for offer in offers if offer.mark.remedy is not Remedy.ACCEPT]
     may_go = {key for offer in edits for key in _may_go(offer, before)}
+    may_go |= {row.key for row in unpatched if row.address in unseen and row.verdict is Verdict.NOISE}
+    revealed = {address for offer in edits for address in offer.reveals}
     arrivals = {arrival for offer in edits for arrival in offer.arrivals}
     siblings: dict[str, list[Change]] = {}
     for row in unpatched:
         siblings.setdefault(row.address, []).append(row)
     new = [row for key, row in after.items() if key not in before or (row.destroys and not before[key].destroys)]
     new = [row for row in new if (row.address, row.action) not in arrivals]
-    uncovered = [row for row in new if _was_hidden(row, siblings.get(row.address, []))]
-    appeared = [row for row in new if row not in uncovered]
-    lost = [row for key, row in before.items() if _is_lost(row, after.get(key), may_go, siblings[row.address])]
+    new = [row for row in new if not (row.address in revealed and row.action in ("move", "import"))]
+    uncovered: list[Change] = []
+    appeared: list[Change] = []
+    for row in new:
+        is_revealed = row.address in revealed and row.action == "update"
+        (uncovered if is_revealed or _was_hidden(row, siblings.get(row.address, [])) else appeared).append(row)
+    # An edit that moves to a narrower row, or to the remedy's own resources, is still planned.
+    narrowed = {(row.address, row.steps[:end]) for row in uncovered for end in range(1, len(row.steps))}
+    carried = {row.key for offer in edits for row in offer.carried}
+    ended = [row for row in (*unpatched, *reviewed) if row.key not in after and row.key in before]
+    ended = [row for row in ended if row.key not in carried and row.address not in revealed and row.action != "read"]
+    hiding = {row.key for row in ended if row.hidden and (row.address, row.steps) not in narrowed}
+    ignores = _Ignores(edits)
+    unread = {row.key: row for row in ended if row.unread and ignores.cover(row)}
+    lost = [
+        row
+        for key, row in before.items()
+        if key in hiding or _is_lost(row, after.get(key), may_go, siblings[row.address])
+    ]
     marks = tuple(_outcome(offer, before, patched) for offer in offers)
     imports, forgets = (
         sum(r.action == a and (r.address, a) in arrivals for r in patched) for a in ("import", "forget")
@@ -147,6 +193,9 @@ def compare(unpatched: Sequence[Change], patched: Sequence[Change], offers: Sequ
     extras = f", with {counted(imports, 'import')} and {counted(forgets, 'forget')}" if imports or forgets else ""
     summary = "; ".join(problems) or f"the new plan has {counted(remaining, 'change')} left{extras}"
     status = Status.FAILED if problems else Status.VERIFIED
+    if unread and not problems:
+        status = Status.UNVERIFIED
+        summary = f"it works, but an edit may hide in the unknown value of {_names(unread.values())}"
     return Verification(
         status,
         summary[0].upper() + summary[1:] + ".",

@@ -19,6 +19,7 @@ from tfsift.review.suggestions import Suggestions, is_harmless
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
+    from tfsift.review.base import Base
 
 
 class Review:
@@ -30,10 +31,19 @@ class Review:
         """The name of what `Project.compare` set the rows' `since_base` by."""
         self.ended: tuple[Change, ...] = ()
         """The base's rows that this plan no longer has."""
+        self.refreshed: float | None = None
+        """When the objects were read from their APIs, in seconds since the epoch, if tfsift ran the plan."""
+        self._base: Base | None = None
         self._context, self._settings, self._today = context, settings, today
         self._situation = Situation(context, self.changes)
         self._offers: dict[Mark, Offer | Refusal] = {}
         self._suggestions = Suggestions(self._situation)
+
+    def _against(self, base: "Base") -> "Review":
+        changes, ended = base.compare(self._context, self.changes)
+        review = Review(self._context, changes, self._settings, self._today)
+        review.base, review.ended, review.refreshed, review._base = base.name, ended, self.refreshed, base
+        return review
 
     @cached_property
     def notices(self) -> tuple[str, ...]:
@@ -42,7 +52,8 @@ class Review:
 
     def scrub(self, text: str) -> str:
         """`text` without the plan's secrets. Pass addresses, paths and evidence through it before showing them."""
-        return self._context.secrets.scrub(text)
+        text = self._context.secrets.scrub(text)
+        return self._base.secrets.scrub(text) if self._base else text
 
     def scrub_address(self, address: str) -> str:
         """Only an instance key can be a copy of a secret, so the rest of an address stays usable."""

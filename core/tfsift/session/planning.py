@@ -27,7 +27,7 @@ Event = Planning | Arrival | SchemasRead | Exception
 
 
 def compared(project: Project, review: Review, base: str | None, progress: Callable[[str], object]) -> Review:
-    return review
+    return project.compare(review, base, progress) if base else review
 
 
 class Planner:
@@ -90,3 +90,4 @@ class Planner:
         self.cancel()
         for thread in self._threads:
             thread.join(GRACE)
+        self._project.close()

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +16,7 @@ import msgspec
 
 from tfsift.errors import TfsiftError
 from tfsift.plan.secrets import Secrets, is_secret_name
+from tfsift.workspace.arguments import VARIABLES, Option
 from tfsift.workspace.disk import os_problem
 
 Progress = Callable[[str], object]
@@ -22,7 +24,15 @@ Progress = Callable[[str], object]
 _PATIENCE = 20
 """Seconds that an interrupted command gets to stop by itself."""
 _NEEDS_INIT = re.compile(r"(?:terraform|tofu) init|not installed|initialization required|dependency lock file", re.I)
+_TAKES_NO_VARIABLES = re.compile(r"flag provided but not defined: -var")
+"""Before Terraform 1.15 and OpenTofu 1.8, only a plan needs them."""
+_OWN_OPTIONS = ("detailed-exitcode", "out")
+_LOGS = ("TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER")
 _LONGEST_MESSAGE = 1500
+
+
+class NeedsInitError(TfsiftError):
+    """A provider or a module is not installed."""
 
 
 class CancelledError(TfsiftError):
@@ -33,8 +43,9 @@ class CancelledError(TfsiftError):
 class Cancellation:
     """Lets another thread interrupt whatever command is running, and any that would follow."""
 
-    def __init__(self) -> None:
-        self.is_set = False
+    def __init__(self, within: "Cancellation | None" = None) -> None:
+        """It is also interrupted along with `within`."""
+        self.is_set, self._within = False, within
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
 
@@ -47,16 +58,15 @@ class Cancellation:
 
     @contextlib.contextmanager
     def running(self, start: Callable[[], "subprocess.Popen[bytes]"]) -> Iterator["subprocess.Popen[bytes]"]:
-        with self._lock:
-            if self.is_set:
-                raise CancelledError
-            process = start()
-            self._running.add(process)
-        try:
+        with contextlib.ExitStack() as stack:
+            with self._lock:
+                if self.is_set:
+                    raise CancelledError
+                process = stack.enter_context(self._within.running(start)) if self._within else start()
+                self._running.add(process)
+            stack.callback(self._running.discard, process)
+            stack.callback(_stop, process)
             yield process
-        finally:
-            _stop(process)
-            self._running.discard(process)
         if self.is_set:
             raise CancelledError
 
@@ -83,42 +93,69 @@ def find_binary(name: str | None, prefers_tofu: bool) -> str:
 
 
 class Binary:
+    """`options` are those of `plan`. The variables among them go to every command, as a module's source may use one."""
+
     def __init__(
-        self, path: str, folder: Path, cancellation: Cancellation, env: Mapping[str, str] | None = None
+        self, path: str, folder: Path, cancellation: Cancellation, options: Sequence[Option], env: Mapping[str, str]
     ) -> None:
         self.path, self.folder, self._cancellation = path, folder, cancellation
         self.name = Path(path).stem
-        self._env = {**(os.environ if env is None else env), "TF_IN_AUTOMATION": "1", "CHECKPOINT_DISABLE": "1"}
+        self.options = tuple(option for option in options if option.name not in _OWN_OPTIONS)
+        # `options` hold the first two already. A log with no file of its own would bury the error, and holds secrets.
+        unwanted = ("TF_CLI_ARGS", "TF_CLI_ARGS_plan", *(() if env.get("TF_LOG_PATH") else _LOGS))
+        self.env = {name: value for name, value in env.items() if name not in unwanted}
+        self.env |= {"TF_IN_AUTOMATION": "1", "CHECKPOINT_DISABLE": "1"}
 
-    def elsewhere(self, folder: Path, env: Mapping[str, str]) -> "Binary":
-        return Binary(self.path, folder, self._cancellation, env)
+    def elsewhere(self, folder: Path, options: Sequence[Option], env: Mapping[str, str]) -> "Binary":
+        return Binary(self.path, folder, self._cancellation, options, env)
 
-    def plan(self, out: Path, arguments: Sequence[str], progress: Progress) -> None:
-        """Takes no state lock: the plan is only read, and a watcher must never block an apply."""
+    def plan(self, out: Path, progress: Progress) -> tuple[str, ...]:
+        """Gives the warnings. Takes no state lock: the plan is only read, and a watcher must never block an apply."""
         errors: list[str] = []
+        warnings: list[str] = []
         refreshed = 0
 
         def on_line(line: bytes) -> None:
             nonlocal refreshed
             event = _event(line)
-            if event.get("type") == "diagnostic" and event.get("@level") == "error":
-                errors.append(_diagnostic(event["diagnostic"]))
+            if event.get("type") == "diagnostic":
+                (errors if event.get("@level") == "error" else warnings).append(_diagnostic(event["diagnostic"]))
             elif event.get("type") in ("refresh_start", "apply_start"):
                 refreshed += 1
                 progress(f"reading {event['hook']['resource']['addr']} ({refreshed})")
 
-        self._run(["plan", *arguments, "-json", "-input=false", "-lock=false", f"-out={out}"], on_line, errors)
+        words = [*map(str, self.options), "-json", "-input=false", "-lock=false", f"-out={out}"]
+        self._run("plan", words, on_line, errors)
+        return tuple(map(self._secrets.scrub, dict.fromkeys(warnings)))
 
-    def output(self, *arguments: str) -> bytes:
-        return self._run(arguments, None, [])
+    def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
+        """`command` may be of two words, as `state pull`."""
+        variables = [str(option) for option in self.options if option.name in VARIABLES]
+        try:
+            return self._run(command, [*variables, *words], stdin=stdin)
+        except TfsiftError as error:
+            if not (variables and _TAKES_NO_VARIABLES.search(error.cause)):
+                raise
+        return self._run(command, words, stdin=stdin)
 
-    def _run(self, arguments: Sequence[str], on_line: Callable[[bytes], None] | None, errors: list[str]) -> bytes:
+    def _run(
+        self,
+        command: str,
+        words: Sequence[str],
+        on_line: Callable[[bytes], None] | None = None,
+        errors: Sequence[str] = (),
+        stdin: bytes | None = None,
+    ) -> bytes:
         def start() -> "subprocess.Popen[bytes]":
             # Its own session keeps the terminal's Ctrl-C away: a second interrupt would cut its clean-up short.
-            pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
             try:
                 return subprocess.Popen(
-                    [self.path, *arguments], cwd=self.folder, env=self._env, start_new_session=True, **pipes
+                    [self.path, *command.split(), *words],
+                    cwd=self.folder,
+                    env=self.env,
+                    start_new_session=True,
+                    **pipes,
                 )
             except OSError as error:
                 raise TfsiftError(
@@ -127,30 +164,36 @@ class Binary:
 
         stderr: list[bytes] = []
         with self._cancellation.running(start) as process:
-            assert process.stdout and process.stderr
+            assert process.stdin and process.stdout and process.stderr
             reader = threading.Thread(target=_drain, args=(process.stderr, stderr), daemon=True)
             reader.start()
+            with contextlib.suppress(BrokenPipeError), process.stdin:
+                process.stdin.write(stdin or b"")
             output = b"" if on_line else process.stdout.read()
             while on_line and (line := process.stdout.readline()):
                 on_line(line)
             process.wait()
             process.stdout.close()
             reader.join(_PATIENCE)
-        if process.returncode and not (process.returncode == 2 and on_line and not errors and not any(stderr)):
-            raise self._failure(arguments, "\n".join(errors) or _plain(b"".join(stderr)))
+        if process.returncode:
+            raise self._failure(command, "\n".join(errors) or _plain(b"".join(stderr)))
         return output
 
-    def _failure(self, arguments: Sequence[str], message: str) -> TfsiftError:
-        given = [word.removeprefix("-var=").partition("=") for word in arguments]
-        given += [(name, "=", value) for name, value in self._env.items()]
-        message = Secrets(value for name, _, value in given if is_secret_name(name)).scrub(message)[:_LONGEST_MESSAGE]
+    @cached_property
+    def _secrets(self) -> Secrets:
+        given = [(option.value or "").partition("=")[::2] for option in self.options if option.name == "var"]
+        return Secrets(value for name, value in (*given, *self.env.items()) if is_secret_name(name))
+
+    def _failure(self, command: str, message: str) -> TfsiftError:
+        message = self._secrets.scrub(message)[:_LONGEST_MESSAGE]
+        cause = f"`{self.name} {command}` failed: {message or 'it gave no reason.'}"
         if _NEEDS_INIT.search(message):
-            next_step = f"Run `{self.name} init` in {self.folder}, then try again."
-        elif "No value for required variable" in message:
-            next_step = "Pass the variable after `--`, as in `tfsift -- -var-file=prod.tfvars`, or set TF_VAR_<name>."
-        else:
-            next_step = f"Put that right, then try again; `{self.name} {arguments[0]}` shows the whole message."
-        return TfsiftError(f"`{self.name} {arguments[0]}` failed: {message or 'it gave no reason.'}", next_step)
+            return NeedsInitError(cause, f"Run `{self.name} init` in {self.folder}, then try again.")
+        if "No value for required variable" in message:
+            return TfsiftError(
+                cause, "Pass the variable after `--`, as in `tfsift -- -var-file=prod.tfvars`, or set TF_VAR_<name>."
+            )
+        return TfsiftError(cause, f"Put that right, then try again; `{self.name} {command}` shows the whole message.")
 
 
 def _drain(stream: IO[bytes], into: list[bytes]) -> None:
@@ -174,5 +217,5 @@ def _diagnostic(diagnostic: dict[str, Any]) -> str:
 
 def _plain(stderr: bytes) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m|[│╷╵]", "", stderr.decode(errors="replace"))
-    text = text[max(text.find("Error:"), 0) :]
+    text = text[text.find("Error:") :] if "Error:" in text and not _TAKES_NO_VARIABLES.search(text) else text
     return " ".join(line.strip() for line in text.splitlines() if line.strip() and not re.match(r"\s*\d+: ", line))

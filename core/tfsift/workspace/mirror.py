@@ -1,7 +1,11 @@
-"""A private copy of the source that plans against a local copy of the state."""
+"""Plans a source in a private copy, against a given state. The user's files and backend are never written."""
 
+import contextlib
 import os
-import shutil
+import re
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -10,93 +14,189 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
 from tfsift.plan.model import Plan
-from tfsift.workspace.plans import local_state
+from tfsift.workspace.arguments import Option
+from tfsift.workspace.binary import Binary, Progress
+from tfsift.workspace.copied_variables import CopiedVariables
+from tfsift.workspace.copying import Tree, TreeFiles, remove
+from tfsift.workspace.disk import os_problem, scratch_folder
+from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, open_saved
+from tfsift.workspace.states import State, saved_state
 
-LARGEST_TREE = 2 * 1024**3
-_NOT_COPIED = {".git", ".terraform", ".tfsift", ".terragrunt-cache", ".venv"}
-_OWN_STATE = ("terraform.tfstate", ".terraform.tfstate")
-_NOT_INHERITED = ("TF_CLI_ARGS_init", "TF_CLI_ARGS_get", "TF_PLUGIN_CACHE_DIR", "TF_LOG_PATH")
+_LOCAL_BACKEND = 'terraform {\n  backend "local" {}\n}\n'
+_OVERRIDE = "zzzz_tfsift_override.tf"
+_NOT_INHERITED = ("TF_CLI_ARGS", "TF_LOG", "TF_WORKSPACE")
+_JSON_TEXT = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
+
+
+@contextlib.contextmanager
+def copying() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TfsiftError(
+            f"Cannot copy {error.filename or 'the source'}: {os_problem(error)}.", "Check it, and the room in TMPDIR."
+        ) from None
 
 
 class Mirror:
-    """Each file stands at its absolute path below `scratch`, so that `../` leads where it did."""
+    """Call `copy`, change what should differ, then `plan`; any number of times, from one thread at a time.
 
-    def __init__(self, configuration: Configuration, scratch: Path, workspace: str) -> None:
-        self._configuration, self._scratch, self._workspace = configuration, scratch, workspace
-        self._room = LARGEST_TREE
-        self.root = self.of(configuration.folder)
-        self.data_dir = self.of(configuration.data_dir)
-        self.variables = scratch / "variables.tfvars.json"
-        self.plan_file = scratch / "tfplan"
-        own = {
-            "TF_DATA_DIR": os.path.relpath(self.data_dir, self.root),
-            "TF_WORKSPACE": workspace,
-            "PWD": str(self.root),
-        }
-        self.env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED} | own
+    The copy is removed by `close`, or at exit. The state, the variables and the saved plan last only as long as `plan`.
+    """
 
-    def of(self, path: Path) -> Path:
-        return self._scratch / "tree" / path.relative_to(path.anchor)
+    def __init__(self) -> None:
+        stack = contextlib.ExitStack()
+        self._scratch = stack.enter_context(scratch_folder())
+        self.close = weakref.finalize(self, stack.close)
+        self.tree = Tree(self._scratch / "tree")
+        self._paths_in_values: set[bytes] = set()
 
-    def copy(self, plan: Plan) -> None:
-        configuration = self._configuration
-        outside = [call.module.folder for call in configuration.calls if not call.downloads]
-        for top in (configuration.repository, configuration.data_dir / "modules", *sorted(outside)):
-            if top.is_dir() and not self.of(top).exists():
-                self._copy(top)
-        (self.root / "zzzz_tfsift_override.tf").write_text('terraform {\n  backend "local" {}\n}\n')
-        declared = configuration.root.module.declarations
-        values = {
-            name: variable.value
-            for name, variable in (plan.document.variables or {}).items()
-            if (block := declared.get(("variable", name))) and not block.value("ephemeral")
-        }
-        self.variables.write_bytes(msgspec.json.encode(values))
+    def copy(self, original: Configuration, binary: Binary, workspace: str) -> None:
+        """Takes the source as it is on disk now. `binary` is set up as for a plan of the original."""
+        if any(block.blocks("cloud") for block in original.root.module.blocks("terraform")):
+            raise TfsiftError(
+                "A `cloud` block runs plans remotely, with its own variables.", "Plan it there, from a branch."
+            )
+        self._original, self._binary, self._workspace = original, binary, workspace
+        self._root, self._data_dir = self.tree.of(original.folder), self.tree.of(original.data_dir)
+        self.tree.copy(original)
+        # A cache of its own displaces the one in the CLI's configuration, to which `init` would add.
+        cache = self._scratch / "plugins"
+        cache.mkdir(exist_ok=True)
+        self._env = {name: value for name, value in binary.env.items() if not name.startswith(_NOT_INHERITED)}
+        self._env["TF_PLUGIN_CACHE_DIR"] = str(cache)
+        remove(self._data_dir / "providers")
+        self._select_local_backend()
+        if (original.data_dir / "providers").is_dir():
+            # The one link to the user's files. Only `init` writes there, and `plan` takes the link away first.
+            (self._data_dir / "providers").symlink_to(original.data_dir / "providers")
 
-    def _copy(self, folder: Path) -> None:
-        configuration = self._configuration
-        self.of(folder).mkdir(parents=True, exist_ok=True)
-        for path in folder.iterdir():
-            is_own_state = folder == configuration.folder and path.name.startswith(_OWN_STATE)
-            if path.name in _NOT_COPIED or is_own_state or path in (configuration.data_dir, self._scratch.parent):
-                continue
-            if path.is_symlink():
-                self._link(path)
-            elif path.is_dir():
-                self._copy(path)
-            elif path.is_file():
-                self._room -= path.stat().st_size
-                if self._room < 0:
-                    raise TfsiftError(
-                        f"The repository is larger than {LARGEST_TREE // 1024**3} GiB, too much to copy.",
-                        "Write the patch and plan it yourself.",
-                    )
-                shutil.copy(path, self.of(path))
+    def _select_local_backend(self) -> None:
+        """`init` of a module that has nothing else, which spares installing and hashing the providers."""
+        folder = self._scratch / "backend"
+        if not (self._data_dir / "terraform.tfstate").exists():
+            folder.mkdir(exist_ok=True)
+            self._data_dir.mkdir(parents=True, exist_ok=True)
+            (folder / "main.tf").write_text(_LOCAL_BACKEND)
+            env = {name: value for name, value in self._env.items() if name != "TF_ENCRYPTION"}
+            self._binary.elsewhere(folder, (), env | {"TF_DATA_DIR": str(self._data_dir)}).output(
+                "init", "-input=false"
+            )
 
-    def _link(self, path: Path) -> None:
-        """No link may lead back to the user's files: `init` rewrites the lock file, and a data source may write."""
-        target = Path(os.path.realpath(path))
-        if target.is_relative_to(self._configuration.repository):
-            self.of(path).symlink_to(self.of(target))
-        elif target.is_file():
-            shutil.copy(target, self.of(path))
-        elif target.is_dir() and not path.is_relative_to(target):
-            self.of(path).symlink_to(self.of(target))
-            if not self.of(target).exists():
-                self._copy(target)
+    @property
+    def given_options(self) -> tuple[Option, ...]:
+        return self._binary.options
 
-    def put_state(self, state: bytes) -> None:
-        path = local_state(self.root, self._workspace)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if state.strip():
-            path.write_bytes(state)
+    def source(self) -> Configuration:
+        """The copy as it is now, under the paths of the original."""
+        original = self._original
+        files = TreeFiles(self.tree)
+        return Configuration(original.folder, files, original.opentofu, original.repository, original.data_dir)
 
     def apply(self, patch: Patch) -> None:
         for file in patch.files:
-            path = self.of(file.path)
+            path = self.tree.of(file.path)
             if (path.read_bytes() if path.exists() else None) != file.old:
                 raise TfsiftError(f"{file.name} has changed since tfsift read it.", "Plan again.")
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.unlink(missing_ok=True)
-            path.write_bytes(file.new)
+            self.tree.clear(file.path).write_bytes(file.new)
             path.chmod(0o700)
+
+    def plan(
+        self,
+        like: Loaded | None,
+        state: State,
+        progress: Progress,
+        options: Sequence[Option] = (),
+        install_providers: bool = False,
+    ) -> Loaded:
+        """Plans the whole copy. `like` is a plan of the original, and gives the variables that the source does not.
+
+        With no `like`, the user's options give them all. Of the user's options only the variables and -parallelism
+        are passed on; `options` adds others.
+        """
+        source, override = self.source(), self._root / _OVERRIDE
+        secret = [self._scratch / "variables.tfvars.json", self._scratch / "tfplan", self._state_file]
+        try:
+            override.write_text(_LOCAL_BACKEND)
+            binary = self._in_copy(like, source, options, secret[0])
+            if install_providers:
+                progress("installing providers")
+                remove(self._data_dir / "providers")
+                binary.output("init", "-input=false", "-backend=false")
+            elif self.tree.changed and any(source.root.module.declared("module")):
+                binary.output("get")  # fetches only a module whose source or version differs
+            return self._plan_in_place(binary, source, state, progress)
+        finally:
+            for path in (override, *secret, self._state_file.with_suffix(".tfstate.backup")):
+                path.unlink(missing_ok=True)
+
+    def _in_copy(self, like: Loaded | None, source: Configuration, more: Sequence[Option], pins: Path) -> Binary:
+        given = self.given_options
+        variables = CopiedVariables(
+            like.plan if like else Plan(NO_CHANGES), self._original, source, self.tree.changed, self._env
+        )
+        options, pinned = variables.choose(given, are_all=like is None or like.started is not None)
+        pins.write_bytes(msgspec.json.encode(pinned))
+        for index, option in enumerate(options):
+            if option.name == "var-file" and self.tree.holds(path := Path(option.value or "")):
+                options[index] = option._replace(value=str(self.tree.of(path)))
+        options += [Option("var-file", str(pins)), *(one for one in given if one.name == "parallelism"), *more]
+        own = {"TF_DATA_DIR": os.path.relpath(self._data_dir, self._root), "TF_WORKSPACE": self._workspace}
+        return self._binary.elsewhere(self._root, options, self._env | own | {"PWD": str(self._root)})
+
+    def _plan_in_place(self, binary: Binary, source: Configuration, state: State, progress: Progress) -> Loaded:
+        """As if the copy stood where the original does.
+
+        `abspath()` and `path.cwd` put the copy's place into values. The state is given those same values, so that they
+        plan no change, and the place is then taken out of the result.
+        """
+        path, place = self._scratch / "tfplan", msgspec.json.encode(str(self.tree.top))[1:-1]
+        first: Plan | None = None
+        while True:
+            self._put_state(binary, source, self._relocated(state.data, place))
+            refresh = Option("refresh", str(not state.is_fresh).lower())
+            warnings = binary.elsewhere(self._root, [*binary.options, refresh], binary.env).plan(path, progress)
+            shown = binary.output("show", "-json", str(path))
+            loaded = open_saved(path, shown.replace(place, b""), "The new plan")
+            loaded.plan.warnings = warnings
+            loaded.snapshot.pop(f"m-/{_OVERRIDE}", None)
+            if place not in shown:
+                return loaded
+            states = (data and data.replace(place, b"") for data in (loaded.stored_state, loaded.refreshed_state))
+            loaded = replace(loaded, stored_state=next(states), refreshed_state=next(states))
+            if first:
+                loaded.plan.drift = first.drift
+            if first or not (found := _changed_by_place(Plan(shown), place)):
+                return loaded
+            self._paths_in_values |= found
+            first, state = loaded.plan, saved_state(loaded) or state
+
+    def _relocated(self, state: bytes, place: bytes) -> bytes:
+        texts = {text.replace(place, b""): text for text in self._paths_in_values}
+        return _JSON_TEXT.sub(lambda match: texts.get(match[0], match[0]), state) if texts else state
+
+    @property
+    def _state_file(self) -> Path:
+        return local_state(self._root, self._workspace)
+
+    def _put_state(self, binary: Binary, source: Configuration, state: bytes) -> None:
+        self._state_file.parent.mkdir(parents=True, exist_ok=True)
+        self._state_file.unlink(missing_ok=True)
+        if not state.strip():
+            return
+        blocks = source.root.module.blocks("terraform")
+        if source.opentofu and (self._env.get("TF_ENCRYPTION") or any(one.blocks("encryption") for one in blocks)):
+            binary.output("state push", "-force", "-", stdin=state)  # which encrypts it, for the copy's local backend
+        else:
+            self._state_file.write_bytes(state)
+
+
+def _changed_by_place(plan: Plan, place: bytes) -> set[bytes]:
+    """The planned texts, as JSON, that differ from the old ones by the copy's place alone."""
+    found = set()
+    for values in (*(one.change for one in plan.resources), *(plan.document.output_changes or {}).values()):
+        if place in (after := bytes(values.after)):
+            old = set(_JSON_TEXT.findall(bytes(values.before)))
+            found |= {text for text in _JSON_TEXT.findall(after) if text not in old and text.replace(place, b"") in old}
+    return found

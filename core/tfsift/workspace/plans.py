@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from tfsift.workspace.disk import os_problem, scratch_folder
 if TYPE_CHECKING:
     from tfsift.workspace.binary import Binary, Progress
 
+NO_CHANGES = b'{"format_version": "1.2", "resource_changes": []}'
 _ZIP = b"PK\x03\x04"
 
 
@@ -27,6 +29,12 @@ class Loaded:
     """A saved plan's copy of the source, by `m-<module key>/<file name>`."""
     stored_state: bytes | None = field(default=None, repr=False)
     refreshed_state: bytes | None = field(default=None, repr=False)
+    started: float | None = None
+    """When planning began, if tfsift ran it."""
+    refreshed: float | None = None
+    """When the objects were read, if that was by an earlier plan."""
+    manifest: bytes = field(default=b"[]", repr=False)
+    """The folder of each module in `snapshot`."""
 
 
 def _is_saved_plan(data: bytes) -> bool:
@@ -57,21 +65,25 @@ def read_plan(source: str | os.PathLike[str], binary: Callable[[], "Binary"]) ->
         return Loaded(Plan(data, name), written)
     with scratch_folder() as scratch:
         (scratch / "tfplan").write_bytes(data)
-        return open_saved(scratch / "tfplan", binary(), name)
+        return open_saved(scratch / "tfplan", binary().output("show", "-json", str(scratch / "tfplan")), name)
 
 
-def run_plan(binary: "Binary", arguments: Sequence[str], progress: "Progress") -> Loaded:
+def run_plan(binary: "Binary", progress: "Progress") -> Loaded:
     with scratch_folder() as scratch:
+        path, started = scratch / "tfplan", time.time()
         progress(f"{binary.name} plan")
-        binary.plan(scratch / "tfplan", arguments, progress)
+        warnings = binary.plan(path, progress)
         progress(f"{binary.name} show")
-        return open_saved(scratch / "tfplan", binary, "The plan")
+        loaded = open_saved(path, binary.output("show", "-json", str(path)), "The plan")
+    loaded.plan.warnings = warnings
+    return replace(loaded, started=started)
 
 
-def open_saved(path: Path, binary: "Binary", name: str) -> Loaded:
+def open_saved(path: Path, shown: bytes, name: str) -> Loaded:
+    """`shown` is the saved plan's JSON."""
     import zipfile
 
-    plan = Plan(binary.output("show", "-json", str(path)), name)
+    plan = Plan(shown, name)
     if not zipfile.is_zipfile(path):  # encrypted by OpenTofu
         return Loaded(plan)
     with zipfile.ZipFile(path) as archive:
@@ -79,7 +91,8 @@ def open_saved(path: Path, binary: "Binary", name: str) -> Loaded:
     snapshot = {
         member.removeprefix("tfconfig/"): data for member, data in files.items() if member.startswith("tfconfig/m-")
     }
-    return Loaded(plan, None, snapshot, files.get("tfstate-prev"), files.get("tfstate"))
+    manifest = files.get("tfconfig/modules.json", b"[]")
+    return Loaded(plan, None, snapshot, files.get("tfstate-prev"), files.get("tfstate"), manifest=manifest)
 
 
 def local_state(root: Path, workspace: str) -> Path:

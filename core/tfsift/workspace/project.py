@@ -24,15 +24,17 @@ from tfsift.providers.schemas import Schemas
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
 from tfsift.workspace.disk import Disk, NoFiles, read_if_there, repository_of
-from tfsift.workspace.plans import Loaded, local_state, read_plan, run_plan
+from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, read_plan, run_plan
 from tfsift.workspace.reviewing import review_of
 from tfsift.workspace.schema_cache import SchemaCache
 from tfsift.workspace.store import SavedMark, Store
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
+    from tfsift.review.base import Base
     from tfsift.review.outcomes import Verification
     from tfsift.workspace.binary import Binary, Cancellation
+    from tfsift.workspace.verifying import Verifier
     from tfsift.workspace.writing import Writer
 
 OLD_PLAN_WARNING = "A plan saved before this still holds the changes and must not be applied. Plan again."
@@ -103,10 +105,15 @@ class Project:
         lock = read_if_there(self.root / ".terraform.lock.hcl") or b""
         return b"opentofu.org" in lock or (b"terraform.io" not in lock and any(self.root.glob("*.tofu")))
 
-    def _binary(self) -> "Binary":
+    def _binary(self, cancellation: "Cancellation | None" = None) -> "Binary":
+        from tfsift.workspace.arguments import plan_options
         from tfsift.workspace.binary import Binary, find_binary
 
-        return Binary(find_binary(self._binary_name, self._prefers_tofu()), self.root, self._cancellation)
+        path, options = (
+            find_binary(self._binary_name, self._prefers_tofu()),
+            plan_options(self.plan_arguments, os.environ),
+        )
+        return Binary(path, self.root, cancellation or self._cancellation, options, os.environ)
 
     def configuration(self, plan: Plan | None = None) -> Configuration:
         opentofu = plan.is_opentofu if plan and plan.is_opentofu is not None else self._prefers_tofu()
@@ -121,15 +128,19 @@ class Project:
         """Reviews plan JSON, a saved plan or standard input (`-`). With no plan, runs one."""
         self._recover()
         with _without_collector():
-            if plan is not None:
-                loaded = read_plan(plan, self._binary)
-            elif self.configuration().has_source:
-                loaded = run_plan(self._binary(), self.plan_arguments, progress)
-            else:
-                raise TfsiftError(
-                    f"{self.root} has no .tf files to plan.",
-                    "Pass a plan, name a root module with -C, or try `tfsift demo`.",
-                )
+            loaded = run_plan(self._planning_binary(), progress) if plan is None else read_plan(plan, self._binary)
+            return self._review_of(loaded, progress, wait_for_schemas)
+
+    def _planning_binary(self, cancellation: "Cancellation | None" = None) -> "Binary":
+        if not self.configuration().has_source:
+            raise TfsiftError(
+                f"{self.root} has no .tf files to plan.",
+                "Pass a plan, name a root module with -C, or try `tfsift demo`.",
+            )
+        return self._binary(cancellation)
+
+    def _review_of(self, loaded: Loaded, progress: Callable[[str], object], wait_for_schemas: bool) -> Review:
+        with _without_collector():
             cache = SchemaCache(self.root)
             self._schemas = cache.load()
             if wait_for_schemas and self._schemas is None and cache.is_needed_for(loaded.plan.changing_types):
@@ -148,9 +159,7 @@ class Project:
         """A review with no plan, for what the source alone can tell."""
         self._recover()
         self._schemas = SchemaCache(self.root).load()
-        return self._classified(
-            Loaded(Plan(b'{"format_version": "1.2", "resource_changes": []}')), is_new=False, history=False
-        )
+        return self._classified(Loaded(Plan(NO_CHANGES)), is_new=False, history=False)
 
     def fetch_schemas(self) -> bool:
         """Asks the binary for the providers' schemas, which takes seconds. True if a `reload` would now know more."""
@@ -165,13 +174,40 @@ class Project:
     def reload(self, review: Review) -> Review:
         """The same plan against the source as it is now."""
         with _without_collector():
-            return self._classified(self._loaded[review], is_new=False)
+            again = self._classified(self._loaded[review], is_new=False)
+            return self._against(again, review._base) if review._base else again
+
+    def default_branch(self) -> str | None:
+        """The name to give `compare`, or None if the repository has no such branch."""
+        from tfsift.workspace.checkout import default_branch
+
+        repository = repository_of(self.root)
+        return default_branch(repository) if repository else None
+
+    def compare(
+        self, review: Review, base: str | os.PathLike[str], progress: Callable[[str], object] = _quiet
+    ) -> Review:
+        """The same plan, with `since_base` on each row. `base` is a git revision, or the file of its plan."""
+        from tfsift.workspace.basing import base_from_file, base_from_revision
+
+        context, loaded = review._context, self._loaded[review]
+        with _without_collector():
+            if not isinstance(base, str) or os.path.isfile(base):  # noqa: PTH113 - never raises
+                found = base_from_file(Path(base), context, self._binary)
+            else:
+                found = base_from_revision(base, context, loaded, self._binary, self.workspace, progress)
+            return self._against(self._classified(loaded, is_new=False) if review.base else review, found)
+
+    def _against(self, review: Review, base: "Base") -> Review:
+        compared = review._against(base)
+        self._loaded[compared] = self._loaded[review]
+        return compared
 
     def _classified(self, loaded: Loaded, is_new: bool, history: bool = True) -> Review:
         configuration = self.configuration(loaded.plan)
         state_file = local_state(self.root, self.workspace)
         review = review_of(loaded, configuration, self._schemas, is_new, self._store if history else None, state_file)
-        self._loaded[review] = loaded
+        self._loaded[review], review.refreshed = loaded, loaded.refreshed or loaded.started
         return review
 
     def saved_marks(self, review: Review) -> tuple[Mark, ...]:
@@ -190,14 +226,23 @@ class Project:
         saved = (SavedMark(mark, any(row.verdict is Verdict.REAL for row in review.rows_of(mark))) for mark in add)
         self._store.change_marks(saved, remove)
 
+    @cached_property
+    def _verifier(self) -> "Verifier":
+        from tfsift.workspace.verifying import Verifier
+
+        return Verifier()
+
+    def close(self) -> None:
+        """Removes the private copy that `verify` keeps between proofs. Leaving the program does so too."""
+        if verifier := self.__dict__.pop("_verifier", None):
+            verifier.close()
+
     def verify(self, review: Review, patch: "Patch", progress: Callable[[str], object] = _quiet) -> "Verification":
         """Plans the patched source in a private copy. If that cannot be done, the result says why."""
         from tfsift.review.outcomes import Status, Verification
-        from tfsift.workspace.verifying import Verifier
 
-        verifier = Verifier(review._context, self._loaded[review], self.workspace, self.plan_arguments, progress)
         try:
-            return verifier.verify(patch, self._binary())
+            return self._verifier.verify(review, self._loaded[review], patch, self._binary(), self.workspace, progress)
         except TfsiftError as error:
             return Verification(Status.UNVERIFIED, review.scrub(f"{error.cause} {error.next_step}"))
 

@@ -55,7 +55,7 @@ class SchemaCache:
         return False
 
     def fetch(self, binary: "Binary") -> Schemas:
-        data = msgspec.json.encode({"types": shapes_from_schema(binary.output("providers", "schema", "-json"))})
+        data = msgspec.json.encode({"types": shapes_from_schema(binary.output("providers schema", "-json"))})
         with contextlib.suppress(OSError):
             self._path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             replace_file(self._path(), data)

@@ -1,7 +1,9 @@
-"""Proves a patch: plans the source with and without it, in a mirror, and compares the two."""
+"""Proves a patch: plans the source with it, in a mirror, and compares that with a plan without it."""
 
-from collections.abc import Sequence
+import threading
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
@@ -9,83 +11,150 @@ from tfsift.classify.rows import classify
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
-from tfsift.remedies.intents import HideKey, Vendor
+from tfsift.plan.model import Plan
+from tfsift.remedies.intents import HideKey
 from tfsift.review.outcomes import Status, Verification, compare
+from tfsift.review.review import Review
+from tfsift.words import listed
 from tfsift.workspace.binary import Binary, CancelledError, Progress
-from tfsift.workspace.disk import Disk, os_problem, scratch_folder
-from tfsift.workspace.mirror import Mirror
-from tfsift.workspace.plans import Loaded, open_saved
+from tfsift.workspace.mirror import Mirror, copying
+from tfsift.workspace.plans import Loaded
+from tfsift.workspace.states import State, pulled_state, read_the_same, saved_state
+
+_STARTS_OF_A_PLAN = (b'{"format_version"', b'{\n "format_version"', b'{\n  "format_version"')
+
+
+class _Baseline(NamedTuple):
+    """A plan of the unpatched source, and the state on which to plan the patched one."""
+
+    plan: Plan
+    rows: list[Change]
+    state: State
 
 
 class Verifier:
-    def __init__(
-        self, context: Context, loaded: Loaded, workspace: str, arguments: Sequence[str], progress: Progress
-    ) -> None:
-        self._context, self._loaded, self._workspace = context, loaded, workspace
-        self._arguments, self._progress = arguments, progress
+    """Keeps its private copy, and the last plan without a patch, from one proof to the next."""
 
-    def verify(self, patch: Patch, binary: Binary) -> Verification:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._mirror: Mirror | None = None
+        self._last: tuple[Loaded, object, _Baseline] | None = None
+
+    def close(self) -> None:
+        mirror, self._mirror, self._last = self._mirror, None, None
+        if mirror:
+            mirror.close()
+
+    def verify(
+        self, review: Review, loaded: Loaded, patch: Patch, binary: Binary, workspace: str, progress: Progress
+    ) -> Verification:
         """Raises TfsiftError where no proof can be had."""
-        self._refuse_what_cannot_run()
-        try:
-            with scratch_folder() as scratch:
-                mirror = Mirror(self._context.configuration, scratch, self._workspace)
-                return self._in_mirror(patch, binary, mirror)
-        except OSError as error:
-            raise TfsiftError(
-                f"Cannot copy {error.filename or 'the source'}: {os_problem(error)}.",
-                "Check it, and the room in TMPDIR.",
-            ) from None
-
-    def _refuse_what_cannot_run(self) -> None:
-        configuration = self._context.configuration
-        if not configuration.has_source:
+        context = review._context
+        if not context.configuration.has_source:
             raise TfsiftError("There is no source here to plan.", "Name the root module with -C.")
-        for block in configuration.root.module.blocks("terraform"):
-            if block.blocks("cloud"):
-                raise TfsiftError(
-                    "A `cloud` block runs plans remotely, with its own variables.",
-                    "Write the patch on a branch and plan it there.",
-                )
+        with self._lock, copying():
+            mirror = self._mirror = self._mirror or Mirror()
+            progress("copying the source")
+            mirror.copy(context.configuration, binary, workspace)
+            proof = _Proof(review, loaded, patch, mirror, progress)
+            occasion = workspace, proof.needs_refresh, mirror.tree.versions
+            last = self._last
+            earlier = last[2] if last and last[0] is loaded and last[1] == occasion else proof.reviewed_as_baseline()
+            if earlier and (result := proof.against(earlier, is_earlier=True)).status is Status.VERIFIED:
+                return result
+            if earlier:  # the world may have moved since, which is no fault of the patch
+                mirror.copy(context.configuration, binary, workspace)
+            baseline = proof.baseline(binary, earlier)
+            self._last = loaded, occasion, baseline
+            return proof.against(baseline, is_earlier=False)
 
-    def _in_mirror(self, patch: Patch, binary: Binary, mirror: Mirror) -> Verification:
-        intents = [intent for offer in patch.offers for intent in offer.intents]
+
+class _Proof:
+    def __init__(self, review: Review, loaded: Loaded, patch: Patch, mirror: Mirror, progress: Progress) -> None:
+        self._context, self._loaded, self._patch, self._mirror = review._context, loaded, patch, mirror
+        self._reviewed, self._progress = review.changes, progress
+        self._patched: tuple[State, Plan, list[Change]] | None = None
         # A provider's setting acts while it reads, so only a refresh of the stored state shows its effect.
-        needs_refresh = any(isinstance(intent, HideKey) for intent in intents)
-        known = self._loaded.stored_state if needs_refresh else self._loaded.refreshed_state
-        self._progress("copying the source and the state")
-        state = known or binary.output("state", "pull")
-        mirror.copy(self._context.plan)
-        private = binary.elsewhere(mirror.root, mirror.env)
-        providers = self._context.configuration.data_dir / "providers"
-        providers = providers if providers.is_dir() else mirror.root
-        private.output("init", "-input=false", "-no-color", "-get=false", f"-plugin-dir={providers}")
-        mirror.put_state(state)
-        unpatched, baseline = self._plan(private, mirror, "without", refresh=needs_refresh or not known)
-        if not needs_refresh and baseline.refreshed_state:
-            mirror.put_state(baseline.refreshed_state)
-        mirror.apply(patch)
-        if any(isinstance(intent, Vendor) for intent in intents):
-            private.output("get", "-no-color")
-        try:
-            patched, _ = self._plan(private, mirror, "with", refresh=needs_refresh or not baseline.refreshed_state)
-        except CancelledError:
-            raise
-        except TfsiftError as error:
-            return Verification(
-                Status.FAILED, self._context.secrets.scrub(f"The patched source does not plan. {error.cause}")
-            )
-        result = compare(unpatched, patched, patch.offers)
-        scrub = self._context.secrets.scrub
-        return replace(
-            result, summary=scrub(result.summary), marks=tuple(replace(m, note=scrub(m.note)) for m in result.marks)
-        )
+        self.needs_refresh = any(isinstance(intent, HideKey) for offer in patch.offers for intent in offer.intents)
 
-    def _plan(self, binary: Binary, mirror: Mirror, which: str, refresh: bool) -> tuple[list[Change], Loaded]:
+    def reviewed_as_baseline(self) -> _Baseline | None:
+        """The reviewed plan serves if it is whole, and all that went into it is as it was."""
+        loaded, source = self._loaded, self._mirror.source()
+        state = None if self.needs_refresh else saved_state(loaded)
+        if not (state and state.is_fresh and _is_source_of(loaded, source)):
+            return None
+        if any(call.module.mentions(word) for call in source.calls for word in (b"fileset(", b"fileexists(")):
+            return None  # a deleted file has no time to tell by
+        began = loaded.started or loaded.plan.made_by(None) - 1
+        newer = (path for path, version in self._mirror.tree.versions.items() if max(version[1:]) >= began * 1e9)
+        if not all(map(_is_a_plan, newer)):
+            return None
+        return _Baseline(loaded.plan, self._rows(loaded.plan), state)
+
+    def baseline(self, binary: Binary, earlier: _Baseline | None) -> _Baseline:
+        state = earlier.state if earlier else saved_state(self._loaded, not self.needs_refresh) or pulled_state(binary)
+        loaded = self._plan("without", state, (earlier or self._loaded).plan)
+        if not state.is_fresh and not self.needs_refresh:
+            state = saved_state(loaded) or state
+        return _Baseline(loaded.plan, self._rows(loaded.plan), state)
+
+    def against(self, baseline: _Baseline, is_earlier: bool) -> Verification:
+        scrub = self._context.secrets.scrub
+        if not self._patched or self._patched[0] is not baseline.state:
+            self._mirror.apply(self._patch)
+            try:
+                plan = self._plan("with", baseline.state, baseline.plan).plan
+            except CancelledError:
+                raise
+            except TfsiftError as error:
+                return Verification(Status.FAILED, scrub(f"The patched source does not plan. {error.cause}"))
+            self._patched = baseline.state, plan, self._rows(plan)
+        _, plan, rows = self._patched
+        if is_earlier and not read_the_same(baseline.plan, plan):
+            return Verification(Status.UNVERIFIED, "A data source has moved.")
+        reviewed = self._context.plan
+        unseen = baseline.plan.by_address.keys() - reviewed.by_address.keys() if reviewed.is_partial else ()
+        result = self._excused(compare(baseline.rows, rows, self._patch.offers, self._reviewed, unseen), baseline)
+        marks = tuple(replace(one, note=scrub(one.note)) for one in result.marks)
+        return replace(result, summary=scrub(result.summary), marks=marks)
+
+    def _excused(self, result: Verification, baseline: _Baseline) -> Verification:
+        """No ignore works on a resource that is replaced, and the copy may be why: its path may go into a hash."""
+        failed = {one.mark.address for one in result.marks if not one.passed}
+        replaced = {row.address for row in baseline.rows if row.action == "replace"}
+        replaced -= {one.address for one in self._context.plan.resources if one.change.actions != ("update",)}
+        if not failed or not failed <= replaced or result.lost or result.appeared:
+            return result
+        why = f"In the private copy, the source replaces {listed(sorted(failed))} even without the patch."
+        return Verification(Status.UNVERIFIED, f"{why} Plan again, or write the patch and plan it in place.")
+
+    def _plan(self, which: str, state: State, refreshed_by: Plan) -> Loaded:
         label = f"planning {which} the patch"
         self._progress(label)
-        arguments = [*self._arguments, f"-var-file={mirror.variables}", f"-refresh={str(refresh).lower()}"]
-        binary.plan(mirror.plan_file, arguments, lambda step: self._progress(f"{label}: {step}"))
-        loaded = open_saved(mirror.plan_file, binary, "The new plan")
-        source = Configuration(mirror.root, Disk(), self._context.configuration.opentofu, data_dir=mirror.data_dir)
-        return classify(Context(loaded.plan, source, self._context.schemas)), loaded
+        options = [option for option in self._mirror.given_options if option.name == "replace"]
+        loaded = self._mirror.plan(self._loaded, state, lambda step: self._progress(f"{label}: {step}"), options)
+        if state.is_fresh:
+            loaded.plan.drift = refreshed_by.drift
+        return loaded
+
+    def _rows(self, plan: Plan) -> list[Change]:
+        return classify(Context(plan, self._mirror.source(), self._context.schemas))
+
+
+def _is_source_of(loaded: Loaded, source: Configuration) -> bool:
+    modules = ((".".join(call.names), call.module) for call in source.calls)
+    return loaded.snapshot == {
+        f"m-{key}/{name}": file.data
+        for key, module in modules
+        for name, file in zip(module.names, module.sources, strict=True)
+    }
+
+
+def _is_a_plan(path: Path) -> bool:
+    """A plan that was saved beside the source is newer than itself."""
+    import zipfile
+
+    with path.open("rb") as file:
+        if file.read(32).startswith(_STARTS_OF_A_PLAN):
+            return True
+        return zipfile.is_zipfile(file) and "tfplan" in zipfile.ZipFile(file).namelist()

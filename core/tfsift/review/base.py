@@ -1,0 +1,160 @@
+"""Tells the rows that a branch introduces from those that its base plans as well."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change, Upstream
+from tfsift.classify.context import Context
+from tfsift.classify.rows import classify
+from tfsift.plan.addresses import block_address
+from tfsift.plan.format import ResourceChange
+from tfsift.plan.model import live_values, planned_values
+from tfsift.plan.paths import Steps, value_at
+from tfsift.plan.values import UNKNOWN, has_unknown, same
+from tfsift.review.provider_inputs import provider_inputs
+
+INTRODUCED, STANDING = "introduced", "standing"
+_CLOCK = "plantimestamp"
+_LEFT_TO_THE_PROVIDER = "computed"
+
+
+def object_of(resource: ResourceChange) -> str:
+    """Its address in the state, which is the same whatever a plan moves it to."""
+    return resource.previous_address or resource.address
+
+
+def _key(row: Change) -> tuple[str, str]:
+    return object_of(row.resource) if row.resource else row.address, row.key[1]
+
+
+class _Planned(NamedTuple):
+    """All that a row would do."""
+
+    values: dict[Any, Any]
+    inputs: dict[Steps, Any]
+    """What each unknown value is made from; None where that is not known."""
+    upstream: list[Upstream]
+
+    def matches(self, other: "_Planned") -> bool:
+        return same(self.values, other.values) and self.inputs == other.inputs and None not in self.inputs.values()
+
+
+def _parts(context: Context, row: Change) -> Iterator[tuple[Steps, Any]]:
+    if row.difference:
+        yield row.steps, row.difference.config
+    elif row.resource and row.action in ("create", "read", "deferred"):
+        yield from (((name,), value) for name, value in (planned_values(row.resource) or {}).items())
+    elif output := (context.plan.document.output_changes or {}).get(row.address.removeprefix("output.")):
+        yield (), planned_values(ResourceChange(output))
+    elif row.action == "invoke":
+        yield (), UNKNOWN
+
+
+def _planned(context: Context, row: Change) -> _Planned:
+    planned = _Planned({"destroys": row.destroys}, {}, list(row.follows))
+    if row.resource and row.action in ("move", "import"):
+        importing = row.resource.change.importing
+        planned.values["to"] = [row.address, importing and importing.id]
+    for steps, value in _parts(context, row):
+        planned.values[steps] = UNKNOWN if _reads_the_clock(context, row.address, steps) else value
+        if has_unknown(planned.values[steps]):
+            planned.inputs[steps] = _inputs(context, row, steps)
+            given = context.argument(row.address, steps) if steps else None
+            origins = (one for one in given.all_origins if one.kind != "function") if given else ()
+            planned.upstream.extend(Upstream(one.name, one.attribute) for one in origins)
+    return planned
+
+
+def _reads_the_clock(context: Context, address: str, steps: Steps) -> bool:
+    """Such a value is known, and yet differs between any two plans."""
+
+    def is_called() -> bool:
+        calls = context.from_source(lambda: context.configuration.calls) or ()
+        return any(call.module.mentions(_CLOCK.encode()) for call in calls)
+
+    may_read: bool = context.once((_CLOCK,), is_called)
+    given = context.argument(address, steps) if steps and may_read else None
+    return given is not None and any(one[:2] == ("function", _CLOCK) for one in given.all_origins)
+
+
+def _inputs(context: Context, row: Change, steps: Steps) -> Any:
+    if not steps or not row.resource or context.is_configured(row.address, steps) is not False:
+        return context.inputs(row.address, steps)
+    # A map such as `tags_all` takes in the provider's defaults.
+    setting = context.knowledge(row.resource.type).catalog.defaults.get(str(steps[0]), "").partition(".")[0]
+    configured = context.plan.configured.get(block_address(row.address))
+    if setting and (not configured or setting in context.plan.provider_expressions(configured.provider_config_key)):
+        return context.from_source(lambda: provider_inputs(context))
+    return _LEFT_TO_THE_PROVIDER
+
+
+class Base:
+    """A plan of the base. It reads all that it needs of the base's source at once, so that the copy can go."""
+
+    def __init__(self, name: str, context: Context, has_other_providers: bool = False) -> None:
+        self.name, self.secrets, self._has_other_providers = name, context.secrets, has_other_providers
+        self._rows = {_key(row): (row, _planned(context, row)) for row in classify(context)}
+        self._objects = {object_of(one): one for one in context.plan.by_address.values()}
+
+    def compare(self, context: Context, changes: Sequence[Change]) -> tuple[list[Change], tuple[Change, ...]]:
+        """The branch's rows with `since_base`, and the base's rows that the branch ends."""
+        planned = {row: _planned(context, row) for row in changes}
+        pairs = ((row, own, self._rows.get(_key(row))) for row, own in planned.items())
+        introduced = _with_followers({row for row, own, old in pairs if not old or not own.matches(old[1])}, planned)
+        rows = [self._introduced(row, planned[row]) if row in introduced else _standing(row) for row in changes]
+        kept, seen = set(map(_key, changes)), set(map(object_of, context.plan.resources))
+        ended = (one for key, one in self._rows.items() if key not in kept)
+        is_whole = not context.plan.is_partial
+        return rows, tuple(replace(row, since_base=STANDING) for row, _ in ended if is_whole or _key(row)[0] in seen)
+
+    def _introduced(self, row: Change, planned: _Planned) -> Change:
+        row, difference = replace(row, since_base=INTRODUCED), row.difference
+        is_consequence = row.follows or difference is None or same(difference.live, difference.config)
+        if is_consequence or row.verdict is Verdict.REAL:
+            return row
+        policy = row.first_cause.policy
+        is_settled = not (planned.inputs or policy.moves or self._has_other_providers) and self._saw_the_same(row)
+        if is_settled and (row.verdict is Verdict.NOISE or not policy.better_fixed):
+            why = "The base does not plan this value, so this branch causes it."
+            row.verdict, row.cause, row.why, row.advice = Verdict.REAL, Cause.EDIT, why, None
+        elif row.verdict is Verdict.NOISE:
+            row.verdict, row.cause, row.advice = Verdict.UNSURE, Cause.UNLIKE_BASE, Cause.UNLIKE_BASE.policy.advice
+            row.why += " But the base is not seen to plan the same."
+        return row
+
+    def _saw_the_same(self, row: Change) -> bool:
+        """A base that was planned at another time may have met another live value."""
+        old = row.resource and self._objects.get(object_of(row.resource))
+        return bool(old and row.difference and same(value_at(live_values(old), row.steps), row.difference.live))
+
+
+def _standing(row: Change) -> Change:
+    note = " The base plans the same, so it is not from this branch." * (row.verdict is Verdict.REAL)
+    return replace(row, since_base=STANDING, why=row.why + note)
+
+
+def _with_followers(introduced: set[Change], planned: dict[Change, _Planned]) -> set[Change]:
+    """An unknown value is the same only if what it waits for is."""
+    followers: dict[Upstream, list[Change]] = defaultdict(list)
+    attributes: dict[str, set[str | None]] = defaultdict(set)
+    for row, own in planned.items():
+        for upstream in own.upstream:
+            followers[upstream].append(row)
+            attributes[upstream.address].add(upstream.attribute)
+    queue = list(introduced)
+    while queue:
+        row = queue.pop()
+        if row.action in ("move", "import"):
+            continue
+        # An update in place may also change what the provider computes, which is folded into its rows.
+        own_attributes = {None, *row.steps[:1], *(path.partition("[")[0].partition(".")[0] for path in row.folded)}
+        for attribute in attributes.get(row.address, ()):
+            if row.action != "update" or attribute in own_attributes:
+                found = set(followers.pop(Upstream(row.address, attribute), ())) - introduced
+                introduced |= found
+                queue += found
+    return introduced

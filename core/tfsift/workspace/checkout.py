@@ -1,0 +1,120 @@
+"""Turns a copy of the working tree into another revision. The repository is only read."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from tfsift.configuration.tree import LOCK_FILE
+from tfsift.errors import TfsiftError
+from tfsift.workspace.copying import Tree
+from tfsift.workspace.disk import os_problem
+
+_SUBMODULE, _ABSENT = "160000", "000000"
+_READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+_SETTINGS = (
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.sparseCheckout=false",
+    f"core.hooksPath={os.devnull}",
+)
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+
+
+class _GitError(TfsiftError):
+    is_just_no = False
+    """It only answered that there is no such thing."""
+
+
+def _git(repository: Path, *words: str, stdin: str = "", index: Path | None = None) -> str:
+    # A hook's environment would point git at another repository's index.
+    env = {name: value for name, value in os.environ.items() if name not in ("GIT_INDEX_FILE", "GIT_DIR")}
+    env |= _READ_ONLY | ({"GIT_INDEX_FILE": str(index)} if index else {})
+    command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *words]
+    try:
+        done = subprocess.run(
+            command, cwd=repository, env=env, input=os.fsencode(stdin), capture_output=True, check=False
+        )
+    except OSError as error:
+        raise TfsiftError(f"Cannot run git: {os_problem(error)}.", "Install it, or give a plan of the base.") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        failure = _GitError(f"`git {words[0]}` failed: {said}", "Put that right, or give a plan of the base.")
+        failure.is_just_no = done.returncode == 1
+        raise failure
+    return os.fsdecode(done.stdout)
+
+
+def _answer(repository: Path, *words: str) -> str | None:
+    try:
+        return _git(repository, *words).strip()
+    except _GitError as error:
+        if error.is_just_no:
+            return None
+        raise
+
+
+def _commit(repository: Path, revision: str) -> str | None:
+    return _answer(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def default_branch(repository: Path) -> str | None:
+    """The remote's comes first: a local branch of that name may lag behind it."""
+    head = _answer(repository, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+    names = (*filter(None, [head]), *(f"origin/{name}" for name in _USUAL_DEFAULTS), *_USUAL_DEFAULTS)
+    return next((name for name in names if _commit(repository, name)), None)
+
+
+def merge_base(repository: Path, revision: str) -> str:
+    """A CI job's clone often has the branch only as `origin/NAME`."""
+    commit = _commit(repository, revision) or _commit(repository, f"refs/remotes/origin/{revision}")
+    if found := commit and _answer(repository, "merge-base", "HEAD", commit):
+        return found
+    problem = f"HEAD and {revision} have no commit in common" if commit else f"{revision} is no revision and no file"
+    if _answer(repository, "rev-parse", "--is-shallow-repository") == "true":
+        raise TfsiftError(
+            f"{problem} in this shallow clone.",
+            "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`, or give a plan of the base.",
+        )
+    raise TfsiftError(f"{problem}.", "Name a branch, a commit or a plan of the base. tfsift fetches nothing.")
+
+
+def check_out(repository: Path, commit: str, tree: Tree) -> None:
+    """What git ignores stays as it is, since it belongs to the machine and not to the branch."""
+    untracked = _git(repository, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+    for path in (repository / name for name in untracked):
+        if path.name != LOCK_FILE and not path.name.endswith(".tfstate") and not tree.leaves_out(path):
+            tree.clear(path)
+    fields = _git(repository, "diff-index", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, "--")
+    words = fields.split("\0")[:-1]
+    names = []
+    for status, name in zip(words[::2], words[1::2], strict=True):
+        mode, _, old, *_ = status.lstrip(":").split()
+        path = repository / name
+        if mode == _SUBMODULE:
+            _check_out_submodule(path, old, tree)
+        elif not tree.leaves_out(path):
+            tree.clear(path)
+            names += [name] * (mode != _ABSENT)
+    if names:
+        _write(repository, commit, names, tree)
+
+
+def _check_out_submodule(folder: Path, commit: str, tree: Tree) -> None:
+    if not (folder / ".git").exists() or not _commit(folder, commit):
+        raise TfsiftError(
+            f"The submodule {folder.name} lacks the base's commit {commit[:7]}.",
+            "Fetch it there, or give a plan of the base.",
+        )
+    check_out(folder, commit, tree)
+
+
+def _write(repository: Path, commit: str, names: list[str], tree: Tree) -> None:
+    """Through an index of its own, so that line endings and filters are as a checkout gives them."""
+    index = tree.top.with_name("index")
+    index.unlink(missing_ok=True)
+    _git(repository, "read-tree", commit, index=index)
+    words = ("checkout-index", "--force", "-z", "--stdin", f"--prefix={tree.of(repository)}/")
+    _git(repository, *words, stdin="\0".join(names), index=index)
+    for path in (repository / name for name in names):
+        if tree.of(path).is_symlink():
+            tree.link(path, Path(os.path.normpath(path.parent / tree.of(path).readlink())))

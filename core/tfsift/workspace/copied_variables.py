@@ -1,0 +1,162 @@
+"""The variables with which to plan a changed copy of the source.
+
+A plan lists the value of every variable, and not where it came from. Passing them all would hide an edit of a default
+or a variable file, and passing none would lose what was given on the command line. So each is pinned to the plan's
+value, unless the source accounts for that value and sets it differently in the copy.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tfsift.configuration.evaluate import Evaluator
+from tfsift.configuration.modules import source_names
+from tfsift.configuration.partial import as_text
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import TfsiftError
+from tfsift.hcl.source import SourceFile
+from tfsift.plan.format import decode_value
+from tfsift.plan.model import Plan
+from tfsift.plan.values import UNKNOWN
+from tfsift.workspace.arguments import VARIABLES, Option
+
+_SUFFIXES = (".tfvars", ".tfvars.json")
+
+
+class _Setting(NamedTuple):
+    text: str
+    value: Any
+    file: Path | None = None
+
+
+def _is_automatic(name: str) -> bool:
+    return name.removesuffix(".json") == "terraform.tfvars" or name.removesuffix(".json").endswith(".auto.tfvars")
+
+
+def _agrees(written: Any, planned: Any) -> bool:
+    """Allows for a conversion of type. What cannot be worked out may agree."""
+    if isinstance(written, dict) and isinstance(planned, dict):
+        return written.keys() == planned.keys() and all(_agrees(written[key], planned[key]) for key in written)
+    if isinstance(written, list) and isinstance(planned, list):
+        return len(written) == len(planned) and all(map(_agrees, written, planned))
+    return written is UNKNOWN or written == planned or as_text(written) == (as_text(planned) or UNKNOWN)
+
+
+class _Source:
+    """What one version of the source gives its variables."""
+
+    def __init__(self, configuration: Configuration, plan: Plan, env: Mapping[str, str]) -> None:
+        self.configuration, self._plan, self._env = configuration, plan, env
+        self.declared = {one.block.labels[0]: one for one in configuration.root.module.declared("variable")}
+
+    def path(self, name: str | None) -> Path:
+        return self.configuration.files.real(self.configuration.folder / (name or ""))
+
+    def has(self, path: Path | None) -> bool:
+        return path is not None and self.configuration.files.read(path) is not None
+
+    def file(self, path: Path) -> dict[str, _Setting]:
+        if not (data := self.configuration.files.read(path)):
+            return {}
+        evaluator = Evaluator(self.configuration, self._plan)
+        scope = evaluator.module_scope(self.configuration.root)
+        values = {name: one.value for name, one in SourceFile(path, data).body.attributes.items()}
+        return {name: _Setting(one.text, evaluator.value(one, scope).plain, path) for name, one in values.items()}
+
+    def _given(self, name: str, text: str) -> _Setting:
+        return _Setting(text, UNKNOWN if isinstance(self._plan.variables.get(name), dict | list) else text)
+
+    def settings(self, options: Sequence[Option]) -> dict[str, _Setting]:
+        """The setting that wins, for each variable that has one."""
+        found = {n: self._given(n, text) for n in self.declared if (text := self._env.get(f"TF_VAR_{n}")) is not None}
+        automatic = filter(_is_automatic, self.configuration.files.names(self.configuration.folder))
+        for name in sorted(automatic, key=lambda name: (".auto." in name, name)):
+            found |= self.file(self.path(name))
+        for option in options:
+            name, _, text = (option.value or "").partition("=")
+            found |= {name: self._given(name, text)} if option.name == "var" else self.file(self.path(option.value))
+        return found
+
+    def declaration(self, name: str) -> list[str]:
+        return [layer.text for layer in self.declared[name].layers] if name in self.declared else []
+
+
+class CopiedVariables:
+    """`changed` are the files in which `copy` may differ from `original`, the source of `plan`."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        original: Configuration,
+        copy: Configuration,
+        changed: Collection[Path],
+        env: Mapping[str, str],
+    ) -> None:
+        self._plan, self._changed = plan, changed
+        self._original, self._copy = _Source(original, plan, env), _Source(copy, plan, env)
+
+    def choose(self, options: Sequence[Option], are_all: bool) -> tuple[list[Option], dict[str, Any]]:
+        """The options to pass, with whole paths, and the values to pin. `are_all`: the plan was made with no others."""
+        given = [option for option in options if option.name in VARIABLES]
+        if not are_all:
+            given = [*(Option("var-file", str(path)) for path in self._unnamed_files(given)), *given]
+        before, after = (source.settings(given) if self._changed else {} for source in (self._original, self._copy))
+        pinned = {
+            name: variable.value
+            for name, variable in (self._plan.document.variables or {}).items()
+            if name in self._copy.declared
+            and not self._copy.declared[name].value("ephemeral")
+            and not self._is_left_to_the_copy(name, before.get(name), after.get(name), are_all)
+        }
+        return list(self._usable(given)), pinned
+
+    def _is_left_to_the_copy(self, name: str, before: _Setting | None, after: _Setting | None, are_all: bool) -> bool:
+        is_declared_alike = self._original.declaration(name) == self._copy.declaration(name)
+        if is_declared_alike and (before and before.text) == (after and after.text):
+            return False
+        if before and not after and not self._copy.declared[name].value("default") and not self._copy.has(before.file):
+            return False  # a required value, from a file that is not committed
+        return are_all or _agrees(before.value if before else self._default(name), self._plan.variables[name])
+
+    def _default(self, name: str) -> Any:
+        """As the plan has it, which is converted to the variable's type."""
+        root = next(self._plan.configured_modules(), None)
+        variable = root and (root[1].variables or {}).get(name)
+        return decode_value(variable.default) if variable else UNKNOWN
+
+    def _usable(self, given: Sequence[Option]) -> Iterator[Option]:
+        """The copy may lack a file or a variable."""
+        for option in given:
+            if option.name == "var":
+                if (option.value or "").partition("=")[0] in self._copy.declared:
+                    yield option
+            elif (path := self._original.path(option.value)) not in self._changed or self._copy.has(path):
+                yield option._replace(value=str(path))
+
+    def _unnamed_files(self, given: Sequence[Option]) -> Iterator[Path]:
+        """The changed variable files with which the plan was made: all that they set is as the plan has it."""
+        original, values = self._original, self._plan.variables
+        files = [path for path in sorted(self._changed) if path.name.endswith(_SUFFIXES)]
+        named = {original.path(option.value) for option in given if option.name == "var-file"}
+        files = [path for path in files if path not in named and not self._belongs_to_a_folder(path)]
+        known, taken = original.settings(given) if files else {}, set[str]()
+        for path in files:
+            now, then = original.file(path), self._copy.file(path)
+            agreeing = {name for name, one in now.items() if name in values and _agrees(one.value, values[name])}
+            if agreeing and agreeing == now.keys() & values.keys() and not agreeing & taken:
+                taken |= agreeing
+                yield path
+                continue
+            for name in agreeing:
+                is_edited = name not in then or then[name].text != now[name].text
+                is_explained = _agrees(known[name].value if name in known else self._default(name), values[name])
+                if is_edited and not is_explained:
+                    raise TfsiftError(
+                        f"The plan does not tell whether {name} came from {original.configuration.shown(path)}.",
+                        "Repeat the plan's -var and -var-file options after `--`.",
+                    )
+
+    def _belongs_to_a_folder(self, path: Path) -> bool:
+        """Whether a root module reads it unasked."""
+        names = self._original.configuration.files.names(path.parent)
+        return _is_automatic(path.name) and bool(source_names(names, opentofu=True))

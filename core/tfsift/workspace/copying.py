@@ -1,0 +1,142 @@
+"""A private copy of a repository's files."""
+
+import os
+import shutil
+from pathlib import Path
+
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import TfsiftError
+from tfsift.workspace.disk import Disk
+
+LARGEST_TREE = 2 * 1024**3
+_NOT_COPIED = {".git", ".terraform", ".tfsift", ".terragrunt-cache", ".venv"}
+_OWN_STATE = ("terraform.tfstate", ".terraform.tfstate")
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()
+
+
+def _version(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Tree:
+    """Each file stands at its absolute path below `top`, so that `../` leads where it did."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self.changed: set[Path] = set()
+        """The files in which the copy was made to differ from the original."""
+        self.versions: dict[Path, tuple[int, int, int]] = {}
+        """The size and the times of each original."""
+        self._copies: dict[Path, tuple[int, int, int]] = {}
+        self._folders: set[Path] = set()
+
+    def of(self, path: Path) -> Path:
+        return self.top / path.relative_to(path.anchor)
+
+    def holds(self, path: Path) -> bool:
+        return path in self.changed or path.parent in self._folders
+
+    def copy(self, configuration: Configuration) -> None:
+        """Makes the copy equal to the original again, and copies only what that takes."""
+        self._configuration, self._room = configuration, LARGEST_TREE
+        self._earlier, self.versions, self.changed, self._folders = self.versions, {}, set(), set()
+        outside = [call.module.folder for call in configuration.calls if not call.downloads]
+        for folder in (configuration.repository, configuration.data_dir / "modules", *sorted(outside)):
+            if folder.is_dir():
+                self._copy_folder(folder)
+
+    def leaves_out(self, path: Path) -> bool:
+        """Whether a file of the repository is no part of the source, as what `init` has installed."""
+        inside = (one for one in (path, *path.parents) if one.parent.is_relative_to(self._configuration.repository))
+        return any(map(self._is_left_out, inside))
+
+    def _is_left_out(self, path: Path) -> bool:
+        configuration = self._configuration
+        if path.name in _NOT_COPIED or path == configuration.data_dir or path == self.top.parent.parent:
+            return True
+        return path.name.startswith(_OWN_STATE) and path.parent == configuration.folder
+
+    def _copy_folder(self, folder: Path) -> None:
+        if folder in self._folders:
+            return
+        self._folders.add(folder)
+        copy = self.of(folder)
+        if copy.is_symlink() or copy.is_file():
+            copy.unlink()
+        copy.mkdir(parents=True, exist_ok=True)
+        names = {path.name for path in folder.iterdir()}
+        for name in {path.name for path in copy.iterdir()} - names:
+            if not self._is_left_out(folder / name):
+                remove(copy / name)
+        for path in (folder / name for name in names):
+            if self._is_left_out(path):
+                continue
+            if path.is_symlink():
+                self.link(path, Path(os.path.realpath(path)))
+            elif path.is_dir():
+                self._copy_folder(path)
+            elif path.is_file():
+                self._copy_file(path, copy / path.name)
+
+    def _copy_file(self, path: Path, copy: Path) -> None:
+        status = path.stat()
+        self.versions[path] = _version(status)
+        self._room -= status.st_size
+        if self._room < 0:
+            raise TfsiftError(
+                f"The repository is larger than {LARGEST_TREE // 1024**3} GiB, too much to copy.", "Plan it yourself."
+            )
+        is_current = self._earlier.get(path) == self.versions[path]
+        if not (is_current and copy.exists() and self._copies.get(path) == _version(copy.lstat())):
+            remove(copy)
+            shutil.copy2(path, copy)
+            self._copies[path] = _version(copy.lstat())
+
+    def link(self, path: Path, target: Path) -> None:
+        """No link may lead back to the user's files: `init` rewrites the lock file, and a data source may write."""
+        is_inside = target.is_relative_to(self._configuration.repository)
+        remove(self.of(path))
+        if is_inside or not path.is_relative_to(target):
+            self.of(path).symlink_to(self.of(target))
+        if is_inside or path.is_relative_to(target):
+            return
+        if target.is_dir():
+            self._copy_folder(target)
+        elif target.is_file():
+            self.of(target).parent.mkdir(parents=True, exist_ok=True)
+            self._copy_file(target, self.of(target))
+
+    def clear(self, path: Path) -> Path:
+        """Takes a file out of the copy, and gives the place for another version of it."""
+        self.changed.add(path)
+        remove(self.of(path))
+        return self.of(path)
+
+
+class TreeFiles(Disk):
+    """The copy's files, under the paths of their originals."""
+
+    def __init__(self, tree: Tree) -> None:
+        super().__init__()
+        self._tree = tree
+
+    def _listed(self, folder: Path, folders: bool) -> list[str]:
+        return super()._listed(self._tree.of(folder), folders)
+
+    def read(self, path: Path) -> bytes | None:
+        """A variable file may lie outside what was copied."""
+        copy = self._tree.of(path)
+        return super().read(copy if self._tree.holds(path) or copy.exists() else path)
+
+    def real(self, path: Path) -> Path:
+        found = super().real(self._tree.of(path))
+        return path.anchor / found.relative_to(self._tree.top) if found.is_relative_to(self._tree.top) else found
+
+    def is_executable(self, path: Path) -> bool:
+        return super().is_executable(self._tree.of(path))
