@@ -10,7 +10,7 @@ import pytest
 
 from tests.app.driving import app_for, driven, using
 from tests.app.fake_terraform import FakeTerraform
-from tests.builders import foreign_tag, plan, project, resource
+from tests.builders import foreign_tag, plan, project, resource, write_files
 from tests.classify.test_secrets import run
 from tests.leaks import HEAD, TAIL, leaks, stored
 
@@ -208,6 +208,29 @@ def test_errors_of_the_binary(opened, tmp_path, monkeypatch):
     shown.append(run("patch", opened[1], *place, "--ignore-here", "aws_vpc.main", TAG, "--verify"))
     assert all("Cannot reach" in message for message in shown)
     assert not leaks("".join(shown))
+
+
+def test_a_failed_plan_that_echoes_its_variables(opened, tmp_path, monkeypatch):
+    names = ("automatic", "named", "json", "flag", "environment", "default")
+    declared = "".join(
+        f'variable "{name}" {{\n  sensitive = true\n  default = "{canary("default")}"\n}}\n' for name in names
+    )
+    files = {
+        "variables.tf": declared,
+        "terraform.tfvars": f'automatic = {{ a = ["{canary("automatic")}"] }}\nregion = "eu-west-1"\n',
+        "prod.tfvars": f'named = <<-EOT\n  {canary("named")}\nEOT\ndb = {{ password = "{canary("member")}" }}\n',
+        "a.auto.tfvars.json": json.dumps({"json": canary("json")}),
+        "broken.auto.tfvars": "a = {",
+    }
+    write_files(opened[0].root, files)
+    monkeypatch.setenv("TF_VAR_environment", canary("environment"))
+    monkeypatch.setenv("PWD", "/srv/infra")
+    terraform = FakeTerraform(tmp_path, plan())
+    terraform.fails(f"Refused in eu-west-1 from /srv/infra: {' '.join(map(canary, (*names, 'member')))}")
+    options = ("-var", f"flag={canary('flag')}", "-var-file=prod.tfvars")
+    message = run("check", "-C", opened[0].root, "--binary", terraform.path, "--", *options)
+    assert "Refused in eu-west-1 from /srv/infra" in message
+    assert not leaks(message)
 
 
 @driven

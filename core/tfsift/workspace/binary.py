@@ -15,9 +15,10 @@ from typing import IO, Any
 import msgspec
 
 from tfsift.errors import TfsiftError
-from tfsift.plan.secrets import Secrets, is_secret_name
+from tfsift.plan.secrets import Secrets
 from tfsift.workspace.arguments import VARIABLES, Option
 from tfsift.workspace.disk import os_problem
+from tfsift.workspace.given_secrets import given_secrets
 
 Progress = Callable[[str], object]
 
@@ -126,7 +127,7 @@ class Binary:
 
         words = [*map(str, self.options), "-json", "-input=false", "-lock=false", f"-out={out}"]
         self._run("plan", words, on_line, errors)
-        return tuple(map(self._secrets.scrub, dict.fromkeys(warnings)))
+        return tuple(self._secrets.scrub(warning) for warning in dict.fromkeys(warnings))
 
     def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
         """`command` may be of two words, as `state pull`."""
@@ -181,8 +182,8 @@ class Binary:
 
     @cached_property
     def _secrets(self) -> Secrets:
-        given = [(option.value or "").partition("=")[::2] for option in self.options if option.name == "var"]
-        return Secrets(value for name, value in (*given, *self.env.items()) if is_secret_name(name))
+        variables, files = ([o.value or "" for o in self.options if o.name == name] for name in ("var", "var-file"))
+        return given_secrets(self.folder, variables, files, self.env)
 
     def _failure(self, command: str, message: str) -> TfsiftError:
         message = self._secrets.scrub(message)[:_LONGEST_MESSAGE]

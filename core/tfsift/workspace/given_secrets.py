@@ -1,0 +1,53 @@
+"""The secrets that a run of the binary is given. A run that fails leaves no plan to say which they are."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from tfsift.configuration.modules import Module
+from tfsift.errors import TfsiftError
+from tfsift.hcl import expressions as e
+from tfsift.hcl.source import SourceFile
+from tfsift.plan.collecting import Collected
+from tfsift.plan.secrets import Secrets
+from tfsift.plan.values import leaves
+from tfsift.workspace.disk import Disk
+
+_READ_UNASKED = ("terraform.tfvars", ".auto.tfvars")
+
+
+def _written(expression: e.Expression | None) -> Any:
+    """The literal parts of a value."""
+    if isinstance(expression, e.List):
+        return [_written(item) for item in expression.items]
+    if isinstance(expression, e.Object):
+        return {e.constant_text(key) or key.text: _written(value) for key, value in expression.entries}
+    if isinstance(expression, e.Template):
+        return [part for part in expression.parts if isinstance(part, str)]
+    return expression.value if isinstance(expression, e.Literal) else None
+
+
+def _set_in(disk: Disk, path: Path) -> Iterator[tuple[str, Any]]:
+    with contextlib.suppress(TfsiftError, OSError):  # the binary says what is wrong with it
+        for name, attribute in SourceFile(path, disk.read(path) or b"").body.attributes.items():
+            yield name, _written(attribute.value)
+
+
+def given_secrets(folder: Path, variables: Iterable[str], files: Iterable[str], env: Mapping[str, str]) -> Secrets:
+    """`variables` and `files` are the values of `-var` and `-var-file`."""
+    disk, found, sensitive = Disk(), Collected(), set()
+    values: list[tuple[str, Any]] = [(name.removeprefix("TF_VAR_"), value) for name, value in env.items()]
+    values += [variable.partition("=")[::2] for variable in variables]
+    unasked = (name for name in disk.names(folder) if name.removesuffix(".json").endswith(_READ_UNASKED))
+    values += [pair for name in (*unasked, *files) for pair in _set_in(disk, folder / name)]
+    with contextlib.suppress(TfsiftError, OSError):
+        for variable in Module(folder, disk, opentofu=True).declared("variable"):
+            name = variable.block.labels[0]
+            values.append((name, _written(variable.value("default"))))
+            if any(_written(variable.value(flag)) is True for flag in ("sensitive", "ephemeral")):
+                sensitive.add(name)
+    for name, value in values:
+        found.secrets += leaves(value) if name in sensitive else ()
+        found.add(value, name)
+    return Secrets(found.secrets, found.texts)
