@@ -15,8 +15,9 @@ from pathlib import Path
 from bench.measuring import SOURCES, TFSIFT, Command, Row
 from bench.plans import large_plan, write_plan, write_source
 from tfsift import Project
+from tfsift.session import Session
 from tfsift_tui.app.application import SiftApp
-from tfsift_tui.app.inbox import key_event
+from tfsift_tui.app.runtime.inbox import key_event
 
 _SIZE = (160, 50)
 _STARTS, _PRESSES = 15, 30
@@ -80,11 +81,10 @@ async def _milliseconds_a_key(app: SiftApp) -> dict[str, float]:
             await pilot.pause(0)
             return (time.perf_counter() - started) * 1000
 
-        assert app.state
         for key in ("+", "home", "j", "j"):
             await press(key)
         moves, marks = zip(*[(await press("j"), await press("i")) for _ in range(_PRESSES)], strict=True)
-        if len(app.state.offers) != _PRESSES:
+        if len(app.session.current.offers) != _PRESSES:
             raise SystemExit("The keys made no marks, so their times mean nothing.")
         for key in ("home", "j"):
             await press(key)
@@ -99,7 +99,6 @@ def keys(scratch: Path) -> Iterator[Row]:
         write_plan(folder, plan)
         write_source(folder, plan)
         del plan
-        project = Project(folder)
-        times.append(asyncio.run(_milliseconds_a_key(SiftApp(project, project.review(folder / "plan.json")))))
+        times.append(asyncio.run(_milliseconds_a_key(SiftApp(Session(Project(folder), folder / "plan.json")))))
     small, large = times
     yield from (Row(f"a {key} among 100,000 rows", large[key], small[key], "ms", 2) for key in small)

@@ -17,6 +17,7 @@ def _own_cache(tmp_path_factory):
     """Keeps the tests out of the developer's cache. The live tests' tools have a folder of their own."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("VISUAL", "true")
         for name in ("NO_COLOR", "FORCE_COLOR", "TFSIFT_BINARY", "TF_WORKSPACE", "TF_DATA_DIR"):
             patch.delenv(name, raising=False)
         yield

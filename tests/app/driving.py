@@ -9,8 +9,9 @@ from pathlib import Path
 import tfsift_tui
 from tests.builders import plan, resource
 from tfsift import Project
+from tfsift.session import Session
 from tfsift_tui.app.application import SiftApp
-from tfsift_tui.app.inbox import key_event
+from tfsift_tui.app.runtime.inbox import key_event
 
 EXAMPLE = Path(tfsift_tui.__file__).parent / "demo" / "example"
 SMALL, LARGE = (80, 24), (160, 50)
@@ -43,7 +44,7 @@ class User:
             await self.press("j")
         await self.press("escape")
 
-    async def until(self, condition, patience=120):
+    async def until(self, condition, patience=60, settle=True):
         """`condition` is text to appear on screen, or a function."""
         holds = condition if callable(condition) else lambda: condition in self.words
         with contextlib.suppress(TimeoutError):
@@ -51,7 +52,8 @@ class User:
                 while not holds() and self.app.is_running:
                     await asyncio.sleep(0.02)
         assert holds(), self.screen
-        await self.settle()
+        if settle:
+            await self.settle()
 
     @property
     def screen(self):
@@ -84,8 +86,8 @@ async def using(app, size=LARGE):
         yield user
 
 
-def app_for(project, plan_file, **options):
-    return SiftApp(project, project.review(plan_file, wait_for_schemas=False), **options)
+def app_for(project, plan_file=None, demo=False, watch=False):
+    return SiftApp(Session(project, plan_file, recording=demo), watch=watch)
 
 
 def example(tmp_path):

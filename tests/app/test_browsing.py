@@ -8,10 +8,10 @@ from rich.cells import cell_len
 
 from tests.app.driving import SMALL, app_for, driven, example, tagged, using
 from tests.builders import project
-from tfsift_tui.app.editor import editor_command
-from tfsift_tui.app.keys import COMMANDS
-from tfsift_tui.app.outline import Kind, Node, Outline
-from tfsift_tui.app.text import elided, wrapped
+from tfsift_tui.app.runtime.editor import editor_command
+from tfsift_tui.app.views.keys import COMMANDS, key_label
+from tfsift_tui.app.views.outline import Kind, Node, Outline
+from tfsift_tui.app.views.text import elided, wrapped
 
 
 @driven
@@ -78,14 +78,22 @@ async def test_the_mouse_moves_folds_and_presses_hints(tmp_path):
 async def test_the_palette_runs_a_command(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.press("ctrl+p", *"take all")
-        await user.until(lambda: "Take all suggestions" in user.words and "Ignore here" not in user.words)
+        assert "Take all suggestions" in user.words
+        assert "Ignore here" not in user.words
         await user.press("enter")
-        await user.until("Took 3 suggestions")
+        assert "Took 3 suggestions" in user.words
+
+
+@driven
+async def test_keys_typed_ahead_work_in_the_palette(tmp_path):
+    async with using(app_for(*example(tmp_path))) as user:
+        await user.press(":", "pagedown", "escape", ":", *"take all", "enter", "p")
+        assert "Patch: 3 marks" in user.words
 
 
 @driven
 async def test_every_key_works_on_every_kind_of_line(tmp_path):
-    keys = [key for key, command in COMMANDS.items() if command.name not in ("quit", "palette", "edit")]
+    keys = [key for command in COMMANDS for key in command.keys if key not in ("q", "ctrl+c", "e")]
     async with using(app_for(*example(tmp_path), demo=True), SMALL) as user:
         for start in (["home"], ["end"], ["m", "home", "j"], ["/", *"nothing", "enter"]):
             await user.press(*(step for key in keys for step in (*start, key, "escape", "escape")))
@@ -111,7 +119,7 @@ def test_the_editor_gets_the_line(monkeypatch, editor, words):
 
 def test_the_manual_lists_every_key():
     manual = (Path(__file__).parents[2] / "docs/keys.md").read_text()
-    assert set(COMMANDS) <= set(re.findall(r"`([^`\n]+)`", manual))
+    assert {key_label(key) for command in COMMANDS for key in command.keys} <= set(re.findall(r"`([^`\n]+)`", manual))
 
 
 @given(st.lists(st.integers(0, 50)))

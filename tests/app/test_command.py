@@ -97,11 +97,11 @@ def test_the_keyboard_works_after_a_piped_plan(tmp_path):
         assert terminal.status() == 0
 
 
-def test_a_bad_plan_is_exit_1_and_opens_no_app(tmp_path):
+def test_a_bad_plan_is_exit_1_with_the_message(tmp_path):
     (tmp_path / "plan.json").write_text("{")
     with Terminal(tmp_path, "-C", tmp_path, tmp_path / "plan.json") as terminal:
         assert terminal.status() == 1
-        assert terminal.output.startswith(b"tfsift: ")
+        assert b"plan.json" in terminal.output.rpartition(b"tfsift: ")[2]
 
 
 @pytest.mark.parametrize("command", ["review", "watch"])
@@ -137,3 +137,31 @@ def test_the_editor_gets_the_terminal_and_its_edit_is_noticed(tmp_path, monkeypa
         terminal.type("e")
         terminal.expect("The source has changed")
     assert (opened.root / "compute.tf").read_text().endswith("# at +30\n")
+
+
+def test_a_terminal_without_the_signs_gets_plain_ones(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    with Terminal(tmp_path, "demo") as terminal:
+        terminal.expect("Preview")
+    assert b"-----" in terminal.output
+    assert b"\\u2" not in terminal.output
+
+
+def test_a_closed_standard_output_is_no_crash(tmp_path):
+    opened, plan_file = example(tmp_path)
+    command = ["sh", "-c", '"$@" >&-', "sh", *TFSIFT, "check", "-C", opened.root, plan_file]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "")
+
+
+@pytest.mark.parametrize("key", ["q", "\x03"])
+def test_quitting_does_not_wait_for_work_that_never_ends(tmp_path, monkeypatch, key):
+    endless = "import sys, threading, tfsift.session as s, tfsift_tui.cli as cli\n"
+    endless += "s.Session.suggestions = lambda *_: threading.Event().wait()\nsys.exit(cli.main())"
+    monkeypatch.setattr(sys.modules[__name__], "TFSIFT", [sys.executable, "-c", endless])
+    with Terminal(tmp_path, "demo") as terminal:
+        terminal.expect("Preview")
+        terminal.type("S")
+        terminal.expect("Finding suggestions")
+        terminal.type(key)
+        assert terminal.status() == 0

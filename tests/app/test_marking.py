@@ -5,7 +5,7 @@ import pytest
 from tests.app.driving import SMALL, app_for, driven, example, tagged, using
 from tests.builders import case, project
 from tfsift import Remedy
-from tfsift_tui.app.inbox import key_event
+from tfsift_tui.app.runtime.inbox import key_event
 
 TAG, CAPACITY, SSH = "uploads", "desired_capacity", "ssh-keys"
 
@@ -33,7 +33,7 @@ async def test_keys_typed_before_the_first_frame_reach_their_dialogs(tmp_path):
     for key in ("/", *SSH, "enter", "a", *"ours", "enter", "w", "y"):
         app.inbox.put(key_event(key))
     async with using(app):
-        assert 'reason = "ours"' in (app.project.root / ".tfsift.toml").read_text()
+        assert 'reason = "ours"' in (app.session.folder / ".tfsift.toml").read_text()
 
 
 @driven
@@ -92,7 +92,7 @@ async def test_a_map_entry_splits_its_map(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.find(SSH)
         await user.press("s", "y", "w", "y")
-        assert "google_compute_project_metadata_item" in (user.app.project.root / "analytics.tf").read_text()
+        assert "google_compute_project_metadata_item" in (user.app.session.folder / "analytics.tf").read_text()
         assert user.screen.count("✎ written") == 2
 
 

@@ -5,14 +5,13 @@ from tests.app.driving import app_for, driven, tagged, using
 from tests.app.fake_terraform import FakeTerraform, is_alive
 from tests.builders import plan, project, resource
 from tfsift import Project
-from tfsift_tui.app.application import SiftApp
 
 
 def planning(tmp_path, **options):
     document, source = tagged(3, edited=2)
     opened, _ = project(tmp_path, document, source)
     fake = FakeTerraform(tmp_path, document)
-    return SiftApp(Project(opened.root, str(fake.path)), **options), fake
+    return app_for(Project(opened.root, str(fake.path)), **options), fake
 
 
 @driven
@@ -56,7 +55,7 @@ async def test_quitting_during_a_plan_leaves_nothing(tmp_path):
 @driven
 async def test_a_given_plan_is_replaced_by_a_run_only_after_asking(tmp_path):
     idle, fake = planning(tmp_path)
-    async with using(app_for(idle.project, tmp_path / "plan.json")) as user:
+    async with using(app_for(idle.session._project, tmp_path / "plan.json")) as user:
         await user.press("r", "escape")
         assert fake.runs == []
         await user.press("r", "y")
@@ -66,7 +65,7 @@ async def test_a_given_plan_is_replaced_by_a_run_only_after_asking(tmp_path):
 @driven
 async def test_watch_keeps_cursor_folds_filter_and_marks_and_flags_rows(tmp_path):
     app, fake = planning(tmp_path, watch=True)
-    source = app.project.root / "main.tf"
+    source = app.session.folder / "main.tf"
     async with using(app) as user:
         await user.until("3 noise")
         await user.press("/", *"aws", "enter", "n", "g", "h")
@@ -113,9 +112,9 @@ async def test_schemas_that_arrive_later_keep_marks_and_undo(tmp_path, monkeypat
     app = app_for(*project(tmp_path, *tagged(3)))
     async with using(app) as user:
         await user.press("g")
-        first = app.state.review
+        first = app.state.reviews
         fetched.set()
-        await user.until(lambda: app.state.review is not first)
+        await user.until(lambda: app.state.reviews is not first)
         assert "3 marked" in user.words
         await user.press("u")
         assert user.marks == []

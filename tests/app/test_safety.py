@@ -2,7 +2,7 @@ import pytest
 
 from tests.app.driving import app_for, driven, example, using
 from tests.builders import foreign_tag, plan, project, resource
-from tfsift_tui.app.crash import CrashError
+from tfsift_tui.app.runtime.crash import CrashError
 
 SECRET = "hunter2-correct-horse"
 HOSTILE = "[b]x[/y][@click=app.quit]:smile:\x1b[31m\x9b\u202e\x07"
@@ -61,7 +61,7 @@ async def test_a_crash_prints_no_values(tmp_path, monkeypatch, capsys):
         local = SECRET
         raise KeyError(local)
 
-    monkeypatch.setattr("tfsift_tui.app.marking.batch_of", broken)
+    monkeypatch.setattr("tfsift.session.session.batch_of", broken)
     app = app_for(*example(tmp_path))
     with pytest.raises(CrashError):
         async with using(app) as user:

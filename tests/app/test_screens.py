@@ -8,7 +8,6 @@ from tests.app.driving import LARGE, SMALL, app_for, driven, example, tagged, us
 from tests.app.fake_terraform import FakeTerraform
 from tests.builders import plan, project
 from tfsift import Project
-from tfsift_tui.app.application import SiftApp
 
 sizes = pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80x24", "160x50"])
 KEYS = {
@@ -51,12 +50,12 @@ async def test_without_changes_or_source(tmp_path, golden, screen, size):
 @sizes
 @driven
 async def test_planning_and_failing(tmp_path, golden, monkeypatch, size):
-    monkeypatch.setattr("tfsift_tui.app.activity.monotonic", lambda: 0)
+    monkeypatch.setattr("tfsift_tui.app.runtime.activity.monotonic", lambda: 0)
     opened, plan_file = project(tmp_path, *tagged(2))
     fake = FakeTerraform(tmp_path, json.loads(plan_file.read_text()))
     fake.hold()
     fake.fails("Unsupported argument")
-    async with using(SiftApp(Project(opened.root, str(fake.path)), watch=True), size) as user:
+    async with using(app_for(Project(opened.root, str(fake.path)), watch=True), size) as user:
         await user.until("reading aws_vpc.n0")
         golden(name("planning", size), user.screen)
         fake.release()

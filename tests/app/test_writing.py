@@ -21,15 +21,15 @@ def with_fake(tmp_path, patched):
 @driven
 async def test_a_write_can_be_cancelled_made_and_undone(tmp_path):
     app = app_for(*example(tmp_path))
-    before = sources(app.project.root)
+    before = sources(app.session.folder)
     async with using(app) as user:
         await user.press("S", "w", "escape")
-        assert sources(app.project.root) == before
+        assert sources(app.session.folder) == before
         await user.press("w", "y")
-        assert sources(app.project.root) != before
-        assert (user.marks, app.project.saved_marks(app.state.review)) == ([], ())
+        assert sources(app.session.folder) != before
+        assert (user.marks, Project(app.session.folder).saved_marks(*app.state.reviews)) == ([], ())
         await user.press("U", "y")
-        assert sources(app.project.root) == before
+        assert sources(app.session.folder) == before
         assert len(user.marks) == 3
         assert "written" not in user.words
 
@@ -37,7 +37,7 @@ async def test_a_write_can_be_cancelled_made_and_undone(tmp_path):
 @driven
 async def test_a_patch_file_applies_and_overwrites_nothing_unasked(tmp_path):
     app = app_for(*example(tmp_path))
-    target = app.project.root / "tfsift.patch"
+    target = app.session.folder / "tfsift.patch"
     target.write_text("mine")
     async with using(app) as user:
         await user.press("S", "w", "f", "enter")
@@ -45,8 +45,8 @@ async def test_a_patch_file_applies_and_overwrites_nothing_unasked(tmp_path):
         await user.press("escape")
         assert target.read_text() == "mine"
         await user.press("w", "f", "enter", "y")
-    subprocess.run(["git", "apply", target], cwd=app.project.root, check=True)
-    assert "ignore_tags" in (app.project.root / "providers.tf").read_text()
+    subprocess.run(["git", "apply", target], cwd=app.session.folder, check=True)
+    assert "ignore_tags" in (app.session.folder / "providers.tf").read_text()
 
 
 @driven
@@ -54,7 +54,7 @@ async def test_a_file_edited_meanwhile_stops_the_write_with_cause_and_next_step(
     app = app_for(*example(tmp_path))
     async with using(app) as user:
         await user.press("S")
-        (app.project.root / "providers.tf").write_text("# mine\n")
+        (app.session.folder / "providers.tf").write_text("# mine\n")
         await user.press("w", "y")
         assert "providers.tf has changed since tfsift read it" in user.words
         assert "Nothing was written" in user.words
@@ -97,11 +97,11 @@ async def test_a_verification_overtaken_by_a_new_mark_is_dropped(tmp_path):
 @driven
 async def test_a_failed_patch_is_not_written_to_the_files(tmp_path):
     app, _ = with_fake(tmp_path, patched=tagged(0)[0])
-    before = sources(app.project.root)
+    before = sources(app.session.folder)
     async with using(app) as user:
         await user.press("S", "v")
         await user.until("✗ failed")
         assert "Swallowed, though nobody marked it" in user.words
         await user.press("w", "y")
         assert "A patch that failed is not written" in user.words
-    assert sources(app.project.root) == before
+    assert sources(app.session.folder) == before

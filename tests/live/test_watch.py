@@ -6,11 +6,10 @@ import tempfile
 
 import pytest
 
-from tests.app.driving import driven, using
+from tests.app.driving import app_for, driven, using
 from tests.app.fake_terraform import is_alive
 from tests.live.stage import CASES, Stage
 from tfsift import Project
-from tfsift_tui.app.application import SiftApp
 
 # Notes each plan's process, and holds it back while a file exists.
 WRAPPER = """#!/bin/sh
@@ -51,7 +50,7 @@ async def test_watch_follows_an_editing_author(stage):
         swap.write_text(text)
         swap.replace(source)
 
-    app = SiftApp(Project(stage.root, str(binary)), watch=True)
+    app = app_for(Project(stage.root, str(binary)), watch=True)
     async with using(app) as user:
         await user.until("gke-primary-cidr")
         await user.find("gke")
@@ -67,7 +66,7 @@ async def test_watch_follows_an_editing_author(stage):
 
         save(edited + 'resource "half" {\n')
         await user.until("last good one")
-        assert "main.tf:" in app.planner.error.cause
+        assert "main.tf:" in app.failure.cause
         assert "1 real" in user.words
 
         save(edited)

@@ -5,10 +5,10 @@ from tfsift.review.details import Details, Source, map_key_of
 from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, gravest_first
 from tfsift.session.batches import Batch, needs_confirmation
 from tfsift.session.files import scratch_copy
-from tfsift.session.planning import Arrival, Event, SchemasRead, compared
+from tfsift.session.planning import Arrival, Event, SchemasRead
 from tfsift.session.reviews import module_of
 from tfsift.session.session import Draft, Session
-from tfsift.session.state import State, is_on
+from tfsift.session.state import Proof, State, is_on
 from tfsift.session.succession import News
 from tfsift.workspace.project import OLD_PLAN_WARNING
 from tfsift.workspace.watching import Planning
@@ -27,11 +27,11 @@ __all__ = [
     "News",
     "Options",
     "Planning",
+    "Proof",
     "SchemasRead",
     "Session",
     "Source",
     "State",
-    "compared",
     "gravest_first",
     "is_on",
     "map_key_of",

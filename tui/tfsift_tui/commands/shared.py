@@ -54,9 +54,14 @@ def telling(messages: list[str]) -> Iterator[None]:
             say(messages.pop(0))
 
 
+def read(session: Session) -> Review:
+    with telling(session.messages), progress_line() as progress:
+        return session.read(progress).review
+
+
 def reviewed(project: Project, plan: str | None, base: str | None = None) -> Review:
-    with telling(project.messages), progress_line() as progress:
-        return Session(project, plan, base).read(progress).review
+    """The plan's review, compared with `base` if there is one."""
+    return read(Session(project, plan, base))
 
 
 def open_plan(session: Session) -> None:

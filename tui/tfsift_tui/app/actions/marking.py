@@ -1,0 +1,180 @@
+"""The actions that make, change and take back marks."""
+
+import datetime
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from tfsift import Change, Mark, Offer, Remedy
+from tfsift.session import REMEDIES, Batch, map_key_of, needs_confirmation
+from tfsift.words import counted
+from tfsift_tui.app.actions.desk import Actions
+from tfsift_tui.app.views import offer_text
+from tfsift_tui.app.views.text import BLANK, line, page_of
+from tfsift_tui.app.widgets.dialogs import Field
+
+_MOST_REASONS = 2
+
+
+def _expiry(text: str) -> datetime.date | None:
+    days = text.removesuffix("d")
+    if days.isdecimal() and len(days) <= 4:
+        return datetime.date.today() + datetime.timedelta(int(days))
+    return datetime.date.fromisoformat(text) if text else None
+
+
+def _expiry_problem(text: str) -> str | None:
+    try:
+        day = _expiry(text)
+    except ValueError:
+        return "Give a date as YYYY-MM-DD, a number of days, or nothing."
+    return "That day is past." if day and day < datetime.date.today() else None
+
+
+def _reason_problem(text: str) -> str | None:
+    return None if text else "Give a reason: the next reader of .tfsift.toml will want one."
+
+
+def _likely_prefix(key: str) -> str:
+    return key[: max(key.rfind(separator) for separator in "/:") + 1] or key
+
+
+def _rows_of(offers: Sequence[Offer]) -> str:
+    return counted(len({row for offer in offers for row in offer.silences}), "row")
+
+
+class Marking(Actions):
+    @property
+    def _targets(self) -> list[Change]:
+        return self._desk.frame.plan_tree.targets()
+
+    async def action_mark(self, remedy: str) -> None:
+        pattern = Mark(Remedy(remedy), "", None)
+        await (self._accept if pattern.remedy is Remedy.ACCEPT else self._mark)(pattern)
+
+    async def action_ignore_prefix(self) -> None:
+        key = next(filter(None, map(map_key_of, self._targets)), None)
+        if key is None:
+            self._desk.say("A prefix is for the keys of a map, such as tags. Choose such a row.", "unsure")
+            return
+        key = self._desk.scrub(key)
+        wrong = f"Give the start of {key}."
+        field = Field("Prefix", _likely_prefix(key), lambda text: None if text and key.startswith(text) else wrong)
+        about = page_of(line(f"Hides {key}, and every other key that starts with the prefix, now and later."))
+        if answer := await self._desk.fill_in("Ignore globally by prefix", about, [field]):
+            await self._mark(Mark(Remedy.IGNORE_GLOBALLY, "", None, prefix=answer[0]))
+
+    async def _accept(self, pattern: Mark) -> None:
+        batch = await self._batch(self._targets, pattern)
+        if not batch.offers:
+            self._report(batch)
+            return
+        about = page_of(line("The check lets an accepted change pass. It stays in the plan, and apply carries it out."))
+        fields = [
+            Field("Reason", "", _reason_problem),
+            Field("Expires (YYYY-MM-DD or days; optional)", "", _expiry_problem),
+        ]
+        if answer := await self._desk.fill_in(f"Accept {counted(len(batch.offers), 'change')}", about, fields):
+            await self._mark(replace(pattern, reason=answer[0], expires=_expiry(answer[1])))
+
+    async def action_take_suggestions(self) -> None:
+        if offers := await self._desk.think("Finding suggestions", self._session.suggestions):
+            await self._desk.change(partial(self._session.mark, [offer.mark for offer in offers]))
+            self._desk.say(f"Took {counted(len(offers), 'suggestion')}, for {_rows_of(offers)}.", "mark")
+        else:
+            self._desk.say("No suggestion is left to take.")
+
+    async def action_unmark(self) -> None:
+        if offers := self._marks_here():
+            await self._desk.change(partial(self._session.unmark, [offer.mark for offer in offers]))
+            self._desk.frame.plan_tree.clear_selection()
+            self._desk.say(f"Removed {counted(len(offers), 'mark')}, which covered {_rows_of(offers)}.")
+
+    async def action_comment(self) -> None:
+        offers = self._marks_here()
+        if not offers:
+            return
+        is_needed = any(offer.mark.remedy is Remedy.ACCEPT for offer in offers)
+        field = Field("Comment", offers[0].reason, _reason_problem) if is_needed else Field("Comment", offers[0].reason)
+        about = page_of(line(f"Written into the source with {counted(len(offers), 'mark')}."))
+        if answer := await self._desk.fill_in("Edit the comment", about, [field]):
+            await self._desk.change(partial(self._session.mark, [replace(o.mark, reason=answer[0]) for o in offers]))
+            self._desk.say("Changed the comment.")
+
+    async def action_undo(self) -> None:
+        if self._state.decisions.earlier is None:
+            self._desk.say("No mark to undo." + (" U undoes the write." if self._state.writes else ""))
+            return
+        await self._desk.change(self._session.undo)
+        self._desk.say("Undone. ctrl+r redoes it.")
+
+    async def action_redo(self) -> None:
+        if not self._state.decisions.later:
+            self._desk.say("Nothing to redo.")
+            return
+        await self._desk.change(self._session.redo)
+        self._desk.say("Redone.")
+
+    def _marks_here(self) -> list[Offer]:
+        offers = dict.fromkeys(offer for row in self._targets for offer in self._state.covering.get(row, ()))
+        if not offers:
+            self._desk.say("There is no mark here.")
+        return list(offers)
+
+    async def _batch(self, rows: Sequence[Change], pattern: Mark) -> Batch:
+        return await self._desk.think(REMEDIES[pattern.remedy].label, partial(self._session.batch, rows, pattern))
+
+    async def _mark(self, pattern: Mark) -> None:
+        targets = self._targets
+        batch = await self._with_vendoring(await self._batch(targets, pattern), pattern)
+        for row, offers in batch.choices:
+            title = f"{REMEDIES[pattern.remedy].label} {row.address}: which one?"
+            picked = await self._desk.pick(title, [(offer.summary, "") for offer in offers])
+            if picked is None:
+                return
+            batch.offers.append(offers[picked])
+        if batch.offers:
+            if needs_confirmation(batch.offers) and not await self._is_wanted(batch.offers, targets):
+                return
+            await self._desk.change(partial(self._session.mark, [offer.mark for offer in batch.offers], targets))
+            self._desk.frame.plan_tree.clear_selection()
+        self._report(batch)
+
+    async def _with_vendoring(self, batch: Batch, pattern: Mark) -> Batch:
+        downloaded = [(row, refusal) for row, refusal in batch.refused if refusal.can_vendor]
+        if not downloaded:
+            return batch
+        vendored = await self._batch([row for row, _ in downloaded], replace(pattern, vendor=True))
+        if vendored.offers:
+            about = "The patch can copy the module into the repository, point `source` at the copy, and edit that."
+            page = page_of(
+                line(downloaded[0][1].reason), BLANK, line(about), *offer_text.note_lines(vendored.offers, 0)
+            )
+            if not await self._desk.confirm("Vendor the module?", page, "vendor it"):
+                return batch
+        others = [(row, refusal) for row, refusal in batch.refused if not refusal.can_vendor]
+        return Batch(batch.offers + vendored.offers, others + vendored.refused, batch.choices + vendored.choices)
+
+    async def _is_wanted(self, offers: Sequence[Offer], chosen: Sequence[Change]) -> bool:
+        adviser, has_warnings = self._state.adviser, any(offer.warnings for offer in offers)
+        diffs = await self._desk.think("Making the patch", lambda _: adviser.preview(offers))
+        concern = "Read the warning first." if has_warnings else "Not all of this is noise."
+        title = f"{REMEDIES[offers[0].mark.remedy].label}? {concern}"
+        page = partial(offer_text.confirmation_page, offers, set(chosen), diffs)
+        return await self._desk.confirm(title, page, "mark", "grave" * has_warnings)
+
+    def _report(self, batch: Batch) -> None:
+        say = self._desk.say
+        if batch.offers:
+            first = batch.offers[0]
+            how = counted(len(batch.offers), "mark") if batch.offers[1:] else first.summary
+            say(f"✓ {REMEDIES[first.mark.remedy].label}: {_rows_of(batch.offers)}, {how}.", "mark")
+        elif not batch.refused:
+            say("That is marked or written already." if self._targets else "There is no row here to mark.")
+        reasons = Counter(offer_text.refusal_text(refusal) for _, refusal in batch.refused)
+        for reason, count in reasons.most_common(_MOST_REASONS):
+            say(f"✗ Refused{f' {count}' if batch.offers or batch.refused[1:] else ''}: {reason}", "unsure", more=True)
+        if rest := sum(count for _, count in reasons.most_common()[_MOST_REASONS:]):
+            say(f"✗ Refused {rest} more, for other reasons; the key gives each row's own.", "unsure", more=True)

@@ -1,0 +1,86 @@
+"""The actions that verify the patch, write it and take a write back."""
+
+from functools import partial
+from pathlib import Path
+
+from tfsift import TfsiftError
+from tfsift.session import Draft, Proof
+from tfsift.words import counted, listed
+from tfsift_tui.app.actions.desk import Actions
+from tfsift_tui.app.views import keys, offer_text
+from tfsift_tui.app.views.patch_page import status_lines, write_page
+from tfsift_tui.app.views.text import line, page_of
+from tfsift_tui.app.widgets.dialogs import Field
+
+_VERIFYING = "Verifying"
+
+
+class Patching(Actions):
+    async def _draft(self) -> Draft | None:
+        if not self._state.offers:
+            self._desk.say(f"Nothing is marked. {offer_text.how_to_mark()}")
+            return None
+        draft = await self._desk.think("Making the patch", lambda _: self._session.draft())
+        if not draft.patch.files:
+            self._desk.say("The source holds all of this already. Plan again with r.")
+        return draft if draft.patch.files else None
+
+    async def action_verify(self) -> None:
+        self._session.require_binary("verify a patch")
+        if self._desk.is_busy_with(_VERIFYING):
+            self._desk.say("A verification is running already.")
+        elif draft := await self._draft():
+            self._desk.beside(_VERIFYING, partial(self._session.verify, draft), self._record)
+
+    async def _record(self, proof: Proof) -> None:
+        desk = self._desk
+        if not await desk.change(partial(self._session.record, proof)):
+            desk.say("The marks or the plan changed during the verification, so it proves nothing.", "unsure")
+            return
+        desk.place = keys.PATCH if self._state.has_failed else desk.place
+        desk.said = [] if desk.place == keys.PATCH else list(status_lines(self._state))
+        desk.show_patch(from_top=True)
+
+    async def action_write(self) -> None:
+        state, draft = self._state, await self._draft()
+        if draft is None:
+            return
+        choices = [] if state.has_failed else [("y", "edit the files")]
+        choices += [("f", "save a patch file"), *([] if state.verification else [("v", "verify first")])]
+        title = f"Write {counted(len(draft.patch.offers), 'mark')} for {counted(len(state.covering), 'row')}?"
+        page = partial(write_page, draft)
+        answer = await self._desk.choose(title, page, [*choices, ("escape", "cancel")], "grave" * state.has_failed)
+        if answer == "y":
+            await self._write_files(draft)
+        elif answer == "v":
+            await self.action_verify()
+        elif answer == "f":
+            await self._write_patch_file(draft)
+
+    async def _write_files(self, draft: Draft) -> None:
+        desk = self._desk
+        await desk.change(partial(self._session.write, draft))
+        desk.place = keys.REVIEW
+        desk.say(f"Wrote {listed([file.name for file in draft.patch.files])}. U takes that back.", "mark")
+        await desk.change(self._session.reload)
+
+    async def _write_patch_file(self, draft: Draft) -> None:
+        desk = self._desk
+        field = Field("File", "tfsift.patch", lambda name: None if name and "\0" not in name else "Give a name.")
+        about = page_of(line("The source stays as it is. A relative name starts at the root module."))
+        answer = await desk.fill_in("Save a patch file", about, [field])
+        if answer is None:
+            return
+        name = answer[0]
+        target = self._session.folder / (Path.home() / name[2:] if name.startswith("~/") else name)
+        if target.exists() and not target.is_file():
+            raise TfsiftError(f"{name} is not a regular file.", "Give the name of a file.")
+        if not target.exists() or await desk.confirm("Overwrite?", page_of(line(f"{name} exists.")), "overwrite"):
+            await desk.change(partial(self._session.save_patch, draft, target))
+            desk.say(f"Wrote {name}. Run `git apply` on it at the top of the repository, then plan again.", "mark")
+
+    async def action_undo_write(self) -> None:
+        about = page_of(line("The files of tfsift's last write in this root module go back to what they were."))
+        if await self._desk.confirm("Undo the last write?", about, "undo it"):
+            names = await self._desk.change(self._session.undo_write)
+            self._desk.say(f"Took back the write to {listed(names)}.")

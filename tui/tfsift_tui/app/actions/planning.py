@@ -1,0 +1,130 @@
+"""The actions that bring a new review, and what the app does when one arrives."""
+
+import contextlib
+from functools import partial
+
+from tfsift import TfsiftError
+from tfsift.session import Arrival, Event, News, SchemasRead
+from tfsift.session import Planning as Step
+from tfsift.words import counted
+from tfsift_tui.app.actions.desk import LASTING, Actions, Desk
+from tfsift_tui.app.runtime.activity import Activity, StoppedError
+from tfsift_tui.app.runtime.editor import open_in_editor
+from tfsift_tui.app.views.text import line, page_of
+
+
+class Planning(Actions):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._activity: Activity | None = None
+        self._has_planned = False
+
+    async def start(self, first: Arrival | None, watch: bool) -> None:
+        desk, session = self._desk, self._session
+        if watch:
+            self._begin()
+            session.watch()
+        elif first or session.plan:
+            try:
+                await self._take(first or await desk.think("Reading", partial(session.read, wait_for_schemas=False)))
+            except TfsiftError as error:
+                desk.failure = error
+                desk.leave()
+            except StoppedError:
+                desk.leave()
+        else:
+            self._plan()
+
+    def _begin(self) -> Activity:
+        if self._activity is None:
+            is_reading = self._session.is_watching and self._session.plan
+            self._activity = self._desk.begin(Activity("Reading" if is_reading else "Planning"))
+        return self._activity
+
+    def _plan(self) -> None:
+        self._session.plan_again()
+        self._has_planned = True
+        self._begin()
+
+    async def action_plan_again(self) -> None:
+        self._session.require_binary("plan again")
+        if self._session.is_watching:
+            self._plan()
+        elif self._activity:
+            self._desk.say("A plan is running already.")
+        elif self._has_planned or await self._may_run_a_plan():
+            self._plan()
+
+    async def _may_run_a_plan(self) -> bool:
+        text = "This review came from a plan that you gave. A new one runs with this shell's credentials, "
+        page = page_of(line(text + "and only the arguments that followed `--`. It changes nothing."))
+        return await self._desk.confirm("Run a new plan here?", page, "plan")
+
+    def action_stop(self) -> None:
+        desk = self._desk
+        if not any(activity.can_stop for activity in desk.activities):
+            desk.say("Nothing is running.")
+            return
+        for activity in desk.activities:
+            activity.stop()
+        desk.threads.run(self._session.cancel)
+
+    async def action_edit(self) -> None:
+        desk, node, state = self._desk, self._desk.frame.plan_tree.node, self._state
+        row = node and node.first_row
+        facts = await desk.think("Reading the source", lambda _: state.adviser.facts(row)) if row else None
+        place = facts and (facts.set_at or facts.source)
+        if not place:
+            desk.say("The source has no block for this row.")
+        elif open_in_editor(desk, place.path, place.line):
+            self._report(await desk.change(self._session.reload))
+            if not self._session.is_watching:
+                desk.say("The source has changed, and this plan is older. r plans again.", "unsure", more=True)
+
+    def hear(self, event: Event) -> None:
+        desk = self._desk
+        if isinstance(event, Step):
+            self._begin().step = event.step
+        elif isinstance(event, SchemasRead):
+            desk.run_worker(desk.in_turn(self._refine), group=LASTING)
+        elif isinstance(event, Arrival | TfsiftError):
+            activity, self._activity = self._activity, None
+            desk.run_worker(desk.in_turn(partial(self._arrived, event, activity)), group=LASTING)
+        else:
+            raise event
+
+    async def _refine(self) -> None:
+        with contextlib.suppress(TfsiftError):  # a half-typed file: the review in hand still serves
+            self._report(await self._desk.change(self._session.refine))
+
+    async def _arrived(self, outcome: Arrival | TfsiftError, activity: Activity | None) -> None:
+        desk = self._desk
+        desk.failure, desk.said = outcome if isinstance(outcome, TfsiftError) else None, []
+        try:
+            if isinstance(outcome, Arrival):
+                await self._take(outcome)
+        finally:
+            desk.end(activity)
+
+    async def _take(self, arrival: Arrival) -> None:
+        desk, is_first = self._desk, self._desk.state is None
+        news = await desk.change(partial(self._session.take, arrival))
+        if is_first:
+            self._session.read_schemas()
+        else:
+            counts = zip(map(len, self._state.progress), ("new", "changed", "resolved"), strict=True)
+            moved = ", ".join(f"{count} {word}" for count, word in counts if count)
+            desk.say(f"Since the last plan: {moved or 'no difference'}.")
+        self._report(news)
+
+    def _report(self, news: News) -> None:
+        say = partial(self._desk.say, more=True)
+        if news.restored:
+            say(f"Brought back {counted(news.restored, 'saved mark')}.")
+        if news.refused:
+            say(f"Left out {counted(news.refused, 'saved mark')} that would now be refused.", "unsure")
+        if news.dropped:
+            why = "the row is gone, has become real, or cannot be edited now"
+            say(f"Dropped {counted(news.dropped, 'mark')}: {why}.", "unsure")
+        for mark, warning in news.warnings:
+            say(f"The mark on {mark.address} now reaches further. {warning}", "danger")

@@ -1,0 +1,1 @@
+"""Threads, the order of keys, and the terminal."""

@@ -1,0 +1,137 @@
+"""The text of the bars, and of the pages that stand in for the tree."""
+
+from collections.abc import Iterator
+
+from tfsift import Verdict
+from tfsift.session import OLD_PLAN_WARNING, REMEDIES, State
+from tfsift.words import counted
+from tfsift_tui.app.views import keys
+from tfsift_tui.app.views.offer_text import error_lines, remedy_word
+from tfsift_tui.app.views.scene import Scene
+from tfsift_tui.app.views.text import BLANK, Line, Span, cleaned, elided, key_hints, labelled, line, width_of
+from tfsift_tui.reports.wording import destroyed
+
+_SPINNER = "◐◓◑◒"
+_STATUS_SPANS = {
+    "verified": ("✓ verified", "bold real"),
+    "unverified": ("? unverified", "unsure"),
+    "failed": ("✗ failed", "bold danger"),
+}
+
+
+def patch_status(state: State) -> Span:
+    return _STATUS_SPANS[state.verification.status if state.verification else "unverified"]
+
+
+def _tally(scene: Scene, is_tight: bool) -> Iterator[Span]:
+    if state := scene.state:
+        if count := destroyed(state.reviews.destroying):
+            yield f"{count} to destroy", "bold danger"
+        for verdict in Verdict if state.reviews.changes else ():
+            if (count := state.reviews.verdicts[verdict]) or not is_tight:
+                yield f"{count} {verdict}", verdict.value if count else "muted"
+        if state.offers:
+            yield from ((f"{len(state.covering)} marked", "bold mark"), patch_status(state))
+    if scene.session.is_watching:
+        yield "●" if is_tight else "● watching", "key"
+
+
+def header(scene: Scene, width: int) -> Iterator[Line]:
+    right = [span for part in _tally(scene, False) for span in (("  ", ""), part)][1:]
+    if width_of(right) > width:
+        right = [span for part in _tally(scene, True) for span in ((" ", ""), part)][1:]
+    room = width - width_of(right) - 2
+    left: list[Span] = [("tfsift", "bold")] if room >= 6 else []
+    for text, role in cleaned(
+        [(scene.session.name, ""), (scene.state.reviews.tool if scene.state else "", "muted")], scene.session.scrub
+    ):
+        spare = room - width_of(left) - 3
+        if spare >= (len(text) if role else min(len(text), 10)):
+            left += [(" · ", "muted"), (elided(text, spare), role)]
+    yield Line([*left, (" " * (width - width_of(left + right)), ""), *right])
+
+
+def banner(scene: Scene, _: int) -> Iterator[Line]:
+    state = scene.state
+    if state is None:
+        return
+    if error := scene.failure:
+        for text in error.cause.splitlines():
+            yield from [labelled("✗ ", text, "bold danger", 0, "danger")] if text.strip() else []
+        yield line(f"{error.next_step} The review below is the last good one.", "", 2)
+    if state.writes:
+        yield labelled("✎ ", OLD_PLAN_WARNING, "mark", 0, "mark")
+    yield from (
+        labelled("! ", note, "bold unsure", 0, "unsure") for note in (*state.reviews.notices, *scene.session.messages)
+    )
+
+
+def _progress(scene: Scene, width: int) -> Iterator[Line]:
+    for work in scene.work:
+        lead = f"{_SPINNER[int(work.seconds * 4) % len(_SPINNER)]} {work.name} {work.seconds:.0f}s  "
+        stop = [*key_hints([(keys.STOP, "stop")]).spans, ("  ", "")] if work.can_stop else []
+        room = width - len(lead) - width_of(stop)
+        step = [(elided(text, room), role) for text, role in cleaned([(work.step, "muted")], scene.session.scrub)]
+        yield Line([(lead, "key"), *stop, *step])
+
+
+def message(scene: Scene, width: int) -> Iterator[Line]:
+    yield from scene.said
+    yield from _progress(scene, width) if scene.state else ()
+    if scene.state and scene.place == keys.REVIEW and (scene.filters or scene.selected):
+        parts = [f"{scene.selected} selected"] if scene.selected else []
+        if scene.filters:
+            total = len(scene.state.reviews.changes)
+            parts.append(f"Filter: {' '.join(scene.filters)} ({scene.shown} of {total} rows)")
+        yield Line([(" · ".join(parts), "bold"), ("  ", ""), *key_hints([("escape", "clear")]).spans])
+
+
+def hints(scene: Scene, width: int) -> Iterator[Line]:
+    state = scene.state
+    if state is None or not (state.reviews.changes or scene.place == keys.PATCH):
+        shown = [("r", "plan again")] if state or scene.failure else []
+        shown.append(("q", "quit"))
+    elif scene.place == keys.PATCH:
+        shown = [("v", "verify"), ("w", "write"), ("u", "undo"), ("escape", "back"), ("q", "quit")]
+    else:
+        shown = [("escape", "back")] if scene.is_zoomed else []
+        marking = [(REMEDIES[remedy].key, remedy_word(remedy)) for remedy in scene.remedies]
+        if state.writes and not state.offers:
+            shown += [("r", "plan again"), ("U", "undo write"), *marking]
+        elif state.offers:
+            shown += [*marking, ("p", "patch"), ("w", "write"), ("u", "undo"), ("v", "verify"), ("x", "unmark")]
+        else:
+            shown += [*marking, ("S", "all suggested")]
+        shown += [("n", "next"), ("/", "search"), ("f", "filter"), ("z", "zoom"), ("m", "modules"), ("q", "quit")]
+    yield key_hints([*shown, ("?", "help")], width)
+
+
+def waiting_page(scene: Scene, width: int) -> Iterator[Line]:
+    error = scene.failure
+    if error and not scene.work:
+        yield from (line("✗ There is no plan to review", "bold danger"), BLANK)
+        yield from error_lines(error)
+        yield BLANK
+        yield line(
+            "Save a file or press r to try again." if scene.session.is_watching else "Press r to try again.", "muted"
+        )
+        return
+    yield from _progress(scene, width)
+    if scene.session.plan is None:
+        yield from (BLANK, line("The plan takes no state lock and changes nothing.", "muted"))
+
+
+def empty_page(scene: Scene, _: int) -> Iterator[Line]:
+    state = scene.state
+    assert state
+    if state.reviews.changes:
+        yield line(f"None of the {counted(len(state.reviews.changes), 'row')} matches the filter.", "muted")
+        return
+    if not state.reviews.passes():
+        yield from (line("✗ The plan failed before it found any change", "bold danger"), BLANK)
+        yield line("That does not mean that there is none. Put its error right, then plan again.")
+        return
+    yield from (line("✓ No changes", "bold real"), BLANK, line("This plan has nothing for apply to do."))
+    if state.resolved:
+        yield from (BLANK, line("Resolved since the last plan:", "muted"))
+        yield from (line(name, "muted", 2) for name in state.resolved)

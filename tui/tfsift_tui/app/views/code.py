@@ -1,0 +1,57 @@
+"""HCL and diffs, highlighted. One expression does for this, and costs no lexer's import."""
+
+import re
+from collections.abc import Iterator
+
+from tfsift_tui.app.views.text import Line, Span, line
+
+_TOKENS = re.compile(
+    r"""(?P<muted>(?:\#|//).*)
+      | (?P<noise>"(?:[^"\\]|\\.)*")
+      | (?P<mark>^\s*[\w-]+(?=(?:\s+"[^"]*")*\s*\{))
+      | (?P<unsure>\b(?:true|false|null|\d+)\b)""",
+    re.VERBOSE,
+)
+_SIGNS = {"+": ("bold real", "added"), "-": ("bold danger", "removed")}
+_HUNK = re.compile(r"@@ -\S+ \+(\d+)")
+_LONGEST_LINE = 2000
+
+
+def shortened(text: str) -> str:
+    """For text that is masked already."""
+    return text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}… ({len(text):,} characters)"
+
+
+def _highlighted(code: str) -> Iterator[Span]:
+    code, at = shortened(code).expandtabs(2), 0
+    for token in _TOKENS.finditer(code):
+        yield code[at : token.start()], ""
+        yield token[0], token.lastgroup or ""
+        at = token.end()
+    yield code[at:], ""
+
+
+def signed(sign: str, text: str) -> Line:
+    role, fill = _SIGNS.get(sign, ("", ""))
+    return Line([(f"{sign} ", role), (shortened(text), "" if role else "muted")], 4, fill)
+
+
+def source_lines(text: str, first: int) -> Iterator[Line]:
+    for number, code in enumerate(text.split("\n"), first):
+        yield Line([(f"{number:4}  ", "faint"), *_highlighted(code)], 8)
+
+
+def diff_lines(preview: str) -> Iterator[Line]:
+    number = 0
+    for text in preview.removesuffix("\n").split("\n"):
+        sign = text[:1]
+        if hunk := _HUNK.match(text):
+            yield from [line("   ⋮", "faint")] if number else []
+            number = int(hunk[1])
+        elif sign in ("+", "-", " "):
+            role, fill = _SIGNS.get(sign, ("", ""))
+            gutter = "     " if sign == "-" else f"{number:4} "
+            yield Line([(gutter, "faint"), (f"{sign} ", role), *_highlighted(text[1:])], 9, fill)
+            number += sign != "-"
+        else:
+            yield line(text, "muted", 5)

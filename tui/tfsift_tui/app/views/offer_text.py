@@ -1,0 +1,104 @@
+"""Offers, refusals and previews in words, for the pane, the dialogs and the patch screen."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tfsift import Change, Offer, Refusal, Remedy, TfsiftError, Verdict
+from tfsift.session import MOST_LISTED, REMEDIES, Diffs, gravest_first, is_on
+from tfsift.words import counted
+from tfsift_tui.app.views.code import diff_lines
+from tfsift_tui.app.views.text import BLANK, Line, heading, labelled, line, paragraphs
+from tfsift_tui.reports.wording import name_of, sign_of
+
+
+def remedy_name(remedy: Remedy) -> str:
+    return REMEDIES[remedy].label.lower()
+
+
+def remedy_word(remedy: Remedy) -> str:
+    return remedy.rpartition("-")[2]
+
+
+def how_to_mark() -> str:
+    *others, last = (entry.key for entry in REMEDIES.values())
+    return f"Mark rows with {', '.join(others)} or {last}, or take all suggestions with S."
+
+
+def role_of(row: Change) -> str:
+    return "danger" if row.destroys else row.verdict.value
+
+
+def reach(offer: Offer) -> str:
+    return f"{'accepts' if offer.mark.remedy is Remedy.ACCEPT else 'silences'} {counted(len(offer.silences), 'row')}"
+
+
+def others_of(offer: Offer) -> list[Change]:
+    return [row for row in offer.silences if not is_on(offer.mark, row)]
+
+
+def row_line(row: Change, indent: int) -> Line:
+    sign = (f"{' ' * indent}{sign_of(row)} ", f"bold {role_of(row)}")
+    return Line([sign, (name_of(row), ""), (f"  {row.verdict}", row.verdict.value)], indent + 2)
+
+
+def row_lines(rows: Iterable[Change], indent: int, most: int = MOST_LISTED) -> Iterator[Line]:
+    """Only noise is ever left out."""
+    ordered = gravest_first(rows)
+    shown = max(most, sum(row.destroys or row.verdict is not Verdict.NOISE for row in ordered))
+    yield from (row_line(row, indent) for row in ordered[:shown])
+    if ordered[shown:]:
+        yield line(f"and {len(ordered) - shown} more, all noise", "muted", indent)
+
+
+def warning_lines(warnings: Iterable[str], indent: int) -> Iterator[Line]:
+    return (labelled("! ", warning, "bold danger", indent, "danger") for warning in dict.fromkeys(warnings))
+
+
+def note_lines(offers: Sequence[Offer], indent: int, most: int = MOST_LISTED) -> Iterator[Line]:
+    yield from warning_lines((warning for offer in offers for warning in offer.warnings), indent)
+    for caveat in dict.fromkeys(caveat for offer in offers for caveat in offer.caveats):
+        yield labelled("· ", caveat, "muted", indent, "muted")
+    unreached = tuple(dict.fromkeys(block for offer in offers for block in offer.unreached))
+    yield from (labelled("· ", f"Not reached: {block}", "unsure", indent, "unsure") for block in unreached[:most])
+    if unreached[most:]:
+        yield labelled("· ", f"Not reached: {len(unreached) - most} more", "unsure", indent, "unsure")
+
+
+def refusal_text(refusal: Refusal) -> str:
+    return f"{refusal.reason} {refusal.instead}"
+
+
+def error_lines(error: TfsiftError) -> Iterator[Line]:
+    yield from paragraphs(error.cause, "danger")
+    yield from paragraphs(error.next_step)
+
+
+def preview_lines(diffs: Diffs | TfsiftError, width: int, most: int | None = None) -> Iterator[Line]:
+    if isinstance(diffs, TfsiftError):
+        yield from error_lines(diffs)
+        return
+    shown = 0
+    for number, (name, hunks) in enumerate(diffs):
+        if most is not None and shown >= most:
+            yield line(f"… and {counted(len(diffs) - number, 'more file')}: mark it, and p shows them all", "muted")
+            return
+        lines = list(diff_lines(hunks))
+        yield from [BLANK] if number else []
+        yield heading(name, width)
+        yield from lines[:most]
+        if most is not None and lines[most:]:
+            yield line(f"… and {counted(len(lines) - most, 'more line')}", "muted")
+        shown += len(lines)
+
+
+def confirmation_page(
+    offers: Sequence[Offer], chosen: set[Change], diffs: Diffs | TfsiftError, width: int
+) -> Iterator[Line]:
+    silenced = dict.fromkeys(row for offer in offers for row in offer.silences)
+    yield from note_lines(offers, 0)
+    verb = "accepts" if offers[0].mark.remedy is Remedy.ACCEPT else "silences"
+    for title, is_chosen in ((f"It {verb}:", True), ("And also:", False)):
+        if rows := [row for row in silenced if (row in chosen) is is_chosen]:
+            yield line(title, "bold")
+            yield from row_lines(rows, 2, 10)
+    yield BLANK
+    yield from preview_lines(diffs, width, 80)

@@ -1,0 +1,97 @@
+"""The patch screen's text: the label, each mark's reach, the diff, and what the plan will still hold."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tfsift import Change, Offer, TfsiftError
+from tfsift.session import Diffs, Draft, State
+from tfsift.words import counted
+from tfsift_tui.app.views import offer_text
+from tfsift_tui.app.views.bars import patch_status
+from tfsift_tui.app.views.text import BLANK, Line, Page, heading, labelled, line
+from tfsift_tui.reports import wording
+
+if TYPE_CHECKING:
+    from tfsift import Verification
+
+_MOST_IN_REACH, _MOST_BEFORE_DIFF = 3, 10
+
+
+def patch_page(state: State) -> Page:
+    """Builds the patch, so it belongs on the Session's thread."""
+    offers = list(state.offers.values())
+    return partial(_lines, state, offers, state.adviser.preview(offers) if offers else ())
+
+
+def status_lines(state: State) -> Iterator[Line]:
+    verification = state.verification
+    for row in verification.new_destroys if verification else ():
+        yield Line([(f"NEW DESTROY: {wording.name_of(row)}", "bold danger reverse")], 2, "removed")
+    summary = verification.summary if verification else "Only a new plan shows that it works: v runs one."
+    yield Line([patch_status(state), (f"  {summary}", "")], 2)
+
+
+def write_page(draft: Draft, _: int) -> Iterator[Line]:
+    yield from status_lines(draft.state)
+    if draft.state.has_failed:
+        yield line("A patch that failed is not written to the files. Change the marks.", "danger")
+    yield from offer_text.warning_lines((text for offer in draft.patch.offers for text in offer.warnings), 0)
+    yield BLANK
+    for file in draft.patch.files:
+        yield Line([("  edit  " if file.old is not None else "  new   ", "muted"), (file.name, "")], 8)
+
+
+def _findings(verification: "Verification") -> Iterator[Line]:
+    for title, rows in (
+        ("Swallowed, though nobody marked it:", verification.lost),
+        ("New with the patch:", verification.appeared),
+        ("Hidden before, and now visible:", verification.uncovered),
+    ):
+        if rows:
+            yield line(title, "bold", 2)
+            yield from offer_text.row_lines(rows, 2)
+
+
+def _marks(offers: Sequence[Offer], verification: "Verification | None") -> Iterator[Line]:
+    outcomes = {outcome.mark: outcome for outcome in verification.marks} if verification else {}
+    for offer in offers:
+        mark = offer.mark
+        name = offer_text.remedy_name(mark.remedy)
+        yield Line([(name, "bold mark"), (f"  {mark.address} ", ""), (mark.path or "", "bold")], 2)
+        prefix = f", for every key that starts with {mark.prefix}" if mark.prefix else ""
+        yield line(f"{offer.summary}{prefix}; {offer_text.reach(offer)}", "", 2)
+        if outcome := outcomes.get(mark):
+            role = "real" if outcome.passed else "bold danger"
+            yield labelled("✓ " if outcome.passed else "✗ ", outcome.note, role, 2, role)
+        yield from offer_text.note_lines([offer], 2)
+        yield from offer_text.row_lines(offer_text.others_of(offer), 2, _MOST_IN_REACH)
+
+
+def _still_planned(rows: Sequence[Change], offers: Sequence[Offer], width: int) -> Iterator[Line]:
+    yield heading(f"The plan will still hold {counted(len(rows), 'change')}", width)
+    yield from offer_text.row_lines(rows, 0, 20)
+    arrivals = dict.fromkeys(arrival for offer in offers for arrival in offer.arrivals)
+    yield from [line("And from the patch:", "muted")] if arrivals else []
+    yield from (
+        labelled(f"{wording.SIGNS.get(action, '?')} ", f"{address} ({action})", "mark") for address, action in arrivals
+    )
+
+
+def _lines(state: State, offers: Sequence[Offer], diffs: Diffs | TfsiftError, width: int) -> Iterator[Line]:
+    if not offers:
+        yield from (line("The patch is empty", "bold"), BLANK)
+        yield line(offer_text.how_to_mark())
+        return
+    files = "" if isinstance(diffs, TfsiftError) else f", {counted(len(diffs), 'file')}"
+    rows = state.still_planned()
+    yield Line(
+        [(f"Patch: {counted(len(offers), 'mark')}{files}", "bold"), (f"  should leave {wording.tally(rows)}", "muted")]
+    )
+    yield from status_lines(state)
+    yield from _findings(state.verification) if state.verification else ()
+    reach = [BLANK, heading("Marks and their reach", width), *_marks(offers, state.verification)]
+    diff = [BLANK, *offer_text.preview_lines(diffs, width)]
+    yield from diff + reach if offers[_MOST_BEFORE_DIFF:] else reach + diff
+    yield BLANK
+    yield from _still_planned(rows, offers, width)

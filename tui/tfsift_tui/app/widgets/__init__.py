@@ -1,0 +1,1 @@
+"""What draws the views, and takes clicks and text."""

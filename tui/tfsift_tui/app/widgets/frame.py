@@ -1,0 +1,83 @@
+"""The one main screen: bars above and below, and between them the tree with its pane, or a whole page."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.geometry import Size
+from textual.screen import Screen
+
+from tfsift_tui.app.runtime.threads import Threads
+from tfsift_tui.app.views import bars, keys
+from tfsift_tui.app.views.scene import Scene
+from tfsift_tui.app.views.text import Page, Scrub
+from tfsift_tui.app.widgets.pane import Pane
+from tfsift_tui.app.widgets.sheet import Sheet
+from tfsift_tui.app.widgets.tree import PlanTree
+
+_TALL = 30
+_SIDE_BY_SIDE = 136
+"""The fewest columns in which the tree and the pane stand next to each other."""
+
+
+class Frame(Screen[None], inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(",".join(command.keys), command.action, command.about, priority=True) for command in keys.COMMANDS
+    ]
+    """With priority, a key's action has run by the time the key is delivered."""
+
+    def __init__(self, scrub: Scrub, threads: Threads) -> None:
+        super().__init__(id="_default")
+        names = ("header", "banner", "page", "message", "keys")
+        self.header, self.banner, self.page, self.message, self.keys = (Sheet(n, scrub) for n in names)
+        self.plan_tree = PlanTree()
+        self.pane = Pane(scrub, threads, self.plan_tree)
+        self.is_zoomed = False
+
+    def compose(self) -> ComposeResult:
+        self._fit(self.app.size)
+        yield from (self.header, self.banner)
+        yield Container(self.plan_tree, self.pane, self.page, id="middle")
+        yield from (self.message, self.keys)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._fit(event.size)
+
+    def _fit(self, size: Size) -> None:
+        self.set_class(size.width < _SIDE_BY_SIDE, "narrow")
+        self.set_class(size.height >= _TALL, "tall")
+
+    @property
+    def scrolled(self) -> Sheet | None:
+        """What the movement keys scroll when the tree is out of sight."""
+        return self.page if self.page.display else self.pane if self.is_zoomed else None
+
+    def show(self, scene: Scene) -> None:
+        self.header.show(partial(bars.header, scene))
+        self.banner.show(partial(bars.banner, scene))
+        self.banner.display = any(bars.banner(scene, 0))
+        self.message.show(partial(bars.message, scene))
+        self.keys.show(partial(bars.hints, scene))
+        if scene.state is None:
+            self.show_page(partial(bars.waiting_page, scene))
+            return
+        if scene.place == keys.REVIEW and not (scene.state.reviews.changes and self.plan_tree.node):
+            self.show_page(partial(bars.empty_page, scene))
+        elif scene.place == keys.REVIEW:
+            self._show_tree()
+        self.pane.follow(scene.state)
+
+    def on_plan_tree_scrolled(self) -> None:
+        self.pane.find_suggestions()
+
+    def show_page(self, page: Page, from_top: bool = False) -> None:
+        self.plan_tree.display = self.pane.display = False
+        self.page.display = True
+        self.page.show(page, from_top)
+
+    def _show_tree(self) -> None:
+        self.plan_tree.display, self.pane.display, self.page.display = not self.is_zoomed, True, False
+        self.pane.set_class(self.is_zoomed, "zoomed")

@@ -1,0 +1,170 @@
+"""The plan tree, on the Line API: only the lines in view are drawn."""
+
+from collections.abc import Hashable
+
+from textual import events
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from tfsift import Change, Mark
+from tfsift.session import State
+from tfsift_tui.app.views.arrangement import View, arranged
+from tfsift_tui.app.views.labels import label
+from tfsift_tui.app.views.outline import Kind, Node, Outline
+from tfsift_tui.app.widgets.ink import painted
+
+_MARGIN = 2
+"""Lines kept in view around the cursor."""
+
+
+class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
+    class Clicked(Message):
+        def __init__(self, node: Node, on_fold: bool, selects: bool) -> None:
+            super().__init__()
+            self.node, self.on_fold, self.selects = node, on_fold, selects
+
+    class Scrolled(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__(id="tree")
+        self.view, self.cursor = View(), 0
+        self.selected: set[Hashable] = set()
+        self._folds: dict[Hashable, bool] = {}
+        self._search_folds: dict[Hashable, bool] = {}
+        """A search must not leave what it finds folded away, so each starts with none."""
+        self._state: State | None = None
+        self.suggested: dict[Change, Mark | None] = {}
+        self.outline = Outline((), self._folds, lambda _: False)
+
+    @property
+    def node(self) -> Node | None:
+        return self.outline.lines[self.cursor] if self.outline.lines else None
+
+    @property
+    def in_view(self) -> list[Node]:
+        top = self.scroll_offset.y
+        return self.outline.lines[top : top + (self.size.height or self.app.size.height)]
+
+    def targets(self) -> list[Change]:
+        """The rows that a mark would be for: the selection, or else what the cursor is on."""
+        if not self.selected:
+            return list(self.node.rows()) if self.node else []
+        nodes = (node for key, node in self.outline.by_key.items() if key in self.selected)
+        return list(dict.fromkeys(row for node in nodes for row in node.rows()))
+
+    def show(self, state: State) -> None:
+        old, self._state = self._state, state
+        if old and old.reviews is state.reviews and old.writes is state.writes:
+            self.outline.recount(state.decided_since(old), 1)
+            self.outline.recount(old.decided_since(state), -1)
+            self.refresh()
+        else:
+            self.suggested = {}
+            self._arrange(state)
+
+    def _is_decided(self, row: Change) -> bool:
+        return self._state is not None and self._state.is_decided(row)
+
+    def _arrange(self, state: State) -> None:
+        """Cursor, folds and selection stay with the rows that they were on."""
+        old = self.node
+        folds = self._search_folds if self.view.search else self._folds
+        roots = arranged(state, self.view)
+        self.outline = Outline(roots, folds, self._is_decided, expanded=bool(self.view.search))
+        if self.selected:
+            self.selected &= self.outline.by_key.keys()
+        same = old and self.outline.by_key.get(old.key)
+        if old and not same and old.first_row:
+            same = self.outline.by_key.get(old.first_row.key)
+        self._lines_changed(self.outline.index_of(same) if same else max(self.cursor, 1))
+
+    def change_view(self, view: View) -> None:
+        if view.filters != self.view.filters and not (self.node and self.node.row and not view.filters):
+            self.forget_cursor()
+        if view.search != self.view.search:
+            self._search_folds = {}
+        self.view = view
+        if self._state:
+            self._arrange(self._state)
+
+    def forget_cursor(self) -> None:
+        """The next arrangement starts at the top."""
+        self.outline.lines, self.cursor = [], 0
+
+    def clear_filters(self) -> None:
+        self.change_view(View(by_module=self.view.by_module))
+
+    def _lines_changed(self, cursor: int) -> None:
+        self.virtual_size = Size(0, len(self.outline.lines))
+        self.move_to(cursor)
+        self.refresh()
+        self.call_after_refresh(self._reveal_cursor)  # the new height is known only after the layout
+
+    def move_to(self, index: int) -> None:
+        old, self.cursor = self.cursor, max(0, min(index, len(self.outline.lines) - 1))
+        self.refresh_line(old)
+        self.refresh_line(self.cursor)
+        self._reveal_cursor()
+
+    def _reveal_cursor(self) -> None:
+        if height := self.size.height:
+            margin = min(_MARGIN, (height - 1) // 2)
+            top = max(min(self.scroll_offset.y, self.cursor - margin), self.cursor + margin + 1 - height)
+            if max(top, 0) != self.scroll_offset.y:
+                self.scroll_to(y=top, animate=False, immediate=True)
+
+    def toggle_fold(self) -> None:
+        if self.node and self.node.children:
+            self.outline.toggle(self.cursor)
+            self._lines_changed(self.cursor)
+
+    def fold_or_leave(self) -> None:
+        node = self.node
+        if node and node.children and node.hidden is None:
+            self.toggle_fold()
+        elif node and node.parent:
+            self.move_to(self.outline.index_of(node.parent))
+
+    def unfold_or_enter(self) -> None:
+        if self.node and self.node.hidden is not None:
+            self.toggle_fold()
+        elif self.node and self.node.children:
+            self.move_to(self.cursor + 1)
+
+    def fold_all(self, folded: bool) -> None:
+        if node := self.node:
+            self.outline.fold_all(folded)
+            self._lines_changed(self.outline.index_of(node))
+
+    def toggle_selected(self) -> None:
+        if self.node and self.node.kind is not Kind.GONE:
+            self.selected ^= {self.node.key}
+            self.refresh_line(self.cursor)
+
+    def clear_selection(self) -> None:
+        self.selected.clear()
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self._reveal_cursor()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.post_message(self.Scrolled())
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        for node in self.in_view[offset.y : offset.y + 1] if offset else ():
+            on_fold = event.chain == 2 or 0 <= event.x - 2 - 2 * node.depth < 2
+            self.post_message(self.Clicked(node, on_fold, event.ctrl))
+
+    def render_line(self, y: int) -> Strip:
+        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        if self._state is None or index >= len(self.outline.lines):
+            return Strip.blank(width, self.rich_style)
+        node, is_cursor = self.outline.lines[index], index == self.cursor
+        spans = label(self._state, self.suggested, node, width, is_cursor, node.key in self.selected)
+        return painted(spans, width, self.rich_style, "cursor" if is_cursor else "", self.app.theme)
