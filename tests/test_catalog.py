@@ -119,6 +119,7 @@ def test_no_controller_is_shadowed_by_a_guard(provider: str) -> None:
     shadowed = [
         (name, path, key)
         for controller in own(provider).controller
+        if controller.sign
         for name in types_of(provider, controller)
         for path in controller.paths
         for key in controller.keys or (None,)
@@ -150,7 +151,16 @@ def test_guards_cover_security_and_spare_tags(resource_type: str, path: str, key
 
 @pytest.mark.parametrize(
     "key",
-    ["Name", "kubernetes.io/cluster/main", "karpenter.sh/discovery", "cloud.google.com/neg", "hidden-title"],
+    [
+        "Name",
+        "kubernetes.io/cluster/main",
+        "karpenter.sh/discovery",
+        "cloud.google.com/neg",
+        "hidden-title",
+        "kubernetes.io/service-name",
+        "kubectl.kubernetes.io/restartedAt",
+        "Oracle-Tags.CreatedBy",
+    ],
 )
 def test_keys_that_people_write_have_no_exclusive_owner(key: str) -> None:
     """An exclusive owner would turn the deliberate removal of such a key into noise."""

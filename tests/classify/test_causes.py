@@ -7,7 +7,7 @@ import pytest
 from tests.builders import SAME, plan, resource, review, verdicts
 from tests.classify.sketches import block, one_value, rows
 
-FOREIGN, CONTROLLER, EQUIVALENT = "noise foreign-entry", "noise controller", "noise equivalent"
+FOREIGN, EQUIVALENT = "noise foreign-entry", "noise equivalent"
 EDIT, DRIFT, GUARDED = "real edit", "unsure drift", "unsure guarded-drift"
 REMOVED, REWRITTEN, KNOWN = "unsure removed-entry", "unsure rewritten", "unsure known-issue"
 LINK = "https://www.googleapis.com/compute/v1/projects/app/global/networks/main"
@@ -35,16 +35,7 @@ DRIFTED = [
     ("google_compute_instance", "metadata", {"ssh-keys": "a"}, {}, GUARDED),
     ("google_compute_instance", "tags", ["http-server"], [], GUARDED),
     ("aws_lambda_function", "environment", [{"variables": {"A": "1"}}], [{"variables": {}}], DRIFT),
-    ("aws_ecs_service", "desired_count", 5, 1, CONTROLLER),
-    ("aws_eks_node_group", "scaling_config", [{"desired_size": 5}], [{"desired_size": 1}], CONTROLLER),
     ("aws_eks_node_group", "scaling_config", [{"max_size": 5}], [{"max_size": 1}], DRIFT),
-    ("azurerm_kubernetes_cluster_node_pool", "node_count", 5, 1, CONTROLLER),
-    ("google_sql_database_instance", "settings", [{"disk_size": 20}], [{"disk_size": 10}], CONTROLLER),
-    ("kubernetes_deployment_v1", "spec", [{"replicas": "6"}], [{"replicas": "2"}], CONTROLLER),
-    ("scaleway_k8s_pool", "size", 5, 3, CONTROLLER),
-    ("aws_db_instance", "engine_version", "15.10", "15.9", CONTROLLER),
-    ("aws_db_instance", "engine_version", "15.3", "15.9", DRIFT),
-    ("aws_db_instance", "engine_version", "16.1", "15.9", DRIFT),
     ("aws_security_group", "ingress", [RULE], [], GUARDED),
     ("aws_db_instance", "publicly_accessible", True, False, GUARDED),
     ("aws_kms_key", "enable_key_rotation", False, True, GUARDED),
@@ -63,14 +54,14 @@ UNDRIFTED = [
     ("aws_autoscaling_group", "tag", ASG_TAG, [{"key": "Backup", "value": "no"}], EDIT),
     ("aws_ecs_service", "desired_count", 5, 1, EDIT),
     ("aws_ecs_service", "desired_count", None, 0, EDIT),
-    ("aws_sfn_state_machine", "definition", '{"a":1,"b":2}', '{ "b": 2, "a": 1 }', EQUIVALENT),
-    ("aws_sfn_state_machine", "definition", '{"a":[1,2]}', '{"a":[2,1]}', EDIT),
-    ("aws_sfn_state_machine", "definition", '{"a":1}', '{"a":true}', EDIT),
-    ("aws_sfn_state_machine", "definition", '{"a":1}', '{"a":2,"a":1}', EDIT),
+    ("aws_cloudwatch_event_rule", "event_pattern", '{"a":1,"b":2}', '{ "b": 2, "a": 1 }', EQUIVALENT),
+    ("aws_cloudwatch_event_rule", "event_pattern", '{"a":[1,2]}', '{"a":[2,1]}', EDIT),
+    ("aws_cloudwatch_event_rule", "event_pattern", '{"a":1}', '{"a":true}', EDIT),
+    ("aws_cloudwatch_event_rule", "event_pattern", '{"a":1}', '{"a":2,"a":1}', EDIT),
     ("aws_iam_policy", "policy", policy({"Action": "a:B"}), policy({"Action": ["a:B"], "Sid": ""}), EQUIVALENT),
     ("aws_iam_policy", "policy", policy({"Action": "a:B"}), policy({"NotAction": "a:B"}), EDIT),
     ("aws_iam_policy", "policy", policy({"Principal": {"AWS": "*"}}), policy({"Principal": "*"}), REWRITTEN),
-    ("helm_release", "values", ["a: 1\nb: x\n"], ['"b": "x"\n"a": 1\n'], EQUIVALENT),
+    ("helm_release", "values", ["a: 1\nb: x\n"], ['"b": "x"\n"a": 1\n'], EDIT),
     ("helm_release", "values", ["a: 1\n"], ['a: "1"\n'], EDIT),
     ("helm_release", "values", ["a: 1.10\n"], ["a: 1.1\n"], EDIT),
     ("helm_release", "values", ["- a: 1\n- b: 2\n"], ["a: 1\n---\nb: 2\n"], EDIT),
@@ -80,7 +71,7 @@ UNDRIFTED = [
     ("aws_ssm_document", "content", "a: 1\n", "a: 1 # new\n", REWRITTEN),
     ("aws_ssm_document", "content", "a: 1\n", "a: " + "[" * 90_000 + "\n", EDIT),
     ("example_thing", "description", 'Note: "a"\n', "Note: a\n", EDIT),
-    ("example_policy", "xml", "<a>\r\n\t<c/>\r\n</a>", "<a>\n  <c></c>\n</a>\n", EQUIVALENT),
+    ("example_policy", "xml", "<a>\r\n\t<c/>\r\n</a>", "<a>\n  <c></c>\n</a>\n", REWRITTEN),
     ("example_policy", "xml", "<a><c/><d/></a>", "<a><d/><c/></a>", EDIT),
     ("example_policy", "xml", "<a><!-- x --><c/></a>", "<a><!-- y --><c/></a>", EDIT),
     ("example_page", "html", "<p><b>a</b> <i>b</i></p>", "<p><b>a</b><i>b</i></p>", EDIT),
@@ -90,7 +81,7 @@ UNDRIFTED = [
     ("aws_key_pair", "public_key", "ssh-rsa AA", "ssh-rsa AA\n", EQUIVALENT),
     ("aws_key_pair", "public_key", "ssh-rsa AA", "ssh-rsa AA me@host", REWRITTEN),
     ("aws_s3_object", "content", "a", "a\n", EDIT),
-    ("example_key", "pem", "-----BEGIN X-----\r\nAA\r\n", "-----BEGIN X-----\nAA", EQUIVALENT),
+    ("example_key", "pem", "-----BEGIN X-----\r\nAA\r\n", "-----BEGIN X-----\nAA", REWRITTEN),
     ("aws_route53_record", "records", ["a.example.com"], ["A.example.com."], EQUIVALENT),
     ("example_dns_record", "value", "a.example.com", "a.example.com.", REWRITTEN),
     ("azurerm_subnet", "peer_id", "/subscriptions/0/resourcegroups/A", "/subscriptions/0/resourceGroups/a", EQUIVALENT),
@@ -115,7 +106,7 @@ UNDRIFTED = [
     ("aws_example", "target", "arn:aws:iam::111122223333:role/*", "*", EDIT),
     ("azurerm_servicebus_queue", "lock_duration", "PT1M", "PT60S", EQUIVALENT),
     ("azurerm_servicebus_queue", "lock_duration", "PT1M", "P1M", EDIT),
-    ("vault_mount", "lease_ttl", "3600", "1h", EQUIVALENT),
+    ("vault_mount", "lease_ttl", "3600", "1h", REWRITTEN),
     ("example_app", "environment_variables", {"timeout": "60s"}, {"timeout": "1m"}, EDIT),
     ("null_resource", "triggers", {"a": '{"b":1}'}, {"a": '{ "b": 1 }'}, EDIT),
     ("terraform_data", "input", None, [], EDIT),
@@ -166,12 +157,6 @@ def test_other_attributes_can_rule_out_an_equivalence(tmp_path, kind, home, name
     assert rows(tmp_path, kind, home | {name: live}, home | {name: config}) == {name: EDIT}
 
 
-def test_a_controller_that_is_switched_off_explains_nothing(tmp_path):
-    config = {"engine_version": "15.4", "auto_minor_version_upgrade": False}
-    found = rows(tmp_path, "aws_db_instance", config | {"engine_version": "15.5"}, config, state=config)
-    assert found == {"engine_version": DRIFT}
-
-
 def test_one_edit_in_a_reformatted_document_is_named(tmp_path):
     live = policy({"Action": "s3:Get"}, {"Action": "ec2:Run"})
     config = policy({"Action": ["ec2:Run"]}, {"Action": ["s3:*"]})
@@ -182,8 +167,8 @@ def test_one_edit_in_a_reformatted_document_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("key", "source", "variables", "expected"),
     [
-        ("kubernetes.io/cluster/a", block("aws_subnet"), {}, FOREIGN),
-        ("karpenter.sh/nodepool", block("aws_subnet"), {}, FOREIGN),
+        ("kubernetes.io/cluster/a", block("aws_subnet"), {}, REMOVED),
+        ("karpenter.sh/nodepool", block("aws_subnet"), {}, REMOVED),
         ("kubernetes.io/cluster/a", None, {}, REMOVED),
         (
             "kubernetes.io/cluster/a",

@@ -25,7 +25,8 @@ def difference_in_spelling(
     if same(live, config):
         return ""
     if is_empty(live) and is_empty(config):
-        return PADDING if padded and not place.is_map_value and (live is None or config is None) else None
+        is_padding = padded and not place.is_map_value and (live is None or config is None)
+        return PADDING if is_padding and place.allows("empty") else None
     if isinstance(live, dict) and isinstance(config, dict) and (padded or live.keys() == config.keys()):
         # Fields are all present in a block, so a missing name shows that this is a map.
         is_map = not padded or live.keys() != config.keys() or place.name.endswith(("tags", "labels", "annotations"))
@@ -52,10 +53,13 @@ def _all(differences: Any) -> str | None:
 def _texts(live: str, config: str, place: Place) -> str | None:
     if is_secret_name(place.name) or "verbatim" in place.kinds:
         return None
+    if "as-given" in place.kinds and not place.is_generous:
+        return None
     if not place.is_prose and (pair := read_pair(live, config)):
         old, new = pair
         alike = old.kind == new.kind and same(old.content, new.content) and old.comments == new.comments
-        return _DOCUMENTS.get(old.kind, f"{old.kind} formatting") if alike else None
+        is_allowed = place.allows(old.kind.lower())
+        return _DOCUMENTS.get(old.kind, f"{old.kind} formatting") if alike and is_allowed else None
     return respelling(live, config, place)
 
 

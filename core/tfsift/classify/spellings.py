@@ -3,10 +3,22 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
 from tfsift.patterns import lazy
+
+
+class Reading(Enum):
+    """How readily two spellings are taken for one value."""
+
+    KNOWN = auto()
+    """Only in the ways in which the catalog says that the API respells the attribute."""
+    PLAIN = auto()
+    """Wherever the text and the attribute's name show what kind of value it is."""
+    GENEROUS = auto()
+    """On the text alone. For a value that nobody edited."""
 
 
 class Place(NamedTuple):
@@ -21,6 +33,14 @@ class Place(NamedTuple):
     kinds_at: Callable[[str], frozenset[str]] = lambda _: frozenset()
     """The spelling kinds of a field inside the attribute."""
     inner: str = ""
+    reading: Reading = Reading.PLAIN
+
+    def allows(self, kind: str) -> bool:
+        return self.reading is not Reading.KNOWN or kind in self.kinds
+
+    @property
+    def is_generous(self) -> bool:
+        return self.reading is Reading.GENEROUS
 
     def field(self, name: str, is_map_value: bool) -> "Place":
         inner = f"{self.inner}.{name}"
@@ -29,6 +49,10 @@ class Place(NamedTuple):
     @property
     def is_free_text(self) -> bool:
         return self.is_map_value or _FREE_TEXT.search(self.name) is not None
+
+    @property
+    def may_be_measured(self) -> bool:
+        return self.is_generous or not self.is_free_text
 
     @property
     def is_prose(self) -> bool:
@@ -57,8 +81,11 @@ _GO_DURATION = lazy(rf"(?=\d)(?:{_NUMBER}d)?(?:{_NUMBER}h)?(?:{_NUMBER}m)?(?:{_N
 _TIME_ARGUMENT = lazy(
     r"duration|time|ttl|interval|period|delay|deadline|retention|backoff|(?:^|_)age$|window|frequency|lease|^for$"
 )
-_INSTANT = lazy(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,6}0*)?(?:Z|[+-]\d\d:?\d\d)")
+_INSTANT = lazy(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?")
 _QUANTITY = lazy(rf"{_NUMBER}(m|[kMGTP]|[KMGTP]i)?")
+# A leading zero marks a code or an octal mode, and version 1.10 is not 1.1.
+_DECIMAL = lazy(r"[-+]?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d{1,3})?", re.A)
+_NUMBERED_NAME = lazy(r"(?i)version|release|revision|image|(?:^|_)tag$|runtime")
 _PROTOCOLS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17", "icmpv6": "58"}
 
 
@@ -66,7 +93,7 @@ def _line_endings(a: str, b: str, place: Place) -> str | None:
     if (
         a.rstrip("\r\n") == b.rstrip("\r\n")
         and a.strip()
-        and not (place.is_map_value or place.name in ("value", "data"))
+        and (place.is_generous or not (place.is_map_value or place.name in ("value", "data")))
     ):
         return "a final newline"
     return None
@@ -85,14 +112,15 @@ def _log_group(a: str, b: str, place: Place) -> str | None:
 def _case(a: str, b: str, place: Place) -> str | None:
     if a.lower() != b.lower() or not (a + b).isascii():
         return None
-    is_id = not place.is_free_text and (_AZURE_ID.fullmatch(a) or _HEX_ID.fullmatch(a))
+    is_id = place.allows("id") and place.may_be_measured and (_AZURE_ID.fullmatch(a) or _HEX_ID.fullmatch(a))
     return "letter case, which this ID ignores" if is_id or "caseless" in place.kinds else None
 
 
 def _hostname(a: str, b: str, place: Place) -> str | None:
     if a.lower().removesuffix(".") != b.lower().removesuffix("."):
         return None
-    if "hostname" not in place.kinds and (place.is_map_value or not _HOST_ARGUMENT.search(place.name)):
+    is_named = not place.is_map_value and _HOST_ARGUMENT.search(place.name)
+    if not ("hostname" in place.kinds or is_named or (place.is_generous and b == a + "." and not place.is_prose)):
         return None
     holds_text = place.name != "name" and str(place.own("type")).upper() in ("TXT", "SPF", "CAA")
     return "a DNS name's final dot or case" if _HOSTNAME.fullmatch(a) and not holds_text else None
@@ -149,21 +177,22 @@ def _seconds(text: str, place: Place) -> tuple[Decimal, Decimal] | None:
     if iso := _ISO_DURATION.fullmatch(text):
         years, months, weeks, days, hours, minutes, seconds = (Decimal(part or 0) for part in iso.groups())
         return years * 12 + months, (((weeks * 7 + days) * 24 + hours) * 60 + minutes) * 60 + seconds
-    if "ttl" in place.name.split("_") and text.isascii() and text.isdigit():
+    is_named = _TIME_ARGUMENT.search(place.name)
+    if ("ttl" in place.name.split("_") or (place.is_generous and is_named)) and text.isascii() and text.isdigit():
         return Decimal(0), Decimal(text)
-    if _TIME_ARGUMENT.search(place.name) and (go := _GO_DURATION.fullmatch(text)):
+    if (is_named or place.is_generous) and (go := _GO_DURATION.fullmatch(text)):
         days, hours, minutes, seconds, milliseconds = (Decimal(part or 0) for part in go.groups())
         return Decimal(0), ((days * 24 + hours) * 60 + minutes) * 60 + seconds + milliseconds / 1000
     return None
 
 
 def _duration(a: str, b: str, place: Place) -> str | None:
-    length = _seconds(a, place) if a[:1] in "P0123456789" and not place.is_free_text else None
+    length = _seconds(a, place) if a[:1] in "P0123456789" and place.may_be_measured else None
     return "how a duration is written" if length and length == _seconds(b, place) else None
 
 
 def _instant(a: str, b: str, place: Place) -> str | None:
-    if not (_INSTANT.fullmatch(a) and _INSTANT.fullmatch(b)) or place.is_free_text:
+    if not (_INSTANT.fullmatch(a) and _INSTANT.fullmatch(b) and place.may_be_measured):
         return None
     from datetime import datetime
 
@@ -182,8 +211,18 @@ def _amount(text: str) -> Decimal | None:
 
 
 def _quantity(a: str, b: str, place: Place) -> str | None:
-    amount = _amount(a) if "quantity" in place.kinds else None
+    has_unit = a[-1].isalpha() or b[-1].isalpha()
+    amount = _amount(a) if "quantity" in place.kinds or (place.is_generous and has_unit) else None
     return "a quantity's unit" if amount is not None and amount == _amount(b) else None
+
+
+def _number(a: str, b: str, place: Place) -> str | None:
+    if not place.is_generous or _NUMBERED_NAME.search(place.name):
+        return None
+    if a.lower() == b.lower() and a.lower() in ("true", "false"):
+        return "how true or false is written"
+    alike = _DECIMAL.fullmatch(a) and _DECIMAL.fullmatch(b) and Decimal(a) == Decimal(b)
+    return "how a number is written" if alike else None
 
 
 def _ip_range(a: str, b: str, place: Place) -> str | None:
@@ -198,25 +237,28 @@ def _ip_range(a: str, b: str, place: Place) -> str | None:
         return None
 
 
+# Each with the catalog's kind for it. The last two have none of their own to ask for.
+_TESTS = (
+    ("newline", _line_endings),
+    ("pem", _pem),
+    ("arn", _log_group),
+    ("hostname", _hostname),
+    ("location", _location),
+    ("protocol", _protocol),
+    ("self-link", _google_link),
+    ("arn", _arn),
+    ("duration", _duration),
+    ("instant", _instant),
+    ("quantity", _quantity),
+    ("ip", _ip_range),
+    (None, _case),
+    (None, _number),
+)
+
+
 def respelling(a: str, b: str, place: Place) -> str | None:
     short, long = (a, b) if len(a) <= len(b) else (b, a)
     if not short:
         return None
-    for test in (
-        _line_endings,
-        _pem,
-        _log_group,
-        _case,
-        _hostname,
-        _location,
-        _protocol,
-        _google_link,
-        _arn,
-        _duration,
-        _instant,
-        _quantity,
-        _ip_range,
-    ):
-        if difference := test(short, long, place):
-            return difference
-    return None
+    found = (test(short, long, place) for kind, test in _TESTS if kind is None or place.allows(kind))
+    return next(filter(None, found), None)

@@ -16,6 +16,10 @@ import msgspec
 from msgspec import Struct
 
 Patterns = tuple[str, ...]
+Respelling = Literal[
+    "empty", "unordered", "caseless", "id", "hostname", "location", "protocol", "self-link", "arn", "ip",
+    "quantity", "duration", "instant", "newline", "pem", "policy", "json", "yaml", "xml",
+]  # fmt: skip
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -68,18 +72,47 @@ class Owner(Struct, frozen=True, forbid_unknown_fields=True):
 
     name: str
     keys: Patterns
-    exclusive: bool = True
-    """False where people also write such keys in configuration: the key then names an owner but proves nothing."""
+    exclusive: bool = False
+    """No person can write such a key: the API refuses it, or overwrites it with a status of its own. Only these keys
+    are foreign by name alone. Any other names a likely owner and proves nothing."""
+
+
+class Condition(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What must hold of a resource, both live and as planned.
+
+    A path reaches every item of a list. One that starts with a dot starts at the block that holds the changed
+    attribute, and each further dot goes up a block.
+    """
+
+    when: dict[str, bool | Patterns] = {}
+    """Each path is switched on, is not, or has a value or map key that matches a pattern."""
+    unless: dict[str, bool | Patterns] = {}
+    least: str | None = None
+    most: str | None = None
+    """The paths of the bounds on the live value."""
+
+
+class Sign(Condition, frozen=True, kw_only=True):
+    """Proof in the plan that a controller is at work: in the resource, or in another one of `types`."""
+
+    types: tuple[str, ...] = ()
+    same: dict[str, str] = {}
+    """What ties the other resource to this one: its paths, each with a text in which `{path}` is this one's value
+    and `{/path}` that value's part after the last slash."""
+    optional: tuple[str, ...] = ()
+    """Arguments of the other resource that say nothing where its block leaves them out and the plan leaves them be."""
+    moves: Literal["any", "up", "minor", "patch"] = "any"
+    """`minor` raises a version within its first number, and `patch` within its release series."""
 
 
 class Controller(Entry, frozen=True, kw_only=True):
-    """Attributes that another system changes as its job. Drift in them is noise."""
+    """Attributes that another system changes as its job. Drift in them is noise only with one of the signs;
+    an entry with none only names a suspect."""
 
     owner: str
-    grows: bool = False
-    """The controller only raises the number or version, so a lower live value is someone else's doing."""
-    unless: dict[str, Any] = {}
-    """Top-level attribute values that switch the controller off."""
+    sign: tuple[Sign, ...] = ()
+    needs: Condition = Condition()
+    """What must hold of the resource itself, whatever the sign."""
 
 
 class Guard(Entry, frozen=True, kw_only=True):
@@ -112,8 +145,9 @@ class KnownIssue(Entry, frozen=True, kw_only=True):
 class Spelling(Entry, frozen=True, kw_only=True):
     """How an API respells a value without changing its meaning."""
 
-    kind: Literal["caseless", "unordered", "hostname", "location", "protocol", "quantity", "verbatim"]
-    """`verbatim` is the opposite: every byte counts, so no two different values are equivalent."""
+    kinds: tuple[Respelling | Literal["as-given", "verbatim"], ...]
+    """The last two say the opposite. `as-given` text is stored as it was sent, so a new spelling is an edit. In
+    `verbatim` text every byte counts, so no two different values even mean the same."""
 
 
 class MovingData(Struct, frozen=True, forbid_unknown_fields=True):

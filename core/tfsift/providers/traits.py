@@ -79,7 +79,7 @@ class TypeKnowledge:
             guard=guard,
             controller=next(iter(covering(self._controllers)), None),
             issues=tuple(covering(self.issues)),
-            spellings=frozenset(spelling.kind for spelling in covering(self._spellings)),
+            spellings=frozenset(kind for spelling in covering(self._spellings) for kind in spelling.kinds),
             owner=next(owners, None) if is_entry_map else None,
             provider_ignore=next(
                 (s for s in self._settings if s.covers(attribute, key) and self._honours(s, names)), None

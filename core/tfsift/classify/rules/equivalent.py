@@ -3,12 +3,13 @@
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.equivalence import PADDING, difference_in_spelling
-from tfsift.classify.spellings import Place
+from tfsift.classify.spellings import Place, Reading
 from tfsift.classify.subject import Subject
 from tfsift.plan.diff import DYNAMIC, SET
 
 
-def spelling_of(subject: Subject) -> str | None:
+def spelling_of(subject: Subject, reading: Reading = Reading.PLAIN) -> str | None:
+    """What the two values differ in, if they have one meaning. That does not tell who respelled them."""
     difference, kinds = subject.difference, subject.traits.spellings
     live, config = difference.live, difference.config
     if (type(live) is not type(config) and live and config) or isinstance(live, int) or "verbatim" in kinds:
@@ -21,24 +22,30 @@ def spelling_of(subject: Subject) -> str | None:
         return subject.knowledge.traits(path).spellings | subject.knowledge.traits(holder, name).spellings
 
     place = Place(
-        subject.name,
+        f"{subject.name}_{subject.key}" if subject.key and reading is Reading.GENEROUS else subject.name,
         kinds,
         subject.key is not None,
         lambda name: subject.diff.live((name,)),
         kinds_at,
+        reading=reading,
     )
     unordered = difference.cut == SET or "unordered" in kinds
     found = difference_in_spelling(live, config, place, unordered, padded=difference.cut != DYNAMIC)
-    if found and found != PADDING and subject.guard == "secret":
-        # Every byte of a secret counts, unless it is a document that nobody touched.
-        return found if found.endswith("formatting") and not subject.drifted else None
-    return found
+    return None if found != PADDING and subject.guard == "secret" else found
 
 
 def equivalent(subject: Subject) -> Finding | None:
     difference = subject.difference
     if subject.key is not None and (difference.live is None or difference.config is None):
         return None
-    if found := spelling_of(subject):
-        return Finding(Verdict.NOISE, Cause.EQUIVALENT, f"The values mean the same and differ only in {found}.")
-    return None
+    if found := spelling_of(subject, Reading.KNOWN):
+        evidence = "this API is known to respell the value"
+    elif subject.drifted and not subject.edited and (found := spelling_of(subject)):
+        evidence = "the configuration still has the spelling that is in the state"
+    # The history is the slowest to ask.
+    elif (found := spelling_of(subject, Reading.GENEROUS)) and subject.untouched:
+        evidence = f"the source is {subject.evidence}"
+    else:
+        return None
+    why = f"The values mean the same and differ only in {found}; {evidence}."
+    return Finding(Verdict.NOISE, Cause.EQUIVALENT, why)

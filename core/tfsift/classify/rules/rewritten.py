@@ -6,6 +6,7 @@ from typing import Any
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.documents import Edit, edits, read_pair
+from tfsift.classify.rules.equivalent import spelling_of
 from tfsift.classify.spellings import Place
 from tfsift.classify.subject import Subject
 from tfsift.patterns import lazy
@@ -86,13 +87,17 @@ def _in_text(live: str, config: str, subject: Subject) -> str | None:
 
 def _likeness(subject: Subject) -> str | None:
     live, config = subject.difference.live, subject.difference.config
+    if (subject.key is None or None not in (live, config)) and (spelling := spelling_of(subject)):
+        return f"the values mean the same and differ only in {spelling}"
     if not (config and isinstance(config, str)):
         return None
     if isinstance(live, str) and _REDACTED.fullmatch(live) and not _REDACTED.fullmatch(config):
         return "the live value is a placeholder"
-    if "verbatim" in subject.traits.spellings and live:
+    if {"verbatim", "as-given"} & subject.traits.spellings and live:
         return None
     if subject.guard == "secret":
+        if (pair := read_pair(live, config)) and not any(edits(pair[0].content, pair[1].content)):
+            return "the secret documents have the same content"
         return None if live or subject.key is not None else "no secret was read back"
     if not isinstance(live, str) or Place(subject.name).is_prose:
         return None
@@ -107,8 +112,6 @@ def _likeness(subject: Subject) -> str | None:
 def rewritten(subject: Subject) -> Finding | None:
     if subject.drifted or not (likeness := _likeness(subject)):
         return None
-    return Finding(
-        Verdict.UNSURE,
-        Cause.REWRITTEN,
-        f"Either this is an edit or the API does not report the value as it was sent: {likeness}.",
-    )
+    start = f"The source is {subject.evidence}, so" if subject.untouched else "Either this is an edit or"
+    why = f"{start} the API does not report the value as it was sent: {likeness}."
+    return Finding(Verdict.UNSURE, Cause.REWRITTEN, why)
