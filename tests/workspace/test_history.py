@@ -5,10 +5,17 @@ import pytest
 
 from tests.builders import foreign_tag, plan, project, resource
 
-SOURCE = 'resource "aws_vpc" "a" {}\nresource "aws_vpc" "new" {}\nresource "aws_ecs_service" "s" {}\n'
+SOURCE = (
+    'resource "aws_vpc" "a" {}\nresource "aws_vpc" "new" {}\nresource "azurerm_kubernetes_cluster_node_pool" "s" {}\n'
+)
 EDIT = resource("aws_vpc.a", {"cidr_block": "10.1.0.0/16"}, {"cidr_block": "10.2.0.0/16"})
 CREATE = resource("aws_vpc.new", None, {})
-SCALED = {"address": "aws_ecs_service.s", "live": {"desired_count": 5}, "config": {"desired_count": 1}}
+POOL = {"auto_scaling_enabled": True, "min_count": 1, "max_count": 9}
+SCALED = {
+    "address": "azurerm_kubernetes_cluster_node_pool.s",
+    "live": POOL | {"node_count": 5},
+    "config": POOL | {"node_count": 1},
+}
 
 
 @pytest.fixture
@@ -49,7 +56,7 @@ def test_noise_that_returns_is_perpetual_noise(run):
 def test_drift_stays_drift_once_the_state_has_absorbed_it(run):
     assert run(1, resource(**SCALED, state=SCALED["config"])) == ("noise", "controller")
     assert run(2, resource(**SCALED)) == run(2, resource(**SCALED)) == ("noise", "controller")
-    assert run(2, resource(**SCALED | {"config": {"desired_count": 2}})) == ("real", "edit")
+    assert run(2, resource(**SCALED | {"config": POOL | {"node_count": 2}})) == ("real", "edit")
 
 
 def test_a_plan_without_the_row_ends_the_memory(run):

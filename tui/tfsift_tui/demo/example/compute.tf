@@ -45,3 +45,15 @@ resource "aws_instance" "node" {
   user_data                   = local.boot_script
   user_data_replace_on_change = true
 }
+
+resource "aws_autoscaling_policy" "web" {
+  name                   = "grow"
+  autoscaling_group_name = aws_autoscaling_group.web.name
+  adjustment_type        = "ChangeInCapacity"
+  scaling_adjustment     = 1
+
+  lifecycle {
+    # The mock answers with other values for these.
+    ignore_changes = [cooldown, enabled, predictive_scaling_configuration]
+  }
+}
