@@ -83,7 +83,9 @@ def _plan(mirror: Mirror, own: Context, loaded: Loaded, binary: Binary, progress
         if not mirror.tree.of(lock).exists() and lock.exists():  # the branch is the first to commit it
             mirror.tree.of(lock).write_bytes(lock.read_bytes())
         with suppress(NeedsInitError):
-            if (state := saved_state(loaded)) and state.is_fresh:
+            # A variable may yet differ, which only the base's own plan tells.
+            may_serve = provider_inputs(planned(loaded)) == provider_inputs(own)
+            if may_serve and (state := saved_state(loaded)) and state.is_fresh:
                 base = planned(mirror.plan(loaded, state, progress))
                 if _refresh_serves(own, base):
                     base.plan.drift = loaded.plan.drift

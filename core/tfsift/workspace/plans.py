@@ -14,6 +14,7 @@ from tfsift.plan.reading import LARGEST_PLAN, MAKE_A_PLAN, refuse_oversize
 from tfsift.workspace.disk import os_problem, scratch_folder
 
 if TYPE_CHECKING:
+    from tfsift.configuration.tree import Configuration
     from tfsift.workspace.binary import Binary, Progress
 
 NO_CHANGES = b'{"format_version": "1.2", "resource_changes": []}'
@@ -35,6 +36,15 @@ class Loaded:
     """When the objects were read, if that was by an earlier plan."""
     manifest: bytes = field(default=b"[]", repr=False)
     """The folder of each module in `snapshot`."""
+
+    def is_of(self, source: "Configuration") -> bool:
+        """Whether the saved plan was made from these very .tf files."""
+        modules = ((".".join(call.names), call.module) for call in source.calls)
+        return self.snapshot == {
+            f"m-{key}/{name}": file.data
+            for key, module in modules
+            for name, file in zip(module.names, module.sources, strict=True)
+        }
 
 
 def _is_saved_plan(data: bytes) -> bool:

@@ -30,6 +30,16 @@ def pulled_state(binary: Binary) -> State:
     return State((binary.folder / legacy).read_bytes() if legacy else binary.output("state pull"), False)
 
 
+def stored_version(binary: Binary) -> object:
+    """Differs once anything has written to the backend's state."""
+    data = pulled_state(binary).data
+    try:
+        fields = msgspec.json.decode(data, type=_Fields)
+    except msgspec.DecodeError:  # there is no state yet
+        return hash(data)
+    return hash(tuple(bytes(fields.get(name, b"")) for name in ("lineage", "serial", "resources")))
+
+
 def saved_state(loaded: Loaded, refreshed: bool = True) -> State | None:
     """A saved plan's state, as it was before the plan's own moves, imports and outputs. None if there is no such."""
     data = loaded.refreshed_state if refreshed else loaded.stored_state

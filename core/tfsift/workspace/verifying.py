@@ -8,7 +8,6 @@ from typing import NamedTuple
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
-from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
 from tfsift.plan.model import Plan
@@ -81,7 +80,7 @@ class _Proof:
         """The reviewed plan serves if it is whole, and all that went into it is as it was."""
         loaded, source = self._loaded, self._mirror.source()
         state = None if self.needs_refresh else saved_state(loaded)
-        if not (state and state.is_fresh and _is_source_of(loaded, source)):
+        if not (state and state.is_fresh and loaded.is_of(source)):
             return None
         if any(call.module.mentions(word) for call in source.calls for word in (b"fileset(", b"fileexists(")):
             return None  # a deleted file has no time to tell by
@@ -139,15 +138,6 @@ class _Proof:
 
     def _rows(self, plan: Plan) -> list[Change]:
         return classify(Context(plan, self._mirror.source(), self._context.schemas))
-
-
-def _is_source_of(loaded: Loaded, source: Configuration) -> bool:
-    modules = ((".".join(call.names), call.module) for call in source.calls)
-    return loaded.snapshot == {
-        f"m-{key}/{name}": file.data
-        for key, module in modules
-        for name, file in zip(module.names, module.sources, strict=True)
-    }
 
 
 def _is_a_plan(path: Path) -> bool:

@@ -4,12 +4,17 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfsift.configuration.modules import is_source_name
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
 from tfsift.workspace.disk import Disk
 from tfsift.workspace.project import Project
+
+if TYPE_CHECKING:
+    from tfsift.workspace.binary import Cancellation
+    from tfsift.workspace.replanning import Replanner
 
 _INPUT_ENDINGS = (".tfvars", ".tfvars.json", ".tftpl", ".tpl")
 _QUIET_MS = 20
@@ -36,6 +41,9 @@ class Watcher:
         self._due, self._stopping = threading.Event(), threading.Event()
         self._folders: set[Path] = set()
         self._seen: object = None
+        self._wants_refresh = threading.Event()
+        self._replanner: Replanner | None = None
+        self._running: Cancellation | None = None
         self._threads = [threading.Thread(target=work, daemon=True) for work in (self._review_when_due, self._follow)]
 
     def start(self) -> None:
@@ -45,7 +53,8 @@ class Watcher:
             thread.start()
 
     def plan_again(self) -> None:
-        """Any number of calls during a plan lead to one more."""
+        """With a new refresh. Any number of calls during a plan lead to one more."""
+        self._wants_refresh.set()
         self._due.set()
 
     def stop(self) -> None:
@@ -56,6 +65,8 @@ class Watcher:
         for thread, patience in zip(self._threads, (GRACE, None), strict=True):
             if thread.is_alive():
                 thread.join(patience)
+        if self._replanner:
+            self._replanner.close()
 
     def _named_files(self) -> list[Path]:
         if self._plan_file:
@@ -117,8 +128,11 @@ class Watcher:
                     raise_interrupt=False,
                 ):
                     # The first look also covers what happened before the watches were in place.
+                    running = self._running
                     if (events or is_first) and self._seen is not None and self._inputs() != self._seen:
                         self._due.set()
+                        if running and self._replanner and not self._replanner.is_refreshing:
+                            running.set()
                     is_first = False
                     if folders != self._folders:
                         break
@@ -132,6 +146,23 @@ class Watcher:
                     return
                 self._folders = found
 
+    def _review(self, progress: Callable[[str], object]) -> Review:
+        project = self._project
+        if self._plan_file:
+            return project.review(self._plan_file, progress, wait_for_schemas=False)
+        from tfsift.workspace.binary import Cancellation
+        from tfsift.workspace.replanning import Replanner
+
+        self._replanner = self._replanner or Replanner()
+        self._running = Cancellation(within=project._cancellation)
+        project._recover()
+        arguments = project.configuration(), project._planning_binary(self._running), project.workspace, progress
+        loaded = None if self._wants_refresh.is_set() else self._replanner.plan_on_refresh(*arguments)
+        if loaded is None:
+            self._wants_refresh.clear()
+            loaded = self._replanner.plan_afresh(*arguments)
+        return project._review_of(loaded, progress, wait_for_schemas=False)
+
     def _review_when_due(self) -> None:
         while self._due.wait() and not self._stopping.is_set():
             self._folders = self._find_folders()
@@ -141,15 +172,12 @@ class Watcher:
                 return
             try:
                 self._tell(Planning("reading the plan" if self._plan_file else "starting"))
-                self._tell(
-                    self._project.review(
-                        self._plan_file, progress=lambda step: self._tell(Planning(step)), wait_for_schemas=False
-                    )
-                )
+                self._tell(self._review(lambda step: self._tell(Planning(step))))
             except TfsiftError as error:
                 if self._stopping.is_set():
                     return
-                self._tell(error)
+                if not (self._running and self._running.is_set):  # or a newer save has overtaken it
+                    self._tell(error)
             except Exception as error:  # a thread that died in silence would leave a stale review up for good
                 self._tell(error)
                 return
