@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from tfsift.patterns import lazy
+from tfsift.plan.alignment import unmatched
 from tfsift.plan.paths import Key, Steps, format_path
 from tfsift.plan.values import nests_too_deep, same
 
@@ -49,14 +49,14 @@ def _parsed(old: Any, new: Any) -> tuple[Document, Document] | None:
     return None
 
 
-def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError("readers disagree on which of two equal keys wins")
     return found
 
 
 def _json(text: str) -> Document:
-    content = json.loads(text, parse_float=Decimal, object_pairs_hook=_no_repeats)
+    content = json.loads(text, parse_float=Decimal, object_pairs_hook=without_repeats)
     if isinstance(content, dict) and isinstance(content.get("Statement"), dict | list):
         # A policy that names no version has the first one.
         content = {name: value for name, value in content.items() if (name, value) != ("Version", "2008-10-17")}
@@ -153,7 +153,7 @@ def _yaml(text: str) -> Document:
                 return node.value
             return _Bare(kind, "null" if kind == "null" else node.value)
         if isinstance(node, yaml.MappingNode):
-            inner: Any = _no_repeats([(_key(content(key)), content(value)) for key, value in node.value])
+            inner: Any = without_repeats([(_key(content(key)), content(value)) for key, value in node.value])
         else:
             inner = list(map(content, node.value))
         return inner if kind in ("map", "seq") else {f"!{kind}": inner}
@@ -196,7 +196,7 @@ class Edit(NamedTuple):
 
 
 def edits(old: Any, new: Any, at: Steps = ()) -> Iterator[Edit]:
-    """What really differs between two documents' contents. List items are matched before they are compared."""
+    """The places where two documents' contents differ, for a rule to judge. List items are matched before they are compared."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in sorted(old | new):
             steps = (*at, key if key.isidentifier() else Key(key))
@@ -205,10 +205,9 @@ def edits(old: Any, new: Any, at: Steps = ()) -> Iterator[Edit]:
             else:
                 yield Edit(steps, old.get(key), new.get(key))
     elif isinstance(old, list) and isinstance(new, list):
-        matcher = SequenceMatcher(None, list(map(_spelled, old)), list(map(_spelled, new)), autojunk=False)
-        unmatched = [code for code in matcher.get_opcodes() if code[0] != "equal"]
-        gone = [index for _, a, z, _, _ in unmatched for index in range(a, z)]
-        come = [index for _, _, _, a, z in unmatched for index in range(a, z)]
+        gaps = unmatched(list(map(_spelled, old)), list(map(_spelled, new)))
+        gone = [index for a, z, _, _ in gaps for index in range(a, z)]
+        come = [index for _, _, a, z in gaps for index in range(a, z)]
         for a, b in zip(gone, come, strict=False):
             moved = _spelled(old[a]) == _spelled(new[b])
             yield from (

@@ -13,7 +13,8 @@ from tfsift.remedies.targets import nearest, rows_at
 
 
 def _is_acceptable(row: Change) -> bool:
-    return row.verdict is not Verdict.REAL and row.action != "delete" and row.first_cause.policy.acceptable
+    is_asked_for = row.verdict is Verdict.REAL or bool(row.hidden)
+    return not is_asked_for and row.action != "delete" and row.first_cause.policy.acceptable
 
 
 def covers(acceptance: Acceptance, row: Change, today: datetime.date) -> bool:

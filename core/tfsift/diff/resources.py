@@ -1,0 +1,201 @@
+"""The tree of a row: one path of a resource, or all of an object that comes or goes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tfsift.classify.change import Change
+from tfsift.classify.context import Context
+from tfsift.diff.comparing import NOTHING, Comparer, Place, Side, label_of
+from tfsift.diff.tree import ADDED, CHANGED, SAME, Fold, Kind, Node
+from tfsift.plan.addresses import block_address
+from tfsift.plan.diff import Difference, ResourceDiff, mask_of
+from tfsift.plan.format import Values, decode_value
+from tfsift.plan.hiding import Hider
+from tfsift.plan.paths import format_path
+from tfsift.plan.values import UNKNOWN, is_blank, is_empty, marked_at, same, with_unknowns
+from tfsift.providers import schemas
+
+_NAMES = ("name", "bucket", "identifier", "function_name", "display_name", "id")
+_INDIRECT = ("var.", "local.", "each.", "count.", "path.", "terraform.")
+
+
+def hider_for(context: Context, resource_type: str) -> Hider:
+    def make() -> Hider:
+        shape = context.schemas.shape(resource_type) or {}
+        return Hider(context.secrets, frozenset(path for path, flags in shape.items() if schemas.SENSITIVE in flags))
+
+    return context.once(("hider", resource_type), make)
+
+
+class Trees:
+    """Builds the trees of one resource instance, or of one output."""
+
+    def __init__(self, context: Context, row: Change) -> None:
+        self._context, self._resource = context, row.resource
+        outputs = context.plan.document.output_changes or {}
+        self._values = row.resource.change if row.resource else outputs.get(row.address[len("output.") :], Values())
+        self._type = row.resource.type if row.resource else ""
+        self._shape = context.schemas.shape(self._type) or {}
+        self._hide = hider_for(context, self._type)
+        self._compare = Comparer(self._hide, self._shape).node
+        # A value in the state may be marked where the planned one no longer is.
+        drift = row.resource and context.plan.drift_of(row.resource)
+        sources = [self._values, drift.change] if drift else [self._values]
+        self.masks = [m for one in sources for raw in (one.before_sensitive, one.after_sensitive) if (m := mask_of(raw))]
+
+    def of(self, row: Change) -> list[Node]:
+        try:
+            return list(self._path(row, row.difference) if row.difference else self._whole(row))
+        except RecursionError:
+            return [Node(row.path and self._context.secrets.scrub(row.path), CHANGED, notes=("too deep to show",))]
+
+    def side(self, value: Any, difference: Difference) -> Side:
+        masks = [marked_at(mask, difference.steps) for mask in self.masks]
+        return Side(value, self._hide(value, masks, difference.attribute, difference.key))
+
+    def before(self) -> Side:
+        value = decode_value(self._values.before)
+        return NOTHING if value is None else Side(value, self._hide(value, self.masks))
+
+    def after(self) -> Side:
+        value = with_unknowns(decode_value(self._values.after), decode_value(self._values.after_unknown))
+        return NOTHING if value is None else Side(value, self._hide(value, self.masks))
+
+    def _between(self, difference: Difference, old: Any, new: Any, name: str | None = None) -> Node:
+        name = self._context.secrets.scrub(name or format_path(difference.steps))
+        sides = [NOTHING if value is None else self.side(value, difference) for value in (old, new)]
+        return self._compare(name, sides[0], sides[1], Place(difference.attribute, difference.key is not None))
+
+    def _path(self, row: Change, difference: Difference) -> Iterator[Node]:
+        state, live, config = difference.state, difference.live, difference.config
+        node = self._between(difference, *((state, live) if row.action == "drift" else (live, config)))
+        if node.sign == SAME:
+            node.sign = CHANGED
+        if difference.forces_replacement:
+            node.note("forces replacement")
+        if config is UNKNOWN and (source := self._source_of(self._expressions().get(str(difference.steps[0])))):
+            node.note(source)
+        yield node
+        for edit in row.hidden:
+            place = edit.place if edit.place.startswith(row.path or "") else f"{row.path}: {edit.place}".rstrip(": ")
+            # The place may end in a key that names a secret.
+            named = Difference(difference.steps, f"{difference.attribute}.{edit.place}", None, None, None)
+            inner = self._between(named, edit.old, edit.new, place)
+            inner.note("in the source, and not shown by the plan")
+            yield inner
+        is_third_value = not (same(state, live) or same(state, config) or difference.absorbed or is_blank(state))
+        if is_third_value and row.action != "drift" and not isinstance(state, list | dict):
+            shown = self.side(state, difference).shown
+            yield Node(node.name, SAME, after=shown, notes=("at the last apply",), fold=_fold_if_long(shown))
+
+    def consequences(self, rows: Sequence[Change]) -> list[Node]:
+        """What differs only because of the resource's rows, folded."""
+        paths = {path for row in rows[:1] for path in row.folded}
+        is_bare = all(row.difference is None for row in rows) and any(row.action == "replace" for row in rows)
+        if self._resource is None or not (paths or is_bare):
+            return []
+        nodes = []
+        for one in ResourceDiff(self._resource, None, self._shape).differences():
+            if (is_bare or format_path(one.steps) in paths) and not (is_empty(one.live) and is_empty(one.config)):
+                nodes.append(self._between(one, one.live, one.config))
+                nodes[-1].fold = Fold.UNKNOWN if one.config is UNKNOWN else Fold.COMPUTED
+        return nodes
+
+    def identity(self) -> list[Node]:
+        """The name and the ID of the object that exists now."""
+        fields = self.before().fields()
+        named = [(name, fields[name][1].shown) for name in _NAMES if name in fields and fields[name][1].raw]
+        distinct = {repr(shown): (name, shown) for name, shown in reversed(named)}
+        return [Node(name, SAME, after=shown) for name, shown in reversed(distinct.values())]
+
+    def renamed(self, created: "Trees") -> list[Node]:
+        """What the new object of a rename sets otherwise than the old one."""
+        root = self._compare(None, self.before(), created.after(), Place())
+        differing = [c for c in root.children if c.sign != SAME and c.after is not UNKNOWN and not _is_zero(c)]
+        return [*self.identity(), *differing]
+
+    def _whole(self, row: Change) -> Iterator[Node]:
+        if self._resource is None:
+            if self._values.actions:
+                yield self._compare("value", self.before(), self.after(), Place(exact=True))
+        elif row.action in ("forget", "import"):
+            yield from self.identity()
+        elif row.action not in ("move", "replace", "update"):
+            before, after = self.before(), self.after()
+            root = self._compare(None, NOTHING if row.action == "read" else before, after, Place())
+            if root.kind is not Kind.OBJECT:
+                yield from [] if root.sign == SAME or root.after == {} else [root]
+                return
+            if root.sign == ADDED:
+                self._fold_defaults(root, self._expressions() or None)
+            elif root.sign != CHANGED:
+                self._fold_leftovers(root)
+            yield from sorted(root.children, key=lambda c: _NAMES.index(c.name) if c.name in _NAMES else len(_NAMES))
+
+    def _expressions(self) -> dict[str, Any]:
+        if self._resource is None:
+            return {}
+        address, plan = self._resource.address, self._context.plan
+        return self._context.once(("expressions", block_address(address)), lambda: plan.expressions(address)) or {}
+
+    def _source_of(self, expression: Any) -> str | None:
+        """What an unknown value refers to, which is all that there is to say about it."""
+        names = expression.get("references") if isinstance(expression, dict) else None
+        if not isinstance(names, list):
+            return None
+        kept: list[str] = []
+        for name in map(str, names):  # each reference is followed by its own beginnings
+            if not (kept and kept[-1].startswith((f"{name}.", f"{name}["))):
+                kept.append(name)
+        direct = [name for name in kept if not name.startswith(_INDIRECT)] or kept
+        return self._context.secrets.scrub(f"from {', '.join(dict.fromkeys(direct))}") if direct else None
+
+    def _fold_defaults(self, block: Node, expressions: dict[str, Any] | None, prefix: str = "") -> None:
+        """`expressions` leaves dynamic blocks out, so a block is never taken for a default, nor a value inside one."""
+        labels = {label_of(name): one for name, one in (expressions or {}).items()}
+        for child in block.children:
+            expression, path = labels.get(child.name or ""), f"{prefix}{child.name}"
+            if child.after is UNKNOWN:
+                if source := self._source_of(expression):
+                    child.note(source)
+                elif expression is None:
+                    child.fold = Fold.UNKNOWN
+            elif child.kind is Kind.LIST and not child.encodings and child.children[0].kind is Kind.OBJECT:
+                blocks = expression if isinstance(expression, list) else []
+                is_static = len(blocks) == len(child.children)
+                merged = {k: v for one in blocks if isinstance(one, dict) for k, v in one.items()}
+                for member in child.children:
+                    self._fold_defaults(member, merged if is_static else None, f"{path}.")
+            elif self._repeats_another(child, block):
+                child.fold = Fold.DEFAULT
+            elif expressions is not None and expression is None and not self._is_derived(child):
+                child.fold = Fold.DEFAULT if not prefix or _is_zero(child) else None
+
+    def _is_derived(self, node: Node) -> tuple[str, ...]:
+        return self._context.knowledge(self._type).catalog.derived.get(node.name or "", ())
+
+    def _repeats_another(self, node: Node, block: Node) -> bool:
+        """Takes from a map like `tags_all` the entries that its source shows. True if nothing is left."""
+        if not (sources := self._is_derived(node)) or node.kind is not Kind.OBJECT:
+            return False
+        shown = [entry for other in block.children if other.name in sources for entry in other.children]
+        own = {entry.name: entry for entry in shown}
+        node.children = tuple(e for e in node.children if own.get(e.name) != e) or node.children
+        return all(own.get(entry.name) == entry for entry in node.children)
+
+    def _fold_leftovers(self, root: Node) -> None:
+        for child in root.children:
+            is_computed = schemas.COMPUTED_ONLY in self._shape.get(child.name or "", "")
+            if _is_zero(child):
+                child.fold = Fold.EMPTY
+            elif (is_computed and child.name not in _NAMES) or self._repeats_another(child, root):
+                child.fold = Fold.COMPUTED
+
+
+def _is_zero(node: Node) -> bool:
+    values = [value for value in (node.before, node.after) if value is not NOTHING.raw]
+    return node.kind is Kind.VALUE and not any(values)
+
+
+def _fold_if_long(value: Any) -> Fold | None:
+    return Fold.FORMER if len(str(value)) > 80 else None

@@ -1,0 +1,92 @@
+"""Whether `check` passes, and if not, by which rule and on what."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
+from tfsift.errors import TfsiftError
+from tfsift.review.review import Review
+from tfsift.review.roots import Root
+from tfsift.words import counted, listed
+
+_Test = Callable[[Change], bool]
+_OF_THE_BRANCH: dict[str, _Test] = {
+    "destroy": lambda row: row.destroys,
+    "real": lambda row: row.verdict is Verdict.REAL or bool(row.hidden),
+    "unsure": lambda row: row.verdict is Verdict.UNSURE,
+    "noise": lambda row: row.verdict is Verdict.NOISE,
+}
+KINDS = (*_OF_THE_BRANCH, "standing", "unplanned")
+
+
+class Failure(NamedTuple):
+    rule: str | None
+    """A kind of `--fail-on`; None for the gate without that option."""
+    rows: list[tuple[Root, Change]]
+
+
+class Outcome(NamedTuple):
+    failures: tuple[Failure, ...]
+    broken: tuple[Root, ...]
+    """The roots whose plan failed, wholly or part-way."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures and not self.broken
+
+    def __str__(self) -> str:
+        reasons = list(map(_reason, self.failures))
+        if self.broken:
+            names = [root.name for root in self.broken]
+            reasons.insert(0, "as the plan is incomplete" if names == ["."] else f"as planning failed in {listed(names)}")
+        return f"The check fails {'; and '.join(reasons)}." if reasons else "The check passes."
+
+
+def _reason(failure: Failure) -> str:
+    if failure.rule is None:
+        return f"on {counted(len(failure.rows), 'change')}"
+    addresses = list(dict.fromkeys(root.address(row.address) for root, row in failure.rows))
+    return f"by --fail-on {failure.rule}, on {listed(addresses)}"
+
+
+class Gate(NamedTuple):
+    fail_on: tuple[str, ...] | None = None
+    """With None, every change that is not accepted fails."""
+    allow_noise: bool = False
+
+    @classmethod
+    def parse(cls, fail_on: str | None, allow_noise: bool, has_base: bool) -> "Gate":
+        if fail_on is None:
+            return cls(None, allow_noise)
+        kinds = tuple(dict.fromkeys(word.strip() for word in fail_on.split(",")))
+        if kinds == ("none",):
+            return cls((), allow_noise)
+        if "none" in kinds:
+            raise TfsiftError("--fail-on none cannot go with other kinds.", "Leave out `none`, or the others.")
+        for kind in kinds:
+            if kind not in KINDS:
+                raise TfsiftError(f"--fail-on has no kind {kind!r}.", f"Choose from {', '.join(KINDS)}, or none.")
+        if "standing" in kinds and not has_base:
+            raise TfsiftError("--fail-on standing needs a base.", "Add --base with a git revision or a plan of it.")
+        if "noise" in kinds and allow_noise:
+            raise TfsiftError("--fail-on noise and --allow-noise contradict each other.", "Leave out one of them.")
+        return cls(kinds, allow_noise)
+
+    def decide(self, roots: Sequence[Root]) -> Outcome:
+        failures = (
+            Failure(rule, [(root, row) for root in roots if root.review for row in self._rows(root.review, rule)])
+            for rule in ((None,) if self.fail_on is None else self.fail_on)
+        )
+        broken = (root for root in roots if root.review is None or root.review._context.plan.document.errored)
+        return Outcome(tuple(failure for failure in failures if failure.rows), tuple(broken))
+
+    def _rows(self, review: Review, rule: str | None) -> Iterator[Change]:
+        if rule == "unplanned":
+            return (r for r in review.unplanned if r.verdict is not Verdict.NOISE and review.accepted(r) is None)
+        rows = review.blocking(self.allow_noise)
+        if rule is None:
+            return iter(rows)
+        if rule == "standing":
+            return (row for row in rows if row.since_base == "standing")
+        return (row for row in rows if row.since_base != "standing" and _OF_THE_BRANCH[rule](row))

@@ -1,0 +1,50 @@
+"""The root modules that one report covers."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfsift.review.review import Review
+
+
+class Root(NamedTuple):
+    name: str
+    """The path from the folder that was asked for, as in `Change.root`."""
+    review: Review | None
+    failure: str | None = None
+    """Why there is no review. It is shown as it is, so it must hold no secret."""
+
+    def address(self, address: str) -> str:
+        """Masked, and as the command line takes it."""
+        shown = self.review.scrub_address(address) if self.review else address
+        return shown if self.name == "." else f"{self.name}:{shown}"
+
+
+class Totals(NamedTuple):
+    """Resource instances, counted as Terraform counts them. A replacement both adds and destroys."""
+
+    add: int = 0
+    change: int = 0
+    destroy: int = 0
+    imports: int = 0
+    moves: int = 0
+    forgets: int = 0
+
+    def __str__(self) -> str:
+        words = f"{self.add} to add, {self.change} to change, {self.destroy} to destroy"
+        more = [f"{count} to {verb}" for count, verb in ((self.forgets, "forget"), (self.moves, "move")) if count]
+        return ", ".join([*[f"{self.imports} to import"] * bool(self.imports), words, *more])
+
+
+def totals_of(roots: Iterable[Root]) -> Totals:
+    counts: Counter[str] = Counter()
+    for root in roots:
+        for resource in root.review._context.plan.resources if root.review else ():
+            if resource.mode != "data":
+                for action in resource.change.actions or ():
+                    counts[action] += 1
+                if resource.change.importing is not None:
+                    counts["import"] += 1
+                if resource.previous_address not in (None, resource.address):
+                    counts["move"] += 1
+    return Totals(*(counts[word] for word in ("create", "update", "delete", "import", "move", "forget")))

@@ -1,0 +1,94 @@
+"""Changes made outside Terraform that the plan does nothing about."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change
+from tfsift.classify.context import Context
+from tfsift.classify.folding import follows_its_source
+from tfsift.classify.rules.drift import AREAS
+from tfsift.classify.rules.equivalent import spelling_of
+from tfsift.classify.subject import Subject
+from tfsift.plan.diff import Difference, ResourceDiff, leaf_differences
+from tfsift.plan.format import ResourceChange
+from tfsift.plan.model import action_of
+from tfsift.plan.paths import Key, format_path
+from tfsift.plan.values import same
+from tfsift.providers import schemas
+from tfsift.providers.catalog import matches
+from tfsift.providers.stakes import stakes
+from tfsift.review.siblings import Siblings
+
+
+def unplanned(context: Context, rows: Mapping[str, Sequence[Change]]) -> Iterator[Change]:
+    """Rows with the action `drift`, whose difference goes from `state` to `live`."""
+    siblings = Siblings(context.plan)
+    for drift in context.plan.drift:
+        resource = context.plan.by_address.get(drift.address)
+        if resource and drift.mode != "data" and not drift.deposed and action_of(drift.change) == "update":
+            action = action_of(resource.change)
+            # Most drift is undone whole, which shows without decoding it.
+            is_undone = action == "update" and drift.change.before == resource.change.after
+            if action in ("no-op", "update") and not is_undone:
+                yield from _of_resource(context, resource, drift, rows.get(drift.address, ()), siblings)
+
+
+def _of_resource(
+    context: Context, resource: ResourceChange, drift: ResourceChange, rows: Sequence[Change], siblings: Siblings
+) -> Iterator[Change]:
+    knowledge = context.knowledge(resource.type)
+    moves = ResourceDiff(drift, None, knowledge.shape).differences()
+    planned = {row.steps for row in rows if row.steps}
+    above_planned = {steps[:length] for steps in planned for length in range(1, len(steps))}
+    diff = None
+    for move in moves:
+        steps, old, new = move.steps, move.live, move.config
+        if steps in above_planned or any(steps[:length] in planned for length in range(1, len(steps) + 1)):
+            continue
+        sources = knowledge.traits(move.attribute).derived_from
+        if (move.key is None and not (old or new)) or (sources and follows_its_source(move, sources, moves)):
+            continue
+        diff = diff or ResourceDiff(resource, drift, knowledge.shape)
+        # As if the configuration asked for what the state had, which is how the rules see drift.
+        difference = msgspec.structs.replace(move, state=old, live=new, config=old)
+        subject = Subject(context, diff, knowledge, difference)
+        if not (subject.drifted and same(diff.config(steps), new)) or _is_bookkeeping(subject) or spelling_of(subject):
+            continue
+        declared = context.declared(resource.address)
+        is_ignored = bool(declared and context.from_source(lambda: declared.declaration.already_ignores(steps)))  # noqa: B023
+        wanted = None if is_ignored or not new else context.argument(resource.address, steps)
+        if wanted is not None and same(wanted.plain, new):  # the configuration has caught up
+            continue
+        if rest := siblings.unexplained(resource, difference):
+            difference.state, difference.live = rest
+            difference.config = difference.state
+            yield _row(subject, is_ignored)
+
+
+def _is_bookkeeping(subject: Subject) -> bool:
+    difference, patterns = subject.difference, stakes().bookkeeping
+    shape, names = subject.knowledge.shape or {}, difference.attribute.split(".")
+    lineage = (".".join(names[:length]) for length in range(1, len(names) + 1))
+    if any(schemas.COMPUTED_ONLY in shape.get(path, "") for path in lineage):
+        return not subject.traits.guard and not subject.traits.derived_from
+    if subject.knowledge.shape is not None and not difference.cut:
+        return difference.key is None and matches(patterns, subject.name) and not subject.guard
+    inner = [steps for steps, old, new in leaf_differences(difference.state, difference.live) if old or new]
+    fields = (next((s for s in reversed((*difference.steps, *steps)) if isinstance(s, str)), "") for steps in inner)
+    return all(not isinstance(name, Key) and matches(patterns, name) for name in fields)
+
+
+def _row(subject: Subject, is_ignored: bool) -> Change:
+    verdict, cause, guard = Verdict.UNSURE, Cause.DRIFT, subject.guard
+    because = "`ignore_changes` covers it" if is_ignored else "the configuration does not manage it"
+    why = f"Changed outside Terraform. Apply leaves it, as {because}."
+    if guard:
+        cause, why = Cause.GUARDED_DRIFT, f"{why} It concerns {AREAS[guard]}."
+    elif is_ignored:
+        verdict, cause = Verdict.NOISE, Cause.IGNORED
+    path = format_path(subject.difference.steps)
+    row = Change(subject.address, "drift", path, verdict, cause, why, resource=subject.diff.resource, first_cause=cause)
+    row.difference, row.guard = subject.difference, guard
+    return row
