@@ -116,7 +116,7 @@ def test_markdown_is_cut_to_fit_with_danger_kept(tfsift, tmp_path):
     ).out
     assert len(out) < 65_536
     assert out.index("aws_vpc.last") < out.index("aws_vpc.v0")
-    assert int(re.search(r"Cut to fit a comment: (\d+) changes", out)[1]) == 600 - out.count("**update**")
+    assert int(re.search(r"Cut to fit a comment: (\d+) changes", out)[1]) == 600 - out.count("[real: edit]")
 
 
 def test_colour_follows_the_terminal_and_no_color(tfsift, tmp_path, monkeypatch):

@@ -103,6 +103,10 @@ class Cause(StrEnum):
         ),
     )
     DRIFT = "drift", Policy(_UNSURE, comment=_MANAGED, takes_catalog_advice=True)
+    IGNORED = (
+        "ignored",
+        Policy(_NOISE, evidence="Drift on record in a value that is not guarded, under an `ignore_changes` entry."),
+    )
     TWO_OWNERS = "two-owners", Policy(_UNSURE, "Merge the two resources, or split both into per-key resources.")
     INLINE_CONFLICT = (
         "inline-conflict",

@@ -196,7 +196,7 @@ class Edit(NamedTuple):
 
 
 def edits(old: Any, new: Any, at: Steps = ()) -> Iterator[Edit]:
-    """The places where two documents' contents differ, for a rule to judge. List items are matched before they are compared."""
+    """Where two documents' contents differ, for a rule to judge. List items are matched first."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in sorted(old | new):
             steps = (*at, key if key.isidentifier() else Key(key))

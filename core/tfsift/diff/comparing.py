@@ -104,7 +104,9 @@ class Comparer:
             children.append(child)
         unchanged = [child for child in children if child.sign == SAME]
         telling = sorted(unchanged, key=lambda child: (child.name not in IDENTITIES, not child.after))
-        context = [c for c in telling if c.after and len(str(c.after)) <= _LONGEST_CONTEXT] if place.among_others else []
+        context = (
+            [c for c in telling if c.after and len(str(c.after)) <= _LONGEST_CONTEXT] if place.among_others else []
+        )
         kept = set(map(id, context[:_MOST_CONTEXT]))
         for child in unchanged:
             child.fold = None if id(child) in kept else Fold.UNCHANGED
@@ -170,8 +172,10 @@ class Comparer:
         if all(content is not None for content in contents):
             raws = [c if s.raw == s.shown else _json(s.raw) for s, c in zip(texts, contents, strict=True)]
             sides = [Side(raw, self._hide(content)) for raw, content in zip(raws, contents, strict=True)]
-            return "jsonencode", NOTHING if old.shown is ABSENT else sides[0], (
-                NOTHING if new.shown is ABSENT else sides[-1]
+            return (
+                "jsonencode",
+                NOTHING if old.shown is ABSENT else sides[0],
+                (NOTHING if new.shown is ABSENT else sides[-1]),
             )
         if (old.raw, new.raw) != (old.shown, new.shown) or (pair := read_pair(old.raw, new.raw)) is None:
             return None

@@ -14,6 +14,7 @@ from tfsift.plan.values import UNKNOWN, is_empty
 
 _WIDTH = 100
 """What fits goes on one line. A longer value is never cut."""
+_MOST_IN_A_ROW = 4
 
 
 class Role(StrEnum):
@@ -25,7 +26,6 @@ class Role(StrEnum):
     """Counts what is not shown."""
     HEADING = "heading"
     NOTE = "note"
-    DANGER = "danger"
 
 
 class Line(NamedTuple):
@@ -101,6 +101,8 @@ def _node(node: Node, unfolded: bool, depth: int) -> Iterator[Line]:
             yield from lines_of(node.children, True, depth + 1)
     elif sign != CHANGED and (text := _inline(node, room, unfolded)) is not None:
         yield Line(sign, depth, label + text + comment, role)
+    elif sign == CHANGED and (text := _both_lists(node, room)):
+        yield Line(sign, depth, label + text + comment, role)
     elif sign == CHANGED and not unfolded and all(child.fold for child in node.children):
         opening, closing = _wrapped(node, *_BRACKETS[node.kind])
         yield Line(sign, depth, f"{label}{opening} … {closing}{comment}", role)
@@ -112,6 +114,18 @@ def _node(node: Node, unfolded: bool, depth: int) -> Iterator[Line]:
         yield Line(sign, depth, label + opening + comment, role)
         yield from (_text if node.kind is Kind.TEXT else lines_of)(inner.children, unfolded, depth + 1)
         yield Line(SAME, depth, closing, Role.CONTEXT) if sign == CHANGED else Line(sign, depth, closing, role)
+
+
+def _both_lists(node: Node, room: int) -> str | None:
+    """A short list of plain values reads best whole, before and after."""
+    members = node.children
+    if node.kind is not Kind.LIST or node.encodings or len(members) > _MOST_IN_A_ROW:
+        return None
+    if any(one.kind is not Kind.VALUE or isinstance(one.after, dict) for one in members):
+        return None
+    before = spelled([one.before for one in members if one.sign != ADDED])
+    after = spelled([one.after for one in members if one.sign != REMOVED])
+    return f"{before} → {after}" if len(before) + len(after) < room and before != after else None
 
 
 def _is_plain_object(node: Node, sign: str) -> bool:

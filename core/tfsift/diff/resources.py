@@ -41,7 +41,9 @@ class Trees:
         # A value in the state may be marked where the planned one no longer is.
         drift = row.resource and context.plan.drift_of(row.resource)
         sources = [self._values, drift.change] if drift else [self._values]
-        self.masks = [m for one in sources for raw in (one.before_sensitive, one.after_sensitive) if (m := mask_of(raw))]
+        self.masks = [
+            m for one in sources for raw in (one.before_sensitive, one.after_sensitive) if (m := mask_of(raw))
+        ]
 
     def of(self, row: Change) -> list[Node]:
         try:

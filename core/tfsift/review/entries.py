@@ -46,6 +46,8 @@ class Entry:
     members: list[Member] = field(default_factory=list)
     is_rename: bool = False
     """The members are a destroy and the create that it seems to be renamed to."""
+    is_ended: bool = False
+    """Its rows are the base's. Their values belong to another plan, and are not shown."""
 
     @property
     def changes(self) -> list[Change]:
@@ -54,11 +56,13 @@ class Entry:
     @cached_property
     def set_at(self) -> list[SetAt]:
         """Where the rows that somebody asked for are set."""
-        rows = ((m.review, row) for m in self.members for row in m.rows if _is_asked_for(row))
+        rows = ((m.review, row) for m in self.members for row in m.rows if _is_asked_for(row) and not self.is_ended)
         return list(dict.fromkeys(place for review, row in rows if (place := review.set_at(row))))
 
     @cached_property
     def dangers(self) -> list[tuple[Member, str]]:
+        if self.is_ended:
+            return []
         if self.is_rename:
             old, new = self.members
             return [(old, f"this destroys it and recreates it as {new.address}; it looks like a rename")]

@@ -39,7 +39,9 @@ class Outcome(NamedTuple):
         reasons = list(map(_reason, self.failures))
         if self.broken:
             names = [root.name for root in self.broken]
-            reasons.insert(0, "as the plan is incomplete" if names == ["."] else f"as planning failed in {listed(names)}")
+            reasons.insert(
+                0, "as the plan is incomplete" if names == ["."] else f"as planning failed in {listed(names)}"
+            )
         return f"The check fails {'; and '.join(reasons)}." if reasons else "The check passes."
 
 

@@ -36,7 +36,9 @@ class Section:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        renames = [] if self.part is Part.ENDED else list(self._renames())
+        if self.part is Part.ENDED:
+            return [Entry([Member(root, (row,))], is_ended=True) for root, row in self.rows]
+        renames = list(self._renames())
         paired = {row for entry in renames for row in entry.changes}
         return entries_of([(root, row) for root, row in self.rows if row not in paired], renames)
 

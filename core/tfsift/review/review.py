@@ -10,6 +10,7 @@ from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
 from tfsift.configuration.settings import Acceptance, Settings
 from tfsift.errors import RefusedError, TfsiftError
+from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.situation import DownloadedError, Situation
 from tfsift.remedies.table import REMEDIES
@@ -49,6 +50,16 @@ class Review:
     def notices(self) -> tuple[str, ...]:
         """What limits this review: an incomplete plan, missing source or schemas, expired acceptances."""
         return tuple(map(self.scrub, notices(self._context, self.changes, self._settings, self._today)))
+
+    @cached_property
+    def unplanned(self) -> tuple[Change, ...]:
+        """What changed outside Terraform and stays so after an apply. These rows are not among `changes`."""
+        if not self._context.plan.drift:
+            return ()
+        from tfsift.review.unplanned import unplanned
+
+        with reading_values(self._context.plan.name):
+            return tuple(unplanned(self._context, self._situation.by_address))
 
     def scrub(self, text: str) -> str:
         """`text` without the plan's secrets. Pass addresses, paths and evidence through it before showing them."""
@@ -114,8 +125,10 @@ class Review:
             return {}
         from tfsift.remedies.accept import covers
 
-        rows = self._situation.by_address
-        pairs = ((row, one) for one in self._settings.accept for row in rows.get(one.address, []))
+        rows: dict[str, list[Change]] = {one.address: [] for one in self._settings.accept}
+        for row in (*self.changes, *self.unplanned):
+            rows.get(row.address, []).append(row)
+        pairs = ((row, one) for one in self._settings.accept for row in rows[one.address])
         return {row: one for row, one in pairs if covers(one, row, self._today)}
 
     def accepted(self, change: Change) -> str | None:

@@ -24,7 +24,6 @@ SIGNS = {
     "move": ">",
     "import": "←",
     "forget": ".",
-    "drift": "~",
 }
 _MOST_ADDRESSES = 5
 _Piece = tuple[Line, ...]
@@ -74,7 +73,9 @@ def _notes(member: Member, row: Change) -> Iterator[str]:
     review, difference = member.review, row.difference
     # For a plain edit, create or destroy, the sign and the place say it all.
     is_plain_edit = row.cause is Cause.EDIT and difference and difference.state == difference.live and not row.hidden
-    is_plain_destroy = row.cause is Cause.REMOVED and row.resource and "no_resource_config" in str(row.resource.action_reason)
+    is_plain_destroy = (
+        row.cause is Cause.REMOVED and row.resource and "no_resource_config" in str(row.resource.action_reason)
+    )
     if not (is_plain_edit or is_plain_destroy or row.cause in (Cause.NEW, Cause.OUTPUT)):
         yield row.why
     if row.caused_by and row.caused_by not in row.why:
@@ -109,21 +110,25 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     names = [member.address.removeprefix(within) for member in entry.members]
     if entry.is_rename:
         return Line(SIGNS["replace"], 0, f"{names[0]} → {names[1]}  (destroy and create)", Role.HEADING)
+    if entry.is_ended and rows[0].path:
+        names[0] += f" {entry.members[0].review.scrub(rows[0].path)}"
     if count > 1:
         blocks = {block_address(member.rows[0].address) for member in entry.members}
         block = blocks.pop().removeprefix(block_address(within)) if len(blocks) == 1 else None
         names = [f"{count} × {block}" if block else counted(count, "resource")]
     words = [row.action for row in rows if row.action not in ("create", "update", "delete", "drift")]
     words += ["deposed"] * bool(rows[0].deposed)
-    verdicts = (row.verdict if row.verdict is Verdict.REAL else f"{row.verdict}: {row.cause}" for row in rows)
+    verdicts = (f"{row.verdict}: {row.cause}" for row in rows)
     places = listed(list(map(str, entry.set_at))) if entry.set_at else ""
     what = f"{names[0]} ({', '.join(dict.fromkeys(words))})" if words else names[0]
     parts = [what, f"[{', '.join(dict.fromkeys(verdicts))}]", places]
-    return Line(SIGNS.get(action, "?"), 0, "  ".join(filter(None, parts)), Role.HEADING)
+    return Line(SIGNS.get("update" if action == "drift" else action, "?"), 0, "  ".join(filter(None, parts)), Role.HEADING)
 
 
 def entry_lines(entry: Entry, unfolded: bool = False, within: str = "") -> Iterator[Line]:
     yield heading_of(entry, within)
+    if entry.is_ended:
+        return
     if entry.is_rename:
         old, new = entry.members
         context = old.review._context

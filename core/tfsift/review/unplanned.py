@@ -11,7 +11,7 @@ from tfsift.classify.folding import follows_its_source
 from tfsift.classify.rules.drift import AREAS
 from tfsift.classify.rules.equivalent import spelling_of
 from tfsift.classify.subject import Subject
-from tfsift.plan.diff import Difference, ResourceDiff, leaf_differences
+from tfsift.plan.diff import ResourceDiff, leaf_differences
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of
 from tfsift.plan.paths import Key, format_path
@@ -82,8 +82,7 @@ def _is_bookkeeping(subject: Subject) -> bool:
 
 def _row(subject: Subject, is_ignored: bool) -> Change:
     verdict, cause, guard = Verdict.UNSURE, Cause.DRIFT, subject.guard
-    because = "`ignore_changes` covers it" if is_ignored else "the configuration does not manage it"
-    why = f"Changed outside Terraform. Apply leaves it, as {because}."
+    why = f"Changed outside Terraform, and {'`ignore_changes` covers it' if is_ignored else 'apply leaves it so'}."
     if guard:
         cause, why = Cause.GUARDED_DRIFT, f"{why} It concerns {AREAS[guard]}."
     elif is_ignored:

@@ -4,27 +4,31 @@ import gc
 import sys
 from argparse import Namespace
 
-from tfsift import Review
+from tfsift.review.gate import Gate
+from tfsift.review.overview import Overview
 from tfsift_tui.commands.shared import project_of, reviewed
 
 
-def report(review: Review, format: str, allow_noise: bool) -> None:
+def report(overview: Overview, format: str, gate: Gate) -> bool:
+    """Prints the report, and says whether the check passes."""
+    outcome = gate.decide(overview.roots)
     if format == "json":
         from tfsift_tui.reports.as_json import json_report
 
-        sys.stdout.buffer.write(json_report(review, allow_noise))
+        sys.stdout.buffer.write(json_report(overview, outcome))
     elif format == "markdown":
         from tfsift_tui.reports.as_markdown import markdown_report
 
-        sys.stdout.buffer.write(markdown_report(review, allow_noise).encode(errors="backslashreplace"))
+        sys.stdout.buffer.write(markdown_report(overview, gate, outcome).encode(errors="backslashreplace"))
     else:
         from tfsift_tui.reports.as_text import print_report
 
-        print_report(review, allow_noise)
+        print_report(overview, gate, outcome)
+    return outcome.passed
 
 
 def run(options: Namespace) -> int:
-    review = reviewed(project_of(options), options.plan)
+    gate = Gate.parse(options.fail_on, options.allow_noise, options.base is not None)
+    review = reviewed(project_of(options), options.plan, options.base)
     gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
-    report(review, options.format, options.allow_noise)
-    return 0 if review.passes(options.allow_noise) else 2
+    return 0 if report(Overview.of(review), options.format, gate) else 2

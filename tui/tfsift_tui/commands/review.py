@@ -33,9 +33,11 @@ def _open_keyboard() -> int | None:
 
 
 def _print_report(session: Session) -> int:
+    from tfsift.review.gate import Gate
+    from tfsift.review.overview import Overview
     from tfsift_tui.commands.check import report
 
-    report(read(session), "text", allow_noise=False)
+    report(Overview.of(read(session)), "text", Gate())
     return 0
 
 

@@ -1,11 +1,16 @@
 """The JSON report. `report.schema.json` describes it."""
 
-from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import msgspec
 
-from tfsift import Review, Verdict
+from tfsift import Change, Review, Verdict
+from tfsift.review.gate import Outcome
+from tfsift.review.overview import Overview
+
+_TOTALS = ("add", "change", "destroy", "import", "move", "forget")
+_RELEASED_SUGGESTIONS = ("ignore-here", "ignore-globally", "split")
 
 
 class _Row(msgspec.Struct, gc=False):
@@ -22,34 +27,61 @@ class _Row(msgspec.Struct, gc=False):
     advice: str | None
     link: str | None
     deposed: str | None
+    root: str
+    since_base: str | None
+    set_at: dict[str, str | int] | None
+    commit: dict[str, str] | None
+    fix: dict[str, str | None] | None
 
 
-def json_report(review: Review, allow_noise: bool) -> bytes:
-    scrub = cache(review.scrub)
-    rows = [
-        _Row(
-            review.scrub_address(change.address),
+def _rows(root: str, review: Review, changes: Iterable[Change], is_planned: bool) -> Iterator[_Row]:
+    scrub, address = cache(review.scrub), review.scrub_address
+    for change in changes:
+        mark, fix = (review.suggested(change), review.fix(change)) if is_planned else (None, None)
+        place, commit = review.set_at(change), change.commit
+        yield _Row(
+            address(change.address),
             change.action,
             change.path and scrub(change.path),
             change.verdict,
             change.cause,
             scrub(change.why),
-            change.caused_by and review.scrub_address(change.caused_by),
-            mark.remedy if (mark := review.suggested(change)) else None,
+            change.caused_by and address(change.caused_by),
+            mark.remedy if mark and mark.remedy in _RELEASED_SUGGESTIONS else None,
             change.destroys,
             review.accepted(change),
             change.advice and scrub(change.advice),
             change.link,
             change.deposed,
+            root,
+            change.since_base,
+            {"file": place.file, "line": place.line} if place else None,
+            commit._replace(author=scrub(commit.author), subject=scrub(commit.subject))._asdict() if commit else None,
+            {
+                "remedy": fix.remedy,
+                "address": address(fix.address),
+                "path": fix.path and scrub(fix.path),
+                "to": fix.to and address(fix.to),
+            }
+            if fix
+            else None,
         )
-        for change in review.changes
-    ]
-    counts = Counter(change.verdict for change in review.changes)
+
+
+def json_report(overview: Overview, outcome: Outcome) -> bytes:
+    reviewed = overview.reviewed
     report = {
         "format_version": 1,
-        "passed": review.passes(allow_noise),
-        "counts": {verdict.value: counts[verdict] for verdict in Verdict},
-        "notices": review.notices,
-        "changes": rows,
+        "passed": outcome.passed,
+        "failed_on": [failure.rule for failure in outcome.failures if failure.rule],
+        "totals": dict(zip(_TOTALS, overview.totals, strict=True)),
+        "counts": {verdict.value: overview.counts[verdict] for verdict in Verdict},
+        "base": overview.base,
+        "roots": [{"root": root.name, "failure": root.failure} for root in overview.roots],
+        "notices": overview.notices,
+        "failed_checks": overview.failed_checks,
+        "warnings": overview.warnings,
+        "changes": [row for root, review in reviewed for row in _rows(root.name, review, review.changes, True)],
+        "unplanned": [row for root, review in reviewed for row in _rows(root.name, review, review.unplanned, False)],
     }
     return msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"

@@ -1,18 +1,21 @@
-"""The report for a pull request."""
+"""The report for a pull request. Text from a plan or a commit stands only in code spans and fenced blocks."""
 
 import re
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 
 from tfsift import Change, Review, TfsiftError
+from tfsift.diff.lines import Line, Role
+from tfsift.review.gate import Gate, Outcome
+from tfsift.review.overview import Overview, Section
 from tfsift.words import counted
-from tfsift_tui.reports import wording
-from tfsift_tui.reports.as_text import difference_lines
+from tfsift_tui.reports import outline, wording
 from tfsift_tui.visible import visible, visible_lines
 
 LONGEST_REPORT = 60_000
 """In bytes. GitHub takes comments of up to 65,536 characters."""
-_ROOM_FOR_THE_END = 1_000
-_MOST_ADDRESSES = 10
+_ROOM_FOR_TITLES, _ROOM_FOR_A_LIST, _LONGEST_ITEM, _LONGEST_ENTRY = 3_000, 8_000, 600, 20_000
+_WIDEST_NOTE = 100
 # Anything in evidence that might come from a plan: it has a character that plain words do not.
 _NOT_A_WORD = re.compile(r"`[^`]+`|(?<!\S)(?![A-Za-z0-9'-]+[.,;:]?(?:\s|$))\S*[^\s.,;:]")
 
@@ -33,36 +36,95 @@ def _prose(text: str) -> str:
     )
 
 
-def _fenced(text: str, language: str, indent: str = "") -> str:
+def _fenced(text: str, language: str) -> str:
     fence = _ticks(text, 3)
-    return "".join(f"{indent}{line}\n" for line in (fence + language, *text.rstrip("\n").split("\n"), fence))
+    return "".join(f"{line}\n" for line in (fence + language, *text.rstrip("\n").split("\n"), fence))
 
 
-def _item(review: Review, rows: list[Change]) -> str:
-    first, scrub = rows[0], review.scrub
-    if len(rows) == 1:
-        title = _code(scrub(wording.name_of(first)))
-    else:
-        more = f" and {len(rows) - _MOST_ADDRESSES} more" if rows[_MOST_ADDRESSES:] else ""
-        addresses = ", ".join(_code(scrub(row.address)) for row in rows[:_MOST_ADDRESSES])
-        title = f"{_code(scrub(first.path or first.action))} on {addresses}{more}"
-    accepted = review.accepted(first)
-    notes = [
-        first.why,
-        first.caused_by and f"Caused by {first.caused_by}.",
-        first.advice,
-        accepted and f"Accepted: {accepted}",
-    ]
-    link = f" [Details]({first.link})" if first.link else ""
-    evidence = _prose(scrub(" ".join(filter(None, notes))))
-    text = f"- **{first.action}** {title} ({first.verdict}, {first.cause})  \n  {evidence}{link}\n"
-    lines = difference_lines(review, first) if len(rows) == 1 else []
-    return text + (_fenced("\n".join(map(visible, lines)), "diff", "  ") if lines else "")
+def _size(text: str) -> int:
+    return len(text.encode(errors="backslashreplace"))
 
 
-def _items(review: Review, section: str, groups: list[list[Change]]) -> Iterator[list[Change]]:
-    for group in groups:
-        yield from [group] if section in (wording.NOISE, wording.ACCEPTED) else ([row] for row in group)
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST_ITEM else f"{text[:_LONGEST_ITEM]}…"
+
+
+def _list(items: Iterable[str]) -> str:
+    kept, room, more = [], _ROOM_FOR_A_LIST, 0
+    for item in items:
+        room -= _size(item) + 3
+        if room < 0:
+            more += 1
+        else:
+            kept.append(f"- {item}\n")
+    return "".join(["\n", *kept, f"- **and {more} more, cut to fit a comment**\n" * bool(more)]) if kept or more else ""
+
+
+def _head(overview: Overview) -> Iterator[str]:
+    yield f"## tfsift: {outline.headline(overview)}\n"
+    yield _list(f"{_code(name)}: {_prose(_short(state))}" for name, state in outline.root_lines(overview))
+    if tally := outline.tally(overview):
+        yield f"\n{_prose(_short(tally))}\n"
+    yield _list(f"**{label}:** {_prose(_short(text))}" for label, text in outline.alerts(overview))
+    dangers = _list(
+        f"{_code(_short(who))}: {_prose(_short(text))}{f' ({_prose(when)})' * bool(when)}"
+        for who, text, when in outline.dangers(overview)
+    )
+    yield dangers and f"\n### Danger\n{dangers}"
+
+
+def _texts(lines: list[Line]) -> Iterator[str]:
+    """A fenced block does not wrap, so sentences are wrapped here."""
+    for line in lines:
+        is_long = line.role is Role.NOTE and len(line.text) > _WIDEST_NOTE
+        parts = (
+            textwrap.wrap(line.text, _WIDEST_NOTE, break_long_words=False, break_on_hyphens=False) if is_long else ()
+        )
+        yield from (outline.plain(line._replace(text=part)) + "\n" for part in parts or [line.text])
+
+
+class _Body:
+    """Fills what room there is, in reading order."""
+
+    def __init__(self, room: int) -> None:
+        self.room, self.cut_lines = room, 0
+        self.left_out: list[Change] = []
+
+    def _fitted(self, lines: list[Line]) -> str:
+        """One vast entry must not push out all the others."""
+        texts, room = list(_texts(lines)), _LONGEST_ENTRY
+        for index, text in enumerate(texts):
+            room -= _size(text)
+            if room < 0:
+                self.cut_lines += len(texts) - index
+                return "".join(texts[:index]) + f"    ({counted(len(texts) - index, 'more line')} cut to fit)\n"
+        return "".join(texts)
+
+    def section(self, section: Section) -> str:
+        texts: list[str] = []
+        for _, lines in () if self.left_out else outline.blocks(section):
+            text = self._fitted(lines)
+            # A run of backticks makes both fences longer.
+            size = _size(text) + 2 * (len(_ticks(text, 3)) - 3)
+            if size > self.room:
+                break
+            texts.append(text)
+            self.room -= size
+        self.left_out += [row for entry in section.entries[len(texts) :] for row in entry.changes]
+        title = f"{_prose(section.title[:200])} ({len(section.rows)})"
+        body = _fenced("".join(texts), "diff") if texts else "Cut to fit a comment.\n"
+        if not section.is_folded:
+            return f"\n### {title}\n\n{body}"
+        # Markdown does not work in a summary, unless it is a paragraph of its own.
+        summary = f"\n\n{title}\n\n" if "`" in title else title
+        return f"\n<details><summary>{summary}</summary>\n\n{body}\n</details>\n"
+
+    def confession(self) -> str:
+        rows = self.left_out
+        kinds = f"{wording.tally(rows)}; {wording.destroyed(rows)} replaced or destroyed"
+        lost = [f"{counted(len(rows), 'change')} ({kinds})"] * bool(rows)
+        lost += [f"{counted(self.cut_lines, 'line')} of long values"] * bool(self.cut_lines)
+        return f"\n**Cut to fit a comment: {' and '.join(lost)} not shown.** `tfsift check` prints all.\n" * bool(lost)
 
 
 def _suggested_patch(review: Review, room: int) -> str:
@@ -78,30 +140,17 @@ def _suggested_patch(review: Review, room: int) -> str:
     text = f"\n<details><summary>Suggested patch (unverified)</summary>\n\n{_fenced(shown, 'diff')}\n</details>\n"
     return (
         text
-        if len(text.encode()) <= room
+        if _size(text) <= room
         else "\nThe suggested patch does not fit here: `tfsift patch --suggested` prints it.\n"
     )
 
 
-def markdown_report(review: Review, allow_noise: bool) -> str:
-    parts = [f"## tfsift: {wording.headline(review)}\n\n", " ".join(wording.gate_lines(review, allow_noise)) + "\n"]
-    parts += [f"\n> {_prose(notice[:500])}\n" for notice in review.notices[:10]]
-    room = LONGEST_REPORT - _ROOM_FOR_THE_END - len("".join(parts).encode())
-    left_out: list[Change] = []
-    for section, groups in wording.grouped(review):
-        is_folded = section in (wording.NOISE, wording.ACCEPTED)
-        title = f"{section} ({sum(map(len, groups))})"
-        parts.append(f"\n<details><summary>{title}</summary>\n\n" if is_folded else f"\n### {title}\n\n")
-        for rows in _items(review, section, groups):
-            item = "" if left_out else _item(review, rows)
-            if not item or len(item.encode()) > room:
-                left_out += rows
-            else:
-                parts.append(item)
-                room -= len(item.encode())
-        parts.append("\n</details>\n" if is_folded else "")
-    if left_out:
-        kinds = f"{wording.tally(left_out)}; {wording.destroyed(left_out)} replaced or destroyed"
-        lost = f"{counted(len(left_out), 'change')} ({kinds})"
-        parts.insert(2, f"\n**Cut to fit a comment: {lost} not shown.** `tfsift check` lists them all.\n")
-    return "".join([*parts, _suggested_patch(review, room)])
+def markdown_report(overview: Overview, gate: Gate, outcome: Outcome) -> str:
+    title, *head = _head(overview)
+    ending = "".join(f"\n{text}\n" for text in outline.closing(overview, gate, outcome))
+    ending += f"\n{_prose(_short(str(outcome)))}\n"
+    body = _Body(LONGEST_REPORT - _ROOM_FOR_TITLES - _size("".join([title, *head, ending])))
+    parts = [body.section(section) for section in overview.sections]
+    if len(overview.roots) == len(overview.reviewed) == 1:
+        parts.append(_suggested_patch(overview.reviewed[0][1], body.room))
+    return "".join([title, body.confession(), *head, *parts, ending])

@@ -5,22 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfsift import Change, Mark, Review, Verdict
-from tfsift.words import counted
+from tfsift.review.telling import SIGNS as SIGNS
 
 if TYPE_CHECKING:
     from tfsift import Verification
 
 DANGER, REAL, UNSURE, NOISE, ACCEPTED = SECTIONS = ("Replaces and destroys", "Real", "Unsure", "Noise", "Accepted")
-SIGNS = {
-    "create": "+",
-    "delete": "-",
-    "update": "~",
-    "replace": "±",
-    "read": "<",
-    "move": ">",
-    "import": "←",
-    "forget": ".",
-}
 NOISE_IS_APPLIED = "Apply still carries out noise that is not patched."
 _BY_VERDICT = {Verdict.REAL: REAL, Verdict.UNSURE: UNSURE, Verdict.NOISE: NOISE}
 
@@ -60,33 +50,6 @@ def tally(changes: Iterable[Change]) -> str:
 
 def destroyed(changes: Iterable[Change]) -> int:
     return len({(change.address, change.deposed) for change in changes if change.destroys})
-
-
-def headline(review: Review) -> str:
-    if not review.changes:
-        return "No changes"
-    count = destroyed(review.changes)
-    return tally(review.changes) + (f"; {counted(count, 'resource')} replaced or destroyed" if count else "")
-
-
-def gate_lines(review: Review, allow_noise: bool) -> Iterator[str]:
-    blocking = review.blocking(allow_noise)
-    if any(change.verdict is Verdict.NOISE or review.accepted(change) is not None for change in review.changes):
-        yield (
-            NOISE_IS_APPLIED
-            if not review._settings.accept
-            else "Apply still carries out accepted changes, and noise that is not patched."
-        )
-    if allow_noise and any(change.verdict is Verdict.NOISE for change in blocking):
-        yield "Noise that replaces a resource does not pass, even with --allow-noise."
-    if review.passes(allow_noise):
-        yield "The check passes."
-    else:
-        yield (
-            f"The check fails on {counted(len(blocking), 'change')}."
-            if blocking
-            else "The check fails: the plan is incomplete."
-        )
 
 
 def verification_lines(verification: "Verification") -> Iterator[str]:

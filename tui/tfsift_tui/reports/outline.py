@@ -1,0 +1,102 @@
+"""What the text and the Markdown report both say, before either styles it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfsift import Verdict
+from tfsift.diff.lines import Line, Role
+from tfsift.review.entries import Entry
+from tfsift.review.gate import Gate, Outcome
+from tfsift.review.overview import Overview, Part, Section
+from tfsift.review.roots import totals_of
+from tfsift.review.telling import entry_lines
+from tfsift.words import counted, listed
+from tfsift_tui.reports import wording
+from tfsift_tui.visible import visible
+
+_WHEN = {Part.STANDING: "already on {base}", Part.UNPLANNED: "done outside Terraform", Part.ACCEPTED: "accepted"}
+
+
+class Danger(NamedTuple):
+    addresses: str
+    text: str
+    when: str
+
+
+def headline(overview: Overview) -> str:
+    """Terraform's own totals."""
+    if not overview.reviewed:
+        return "No plan"
+    return str(overview.totals) if overview.counts else "No changes"
+
+
+def tally(overview: Overview) -> str:
+    rows = [row for _, review in overview.reviewed for row in review.changes]
+    parts = [wording.tally(rows)] if rows else []
+    sizes = {section.part: len(section.rows) for section in overview.sections}
+    if overview.base and rows:
+        standing = sum(row.since_base == "standing" for row in rows)
+        parts.append(f"{len(rows) - standing} from this branch, {standing} already on {overview.base}")
+    if Part.UNPLANNED in sizes:
+        parts.append(f"{sizes[Part.UNPLANNED]} changed outside and not planned")
+    return "; ".join(parts)
+
+
+def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
+    """Each root's name and its state, unless the report is of just one."""
+    for root in overview.roots if [root.name for root in overview.roots] != ["."] or not overview.reviewed else ():
+        if root.review is None:
+            yield root.name, f"FAILED. {root.failure}"
+        else:
+            changes = root.review.changes
+            yield root.name, f"{totals_of([root])}; {wording.tally(changes)}" if changes else "no changes"
+
+
+def alerts(overview: Overview) -> Iterator[tuple[str, str]]:
+    yield from (("Failed check", text) for text in overview.failed_checks)
+    yield from (("Warning", text) for text in overview.warnings)
+    yield from (("Note", text) for text in overview.notices)
+
+
+def dangers(overview: Overview) -> Iterator[Danger]:
+    """Of every section, since apply carries out what is folded too."""
+    for section in overview.sections:
+        when = _WHEN.get(section.part, "").format(base=overview.base)
+        for entry in section.entries:
+            addresses: dict[str, list[str]] = {}
+            for member, text in entry.dangers:
+                addresses.setdefault(text, []).append(member.address)
+            yield from (Danger(listed(names), text, when) for text, names in addresses.items())
+
+
+def blocks(section: Section) -> Iterator[tuple[Entry, list[Line]]]:
+    """Each entry with its lines, under a line for its module if that has several."""
+    sizes = Counter(entry.module for entry in section.entries if not entry.dangers)
+    current = ""
+    for entry in section.entries:
+        module = entry.module if not entry.dangers and sizes[entry.module] > 1 else ""
+        lines = [line._replace(depth=line.depth + bool(module)) for line in entry_lines(entry, within=module)]
+        yield entry, [Line(" ", 0, f"{module[:-1]}:", Role.HEADING)] * (module not in ("", current)) + lines
+        current = module
+
+
+def plain(line: Line) -> str:
+    """The sign stands in the first column, where Markdown's highlighting looks for it."""
+    return f"{line.sign} {'  ' * line.depth}{'# ' * (line.role is Role.NOTE)}{visible(line.text)}"
+
+
+def closing(overview: Overview, gate: Gate, outcome: Outcome) -> Iterator[str]:
+    parts = {section.part for section in overview.sections}
+    if Part.ACCEPTED in parts:
+        yield "Apply still carries out accepted changes, and noise that is not patched."
+    elif overview.counts[Verdict.NOISE]:
+        yield wording.NOISE_IS_APPLIED
+    failing = (row for failure in outcome.failures for _, row in failure.rows)
+    if gate.allow_noise and any(row.verdict is Verdict.NOISE for row in failing):
+        yield "Noise that replaces a resource does not pass, even with --allow-noise."
+
+
+def suggestion(overview: Overview) -> str | None:
+    count = sum(review.suggested(row) is not None for _, review in overview.reviewed for row in review.changes)
+    return f"`tfsift patch --suggested` makes the patch for {counted(count, 'noisy change')}." if count else None
