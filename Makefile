@@ -2,16 +2,19 @@ PYTHON ?= python3
 JOBS ?= auto
 # Each live worker runs Terraform, a provider and a mock, so more of them than this rarely helps.
 LIVE_JOBS ?= 2
+# Chooses the values of the live edits, and the sample of them in test-live.
+SEED ?= 1
 # Passed on to pytest or the benchmark: make test-live ARGS='-k spent-key'
 ARGS ?=
 
 BIN := .venv/bin
 READY := .venv/.installed
+LIVE = TFSIFT_SEED=$(SEED) $(BIN)/pytest -n $(LIVE_JOBS) --dist loadgroup
 
-.PHONY: help setup demo test lint test-live bench snapshots
+.PHONY: help setup demo test lint test-live test-live-all test-mutations bench snapshots
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-15s %s\n", $$1, $$2 }'
 
 setup: $(READY) ## Install tfsift and its development tools into .venv
 
@@ -27,9 +30,17 @@ lint: $(READY) ## Check style, types and import contracts
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-live: $(READY) ## Test against Terraform, OpenTofu and loopback mocks (needs micromamba and git)
+test-live: $(READY) ## Test against Terraform, OpenTofu and loopback mocks (needs micromamba, git and openssl)
 	$(BIN)/python -m tests.live install
-	$(BIN)/pytest -m live -n $(LIVE_JOBS) --dist loadgroup $(ARGS)
+	$(LIVE) -m 'live and not exhaustive' $(ARGS)
+
+test-live-all: $(READY) ## The same with every case on both binaries, every seeded edit, and whole provider schemas
+	$(BIN)/python -m tests.live install
+	TFSIFT_WHOLE_PROVIDERS=1 $(LIVE) -m live $(ARGS)
+
+test-mutations: $(READY) ## Hide real edits among live noise, one at a time; SEED=N gives other values
+	$(BIN)/python -m tests.live install
+	$(LIVE) -m live tests/live/test_mutations.py $(ARGS)
 
 bench: $(READY) ## Run the benchmarks
 	$(BIN)/python -m bench $(ARGS)

@@ -7,7 +7,10 @@ import pytest
 from tests.builders import CASES, case
 from tfsift import Project
 
-SPECS = {path.parent.name: tomllib.loads(path.read_text()) for path in sorted(CASES.glob("*/case.toml"))}
+SPECS = {
+    path.parent.name: tomllib.loads(path.with_name("case.toml").read_text())
+    for path in sorted(CASES.glob("*/plan.json"))
+}
 
 
 @pytest.mark.parametrize("name", [name for name, spec in SPECS.items() if spec.get("verdicts")])

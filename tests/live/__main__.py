@@ -17,7 +17,7 @@ def case_folder(word: str) -> Path:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tests.live")
     verbs = parser.add_subparsers(dest="verb", required=True)
-    verbs.add_parser("install", help="install terraform, tofu, the providers and moto into $TFSIFT_LAB")
+    verbs.add_parser("install", help="install the binaries, the providers and the mocks into $TFSIFT_LAB")
     shell = verbs.add_parser("shell", help="stage a case and open a shell in it, with the mocks running")
     shell.add_argument("--tofu", action="store_true", help="use OpenTofu")
     shell.add_argument("case", type=case_folder, help="a name in tests/cases, or a folder")
@@ -35,8 +35,9 @@ def main() -> int:
         for case in arguments.cases:
             record(case, case / "plan.json")
     else:
-        with Stage(arguments.case, "tofu" if arguments.tofu else "terraform") as stage:
-            print(f"The plan is ../plan.json, saved as ../saved.tfplan, in {stage.root}", flush=True)
+        with Stage(arguments.case, "tofu" if arguments.tofu else "terraform", whole_providers=True) as stage:
+            plans = ". The plan is ../plan.json, saved as ../saved.tfplan" if stage.roots == ["."] else ""
+            print(f"Staged in {stage.root}{plans}", flush=True)
             env = {name: value for name, value in stage.env.items() if name != "TF_INPUT"}
             return subprocess.run(arguments.command or ["bash"], cwd=stage.root, env=env).returncode
     return 0

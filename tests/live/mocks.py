@@ -7,15 +7,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.live.tools import VENV, Failed
+from tests.live.kubernetes_api import kubernetes_api
+from tests.live.tools import TOOLS, VENV, Failed
 
 # Anything that could carry a developer's credentials, or point a tool at their files, backends or proxies.
 _PRIVATE = (
     *("AWS_", "BOTO_", "MOTO_", "GOOGLE_", "GCE_", "GCLOUD_", "CLOUDSDK_", "ARM_", "AZURE_", "KUBE"),
-    *("TF_", "TOFU_", "TERRAFORM_", "GIT_", "XDG_"),
+    *("TF_", "TOFU_", "TERRAFORM_", "TG_", "TERRAGRUNT_", "GIT_", "XDG_"),
 )
 
 
@@ -30,27 +31,32 @@ def without_credentials(inherited: Mapping[str, str], home: Path) -> dict[str, s
 
 
 @contextmanager
-def clouds(home: Path) -> Iterator[dict[str, str]]:
-    """Runs empty AWS and Google mocks, and yields the whole environment for their clients."""
-    base = without_credentials(os.environ, home) | {"AWS_EC2_METADATA_DISABLED": "true"}
-    with (
-        _server(base, VENV / "bin/moto_server", "-H", "127.0.0.1", "-p") as aws,
-        _server(base, sys.executable, Path(__file__).with_name("google_api.py")) as google,
-    ):
-        yield base | {
+def clouds(home: Path, *, aws: bool, kubernetes: bool) -> Iterator[dict[str, str]]:
+    """Runs empty mocks, and yields the whole environment for their clients. Google's is the proxy too."""
+    env = without_credentials(os.environ, home) | {"AWS_EC2_METADATA_DISABLED": "true"}
+    with ExitStack() as stack:
+        google = stack.enter_context(_server(env, sys.executable, Path(__file__).with_name("google_api.py")))
+        env |= {
             "HTTP_PROXY": f"http://{google}",
             "HTTPS_PROXY": f"http://{google}",
             "NO_PROXY": "127.0.0.1",
-            "AWS_ENDPOINT_URL": f"http://{aws}",
-            "AWS_ACCESS_KEY_ID": "testing",
-            "AWS_SECRET_ACCESS_KEY": "testing",
-            "AWS_DEFAULT_REGION": "us-east-1",
             "GCE_METADATA_HOST": google,
             "GOOGLE_OAUTH_ACCESS_TOKEN": "testing",
             "GOOGLE_COMPUTE_CUSTOM_ENDPOINT": f"http://{google}/compute/v1/",
             "GOOGLE_CONTAINER_CUSTOM_ENDPOINT": f"http://{google}/v1/",
             "GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT": f"http://{google}/v1/",
         }
+        if aws:
+            moto = stack.enter_context(_server(env, VENV / "bin/moto_server", "-H", "127.0.0.1", "-p"))
+            env |= {
+                "AWS_ENDPOINT_URL": f"http://{moto}",
+                "AWS_ACCESS_KEY_ID": "testing",
+                "AWS_SECRET_ACCESS_KEY": "testing",
+                "AWS_DEFAULT_REGION": "us-east-1",
+            }
+        if kubernetes:
+            env |= stack.enter_context(kubernetes_api(TOOLS / "bin"))
+        yield env
 
 
 @contextmanager

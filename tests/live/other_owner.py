@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
@@ -47,3 +48,12 @@ def grant(project: str, role: str, member: str, condition: str | None = None) ->
         assert condition is None, f"{role} has no condition {condition}"
         policy["bindings"].append({"role": role, "members": [member]})
     _iam(project, "setIamPolicy", {"policy": policy})
+
+
+def kubectl(*words: str) -> str:
+    return subprocess.run(["kubectl", *words], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def live(name: str, namespace: str = "default") -> Any:
+    """One Kubernetes object, named as KIND/NAME."""
+    return json.loads(kubectl("get", name, "-n", namespace, "-o", "json"))

@@ -5,13 +5,16 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from tests.live.stage import Stage, planned
+from tests.live.changes import planned
+from tests.live.stage import Stage
 from tests.live.tools import Failed
 
 
 def record(source: Path | Mapping[str, str | bytes], target: Path, binary: str = "terraform") -> None:
     """Writes the staged plan, and prints what was planned before the outside change too: a mock's artefacts."""
     with Stage(source, binary, apply=False) as stage:
+        if stage.roots != ["."]:
+            raise Failed("Only a case with one root has a recorded plan.")
         stage.deploy()
         print("Straight after apply:", json.dumps(stage.changes(), indent=1))
         stage.disturb()

@@ -6,45 +6,52 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from tests.live import mocks, tools
+from tests.live import mocks, providers, tools
+from tests.live.changes import Changes, planned
 from tests.live.tools import Failed
 
 CASES = Path(__file__).resolve().parents[1] / "cases"
-
-Changes = dict[str, str | list[str]]
+_IGNORED = ".terraform*\n.terragrunt*\n*.tfstate*\n"
 
 
 class Stage:
-    """On entry: applied, changed from outside, edited, committed and planned.
+    """On entry: applied on `main`, changed from outside, edited on the branch `change`, and planned.
 
-    `source` is a case folder:
-
-        config/      the root module
-        applied/     files that stood in place of those in config/ at the time of the apply
-        remote/      one folder for each module repository under https://git.example.com/, tagged v1.0.0
-        outside.py   act(), what another owner then does; survived(), assertions that it is still there
-
-    or a dict of files, where every name outside applied/, remote/ and outside.py belongs to the root module.
-    With `apply=False` it is only initialised and committed: enough for `validate` on providers that have no mock.
+    `source` is a case folder (see docs/testing.md) or a dict of its files, in which config/ may be left out of a name.
+    With `apply=False` it is only committed and initialised: enough for `validate` on providers that have no mock.
     """
 
     scratch: Path
     root: Path
+    """The repository. It is also the root module, unless the case names `roots`."""
     plan_file: Path
-    """The first plan as JSON."""
+    """The first plan as JSON, for a case with one root."""
     saved_plan: Path
-    """The latest plan, as `apply` takes it."""
+    """The same plan as the binary saved it."""
     env: dict[str, str]
 
-    def __init__(self, source: Path | Mapping[str, str | bytes], binary: str = "terraform", *, apply: bool = True):
+    def __init__(
+        self,
+        source: Path | Mapping[str, str | bytes],
+        binary: str = "terraform",
+        *,
+        apply: bool = True,
+        whole_providers: bool = False,
+    ):
         self.binary = binary
         self._files = _read_case(source) if isinstance(source, Path) else _as_case(source)
         self._apply = apply
+        self._whole_providers = whole_providers or providers.wants_whole_providers()
+        self.spec: dict[str, Any] = tomllib.loads(self._files.get("case.toml", b"").decode())
+        self.roots: list[str] = self.spec.get("roots", ["."])
+        self.printed: dict[str, str] = {}
+        """What the binary printed for each root's first plan."""
 
     def __enter__(self) -> Self:
         tools.install()
@@ -53,8 +60,9 @@ class Stage:
             self.root = self.scratch / "config"
             self.plan_file = self.scratch / "plan.json"
             self.saved_plan = self.scratch / "saved.tfplan"
-            (self.scratch / "home").mkdir()
-            self.env = stack.enter_context(mocks.clouds(self.scratch / "home")) | self._settings()
+            has_aws = any(b'"aws_' in content for content in self._files.values())
+            clouds = mocks.clouds(self._home(), aws=has_aws, kubernetes=self.spec.get("kubernetes", False))
+            self.env = stack.enter_context(clouds) | self._settings()
             self._initialise()
             if self._apply:
                 self.deploy()
@@ -66,26 +74,46 @@ class Stage:
         self._stack.close()
 
     def deploy(self) -> None:
-        """Applies the configuration as it stood before the author's edits, and leaves it so."""
-        self._lay("applied/", self.root)
-        self.terraform("get")
-        self.terraform("apply", "-auto-approve")
+        """Applies the configuration as it stood before the author's edits."""
+        for root in self.roots:
+            self.terraform("apply", "-auto-approve", root=root)
 
     def disturb(self) -> None:
-        """Lets the other owner act, restores the author's edits and writes `plan_file`."""
+        """Lets the other owner act, commits the merged and the proposed work, and makes the first plan."""
         self.outside("act")
-        self.reset()
-        self.plan_file.write_text(json.dumps(self.plan(), indent=1) + "\n")
+        self._lay("base/", self.root)
+        self.commit("Merged")
+        self.run("git", "switch", "-qc", "change")
+        self._lay("config/", self.root)
+        self.commit("Proposed")
+        self.run("git", "tag", "staged")
+        self.get_modules()
+        for root in self.roots:
+            self.printed[root] = self.terraform("plan", "-out", self.saved_plan, root=root)
+        if self.roots == ["."]:
+            self.plan_file.write_text(json.dumps(self._show(self.saved_plan, "."), indent=1) + "\n")
 
     def reset(self) -> None:
-        """Undoes every edit to the source. State and clouds stay as they are."""
-        self.run("git", "reset", "-q", "--hard")
+        """Undoes every edit and commit since staging, and all that tfsift stored. State and clouds stay as they are."""
+        self.run("git", "reset", "-q", "--hard", "staged")
         self.run("git", "clean", "-qfd")
-        self.run("git", "clean", "-qfdx", ".tfsift")
-        self.terraform("get")
+        self.run("git", "clean", "-qfdx", ":(glob)**/.tfsift/**")
+        self.get_modules()
 
-    def run(self, *command: str | Path, cwd: Path | None = None, ok: tuple[int, ...] = (0,)) -> str:
-        """Standard output of a command in the root module. Raises Failed on an exit status not in `ok`."""
+    def get_modules(self) -> None:
+        for root in self.roots:
+            self.terraform("get", root=root)
+
+    def commit(self, message: str, folder: Path | None = None) -> None:
+        author = ("-c", "user.name=stage", "-c", "user.email=stage@example.com")
+        self.run("git", "init", "-qb", "main", cwd=folder)
+        self.run("git", "add", "-A", cwd=folder)
+        self.run("git", *author, "commit", "-q", "--allow-empty", "-m", message, cwd=folder)
+
+    def attempt(
+        self, *command: str | Path, cwd: Path | None = None, ok: tuple[int, ...] = (0,)
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs a command in the repository. Raises Failed on an exit status not in `ok`."""
         done = subprocess.run(
             command,
             cwd=cwd or self.root,
@@ -95,14 +123,19 @@ class Stage:
             encoding="utf-8",
             timeout=1200,
         )
-        if done.returncode not in ok:
+        if done.returncode not in ok or "unrecognized arguments" in done.stderr.lower():
             output = done.stderr.strip() or done.stdout.strip()
             raise Failed(f"`{shlex.join(map(str, command))}` exited {done.returncode}:\n{output[-4000:]}")
-        return done.stdout
+        return done
 
-    def terraform(self, verb: str, *arguments: str | Path, ok: tuple[int, ...] = (0,)) -> str:
-        """Runs the stage's binary, which may be tofu."""
-        return self.run(self.binary, verb, "-no-color", *arguments, ok=ok)
+    def run(self, *command: str | Path, cwd: Path | None = None, ok: tuple[int, ...] = (0,)) -> str:
+        """The standard output of `attempt`."""
+        return self.attempt(*command, cwd=cwd, ok=ok).stdout
+
+    def terraform(self, verb: str, *arguments: str | Path, root: str = ".", ok: tuple[int, ...] = (0,)) -> str:
+        """Runs the stage's binary, which may be tofu, and through Terragrunt if the case says so."""
+        runner = ["terragrunt", "run", "--tf-forward-stdout", "--"] if self.spec.get("terragrunt") else [self.binary]
+        return self.run(*runner, verb, "-no-color", *arguments, cwd=self.root / root, ok=ok)
 
     def tfsift(self, *arguments: str | Path, ok: tuple[int, ...] = (0,)) -> str:
         return self.run("tfsift", *arguments, ok=ok)
@@ -114,38 +147,53 @@ class Stage:
             code = "import runpy, sys; sys.path.append(sys.argv[1]); runpy.run_path(sys.argv[2])[sys.argv[3]]()"
             self.run(tools.PYTHON, "-c", code, Path(__file__).parent, script, step)
 
-    def plan(self) -> dict[str, Any]:
-        """Plans again, into `saved_plan`."""
-        self.terraform("plan", "-out", self.saved_plan)
-        return dict(json.loads(self.terraform("show", "-json", self.saved_plan)))
+    def plan(self, root: str = ".") -> dict[str, Any]:
+        """Plans one root again. The first plan stays as it is."""
+        self.terraform("plan", "-out", self._latest_plan(root), root=root)
+        return self._show(self._latest_plan(root), root)
 
     def changes(self) -> Changes:
-        """Plans again, and sums up the result as a case's `remains` does."""
-        return planned(self.plan())
+        """Plans every root again, and sums up the result as a case's `remains` does."""
+        plans = {root: planned(self.plan(root)) for root in self.roots}
+        return {qualified(root, address): what for root, plan in plans.items() for address, what in plan.items()}
 
     def apply(self) -> None:
-        """Applies the latest plan."""
-        self.terraform("apply", self.saved_plan)
+        """Applies each root's latest plan."""
+        for root in self.roots:
+            latest = self._latest_plan(root)
+            self.terraform("apply", latest if latest.exists() else self.saved_plan, root=root)
 
     def unformatted(self) -> set[str]:
-        return set(self.terraform("fmt", "-check", "-recursive", ok=(0, 3)).splitlines())
+        return set(self.run(self.binary, "fmt", "-check", "-recursive", ok=(0, 3)).splitlines())
+
+    def _latest_plan(self, root: str) -> Path:
+        return self.scratch / f"latest-{self.roots.index(root)}.tfplan"
+
+    def _show(self, saved: Path, root: str) -> dict[str, Any]:
+        return dict(json.loads(self.terraform("show", "-json", saved, root=root)))
+
+    def _home(self) -> Path:
+        """Empty but for tfsift's HCL grammar, which takes seconds to build."""
+        cache = self.scratch / "home/.cache/tfsift"
+        cache.mkdir(parents=True)
+        (cache / "hcl-grammar.bin").symlink_to(tools.CACHE / "hcl-grammar.bin")
+        return self.scratch / "home"
 
     def _settings(self) -> dict[str, str]:
-        config = self.scratch / "cli.tfrc"
-        mirror = json.dumps(str(tools.PLUGINS))
-        config.write_text(f"provider_installation {{\n  filesystem_mirror {{ path = {mirror} }}\n}}\n")
         path = [tools.TOOLS / "bin", Path(sys.executable).parent, os.environ["PATH"]]
-        return {
+        whole = self._whole_providers
+        mirror = providers.whole(self.scratch) if whole else providers.quick(self.scratch, self._files.values())
+        return mirror | {
             "PATH": os.pathsep.join(map(str, path)),
             "TFSIFT_BINARY": self.binary,
-            "TF_CLI_CONFIG_FILE": str(config),
             "TF_INPUT": "0",
+            "TG_TF_PATH": self.binary,
+            "TG_NON_INTERACTIVE": "true",
             "CHECKPOINT_DISABLE": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_CONFIG_COUNT": "1",
             "GIT_CONFIG_KEY_0": f"url.file://{self.scratch}/remote/.insteadOf",
             "GIT_CONFIG_VALUE_0": "https://git.example.com/",
-            "PYTHONDONTWRITEBYTECODE": "1",
         }
 
     def _initialise(self) -> None:
@@ -153,12 +201,14 @@ class Stage:
             (self.scratch / "outside.py").write_bytes(self._files["outside.py"])
         self._lay("remote/", self.scratch / "remote")
         for module in self.scratch.glob("remote/*"):
-            self._commit(module)
+            self.commit("Release", module)
             self.run("git", "tag", "v1.0.0", cwd=module)
         self._lay("config/", self.root)
-        (self.root / ".gitignore").write_text(".terraform*\n*.tfstate*\n")
-        self._commit(self.root)
-        self.terraform("init")
+        self._lay("applied/", self.root)
+        (self.root / ".gitignore").write_text(_IGNORED)
+        self.commit("Applied")
+        for root in self.roots:
+            self.terraform("init", root=root)
 
     def _lay(self, prefix: str, target: Path) -> None:
         for name, content in self._files.items():
@@ -167,30 +217,9 @@ class Stage:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)
 
-    def _commit(self, folder: Path) -> None:
-        author = ("-c", "user.name=stage", "-c", "user.email=stage@example.com")
-        self.run("git", "init", "-q", cwd=folder)
-        self.run("git", "add", "-A", cwd=folder)
-        self.run("git", *author, "commit", "-qm", "case", cwd=folder)
 
-
-def planned(plan: Mapping[str, Any]) -> Changes:
-    """Each address with its action or, for an update, the paths that change. Imports and forgets change nothing."""
-    found: Changes = {}
-    for resource in plan.get("resource_changes", []):
-        change = resource["change"]
-        if change["actions"] == ["update"]:
-            paths = []
-            for name in sorted(change["before"].keys() - {"tags_all"}):
-                before, after = change["before"][name], change["after"].get(name)
-                if isinstance(before, dict) and isinstance(after, dict):
-                    paths += [f'{name}["{k}"]' for k in sorted(before | after) if before.get(k) != after.get(k)]
-                elif before != after:
-                    paths.append(name)
-            found[resource["address"]] = paths
-        elif change["actions"] not in (["no-op"], ["forget"]):
-            found[resource["address"]] = "replace" if len(change["actions"]) == 2 else change["actions"][0]
-    return found
+def qualified(root: str, address: str) -> str:
+    return address if root == "." else f"{root}:{address}"
 
 
 def _read_case(folder: Path) -> dict[str, bytes]:
@@ -202,6 +231,6 @@ def _read_case(folder: Path) -> dict[str, bytes]:
 def _as_case(files: Mapping[str, str | bytes]) -> dict[str, bytes]:
     case = {}
     for name, content in files.items():
-        in_root = name != "outside.py" and not name.startswith(("applied/", "remote/"))
-        case[f"config/{name}" if in_root else name] = content.encode() if isinstance(content, str) else content
+        is_placed = name in ("outside.py", "case.toml") or name.startswith(("config/", "applied/", "base/", "remote/"))
+        case[name if is_placed else f"config/{name}"] = content.encode() if isinstance(content, str) else content
     return case

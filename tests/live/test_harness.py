@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.live import tools
+from tests.live.changes import planned
 from tests.live.mocks import without_credentials
-from tests.live.stage import planned
 
 
 def test_a_stage_inherits_no_credentials():

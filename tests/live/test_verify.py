@@ -1,6 +1,5 @@
 """`--verify` and history against real plans."""
 
-import hashlib
 import json
 import subprocess
 import threading
@@ -10,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.builders import here
+from tests.live.judge import checksums
 from tests.live.stage import CASES, Stage
 from tfsift import Project
 
@@ -23,11 +23,6 @@ from other_owner import add_project_metadata
 def act():
     add_project_metadata("acme", {"agent": "fleet"})
 """
-
-
-def checksums(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and not {".git", ".tfsift"} & set(path.parts))
-    return {path: hashlib.sha256(path.read_bytes()).digest() for path in files if path.stat().st_size < 10**7}
 
 
 def run(stage, *words, cwd=None):
@@ -127,27 +122,6 @@ def test_a_split_is_verified_on_a_remote_backend_that_is_only_read(binary, state
         assert (status, "0 changes left, with 1 import and 1 forget" in said) == (0, True), said
         assert "must not be applied" in said
         assert set(calls) == {"GET"}
-
-
-@pytest.mark.parametrize(
-    ("case", "marks", "left"),
-    [
-        ("foreign-tags", ["--suggested"], "2 changes"),
-        ("provision-date", ["--suggested"], "0 changes"),
-        ("spent-key", ["--ignore-here", "aws_instance.node", "user_data"], "1 change"),
-        (
-            "ignored-prefix",
-            ["--vendor", "--ignore-here", "module.network.aws_subnet.public[0]", 'tags["kubernetes.io/role/elb"]'],
-            "0 changes",
-        ),
-    ],
-)
-def test_each_kind_of_patch_is_verified(case, marks, left):
-    with Stage(CASES / case) as stage:
-        before = checksums(stage.root)
-        status, said = run(stage, "patch", stage.saved_plan, "--verify", *marks)
-        assert (status, f"Patch verified. The new plan has {left} left." in said) == (0, True), said
-        assert checksums(stage.root) == before
 
 
 def test_where_no_proof_can_be_had_the_patch_stays_unverified():

@@ -1,4 +1,4 @@
-"""Installs the binaries, the providers and moto into $TFSIFT_LAB (about 2.5 GB)."""
+"""Installs the binaries, the providers, Kubernetes and moto into $TFSIFT_LAB."""
 
 import os
 import shutil
@@ -11,14 +11,19 @@ from filelock import FileLock
 LAB = Path(os.environ.get("TFSIFT_LAB") or Path.home() / ".cache/tfsift-lab").absolute()
 TOOLS = LAB / "tools"
 PLUGINS = TOOLS / "plugins"
+CACHE = LAB / "cache"
 VENV = LAB / "venv"
 PYTHON = VENV / "bin/python"
 
 BINARIES = ("terraform", "tofu")
-MOTO = "5.2.7"
+LIBRARIES = {"moto[server]": "5.2.7", "grpcio": "1.86.1"}
 PACKAGES = {
     "terraform": "1.15.5",
     "opentofu": "1.11.5",
+    "terragrunt": "1.0.6",
+    "etcd": "3.4.16",
+    "kubernetes-client": "1.34.3",
+    "kubernetes-server": "1.34.3",
     "terraform-provider-aws": "6.46.0",
     "terraform-provider-azuread": "3.8.0",
     "terraform-provider-azurerm": "4.74.0",
@@ -38,9 +43,10 @@ def install() -> None:
     """Adds whatever is missing; takes milliseconds when nothing is."""
     LAB.mkdir(parents=True, exist_ok=True)
     with FileLock(LAB / "install.lock"):
+        CACHE.mkdir(exist_ok=True)
         _install_packages()
         _share_providers_with_tofu()
-        _install_moto()
+        _install_libraries()
 
 
 def _install_packages() -> None:
@@ -67,11 +73,13 @@ def _share_providers_with_tofu() -> None:
             link.hardlink_to(file)
 
 
-def _install_moto() -> None:
-    if PYTHON.exists() and any(VENV.glob(f"lib/*/site-packages/moto-{MOTO}.dist-info")):
-        return
-    _run(sys.executable, "-m", "venv", "--clear", VENV)
-    _run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", f"moto[server]=={MOTO}")
+def _install_libraries() -> None:
+    if not PYTHON.exists():
+        _run(sys.executable, "-m", "venv", "--clear", VENV)
+    records = (f"lib/*/site-packages/{name.partition('[')[0]}-{pin}.dist-info" for name, pin in LIBRARIES.items())
+    if not all(any(VENV.glob(record)) for record in records):
+        pins = [f"{name}=={pin}" for name, pin in LIBRARIES.items()]
+        _run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *pins)
 
 
 def _run(*command: str | Path) -> None:

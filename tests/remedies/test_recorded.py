@@ -11,8 +11,8 @@ from tfsift_tui.cli import main
 
 TRIALS = [
     pytest.param(file.parent.name, trial, id=f"{file.parent.name}/{trial['name']}")
-    for file in sorted(CASES.glob("*/case.toml"))
-    for trial in tomllib.loads(file.read_text())["trial"]
+    for file in sorted(CASES.glob("*/plan.json"))
+    for trial in tomllib.loads(file.with_name("case.toml").read_text())["trial"]
 ]
 
 
