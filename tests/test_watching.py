@@ -23,10 +23,10 @@ LONGER_THAN_A_BURST = 0.7
 
 
 class Watching:
-    def __init__(self, folder, plan_file=None):
+    def __init__(self, folder, plan_file=None, arguments=()):
         write_files(folder, FILES)
         self.folder, self.fake, self._events = folder, FakeTerraform(folder, PLAN), queue.Queue()
-        project = Project(folder / "root", str(self.fake.path), ["-var-file=../vars/prod.tfvars"])
+        project = Project(folder / "root", str(self.fake.path), ["-var-file=../vars/prod.tfvars", *arguments])
         self.watcher = Watcher(project, self._events.put, plan_file)
 
     def outcome(self):
@@ -117,3 +117,18 @@ def test_a_plan_file_is_read_again_and_runs_nothing(tmp_path):
     finally:
         watching.watcher.stop()
     assert watching.fake.runs == []
+
+
+def test_a_newer_save_cancels_a_plan_that_is_out_of_date(tmp_path):
+    watching = Watching(tmp_path, arguments=["-target=aws_vpc.main"])  # so that its refresh serves no later plan
+    watching.fake.hold()
+    watching.watcher.start()
+    try:
+        wait_for(lambda: len(watching.fake.runs) == 1)
+        watching.save("root/main.tf", "newer")
+        wait_for(lambda: len(watching.fake.runs) >= 2)
+        assert not is_alive(watching.fake.runs[0][0])
+        watching.fake.release()
+        assert isinstance(watching.outcome(), Review)
+    finally:
+        watching.watcher.stop()

@@ -1,8 +1,13 @@
 """The judgement of a patch, given the plans without and with it."""
 
+from dataclasses import replace
+
 import pytest
+from msgspec import structs
 
 from tests.builders import foreign_tag, here, plan, resource, review
+from tfsift import Offer, Verdict
+from tfsift.classify.change import HiddenEdit
 from tfsift.review.outcomes import compare
 
 SOURCE = 'resource "aws_vpc" "a" {}\nresource "aws_vpc" "b" {}\n'
@@ -54,3 +59,45 @@ def test_a_real_row_may_go_only_if_it_is_the_one_marked(tmp_path):
 def test_a_data_source_that_is_read_sooner_is_not_swallowed(tmp_path):
     read = resource("data.aws_vpc.d", None, {}, actions=["read"])
     assert judged(tmp_path, [NOISE, read], []).status == "verified"
+
+
+def noise_and_its_offer(tmp_path):
+    reviewed = review(tmp_path, plan(NOISE), SOURCE)
+    return reviewed.changes[0], reviewed.offer(here("aws_vpc.a", 'tags["Backup"]'))
+
+
+@pytest.mark.parametrize(
+    ("doubt", "status"),
+    [({"hidden": (HiddenEdit("main.tf:1", "a", "b"),)}, "failed"), ({"unread": True}, "unverified")],
+)
+def test_an_ignore_must_not_end_what_the_plan_cannot_show(tmp_path, doubt, status):
+    row, offer = noise_and_its_offer(tmp_path)
+    doubted = structs.replace(row, **doubt)
+    assert compare([row], [], [offer]).status == "verified"
+    assert compare([doubted], [], [offer]).status == status
+    assert compare([row], [], [offer], reviewed=[doubted]).status == status
+
+
+def test_an_unread_value_that_the_patch_makes_known_hid_nothing(tmp_path):
+    row, offer = noise_and_its_offer(tmp_path)
+    follower = structs.replace(row, address="aws_vpc.b", unread=True)
+    assert compare([row, follower], [], [replace(offer, silences=(row, follower))]).status == "verified"
+
+
+@pytest.mark.parametrize(("verdict", "status"), [(Verdict.NOISE, "verified"), (Verdict.UNSURE, "failed")])
+def test_of_what_a_target_left_out_only_noise_may_go(tmp_path, verdict, status):
+    row, offer = noise_and_its_offer(tmp_path)
+    other = structs.replace(row, address="aws_vpc.a[1]", verdict=verdict)
+    assert compare([row, other], [], [offer], unseen={other.address}).status == status
+
+
+@pytest.mark.parametrize(("replaced", "status"), [((), "verified"), ([["cidr_block"]], "failed")])
+def test_a_move_may_reveal_an_update_but_no_replacement(tmp_path, replaced, status):
+    renamed = [resource("aws_vpc.old", {"cidr_block": "1"}, None), resource("aws_vpc.b", None, {"cidr_block": "2"})]
+    moved = resource(
+        "aws_vpc.b", {"cidr_block": "1"}, {"cidr_block": "2"}, replace=replaced, previous_address="aws_vpc.old"
+    )
+    before, after = (review(tmp_path, plan(*rows), SOURCE).changes for rows in (renamed, [moved]))
+    offer = Offer(here("aws_vpc.old", None), "move", before, reveals=("aws_vpc.old", "aws_vpc.b"))
+    result = compare(before, after, [offer])
+    assert (result.status, len(result.uncovered)) == (status, int(not replaced))
