@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import app, commands
+from bench import app, commands, planning
 from bench.measuring import SOURCES
 
 PARTS = {
@@ -14,6 +14,7 @@ PARTS = {
     "start": app.first_frame,
     "keys": app.keys,
     "patch": commands.wide_patch,
+    "planning": planning.against_the_binary,
 }
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():

@@ -3,13 +3,16 @@
 import json
 import subprocess
 import threading
+import time
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from tests.builders import here
 from tests.live.judge import checksums
+from tests.live.spying import Spy
 from tests.live.stage import CASES, Stage
 from tfsift import Project
 
@@ -122,6 +125,85 @@ def test_a_split_is_verified_on_a_remote_backend_that_is_only_read(binary, state
         assert (status, "0 changes left, with 1 import and 1 forget" in said) == (0, True), said
         assert "must not be applied" in said
         assert set(calls) == {"GET"}
+
+
+AWKWARD = """\
+variable "second" {}
+
+resource "random_id" "needs_a_provider" {
+  byte_length = 1
+}
+
+resource "terraform_data" "placed" {
+  triggers_replace = abspath(path.module)
+  input            = timestamp()
+}
+
+resource "terraform_data" "pair" {
+  count = 2
+  input = count.index == 0 ? timestamp() : var.second
+}
+"""
+ENCRYPTION = """\
+variable "passphrase" {}
+
+terraform {
+  encryption {
+    key_provider "pbkdf2" "own" {
+      passphrase = var.passphrase
+      iterations = 200000
+    }
+    method "aes_gcm" "own" { keys = key_provider.pbkdf2.own }
+    state {
+      method   = method.aes_gcm.own
+      enforced = true
+    }
+  }
+}
+"""
+
+
+@pytest.mark.parametrize("binary", BINARIES)
+def test_a_proof_is_of_the_whole_source_wherever_it_is_copied_to(binary):
+    with Stage({"main.tf": AWKWARD}, binary, apply=False) as stage:
+        secret = ["-var=passphrase=an-example-passphrase"] * (binary == "tofu")
+        if secret:
+            (stage.root / "encryption.tf").write_text(ENCRYPTION)
+        stage.terraform("apply", "-auto-approve", "-var=second=old", *secret)
+        cache, settings = stage.scratch / "cache", Path(stage.env["TF_CLI_CONFIG_FILE"])
+        cache.mkdir()
+        settings.write_text(f'{settings.read_text()}plugin_cache_dir = "{cache}"\n')
+        stage.env |= {"TF_LOG": "INFO", "TF_CLI_ARGS_plan": "-detailed-exitcode -var second=new"}
+
+        def proof(address):
+            return run(
+                stage, "patch", "--verify", "--ignore-here", address, "input", "--", f"-target={address}", *secret
+            )
+
+        status, said = proof("terraform_data.placed")
+        assert (status, "Patch verified" in said) == (0, True), said
+        if not secret:  # each command derives the key anew, which is slow
+            status, said = proof("terraform_data.pair[0]")
+            assert (status, "It swallows terraform_data.pair[1] input" in said) == (3, True), said
+        assert list(cache.iterdir()) == []
+
+
+def test_a_saved_plan_is_the_unpatched_side_until_a_file_changes(monkeypatch):
+    source = 'resource "terraform_data" "a" {\n  input = plantimestamp()\n}\n'
+    source += 'resource "terraform_data" "b" {\n  input = file("b.txt")\n}\n'
+    with Stage({"main.tf": source, "b.txt": "1"}, apply=False) as stage:
+        monkeypatch.setattr("os.environ", stage.env)
+        stage.deploy()
+        time.sleep(1)  # a plan's time has whole seconds
+        stage.terraform("plan", "-out", stage.saved_plan)
+        spy = Spy(stage)
+        project = Project(stage.root, str(spy.path))
+        review = project.review(stage.saved_plan)
+        patch = review.patch([here("terraform_data.a", "input")])
+        assert (project.verify(review, patch).summary, spy.refreshes) == ("The new plan has 0 changes left.", [False])
+        (stage.root / "b.txt").write_text("2")
+        assert (project.verify(review, patch).summary, len(spy.runs)) == ("The new plan has 1 change left.", 3)
+        assert (project.verify(review, patch).status, len(spy.runs)) == ("verified", 4)
 
 
 def test_where_no_proof_can_be_had_the_patch_stays_unverified():

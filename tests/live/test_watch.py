@@ -1,24 +1,18 @@
-"""Watch mode against real Terraform: an edit, a broken file, a repair, a burst of saves and a quit during a plan."""
+"""Watch mode against real Terraform: an edit, a broken file, a repair, a newer save and a quit during a plan."""
 
-import asyncio
 import os
+import queue
 import tempfile
 
 import pytest
 
 from tests.app.driving import app_for, driven, using
 from tests.app.fake_terraform import is_alive
+from tests.live.spying import Spy
 from tests.live.stage import CASES, Stage
+from tests.live.test_verify import ADD_AGENT, BINARIES
 from tfsift import Project
-
-# Notes each plan's process, and holds it back while a file exists.
-WRAPPER = """#!/bin/sh
-if [ "$1" = plan ]; then
-  echo $$ >> ../plans
-  while [ -e ../held ]; do sleep 0.05; done
-fi
-exec terraform "$@"
-"""
+from tfsift.workspace.watching import Planning, Watcher
 
 
 @pytest.fixture
@@ -37,20 +31,15 @@ def stage(monkeypatch):
 @pytest.mark.live
 @driven
 async def test_watch_follows_an_editing_author(stage):
-    binary, held, source = stage.scratch / "terraform", stage.scratch / "held", stage.root / "main.tf"
-    binary.write_text(WRAPPER)
-    binary.chmod(0o755)
+    spy, source = Spy(stage), stage.root / "main.tf"
     state = (stage.root / "terraform.tfstate").read_bytes()
-
-    def plans():
-        return list(map(int, (stage.scratch / "plans").read_text().split()))
 
     def save(text):
         swap = source.with_suffix(".swp")
         swap.write_text(text)
         swap.replace(source)
 
-    app = app_for(Project(stage.root, str(binary)), watch=True)
+    app = app_for(Project(stage.root, str(spy.path)), watch=True)
     async with using(app) as user:
         await user.until("gke-primary-cidr")
         await user.find("gke")
@@ -73,23 +62,78 @@ async def test_watch_follows_an_editing_author(stage):
         await user.until("no difference")
         assert "last good one" not in user.words
 
-        before = len(plans())
-        held.touch()
+        before = len(spy.runs)
+        spy.held.touch()
         save(f"{edited}# first\n")
-        await user.until(lambda: len(plans()) == before + 1)
-        for number in range(8):
-            save(f"{edited}# {number}\n")
-            await asyncio.sleep(0.1)
-        held.unlink()
-        await user.until(lambda: len(plans()) > before + 1 and not app.activities)
-        await asyncio.sleep(1)
-        assert (len(plans()), user.marks) == (before + 2, marks)
-
-        await user.press("r")
-        await user.until(lambda: len(plans()) == before + 3)
+        await user.until(lambda: len(spy.runs) > before)
+        save(f"{edited}# second\n")
+        await user.until(lambda: len(spy.runs) > before + 1)
+        assert not is_alive(spy.runs[before].pid)
+        assert user.marks == marks
         await user.press("q")
 
-    assert not any(map(is_alive, plans()))
+    assert not any(is_alive(run.pid) for run in spy.runs)
     assert not list((stage.scratch / "tmp").glob("tfsift-scratch-*"))
     assert not (stage.root / ".terraform.tfstate.lock.info").exists()
     assert (stage.root / "terraform.tfstate").read_bytes() == state
+
+
+EDITED = """\
+variable "team" {}
+
+locals {
+  region = "us-east1"
+}
+
+provider "google" {
+  region = local.region
+}
+
+resource "google_compute_project_metadata" "this" {
+  project  = "acme"
+  metadata = { team = var.team }
+}
+"""
+
+
+def rows(review):
+    values = (
+        row.difference and (row.difference.state, row.difference.live, row.difference.config) for row in review.changes
+    )
+    return [(row.key, row.verdict, row.cause, row.why) for row in review.changes], list(values)
+
+
+@pytest.mark.live
+@pytest.mark.parametrize("binary", BINARIES)
+def test_a_review_on_the_last_refresh_equals_a_full_one(binary, monkeypatch):
+    with Stage({"main.tf": EDITED, "a.auto.tfvars": 'team = "a"\n', "outside.py": ADD_AGENT}, binary) as stage:
+        monkeypatch.setattr("os.environ", stage.env)
+        spy, events = Spy(stage), queue.Queue()
+        watcher = Watcher(Project(stage.root, str(spy.path)), events.put)
+
+        def after(action, *arguments):
+            """The next review, and whether its last plan refreshed."""
+            action(*arguments)
+            while isinstance(event := events.get(timeout=300), Planning):
+                pass
+            return event, spy.refreshes[-1]
+
+        def save(name, text):
+            (stage.root / "swap").write_text(text)
+            (stage.root / "swap").replace(stage.root / name)
+
+        try:
+            first, _ = after(watcher.start)
+            fast, refreshed = after(save, "a.auto.tfvars", 'team = "b"\n')
+            assert (refreshed, fast.refreshed) == (False, first.refreshed)
+            full, refreshed = after(watcher.plan_again)
+            assert (refreshed, full.refreshed > first.refreshed) == (True, True)
+            assert rows(fast) == rows(full)
+            assert sorted(row.verdict for row in fast.changes) == ["noise", "real"]
+
+            assert after(save, "main.tf", EDITED.replace("us-east1", "us-west1"))[1]
+            stage.terraform("apply", "-auto-approve")
+            applied, refreshed = after(save, "b.tf", "# only a comment\n")
+            assert (refreshed, applied.changes) == (True, ())
+        finally:
+            watcher.stop()

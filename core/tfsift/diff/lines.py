@@ -99,9 +99,9 @@ def _node(node: Node, unfolded: bool, depth: int) -> Iterator[Line]:
         yield from _value(node, label, comment, room, depth)
         if unfolded:
             yield from lines_of(node.children, True, depth + 1)
-    elif sign != CHANGED and (text := _inline(node, room, unfolded)) is not None:
-        yield Line(sign, depth, label + text + comment, role)
-    elif sign == CHANGED and (text := _both_lists(node, room)):
+    elif (sign != CHANGED and (text := _inline(node, room, unfolded)) is not None) or (
+        sign == CHANGED and (text := _both_lists(node, room))
+    ):
         yield Line(sign, depth, label + text + comment, role)
     elif sign == CHANGED and not unfolded and all(child.fold for child in node.children):
         opening, closing = _wrapped(node, *_BRACKETS[node.kind])

@@ -122,7 +122,9 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     places = listed(list(map(str, entry.set_at))) if entry.set_at else ""
     what = f"{names[0]} ({', '.join(dict.fromkeys(words))})" if words else names[0]
     parts = [what, f"[{', '.join(dict.fromkeys(verdicts))}]", places]
-    return Line(SIGNS.get("update" if action == "drift" else action, "?"), 0, "  ".join(filter(None, parts)), Role.HEADING)
+    return Line(
+        SIGNS.get("update" if action == "drift" else action, "?"), 0, "  ".join(filter(None, parts)), Role.HEADING
+    )
 
 
 def entry_lines(entry: Entry, unfolded: bool = False, within: str = "") -> Iterator[Line]:

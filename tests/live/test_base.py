@@ -1,0 +1,75 @@
+"""`--base` against real plans."""
+
+import time
+
+import pytest
+
+from tests.builders import write_files
+from tests.live.spying import Spy
+from tests.live.stage import Stage
+from tests.live.test_verify import BINARIES, checksums
+from tfsift import Project, TfsiftError
+
+pytestmark = pytest.mark.live
+
+
+def block(name, value):
+    return f'resource "terraform_data" "{name}" {{\n  input = {value}\n}}\n'
+
+
+def source(merged="1", default="1", name="old", more=""):
+    variables = f'variable "file" {{}}\nvariable "flag" {{}}\nvariable "default" {{ default = {default} }}\n'
+    blocks = "".join(block(one, f"var.{one}") for one in ("file", "flag", "default"))
+    blocks += block("merged", merged) + block(name, merged) + block("clock", "plantimestamp()")
+    return variables + blocks + more
+
+
+BRANCH = """
+moved {
+  from = terraform_data.old
+  to   = terraform_data.new
+}
+import {
+  to = terraform_data.imported
+  id = "x"
+}
+resource "terraform_data" "imported" {}
+"""
+
+
+@pytest.mark.parametrize("binary", BINARIES)
+def test_the_base_is_planned_on_the_branchs_refresh(binary, monkeypatch):
+    files = {"main.tf": source(more=block("reverted", "1")), "prod.tfvars": "file = 1\n"}
+    with Stage(files, binary, apply=False) as stage:
+        monkeypatch.setattr("os.environ", stage.env)
+        stage.terraform("apply", "-auto-approve", "-var-file=prod.tfvars", "-var=flag=1")
+        time.sleep(1)  # so that the clock has moved
+        write_files(stage.root, {"main.tf": source("2", more=block("reverted", "2"))})
+        who = ("-c", "user.name=a", "-c", "user.email=a@example.com")
+        stage.run("git", *who, "commit", "-am", "Merged, not applied")
+        arguments, by_hand = ["-var-file=prod.tfvars", "-var=flag=2"], stage.scratch / "base.tfplan"
+        stage.terraform("plan", *arguments, "-out", by_hand)
+        branch = source("2", "2", "new", block("reverted", "1") + BRANCH)
+        write_files(stage.root, {"main.tf": branch, "prod.tfvars": "file = 2\n"})
+        stage.terraform("plan", *arguments, "-out", stage.saved_plan)
+        before, spy = checksums(stage.root), Spy(stage)
+
+        project = Project(stage.root, str(spy.path))  # which is not told the plan's variables
+        review = project.review(stage.saved_plan)
+        for base in ("HEAD", by_hand):
+            compared = project.compare(review, base)
+            rows = {(row.address.partition(".")[2], row.path or row.action): row.since_base for row in compared.changes}
+            assert rows == {
+                **{(name, "input"): "standing" for name in ("merged", "new", "flag", "clock")},
+                **dict.fromkeys([("file", "input"), ("default", "input")], "introduced"),
+                **dict.fromkeys([("new", "move"), ("imported", "import")], "introduced"),
+            }
+            assert [row.key for row in compared.ended] == [("terraform_data.reverted", "input")]
+        assert (spy.refreshes, checksums(stage.root)) == ([False], before)
+
+        write_files(stage.root, {"broken.tf": block("broken", "var.missing")})
+        stage.run("git", "add", "broken.tf")
+        stage.run("git", *who, "commit", "-m", "Break the base")
+        (stage.root / "broken.tf").unlink()
+        with pytest.raises(TfsiftError, match=r"Cannot plan the base, HEAD at \w{7}.*broken.tf:2"):
+            project.compare(review, "HEAD")
