@@ -12,6 +12,7 @@ from tfsift.providers.catalog import ProviderIgnore, catalog_for, provider_of
 from tfsift.remedies import deliberate
 from tfsift.remedies.coverage import Coverer
 from tfsift.remedies.deliberate import KeyPattern
+from tfsift.remedies.flow import kept_configured
 from tfsift.remedies.intents import HideKey, IgnorePath
 from tfsift.remedies.situation import Situation
 
@@ -21,9 +22,12 @@ def missed_rules(situation: Situation, rules: Sequence[Rule]) -> Iterator[Concer
     for rule in rules:
         coverage = Coverer(situation, rule).cover()
         why = f"It misses the global rule for {rule.path}{' as a prefix' * rule.prefix}."
-        is_certain = all(row.verdict is Verdict.NOISE for row in situation.with_followers(coverage.silenced))
+        reached = situation.with_followers(coverage.silenced)
+        is_certain = all(row.verdict is Verdict.NOISE and not (row.hidden or row.unread) for row in reached)
         for intent in coverage.intents:
             fix = [intent] if is_certain else []
+            if fix and isinstance(intent, IgnorePath):
+                fix += kept_configured(situation, intent.declared, intent.steps).intents
             if isinstance(intent, IgnorePath):
                 yield concern(
                     situation, "misses-rule", intent.declared.address, intent.declared.declaration.block, why, fix

@@ -19,6 +19,7 @@ from tfsift.patch import general
 from tfsift.patch.draft import Draft
 from tfsift.patch.vendoring import vendor
 from tfsift.plan.paths import Steps, format_path
+from tfsift.remedies import terragrunt
 from tfsift.remedies.intents import (
     AppendBlocks,
     DropIgnore,
@@ -27,10 +28,12 @@ from tfsift.remedies.intents import (
     Intent,
     Record,
     Redirect,
+    Rekey,
     ReplaceText,
     Restructure,
     Vendor,
 )
+from tfsift.remedies.keys.rewriting import rekeyed
 from tfsift.remedies.split.rewriting import redirections, restructured
 
 _I = TypeVar("_I")
@@ -50,6 +53,7 @@ def _once_each(configuration: Configuration, intents: list[_S], part: Callable[[
 def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
     draft, intents = Draft(configuration), list(given)
     edits, ranges = _only(Edit, intents), _only(ReplaceText, intents)
+    ranges += rekeyed(configuration, _only(Rekey, intents))
     general.check_apart(configuration, edits, ranges, _only(Restructure, intents))
     downloaded = {one.call.module.folder for one in _only(Vendor, intents)}
     in_copies = [one for one in ranges if not downloaded.isdisjoint(one.path.parents)]
@@ -61,16 +65,19 @@ def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
     general.edit(draft, edits)
     _check_ignores_survive(_only(Restructure, intents), _only(IgnorePath, intents))
     _restructure(draft, _only(Restructure, intents))
+    general.append(draft, _only(AppendBlocks, intents))
     for redirect in _once_each(configuration, _only(Redirect, intents), lambda intent: str(intent.replacements)):
         draft.splice(redirections(draft.module(redirect.declared.call), redirect))
     for dropped in _only(DropIgnore, intents):
         draft.splice(_without_entry(draft.declaration(dropped.declared), dropped.text))
     draft.splice(list(_ignores(draft, _only(IgnorePath, intents))))
     _hide_keys(draft, _only(HideKey, intents))
-    general.append(draft, _only(AppendBlocks, intents))
     if records := _only(Record, intents):
         path = draft.real(configuration.folder / settings.FILE_NAME)
         draft.write(path, settings.with_entries(draft.read(path), [record.entry for record in records]) or b"")
+    for path in draft.edited:
+        if why := terragrunt.why_lost(configuration, path):
+            raise RefusedError(f"An edit of {path.name} would be lost: {why}.", "Name the module's own folder with -C.")
     return draft
 
 

@@ -91,13 +91,36 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return self.facts.get(parent_type) or self.facts.get(parent_type.removesuffix("_v1"))
 
 
+class OwnIgnore(Struct, frozen=True, forbid_unknown_fields=True):
+    """A resource's own list of the fields in `path` that others may change. The provider makes `path` from `source`."""
+
+    types: Patterns
+    path: str
+    source: str
+    argument: str
+    defaults: tuple[str, ...]
+    """What the list holds until it is written."""
+    harmless: tuple[str, ...]
+    """Fields that need no warning. The catalog's guards do not see into a value with no schema."""
+
+
 class _File(Struct, forbid_unknown_fields=True):
     recipe: tuple[Recipe, ...] = ()
+    own_ignore: tuple[OwnIgnore, ...] = ()
 
 
 @cache
+def _file(provider: str) -> _File:
+    return read_data("recipes", provider, _File)
+
+
+def own_ignore_for(resource_type: str, attribute: str) -> OwnIgnore | None:
+    entries = _file(provider_of(resource_type)).own_ignore
+    return next((one for one in entries if one.path == attribute and matches(one.types, resource_type)), None)
+
+
 def recipes_of(provider: str) -> tuple[Recipe, ...]:
-    return read_data("recipes", provider, _File).recipe
+    return _file(provider).recipe
 
 
 def has_recipe(resource_type: str) -> bool:

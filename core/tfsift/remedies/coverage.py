@@ -10,13 +10,18 @@ from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared, Provider
 from tfsift.errors import RefusedError
 from tfsift.hcl.expressions import List
-from tfsift.plan.paths import Key, dotted, parse_path, starts_with
+from tfsift.plan.model import live_values, planned_values
+from tfsift.plan.paths import Key, dotted, parse_path, starts_with, value_at
 from tfsift.providers.catalog import ProviderIgnore, catalog_for, matches, provider_of
-from tfsift.remedies import deliberate
+from tfsift.remedies import deliberate, terragrunt
 from tfsift.remedies.deliberate import KeyPattern
+from tfsift.remedies.flow import kept_configured
 from tfsift.remedies.intents import HideKey, IgnorePath, Intent
 from tfsift.remedies.situation import Situation
 from tfsift.remedies.survey import Survey
+
+_DIFFERS_IF_SET = "If a resource ever sets a hidden key, it differs on every plan; `tfsift audit` finds that."
+_ERASED_BY_FIRST_KEY = "Before a resource with no keys in this map gets its first, ignore the hidden key on its block."
 
 
 @dataclass
@@ -30,6 +35,14 @@ class Coverage:
     """Why a provider's own setting is not used."""
     also_set: list[str] = field(default_factory=list)
     """Blocks that get the ignore for one instance's sake, and set the key in another."""
+    caveats: list[str] = field(default_factory=list)
+
+
+def _has_own_key(row: Change) -> bool:
+    """A provider that drops hidden keys on reading takes a map with no others for missing, and writes it whole."""
+    assert row.resource
+    live, planned = (value_at(read(row.resource), row.steps[:-1]) for read in (live_values, planned_values))
+    return isinstance(live, dict) and isinstance(planned, dict) and not live.keys().isdisjoint(planned)
 
 
 class Coverer:
@@ -113,6 +126,7 @@ class Coverer:
             self.coverage.obstacles.append(f"{name} is not used on the provider {provider}: {obstacle}.")
             return False
         self.coverage.intents.append(intent)
+        self.coverage.caveats += [_DIFFERS_IF_SET, *[_ERASED_BY_FIRST_KEY] * self.setting.misses_stored_keys]
         return True
 
     def _is_needless(self, providers: list[Provider]) -> bool:
@@ -136,7 +150,10 @@ class Coverer:
         assert self.setting
         declaration, name = provider.declaration, self.setting.block or self.setting.argument
         if declaration is None:
-            return "its block was not found" if provider.alias else None
+            if provider.alias or self.situation.plan.provider_expressions(str(provider)):
+                return "its block was not found"
+            is_generated = terragrunt.may_generate(self.situation.configuration)
+            return "Terragrunt may generate its block, and a second one would break the plan" if is_generated else None
         if provider.call.parent and provider.is_empty:
             return "its block is empty, and with a setting it could no longer take a provider from its caller"
         holder = declaration.holder(name) or declaration.block
@@ -157,6 +174,10 @@ class Coverer:
                 row.verdict is Verdict.REAL or (row.verdict is Verdict.UNSURE and not self.marked)
             ):
                 return f"it would also hide a change to {row.address} that is not noise"
+            if row.hidden or row.unread:
+                return f"it might also hide an edit of {row.address}"
+            if self.setting.misses_stored_keys and not _has_own_key(row):
+                return f"the first key of its own that {row.address} gets would erase a hidden one, unseen"
         if any(
             deliberate.in_defaults(situation, provider, name, pattern)
             for name in catalog_for(self.rule.provider).defaults
@@ -204,11 +225,15 @@ class Coverer:
             is_copied = all(call.module in self._vendored for call in declared.call.downloads)
             try:
                 vendored = situation.vendoring(declared, file, self.vendor and (bool(rows) or is_copied))
-            except RefusedError:
-                coverage.unreached[declared.address] = situation.why_not_editable(declared.call, file) or ""
+                flow = kept_configured(situation, declared, self.steps)
+            except RefusedError as error:
+                coverage.unreached[declared.address] = (
+                    situation.why_not_editable(declared.call, file) or error.cause[:-1]
+                )
                 return
             self._vendored.update(one.call.module for one in vendored)
-            coverage.intents += [*vendored, IgnorePath(declared, self.steps, self.rule.reason)]
+            coverage.intents += [*vendored, IgnorePath(declared, self.steps, self.rule.reason), *flow.intents]
+            coverage.caveats += flow.caveats
             coverage.silenced += rows
             if self.pattern and rows and all(row.first_cause is Cause.FOREIGN_ENTRY for row in rows):
                 coverage.also_set += [one.address for one in self._setters(declared)]

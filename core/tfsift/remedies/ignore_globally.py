@@ -8,6 +8,7 @@ from tfsift.configuration.settings import Rule
 from tfsift.errors import RefusedError
 from tfsift.plan.paths import Key, format_path
 from tfsift.providers.catalog import provider_of
+from tfsift.providers.recipes import own_ignore_for
 from tfsift.remedies.coverage import Coverage, Coverer
 from tfsift.remedies.ignore_here import guard_of, row_caveats
 from tfsift.remedies.intents import HideKey, IgnorePath, Record, Vendor
@@ -66,6 +67,7 @@ def _joined(coverages: list[Coverage]) -> Coverage:
         whole.left_alone |= part.left_alone
         whole.obstacles += part.obstacles
         whole.also_set += part.also_set
+        whole.caveats += part.caveats
     return whole
 
 
@@ -92,19 +94,20 @@ def _offer(
     situation: Situation, mark: Mark, coverage: Coverage, reason: str, guard: str | None, caveats: list[str]
 ) -> Offer:
     vendored = [intent for intent in coverage.intents if isinstance(intent, Vendor)]
-    if any(isinstance(intent, HideKey) for intent in coverage.intents):
-        caveats.append("If a resource ever sets a hidden key, it differs on every plan; `tfsift audit` finds that.")
+    caveats += coverage.caveats
     caveats += [f"{address} also sets the key, and later edits of it will not apply." for address in coverage.also_set]
+    released = situation.released_by(coverage.silenced)
     left_out = coverage.unreached | {address: f"left alone, as {why}" for address, why in coverage.left_alone.items()}
     return Offer(
         mark,
         _summary(coverage),
-        situation.with_followers(coverage.silenced),
+        (*dict.fromkeys(coverage.silenced), *released),
         tuple(warnings_for(list(dict.fromkeys(coverage.silenced)), guard)),
         tuple(dict.fromkeys([*caveats, *coverage.obstacles, *vendoring_caveats(vendored)])),
         tuple(f"{address}: {why}" for address, why in left_out.items()),
         intents=tuple(coverage.intents),
         reason=reason,
+        released=released,
     )
 
 
@@ -112,7 +115,10 @@ def ignore_globally(situation: Situation, mark: Mark, quiet_blocks: bool = True)
     """Without `quiet_blocks` the offer is quick and tells what it silences, but must not be turned into a patch."""
     target = ignorable(situation, mark)
     row = target.row
-    situation.declared(row.address)
+    if own := own_ignore_for(situation.declared(row.address).type, str(target.steps[0])):
+        raise RefusedError(
+            f"ignore_changes does not work on {own.path}.", f"Ignore it here, which sets {own.argument}."
+        )
     reason = reason_for(situation, mark, row)
     rules = list(_rules(situation, mark, target, reason))
     coverage = _joined([Coverer(situation, rule, row, mark.vendor).cover(quiet_blocks) for rule in rules])

@@ -6,12 +6,17 @@ from tfsift.classify.change import Change
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.paths import Key, dotted, format_path
+from tfsift.providers.recipes import own_ignore_for
+from tfsift.remedies import computed_fields
+from tfsift.remedies.flow import kept_configured
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.reasons import reason_for
 from tfsift.remedies.situation import Situation, vendoring_caveats, warnings_for
 from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore, why_whole
 from tfsift.words import counted
+
+_Rows = tuple[Change, ...]
 
 
 def guard_of(situation: Situation, target: Target) -> str | None:
@@ -57,10 +62,12 @@ def ignore_here(situation: Situation, mark: Mark) -> Offer:
             f"The provider computes {steps[0]} from its defaults, and ignoring it leaves a difference that never ends.",
             "Ignore it globally, or change the provider's defaults.",
         )
+    if own := own_ignore_for(row.resource.type, str(steps[0])):
+        return computed_fields.offer(situation, mark, own)
     declared = situation.declared(row.address)
     holder = declared.declaration.ignore_holder
     vendored = situation.vendoring(declared, holder.file.path, mark.vendor)
-    silences, warnings = situation.context.once(
+    silences, released, warnings = situation.context.once(
         ("silenced here", declared.declaration, steps), lambda: _reach(situation, declared, target)
     )
     reason, place = reason_for(situation, mark, row), situation.configuration.place(holder)
@@ -68,20 +75,23 @@ def ignore_here(situation: Situation, mark: Mark) -> Offer:
         return Offer(
             mark, f"already ignored at {place}", silences, caveats=("The plan is older than the source: plan again.",)
         )
+    flow = kept_configured(situation, declared, steps)
     return Offer(
         mark,
         f"ignore_changes at {place}",
         silences,
         warnings,
-        (*row_caveats(target), *_reach_caveats(situation, declared), *vendoring_caveats(vendored)),
-        intents=(*vendored, IgnorePath(declared, steps, reason)),
+        (*row_caveats(target), *_reach_caveats(situation, declared), *flow.caveats, *vendoring_caveats(vendored)),
+        intents=(*vendored, IgnorePath(declared, steps, reason), *flow.intents),
         reason=reason,
+        released=released,
     )
 
 
-def _reach(situation: Situation, declared: Declared, target: Target) -> tuple[tuple[Change, ...], tuple[str, ...]]:
+def _reach(situation: Situation, declared: Declared, target: Target) -> tuple[_Rows, _Rows, tuple[str, ...]]:
     direct = situation.rows(declared, target.steps)
-    return situation.with_followers(direct), tuple(warnings_for(direct, guard_of(situation, target)))
+    released = situation.released_by(direct)
+    return (*direct, *released), released, tuple(warnings_for(direct, guard_of(situation, target)))
 
 
 def choices(situation: Situation, row: Change) -> list[Mark]:

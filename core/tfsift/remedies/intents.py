@@ -8,6 +8,7 @@ from tfsift.configuration.tree import Call, Declared, Provider
 from tfsift.hcl.setters import Edit
 from tfsift.plan.paths import Steps
 from tfsift.providers.catalog import ProviderIgnore
+from tfsift.remedies.keys.lists import Listed
 
 
 class IgnorePath(NamedTuple):
@@ -66,6 +67,13 @@ class Redirect(NamedTuple):
     replacements: tuple[tuple[tuple[str, ...], str], ...]
 
 
+class Rekey(NamedTuple):
+    """Turns a block's `count` into `for_each`, and rewrites all that refers to the block."""
+
+    declared: Declared
+    listed: Listed
+
+
 class ReplaceText(NamedTuple):
     """New text for a range of bytes in any file, as that file was read."""
 
@@ -86,5 +94,15 @@ class AppendBlocks(NamedTuple):
 
 
 Intent = (
-    IgnorePath | DropIgnore | HideKey | Record | Vendor | Restructure | Redirect | Edit | ReplaceText | AppendBlocks
+    IgnorePath
+    | DropIgnore
+    | HideKey
+    | Record
+    | Vendor
+    | Restructure
+    | Redirect
+    | Rekey
+    | Edit
+    | ReplaceText
+    | AppendBlocks
 )

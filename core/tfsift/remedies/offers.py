@@ -14,6 +14,7 @@ class Remedy(StrEnum):
     IGNORE_HERE = "ignore-here"
     IGNORE_GLOBALLY = "ignore-globally"
     SPLIT = "split"
+    MOVE = "move"
     ACCEPT = "accept"
 
 
@@ -56,6 +57,8 @@ class Offer:
     """The addresses and actions that a split adds to the plan."""
     carried: tuple[Change, ...] = ()
     """Real edits that a split hands to its new resources."""
+    released: tuple[Change, ...] = ()
+    """Those of `silences` that only waited for the others. No ignore covers them, so an edit of theirs still shows."""
     reveals: tuple[str, ...] = ()
     """Addresses whose destroy or create is meant to go, and on which updates in place may newly appear."""
 

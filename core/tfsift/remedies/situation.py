@@ -15,6 +15,7 @@ from tfsift.errors import RefusedError
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.paths import Steps, starts_with
+from tfsift.remedies import terragrunt
 from tfsift.remedies.intents import Vendor
 from tfsift.words import counted, listed
 
@@ -60,15 +61,22 @@ class Situation:
 
     def with_followers(self, silenced: Iterable[Change]) -> tuple[Change, ...]:
         rows = list(dict.fromkeys(silenced))
-        return (*rows, *self._cascades.stopped_with(rows))
+        return (*rows, *self.released_by(rows))
+
+    def released_by(self, silenced: Iterable[Change]) -> tuple[Change, ...]:
+        """The rows that only wait for these. One with an edit of its own stays."""
+        return tuple(row for row in self._cascades.stopped_with(silenced) if not row.hidden)
+
+    def need_source(self) -> None:
+        if not self.configuration.has_source:
+            raise RefusedError(
+                f"This needs the source, and {self.configuration.folder} has no .tf files.",
+                "Run tfsift in the root module, or name it with -C.",
+            )
 
     def declared(self, address: str) -> Declared:
         configuration, parsed = self.configuration, parse_address(address)
-        if not configuration.has_source:
-            raise RefusedError(
-                f"This needs the source, and {configuration.folder} has no .tf files.",
-                "Run tfsift in the root module, or name it with -C.",
-            )
+        self.need_source()
         if parsed and (declared := configuration.find(parsed)):
             return declared
         if parsed and parsed.module and configuration.call(parsed.calls) is None:
@@ -88,7 +96,9 @@ class Situation:
             or ".terraform" in file.parts[len(self.configuration.repository.parts) :]
         ):
             return "its file is one that `init` manages"
-        return None if file.is_relative_to(self.configuration.repository) else "its file is outside the repository"
+        if not file.is_relative_to(self.configuration.repository):
+            return "its file is outside the repository"
+        return terragrunt.why_lost(self.configuration, file)
 
     def is_shared(self, declared: Declared, file: Path) -> bool:
         """Whether other root modules, which this plan does not show, may use a block's file."""

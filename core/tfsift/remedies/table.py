@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from tfsift.classify.change import Change
 from tfsift.remedies import accept, ignore_globally, ignore_here
+from tfsift.remedies.keys import offer as keys
+from tfsift.remedies.move import offer as move
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
-from tfsift.remedies.split import offer as split
 
 
 class Entry(NamedTuple):
@@ -28,6 +29,8 @@ class Entry(NamedTuple):
     """The marks that `all_flag` takes."""
     is_fix: bool = False
     """It makes the source true, where the others hide a difference. The best fix stands first."""
+    fixes: Callable[[Situation, Change], Iterable[Mark]] | None = None
+    """Those of its choices that are fixes, if not all are."""
 
 
 _ENTRIES = (
@@ -53,10 +56,25 @@ _ENTRIES = (
         Remedy.SPLIT,
         "s",
         "Split",
-        "turn the collection at PATH into one resource for each entry",
-        split.choices,
-        split.split,
+        "one resource for each key: of the collection at PATH, or of the shifted list behind `count`",
+        keys.choices,
+        keys.split,
         "--split",
+        is_fix=True,
+        fixes=keys.fixes,
+    ),
+    Entry(
+        Remedy.MOVE,
+        "M",
+        "Move",
+        "write a `moved` block, so that what is destroyed at FROM is kept as TO",
+        move.choices,
+        move.move,
+        "--move",
+        (("FROM", "address"), ("TO", "to")),
+        "--moves",
+        move.certain,
+        is_fix=True,
     ),
     Entry(Remedy.ACCEPT, "a", "Accept", "let the gate pass one change, with a reason", accept.choices, accept.accept),
 )

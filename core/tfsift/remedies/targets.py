@@ -8,6 +8,7 @@ from tfsift.classify.change import Change
 from tfsift.errors import RefusedError
 from tfsift.plan import diff
 from tfsift.plan.paths import Key, Steps, dotted, format_path, parse_path, starts_with
+from tfsift.providers.recipes import own_ignore_for
 from tfsift.providers.schemas import COMPUTED_ONLY
 from tfsift.remedies.offers import Mark, Remedy
 from tfsift.remedies.situation import Situation
@@ -97,7 +98,8 @@ def _no_such_path(mark: Mark, wanted: Steps, rows: list[Change]) -> NoSuchRowErr
 def _check_effect(situation: Situation, row: Change) -> None:
     assert row.resource and row.difference
     traits = situation.context.knowledge(row.resource.type).traits(row.difference.attribute)
-    if COMPUTED_ONLY in traits.flags and not traits.derived_from:
+    has_own_list = own_ignore_for(row.resource.type, str(row.steps[0]))
+    if COMPUTED_ONLY in traits.flags and not (traits.derived_from or has_own_list):
         raise RefusedError(
             f"Only the provider sets {row.path}, so ignore_changes has no effect on it.", row.advice or "Accept it."
         )

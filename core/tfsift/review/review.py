@@ -11,6 +11,7 @@ from tfsift.classify.context import Context
 from tfsift.configuration.settings import Acceptance, Settings
 from tfsift.errors import RefusedError, TfsiftError
 from tfsift.plan.reading import reading_values
+from tfsift.remedies.move.offer import renames
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.situation import DownloadedError, Situation
 from tfsift.remedies.table import REMEDIES
@@ -48,8 +49,9 @@ class Review:
 
     @cached_property
     def notices(self) -> tuple[str, ...]:
-        """What limits this review: an incomplete plan, missing source or schemas, expired acceptances."""
-        return tuple(map(self.scrub, notices(self._context, self.changes, self._settings, self._today)))
+        """Likely renames, and what limits this review: a partial plan, no source or schemas, expired acceptances."""
+        limits = notices(self._context, self.changes, self._settings, self._today)
+        return tuple(map(self.scrub, (*renames(self._situation), *limits)))
 
     @cached_property
     def unplanned(self) -> tuple[Change, ...]:
@@ -74,6 +76,8 @@ class Review:
     def rows_of(self, mark: Mark) -> list[Change]:
         """The rows that a mark names: at its address, and at or under its path."""
         rows = self._situation.by_address.get(mark.address, [])
+        if mark.to and not rows and isinstance(offer := self.offer(mark), Offer):  # a whole block or module moves
+            return list(offer.silences)
         within = (f"{mark.path}[", f"{mark.path}.")
         return [row for row in rows if row.path == mark.path or (row.path or "").startswith(within)]
 
@@ -106,7 +110,7 @@ class Review:
     def fix(self, change: Change) -> Mark | None:
         """The best of the marks that would make the source true."""
         fixes = (entry for entry in REMEDIES.values() if entry.is_fix)
-        marks = (mark for entry in fixes for mark in entry.choices(self._situation, change))
+        marks = (mark for entry in fixes for mark in (entry.fixes or entry.choices)(self._situation, change))
         return next((mark for mark in marks if isinstance(self.offer(mark), Offer)), None)
 
     def set_at(self, change: Change) -> SetAt | None:

@@ -10,10 +10,14 @@ from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
 
 
+def _is_plain_noise(row: Change) -> bool:
+    return row.verdict is Verdict.NOISE and not (row.guard or row.hidden or row.unread)
+
+
 def is_harmless(offer: Offer) -> bool:
-    # A data source that waited for the noise is still read, only sooner.
-    hidden = (row for row in offer.silences if row.action != "read")
-    return not offer.warnings and all(row.verdict is Verdict.NOISE and not row.guard for row in hidden)
+    # What only waited for the noise is worked out sooner, and an edit of it then shows.
+    waited = {row for row in offer.released if not row.destroys}
+    return not offer.warnings and all(_is_plain_noise(row) for row in offer.silences if row not in waited)
 
 
 class Suggestions:
@@ -40,7 +44,7 @@ class Suggestions:
 
     def for_row(self, row: Change) -> Mark | None:
         """Rows that one decision covers get the same mark."""
-        if row.verdict is not Verdict.NOISE or row.guard or not row.first_cause.policy.suggested:
+        if not _is_plain_noise(row) or not row.first_cause.policy.suggested:
             return None
         if row.difference is None or (row.action == "replace" and not row.destroys):
             return None

@@ -25,7 +25,7 @@ def name_of(change: Change) -> str:
 
 
 def mark_name(mark: Mark) -> str:
-    return f"{mark.remedy} {mark.address} {mark.path or ''}".rstrip()
+    return f"{mark.remedy} {mark.address} {mark.path or mark.to or ''}".rstrip()
 
 
 def section_of(review: Review, change: Change) -> str:

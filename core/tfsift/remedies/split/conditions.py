@@ -10,6 +10,7 @@ from tfsift.plan.model import action_of
 from tfsift.plan.paths import Steps, format_path
 from tfsift.plan.values import marked, marked_at
 from tfsift.providers.recipes import Recipe
+from tfsift.remedies import terragrunt
 from tfsift.remedies.situation import Situation
 from tfsift.remedies.split.rendering import META, Renderer
 
@@ -24,6 +25,8 @@ def check_plan(situation: Situation, recipe: Recipe) -> None:
             "The plan is partial, so it may lack instances that need an import.",
             "Plan again without -target or -exclude.",
         )
+    if recipe.import_id:
+        terragrunt.check_own_root(situation.configuration, "`import` blocks")
     binary = "OpenTofu" if situation.configuration.opentofu else "Terraform"
     needed = _REMOVED_SINCE[binary] if recipe.parent == "forget" else _IMPORT_SINCE if recipe.import_id else (0, 0)
     version = re.match(r"(\d+)\.(\d+)", document.terraform_version or "")

@@ -36,16 +36,19 @@ def restructured(block: Block, intent: Restructure) -> Splice:
     return Splice(start, line_end, kept + file.data[block.end : line_end] + added)
 
 
+def references_in_block(block: Block) -> Iterator[Reference]:
+    """With offsets into the file."""
+    text = b"" if block.type in _ABOUT_ADDRESSES else block.file.data[block.start : block.end]
+    for found in references_in(text.replace(b'"', b" ") if block.file.is_json else text):
+        yield found._replace(start=block.start + found.start, end=block.start + found.end)
+
+
 def references_to(module: Module, labels: tuple[str, ...]) -> Iterator[tuple[Block, Reference]]:
     """Each mention of a resource in its module, with offsets into the file."""
     for source in module.sources:
         for block in source.blocks if ".".join(labels).encode() in source.data else ():
-            if block.type in _ABOUT_ADDRESSES or not block.mentions(".".join(labels)):
-                continue
-            text = source.data[block.start : block.end]
-            for found in references_in(text.replace(b'"', b" ") if source.is_json else text):
-                if found.names[:2] == labels:
-                    yield block, found._replace(start=block.start + found.start, end=block.start + found.end)
+            if block.mentions(".".join(labels)):
+                yield from ((block, found) for found in references_in_block(block) if found.names[:2] == labels)
 
 
 def is_dependency(block: Block, reference: Reference) -> bool:
@@ -58,7 +61,8 @@ def spelled(reference: Reference, block: Block, names: tuple[str, ...]) -> re.Ma
     triggers = (lifecycle.value("replace_triggered_by") for lifecycle in block.blocks("lifecycle"))
     if any(one and one.start <= reference.start < one.end for one in triggers):  # it takes addresses, not values
         return None
-    resource, attribute = r"\.".join(reference.names[:2]), r"(?:\[0\]|\.0)?\.".join(names)
+    inner = (rf"(?:\[{name}\]|\.{name})" if name.isdecimal() else rf"(?:\[0\]|\.0)?\.{name}" for name in names[1:])
+    resource, attribute = r"\.".join(reference.names[:2]), names[0] + "".join(inner)
     pattern = rf"{resource}(\[[^][]*\]|\.\*|\.\d+|)\.{attribute}(?![\w-])"
     return re.compile(pattern.encode()).match(block.file.data, reference.start)
 

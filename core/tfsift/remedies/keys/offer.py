@@ -1,0 +1,179 @@
+"""The offer of keys. `--split` leads here on a row of a shifted list, and to a collection's split on any other."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfsift.classify.causes import Cause
+from tfsift.classify.change import Change
+from tfsift.configuration.tree import Declared
+from tfsift.errors import RefusedError
+from tfsift.plan.addresses import format_key, parse_address
+from tfsift.remedies import terragrunt
+from tfsift.remedies.intents import Intent, Rekey
+from tfsift.remedies.keys.lists import counted_over, list_of, name_of
+from tfsift.remedies.keys.matching import Shift, indexes, instances_of, items_of, keys_of, with_key
+from tfsift.remedies.keys.rewriting import rekeyed
+from tfsift.remedies.move.endpoints import Move, Written, endpoint_of, text_of
+from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.situation import Situation, vendoring_caveats
+from tfsift.remedies.split import offer as collections
+from tfsift.words import counted, listed
+
+
+def _counted_block(situation: Situation, address: str) -> Declared | None:
+    """The innermost resource or module call at which an address has an index."""
+    parsed = parse_address(address)
+    if parsed and isinstance(parsed.key, int):
+        return situation.context.declared(address)
+    depths = [depth for depth, step in enumerate(parsed.module if parsed else (), 1) if isinstance(step.key, int)]
+    call = situation.configuration.call(parsed.calls[: depths[-1]]) if parsed and depths else None
+    return Declared(call.parent, call.declaration) if call and call.parent and call.declaration else None
+
+
+def _has_shifted_row(situation: Situation, declared: Declared) -> bool:
+    return any(row.first_cause is Cause.SHIFTED_INDEX for row in situation.rows(declared))
+
+
+def _neighbours(situation: Situation, declared: Declared) -> tuple[list[Declared], list[Declared]]:
+    """The other blocks over the same list: those that only follow this one, and those that shift by themselves."""
+    module = declared.call.module
+
+    def over(one: Declared) -> tuple[str, str] | None:
+        found = counted_over(module, one.declaration) if one.declaration.mentions("count") else None
+        return found and (found[0].text, found[1])
+
+    def old_indexes(one: Declared) -> dict[tuple[str, ...], list[int]]:
+        return {whole[:-1]: indexes(some, "create") for whole, some in instances_of(situation, one).items()}
+
+    blocks = (Declared(declared.call, one) for kind in ("resource", "module") for one in module.declared(kind))
+    others = [one for one in blocks if one != declared and over(one) == over(declared)]
+    shifting = [one for one in others if _has_shifted_row(situation, one)]
+    waiting = [one for one in others if one not in shifting and old_indexes(one) == old_indexes(declared)]
+    group = [declared]
+    for leader in group:
+        group += [one for one in waiting if one not in group and one.declaration.mentions(name_of(leader.declaration))]
+    return group[1:], shifting
+
+
+def _check(situation: Situation, declared: Declared) -> None:
+    if situation.plan.is_partial:
+        raise RefusedError(
+            "The plan is partial, so it may lack instances that need a move.", "Plan again without -target or -exclude."
+        )
+    if sum(layer.value("count") is not None for layer in declared.declaration.layers) > 1:
+        raise RefusedError("An override file changes this count.", "Merge the override into the block first.")
+    terragrunt.check_own_root(situation.configuration, "`moved` blocks by index")
+
+
+def _shifts(situation: Situation, declared: Declared) -> tuple[Rekey, dict[tuple[str, ...], tuple[list[str], Shift]]]:
+    listed_as = list_of(declared.call.module, declared.declaration)
+    instances = instances_of(situation, declared)
+    lists = {whole: items_of(situation, listed_as, whole, some) for whole, some in instances.items()}
+    keyed = with_key(listed_as, list(lists.values()))
+    keys = {whole: keys_of(keyed, items) or [] for whole, items in lists.items()}
+    if any(situation.context.secrets.scrub(key) != key for some in keys.values() for key in some):
+        raise RefusedError("The items are sensitive, and keys cannot be.", "Give each item a name that is no secret.")
+    shifts = {whole[:-1]: (some, Shift(situation, instances[whole], some)) for whole, some in keys.items()}
+    return Rekey(declared, keyed), shifts
+
+
+def _keys(situation: Situation, mark: Mark, declared: Declared) -> Offer:
+    _check(situation, declared)
+    vendored = situation.vendoring(declared, declared.declaration.block.file.path, mark.vendor)
+    rekey, shifts = _shifts(situation, declared)
+    if all(new == old for _, shift in shifts.values() for new, old in shift.origins.items()):
+        raise RefusedError(f"No item of {rekey.listed.items} is found at another index.", "Write the for_each by hand.")
+    for _, shift in shifts.values():
+        shift.check_nothing_goes_by_position()
+    followers, shifting = _neighbours(situation, declared)
+    rekeys = [rekey._replace(declared=one) for one in (declared, *followers)]
+    list(rekeyed(situation.configuration, rekeys))  # it refuses what cannot be rewritten
+    intents: list[Intent] = [*vendored, *rekeys]
+    written, rows, arrivals, reveals = Written(situation.configuration), list[Change](), [], []
+    for whole, instances in (pair for one in rekeys for pair in instances_of(situation, one.declared).items()):
+        keys, shift = shifts[whole[:-1]]
+        ends = {old: (*whole, format_key(keys[new])) for new, old in shift.origins.items()}
+        for old, end in ends.items():
+            move = Move((*whole, f"[{old}]"), end)
+            written.check(move)
+            intents.append(move.block(situation.configuration.root, [(text_of(move.old), text_of(end))]))
+        for index, rest, one in ((i, *pair) for i, some in instances.items() for pair in some.items()):
+            is_old, is_new = one.change.actions != ("create",), one.change.actions != ("delete",)
+            leaves = is_old and index not in ends
+            rows += [] if leaves and not is_new else situation.by_address.get(one.address, [])
+            arrivals += [(one.address, "delete")] if leaves else []
+            reveals += [one.address, *([text_of((*ends[index], *rest))] if index in ends else [])]
+            if is_new and index not in shift.origins:
+                arrivals.append((text_of((*whole, format_key(keys[index]), *rest)), "create"))
+    moves = len(intents) - len(vendored) - len(rekeys)
+    return Offer(
+        mark,
+        f"for_each over {rekey.listed.items}, {counted(moves, 'moved block')}",
+        tuple(rows),
+        tuple(_warnings(situation, declared)),
+        (*_caveats(arrivals, followers, shifting), *vendoring_caveats(vendored)),
+        intents=tuple(intents),
+        arrivals=tuple(arrivals),
+        carried=tuple(rows),
+        reveals=tuple(reveals),
+    )
+
+
+def _warnings(situation: Situation, declared: Declared) -> Iterator[str]:
+    if situation.is_shared(declared, declared.declaration.block.file.path):
+        yield "The file is outside this root module: others that use it need `moved` blocks too, or they recreate all."
+
+
+def _caveats(arrivals: list[tuple[str, str]], followers: list[Declared], shifting: list[Declared]) -> Iterator[str]:
+    if destroyed := [address for address, action in arrivals if action == "delete"]:
+        yield f"What left the list is destroyed: {listed(destroyed)}."
+    if followers:
+        yield f"These follow it by index, and get the same keys: {listed([name_of(d) for _, d in followers])}."
+    if shifting:
+        yield f"These run over the same list, and need keys too: {listed([name_of(d) for _, d in shifting])}."
+    yield "The `moved` blocks hold this workspace's indexes. A workspace whose list was different needs its own."
+
+
+def _has_keys(declared: Declared) -> bool:
+    return declared.declaration.value("count") is None and declared.declaration.value("for_each") is not None
+
+
+def _is_shifted(situation: Situation, row: Change) -> bool:
+    if row.first_cause is Cause.SHIFTED_INDEX:
+        return True
+    if not (row.difference and row.address.startswith("module.") and "]." in row.address):
+        return False
+    declared = situation.context.from_source(lambda: _counted_block(situation, row.address))
+
+    def moves_on() -> bool:
+        try:
+            shifts = _shifts(situation, declared)[1].values() if declared else ()
+        except RefusedError:
+            return False
+        return any(new != old for _, shift in shifts for new, old in shift.origins.items())
+
+    is_module = declared is not None and declared.declaration.block.type == "module"
+    return is_module and bool(
+        situation.context.once(("shifted", declared), lambda: situation.context.from_source(moves_on))
+    )
+
+
+def split(situation: Situation, mark: Mark) -> Offer:
+    rows = situation.by_address.get(mark.address) or situation.by_block.get(mark.address, [])
+    named = [row for row in rows if row.path == mark.path] or [row for row in rows if mark.path is None]
+    row = next((row for row in named if _is_shifted(situation, row)), None)
+    if row is None or not endpoint_of(row.address):
+        return collections.split(situation, mark)
+    declared = _counted_block(situation, row.address) or situation.declared(row.address)
+    if _has_keys(declared):
+        return Offer(mark, "already has keys", (), caveats=("The plan is older than the source: plan again.",))
+    key = ("keys", situation, declared.declaration, mark.vendor)
+    return replace(situation.context.once(key, lambda: _keys(situation, mark, declared)), mark=mark)
+
+
+def fixes(situation: Situation, row: Change) -> list[Mark]:
+    return [Mark(Remedy.SPLIT, row.address, row.path)] if _is_shifted(situation, row) else []
+
+
+def choices(situation: Situation, row: Change) -> list[Mark]:
+    return fixes(situation, row) or collections.choices(situation, row)

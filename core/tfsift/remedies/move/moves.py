@@ -1,0 +1,113 @@
+"""Turns pairs of instances into as few `moved` blocks as say the same."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from tfsift.configuration.modules import Module
+from tfsift.configuration.tree import Call
+from tfsift.errors import RefusedError
+from tfsift.plan.format import ResourceChange
+from tfsift.plan.model import action_of
+from tfsift.remedies.move.endpoints import Endpoint, Move, Written, calls_of, endpoint_of, text_of
+from tfsift.remedies.move.pairing import Pairing
+from tfsift.remedies.situation import Situation
+
+
+class Moves:
+    def __init__(self, situation: Situation) -> None:
+        self._situation, self._configuration = situation, situation.configuration
+        self.pairing, self.written = Pairing(situation), Written(situation.configuration)
+        self._is_exact: dict[Move, bool] = {}
+
+    @classmethod
+    def of(cls, situation: Situation) -> "Moves":
+        return situation.context.once(("moves", situation), lambda: cls(situation))
+
+    @cached_property
+    def _under(self) -> dict[Endpoint, list[ResourceChange]]:
+        found = defaultdict(list)
+        for address, resource in self._situation.plan.by_address.items():
+            endpoint = endpoint_of(address)
+            for length in range(1, len(endpoint) + 1):
+                found[endpoint[:length]].append(resource)
+        return dict(found)
+
+    def under(self, endpoint: Endpoint) -> list[ResourceChange]:
+        return self._under.get(endpoint, [])
+
+    def check(self, move: Move) -> None:
+        """Refuses unless all at one end is being destroyed, and all at the other created."""
+        for endpoint, action, word in ((move.old, "delete", "destroy"), (move.new, "create", "create")):
+            objects = self.under(endpoint)
+            other = next((one.address for one in objects if action_of(one.change) != action), None)
+            if other or not objects:
+                raise RefusedError(
+                    f"The plan does not {word} {other or text_of(endpoint)}.",
+                    "Name an address that it destroys, then one that it creates. A shifted list needs keys: split it.",
+                )
+        if len(move.old) % 2 and self._is_declared(move.old):
+            raise RefusedError(
+                f"{text_of(move.old)} is still in the source, so nothing can move from it as a whole.",
+                "Delete its block, or name one instance.",
+            )
+        self.written.check(move)
+
+    def _is_declared(self, whole: Endpoint) -> bool:
+        call, (kind, _, name) = self._configuration.call(calls_of(whole[:-1])), whole[-1].partition(".")
+        key = (kind, name) if kind == "module" else ("resource", kind, name)
+        return call is not None and key in call.module.declarations
+
+    def _says_only_what_is_certain(self, move: Move) -> bool:
+        if move not in self._is_exact:
+            certain, planned = self.pairing.certain, self._situation.plan.by_address
+            ends = ((certain.get(one.address), move.of(one.address)) for one in self.under(move.old))
+            # An object with no pair may come along, if it is then destroyed all the same.
+            self._is_exact[move] = all(paired == end if paired else end not in planned for paired, end in ends)
+            try:
+                if self._is_exact[move]:
+                    self.check(move)
+            except RefusedError:
+                self._is_exact[move] = False
+        return self._is_exact[move]
+
+    def _widest(self, old: Endpoint, new: Endpoint) -> Move:
+        shared = 0
+        while shared < min(len(old), len(new)) - 1 and old[-1 - shared] == new[-1 - shared]:
+            shared += 1
+        wider = (Move.between(old[:-cut], new[:-cut]) for cut in range(shared, 0, -1))
+        return next(filter(self._says_only_what_is_certain, wider), Move.between(old, new))
+
+    @cached_property
+    def by_address(self) -> dict[str, Move]:
+        """The certain move for each address at either end of one."""
+        pairs = self.pairing.certain.items()
+        moves = {pair: self._widest(*map(endpoint_of, pair)) for pair in pairs}
+        return {address: move for pair, move in moves.items() for address in pair}
+
+    def _inside(self, move: Move) -> tuple[Call, Move] | None:
+        """A plain rename as the module in which it was made would put it."""
+        module = move.old[:-1]
+        is_rename = len(move.old) % 2 and module and module == move.new[:-1]
+        call = self._configuration.call(calls_of(module)) if is_rename else None
+        if call is None or self._situation.why_not_editable(call, call.module.folder / "moved.tf"):
+            return None
+        return call, Move(move.old[-1:], move.new[-1:])
+
+    @cached_property
+    def _renames(self) -> dict[tuple[Module, Move], list[Move]]:
+        """The renames that hold in every instance of their module that has the old name."""
+        found = defaultdict(list)
+        for move in dict.fromkeys(self.by_address.values()):
+            if inside := self._inside(move):
+                found[inside[0].module, inside[1]].append(move)
+        holders: dict[tuple[Module, Endpoint], int] = defaultdict(int)
+        for endpoint in self._under if found else ():
+            if len(endpoint) % 2 and (call := self._configuration.call(calls_of(endpoint[:-1]))):
+                holders[call.module, endpoint[-1:]] += 1
+        return {key: moves for key, moves in found.items() if len(moves) == holders[key[0], key[1].old]}
+
+    def placed(self, move: Move) -> tuple[Call, Move, list[Move]]:
+        """The module for a move's block, the move as it is written there, and all the moves that it then makes."""
+        inside = self._inside(move)
+        twins = self._renames.get((inside[0].module, inside[1]), []) if inside else []
+        return (*inside, twins) if inside and move in twins else (self._configuration.root, move, [move])

@@ -1,0 +1,103 @@
+"""The offer of a move, and the moves that a review proposes."""
+
+from collections.abc import Iterator
+
+from tfsift.classify.change import Change
+from tfsift.errors import RefusedError
+from tfsift.plan.paths import format_path
+from tfsift.remedies.move.endpoints import Move, endpoint_of, text_of
+from tfsift.remedies.move.moves import Moves
+from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.situation import Situation
+from tfsift.words import counted, listed
+
+_MOST_NOTICES = 5
+
+
+def _asked(mark: Mark) -> Move:
+    old, new = endpoint_of(mark.address), endpoint_of(mark.to or "")
+    if not (old and new):
+        raise RefusedError(
+            f"{(mark.to or '') if old else mark.address!r} is not the address of a resource or a module.",
+            "Write both addresses as `tfsift check` does, in single quotes for the shell.",
+        )
+    if old[-2].partition(".")[0] != new[-2].partition(".")[0]:
+        raise RefusedError(
+            "The two addresses are of different types, and only their provider knows whether one can become the other.",
+            "Write the `moved` block by hand if its docs allow that, or use `removed` and `import`.",
+        )
+    return Move.between(old, new)
+
+
+def _warnings(moves: Moves, pairs: list[tuple[str, str]]) -> Iterator[str]:
+    pairing = moves.pairing
+    for old, new in pairs:
+        if pairing.certain.get(old) != new and old in pairing.gone and new in pairing.new:
+            if differing := pairing.differing(old, new):
+                paths = listed(list(map(format_path, differing)))
+                yield f"{old} and {new} differ in {paths}: it may be replaced anyway."
+            elif old in pairing.certain:
+                yield f"{old} matches {pairing.certain[old]} better."
+
+
+def move(situation: Situation, mark: Mark) -> Offer:
+    asked, moves = _asked(mark), Moves.of(situation)
+    situation.need_source()
+    if moves.written.has(asked):
+        return Offer(mark, "already moved", (), caveats=("The plan is older than the source: plan again.",))
+    moves.check(asked)
+    call, written, made = moves.placed(asked)
+    ends = [(one.address, each.of(one.address)) for each in made for one in moves.under(each.old)]
+    pairs = [(old, new) for old, new in ends if new in situation.plan.by_address]
+    if not pairs:
+        raise RefusedError(f"Nothing in {mark.address} has a place in {mark.to}.", "Move the instances one by one.")
+    situation.declared(pairs[0][1])
+    block = written.block(call, pairs)
+    if situation.context.secrets.scrub_source(block.text) != block.text:
+        raise RefusedError("An instance key holds a secret, which would end up in the source.", "Use `state mv`.")
+    left = [(old, new) for old, new in ends if new not in situation.plan.by_address]
+    addresses = [*(address for pair in pairs for address in pair), *(old for old, _ in left)]
+    rows = [row for address in addresses for row in situation.by_address.get(address, [])]
+    caveats = ["Other edits of the object will show as changes at the new address, and some force a replacement."]
+    caveats += [f"{old} is still destroyed, as {new}." for old, new in left]
+    return Offer(
+        mark,
+        f"one moved block in {situation.configuration.shown(call.module.folder / 'moved.tf')}, "
+        f"for {counted(len(pairs), 'object')}",
+        situation.with_followers(rows),
+        tuple(_warnings(moves, pairs)),
+        tuple(caveats),
+        intents=(block,),
+        arrivals=(*((new, "move") for _, new in ends), *((new, "delete") for _, new in left)),
+        carried=tuple(rows),
+        reveals=tuple(address for pair in pairs for address in pair),
+    )
+
+
+def _mark(one: Move) -> Mark:
+    return Mark(Remedy.MOVE, text_of(one.old), None, to=text_of(one.new))
+
+
+def choices(situation: Situation, row: Change) -> list[Mark]:
+    if row.action not in ("create", "delete") or row.deposed or not situation.configuration.has_source:
+        return []
+    moves = Moves.of(situation)
+    if found := moves.by_address.get(row.address):
+        return [_mark(found)]
+    return [Mark(Remedy.MOVE, old, None, to=new) for old, new in moves.pairing.possible.get(row.address, [])]
+
+
+def certain(situation: Situation) -> list[Mark]:
+    """One mark for each block."""
+    situation.need_source()
+    moves = Moves.of(situation)
+    firsts = (moves.placed(one)[2][0] for one in dict.fromkeys(moves.by_address.values()))
+    return [_mark(one) for one in dict.fromkeys(firsts)]
+
+
+def renames(situation: Situation) -> list[str]:
+    marks = situation.context.from_source(lambda: certain(situation)) or []
+    lines = [f"This destroys {one.address} and recreates it as {one.to}; it looks like a rename." for one in marks]
+    if lines[_MOST_NOTICES + 1 :]:
+        lines[_MOST_NOTICES:] = [f"{len(lines) - _MOST_NOTICES} more look like renames."]
+    return [*lines, "`tfsift patch --moves` writes the `moved` blocks that keep those objects."] if lines else []
