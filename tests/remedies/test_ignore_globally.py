@@ -118,7 +118,8 @@ def annotated(annotations):
     ("state", "expected"), [({}, '"^a\\\\.io/x\\\\+y$",'), ({"a.io/x+y": "1"}, 'metadata[0].annotations["a.io/x+y"],')]
 )
 def test_kubernetes_gets_an_anchored_pattern_unless_the_key_is_in_state(tmp_path, state, expected):
-    row = resource("kubernetes_service_v1.s", annotated({"a.io/x+y": "1"}), annotated({}), state=annotated(state))
+    live, own = {"own": "1", "a.io/x+y": "1"}, {"own": "1"}
+    row = resource("kubernetes_service_v1.s", annotated(live), annotated(own), state=annotated(own | state))
     mark = globally("kubernetes_service_v1.s", 'metadata[0].annotations["a.io/x+y"]')
     assert expected in patched(review(tmp_path, plan(row), blocks("kubernetes_service_v1.s")), mark)["main.tf"]
 

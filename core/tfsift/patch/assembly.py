@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from tfsift.configuration import settings
-from tfsift.configuration.declarations import Declaration, covers, ignore_list
+from tfsift.configuration.declarations import Declaration, ignore_list
 from tfsift.configuration.tree import Configuration, Provider
 from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
@@ -115,9 +115,7 @@ def _ignores(draft: Draft, intents: list[IgnorePath]) -> Iterator[tuple[SourceFi
             raise RefusedError(
                 f"The ignore_changes at {place} is not a list.", "Repair it; `terraform validate` helps."
             )
-        outermost = [
-            steps for steps in reasons if not any(other != steps and covers(other, steps) for other in reasons)
-        ]
+        outermost = [steps for steps in reasons if not any(steps[:end] in reasons for end in range(1, len(steps)))]
         items = [Item(format_path(steps), format_path(steps), reasons[steps]) for steps in outermost]
         yield block.file, add_to_list(block, "lifecycle", "ignore_changes", items)
 

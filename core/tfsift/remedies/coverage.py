@@ -10,8 +10,7 @@ from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared, Provider
 from tfsift.errors import RefusedError
 from tfsift.hcl.expressions import List
-from tfsift.plan.model import live_values, planned_values
-from tfsift.plan.paths import Key, dotted, parse_path, starts_with, value_at
+from tfsift.plan.paths import Key, dotted, parse_path, starts_with
 from tfsift.providers.catalog import ProviderIgnore, catalog_for, matches, provider_of
 from tfsift.remedies import deliberate, terragrunt
 from tfsift.remedies.deliberate import KeyPattern
@@ -36,13 +35,6 @@ class Coverage:
     also_set: list[str] = field(default_factory=list)
     """Blocks that get the ignore for one instance's sake, and set the key in another."""
     caveats: list[str] = field(default_factory=list)
-
-
-def _has_own_key(row: Change) -> bool:
-    """A provider that drops hidden keys on reading takes a map with no others for missing, and writes it whole."""
-    assert row.resource
-    live, planned = (value_at(read(row.resource), row.steps[:-1]) for read in (live_values, planned_values))
-    return isinstance(live, dict) and isinstance(planned, dict) and not live.keys().isdisjoint(planned)
 
 
 class Coverer:
@@ -75,8 +67,12 @@ class Coverer:
         silenced = set(self.coverage.silenced)
         noisy = {declared: None for row, declared in rows if row not in silenced and self._concerns(row)}
         blocks: dict[Declaration, Declared] = {}
-        for declared in self.survey.blocks if quiet_blocks or not self.pattern else noisy:
-            if self.rule.type in ("", declared.type) and (declared in noisy or self._needs_ignore(declared, hiding)):
+        kinds = self.survey.by_kind.items() if quiet_blocks or not self.pattern else ()
+        quiet = (
+            one for (provider, name), some in kinds if self._needs_ignore(name, provider in hiding) for one in some
+        )
+        for declared in sorted({*quiet, *noisy}, key=self.survey.order.__getitem__):
+            if self.rule.type in ("", declared.type):
                 blocks.setdefault(declared.declaration, declared)
         # A module is vendored for the sake of its rows, and only then can its quiet blocks be reached.
         for declared in sorted(
@@ -88,13 +84,11 @@ class Coverer:
     def _concerns(self, row: Change) -> bool:
         return bool(row.keys and self.setting) or starts_with(row.steps, self.map_steps)
 
-    def _needs_ignore(self, declared: Declared, hiding: set[Provider]) -> bool:
+    def _needs_ignore(self, resource_type: str, provider_hides: bool) -> bool:
         if self.rule.type:
-            return True
-        is_hidden = (
-            hiding and self._setting_for(declared.type, self.attribute) and self.context.provider(declared) in hiding
-        )
-        return not is_hidden and self.survey.has_map(declared.type, self.map_steps)
+            return self.rule.type == resource_type
+        is_hidden = provider_hides and self._setting_for(resource_type, self.attribute)
+        return not is_hidden and self.survey.has_map(resource_type, self.map_steps)
 
     def _setting_for(self, resource_type: str, attribute: str) -> ProviderIgnore | None:
         found = self.context.knowledge(resource_type).traits(attribute).provider_ignore
@@ -176,14 +170,14 @@ class Coverer:
                 return f"it would also hide a change to {row.address} that is not noise"
             if row.hidden or row.unread:
                 return f"it might also hide an edit of {row.address}"
-            if self.setting.misses_stored_keys and not _has_own_key(row):
-                return f"the first key of its own that {row.address} gets would erase a hidden one, unseen"
+        if self.setting.misses_stored_keys and (bare := self.survey.bare_holder(provider, self.setting, pattern)):
+            return f"the first key of its own that {bare} gets would erase a hidden one, unseen"
         if any(
             deliberate.in_defaults(situation, provider, name, pattern)
             for name in catalog_for(self.rule.provider).defaults
         ):
             return "its defaults set a matching key, whose later edits would be dropped in silence"
-        for data in self.survey.data_sources if not self.setting.misses_stored_keys else ():
+        for data in self.survey.tag_readers(pattern) if not self.setting.misses_stored_keys else ():
             if self.context.provider(data) == provider and deliberate.reads_key(situation, data, "tags", pattern):
                 return f"{data.address} reads a matching key, and would no longer see it"
         return None

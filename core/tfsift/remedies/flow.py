@@ -87,6 +87,12 @@ def _argument(declared: Declared, steps: Steps) -> tuple[Steps, e.Expression | N
     return (steps[:-1] if isinstance(steps[-1], Key) else steps), None
 
 
+def _is_volatile(situation: Situation, declared: Declared, steps: Steps) -> bool:
+    """A copy of `timestamp()` would make the reference differ on every plan."""
+    values = (situation.context.argument(one.address, steps) for one in situation.instances(declared))
+    return any(origin.kind == "function" for value in values if value for origin in value.all_origins)
+
+
 def _configured(situation: Situation, declared: Declared, steps: Steps, written: e.Expression | None) -> str | None:
     """Code for the value, with the type that the provider gives it, as it would read inside the block."""
     planned = [value_at(planned_values(one), steps) for one in situation.instances(declared) if one.change.after]
@@ -98,7 +104,7 @@ def _configured(situation: Situation, declared: Declared, steps: Steps, written:
         if has_unknown(planned) or any(value != sample and not (is_empty(value) and not sample) for value in planned):
             return None
         code = literal(sample).native
-    elif declared.declaration.block.file.is_json:
+    elif declared.declaration.block.file.is_json or _is_volatile(situation, declared, steps):
         return None
     else:
         code = written.text

@@ -10,11 +10,13 @@ from tfsift.plan.paths import Key, format_path
 from tfsift.providers.catalog import provider_of
 from tfsift.providers.recipes import own_ignore_for
 from tfsift.remedies.coverage import Coverage, Coverer
+from tfsift.remedies.deliberate import KeyPattern
 from tfsift.remedies.ignore_here import guard_of, row_caveats
 from tfsift.remedies.intents import HideKey, IgnorePath, Record, Vendor
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.reasons import reason_for
 from tfsift.remedies.situation import DownloadedError, Situation, vendoring_caveats, warnings_for
+from tfsift.remedies.survey import Survey
 from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore
 from tfsift.words import counted
 
@@ -111,6 +113,12 @@ def _offer(
     )
 
 
+def _sharing_keys(situation: Situation, row: Change) -> Iterator[Change]:
+    for provider in _providers_with(situation, row):
+        survey = Survey.of(situation, provider)
+        yield from (other for key in row.keys for other in survey.rows_with(KeyPattern(key)) if other.keys)
+
+
 def ignore_globally(situation: Situation, mark: Mark, quiet_blocks: bool = True) -> Offer:
     """Without `quiet_blocks` the offer is quick and tells what it silences, but must not be turned into a patch."""
     target = ignorable(situation, mark)
@@ -124,7 +132,7 @@ def ignore_globally(situation: Situation, mark: Mark, quiet_blocks: bool = True)
     coverage = _joined([Coverer(situation, rule, row, mark.vendor).cover(quiet_blocks) for rule in rules])
     if len(row.keys) > 1 and not coverage.obstacles:  # no one key silences a set that has several
         coverage.unreached.pop(situation.declared(row.address).address, None)
-        coverage.silenced += [other for other in situation.changes if other.keys and set(other.keys) <= set(row.keys)]
+        coverage.silenced += [other for other in _sharing_keys(situation, row) if set(other.keys) <= set(row.keys)]
     if row not in coverage.silenced:
         raise _missed(situation, mark, row, coverage)
     coverage.intents += map(Record, rules)

@@ -14,7 +14,7 @@ from tfsift.configuration.tree import Call, Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.format import ResourceChange
-from tfsift.plan.paths import Steps, starts_with
+from tfsift.plan.paths import Steps
 from tfsift.remedies import terragrunt
 from tfsift.remedies.intents import Vendor
 from tfsift.words import counted, listed
@@ -22,6 +22,15 @@ from tfsift.words import counted, listed
 
 class DownloadedError(RefusedError):
     """A refusal that vendoring would lift."""
+
+
+def by_path(rows: Iterable[Change]) -> dict[Steps, list[Change]]:
+    """Each row that has a path, under that path and all that lead to it."""
+    found = defaultdict(list)
+    for row in rows:
+        for length in range(len(row.steps) + 1) if row.difference else ():
+            found[row.steps[:length]].append(row)
+    return dict(found)
 
 
 class Situation:
@@ -52,12 +61,16 @@ class Situation:
 
     def instances(self, declared: Declared) -> list[ResourceChange]:
         """Every instance of a block, in every call of its module."""
-        return [one for shared in self.sharing(declared) for one in self.plan.by_block.get(shared.address, [])]
+        found = (one for shared in self.sharing(declared) for one in self.plan.by_block.get(shared.address, []))
+        return self.context.once(("instances", declared.declaration), lambda: list(found))
 
     def rows(self, declared: Declared, steps: Steps = ()) -> list[Change]:
         """The rows at or under a path, on every instance of a block."""
-        rows = (row for shared in self.sharing(declared) for row in self.by_block.get(shared.address, []))
-        return [row for row in rows if row.difference and starts_with(row.difference.steps, steps)]
+
+        def index() -> dict[Steps, list[Change]]:
+            return by_path(row for shared in self.sharing(declared) for row in self.by_block.get(shared.address, []))
+
+        return list(self.context.once(("rows", self, declared.declaration), index).get(steps, ()))
 
     def with_followers(self, silenced: Iterable[Change]) -> tuple[Change, ...]:
         rows = list(dict.fromkeys(silenced))

@@ -6,11 +6,11 @@ from functools import cached_property
 from tfsift.classify.change import Change
 from tfsift.configuration.tree import Declared, Provider
 from tfsift.hcl.expressions import constant_text
-from tfsift.plan.format import ResourceChange, decode_attributes
+from tfsift.plan.format import ResourceChange, decode_attributes, decode_value
 from tfsift.plan.model import live_values
 from tfsift.plan.paths import Key, Steps, dotted, value_at
 from tfsift.providers import schemas
-from tfsift.providers.catalog import provider_of
+from tfsift.providers.catalog import ProviderIgnore, provider_of
 from tfsift.remedies import deliberate
 from tfsift.remedies.deliberate import KeyPattern
 from tfsift.remedies.situation import Situation
@@ -38,6 +38,28 @@ class Survey:
     @cached_property
     def data_sources(self) -> list[Declared]:
         return self._everywhere("data")
+
+    def tag_readers(self, pattern: KeyPattern) -> list[Declared]:
+        """The data sources that may have a matching tag."""
+        return self.data_sources if pattern.text in self._data_texts else []
+
+    @cached_property
+    def _data_texts(self) -> str:
+        stored = (one.values for one in self.situation.plan.state_resources() if one.mode == "data")
+        maps = (value_at(decode_value(values), ("tags",)) for values in stored if b'"tags"' in bytes(values))
+        keys = {key for one in maps if isinstance(one, dict) for key in one}
+        return "\n".join({*keys, *(layer.text for one in self.data_sources for layer in one.declaration.layers)})
+
+    @cached_property
+    def order(self) -> dict[Declared, int]:
+        return {declared: index for index, declared in enumerate(self.blocks)}
+
+    @cached_property
+    def by_kind(self) -> dict[tuple[Provider, str], list[Declared]]:
+        found = defaultdict(list)
+        for declared in self.blocks:
+            found[self.context.provider(declared), declared.type].append(declared)
+        return dict(found)
 
     @cached_property
     def by_provider(self) -> dict[Provider, list[Declared]]:
@@ -100,6 +122,24 @@ class Survey:
         return next(
             (one for one, steps in candidates if deliberate.sets_key(self.situation, one, steps, pattern)), None
         )
+
+    def _bare_maps(self, provider: Provider, setting: ProviderIgnore) -> dict[str, str]:
+        found = {}
+        for declared in self.by_provider.get(provider, []):
+            maps = deliberate.maps_under_settings(self.situation, declared.type)
+            for steps in (steps for steps, other in maps if other.argument == setting.argument):
+                for instance in self.situation.plan.by_block.get(declared.address, []):
+                    live = value_at(live_values(instance), steps) or {}
+                    kept = deliberate.planned_keys(self.situation, [instance], steps)[0].intersection(live)
+                    if all(declared.declaration.already_ignores((*steps, Key(key))) for key in kept):
+                        found |= dict.fromkeys(live, instance.address)
+        return found
+
+    def bare_holder(self, provider: Provider, setting: ProviderIgnore, pattern: KeyPattern) -> str | None:
+        """An instance with a matching key and none of its own. With that hidden, its map would pass for missing."""
+        holders = self.context.once(("bare", provider, setting), lambda: self._bare_maps(provider, setting))
+        keys = filter(pattern.matches, holders) if pattern.is_prefix else [pattern.text]
+        return next(filter(None, map(holders.get, keys)), None)
 
     def setter_without_source(self, argument: str, pattern: KeyPattern) -> ResourceChange | None:
         """An instance that may set a matching key, under a provider that cannot be told."""

@@ -11,7 +11,7 @@ from tfsift.plan.paths import Key, Steps, dotted, format_path, parse_path, start
 from tfsift.providers.recipes import own_ignore_for
 from tfsift.providers.schemas import COMPUTED_ONLY
 from tfsift.remedies.offers import Mark, Remedy
-from tfsift.remedies.situation import Situation
+from tfsift.remedies.situation import Situation, by_path
 from tfsift.words import listed
 
 _WHOLE_RESOURCE = {
@@ -70,13 +70,16 @@ def rows_at(situation: Situation, address: str) -> list[Change]:
 
 def ignorable(situation: Situation, mark: Mark) -> Target:
     rows = rows_at(situation, mark.address)
-    with_path = [row for row in rows if row.difference]
-    wholes = [row for row in rows if not row.difference and (row.destroys or not with_path or mark.path is None)]
+    paths, pathless = situation.context.once(
+        ("paths", situation, mark.address), lambda: (by_path(rows), [row for row in rows if not row.difference])
+    )
+    with_path = paths.get((), [])
+    wholes = [row for row in pathless if row.destroys or not with_path or mark.path is None]
     if wholes and (len(wholes) == len(rows) or mark.address in situation.by_address):
         what, instead = _WHOLE_RESOURCE.get(wholes[0].action, (f"this {wholes[0].action}", "Apply it, or accept it."))
         raise RefusedError(f"ignore_changes has no effect on {what}.", wholes[0].advice or instead)
     wanted = parse_path(mark.path or "")
-    row = next((row for row in with_path if starts_with(row.steps, wanted)), None)
+    row = next(iter(paths.get(wanted, ())), None)
     if row is None:
         raise _no_such_path(mark, wanted, with_path)
     _check_effect(situation, row)

@@ -1,13 +1,17 @@
 """The remedies that are safe to take unread: for noise only, silencing only noise, and touching nothing guarded."""
 
 from collections.abc import Hashable
+from functools import cached_property
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
 from tfsift.plan.addresses import block_address
+from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
+
+_MOST_KEYS = 24
 
 
 def _is_plain_noise(row: Change) -> bool:
@@ -28,8 +32,19 @@ class Suggestions:
     def _harmless(self, group: Hashable, mark: Mark) -> tuple[Mark, frozenset[Change]] | None:
         if group not in self._tried:
             offer = self._offer(mark)
-            self._tried[group] = (mark, frozenset(offer.silences)) if offer and is_harmless(offer) else None
+            is_taken = offer and is_harmless(offer) and not self._is_too_wide(offer)
+            self._tried[group] = (mark, frozenset(offer.silences)) if offer and is_taken else None
         return self._tried[group]
+
+    @cached_property
+    def _key_count(self) -> int:
+        rows = self._situation.changes
+        return len({row.path for row in rows if row.first_cause.policy.spreads and row.verdict is Verdict.NOISE})
+
+    def _is_too_wide(self, offer: Offer) -> bool:
+        """Where blocks have keys of their own by the dozen, every block would otherwise get a line for every key."""
+        blocks = {intent.declared for intent in offer.intents if isinstance(intent, IgnorePath)}
+        return offer.mark.remedy is Remedy.IGNORE_GLOBALLY and len(blocks) == 1 and self._key_count > _MOST_KEYS
 
     def _offer(self, mark: Mark) -> Offer | None:
         from tfsift.remedies.ignore_globally import ignore_globally
