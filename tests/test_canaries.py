@@ -13,8 +13,10 @@ from tests.app.fake_terraform import FakeTerraform
 from tests.builders import foreign_tag, plan, project, resource, write_files
 from tests.classify.test_secrets import run
 from tests.leaks import HEAD, TAIL, leaks, stored
+from tfsift.session import REMEDIES
 
 TAG = 'tags["Backup"]'
+FLAGS = [remedy.flag for remedy in REMEDIES.values() if remedy.flag and len(remedy.operands) == 2]
 FORMATS = ("text", "json", "markdown")
 
 
@@ -152,6 +154,7 @@ def test_reports(opened, tmp_path, format, base):
     more = ["--base", tmp_path / "base.json"] if base else []
     report = run("check", opened[1], "-C", opened[0].root, "--format", format, *more)
     assert "example_thing.destroyed" in report
+    assert format != "text" or all(f"m{number}.big" in report for number in range(4))
     assert not leaks(report)
 
 
@@ -163,9 +166,7 @@ def test_patches_and_their_messages(opened):
         run("patch", *place, "--ignore-globally", "aws_vpc.main", TAG),
         run("patch", *place, "--ignore-here", "aws_vpc.short", TAG),
         run("patch", *place, "--ignore-here", "aws_vpc.keyed", f'tags["by/{KEY}"]'),
-        run("patch", *place, "--ignore-here", "example_thing.updated", "settings"),
-        run("patch", *place, "--adopt", "example_thing.updated", "plain"),
-        run("patch", *place, "--adopt", "example_thing.updated", "ado"),
+        *(run("patch", *place, flag, "example_thing.updated", path) for flag in FLAGS for path in ("plain", "ado")),
         *(run("audit", *place, "--format", format) for format in ("text", "json")),
     ]
     assert "ignore_changes" in shown[0]

@@ -18,7 +18,7 @@ from tests.builders import foreign_tag, here, plan, project, resource, write_fil
 from tests.leaks import leaks, stored
 from tfsift import TfsiftError
 from tfsift.patch.line_diff import replacements
-from tfsift.patch.patch import FileChange
+from tfsift.patch.patch import FileChange, refuse_new_secrets
 from tfsift.patch.reversing import restored, reverse_of
 from tfsift.plan.secrets import Secrets
 
@@ -124,6 +124,15 @@ def test_a_line_with_a_secret_is_rewritten_and_undone_without_keeping_it(tmp_pat
 def test_a_write_that_would_leave_a_secret_to_the_undo_record_alone_is_refused(tmp_path):
     with pytest.raises(TfsiftError, match=r"main\.tf:2"):
         reverse_of(FileChange(tmp_path, "main.tf", f"a\nb {SECRET}\n".encode(), b"a\n", secrets=Secrets([SECRET])))
+
+
+def test_an_edit_may_move_a_secret_but_not_bring_one_in(tmp_path):
+    secrets = Secrets([SECRET, "postgres"])
+    gains = FileChange(tmp_path, "a.tf", b"a = 1\n", f'a = "{SECRET}"\n'.encode(), secrets=secrets)
+    with pytest.raises(TfsiftError, match=r"write a sensitive value into a\.tf"):
+        refuse_new_secrets([gains])
+    refuse_new_secrets([gains, FileChange(tmp_path, "b.tf", gains.new, b"", secrets=secrets)])
+    refuse_new_secrets([FileChange(tmp_path, "a.tf", b"", b'engine = "postgres"\n', secrets=secrets)])
 
 
 def test_a_record_of_the_first_release_still_undoes(tmp_path):

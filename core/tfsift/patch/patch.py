@@ -1,6 +1,6 @@
 """The files that a set of marks changes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -90,4 +90,19 @@ def build_patch(configuration: Configuration, offers: Iterable[Offer], secrets: 
                 )
             name = path.relative_to(configuration.repository).as_posix()
             files.append(FileChange(path, name, old, new, path in draft.executable, secrets))
+    refuse_new_secrets(files)
     return Patch(tuple(files), offers)
+
+
+def refuse_new_secrets(files: Sequence[FileChange]) -> None:
+    """No edit takes a secret from the plan into the source. A new file is a copy, or its remedy has checked it."""
+    for file in (file for file in files if file.old is not None):
+        old_lines = set((file.old or b"").splitlines())
+        added = b"\n".join(line for line in dict.fromkeys(file.new.splitlines()) if line not in old_lines)
+        for secret in {added[start:end] for start, end in file.secret_spans(added)}:
+            is_telling = file.secrets.found_in(secret.decode(errors="replace"))
+            if is_telling and not any(secret in (other.old or b"") for other in (file, *files)):
+                raise RefusedError(
+                    f"The patch would write a sensitive value into {file.name}.",
+                    "Pass that value in through a sensitive variable.",
+                )
