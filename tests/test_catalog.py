@@ -68,6 +68,9 @@ def test_known_issues_are_well_formed(name: str) -> None:
         assert issue.advice.endswith("."), issue.id
         assert issue.only_fields or not issue.only_dropped, issue.id
         re.compile(issue.config_matches or "")
+        if switch := issue.switch:
+            assert (switch.value is None) != (switch.by_hand is None), issue.id
+            assert switch.by_hand or (switch.argument.isidentifier() and switch.caveat), issue.id
 
 
 @pytest.mark.parametrize("name", NAMES)

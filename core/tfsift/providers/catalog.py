@@ -121,6 +121,21 @@ class Guard(Entry, frozen=True, kw_only=True):
     area: Literal["access", "network", "exposure", "encryption", "audit", "code", "secret"]
 
 
+class Switch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A resource's own argument that ends an issue. It has either a `value` or a reason to be set `by_hand`."""
+
+    argument: str
+    value: Any = None
+    by_hand: str | None = None
+    since: str | None = None
+    """The first release of the provider in which it works."""
+    caveat: str = ""
+    on: str | None = None
+    """The type that has the argument, if that is a resource to which the changed value refers."""
+    from_state: bool = False
+    """The provider reads it during a refresh, and so from the state: it may act only after an apply."""
+
+
 class KnownIssue(Entry, frozen=True, kw_only=True):
     """A provider bug, a common mistake or a native switch that beats an ignore."""
 
@@ -140,6 +155,11 @@ class KnownIssue(Entry, frozen=True, kw_only=True):
     """The two values, decoded if they are JSON, differ in nothing but fields with these names."""
     only_dropped: bool = False
     """With `only_fields`: the configuration leaves those fields out, so the API filled them in."""
+    only: Literal["case", "added-items"] | None = None
+    """The two values differ in nothing but letter case, or but list items that the live one has in addition."""
+    fixed_in: str | None = None
+    """The release whose changelog lists the fix. With that one or a later one locked, the issue does not apply."""
+    switch: Switch | None = None
 
 
 class Spelling(Entry, frozen=True, kw_only=True):

@@ -15,6 +15,7 @@ class Remedy(StrEnum):
     IGNORE_GLOBALLY = "ignore-globally"
     SPLIT = "split"
     MOVE = "move"
+    SWITCH = "switch"
     ACCEPT = "accept"
 
 
@@ -61,6 +62,8 @@ class Offer:
     """Those of `silences` that only waited for the others. No ignore covers them, so an edit of theirs still shows."""
     reveals: tuple[str, ...] = ()
     """Addresses whose destroy or create is meant to go, and on which updates in place may newly appear."""
+    after_apply: bool = False
+    """It may act only once it is in the state, so a plan that still has the change does not disprove it."""
 
 
 @dataclass(frozen=True)

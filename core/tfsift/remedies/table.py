@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tfsift.classify.change import Change
-from tfsift.remedies import accept, ignore_globally, ignore_here
+from tfsift.remedies import accept, ignore_globally, ignore_here, switch
 from tfsift.remedies.keys import offer as keys
 from tfsift.remedies.move import offer as move
 from tfsift.remedies.offers import Mark, Offer, Remedy
@@ -34,6 +34,17 @@ class Entry(NamedTuple):
 
 
 _ENTRIES = (
+    Entry(
+        Remedy.SWITCH,
+        "X",
+        "Switch",
+        "set the provider's own argument that ends the change at ADDRESS",
+        switch.choices,
+        switch.switch,
+        "--switch",
+        (("ADDRESS", "address"),),
+        is_fix=True,
+    ),
     Entry(
         Remedy.IGNORE_HERE,
         "i",

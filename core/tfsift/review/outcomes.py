@@ -189,11 +189,15 @@ def compare(
         sum(r.action == a and (r.address, a) in arrivals for r in patched) for a in ("import", "forget")
     )
     remaining = len(patched) - imports - forgets
-    problems = list(_problems(marks, lost, appeared))
+    waiting = [one for one, offer in zip(marks, offers, strict=True) if offer.after_apply and not one.passed]
+    problems = list(_problems([one for one in marks if one not in waiting], lost, appeared))
     extras = f", with {counted(imports, 'import')} and {counted(forgets, 'forget')}" if imports or forgets else ""
     summary = "; ".join(problems) or f"the new plan has {counted(remaining, 'change')} left{extras}"
     status = Status.FAILED if problems else Status.VERIFIED
-    if unread and not problems:
+    if waiting and not problems:
+        status = Status.UNVERIFIED
+        summary = f"no plan can prove the switch for {listed([one.mark.address for one in waiting])} before an apply"
+    elif unread and not problems:
         status = Status.UNVERIFIED
         summary = f"it works, but an edit may hide in the unknown value of {_names(unread.values())}"
     return Verification(

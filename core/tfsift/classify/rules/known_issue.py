@@ -2,39 +2,57 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 from msgspec import UNSET
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.documents import edits, read_pair
+from tfsift.classify.context import Context
+from tfsift.classify.documents import Edit, edits, read_pair
 from tfsift.classify.subject import Subject
-from tfsift.plan.diff import SET
+from tfsift.plan.diff import SET, Difference
+from tfsift.plan.format import ResourceChange
 from tfsift.plan.values import is_empty, members_apart, same
-from tfsift.providers.catalog import KnownIssue, matches
+from tfsift.providers.catalog import KnownIssue, matches, provider_of
+from tfsift.providers.versions import is_older
 
 
-def _only_fields_differ(subject: Subject, issue: KnownIssue) -> bool:
-    live, config = subject.difference.live, subject.difference.config
+def locked_version(context: Context, resource: ResourceChange) -> str | None:
+    """The plan's name for the provider tells `google-beta` from `google`."""
+    name = (resource.provider_name or provider_of(resource.type)).rpartition("/")[2]
+    return context.configuration.locked.get(name)
+
+
+def _edits(difference: Difference) -> Iterator[Edit]:
+    live, config = difference.live, difference.config
     if pair := read_pair(live, config):
         live, config = pair[0].content, pair[1].content
-    elif subject.difference.cut == SET:
+    elif difference.cut == SET:
         live, config = members_apart(live, config)
-    for steps, old, new in edits(live, config):
-        if is_empty(old) and is_empty(new):
-            continue
-        field = next((step for step in reversed((subject.name, *steps)) if isinstance(step, str)), "")
-        if not matches(issue.only_fields, field) or (issue.only_dropped and new is not None):
-            return False
-    return True
+    return (edit for edit in edits(live, config) if not (is_empty(edit.old) and is_empty(edit.new)))
 
 
-def _fits(subject: Subject, issue: KnownIssue) -> bool:
-    difference = subject.difference
-    if issue.when == "drift" and (subject.edited or not subject.drifted):
-        return False
+def _explains(issue: KnownIssue, edit: Edit, name: str) -> bool:
+    steps, old, new = edit
+    if issue.only == "case":
+        return isinstance(old, str) and isinstance(new, str) and old.lower() == new.lower()
+    field = next((step for step in reversed(steps) if isinstance(step, str)), name)
+    return matches(issue.only_fields, field) and not (issue.only_dropped and new is not None)
+
+
+def _has_added_items(difference: Difference) -> bool:
+    """The API pads the items that were configured as well, so nothing but padding may differ in them."""
+    found = list(_edits(difference))
+    return all(edit.new is None for edit in found) and any(
+        edit.steps and isinstance(edit.steps[-1], int) for edit in found
+    )
+
+
+def describes(issue: KnownIssue, context: Context, address: str, difference: Difference) -> bool:
+    """Whether a difference looks as the issue says, whatever its history."""
     if issue.when == "vanished" and not (
-        difference.forces_replacement and not subject.context.is_configured(subject.address, difference.steps)
+        difference.forces_replacement and not context.is_configured(address, difference.steps)
     ):
         return False
     if any(
@@ -44,13 +62,41 @@ def _fits(subject: Subject, issue: KnownIssue) -> bool:
         return False
     if issue.config_matches and not re.search(issue.config_matches, json.dumps(difference.config, default=str)):
         return False
-    return not issue.only_fields or _only_fields_differ(subject, issue)
+    if issue.only == "added-items":
+        return _has_added_items(difference)
+    name = difference.attribute.rpartition(".")[2]
+    return not (issue.only or issue.only_fields) or all(_explains(issue, edit, name) for edit in _edits(difference))
+
+
+def _is_edited(subject: Subject) -> bool:
+    """The state may hold a document as the API prints it, with empty fields that the configuration leaves out."""
+    pair = subject.edited and read_pair(subject.difference.state, subject.difference.config)
+    if not pair:
+        return subject.edited
+    return any(not is_empty(old) or new is not None for _, old, new in edits(pair[0].content, pair[1].content))
+
+
+def _fits(subject: Subject, issue: KnownIssue) -> bool:
+    if issue.when == "drift" and (not subject.drifted or _is_edited(subject)):
+        return False
+    locked = issue.fixed_in and locked_version(subject.context, subject.diff.resource)
+    if issue.fixed_in and locked and not is_older(locked, issue.fixed_in):
+        return False
+    return describes(issue, subject.context, subject.address, subject.difference)
+
+
+def _advice(subject: Subject, issue: KnownIssue) -> str:
+    if not issue.fixed_in:
+        return issue.advice
+    locked = locked_version(subject.context, subject.diff.resource)
+    have = f"; you have {locked}" if locked else ""
+    return f"{issue.advice} Or upgrade the provider: this is fixed in {issue.fixed_in}{have}."
 
 
 def known_issue(subject: Subject) -> Finding | None:
     for issue in subject.traits.issues:
         if issue.when != "advice" and _fits(subject, issue):
-            return Finding(Verdict.UNSURE, Cause.KNOWN_ISSUE, issue.summary, issue.advice, issue.link)
+            return Finding(Verdict.UNSURE, Cause.KNOWN_ISSUE, issue.summary, _advice(subject, issue), issue.link)
     return None
 
 
@@ -58,4 +104,4 @@ def with_advice(subject: Subject, finding: Finding) -> Finding:
     if not finding.cause.policy.takes_catalog_advice:
         return finding
     issue = next((issue for issue in subject.traits.issues if issue.when == "advice" and _fits(subject, issue)), None)
-    return finding._replace(advice=f"{issue.summary} {issue.advice}", link=issue.link) if issue else finding
+    return finding._replace(advice=f"{issue.summary} {_advice(subject, issue)}", link=issue.link) if issue else finding

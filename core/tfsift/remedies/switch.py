@@ -1,0 +1,151 @@
+"""Switch: the provider's own argument that ends a difference, where the catalog names one."""
+
+from collections.abc import Iterator
+
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
+from tfsift.classify.rules.known_issue import describes, locked_version
+from tfsift.configuration.tree import Declared
+from tfsift.errors import RefusedError
+from tfsift.hcl import expressions as e
+from tfsift.hcl.code import literal
+from tfsift.hcl.locators import locator_of
+from tfsift.hcl.setters import Edit
+from tfsift.plan.addresses import parse_address
+from tfsift.plan.model import action_of
+from tfsift.providers.catalog import KnownIssue, Switch
+from tfsift.providers.versions import is_older
+from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.situation import Situation, vendoring_caveats, warnings_for
+from tfsift.remedies.targets import NoSuchRowError, rows_at
+from tfsift.words import counted
+
+_AFTER_APPLY = (
+    "The provider may read this switch only from the state. The next apply then still makes this change, once."
+)
+
+
+def _issues(situation: Situation, row: Change) -> Iterator[tuple[KnownIssue, Switch]]:
+    """The catalog's issues that describe a row and name a switch."""
+    if row.resource is None:
+        return
+    context, difference = situation.context, row.difference
+    knowledge = context.knowledge(row.resource.type)
+    for issue in knowledge.traits(difference.attribute, difference.key).issues if difference else knowledge.issues:
+        if issue.switch is None:
+            continue
+        if difference:
+            fits = describes(issue, context, row.address, difference)
+        else:
+            drift = situation.plan.drift_of(row.resource)
+            is_gone = row.action == "create" and drift is not None and action_of(drift.change) == "delete"
+            fits = is_gone and issue.when == "vanished"
+        if fits:
+            yield issue, issue.switch
+
+
+def _holder(situation: Situation, row: Change, switch: Switch) -> Declared | None:
+    """The block that takes the switch: the row's own, or the one to which its value refers."""
+    if switch.on is None:
+        return situation.context.declared(row.address)
+    value = situation.context.argument(row.address, row.steps)
+    names = {origin.name for origin in value.all_origins if origin.kind == "resource"} if value else ()
+    found = {situation.context.declared(name) for name in names if (to := parse_address(name)) and to.type == switch.on}
+    return found.pop() if len(found) == 1 else None
+
+
+def _marked(situation: Situation, mark: Mark) -> tuple[Change, KnownIssue, Switch]:
+    rows = [row for row in rows_at(situation, mark.address) if mark.path in (None, row.path)]
+    if not rows:
+        raise NoSuchRowError(f"The plan has no change at {mark.address} {mark.path}.", "Plan again.")
+    found = [(row, *named) for row in rows for named in _issues(situation, row)]
+    if not found:
+        raise RefusedError(
+            "tfsift knows no switch of the provider for this change.", "Adopt the live value, or ignore it."
+        )
+    row, issue, switch = min(found, key=lambda one: one[2].by_hand is not None)
+    if switch.by_hand:
+        since = f" It needs provider {switch.since}." if switch.since else ""
+        raise RefusedError(f"tfsift does not write {switch.argument}: {switch.by_hand}.", issue.advice + since)
+    return row, issue, switch
+
+
+def _version_caveats(situation: Situation, row: Change, switch: Switch) -> list[str]:
+    assert row.resource
+    locked = locked_version(situation.context, row.resource)
+    if switch.since and locked and is_older(locked, switch.since):
+        raise RefusedError(
+            f"{switch.argument} needs provider {switch.since}; you have {locked}.",
+            "Upgrade the provider and plan again, or ignore the change.",
+        )
+    return [f"It needs provider {switch.since}, and no lock file gives yours."] if switch.since and not locked else []
+
+
+def _edit(declared: Declared, switch: Switch) -> Edit:
+    declaration, name, code = declared.declaration, switch.argument, literal(switch.value)
+    if declaration.already_ignores((name,)):
+        raise RefusedError(f"ignore_changes would keep {name} from the provider.", "Narrow that list first.")
+    if present := declaration.value(name):
+        if "".join(present.text.split()) == "".join(code.native.split()):
+            raise RefusedError(
+                f"{name} is set already.", "Plan again. If the change stays, apply once: that stores the switch."
+            )
+        is_empty_list = isinstance(present, e.List) and not present.items
+        if not (isinstance(present, e.Literal) or is_empty_list or e.constant_text(present) is not None):
+            raise RefusedError(
+                f"{name} is set by an expression, which tfsift does not overwrite.", f"Make it give {code.native}."
+            )
+    return Edit("set", locator_of(declaration.holder(name) or declaration.block, (name,)), code)
+
+
+def _reached(situation: Situation, row: Change, issue: KnownIssue, switch: Switch, holder: Declared) -> list[Change]:
+    blocks = {shared.address for shared in situation.sharing(holder)}
+    alike = (
+        other
+        for other in situation.changes
+        if other.resource and row.resource and other.resource.type == row.resource.type
+        if any(found is issue for found, _ in _issues(situation, other))
+    )
+    return [other for other in alike if (its := _holder(situation, other, switch)) and its.address in blocks]
+
+
+def switch(situation: Situation, mark: Mark) -> Offer:
+    row, issue, found = _marked(situation, mark)
+    situation.declared(row.address)
+    holder = _holder(situation, row, found)
+    if holder is None:
+        raise RefusedError(
+            f"{found.argument} belongs on one {found.on} block, and {row.path} does not refer to one.", issue.advice
+        )
+    caveats = _version_caveats(situation, row, found)
+    edit = _edit(holder, found)
+    vendored = situation.vendoring(holder, edit.at.path, mark.vendor)
+    direct = situation.context.once(
+        ("switched", holder.declaration, issue.id), lambda: _reached(situation, row, issue, found, holder)
+    )
+    if edited := next((one for one in direct if one.verdict is Verdict.REAL and one.address != row.address), None):
+        raise RefusedError(f"It would also hide a real change of {edited.address}.", "Apply that change first.")
+    instances = situation.instances(holder)
+    if len(instances) > 1:
+        caveats.append(f"It applies to {counted(len(instances), 'instance')} of the block.")
+    if situation.is_shared(holder, edit.at.path):
+        caveats.append("The file is outside this root module: others that use it get the switch too.")
+    # An object that is gone was dropped by the refresh, which knows nothing of the new source.
+    after_apply = found.from_state or row.difference is None
+    block = holder.declaration.holder(found.argument) or holder.declaration.block
+    return Offer(
+        mark,
+        f"{found.argument} = {literal(found.value).native} at {situation.configuration.place(block)}",
+        situation.with_followers(direct),
+        (*warnings_for(direct), *[_AFTER_APPLY] * after_apply),
+        (found.caveat, *caveats, *vendoring_caveats(vendored)),
+        intents=(*vendored, edit),
+        reveals=tuple(instance.address for instance in instances),
+        after_apply=after_apply,
+    )
+
+
+def choices(situation: Situation, row: Change) -> list[Mark]:
+    """As with an ignore, a real change gets the switch on request only."""
+    applies = row.verdict is not Verdict.REAL and any(not found.by_hand for _, found in _issues(situation, row))
+    return [Mark(Remedy.SWITCH, row.address, row.path)] if applies else []
