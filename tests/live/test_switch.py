@@ -57,7 +57,7 @@ def test_a_switch_is_verified_and_ends_the_change(bigquery):
         assert (row["path"], row["verdict"]) == ("schema", "unsure")
 
         said = stage.run("sh", "-c", f"tfsift patch --switch {TABLE} --verify --write 2>&1")
-        assert "VERIFIED" in said.upper().replace("UNVERIFIED", ""), said
+        assert "Patch verified." in said
         assert stage.changes() == {TABLE: ["ignore_auto_generated_schema"]}
         stage.apply()
         assert stage.changes() == {}
