@@ -132,14 +132,16 @@ def switch(situation: Situation, mark: Mark) -> Offer:
         caveats.append("The file is outside this root module: others that use it get the switch too.")
     # An object that is gone was dropped by the refresh, which knows nothing of the new source.
     after_apply = found.from_state or row.difference is None
+    released = situation.released_by(direct)
     block = holder.declaration.holder(found.argument) or holder.declaration.block
     return Offer(
         mark,
         f"{found.argument} = {literal(found.value).native} at {situation.configuration.place(block)}",
-        situation.with_followers(direct),
+        (*direct, *released),
         (*warnings_for(direct), *[_AFTER_APPLY] * after_apply),
         (found.caveat, *caveats, *vendoring_caveats(vendored)),
         intents=(*vendored, edit),
+        released=released,
         reveals=tuple(instance.address for instance in instances),
         after_apply=after_apply,
     )
