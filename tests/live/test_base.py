@@ -11,6 +11,7 @@ from tests.live.test_verify import BINARIES, checksums
 from tfsift import Project, TfsiftError
 
 pytestmark = pytest.mark.live
+AUTHOR = ("-c", "user.name=a", "-c", "user.email=a@example.com")
 
 
 def block(name, value):
@@ -45,8 +46,7 @@ def test_the_base_is_planned_on_the_branchs_refresh(binary, monkeypatch):
         stage.terraform("apply", "-auto-approve", "-var-file=prod.tfvars", "-var=flag=1")
         time.sleep(1)  # so that the clock has moved
         write_files(stage.root, {"main.tf": source("2", more=block("reverted", "2"))})
-        who = ("-c", "user.name=a", "-c", "user.email=a@example.com")
-        stage.run("git", *who, "commit", "-am", "Merged, not applied")
+        stage.run("git", *AUTHOR, "commit", "-am", "Merged, not applied")
         arguments, by_hand = ["-var-file=prod.tfvars", "-var=flag=2"], stage.scratch / "base.tfplan"
         stage.terraform("plan", *arguments, "-out", by_hand)
         branch = source("2", "2", "new", block("reverted", "1") + BRANCH)
@@ -69,7 +69,26 @@ def test_the_base_is_planned_on_the_branchs_refresh(binary, monkeypatch):
 
         write_files(stage.root, {"broken.tf": block("broken", "var.missing")})
         stage.run("git", "add", "broken.tf")
-        stage.run("git", *who, "commit", "-m", "Break the base")
+        stage.run("git", *AUTHOR, "commit", "-m", "Break the base")
         (stage.root / "broken.tf").unlink()
         with pytest.raises(TfsiftError, match=r"Cannot plan the base, HEAD at \w{7}.*broken.tf:2"):
             project.compare(review, "HEAD")
+
+
+def test_the_base_gets_its_own_modules_and_providers(monkeypatch):
+    call = 'module "{}" {{\n  source = "git::https://git.example.com/{}.git?ref=v1.0.0"\n}}\n'
+    kept, dropped = call.format("kept", "one"), 'resource "random_id" "dropped" {\n  byte_length = 1\n}\n'
+    files = {"main.tf": kept + call.format("bumped", "one") + dropped}
+    files |= {"remote/one.git/main.tf": block("a", "1"), "remote/two.git/main.tf": block("a", "2")}
+    with Stage(files, apply=False) as stage:
+        monkeypatch.setattr("os.environ", stage.env)
+        stage.run("git", "add", "-f", ".terraform.lock.hcl")
+        stage.run("git", *AUTHOR, "commit", "-m", "Lock the providers")
+        write_files(stage.root, {"main.tf": kept + call.format("bumped", "two")})
+        stage.run("rm", "-r", ".terraform", ".terraform.lock.hcl")
+        stage.terraform("init")
+        before, project = checksums(stage.root), Project(stage.root)
+        compared = project.compare(project.review(), "HEAD")
+        since = {row.address.split(".")[1]: row.since_base for row in compared.changes}
+        assert since == {"kept": "standing", "bumped": "introduced"}
+        assert ([row.address for row in compared.ended], checksums(stage.root)) == (["random_id.dropped"], before)

@@ -98,6 +98,6 @@ def test_a_move_may_reveal_an_update_but_no_replacement(tmp_path, replaced, stat
         "aws_vpc.b", {"cidr_block": "1"}, {"cidr_block": "2"}, replace=replaced, previous_address="aws_vpc.old"
     )
     before, after = (review(tmp_path, plan(*rows), SOURCE).changes for rows in (renamed, [moved]))
-    offer = Offer(here("aws_vpc.old", None), "move", before, reveals=("aws_vpc.old", "aws_vpc.b"))
+    offer = Offer(here("aws_vpc.old", None), "move", before, carried=before, reveals=("aws_vpc.old", "aws_vpc.b"))
     result = compare(before, after, [offer])
     assert (result.status, len(result.uncovered)) == (status, int(not replaced))

@@ -10,7 +10,7 @@ from tfsift.plan.addresses import block_address
 from tfsift.plan.diff import SET
 from tfsift.plan.paths import Steps, parse_path, starts_with
 from tfsift.plan.values import UNKNOWN, has_unknown, member_key
-from tfsift.remedies.intents import HideKey, IgnorePath
+from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.words import counted, listed
 
@@ -75,8 +75,7 @@ def _is_marked(mark: Mark, row: Change) -> bool:
 def _may_go(offer: Offer, before: dict[tuple[str, str], Change]) -> list[tuple[str, str]]:
     """A real change may go only if it is the very row that was marked, or if the remedy carries it on."""
     rows = [before[row.key] for row in offer.silences if row.key in before]
-    revealed = set(offer.reveals)
-    carried = {row.key for row in (*offer.carried, *(row for row in rows if row.address in revealed))}
+    carried = {row.key for row in offer.carried}
     real = {row.key for row in offer.silences if row.verdict is Verdict.REAL}
     return [row.key for row in rows if row.key not in real or row.key in carried or _is_marked(offer.mark, row)]
 
@@ -120,16 +119,17 @@ def _is_lost(row: Change, now: Change | None, may_go: set[tuple[str, str]], sibl
 class _Ignores:
     """What a patch takes out of the comparison, where the rest only changes what is compared."""
 
-    def __init__(self, offers: Iterable[Offer]) -> None:
+    def __init__(self, offers: Sequence[Offer]) -> None:
         intents = [intent for offer in offers for intent in offer.intents]
         self._paths: dict[tuple[str, ...], list[Steps]] = {}
         for intent in intents:
             if isinstance(intent, IgnorePath):  # by its labels, since every call of a module shares the block
                 self._paths.setdefault(intent.declared.declaration.block.labels, []).append(intent.steps)
-        self._hiding = {row.key for one in offers if HideKey in map(type, one.intents) for row in one.silences}
+        by_setting = (one for one in offers if IgnorePath not in map(type, one.intents))
+        self._by_setting = {row.key for one in by_setting for row in one.silences}
 
     def cover(self, row: Change) -> bool:
-        if row.key in self._hiding and not row.follows and row.difference and row.difference.key:
+        if row.key in self._by_setting and not row.follows:
             return True
         paths = self._paths.get(tuple(block_address(row.address).split(".")[-2:]), ())
         return any(starts_with(row.steps, steps) for steps in paths)
@@ -175,7 +175,7 @@ def compare(
     narrowed = {(row.address, row.steps[:end]) for row in uncovered for end in range(1, len(row.steps))}
     carried = {row.key for offer in edits for row in offer.carried}
     ended = [row for row in (*unpatched, *reviewed) if row.key not in after and row.key in before]
-    ended = [row for row in ended if row.key not in carried and row.address not in revealed and row.action != "read"]
+    ended = [row for row in ended if row.key not in carried and row.action != "read"]
     hiding = {row.key for row in ended if row.hidden and (row.address, row.steps) not in narrowed}
     ignores = _Ignores(edits)
     unread = {row.key: row for row in ended if row.unread and ignores.cover(row)}
