@@ -11,7 +11,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 LIVE = TFSIFT_SEED=$(SEED) $(BIN)/pytest -n $(LIVE_JOBS) --dist loadgroup
 
-.PHONY: help setup demo test lint test-live test-live-all test-mutations bench snapshots
+.PHONY: help setup demo test lint live-tools test-live test-live-all test-mutations bench snapshots
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -30,16 +30,16 @@ lint: $(READY) ## Check style, types and import contracts
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-live: $(READY) ## Test against Terraform, OpenTofu and loopback mocks (needs micromamba, git and openssl)
+live-tools: $(READY) ## Install Terraform, OpenTofu, providers and mocks for the live tests (needs micromamba)
 	$(BIN)/python -m tests.live install
+
+test-live: live-tools ## Test against Terraform, OpenTofu and loopback mocks (needs git and openssl)
 	$(LIVE) -m 'live and not exhaustive' $(ARGS)
 
-test-live-all: $(READY) ## The same with every case on both binaries, every seeded edit, and whole provider schemas
-	$(BIN)/python -m tests.live install
+test-live-all: live-tools ## The same with every case on both binaries, every seeded edit, and whole provider schemas
 	TFSIFT_WHOLE_PROVIDERS=1 $(LIVE) -m live $(ARGS)
 
-test-mutations: $(READY) ## Hide real edits among live noise, one at a time; SEED=N gives other values
-	$(BIN)/python -m tests.live install
+test-mutations: live-tools ## Hide real edits among live noise, one at a time; SEED=N gives other values
 	$(LIVE) -m live tests/live/test_mutations.py $(ARGS)
 
 bench: $(READY) ## Run the benchmarks
