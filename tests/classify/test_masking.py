@@ -8,7 +8,7 @@ import sys
 from urllib.parse import quote, quote_plus
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.builders import plan, project, resource
@@ -167,6 +167,7 @@ def test_names_and_switches_of_secrets_stay():
     st.text("xy:", max_size=3),
     st.lists(st.sampled_from(list(ENCODINGS)), min_size=1, max_size=3),
 )
+@example("", "", ["gzip", "wrapped base64"])
 def test_a_copy_under_any_layers_and_at_any_alignment(middle, before, layers):
     secret = f"Zq7x{middle}k9Wv"
     with_secret, without = f"{before}{secret} z", f"{before}{secret[:4]}!{secret[4:]} z"

@@ -14,6 +14,7 @@ _DIGIT = "[A-Za-z0-9+/_-]"
 RUN = lazy(rf"""(?:{_DIGIT}{{40,}}+\r?\n[ \t]*+)++(?:{_DIGIT}++=*(?![^\s"']))?|{_DIGIT}{{8,}}+={{0,2}}""")
 _BASE64 = lazy(r"[A-Za-z0-9+/]{8,}={0,2}|[A-Za-z0-9+/]{7}=|[A-Za-z0-9+/]{6}==")
 _HEX = lazy(rb"[0-9a-fA-F]{12,}")
+_GZIP_START = b"H4sI"
 _STANDARD = bytes.maketrans(b"-_", b"+/")
 _READABLE = lazy("[^\x00-\x08\x0e-\x1f\ufffd]{6,}")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
@@ -93,7 +94,8 @@ def decoded_base64(text: str) -> str | None:
 def decoded_run(run: str) -> str:
     """What is readable in a match of RUN. Other text may be joined to its front, so it is read from each offset."""
     digits = run.encode().translate(_STANDARD, b" \t\r\n=")
-    readings = [binascii.a2b_base64(digits[skip:] + b"AAA"[: (skip - len(digits)) % 4]) for skip in range(4)]
+    skips = sorted({0, 1, 2, 3, max(digits.find(_GZIP_START), 0)})
+    readings = [binascii.a2b_base64(digits[skip:] + b"AAA"[: (skip - len(digits)) % 4]) for skip in skips]
     for found in _HEX.findall(digits):
         readings += [binascii.a2b_hex(part[: len(part) & ~1]) for part in (found, found[1:])]
     return readable(b"\1".join(unpacked(reading).content for reading in readings))

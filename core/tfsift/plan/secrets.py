@@ -24,6 +24,7 @@ _SHORTEST_PIECE = 24
 
 _MAY_HOLD_CREDENTIAL = lazy(r"[=:<\\%&(]|--| -|'|[A-Za-z0-9]{16}|(?:earer|asic) |[\w-]{26}")
 _ORDINARY_WORD = lazy(r"[A-Za-z][a-z]{,11}|[A-Z]{,12}|(?=.{,14}$)[a-z]+(?:[_-](?:[a-z]+|\d\d?)){1,2}")
+_PLAIN_NAME = lazy(r"[a-z]{2,16}\d?(?:[_/-](?:[a-z]{1,16}\d?|\d{1,10}))+")  # not worth decoding
 _RANDOM = lazy(r"(?![a-z\d]*[.-][a-z\d.-]*$)(?=.*\d)(?=.*[A-Za-z])\S{8,}")
 _BOILERPLATE = lazy(r"-----[A-Z ]+-----|[a-z0-9-]+:[A-Z][A-Za-z*]+|[a-z.-]+\.amazonaws\.com")
 # What joins a word to an address, a path or a longer name. `-pWORD` is an option with its value.
@@ -45,21 +46,21 @@ class Secrets:
         self._finder = Finder(one for value in self._whole | pieces for one in requoted(value) if one not in MASK)
         self._find_names = names
         self._runs: dict[tuple[str, int], bool] = {}
-        self._scrub_short = lru_cache(maxsize=1 << 14)(self._scrub)
+        self._scrub_short = lru_cache(maxsize=1 << 15)(self._scrub)
 
     def __bool__(self) -> bool:
         return bool(self._whole)
 
     def scrub(self, text: str) -> str:
         """Prose, an address, a path or a line of a report, with each secret in it replaced."""
-        return self._scrub_short(text) if len(text) <= _LONGEST_CACHED else self._scrub(text)
+        return (self._scrub_short if len(text) <= _LONGEST_CACHED else self._scrub)(text, False)
 
-    def _scrub(self, text: str) -> str:
-        return masked(text, self._spans(text, is_data=False))
+    def _scrub(self, text: str, is_data: bool) -> str:
+        return masked(text, spans) if (spans := self._spans(text, is_data)) else text
 
     def scrub_value(self, text: str) -> str:
         """The same for a value of the plan, in which a bare word after `password:` can be nothing but the password."""
-        return masked(text, self._spans(text, is_data=True))
+        return (self._scrub_short if len(text) <= _LONGEST_CACHED else self._scrub)(text, True)
 
     def scrub_source(self, text: str) -> str:
         """The same for HCL, where a short secret can be told by its quotes."""
@@ -98,6 +99,8 @@ class Secrets:
         return _merged(spans)
 
     def _is_in_run(self, run: str, layers: int) -> bool:
+        if _PLAIN_NAME.fullmatch(run):
+            return False
         if (run, layers) not in self._runs:
             text = decoded_run(run)
             self._runs[run, layers] = bool(text and self._spans(text, True, layers))
