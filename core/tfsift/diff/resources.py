@@ -11,7 +11,7 @@ from tfsift.plan.addresses import block_address
 from tfsift.plan.diff import Difference, ResourceDiff, mask_of
 from tfsift.plan.format import Values, decode_value
 from tfsift.plan.hiding import Hider
-from tfsift.plan.paths import format_path
+from tfsift.plan.paths import dotted, format_path
 from tfsift.plan.values import UNKNOWN, is_blank, is_empty, marked_at, same, with_unknowns
 from tfsift.providers import schemas
 
@@ -78,6 +78,8 @@ class Trees:
         if config is UNKNOWN and (source := self._source_of(self._expressions().get(str(difference.steps[0])))):
             node.note(source)
         yield node
+        if difference.key is not None and config is None and row.action != "drift":
+            yield from self._from_defaults(difference)
         for edit in row.hidden:
             place = edit.place if edit.place.startswith(row.path or "") else f"{row.path}: {edit.place}".rstrip(": ")
             # The place may end in a key that names a secret.
@@ -89,6 +91,16 @@ class Trees:
         if is_third_value and row.action != "drift" and not isinstance(state, list | dict):
             shown = self.side(state, difference).shown
             yield Node(node.name, SAME, after=shown, notes=("at the last apply",), fold=_fold_if_long(shown))
+
+    def _from_defaults(self, difference: Difference) -> Iterator[Node]:
+        """A key that leaves `tags` is not gone if the provider's defaults put it into `tags_all`."""
+        *base, own, key = difference.steps
+        for name, sources in self._context.knowledge(self._type).catalog.derived.items():
+            if own in sources and self._resource:
+                steps, diff = (*base, name, key), ResourceDiff(self._resource, None, self._shape)
+                if (value := diff.config(steps)) is not None and not same(value, diff.live(steps)):
+                    yield self._between(Difference(steps, dotted(steps), None, None, None), diff.live(steps), value)
+                    return
 
     def consequences(self, rows: Sequence[Change]) -> list[Node]:
         """What differs only because of the resource's rows, folded."""
@@ -109,6 +121,12 @@ class Trees:
         named = [(name, fields[name][1].shown) for name in _NAMES if name in fields and fields[name][1].raw]
         distinct = {repr(shown): (name, shown) for name, shown in reversed(named)}
         return [Node(name, SAME, after=shown) for name, shown in reversed(distinct.values())]
+
+    def unchanged(self) -> list[Node]:
+        """What a replacement keeps. A few of them stand for the name of an object that has none."""
+        is_nameless = all(node.name == "id" for node in self.identity())
+        root = self._compare(None, self.before(), self.after(), Place(among_others=is_nameless))
+        return [node for node in root.children if node.sign == SAME and node.name not in _NAMES]
 
     def renamed(self, created: "Trees") -> list[Node]:
         """What the new object of a rename sets otherwise than the old one."""
@@ -168,29 +186,23 @@ class Trees:
                 merged = {k: v for one in blocks if isinstance(one, dict) for k, v in one.items()}
                 for member in child.children:
                     self._fold_defaults(member, merged if is_static else None, f"{path}.")
-            elif self._repeats_another(child, block):
+            elif self._is_derived(child):
                 child.fold = Fold.DEFAULT
-            elif expressions is not None and expression is None and not self._is_derived(child):
+            elif expressions is not None and expression is None:
                 child.fold = Fold.DEFAULT if not prefix or _is_zero(child) else None
 
-    def _is_derived(self, node: Node) -> tuple[str, ...]:
-        return self._context.knowledge(self._type).catalog.derived.get(node.name or "", ())
-
-    def _repeats_another(self, node: Node, block: Node) -> bool:
-        """Takes from a map like `tags_all` the entries that its source shows. True if nothing is left."""
-        if not (sources := self._is_derived(node)) or node.kind is not Kind.OBJECT:
-            return False
-        shown = [entry for other in block.children if other.name in sources for entry in other.children]
-        own = {entry.name: entry for entry in shown}
-        node.children = tuple(e for e in node.children if own.get(e.name) != e) or node.children
-        return all(own.get(entry.name) == entry for entry in node.children)
+    def _is_derived(self, node: Node) -> bool:
+        return node.name in self._context.knowledge(self._type).catalog.derived
 
     def _fold_leftovers(self, root: Node) -> None:
+        name = next((child.before for child in root.children if child.name == "name"), None)
         for child in root.children:
             is_computed = schemas.COMPUTED_ONLY in self._shape.get(child.name or "", "")
             if _is_zero(child):
                 child.fold = Fold.EMPTY
-            elif (is_computed and child.name not in _NAMES) or self._repeats_another(child, root):
+            elif (is_computed and child.name not in _NAMES) or self._is_derived(child):
+                child.fold = Fold.COMPUTED
+            elif child.name == "id" and child.before == name:
                 child.fold = Fold.COMPUTED
 
 

@@ -16,6 +16,8 @@ from tfsift.plan.values import UNKNOWN, leaves
 from tfsift.providers.catalog import matches
 from tfsift.providers.stakes import Firewall, Grant, Protection, stakes
 
+_ON_A_CONDITION, _EVERYWHERE = ", on a condition", " on every resource"
+
 
 class Exposure(NamedTuple):
     text: str
@@ -74,6 +76,9 @@ def _gained(context: Context, resource: ResourceChange, old: Any, new: Any, mask
         if not isinstance(new, dict):
             return []
         had = set(_exposures(resource.type, old or {}, None))
+        # What only narrows an exposure is no new one.
+        had |= {one._replace(text=one.text + _ON_A_CONDITION) for one in had}
+        had |= {one._replace(text=one.text.removesuffix(_EVERYWHERE)) for one in had}
         return [one for one in dict.fromkeys(_exposures(resource.type, new, old or {})) if one not in had]
 
     if not (found := gained(old, new)):
@@ -179,12 +184,12 @@ def _in_policy(text: str) -> Iterator[str]:
     for statement in _at(policy, "Statement"):
         if not isinstance(statement, dict) or statement.get("Effect") == "Deny":
             continue
-        condition = ", on a condition" if statement.get("Condition") else ""
+        condition = _ON_A_CONDITION if statement.get("Condition") else ""
         for principal in leaves(_at(statement, "Principal")):
             yield f"lets in {_principal(principal)}{condition}"
         if statement.get("NotPrincipal"):
             yield f"lets in everyone but {spelled(statement['NotPrincipal'])}"
-        everywhere = " on every resource" if "*" in _at(statement, "Resource") else ""
+        everywhere = _EVERYWHERE if "*" in _at(statement, "Resource") else ""
         for action in _at(statement, "Action"):
             if isinstance(action, str) and "*" in action:
                 yield f"allows {'every action (*)' if action == '*' else action}{everywhere}"

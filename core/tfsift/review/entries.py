@@ -1,6 +1,6 @@
 """Gathers rows into entries: one resource's rows, or the same rows of many resources."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.plan.addresses import block_address
+from tfsift.plan.values import UNKNOWN, member_key
 from tfsift.review.dangers import dangers_of
 from tfsift.review.review import Review
 from tfsift.review.roots import Root
@@ -84,14 +85,17 @@ def _is_asked_for(row: Change) -> bool:
     return (row.verdict is Verdict.REAL or bool(row.hidden)) and row.action != "delete"
 
 
-def _likeness(root: Root, row: Change, is_in_many_roots: bool) -> Hashable:
-    """Equal for the rows that one edit, or one outside cause, makes."""
+def _likenesses(root: Root, row: Change, is_in_many_roots: bool) -> list[Hashable]:
+    """What a row may share with others: the edit or the outside cause that makes it, or else its very values."""
     assert root.review
-    what = row.path, row.action, row.cause, row.verdict
-    if row.path and not _is_asked_for(row):
-        return what, row.why if row.verdict is Verdict.NOISE else block_address(row.address)
-    place = root.review.set_at(row) if row.path and not is_in_many_roots else None
-    return what, (place.file, place.line) if place else block_address(row.address)
+    what, difference = (row.path, row.action, row.cause, row.verdict), row.difference
+    if row.path and row.verdict is Verdict.NOISE:
+        return [(what, row.why)]
+    place = root.review.set_at(row) if row.path and _is_asked_for(row) and not is_in_many_roots else None
+    keys: list[Hashable] = [(what, (place.file, place.line) if place else block_address(row.address))]
+    if difference and not (difference.cut or difference.sensitive or difference.config is UNKNOWN):
+        keys.append((what, member_key(difference.live), member_key(difference.config)))
+    return keys
 
 
 def entries_of(rows: Sequence[tuple[Root, Change]], renames: Iterable[Entry] = ()) -> list[Entry]:
@@ -101,8 +105,10 @@ def entries_of(rows: Sequence[tuple[Root, Change]], renames: Iterable[Entry] = (
         roots[row.address, row.path, row.action].add(root.name)
     resources: dict[Hashable, tuple[Root, list[tuple[Hashable, Change]]]] = {}
     reach: dict[Hashable, list[Hashable]] = defaultdict(list)
-    for root, row in rows:
-        key = _likeness(root, row, len(roots[row.address, row.path, row.action]) > 1)
+    choices = [_likenesses(root, row, len(roots[row.address, row.path, row.action]) > 1) for root, row in rows]
+    sizes = Counter(key for keys in choices for key in keys)
+    for (root, row), keys in zip(rows, choices, strict=True):
+        key = keys[-1] if sizes[keys[-1]] >= max(sizes[keys[0]] + 1, _MANY) else keys[0]
         resource = root.name, row.address, row.deposed
         resources.setdefault(resource, (root, []))[1].append((key, row))
         reach[key].append(resource)

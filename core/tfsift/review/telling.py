@@ -9,6 +9,8 @@ from tfsift.classify.context import Context
 from tfsift.diff.lines import Line, Role, folded_count, lines_of
 from tfsift.diff.resources import Trees
 from tfsift.diff.tree import SAME, Node
+from tfsift.hcl.text import STRING
+from tfsift.patterns import lazy
 from tfsift.plan.addresses import block_address
 from tfsift.plan.format import decode_value
 from tfsift.review.entries import Entry, Member
@@ -25,7 +27,8 @@ SIGNS = {
     "import": "←",
     "forget": ".",
 }
-_MOST_ADDRESSES = 5
+_MOST_ADDRESSES, _KEYS_IN_A_LINE = 5, 6
+_VARIABLE_PART = lazy(rf'(^[^:"]+(?=:)|(?<=\[)(?:\d+|{STRING})(?=\]))')
 _Piece = tuple[Line, ...]
 
 
@@ -35,7 +38,7 @@ def nodes_of(review: Review, rows: Sequence[Change]) -> list[Node]:
     nodes = [node for row in rows for node in trees.of(row)]
     if any(row.action == "replace" and row.destroys for row in rows):
         named = {node.name for node in nodes}
-        nodes = [node for node in trees.identity() if node.name not in named] + nodes
+        nodes = [node for node in (*trees.identity(), *trees.unchanged()) if node.name not in named] + nodes
     return nodes + trees.consequences(rows)
 
 
@@ -103,6 +106,36 @@ def _deeper(pieces: Sequence[_Piece], by: int) -> Iterator[Line]:
     return (Line(sign, depth + by, text, role) for piece in pieces for sign, depth, text, role in piece)
 
 
+def _pattern(addresses: list[str]) -> tuple[str, list[str]] | None:
+    """Addresses that differ only in their root or in one key: as one with a `*`, and what each has there."""
+    split = [_VARIABLE_PART.split(address) for address in addresses]
+    if len({len(parts) for parts in split}) > 1:
+        return None
+    varying = [index for index, parts in enumerate(zip(*split, strict=True)) if len(set(parts)) > 1]
+    if len(varying) != 1 or varying[0] % 2 == 0:
+        return None
+    at = varying[0]
+    return "".join([*split[0][:at], "*", *split[0][at + 1 :]]), [parts[at] for parts in split]
+
+
+def _without_differing_context(told: list[list[_Piece]]) -> list[list[_Piece]]:
+    """One edit of many documents is one edit, even where what stands around it names each instance."""
+    if len({len(pieces) for pieces in told}) > 1:
+        return told
+    columns = []
+    for pieces in zip(*told, strict=True):
+        is_aligned = len({len(piece) for piece in pieces}) == 1 and pieces[0][0].role is Role.CHANGED
+        lines = [set(alike) for alike in zip(*pieces, strict=True)] if is_aligned else []
+        if lines and all(len(alike) == 1 or {line.role for line in alike} == {Role.CONTEXT} for alike in lines):
+            merged = tuple(
+                line if len(alike) == 1 else Line(SAME, line.depth, "(1 unchanged, and not the same in all)", Role.FOLD)
+                for line, alike in zip(pieces[0], lines, strict=True)
+            )
+            pieces = (merged,) * len(told)
+        columns.append(pieces)
+    return [list(pieces) for pieces in zip(*columns, strict=True)] or told
+
+
 def heading_of(entry: Entry, within: str = "") -> Line:
     """`within` is the module that a line above has named."""
     rows, count = entry.members[0].rows, len(entry.members)
@@ -113,9 +146,8 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     if entry.is_ended and rows[0].path:
         names[0] += f" {entry.members[0].review.scrub(rows[0].path)}"
     if count > 1:
-        blocks = {block_address(member.rows[0].address) for member in entry.members}
-        block = blocks.pop().removeprefix(block_address(within)) if len(blocks) == 1 else None
-        names = [f"{count} × {block}" if block else counted(count, "resource")]
+        pattern = _pattern(names)
+        names = [f"{count} × {pattern[0]}" if pattern else counted(count, "resource")]
     words = [row.action for row in rows if row.action not in ("create", "update", "delete", "drift")]
     words += ["deposed"] * bool(rows[0].deposed)
     verdicts = (f"{row.verdict}: {row.cause}" for row in rows)
@@ -138,18 +170,30 @@ def entry_lines(entry: Entry, unfolded: bool = False, within: str = "") -> Itera
         yield Line(SAME, 1, "A `moved` block keeps the object: `tfsift patch --move FROM TO` writes it.", Role.NOTE)
         return
     told = [_pieces(member, unfolded) for member in entry.members]
+    if len(told) > 1 and not unfolded:
+        told = _without_differing_context(told)
     shared = set(told[0]).intersection(*told[1:])
     common = [piece for piece in told[0] if piece in shared]
     yield from _deeper([piece for piece in common if piece[0].role is not Role.NOTE], 1)
-    variants: dict[tuple[_Piece, ...], list[Member]] = defaultdict(list)
-    for member, pieces in zip(entry.members, told, strict=True) if len(told) > 1 else ():
-        variants[tuple(piece for piece in pieces if piece not in shared)].append(member)
-    # Only noise may go unnamed: whoever reviews a change must be able to see all that it reaches.
-    is_noise = all(row.verdict is Verdict.NOISE and not row.destroys for row in entry.changes)
-    for own, members in variants.items():
-        named = members[:_MOST_ADDRESSES] if is_noise and not unfolded else members
-        yield from (Line(SAME, 1, f"on {member.address.removeprefix(within)}", Role.CONTEXT) for member in named)
-        if len(named) < len(members):
-            yield Line(SAME, 1, f"(and {len(members) - len(named)} more)", Role.FOLD)
-        yield from _deeper(own, 2)
+    if len(told) > 1:
+        yield from _variants(entry, [tuple(p for p in pieces if p not in shared) for pieces in told], unfolded, within)
     yield from _deeper([piece for piece in common if piece[0].role is Role.NOTE], 1)
+
+
+def _variants(entry: Entry, own: list[tuple[_Piece, ...]], unfolded: bool, within: str) -> Iterator[Line]:
+    """The members by name, each group followed by what only it has."""
+    addresses = [member.address.removeprefix(within) for member in entry.members]
+    pattern = _pattern(addresses)
+    variants: dict[tuple[_Piece, ...], list[str]] = defaultdict(list)
+    for name, pieces in zip(pattern[1] if pattern else addresses, own, strict=True):
+        variants[pieces].append(name)
+    # Only noise may go unnamed: whoever reviews a change must be able to see all that it reaches.
+    is_brief = not unfolded and all(row.verdict is Verdict.NOISE and not row.destroys for row in entry.changes)
+    step = _KEYS_IN_A_LINE if pattern else 1
+    for pieces, names in variants.items():
+        named = names[: _MOST_ADDRESSES * step] if is_brief else names
+        for start in range(0, len(named), step):
+            yield Line(SAME, 1, f"{'where * is' if pattern else 'on'} {', '.join(named[start : start + step])}", Role.CONTEXT)
+        if len(named) < len(names):
+            yield Line(SAME, 1, f"(and {len(names) - len(named)} more)", Role.FOLD)
+        yield from _deeper(pieces, 2)

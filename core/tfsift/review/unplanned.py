@@ -1,6 +1,7 @@
 """Changes made outside Terraform that the plan does nothing about."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import msgspec
 
@@ -12,7 +13,7 @@ from tfsift.classify.rules.drift import AREAS
 from tfsift.classify.rules.equivalent import spelling_of
 from tfsift.classify.subject import Subject
 from tfsift.plan.diff import ResourceDiff, leaf_differences
-from tfsift.plan.format import ResourceChange
+from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value
 from tfsift.plan.model import action_of
 from tfsift.plan.paths import Key, format_path
 from tfsift.plan.values import same
@@ -27,12 +28,29 @@ def unplanned(context: Context, rows: Mapping[str, Sequence[Change]]) -> Iterato
     siblings = Siblings(context.plan)
     for drift in context.plan.drift:
         resource = context.plan.by_address.get(drift.address)
-        if resource and drift.mode != "data" and not drift.deposed and action_of(drift.change) == "update":
-            action = action_of(resource.change)
-            # Most drift is undone whole, which shows without decoding it.
-            is_undone = action == "update" and drift.change.before == resource.change.after
-            if action in ("no-op", "update") and not is_undone:
-                yield from _of_resource(context, resource, drift, rows.get(drift.address, ()), siblings)
+        if resource is None or drift.mode == "data" or drift.deposed or action_of(drift.change) != "update":
+            continue
+        if action_of(resource.change) in ("no-op", "update") and _may_stay(resource, drift):
+            yield from _of_resource(context, resource, drift, rows.get(drift.address, ()), siblings)
+
+
+def _may_stay(resource: ResourceChange, drift: ResourceChange) -> bool:
+    """Most drift is undone whole, which is quick to see."""
+    if drift.change.before == resource.change.after:
+        return False
+    sides = [decode_attributes(raw) or {} for raw in (drift.change.before, drift.change.after, resource.change.after)]
+    state, live, _ = sides
+    moved = (name for name in state | live if state.get(name, NULL) != live.get(name, NULL))
+    return any(_stays(*(decode_value(side.get(name, NULL)) for side in sides)) for name in moved)
+
+
+def _stays(state: Any, live: Any, planned: Any) -> bool:
+    if state == live:
+        return False
+    if isinstance(live, dict) and isinstance(planned, dict):
+        old = state if isinstance(state, dict) else {}
+        return any(_stays(old.get(key), live.get(key), planned.get(key)) for key in old | live)
+    return isinstance(live, list) or live == planned
 
 
 def _of_resource(

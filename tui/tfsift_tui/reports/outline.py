@@ -36,8 +36,8 @@ def tally(overview: Overview) -> str:
     parts = [wording.tally(rows)] if rows else []
     sizes = {section.part: len(section.rows) for section in overview.sections}
     if overview.base and rows:
-        standing = sum(row.since_base == "standing" for row in rows)
-        parts.append(f"{len(rows) - standing} from this branch, {standing} already on {overview.base}")
+        own, standing = sizes.get(Part.INTRODUCED, 0) + sizes.get(Part.OUTPUTS, 0), sizes.get(Part.STANDING, 0)
+        parts.append(f"{own} from this branch, {standing} already on {overview.base}")
     if Part.UNPLANNED in sizes:
         parts.append(f"{sizes[Part.UNPLANNED]} changed outside and not planned")
     return "; ".join(parts)
