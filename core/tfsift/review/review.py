@@ -115,6 +115,8 @@ class Review:
 
     def set_at(self, change: Change) -> SetAt | None:
         """Where a person would edit the row's value, or the block of a row with no path."""
+        if change.verdict is Verdict.NOISE and change.difference and change.difference.config is None:
+            return None  # someone else's entry is set nowhere
         return self._context.set_at(change.address, change.steps)
 
     def suggested(self, change: Change) -> Mark | None:
