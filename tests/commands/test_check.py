@@ -110,7 +110,7 @@ def test_markdown_keeps_plan_text_inside_code(tfsift, tmp_path):
 
 
 def test_markdown_is_cut_to_fit_with_danger_kept(tfsift, tmp_path):
-    edits = [resource(f"aws_vpc.v{n}", {"x": "a" * 80}, {"x": "b" * 80}) for n in range(600)]
+    edits = [resource(f"aws_vpc.v{n}", {"x": "a" * 80}, {"x": f"{n:b>80}"}) for n in range(600)]
     out = tfsift(
         "check", project(tmp_path, plan(*edits, resource("aws_vpc.last", {"x": 1}, None)))[1], "--format", "markdown"
     ).out
@@ -133,3 +133,12 @@ def test_bash_completes_commands_and_flags(tfsift):
     ask = "COMP_WORDS=(tfsift patch --ve); COMP_CWORD=2; _shtab_tfsift; echo ${COMPREPLY[@]}"
     done = subprocess.run(["bash", "-c", f"{script}\n{ask}"], capture_output=True, text=True, check=True)
     assert sorted(done.stdout.split()) == ["--vendor", "--verify"]
+
+
+def test_markdown_fits_whatever_is_long(tfsift, tmp_path):
+    vast = resource("example_thing.vast", None, {"script": "".join(f"echo é {n}\n" for n in range(20_000))})
+    gone = [resource(f"example_thing.g{n}", {"name": f"name-{n}-" * 9}, None) for n in range(300)]
+    out = tfsift("check", project(tmp_path, plan(*gone, vast))[1], "--format", "markdown").out
+    assert len(out.encode()) < 65_536
+    assert re.search(r"and \d+ more, cut to fit", out)
+    assert "Cut to fit a comment" in out.splitlines()[2]

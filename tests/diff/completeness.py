@@ -1,6 +1,7 @@
 """Looks for each value that a plan sets or changes in the unfolded lines of its resource."""
 
 import base64
+import contextlib
 import json
 import re
 from collections import defaultdict
@@ -15,10 +16,8 @@ from tfsift.review.telling import value_lines
 def _leaves(value, path=()):
     """Each with its path, less indexes. A JSON string counts as what it holds."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
+        with contextlib.suppress(ValueError):
             value = json.loads(value, parse_float=str)
-        except ValueError:
-            pass
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, (*path, key))

@@ -163,7 +163,7 @@ class Comparer:
             if shown is HIDDEN:
                 return None
             sides.append(Side(text, shown))
-        return sides
+        return sides if sides != [old, new] else None
 
     def _documents(self, old: Side, new: Side) -> tuple[str, Side, Side] | None:
         """What is shown is read from the masked text and masked again, since a secret can span several fields."""

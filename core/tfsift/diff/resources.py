@@ -1,5 +1,6 @@
 """The tree of a row: one path of a resource, or all of an object that comes or goes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,10 +9,11 @@ from tfsift.classify.context import Context
 from tfsift.diff.comparing import NOTHING, Comparer, Place, Side, label_of
 from tfsift.diff.tree import ADDED, CHANGED, SAME, Fold, Kind, Node
 from tfsift.plan.addresses import block_address
+from tfsift.plan.credentials import is_secret_name
 from tfsift.plan.diff import Difference, ResourceDiff, mask_of
 from tfsift.plan.format import Values, decode_value
 from tfsift.plan.hiding import Hider
-from tfsift.plan.paths import dotted, format_path
+from tfsift.plan.paths import Key, dotted, format_path
 from tfsift.plan.values import UNKNOWN, is_blank, is_empty, marked_at, same, with_unknowns
 from tfsift.providers import schemas
 
@@ -78,12 +80,14 @@ class Trees:
         if config is UNKNOWN and (source := self._source_of(self._expressions().get(str(difference.steps[0])))):
             node.note(source)
         yield node
-        if difference.key is not None and config is None and row.action != "drift":
+        if difference.key is not None and (config is None or live is None) and row.action != "drift":
             yield from self._from_defaults(difference)
         for edit in row.hidden:
             place = edit.place if edit.place.startswith(row.path or "") else f"{row.path}: {edit.place}".rstrip(": ")
-            # The place may end in a key that names a secret.
-            named = Difference(difference.steps, f"{difference.attribute}.{edit.place}", None, None, None)
+            # A key in the place may be all that shows a value to be a secret.
+            words = re.findall(r"[\w-]+", place)
+            key = Key(next(filter(is_secret_name, words), "".join(words[-1:])))
+            named = Difference((*difference.steps, key), difference.attribute, None, None, None)
             inner = self._between(named, edit.old, edit.new, place)
             inner.note("in the source, and not shown by the plan")
             yield inner
@@ -93,13 +97,14 @@ class Trees:
             yield Node(node.name, SAME, after=shown, notes=("at the last apply",), fold=_fold_if_long(shown))
 
     def _from_defaults(self, difference: Difference) -> Iterator[Node]:
-        """A key that leaves `tags` is not gone if the provider's defaults put it into `tags_all`."""
+        """A key that leaves `tags` is not gone, nor one that enters it new, if the provider's defaults have it."""
         *base, own, key = difference.steps
         for name, sources in self._context.knowledge(self._type).catalog.derived.items():
             if own in sources and self._resource:
                 steps, diff = (*base, name, key), ResourceDiff(self._resource, None, self._shape)
-                if (value := diff.config(steps)) is not None and not same(value, diff.live(steps)):
-                    yield self._between(Difference(steps, dotted(steps), None, None, None), diff.live(steps), value)
+                old, new = diff.live(steps), diff.config(steps)
+                if old is not None and new is not None and not same(old, new):
+                    yield self._between(Difference(steps, dotted(steps), None, None, None), old, new)
                     return
 
     def consequences(self, rows: Sequence[Change]) -> list[Node]:
@@ -198,11 +203,10 @@ class Trees:
         name = next((child.before for child in root.children if child.name == "name"), None)
         for child in root.children:
             is_computed = schemas.COMPUTED_ONLY in self._shape.get(child.name or "", "")
+            is_repeat = self._is_derived(child) or (child.name == "id" and child.before == name)
             if _is_zero(child):
                 child.fold = Fold.EMPTY
-            elif (is_computed and child.name not in _NAMES) or self._is_derived(child):
-                child.fold = Fold.COMPUTED
-            elif child.name == "id" and child.before == name:
+            elif is_repeat or (is_computed and child.name not in _NAMES):
                 child.fold = Fold.COMPUTED
 
 

@@ -42,6 +42,8 @@ class Mirror(Struct, frozen=True, forbid_unknown_fields=True):
     types: Patterns
     paths: dict[str, str]
     """Each attribute, with the pattern of the types that set it."""
+    key: str | None = None
+    """Where each such resource sets one member of a list: the field that both have."""
 
 
 class Stakes(Struct, frozen=True, forbid_unknown_fields=True):

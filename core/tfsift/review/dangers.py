@@ -117,7 +117,7 @@ def _exposures(kind: str, values: dict[str, Any], former: dict[str, Any] | None)
             was = _at(former, path, keep_zeros=True)
             was_on = entry.on in was or (entry.on is False and bool(former) and not was)
             is_off = isinstance(value, type(entry.on)) and value not in (entry.on, "")
-            is_off |= value is None and entry.on is True
+            is_off |= value is None and entry.on is True and was_on
             if is_off and (was_on or (entry.at_creation and not former)):
                 yield Exposure(f"switches protection off: {path} = {spelled(value)}", top)
 

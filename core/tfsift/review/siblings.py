@@ -83,11 +83,15 @@ class Siblings:
         """The old and the live value, less what siblings account for; None if that is all."""
         siblings, by_fact = self._of(parent)
         top, old, new = str(drift.steps[0]), drift.state, drift.live
-        setters = [m.paths[top] for m in stakes().mirror if top in m.paths and matches(m.types, parent.type)]
-        if setters and any(matches(tuple(setters), one.type) for one in siblings):
+        mirror = next((m for m in stakes().mirror if top in m.paths and matches(m.types, parent.type)), None)
+        setters = [one for one in siblings if mirror and matches((mirror.paths[top],), one.type)]
+        key = mirror and mirror.key
+        if setters and not key:
             return None
 
         def is_explained(member: Any) -> bool:
+            if key and isinstance(member, dict):
+                return any(one.values.get(key) == member.get(key) for one in setters)
             return all(
                 any(
                     not one.contradicts(top) and all(one.has_field(name, value) for name, value in fields.items())
@@ -102,7 +106,7 @@ class Siblings:
             explained = {member_key(member) for member in come if is_explained(member)}
             kept = [member for member in new or () if member_key(member) not in explained]
             # The state of a parent is one apply behind: it still lists the entry of a sibling that has been removed.
-            if explained or recipe_for(parent.type, drift.attribute):
+            if explained or key or recipe_for(parent.type, drift.attribute):
                 stale = set(map(member_key, gone))
                 old, gone = [member for member in old or () if member_key(member) not in stale], []
             return (old, kept) if gone or len(come) > len(explained) or not (come or old != drift.state) else None

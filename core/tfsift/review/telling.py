@@ -193,7 +193,9 @@ def _variants(entry: Entry, own: list[tuple[_Piece, ...]], unfolded: bool, withi
     for pieces, names in variants.items():
         named = names[: _MOST_ADDRESSES * step] if is_brief else names
         for start in range(0, len(named), step):
-            yield Line(SAME, 1, f"{'where * is' if pattern else 'on'} {', '.join(named[start : start + step])}", Role.CONTEXT)
+            yield Line(
+                SAME, 1, f"{'where * is' if pattern else 'on'} {', '.join(named[start : start + step])}", Role.CONTEXT
+            )
         if len(named) < len(names):
             yield Line(SAME, 1, f"(and {len(names) - len(named)} more)", Role.FOLD)
         yield from _deeper(pieces, 2)

@@ -123,7 +123,7 @@ class _Body:
         rows = self.left_out
         kinds = f"{wording.tally(rows)}; {wording.destroyed(rows)} replaced or destroyed"
         lost = [f"{counted(len(rows), 'change')} ({kinds})"] * bool(rows)
-        lost += [f"{counted(self.cut_lines, 'line')} of long values"] * bool(self.cut_lines)
+        lost += [f"{counted(self.cut_lines, 'line')} of long entries"] * bool(self.cut_lines)
         return f"\n**Cut to fit a comment: {' and '.join(lost)} not shown.** `tfsift check` prints all.\n" * bool(lost)
 
 

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from tests.builders import foreign_tag, plan, project, resource
+
+ROWS = {
+    "destroy": resource("example_thing.gone", {"size": 1}, None),
+    "replace": resource("example_thing.again", {"size": 1}, {"size": 2}, replace=[["size"]]),
+    "edit": resource("example_thing.edited", {"size": 1}, {"size": 2}),
+    "drift": resource("example_thing.drifted", {"size": 2}, {"size": 1}, state={"size": 1}),
+    "noise": foreign_tag("aws_vpc.tagged"),
+    "unplanned": resource("example_thing.left", {"size": 2}, state={"size": 1}),
+}
+CAUGHT = {
+    "destroy": {"destroy", "replace"},
+    "real": {"destroy", "replace", "edit"},
+    "unsure": {"drift"},
+    "noise": {"noise"},
+    "unplanned": {"unplanned"},
+    "destroy, noise": {"destroy", "replace", "noise"},
+    "none": set(),
+}
+
+
+@pytest.mark.parametrize("kinds", CAUGHT)
+def test_each_kind_fails_on_its_own_rows(tfsift, tmp_path, kinds):
+    statuses = {
+        name: tfsift("check", project(tmp_path, plan(row))[1], "--fail-on", kinds) for name, row in ROWS.items()
+    }
+    assert {name: result.status for name, result in statuses.items()} == {n: 2 * (n in CAUGHT[kinds]) for n in ROWS}
+
+
+def test_unplanned_drift_passes_unless_asked_for(tfsift, tmp_path):
+    assert tfsift("check", project(tmp_path, plan(ROWS["unplanned"]))[1]).status == 0
+
+
+def test_a_failed_plan_fails_whatever_is_asked(tfsift, tmp_path):
+    assert tfsift("check", project(tmp_path, plan(errored=True))[1], "--fail-on", "none").status == 2
+
+
+@pytest.mark.parametrize(
+    ("kinds", "last_line"),
+    [
+        ("destroy", "The check passes."),
+        ("real", "The check fails by --fail-on real, on example_thing.edited."),
+        ("standing", "The check fails by --fail-on standing, on example_thing.gone."),
+    ],
+)
+def test_with_a_base_only_the_branch_counts(tfsift, tmp_path, kinds, last_line):
+    base = tmp_path / "base.json"
+    base.write_text(json.dumps(plan(ROWS["destroy"], resource("example_thing.edited", {"size": 1}))))
+    plan_file = project(tmp_path, plan(ROWS["destroy"], ROWS["edit"]))[1]
+    status, out, _ = tfsift("check", plan_file, "--base", base, "--fail-on", kinds)
+    assert (status, out.splitlines()[-1]) == (2 * ("fails" in last_line), last_line)
+    assert (
+        out.index("(already on base.json)") < out.index("From this branch (1)") < out.index("Already on base.json (1)")
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        (["destory"], "no kind 'destory'"),
+        ([""], "no kind ''"),
+        (["none,real"], "cannot go with"),
+        (["standing"], "needs a base"),
+        (["noise", "--allow-noise"], "contradict"),
+    ],
+)
+def test_a_gate_that_cannot_mean_what_it_says_is_refused(tfsift, tmp_path, flags, complaint):
+    result = tfsift("check", project(tmp_path, plan())[1], "--fail-on", *flags)
+    assert (result.status, result.out) == (1, "")
+    assert complaint in result.err
