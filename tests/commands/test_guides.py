@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.builders import CASES, foreign_tag, plan, resource
+from tests.builders import foreign_tag, plan, project, resource
 
 DOCS = Path(__file__).parents[2] / "docs"
 CLEAN, EDIT = plan(foreign_tag("aws_vpc.a")), plan(resource("aws_vpc.a", {"size": 1}, {"size": 2}))
@@ -24,7 +23,8 @@ import json, pathlib, sys
 words, file = sys.argv[1:], pathlib.Path("posts.json")
 posts = json.loads(file.read_text())
 option = lambda name: words[words.index(name) + 1]
-body = lambda: pathlib.Path(option("--body-file") if words[0] == "issue" else option("--field").split("=@")[1]).read_text()
+sent = lambda: option("--body-file") if words[0] == "issue" else option("--field").removeprefix("body=@")
+body = lambda: pathlib.Path(sent()).read_text()
 if "--jq" in words:
     for number, post in posts.items():
         print(number, post.get("title") or post["body"].splitlines()[0])
@@ -87,14 +87,42 @@ def test_the_drift_job_keeps_one_issue_open_while_there_is_drift(job):
     assert job("drift", CLEAN) == (0, [])
 
 
+EXAMPLE = """\
+resource "aws_cloudwatch_log_group" "service" {
+  for_each          = toset(["api", "mail", "worker"])
+  retention_in_days = 90
+}
+resource "aws_iam_role" "ci" {}
+resource "aws_instance" "bastion" {
+  instance_type = "t3.small"
+}
+resource "aws_security_group" "bastion" {}
+resource "aws_vpc" "main" {}
+"""
+
+
 def test_the_worked_example_is_what_check_prints(tfsift, tmp_path):
-    root = shutil.copytree(CASES / "pull-request/config", tmp_path / "repo")
-    branch = json.loads((CASES / "pull-request/plan.json").read_text())
-    # The base's plan is the branch's, with the branch's own changes taken out.
-    standing = ("aws_iam_user.merged", "aws_cloudwatch_log_group.audit", "aws_sns_topic.events", '"worker"].aws_cloudw')
-    base = [one for one in branch["resource_changes"] if any(name in one["address"] for name in standing)]
-    (tmp_path / "main").write_text(json.dumps(branch | {"resource_changes": base}))
-    flags = "--base", tmp_path / "main", "--fail-on", "destroy"
-    out = tfsift("check", CASES / "pull-request/plan.json", "-C", root, *flags).out
-    example = re.search(r"```text\n\$ .*?\n(.*?)```", (DOCS / "pull-requests.md").read_text(), re.S)[1]
-    assert re.fullmatch(r"(?:.*\n)+?".join(map(re.escape, example.split("…\n"))), out), out
+    def logs(days):
+        address = 'aws_cloudwatch_log_group.service["{}"]'
+        return [
+            resource(address.format(name), {"retention_in_days": 30}, {"retention_in_days": days}) for name in names
+        ]
+
+    names, small = ("api", "mail", "worker"), {"instance_type": "t3.small"}
+    trust = {"Statement": [{"Action": "sts:AssumeRole", "Effect": "Allow", "Principal": {"AWS": "999988887777"}}]}
+    role = {"name": "ci", "assume_role_policy": json.dumps(trust)}
+    port = {"cidr_blocks": ["0.0.0.0/0"], "from_port": 3389, "to_port": 3389}
+    standing = [
+        resource("aws_instance.bastion", {"instance_type": "t3.large"}, small, state=small),
+        resource("aws_security_group.bastion", {"ingress": [port]}, state={"ingress": []}),
+        foreign_tag("aws_vpc.main"),
+    ]
+    own = [
+        *logs(90),
+        resource("aws_iam_role.ci", None, role, unknown={"arn": True, "id": True}),
+        resource("aws_sqs_queue.legacy", {"name": "billing", "delay_seconds": 0}, None),
+    ]
+    opened, plan_file = project(tmp_path, plan(*own, *standing), EXAMPLE)
+    (tmp_path / "main").write_text(json.dumps(plan(*logs(30), *standing)))
+    out = tfsift("check", plan_file, "-C", opened.root, "--base", tmp_path / "main", "--fail-on", "destroy").out
+    assert out == re.search(r"```text\n\$ .*?\n(.*?)```", (DOCS / "pull-requests.md").read_text(), re.S)[1]
