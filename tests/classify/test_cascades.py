@@ -9,7 +9,7 @@ ROOT = "aws_iam_access_key.join"
 KEY = resource(ROOT, None, {"user": "a"}, state={"id": "1", "user": "a"}, unknown={"id": True})
 NODE = resource(
     "aws_instance.this",
-    {"id": "i", "user_data": "a"},
+    {"id": "i", "user_data": "1"},
     {},
     unknown={"id": True, "user_data": True},
     replace=[["user_data"]],
@@ -28,7 +28,7 @@ def row_of(reviewed, address="aws_instance.this"):
     ("expression", "more", "others"),
     [
         (f"{ROOT}.id", "", []),
-        ("local.b", f'locals {{\na = {ROOT}.id\nb = "key ${{local.a}}"\n}}\n', []),
+        ("local.b", f'locals {{\na = {ROOT}.id\nb = "${{""}}${{local.a}}"\n}}\n', []),
         (f'templatefile("a", {{ key = {ROOT}.id }})', "", []),
         (f'join(",", [for key in [{ROOT}.id] : upper(key)])', "", []),
         ("module.a.out", f'module "a" {{\nsource = "./a"\nin = {ROOT}.id\n}}\n', []),
@@ -48,7 +48,7 @@ def test_routes(tmp_path, expression, more, others):
 
 def test_through_a_dynamic_block(tmp_path):
     body = f'dynamic "set" {{\nfor_each = [{ROOT}.id]\ncontent {{\nvalue = set.value\n}}\n}}'
-    entry = resource("example_chart.this", {"set": [{"value": "a"}]}, {"set": [{}]}, unknown={"set": [{"value": True}]})
+    entry = resource("example_chart.this", {"set": [{"value": "1"}]}, {"set": [{}]}, unknown={"set": [{"value": True}]})
     reviewed = review(tmp_path, plan(KEY, entry), KEY_BLOCK + block("example_chart", body))
     assert row_of(reviewed, "example_chart.this").caused_by == ROOT
 

@@ -161,7 +161,7 @@ def test_one_edit_in_a_reformatted_document_is_named(tmp_path):
     live = policy({"Action": "s3:Get"}, {"Action": "ec2:Run"})
     config = policy({"Action": ["ec2:Run"]}, {"Action": ["s3:*"]})
     (row,) = review(tmp_path, plan(resource("aws_iam_policy.this", {"policy": live}, {"policy": config}))).changes
-    assert row.why == "The configuration changes Statement[1].Action[0] in this document."
+    assert row.why.startswith("The configuration changes Statement[1].Action[0] in this document. ")
 
 
 @pytest.mark.parametrize(

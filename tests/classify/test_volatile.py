@@ -48,7 +48,7 @@ def test_plantimestamp(tmp_path, live, expected):
         ("tags = local.stamp", {'tags["Name"]': "unsure removed-entry"}),
         ('tags = local.stamp\nlifecycle {\nignore_changes = [tags["Name"]]\n}', {}),
         ('tags = merge(local.stamp, { Name = file("a") })', {"tags": "unsure unknown-value"}),
-        ('tags = merge(jsondecode("{}"), local.stamp)', {"tags": "unsure unknown-value"}),
+        ('tags = merge(jsondecode(file("a")), local.stamp)', {"tags": "unsure unknown-value"}),
     ],
 )
 def test_other_keys_of_an_unknown_map(tmp_path, body, others):

@@ -48,7 +48,7 @@ def test_the_first_review_need_not_wait_for_it(root):
     opened = Project(root)
     first = opened.review(root / "../plan.json", wait_for_schemas=False)
     assert (first.changes[0].cause, (root / "../calls").read_text()) == ("reordered", "")
-    assert "No schema for parts of acme_pool" in first.notices[0]
+    assert "No schema for parts of acme_pool" in " ".join(first.notices)
     assert opened.fetch_schemas()
     assert opened.reload(first).changes[0].cause == "equivalent"
 

@@ -29,6 +29,8 @@ class Policy(NamedTuple):
     """The cause has no explanation of its own that advice about the attribute would displace."""
     moves: bool = False
     """Two plans of one source give different values."""
+    is_an_edit: bool = False
+    """The cause is what an edit does, and says more than the history would."""
     ends_with_apply: bool = False
     """While such a row is still planned, no full apply has run."""
 
@@ -140,6 +142,17 @@ class Cause(StrEnum):
     )
     REORDERED = "reordered", Policy(_UNSURE, "Run `init`, so that tfsift can read the provider's schema.")
     KNOWN_ISSUE = "known-issue", Policy(_UNSURE)
+    UNTOUCHED = (
+        "untouched",
+        Policy(
+            _UNSURE,
+            "Write the value as the API reports it. If the API never keeps it, ignore it.",
+            comment="The API does not keep this value.",
+            takes_catalog_advice=True,
+        ),
+    )
+    POSSIBLE_EDIT = "possible-edit", Policy(_UNSURE, "Read that change. A comparison with its base settles it.")
+    PROVIDER_UPGRADE = "provider-upgrade", Policy(_UNSURE, "Read the provider's changelog. One apply often ends it.")
     PROVIDER_CHANGE = "provider-change", Policy(_UNSURE)
     VOLATILE = (
         "volatile",
@@ -173,6 +186,7 @@ class Cause(StrEnum):
         Policy(
             _UNSURE,
             "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore keeps the wrong one.",
+            is_an_edit=True,
             better_fixed=True,
         ),
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from tfsift.classify.causes import Cause, Verdict
+from tfsift.evidence.repository import Commit
 from tfsift.plan.diff import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.paths import Steps
@@ -22,15 +23,6 @@ class HiddenEdit(NamedTuple):
     place: str
     old: Any
     new: Any
-
-
-class Commit(NamedTuple):
-    """The author and the subject are untrusted text."""
-
-    id: str
-    author: str
-    date: str
-    subject: str
 
 
 class SetAt(NamedTuple):
@@ -55,6 +47,9 @@ class Finding(NamedTuple):
     link: str | None = None
     follows: tuple[Upstream, ...] = ()
     keys: tuple[str, ...] = ()
+    hidden: tuple[HiddenEdit, ...] = ()
+    unread: bool = False
+    commit: Commit | None = None
 
 
 class Change(Struct, eq=False, gc=False):

@@ -1,18 +1,20 @@
-"""What the rules may look at: the plan, its source, the catalog and earlier plans."""
+"""What the rules may look at: the plan, its source, its history, the catalog and earlier plans."""
 
-import os
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from tfsift.classify.change import SetAt
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions import VOLATILE, call
+from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.partial import Value
 from tfsift.configuration.provider_settings import HiddenKeys, hidden_in_plan, hidden_in_source
 from tfsift.configuration.tree import Configuration, Declared, Provider
 from tfsift.errors import SourceError
-from tfsift.plan.addresses import block_address, parse_address
+from tfsift.evidence.past import Past
+from tfsift.evidence.recollection import Recollection
+from tfsift.hcl.expressions import Expression
+from tfsift.plan.addresses import Address, block_address, parse_address
 from tfsift.plan.diff import Difference
 from tfsift.plan.model import Plan
 from tfsift.plan.paths import Steps
@@ -22,6 +24,7 @@ from tfsift.providers.schemas import Schemas
 from tfsift.providers.traits import TypeKnowledge
 
 _T = TypeVar("_T")
+_NULL = Value(None)
 
 
 class Context:
@@ -32,6 +35,12 @@ class Context:
         self.evaluator = Evaluator(configuration, plan)
         self.was_drift: Callable[[str, Difference], bool] | None = None
         """Whether an earlier plan saw this very difference as drift."""
+        self.past: Past | None = None
+        """The repository's history, while the plan is being classified."""
+        self.gaps: dict[str, None] = {}
+        """Why the history could not vouch for some rows."""
+        self.edited_at: dict[tuple[str, Steps], list[Expression]] = {}
+        """For a row whose edit the history shows: the sites on the way to it, the innermost first."""
         self.source_errors: dict[str, SourceError] = {}
         self._knowledge: dict[str, TypeKnowledge] = {}
         self._memo: dict[tuple[Any, ...], Any] = {}
@@ -59,7 +68,9 @@ class Context:
             return read() if self.configuration.has_source else None
         except SourceError as error:
             self.source_errors[error.cause] = error
-            return None
+        except RecursionError:
+            pass
+        return None
 
     def declared(self, address: str) -> Declared | None:
         if not self.configuration.has_source:
@@ -73,27 +84,41 @@ class Context:
 
     def argument(self, address: str, steps: Steps) -> Value | None:
         parsed = parse_address(address) if self.configuration.has_source else None
-        return self.from_source(lambda: parsed and self.evaluator.argument(parsed, steps))
+        return self.from_source(lambda: parsed and self.given(self.evaluator, parsed, steps))
 
-    def set_at(self, address: str, steps: Steps) -> SetAt | None:
-        def find() -> SetAt | None:
-            declared = self.declared(address)
-            if declared is None:
-                return None
-            block = (steps and declared.declaration.holder(str(steps[0]))) or declared.declaration.block
-            value = block.value(str(steps[0])) if steps else None
-            name = os.path.relpath(block.file.path, self.configuration.repository)
-            return SetAt(block.file.path, name, block.file.line_at((value or block).start))
+    @cached_property
+    def today(self) -> Recollection:
+        return Recollection(self.configuration, self.plan)
 
-        return self.from_source(find)
+    def given(self, evaluator: Evaluator, address: Address, steps: Steps) -> Value | None:
+        """What a block gives at a path. A map such as `tags_all` is the provider's defaults under the block's own."""
+        catalog, name = self.knowledge(address.type).catalog, str(steps[0])
+        declared = evaluator.find(address) if name in catalog.defaults else None
+        if declared is None:
+            return evaluator.argument(address, steps)
+        defaults = _defaults(evaluator, evaluator.configuration.provider_of(declared), name)
+        own = evaluator.argument(address, catalog.derived[name][:1])
+        merged = call("merge", [Value({}), defaults, own or Value(None)]).placed((own or defaults).site)
+        return merged.at(steps[1]) if steps[1:] else merged
+
+    def recalled(self, address: str, steps: Steps) -> Value | None:
+        """The source's value if nothing that it refers to were replaced; with no `steps`, that of the whole block."""
+
+        def read() -> Value | None:
+            parsed = parse_address(address)
+            return parsed and (self.given(self.today, parsed, steps) if steps else self.today.arguments(parsed))
+
+        return self.once(("recalled", address, steps), lambda: self.from_source(read))
 
     def inputs(self, address: str, steps: Steps) -> Hashable | None:
         """Equal for two plans only if the value, or with no `steps` the block, is made from the same inputs.
 
         None where the source does not tell.
         """
-        value = self.argument(address, steps) if steps else None
-        return value and (repr(value.plain), value.fragments, *sorted(str(one[:3]) for one in value.all_origins))
+        value = self.recalled(address, steps)
+        if value is None or any(origin.kind == "unread" for origin in value.all_origins):
+            return None
+        return fingerprint(value), *sorted(str(one[:3]) for one in value.all_origins if one.is_block)
 
     def is_configured(self, address: str, steps: Steps) -> bool | None:
         """Whether the resource's block sets a path; None if neither the source nor the plan can say."""
@@ -126,21 +151,7 @@ class Context:
         return self.once(("provider", declared), lambda: self.configuration.provider_of(declared))
 
     def defaults(self, provider: Provider, derived: str) -> Value:
-        """The tags or labels that a provider configuration adds to every resource."""
-        block, _, argument = catalog_for(provider.name).defaults.get(derived, "").rpartition(".")
-        holder = argument and provider.declaration and provider.declaration.holder(block or argument)
-        steps = (block, 0, argument) if block else (argument,)
-        scope = self.evaluator.module_scope(provider.call)
-        return (holder and self.evaluator.inside(holder, steps, scope)) or Value(None)
-
-    def merged_argument(self, address: str, steps: Steps, own: str) -> Value | None:
-        """A derived map, or a key of it: the provider's defaults under the resource's `own` map."""
-        declared = self.declared(address)
-        defaults = declared and self.from_source(lambda: self.defaults(self.provider(declared), str(steps[0])))
-        if defaults is None:
-            return None
-        merged = call("merge", [defaults, self.argument(address, (own,)) or Value(None)], "")
-        return merged.at(steps[1]) if steps[1:] else merged
+        return _defaults(self.evaluator, provider, derived)
 
     def hidden_by(self, provider: Provider, setting: ProviderIgnore) -> HiddenKeys:
         return self.once(("hidden", provider, setting), lambda: hidden_in_source(self.evaluator, provider, setting))
@@ -152,3 +163,12 @@ class Context:
         configured = self.plan.configured.get(block_address(address))
         key = configured.provider_config_key if configured else ""
         return self.once(("hidden", key, setting), lambda: hidden_in_plan(self.plan.provider_expressions(key), setting))
+
+
+def _defaults(evaluator: Evaluator, provider: Provider, derived: str) -> Value:
+    """The tags or labels that a provider configuration adds to every resource."""
+    block, _, argument = catalog_for(provider.name).defaults.get(derived, "").rpartition(".")
+    steps = (block, 0, argument) if block else (argument,)
+    return (
+        argument and evaluator.once((provider, derived), lambda: evaluator.setting(provider, steps) or _NULL)
+    ) or _NULL

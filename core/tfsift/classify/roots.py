@@ -23,16 +23,24 @@ class Cascades:
         direct = [row for row in rows if row.destroys or row.steps[:1] == (upstream.attribute,)]
         return direct if direct and upstream.attribute else rows
 
+    def _root(self, first: Upstream, roots: dict[Upstream, Upstream]) -> Upstream:
+        """`roots` keeps the answer for every hop on the way, so that a long cascade is walked once."""
+        hop, way = first, dict[Upstream, None]()
+        while hop not in roots and hop not in way:
+            way[hop] = None
+            reasons = self._reasons(hop)
+            if not reasons or not all(row.follows for row in reasons):
+                break
+            hop = reasons[0].follows[0]
+        root = roots.get(hop, hop)
+        roots.update(dict.fromkeys(way, root))
+        return root
+
     def name_roots(self) -> None:
-        for change in {change for followers in self._followers.values() for change in followers}:
+        roots: dict[Upstream, Upstream] = {}
+        for change in dict.fromkeys(change for followers in self._followers.values() for change in followers):
             first = change.follows[0]
-            hop, seen = first, {change.address}
-            while hop.address not in seen:
-                seen.add(hop.address)
-                reasons = self._reasons(hop)
-                if not reasons or not all(row.follows for row in reasons):
-                    break
-                hop = reasons[0].follows[0]
+            hop = self._root(first, roots)
             change.caused_by = hop.address
             if change.cause is Cause.CASCADE and change.resource is not None:
                 change.advice = _advice(change, first, hop, self._reasons(hop))

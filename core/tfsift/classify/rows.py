@@ -2,25 +2,29 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from tfsift.classify import unknown_maps, whole_resources
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Finding
 from tfsift.classify.context import Context
 from tfsift.classify.folding import follows_its_source, is_derived, is_planned_by_provider
 from tfsift.classify.roots import Cascades
-from tfsift.classify.rules import finding_for
+from tfsift.classify.rules import concealed, finding_for
 from tfsift.classify.subject import Subject
 from tfsift.plan.diff import Difference, ResourceDiff
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of
 from tfsift.plan.paths import format_path
 from tfsift.plan.values import UNKNOWN, marked, marked_at
+from tfsift.words import listed
 
 _UNREAD_KEYS = Finding(
     Verdict.UNSURE,
     Cause.UNKNOWN_VALUE,
     "The plan shows this whole map as unknown, and tfsift could not work out every other key from the source.",
     "Ignore the unknown key and plan again, to see whether other keys change.",
+    unread=True,
 )
 _SENSITIVITY = Finding(
     Verdict.NOISE, Cause.SENSITIVITY, "The value stays the same; only whether it counts as sensitive changes."
@@ -31,9 +35,12 @@ def classify(context: Context) -> list[Change]:
     changes: list[Change] = []
     for resource in context.plan.resources:
         values = resource.change
+        if resource.mode == "ephemeral":  # OpenTofu lists that it opens one, which changes nothing
+            continue
         if values.actions != ("no-op",) or resource.previous_address or values.importing is not None:
             changes += _resource_rows(context, resource)
     changes += _other_rows(context)
+    _blame_reads(changes)
     Cascades(changes).name_roots()
     return changes
 
@@ -41,11 +48,18 @@ def classify(context: Context) -> list[Change]:
 def _row(
     address: str, action: str, finding: Finding, resource: ResourceChange | None = None, path: str | None = None
 ) -> Change:
-    verdict, cause, why, advice, link, follows, keys = finding
-    advice = advice or cause.policy.advice
-    return Change(
-        address, action, path, verdict, cause, why, None, advice, link, resource, None, None, follows, keys, (), cause
-    )
+    verdict, cause, why, advice, link, follows, keys, hidden, unread, commit = finding
+    head = (address, action, path, verdict, cause, why, None, advice or cause.policy.advice, link, resource)
+    return Change(*head, None, None, follows, keys, (), cause, hidden, unread, commit)
+
+
+def _blame_reads(changes: list[Change]) -> None:
+    """A data source that is read at apply holds the edit that shows in what is made from it."""
+    edited = {upstream.address: row for row in changes if row.hidden for upstream in row.follows}
+    for row in changes if edited else ():
+        if row.action == "read" and (user := edited.get(row.address)):
+            row.verdict, row.cause, row.first_cause, row.advice = Verdict.REAL, Cause.EDIT, Cause.EDIT, None
+            row.why, row.commit = f"{row.why} It holds the edit of {user.address}.", user.commit
 
 
 def _resource_rows(context: Context, resource: ResourceChange) -> list[Change]:
@@ -58,7 +72,21 @@ def _resource_rows(context: Context, resource: ResourceChange) -> list[Change]:
         rows += _attribute_rows(context, resource, action, explained=any(row.destroys for row in rows))
         if not any(row.destroys if action == "replace" else row.action == action for row in rows):
             rows.append(_row(resource.address, action, whole_resources.UNEXPLAINED, resource))
+    elif rows and rows[-1].cause is Cause.VANISHED:
+        _add_edits_of_vanished(context, resource, rows[-1])
     return rows
+
+
+def _add_edits_of_vanished(context: Context, resource: ResourceChange, row: Change) -> None:
+    """Creating an object again is a replacement of the one in the state, and may carry edits as that would."""
+    drift = context.plan.drift_of(resource)
+    assert drift is not None
+    change = replace(resource.change, before=drift.change.before, before_sensitive=drift.change.before_sensitive)
+    rows = _attribute_rows(context, replace(resource, change=change), "replace", explained=True)
+    if edits := [one for one in rows if one.verdict is Verdict.REAL and one.difference]:
+        row.verdict, row.cause, row.first_cause, row.commit = Verdict.REAL, Cause.EDIT, Cause.EDIT, edits[0].commit
+        row.why += f" It will also differ in {listed([one.path or '' for one in edits])}. {edits[0].why}"
+        row.hidden = tuple(edit for one in edits for edit in concealed.edits_in(one))
 
 
 def _attribute_rows(context: Context, resource: ResourceChange, action: str, explained: bool) -> list[Change]:
@@ -69,6 +97,7 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
     kept: list[Subject] = []
     derived: list[Subject] = []
     folded_maps: list[Difference] = []
+    unread: list[tuple[Subject, Finding]] = []
     for difference in differences:
         sources = knowledge.traits(difference.attribute).derived_from
         follows = sources and follows_its_source(difference, sources, differences)
@@ -86,9 +115,10 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
         kept += [s for s in causes if not s.unknown] or causes
     for whole in folded_maps:
         if whole.attribute in knowledge.catalog.defaults and all(s.difference is not whole for s in kept):
-            changed = unknown_maps.changed_defaults(Subject(context, diff, knowledge, whole))
+            changed, is_unread = unknown_maps.changed_defaults(subject := Subject(context, diff, knowledge, whole))
             kept += [Subject(context, diff, knowledge, difference) for difference in changed]
-    found = list(_findings(kept))
+            unread += [(subject, _UNREAD_KEYS)] if is_unread and not subject.provenance.is_unedited else []
+    found = [pair for pair in _findings(kept) if not (replaced and _is_phantom(*pair))] + unread
     if derived and not replaced and all(finding.verdict is Verdict.NOISE for _, finding in found):
         # Noise does not account for a new value that the provider has worked out, such as a rendered manifest.
         planned = [s for s in derived if s not in kept and is_planned_by_provider(s)]
@@ -106,6 +136,12 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
     return rows or ([] if replaced or differences else list(_sensitivity_rows(diff)))
 
 
+def _is_phantom(subject: Subject, finding: Finding) -> bool:
+    """A new object lacks what the API had filled in, until the API fills it in again."""
+    is_dropped = not subject.difference.config and not subject.difference.forces_replacement and not subject.drifted
+    return is_dropped and subject.key is None and finding.verdict is Verdict.UNSURE and subject.untouched
+
+
 def _findings(subjects: list[Subject]) -> Iterator[tuple[Subject, Finding]]:
     for subject in subjects:
         named = unknown_maps.by_key(subject) if subject.difference.config is UNKNOWN else None
@@ -115,7 +151,7 @@ def _findings(subjects: list[Subject]) -> Iterator[tuple[Subject, Finding]]:
         for difference in named[0]:
             entry = Subject(subject.context, subject.diff, subject.knowledge, difference)
             yield entry, finding_for(entry)
-        if named[1]:
+        if named[1] and not subject.provenance.is_unedited:
             yield subject, _UNREAD_KEYS
 
 

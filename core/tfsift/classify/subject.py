@@ -1,9 +1,13 @@
 """One difference under examination."""
 
+import hashlib
 from collections import Counter
 from typing import Any
 
 from tfsift.classify.context import Context
+from tfsift.classify.equivalence import difference_in_spelling
+from tfsift.classify.provenance import Provenance, Story, provenance_of
+from tfsift.classify.spellings import Place, Reading
 from tfsift.configuration.partial import Origins, Value
 from tfsift.plan.diff import SET, Difference, ResourceDiff, leaf_differences
 from tfsift.plan.paths import Steps, dotted
@@ -31,6 +35,7 @@ def agrees(wanted: Any, actual: Any, unordered: bool = False) -> bool:
 
 class Subject:
     __slots__ = (
+        "_provenance",
         "_source",
         "context",
         "diff",
@@ -50,6 +55,7 @@ class Subject:
         state, live, config = difference.state, difference.live, difference.config
         self.unknown = has_unknown(config)
         self._source: tuple[Value | None] | None = None
+        self._provenance: Provenance | None = None
         if difference.cut:
             unordered = difference.cut == SET
             self.drifted = state is not live and not agrees(state, live, unordered)
@@ -59,6 +65,9 @@ class Subject:
             exact = self.key is not None
             self.drifted = not same(state, live) and (exact or bool(state or live))
             self.edited = config is not UNKNOWN and not same(config, state) and (exact or bool(config or state))
+            # The state may hold the API's spelling of what is configured, which does not make drift an edit.
+            if self.edited and self.drifted and isinstance(config, str) and self.alike(config, state):
+                self.edited = self.provenance.story in (Story.EDITED, Story.CHANGED)
 
     @property
     def address(self) -> str:
@@ -72,22 +81,33 @@ class Subject:
     def source(self) -> Value | None:
         """The configured value as the source gives it."""
         if self._source is None:
-            steps = self.difference.steps
-            if self.difference.attribute in self.knowledge.catalog.defaults:
-                self._source = (self.context.merged_argument(self.address, steps, self.traits.derived_from[0]),)
-            else:
-                self._source = (self.context.argument(self.address, steps),)
+            self._source = (self.context.argument(self.address, self.difference.steps),)
         return self._source[0]
+
+    @property
+    def provenance(self) -> Provenance:
+        if self._provenance is None:
+            self._provenance = provenance_of(self.context, self.diff, self.difference, self.alike)
+        return self._provenance
 
     @property
     def untouched(self) -> bool:
         """Whether the history proves that nobody edited anything behind the value."""
-        return False
+        return self.provenance.story is Story.UNCHANGED
 
     @property
     def evidence(self) -> str:
         """What makes the value `untouched`, as a part of a sentence."""
-        return ""
+        return self.provenance.said
+
+    def alike(self, configured: str, stored: Any) -> bool:
+        """Whether an API may well have stored a text in this way."""
+        kinds = self.traits.spellings
+        place = Place(self.name, kinds, own=lambda name: self.diff.live((name,)), reading=Reading.GENEROUS)
+        if not isinstance(stored, str) or "verbatim" in kinds:
+            return False
+        digest = hashlib.sha1(configured.encode(errors="replace"), usedforsecurity=False).hexdigest()
+        return stored == digest or difference_in_spelling(stored, configured, place) is not None
 
     @property
     def origins(self) -> Origins:

@@ -37,19 +37,24 @@ def by_key(subject: Subject) -> tuple[list[Difference], bool] | None:
     return (found, unread) if named else None
 
 
-def changed_defaults(subject: Subject) -> list[Difference]:
-    """In an unknown map like `tags_all` that gets no row: the keys that the provider's defaults change."""
+def changed_defaults(subject: Subject) -> tuple[list[Difference], bool]:
+    """In an unknown map like `tags_all` that gets no row: the keys that the provider's defaults change.
+
+    The flag says that some of the defaults could not be worked out.
+    """
     context, whole = subject.context, subject.difference
     declared = context.declared(subject.address)
     if declared is None or whole.sensitive or not isinstance(whole.live, dict):
-        return []
+        return [], False
     provider = context.from_source(lambda: context.provider(declared))
     defaults = provider and context.once(
         ("defaults", provider, whole.attribute),
         lambda: context.from_source(lambda: context.defaults(provider, whole.attribute)),
     )
     if not defaults or not isinstance(defaults.data, dict):
-        return []
+        return [], not defaults or defaults.data is not None
+    unknowns = (value for value in defaults.parts if value.data is UNKNOWN)
+    is_unread = defaults.rest is not None or not all(_is_unknown_in_plan(subject, value) for value in unknowns)
     own = subject.traits.derived_from[:1]
     differences = [
         difference
@@ -58,11 +63,11 @@ def changed_defaults(subject: Subject) -> list[Difference]:
         for difference in _difference(subject, key, value)
     ]
     if not differences:
-        return []
+        return [], is_unread
     source, setting = context.argument(subject.address, own), subject.traits.provider_ignore
     overridden = source.data if source and isinstance(source.data, dict) else subject.diff.live(own) or {}
     hidden = context.hidden_keys(subject.address, setting) if setting else HiddenKeys()
-    return [one for one in differences if one.key not in overridden and not hidden.hides(one.key or "")]
+    return [one for one in differences if one.key not in overridden and not hidden.hides(one.key or "")], is_unread
 
 
 def _difference(subject: Subject, key: str, value: Value) -> list[Difference]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding, Upstream
 from tfsift.classify.context import Context
+from tfsift.classify.provenance import commit_of_instance
 from tfsift.classify.rules.cascade import following, instances, origins_in_plan, unknown_upstream
+from tfsift.configuration import bodies
 from tfsift.configuration.partial import Origin
 from tfsift.plan.addresses import parse_address
 from tfsift.plan.format import ResourceChange, Values
@@ -56,7 +58,8 @@ def findings(context: Context, resource: ResourceChange, action: str) -> Iterato
         )
     elif action == "delete":
         reason = _DELETES.get(resource.action_reason or "", "The plan removes it")
-        yield action, Finding(Verdict.REAL, Cause.REMOVED, f"{reason}, so apply destroys it.")
+        commit = commit_of_instance(context, resource.address)
+        yield action, Finding(Verdict.REAL, Cause.REMOVED, f"{reason}, so apply destroys it.", commit=commit)
     elif action == "forget":
         yield action, Finding(Verdict.REAL, Cause.FORGOTTEN, "It leaves the state, and the object stays as it is.")
     elif action == "read":
@@ -74,7 +77,8 @@ def findings(context: Context, resource: ResourceChange, action: str) -> Iterato
 def _create(context: Context, resource: ResourceChange) -> Finding:
     drift = context.plan.drift_of(resource)
     if drift is None or action_of(drift.change) != "delete":
-        return Finding(Verdict.REAL, Cause.NEW, "The configuration adds it.")
+        commit = commit_of_instance(context, resource.address)
+        return Finding(Verdict.REAL, Cause.NEW, "The configuration adds it.", commit=commit)
     issue = next((issue for issue in context.knowledge(resource.type).issues if issue.when == "vanished"), None)
     return Finding(
         Verdict.UNSURE,
@@ -97,7 +101,7 @@ def _origins(context: Context, address: str, lifecycle_list: str | None = None) 
         value = (
             evaluator.inside(block, ("lifecycle", 0, lifecycle_list), scope)
             if lifecycle_list
-            else evaluator.mentioned(block, scope)
+            else bodies.whole(evaluator, block, scope)
         )
         origins = list(value.all_origins) if value else []
         call = declared.call
@@ -117,7 +121,7 @@ def _changing(context: Context, origins: list[Origin]) -> dict[Upstream, str]:
     return {
         Upstream(resource.address, None): origin.via
         for origin in sorted(origins, key=str)
-        if origin.kind != "function"
+        if origin.is_block
         for resource in instances(context, origin.name)
         if action_of(resource.change) != "no-op"
     }

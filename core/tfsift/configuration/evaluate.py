@@ -1,252 +1,304 @@
-"""Follows expressions through locals, variables, module inputs and outputs, to values and their origins.
+"""Follows names through locals, variables, module inputs and outputs, files and the plan's objects.
 
 The plan has no locals, function names or dynamic blocks, so only the source can say where a value comes from.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from tfsift.configuration import functions
-from tfsift.configuration.declarations import Declaration, dynamic_blocks
-from tfsift.configuration.partial import Origin, Value, as_text, joined_text, lifted, opaque
-from tfsift.configuration.tree import Call, Configuration
+from tfsift.configuration import bodies, file_functions
+from tfsift.configuration import conversion as c
+from tfsift.configuration.constraints import constrained
+from tfsift.configuration.declarations import Declaration
+from tfsift.configuration.interpreter import Interpreter, Scope, Step, walk
+from tfsift.configuration.objects import Objects
+from tfsift.configuration.partial import (
+    OBJECT,
+    TUPLE,
+    InvalidError,
+    NotKnownError,
+    Origin,
+    Value,
+    lifted,
+    outside,
+    unknown,
+    unread,
+)
+from tfsift.configuration.root_values import RootValues
+from tfsift.configuration.tree import Call, Configuration, Declared, Provider
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
-from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep, block_address, parse_address
-from tfsift.plan.format import decode_value
-from tfsift.plan.model import Plan, planned_values
+from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep
+from tfsift.plan.model import Plan
 from tfsift.plan.paths import Steps
-from tfsift.plan.values import UNKNOWN, has_unknown
+from tfsift.plan.values import UNKNOWN
+
+__all__ = ["Evaluator", "Scope"]
 
 _LONGEST_CHAIN = 40
+_MOST_INSTANCES = 1_000_000
 
 
-class Scope(NamedTuple):
-    call: Call
-    module: ModulePath
-    names: Mapping[str, Callable[[], Value]] = {}
-    """`each`, `count` and iterators, worked out only if used."""
-    via: str = ""
-
-    def bind(self, name: str, value: Value) -> "Scope":
-        return self._replace(names={**self.names, name: lambda: value})
-
-
-class Evaluator:
+class Evaluator(Interpreter):
     def __init__(self, configuration: Configuration, plan: Plan) -> None:
         self.configuration, self.plan = configuration, plan
         self._known: dict[tuple[Any, ...], Value] = {}
         self._chain = 0
+
+    @cached_property
+    def objects(self) -> Objects:
+        return Objects(self.plan)
+
+    @cached_property
+    def root_values(self) -> RootValues:
+        return RootValues(self.configuration, self.plan.variables, self.constant)
+
+    def note(self, path: Path, header: tuple[str, ...] = (), found: list[Block] | None = None) -> None:
+        """Told of each declaration that is looked for in a module's folder, and of each other file that is read."""
+
+    def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
+        if key not in self._known:
+            if self._chain > _LONGEST_CHAIN:
+                return unread("a very long chain of references")
+            self._known[key] = unread("a cycle of references")
+            self._chain += 1
+            try:
+                self._known[key] = compute()
+            except BaseException:
+                del self._known[key]
+                raise
+            finally:
+                self._chain -= 1
+        return self._known[key]
+
+    def declaration(self, call: Call, *header: str) -> Declaration | None:
+        found = call.module.declarations.get(header)
+        self.note(call.module.folder, header, found.layers if found else [])
+        return found
+
+    def find(self, address: Address) -> Declared | None:
+        call: Call | None = self.configuration.root
+        for name in address.calls:
+            is_called = call and self.declaration(call, "module", name)
+            call = self.configuration.call((*call.names, name)) if call and is_called else None
+        declaration = call and self.declaration(call, address.mode, address.type, address.name)
+        return Declared(call, declaration) if call and declaration else None
 
     def module_scope(self, call: Call) -> Scope:
         """A call's scope when no one instance of it is meant."""
         return Scope(call, tuple(ModuleStep(name, None) for name in call.names))
 
     def scope_of(self, address: Address) -> Scope | None:
-        declared = self.configuration.find(address)
-        return declared and self._instance(Scope(declared.call, address.module), declared.declaration, address.key)
+        declared = self.find(address)
+        return declared and self.instance(Scope(declared.call, address.module), declared.declaration, address.key)
 
-    def _instance(self, scope: Scope, declaration: Declaration, key: InstanceKey) -> Scope:
-        index = Value(UNKNOWN if key is None else key)
+    def instance(self, scope: Scope, declaration: Declaration, key: InstanceKey) -> Scope:
+        index = unread("a block's instance") if key is None else Value(key)
 
         def each() -> Value:
-            source = self._once(
-                ("each", scope.module, declaration), lambda: self.value(declaration.value("for_each"), scope)
-            )
-            is_set = isinstance(source.data, list) and key is not None
-            return Value({"key": index, "value": index if is_set else source.at(index.data)})
+            members = self.repetition(declaration, scope) or Value()
+            value = unknown("each", [members, index]) if key is None else members.at(key)
+            return Value({"key": index.placed(value.site), "value": value}, kind=OBJECT)
 
-        return scope._replace(names={"each": each, "count": lambda: Value({"index": index})})
+        return scope._replace(names={"each": each, "count": lambda: Value({"index": index}, kind=OBJECT)})
+
+    def repetition(self, declaration: Declaration, scope: Scope) -> Value | None:
+        """A list for `count` and a map for `for_each`, unless it is unknown; None for a block with neither."""
+        count, each = declaration.value("count"), declaration.value("for_each")
+
+        def read() -> Value:
+            given = self.value(count or each, Scope(scope.call, scope.module))
+            try:
+                if count and c.whole(given) <= _MOST_INSTANCES:
+                    return Value(
+                        [Value(None)] * c.whole(given), given.origins, None, TUPLE, given.site, "count", (given,)
+                    )
+                if isinstance(given.data, list):
+                    return given._replace(data={c.text(one): one for one in given.data})
+            except (NotKnownError, InvalidError):
+                return unknown("instances", [given]).placed(given.site)
+            return given
+
+        return self.once(("repetition", scope.module, declaration), read) if count or each else None
 
     def argument(self, address: Address, steps: Steps) -> Value | None:
         """What the source gives a resource at a path; None if it does not set it."""
-        declared, scope = self.configuration.find(address), self.scope_of(address)
+        declared = self.find(address)
         holder = declared and declared.declaration.holder(str(steps[0]))
-        return self.inside(holder, steps, scope) if holder and scope else None
+        if not (declared and holder):
+            return None
+        scope = self.instance(Scope(declared.call, address.module), declared.declaration, address.key)
+        return self.inside(holder, steps, scope)
+
+    def arguments(self, address: Address) -> Value | None:
+        """All that a resource's block gives the provider."""
+        if (declared := self.find(address)) is None:
+            return None
+        names = dict.fromkeys(name for layer in declared.declaration.layers for name in bodies.names_in(layer))
+        values = {name: self.argument(address, (name,)) for name in names if name not in bodies.META_ARGUMENTS}
+        site = bodies.site_of(declared.declaration.block)
+        return Value({name: value for name, value in values.items() if value}, kind=OBJECT, site=site)
 
     def inside(self, block: Block, steps: Steps, scope: Scope) -> Value | None:
-        name = str(steps[0])
-        static, dynamic = block.blocks(name), dynamic_blocks(block, name)
-        index = steps[1] if len(steps) > 2 and isinstance(steps[1], int) else None
-        if static and not dynamic and index is not None:
-            return self.inside(static[index], steps[2:], scope) if index < len(static) else None
-        if (expression := block.value(name)) is not None:
-            value = self.value(expression, scope)
-            for step in steps[1:]:
-                value = value.at(step)
-            return value
-        if not static and not dynamic:
-            return None
-        return opaque(self.mentioned(inner, scope) for inner in (*static, *dynamic))
+        return bodies.inside(self, block, steps, scope)
 
-    def mentioned(self, block: Block, scope: Scope) -> Value:
-        """An unknown value that comes from all that a block refers to."""
-        parts = [self.value(attribute.value, scope) for attribute in block.attributes.values()]
-        return opaque(parts if block.file.is_json else [*parts, *(self.mentioned(b, scope) for b in block.blocks())])
+    def setting(self, provider: Provider, steps: Steps) -> Value | None:
+        """What a provider's block gives at a path."""
+        declaration = provider.declaration
+        self.note(provider.call.module.folder, ("provider", provider.name), declaration.layers if declaration else [])
+        holder = declaration and declaration.holder(str(steps[0]))
+        return self.inside(holder, steps, self.module_scope(provider.call)) if holder else None
 
-    def value(self, expression: e.Expression | None, scope: Scope) -> Value:
-        match expression:
-            case None:
-                return Value()
-            case e.Literal():
-                return Value(expression.value)
-            case e.Group():
-                return self.value(expression.inner, scope)
-            case e.Template(parts=(e.Expression() as only,)) if type(only) is not e.Expression:
-                return self.value(only, scope)
-            case e.Template():
-                return joined_text([Value(p) if isinstance(p, str) else self.value(p, scope) for p in expression.parts])
-            case e.List():
-                return Value([self.value(item, scope) for item in expression.items])
-            case e.Object():
-                return self._object(expression, scope)
-            case e.Call():
-                return functions.call(expression.name, [self.value(a, scope) for a in expression.arguments], scope.via)
-            case e.Traversal():
-                steps = [Value(s) if isinstance(s, str) else self.value(s, scope) for s in expression.steps]
-                root = expression.root
-                return (
-                    self._named(root, steps, scope) if isinstance(root, str) else _walk(self.value(root, scope), steps)
-                )
-            case e.Conditional():
-                test = self.value(expression.condition, scope)
-                if isinstance(test.data, bool):
-                    return self.value(expression.if_true if test.data else expression.if_false, scope).via(test.origins)
-                return opaque([test, self.value(expression.if_true, scope), self.value(expression.if_false, scope)])
-            case e.Comparison():
-                sides = [self.value(expression.left, scope), self.value(expression.right, scope)]
-                left, right = (side.plain for side in sides)
-                comparable = not has_unknown([left, right]) and (type(left) is type(right) or None in (left, right))
-                return Value((left == right) == expression.equal if comparable else UNKNOWN, opaque(sides).origins)
-        return opaque(
-            functions.call(names[0], [], scope.via)
-            if is_call
-            else self._named(names[0], list(map(Value, names[1:])), scope)
-            for names, is_call, _, _ in expression.references()
-        )
+    def constant(self, expression: e.Expression) -> Value:
+        return self.value(expression, Scope(self.configuration.root, ()))
 
-    def _object(self, expression: e.Object, scope: Scope) -> Value:
-        pairs = [(self.value(key, scope), self.value(value, scope)) for key, value in expression.entries]
-        unnamed = [part for pair in pairs if as_text(pair[0].data) is None for part in pair]
-        entries = {name: value for key, value in pairs if (name := as_text(key.data)) is not None}
-        return Value(entries, rest=opaque(unnamed).origins if unnamed else None)
+    def call(self, name: str, arguments: list[Value], scope: Scope) -> Value:
+        if name in file_functions.NAMES:
+            return file_functions.call(self, self.configuration, self.note, name, arguments, scope)
+        return super().call(name, arguments, scope)
 
-    def _once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
-        if key not in self._known:
-            if self._chain > _LONGEST_CHAIN:
-                return Value()
-            self._known[key] = Value()  # what a cycle sees
-            self._chain += 1
-            try:
-                self._known[key] = compute()
-            finally:
-                self._chain -= 1
-        return self._known[key]
-
-    def _named(self, root: str, steps: list[Value], scope: Scope) -> Value:
-        if root in scope.names:
-            return _walk(scope.names[root](), steps)
-        name = steps[0].data if steps else None
+    def named(self, root: str, steps: list[Step], scope: Scope) -> Value:
+        names = [step.data if isinstance(step, Value) else None for step in steps[:2]]
+        name, here = names[0] if names else None, Scope(scope.call, scope.module)
         if not isinstance(name, str):
-            return Value()
-        here = Scope(scope.call, scope.module)
+            return unread(f"the name {root}")
         if root == "local":
-            inner = here._replace(via=f"{scope.call.prefix}local.{name}")
-            return _walk(
-                self._once((root, here.module, name), lambda: self.value(here.call.module.local(name), inner)),
-                steps[1:],
-            )
+            return walk(self.once((root, here.module, name), lambda: self._local(name, here)), steps[1:])
         if root == "var":
-            return _walk(self._once((root, here.module, name), lambda: self._variable(name, here)), steps[1:])
+            return walk(self.once((root, here.module, name), lambda: self._variable(name, here)), steps[1:])
         if root == "module":
-            return self._output(name, steps[1:], here)
+            return self._module(name, steps[1:], here)
+        if root == "path" and name in ("module", "root"):
+            folder = scope.call.module.folder if name == "module" else self.configuration.folder
+            return Value(Path(os.path.relpath(folder, self.configuration.folder)).as_posix())
+        if (root, name) == ("terraform", "workspace") and self.configuration.run.workspace:
+            return Value(self.configuration.run.workspace)
+        if root in ("path", "terraform"):
+            return outside(f"{root}.{name}")
         if root in ("data", "ephemeral"):
-            if len(steps) < 2:
-                return Value()
-            return self._resource(Address(scope.module, root, name, str(steps[1].data)), steps[2:], scope)
+            return self._resource(Address(scope.module, root, name, str(names[-1])), steps[2:], scope)
         return self._resource(Address(scope.module, "resource", root, name), steps[1:], scope)
+
+    def _local(self, name: str, scope: Scope) -> Value:
+        module = scope.call.module
+        holder = module.locals.get(name)
+        self.note(module.folder, ("local", name), [holder] if holder else [])
+        if holder is None:
+            return unread(f"the missing local.{name}")
+        return self.value(holder.value(name), scope._replace(via=f"{scope.call.prefix}local.{name}"))
 
     def _variable(self, name: str, scope: Scope) -> Value:
         call = scope.call
-        if call.parent and call.declaration:
-            if (given := call.declaration.value(name)) is not None:
-                outer = Scope(call.parent, scope.module[:-1], via=f"the input {name} of {call.prefix[:-1]}")
-                value = self.value(given, self._instance(outer, call.declaration, scope.module[-1].key))
-                # With `nullable = false`, null gives way to the default.
-                variable = call.module.declarations.get(("variable", name))
-                if value.data is not None or not (variable and variable.mentions("nullable")):
-                    return value
-                return Value()
-        elif name in self.plan.variables:
-            return lifted(self.plan.variables[name])
-        variable = call.module.declarations.get(("variable", name))
-        return self.value(variable.value("default") if variable else None, scope)
+        if (variable := self.declaration(call, "variable", name)) is None:
+            is_given = not call.parent and name in self.plan.variables
+            return lifted(self.plan.variables[name]) if is_given else unread(f"the missing var.{name}")
+        if not (call.parent and call.declaration):
+            return self.root_variable(name, variable)
+        self.declaration(call.parent, "module", call.names[-1])
+        outer = Scope(call.parent, scope.module[:-1], via=f"the input {name} of {call.prefix[:-1]}")
+        written = call.declaration.value(name)
+        given = self.value(written, self.instance(outer, call.declaration, scope.module[-1].key)) if written else None
+        return self.typed(given, variable)
 
-    def _output(self, name: str, steps: list[Value], scope: Scope) -> Value:
+    def root_variable(self, name: str, variable: Declaration) -> Value:
+        return self.root_values.value(name, lambda given: self.typed(given, variable))
+
+    def typed(self, given: Value | None, variable: Declaration) -> Value:
+        """A variable's value, or its default, in its declared type."""
+        default, nullable = variable.value("default"), variable.value("nullable")
+        refuses_null = nullable is not None and self.constant(nullable).data is False
+        if given is None or (refuses_null and given.data is None):
+            given = self.constant(default) if default else unread(f"var.{variable.block.labels[0]}, which has no value")
+        elif refuses_null and default and given.data is UNKNOWN and not given.samples:
+            given = unknown("default", [given, self.constant(default)]).placed(given.site)
+        return constrained(given, variable.value("type"), self.constant)
+
+    def _module(self, name: str, steps: list[Step], scope: Scope) -> Value:
+        declaration = self.declaration(scope.call, "module", name)
         call = self.configuration.call((*scope.call.names, name))
-        if call is None or call.declaration is None:
-            return Value()
-        key = None
-        repeated = call.declaration.value("count") or call.declaration.value("for_each")
-        outputs = {found.block.labels[0]: found for found in call.module.declared("output")}
-        if repeated and steps and not (isinstance(steps[0].data, str) and steps[0].data in outputs and not steps[1:]):
-            key, steps = steps[0].data if isinstance(steps[0].data, str | int) else None, steps[1:]
-        module = (*scope.module, ModuleStep(name, key))
+        if call is None or declaration is None:
+            return unread(f"{scope.call.prefix}module.{name}, which is not installed")
 
-        def output(label: str) -> Value:
-            inner = Scope(call, module, via=f"the output {label} of {call.prefix[:-1]}")
-            return self._once(("output", module, label), lambda: self.value(outputs[label].value("value"), inner))
+        def outputs(key: InstanceKey, wanted: str | None) -> Value:
+            module = (*scope.module, ModuleStep(name, key))
+            if wanted is None:
+                self.note(call.module.folder, ("output",), [])
+            labels = [wanted] if wanted else [found.block.labels[0] for found in call.module.declared("output")]
+            return Value({label: self._output(call, module, label) for label in labels}, kind=OBJECT)
 
-        wanted = steps[0].data if steps else None
-        value = (
-            _walk(output(wanted), steps[1:])
-            if isinstance(wanted, str) and wanted in outputs
-            else opaque(map(output, outputs))
-        )
-        return opaque([value]) if repeated and key is None else value
+        return self._instances(declaration, outputs, steps, scope, call)
 
-    def _resource(self, address: Address, steps: list[Value], scope: Scope) -> Value:
-        declared = self.configuration.find(address)
-        if declared is None:
-            return Value()
-        kind = "resource" if address.mode == "resource" else "data"
-        if declared.declaration.value("count") or declared.declaration.value("for_each"):
-            instances = self._instances(address)
-            key = steps[0].data if steps else None
-            if not steps and instances:
-                values = {key: self._attributes(address._replace(key=key), kind, scope) for key in instances}
-                return Value(values if isinstance(next(iter(instances)), str) else list(values.values()))
-            if not isinstance(key, str | int) or key not in instances:
-                attribute = next((step.data for step in steps if isinstance(step.data, str)), None)
-                return opaque(steps).via(frozenset([Origin(kind, str(address), attribute, scope.via)]))
-            address, steps = address._replace(key=key), steps[1:]
-        value = self._attributes(address, kind, scope)
-        if steps and isinstance(steps[0].data, str) and (value.data is UNKNOWN or steps[0].data not in value.data):
-            return Value(UNKNOWN, frozenset([Origin(kind, str(address), steps[0].data, scope.via)]))
-        return _walk(value, steps)
-
-    def _instances(self, address: Address) -> dict[InstanceKey, None]:
-        def find() -> Value:
-            found = (parse_address(r.address) for r in self.plan.by_block.get(block_address(str(address)), []))
-            return Value({one.key: None for one in found if one and one.module == address.module})
-
-        keys = self._once(("instances", address), find).data
-        return keys if isinstance(keys, dict) else {}
-
-    def _attributes(self, address: Address, kind: str, scope: Scope) -> Value:
+    def _output(self, call: Call, module: ModulePath, label: str) -> Value:
         def read() -> Value:
-            name = str(address)
-            resource = self.plan.by_address.get(name)
-            stored = self.plan.state.get(name) if kind == "data" else None
-            plain = planned_values(resource) if resource else decode_value(stored.values) if stored else None
-            if not isinstance(plain, dict):
-                return Value(UNKNOWN, frozenset([Origin(kind, name, None, scope.via)]))
-            return Value({k: lifted(v, frozenset([Origin(kind, name, k, scope.via)])) for k, v in plain.items()})
+            output = self.declaration(call, "output", label)
+            inner = Scope(call, module, via=f"the output {label} of {call.prefix[:-1]}")
+            return self.fetched(
+                call, self.value(output.value("value"), inner) if output else unread("a missing output")
+            )
 
-        return self._once(("attributes", address, scope.via), read)
+        return self.once(("output", module, label), read)
 
+    def fetched(self, call: Call, value: Value) -> Value:
+        """A value that was worked out in a module which may be a downloaded one."""
+        return value
 
-def _walk(value: Value, steps: Sequence[Value]) -> Value:
-    for step in steps:
-        value = value.at(step.data).via(step.origins)
-    return value
+    def _resource(self, address: Address, steps: list[Step], scope: Scope) -> Value:
+        declaration = self.declaration(scope.call, address.mode, address.type, address.name)
+        if declaration is None:
+            return unread(f"the missing {address}")
+
+        def attributes(key: InstanceKey, wanted: str | None) -> Value:
+            at = address._replace(key=key)
+            if key is None and self.repetition(declaration, scope):
+                return self._reference(at, wanted, Value(), scope)
+            names = [wanted] if wanted else self.objects.names(str(at))
+            if not names:
+                return self._reference(at, None, self.attribute(at, None), scope)
+            return Value({one: self._reference(at, one, self.attribute(at, one), scope) for one in names}, kind=OBJECT)
+
+        return self._instances(declaration, attributes, steps, scope, address)
+
+    def _reference(self, address: Address, name: str | None, value: Value, scope: Scope) -> Value:
+        origin = Origin("resource" if address.mode == "resource" else "data", str(address), name, scope.via)
+        value = value.via(frozenset([origin]))
+        return value if value.operation else value._replace(operation=f"{address}.{name}")
+
+    def attribute(self, address: Address, name: str | None) -> Value:
+        return self.objects.planned(str(address), name)
+
+    def _instances(
+        self,
+        declaration: Declaration,
+        build: Callable[[InstanceKey, str | None], Value],
+        steps: list[Step],
+        scope: Scope,
+        identity: object,
+    ) -> Value:
+        """Goes into a module call or a resource, and works out only what the steps ask for."""
+        members = self.repetition(declaration, scope)
+        after_key = steps[members is not None :]
+        first = after_key[0].data if after_key and isinstance(after_key[0], Value) else None
+        wanted = first if isinstance(first, str) else None
+        if members is None:
+            return walk(build(None, wanted), steps)
+        is_known = isinstance(members.data, list | dict) and members.rest is None
+        key = steps[0].data if steps and isinstance(steps[0], Value) else None
+        if type(key) in (int, str) and (members.get(key) or not is_known):
+            value = walk(build(key, wanted), after_key)
+            # Only the plan can vouch for an instance whose key the source does not give.
+            is_there = is_known or (
+                isinstance(identity, Address) and self.objects.names(str(identity._replace(key=key)))
+            )
+            return value if is_there else unknown("instance", [members, value])
+
+        def every() -> Value:
+            if not is_known:
+                return unknown("instances", [members, build(None, wanted)])
+            if isinstance(members.data, list):
+                return Value([build(index, wanted) for index in range(len(members.data))], members.origins, kind=TUPLE)
+            return Value({one: build(one, wanted) for one in members.data}, members.origins, kind=OBJECT)
+
+        return walk(self.once(("every", scope.module, identity, wanted, scope.via), every), steps)

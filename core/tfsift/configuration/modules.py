@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.files import Files
+from tfsift.configuration.sources import Sources
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block, SourceFile
 
@@ -18,25 +19,29 @@ def is_source_name(name: str) -> bool:
     return _SOURCE_NAME.fullmatch(name) is not None
 
 
+def is_override(name: str) -> bool:
+    match = _SOURCE_NAME.fullmatch(name)
+    return match is not None and (match["stem"] == "override" or match["stem"].endswith("_override"))
+
+
 def source_names(names: list[str], opentofu: bool) -> list[str]:
     """The files that the binary reads, overrides last. OpenTofu reads `x.tofu` in place of `x.tf`."""
     chosen = []
     for match in filter(None, map(_SOURCE_NAME.fullmatch, names)):
         shadowed = opentofu and f"{match['stem']}.tofu{match['json'] or ''}" in names
         if opentofu if match["dialect"] == "tofu" else not shadowed:
-            chosen.append((match["stem"] == "override" or match["stem"].endswith("_override"), match[0]))
+            chosen.append((is_override(match[0]), match[0]))
     return [name for _, name in sorted(chosen)]
 
 
 class Module:
-    def __init__(self, folder: Path, files: Files, opentofu: bool) -> None:
-        self.folder, self._files = folder, files
+    def __init__(self, folder: Path, files: Files, opentofu: bool, sources: Sources | None = None) -> None:
+        self.folder, self._sources = folder, sources or Sources(files)
         self.names = source_names(files.names(folder), opentofu)
 
     @cached_property
     def sources(self) -> list[SourceFile]:
-        paths = [(self._files.real(self.folder / name), name.endswith(".json")) for name in self.names]
-        return [SourceFile(path, self._files.read(path) or b"", is_json) for path, is_json in paths]
+        return [self._sources.at(self.folder / name) for name in self.names]
 
     def mentions(self, word: bytes) -> bool:
         return any(word in source.data for source in self.sources)
@@ -58,8 +63,13 @@ class Module:
         labels = 2 if type in ("resource", "data") else 1
         return (found for key, found in self.declarations.items() if key[0] == type and len(key) == labels + 1)
 
+    @cached_property
+    def locals(self) -> dict[str, Block]:
+        """The block that is in force for each local."""
+        return {name: block for block in self.blocks("locals") for name in block.attributes}
+
     def local(self, name: str) -> e.Expression | None:
-        return next(filter(None, (block.value(name) for block in reversed(list(self.blocks("locals"))))), None)
+        return self.locals[name].value(name) if name in self.locals else None
 
     def provider(self, name: str, alias: str | None) -> Declaration | None:
         named = [block for block in self.blocks("provider") if block.labels == (name,)]

@@ -1,38 +1,71 @@
-"""Values that may be known only in part, each with where it comes from."""
+"""Values that may be known only in part, each with where it is written and what it is made from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from tfsift.hcl.expressions import Expression
 from tfsift.plan.values import UNKNOWN
+
+TUPLE, LIST, SET, OBJECT, MAP = "tuple", "list", "set", "object", "map"
+LOOSE = "loose"
+"""The kind of a number or a boolean that Terraform may have made a string, and of a null of some type."""
 
 
 class Origin(NamedTuple):
     kind: str
-    """`function`, `resource` or `data`."""
+    """`resource`, `data`, `function` for one that is volatile, `outside` for another input that changes with no
+    edit, `given` for a variable from `-var` or the environment, or `unread` for what tfsift cannot follow."""
     name: str
-    """The function's name or the address."""
+    """The address, the function's name, or a phrase that names the input."""
     attribute: str | None = None
     via: str = ""
     """The local, input or output in which the reference is written."""
 
+    @property
+    def is_block(self) -> bool:
+        return self.kind in ("resource", "data")
+
 
 Origins = frozenset[Origin]
+NOWHERE: Origins = frozenset()
 
 
 class Value(NamedTuple):
     data: Any = UNKNOWN
     """UNKNOWN, a scalar, or a list or dictionary of Values."""
-    origins: Origins = frozenset()
+    origins: Origins = NOWHERE
     rest: Origins | None = None
     """Set on a map that may have more keys than are known: where those come from."""
-    fragments: tuple[str, ...] = ()
-    """The known text of an unknown string: what stands before, between and after its unknown parts."""
+    kind: str = ""
+    """A collection's type, where that is certain; or LOOSE."""
+    site: Expression | None = None
+    """The text that gives the value. A reference to a local, a variable or an output is never that."""
+    operation: str = ""
+    inputs: tuple["Value", ...] = ()
+    """With `operation`, how it was made. Two unknown values that are made alike are the same."""
+    samples: tuple[str, str] | None = None
+    """For a text from the clock or from chance: two texts like it, which differ just where it varies."""
+
+    @property
+    def parts(self) -> Iterable["Value"]:
+        return self.data.values() if isinstance(self.data, dict) else self.data if isinstance(self.data, list) else ()
+
+    def throughout(self) -> Iterator["Value"]:
+        stack = [self]
+        while stack:
+            stack += (last := stack.pop()).parts
+            yield last
 
     @property
     def all_origins(self) -> Origins:
-        inner = self.data.values() if isinstance(self.data, dict) else self.data if isinstance(self.data, list) else ()
-        return self.origins.union(self.rest or (), *(value.all_origins for value in inner))
+        if not isinstance(self.data, dict | list):
+            return self.origins
+        return NOWHERE.union(*(found for one in self.throughout() for found in (one.origins, one.rest) if found))
+
+    @property
+    def is_known(self) -> bool:
+        return not any(one.data is UNKNOWN or one.rest is not None for one in self.throughout())
 
     @property
     def plain(self) -> Any:
@@ -41,48 +74,73 @@ class Value(NamedTuple):
         return [value.plain for value in self.data] if isinstance(self.data, list) else self.data
 
     def via(self, origins: Origins) -> "Value":
-        return self._replace(origins=self.origins | origins) if origins else self
+        return self if origins <= self.origins else self._replace(origins=self.origins | origins)
+
+    def placed(self, site: Expression | None) -> "Value":
+        return self if self.site is not None or site is None else self._replace(site=site)
+
+    def get(self, key: Any) -> "Value | None":
+        """None where the key is sure to be missing."""
+        found: Value | None = None
+        if isinstance(self.data, dict):
+            found = self.data.get(as_text(key))
+            if found is None and self.rest is not None:
+                return unknown("[]", (self, Value(key)), self.origins | self.rest).placed(self.site)
+        elif isinstance(self.data, list):
+            found = self.data[key] if type(key) is int and 0 <= key < len(self.data) else None
+        elif self.data is UNKNOWN:
+            return unknown("[]", (self, Value(key))).placed(self.site)
+        return found and found.via(self.origins).placed(self.site)
 
     def at(self, key: Any) -> "Value":
-        if isinstance(self.data, dict) and (name := as_text(key)) is not None:
-            return (
-                self.data[name].via(self.origins)
-                if name in self.data
-                else Value(UNKNOWN, self.origins.union(self.rest or ()))
-            )
-        if isinstance(self.data, list) and isinstance(key, int) and 0 <= key < len(self.data):
-            item: Value = self.data[key]
-            return item.via(self.origins)
-        return opaque([self])
+        """Null where the key is missing."""
+        return self.get(key) or Value(None, self.origins, site=self.site, operation="absent", inputs=(self, Value(key)))
 
 
-def opaque(values: Iterable[Value]) -> Value:
-    return Value(UNKNOWN, frozenset().union(*(value.all_origins for value in values)))
+class InvalidError(Exception):
+    """Terraform would fail here, which is what `try` and `can` ask about."""
+
+    def __init__(self, *causes: Value) -> None:
+        self.causes = causes
 
 
-def lifted(plain: Any, origins: Origins = frozenset()) -> Value:
+class NotKnownError(Exception):
+    """tfsift cannot be sure what Terraform would give."""
+
+
+def origins_of(values: Iterable[Value]) -> Origins:
+    return NOWHERE.union(*(value.all_origins for value in values))
+
+
+def unknown(operation: str, inputs: Iterable[Value] = (), origins: Origins | None = None) -> Value:
+    inputs = tuple(inputs)
+    return Value(UNKNOWN, origins_of(inputs) if origins is None else origins, operation=operation, inputs=inputs)
+
+
+def unread(what: str, inputs: Iterable[Value] = ()) -> Value:
+    return unknown(what, inputs).via(frozenset([Origin("unread", what)]))
+
+
+def outside(what: str, inputs: Iterable[Value] = ()) -> Value:
+    return unknown(what, inputs).via(frozenset([Origin("outside", what)]))
+
+
+def lifted(plain: Any, origins: Origins = NOWHERE, kinds: tuple[str, str] = ("", "")) -> Value:
+    """`kinds` are those of the lists and of the dictionaries in it."""
     if isinstance(plain, dict):
-        return Value({key: lifted(inner) for key, inner in plain.items()}, origins)
-    return Value([lifted(inner) for inner in plain] if isinstance(plain, list) else plain, origins)
+        return Value({key: lifted(inner, NOWHERE, kinds) for key, inner in plain.items()}, origins, None, kinds[1])
+    if isinstance(plain, list):
+        return Value([lifted(inner, NOWHERE, kinds) for inner in plain], origins, None, kinds[0])
+    return Value(plain, origins, None, LOOSE if plain is None else "")
 
 
 def as_text(data: Any) -> str | None:
     """A scalar as Terraform turns it into a string."""
+    if isinstance(data, str):
+        return data
     if isinstance(data, bool):
         return str(data).lower()
-    if isinstance(data, Decimal):
-        return format(data.normalize(), "f") if abs(data.adjusted()) < 100 else None
-    return str(data) if isinstance(data, str | int) else None
-
-
-def joined_text(parts: list[Value]) -> Value:
-    texts = [as_text(part.data) for part in parts]
-    origins = opaque(parts).origins
-    if None not in texts:
-        return Value("".join(map(str, texts)), origins)
-    fragments = [""]
-    for part, text in zip(parts, texts, strict=True):
-        first, *others = (part.fragments or ("", "")) if text is None else (text,)
-        fragments[-1] += first
-        fragments += others
-    return Value(UNKNOWN, origins, fragments=tuple(fragments))
+    if isinstance(data, Decimal) and abs(data.adjusted()) < 100:
+        text = format(data, "f")
+        return text.rstrip("0").rstrip(".") if "." in text else text
+    return str(data) if isinstance(data, int) and data.bit_length() < 400 else None

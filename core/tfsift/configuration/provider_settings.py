@@ -31,14 +31,11 @@ def _hidden(setting: ProviderIgnore, keys: Any, prefixes: Any) -> HiddenKeys:
 
 
 def hidden_in_source(evaluator: Evaluator, provider: Provider, setting: ProviderIgnore) -> HiddenKeys:
-    declaration = provider.declaration
-    holder = declaration and declaration.holder(setting.block or setting.argument)
-
     def read(argument: str | None) -> Any:
-        if not (holder and argument):
+        if not argument:
             return None
         steps = (setting.block, 0, argument) if setting.block else (argument,)
-        value = evaluator.inside(holder, steps, evaluator.module_scope(provider.call))
+        value = evaluator.setting(provider, steps)
         return value and value.plain
 
     return _hidden(setting, read(setting.argument), read(setting.prefix_argument))

@@ -13,6 +13,7 @@ import msgspec
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.files import Files
 from tfsift.configuration.modules import Module
+from tfsift.configuration.sources import Parsed, Sources
 from tfsift.errors import SourceError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
@@ -94,6 +95,14 @@ class Provider(NamedTuple):
         return self.call.prefix + self.name + (f".{self.alias}" if self.alias else "")
 
 
+class Run(NamedTuple):
+    """What is known of how the plan was made."""
+
+    workspace: str | None = None
+    variable_files: tuple[Path, ...] = ()
+    """Given with `-var-file`, in order."""
+
+
 class Configuration:
     def __init__(
         self,
@@ -102,8 +111,12 @@ class Configuration:
         opentofu: bool = False,
         repository: Path | None = None,
         data_dir: Path | None = None,
+        run: Run | None = None,
+        parsed: Parsed | None = None,
     ) -> None:
         self.folder, self.files, self.opentofu = root, files, opentofu
+        self.run = run or Run()
+        self.sources = Sources(files, parsed)
         self.data_dir = data_dir or root / ".terraform"
         self._repository = repository
         self._modules: dict[Path, Module] = {}
@@ -126,9 +139,7 @@ class Configuration:
 
     @cached_property
     def locked(self) -> dict[str, str]:
-        """The version of each provider in the lock file, by the last part of its source."""
-        lock = (self.files.read(self.folder / LOCK_FILE) or b"").decode(errors="replace")
-        return dict(re.findall(r'provider "[^"]*?([^"/]+)" \{\s*version\s*=\s*"([^"]+)"', lock))
+        return locked_versions(self.files.read(self.folder / LOCK_FILE))
 
     def shown(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.folder)).as_posix()
@@ -138,7 +149,7 @@ class Configuration:
 
     def _module(self, folder: Path) -> Module:
         if folder not in self._modules:
-            self._modules[folder] = Module(folder, self.files, self.opentofu)
+            self._modules[folder] = Module(folder, self.files, self.opentofu, self.sources)
         return self._modules[folder]
 
     @cached_property
@@ -220,6 +231,12 @@ class Configuration:
                 break
             call, (name, alias) = call.parent, outer or (name, alias)
         return Provider(call, name, alias)
+
+
+def locked_versions(lock: bytes | None) -> dict[str, str]:
+    """The version of each provider in a lock file, by the last part of its source."""
+    text = (lock or b"").decode(errors="replace")
+    return dict(re.findall(r'provider "[^"]*?([^"/]+)" \{\s*version\s*=\s*"([^"]+)"', text))
 
 
 def _provider_name(expression: e.Expression) -> tuple[str, str | None]:

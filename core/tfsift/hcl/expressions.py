@@ -1,4 +1,4 @@
-"""Expressions with their place in the file. Forms that tfsift has no use for stay plain `Expression`s."""
+"""Expressions with their place in the file. One that cannot be read stays a plain `Expression`."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -61,6 +61,12 @@ class Template(Expression, frozen=True):
     parts: tuple[str | Expression, ...]
 
 
+class Repeated(Expression, frozen=True):
+    """A template's `for` directive."""
+
+    rounds: "For"
+
+
 class List(Expression, frozen=True):
     items: tuple[Expression, ...]
 
@@ -77,12 +83,20 @@ class Object(Expression, frozen=True):
 class Call(Expression, frozen=True):
     name: str
     arguments: tuple[Expression, ...]
+    spreads: bool = False
+    """The last argument ends with `...`."""
+
+
+class Splat(Expression, frozen=True):
+    """A step of a traversal. `[*]` is full; `.*` takes only the attribute names that follow it."""
+
+    is_full: bool
 
 
 class Traversal(Expression, frozen=True):
     root: str | Expression
     steps: tuple[str | Expression, ...]
-    """Attribute names, and the expressions between square brackets."""
+    """Attribute names, splats, and the expressions between square brackets."""
 
 
 class Group(Expression, frozen=True):
@@ -95,10 +109,19 @@ class Conditional(Expression, frozen=True):
     if_false: Expression
 
 
-class Comparison(Expression, frozen=True):
-    left: Expression
-    right: Expression
-    equal: bool
+class Operation(Expression, frozen=True):
+    operator: str
+    operands: tuple[Expression, ...]
+
+
+class For(Expression, frozen=True):
+    names: tuple[str, ...]
+    """The value's name comes last."""
+    collection: Expression
+    value: Expression
+    key: Expression | None = None
+    condition: Expression | None = None
+    groups: bool = False
 
 
 def constant_text(expression: Expression | None) -> str | None:

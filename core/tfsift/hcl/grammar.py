@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from tfsift.hcl.mask import BadSyntaxError, joined
@@ -40,6 +40,12 @@ def parse(masked: str, offset: int) -> Node:
         return parser(joined(masked)).children[0]
     except UnexpectedInput as error:
         raise BadSyntaxError("this is not valid HCL", offset + max(error.pos_in_stream or 0, 0)) from None
+
+
+@lru_cache(maxsize=2048)
+def parse_value(masked: str) -> Node:
+    """An expression's tree, at an offset of 3. Masked, many expressions are alike."""
+    return subtrees(subtrees(subtrees(parse(f"x=({masked})", 0))[0])[1])[0]
 
 
 def subtrees(node: Node) -> list[Node]:

@@ -5,18 +5,18 @@ from decimal import Decimal
 
 from tfsift.hcl import expressions as e
 from tfsift.hcl.mask import BOM, BadSyntaxError
-from tfsift.hcl.native import bare_parts, template
+from tfsift.hcl.native import parse_template
 from tfsift.patterns import lazy
 
 _TOKEN = lazy(rb'\s*("(?:[^"\\]|\\.)*"|[][{}:,]|[^][{}:,\s]+)')
 
 
-def read_json(data: bytes) -> e.Expression:
+def read_json(data: bytes, has_templates: bool = True) -> e.Expression:
     start = len(BOM) if data.startswith(BOM) else 0
     text = data[start:].decode(errors="replace")
     try:
         json.loads(text)  # checked here, so that the walk below may trust the tokens
-        return _Walk(data, start).value()
+        return _Walk(data, start, has_templates).value()
     except json.JSONDecodeError as error:
         raise BadSyntaxError(f"this is not valid JSON ({error.msg})", len(text[: error.pos].encode())) from None
     except (RecursionError, ValueError):
@@ -24,8 +24,8 @@ def read_json(data: bytes) -> e.Expression:
 
 
 class _Walk:
-    def __init__(self, data: bytes, start: int) -> None:
-        self.data = data
+    def __init__(self, data: bytes, start: int, has_templates: bool) -> None:
+        self.data, self.has_templates = data, has_templates
         self.tokens = list(_TOKEN.finditer(data, start))[::-1]
 
     def value(self) -> e.Expression:
@@ -42,6 +42,10 @@ class _Walk:
                 return e.List(self.data, start, end, tuple(items))
             return e.Object(self.data, start, end, tuple(map(e.Entry, items[::2], items[1::2])))
         value = json.loads(token[1].decode(errors="replace"), parse_float=Decimal)
-        if isinstance(value, str):
-            return template(self.data, start, token.end(), bare_parts(value.encode(errors="replace")))
+        if isinstance(value, str) and self.has_templates and "{" in value:
+            template = parse_template(value.encode(errors="replace"))
+            if isinstance(template, e.Literal):
+                return e.Literal(self.data, start, token.end(), template.value)
+            parts = template.parts if isinstance(template, e.Template) else (template,)
+            return e.Template(self.data, start, token.end(), parts)
         return e.Literal(self.data, start, token.end(), value)

@@ -1,131 +1,133 @@
 """Turns python-hcl2's tree of masked text into expressions over the original bytes."""
 
-import textwrap
 from decimal import Decimal
 
 from tfsift.hcl import expressions as e
-from tfsift.hcl.grammar import Node, parse, subtrees, tokens
-from tfsift.hcl.mask import BadSyntaxError, Span, bare_sequences, mask, quoted_sequences
-from tfsift.hcl.text import unescape, unescape_bare
+from tfsift.hcl import templates
+from tfsift.hcl.grammar import Node, parse_value, subtrees, tokens
+from tfsift.hcl.mask import BadSyntaxError, Span, mask
+from tfsift.patterns import lazy
 
 _DEEPEST = 60
 _WORDS = {"true": True, "false": False, "null": None}
+_ONE_TERM = lazy(r'("_*")|([0-9]{1,18})|([A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*)*)')
+_TRAVERSALS = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
 
 
-class Reader:
+def read_expression(data: bytes, masked: str, start: int) -> e.Expression:
+    """The expression `masked`, which stands at `start` in `data`. Raises BadSyntaxError."""
+    end = start + len(masked)
+    # Most expressions are one term, and loading the grammar costs as much as a whole small review.
+    if term := _ONE_TERM.fullmatch(masked):
+        if term[1]:
+            return templates.string(data, start, end, parse_expression)
+        if term[2] or masked in _WORDS:
+            return e.Literal(data, start, end, int(masked) if term[2] else _WORDS[masked])
+        root, *steps = data[start:end].decode(errors="replace").split(".")
+        return e.Traversal(data, start, end, root, tuple(steps))
+    try:
+        tree = parse_value(masked)
+    except BadSyntaxError as error:
+        raise BadSyntaxError(str(error), min(start + max(error.offset - 3, 0), end)) from None
+    return _Reader(data, f"x=({masked})", start - 3).expression(tree)
+
+
+def parse_expression(data: bytes, start: int = 0, end: int | None = None) -> e.Expression:
+    """A part of `data` as an expression of its own; one that does not parse is left as text."""
+    try:
+        masked = mask(data[start:end])
+        return read_expression(data, masked.strip(), start + len(masked) - len(masked.lstrip()))
+    except BadSyntaxError:
+        return e.Expression(data, start, len(data) if end is None else end)
+
+
+def parse_template(data: bytes) -> e.Expression:
+    return templates.bare(data, Span(0, len(data)), Span(0, len(data)), parse_expression)
+
+
+class _Reader:
     """Reads the trees parsed from `masked`, which stands at `offset` in `data`."""
 
     def __init__(self, data: bytes, masked: str, offset: int) -> None:
         self.data, self.masked, self.offset = data, masked, offset
 
-    def span(self, node: Node) -> Span:
-        # An operation's span swallows the line breaks and comments after it.
+    def _at(self, node: Node) -> tuple[bytes, int, int]:
         start, end = node.meta.start_pos, node.meta.end_pos
-        return Span(self.offset + start, self.offset + start + len(self.masked[start:end].rstrip()))
+        while self.masked[end - 1].isspace():  # an operation's span swallows the line breaks after it
+            end -= 1
+        return self.data, self.offset + start, self.offset + end
 
-    def text(self, node: Node) -> str:
-        return self.data[slice(*self.span(node))].decode(errors="replace")
+    def _text(self, node: Node) -> str:
+        _, start, end = self._at(node)
+        return self.data[start:end].decode(errors="replace")
 
     def expression(self, node: Node, depth: int = 0) -> e.Expression:
-        at = (self.data, *self.span(node))
+        while node.data == "expr_term" and len(node.children) == 1:
+            node = node.children[0]
+        at = self._at(node)
+        if node.data == "string":
+            return templates.string(*at, parse_expression)
         inner = subtrees(node)
 
         def read(child: Node) -> e.Expression:
             return self.expression(child, depth + 1)
 
         match node.data if depth < _DEEPEST else None:
-            case "expr_term" if tokens(node):
-                return e.Group(*at, read(inner[0]))
+            case "identifier" | "keyword":
+                return e.Traversal(*at, self._text(node), ())
             case "expr_term":
-                return self.expression(inner[0], depth)
+                return e.Group(*at, read(inner[0]))
             case "int_lit" | "float_lit":
-                number = Decimal(self.text(node).replace(" ", ""))
+                number = Decimal(self._text(node).replace(" ", ""))
                 return e.Literal(*at, int(number) if node.data == "int_lit" else number)
             case "literal_value":
-                return e.Literal(*at, _WORDS[self.text(node)])
-            case "string":
-                return _template(*at)
-            case "identifier" | "keyword":
-                return e.Traversal(*at, self.text(node), ())
+                return e.Literal(*at, _WORDS[self._text(node)])
             case "tuple":
                 return e.List(*at, tuple(map(read, inner)))
             case "object":
                 pairs = [subtrees(element) for element in inner]
                 return e.Object(*at, tuple(e.Entry(_key(read(key.children[0])), read(value)) for key, value in pairs))
-            case "function_call" if "::" not in tokens(node) and "..." not in tokens(inner[-1]):
-                return e.Call(*at, self.text(inner[0]), tuple(map(read, subtrees(inner[1]))) if inner[1:] else ())
-            case "get_attr_expr_term" | "index_expr_term":
-                base, step = read(inner[0]), self._step(inner[1], depth)
+            case "function_call":
+                name = "::".join(self._text(part) for part in inner if part.data == "identifier")
+                if inner[-1].data != "arguments":
+                    return e.Call(*at, name, ())
+                return e.Call(*at, name, tuple(map(read, subtrees(inner[-1]))), "..." in tokens(inner[-1]))
+            case rule if rule in _TRAVERSALS:
+                base, steps = read(inner[0]), self._steps(inner[1], depth)
                 if isinstance(base, e.Traversal):
-                    return e.Traversal(*at, base.root, (*base.steps, step))
-                return e.Traversal(*at, base, (step,))
+                    return e.Traversal(*at, base.root, (*base.steps, *steps))
+                return e.Traversal(*at, base, steps)
             case "conditional":
                 return e.Conditional(*at, *map(read, inner))
-            case "binary_op" if (operator := self.text(inner[1].children[0])) in ("==", "!="):
-                return e.Comparison(*at, read(inner[0]), read(subtrees(inner[1])[-1]), operator == "==")
+            case "binary_op":
+                operator, right = subtrees(inner[1])
+                return e.Operation(*at, self._text(operator), (read(inner[0]), read(right)))
+            case "unary_op":
+                return e.Operation(*at, tokens(node)[0], (read(inner[0]),))
+            case "for_tuple_expr" | "for_object_expr":
+                *names, collection = subtrees(inner[0])
+                condition = read(subtrees(inner.pop())[0]) if inner[-1].data == "for_cond" else None
+                key = read(inner[1]) if inner[2:] else None
+                groups = "..." in tokens(node)
+                return e.For(
+                    *at, tuple(map(self._text, names)), read(collection), read(inner[-1]), key, condition, groups
+                )
         return e.Expression(*at)
 
-    def _step(self, node: Node, depth: int) -> str | e.Expression:
+    def _steps(self, node: Node, depth: int) -> tuple[str | e.Expression, ...]:
+        if node.data in ("attr_splat", "full_splat"):
+            following = (step for child in subtrees(node) for step in self._steps(child, depth))
+            return e.Splat(*self._at(node), node.data == "full_splat"), *following
         if node.data == "short_index":
-            return e.Literal(self.data, *self.span(node), int(tokens(node)[-1]))
+            return (e.Literal(*self._at(node), int(tokens(node)[-1])),)
         inner = subtrees(node)[0]
-        return self.text(inner) if node.data == "get_attr" else self.expression(inner, depth + 1)
+        return (self._text(inner) if node.data == "get_attr" else self.expression(inner, depth + 1),)
 
 
 def _key(key: e.Expression) -> e.Expression:
     """A bare word before `=` is the key itself."""
     if isinstance(key, e.Traversal) and not key.steps:
         return e.Literal(key.data, key.start, key.end, key.root)
-    if isinstance(key, e.Literal) and not isinstance(key.value, str):
+    if isinstance(key, e.Literal) and (key.value is None or isinstance(key.value, bool)):
         return e.Literal(key.data, key.start, key.end, key.text)
     return key
-
-
-def parse_expression(data: bytes) -> e.Expression:
-    """`data` as an expression of its own; one that does not parse is left as text."""
-    try:
-        masked = f"x=({mask(data)})"
-        group = subtrees(subtrees(parse(masked, 0))[0])[1]
-        return Reader(data, masked, -3).expression(subtrees(group)[0])
-    except BadSyntaxError:
-        return e.Expression(data, 0, len(data))
-
-
-def _template(data: bytes, start: int, end: int) -> e.Expression:
-    if data[start] == ord('"'):
-        parts = _parts(data, Span(start + 1, end - 1), quoted_sequences(data, start), quoted=True)
-    else:
-        body = data[data.index(b"\n", start) + 1 : data.rindex(b"\n", start, end) + 1]
-        if data.startswith(b"<<-", start):
-            body = textwrap.dedent(body.decode(errors="replace")).encode()
-        parts = bare_parts(body)
-    return template(data, start, end, parts)
-
-
-def template(data: bytes, start: int, end: int, parts: list[str | e.Expression]) -> e.Expression:
-    if all(isinstance(part, str) for part in parts):
-        return e.Literal(data, start, end, "".join(map(str, parts)))
-    return e.Template(data, start, end, tuple(parts))
-
-
-def bare_parts(body: bytes) -> list[str | e.Expression]:
-    try:
-        return _parts(body, Span(0, len(body)), bare_sequences(body, 0, len(body)), quoted=False)
-    except BadSyntaxError:
-        return [e.Expression(b"", 0, 0)]
-
-
-def _parts(data: bytes, body: Span, sequences: list[Span], quoted: bool) -> list[str | e.Expression]:
-    codes = [data[start + 2 : end - 1] for start, end in sequences]
-    if any(data[at.start] == ord("%") or code != code.strip(b"~") for at, code in zip(sequences, codes, strict=True)):
-        # Directives and trimming decide what the literal text adds up to, so only the references are kept.
-        return [e.Expression(code, 0, len(code)) for code in codes]
-    parts: list[str | e.Expression] = []
-    position = body.start
-    for start, end in [*sequences, Span(body.end, body.end)]:
-        if text := data[position:start].decode(errors="replace"):
-            parts.append(unescape(text) if quoted else unescape_bare(text))
-        if end > start:
-            parts.append(parse_expression(data[start + 2 : end - 1]))
-        position = end
-    return parts

@@ -1,18 +1,21 @@
-"""A source file as blocks and attributes. A block is parsed only when something asks what is in it."""
+"""A source file as blocks and attributes. An expression is parsed only when something asks what is in it."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from tfsift.errors import SourceError
 from tfsift.hcl import expressions as e
-from tfsift.hcl.grammar import Node, parse, subtrees
+from tfsift.hcl.grammar import parse
 from tfsift.hcl.json_syntax import read_json
 from tfsift.hcl.mask import BadSyntaxError, mask
-from tfsift.hcl.native import Reader
+from tfsift.hcl.members import members
+from tfsift.hcl.native import read_expression
 from tfsift.hcl.text import unescape
 from tfsift.patterns import lazy
 
+_NEWLINE = lazy(rb"\n")
 _BRACE = lazy(r"[{}]")
 _WORD = lazy(r'"_*"|[\w-]+')
 _HEADER = lazy(r'\s*([\w-]+(?:[ \t]*"_*"|[ \t]+[\w-]+)*)[ \t]*')
@@ -22,12 +25,20 @@ _DEEPEST_BLOCK = 100
 
 
 class Attribute:
-    def __init__(self, name: str, start: int, end: int, value: e.Expression | tuple[Reader, Node]) -> None:
+    """`value` may be given as its file and the offset at which it starts, to be parsed when needed."""
+
+    def __init__(self, name: str, start: int, end: int, value: e.Expression | tuple["SourceFile", int]) -> None:
         self.name, self.start, self.end, self._value = name, start, end, value
 
-    @cached_property
+    @property
     def value(self) -> e.Expression:
-        return self._value[0].expression(self._value[1]) if isinstance(self._value, tuple) else self._value
+        if isinstance(self._value, tuple):
+            file, start = self._value
+            try:
+                self._value = read_expression(file.data, file.masked[start : self.end], start)
+            except BadSyntaxError as error:
+                raise file.error(error) from None
+        return self._value
 
 
 class Block:
@@ -74,35 +85,39 @@ class Block:
 
 
 class _NativeBlock(Block):
-    def __init__(self, file: "SourceFile", start: int, end: int, node: tuple[Reader, Node] | None = None) -> None:
+    def __init__(self, file: "SourceFile", start: int, end: int) -> None:
         brace = file.masked.index("{", start)
         words = [file.data[w.start() : w.end()] for w in _WORD.finditer(file.masked, start, brace)]
-        type, *labels = (unescape(word.decode(errors="replace").strip('"')) for word in words)
+        type, *labels = [unescape(word.decode(errors="replace").strip('"')) for word in words]
         super().__init__(file, type, tuple(labels), start, brace, end)
-        self._node = node
+
+    def _inside(self) -> tuple[int, int]:
+        return self.brace + 1, self.end - 1
 
     @cached_property
     def _body(self) -> tuple[dict[str, Attribute], list[Block]]:
-        reader, node = self._node or self._parse()
+        file = self.file
         attributes: dict[str, Attribute] = {}
         blocks: list[Block] = []
-        for child in subtrees(node):
-            start, end = reader.span(child)
-            if child.data == "block":
-                blocks.append(_NativeBlock(self.file, start, end, (reader, subtrees(child)[-1])))
-                continue
-            name, value = subtrees(child)
-            if reader.text(name) in attributes:
-                raise SourceError(self.file.path, self.file.line_at(start), f"`{reader.text(name)}` is set twice")
-            attributes[reader.text(name)] = Attribute(reader.text(name), start, end, (reader, value))
+        try:
+            for start, name_end, value_start, end in members(file.masked, *self._inside()):
+                name = file.data[start:name_end].decode(errors="replace")
+                if value_start is None:
+                    blocks.append(_NativeBlock(file, start, end))
+                elif name in attributes:
+                    raise SourceError(file.path, file.line_at(start), f"`{name}` is set twice")
+                else:
+                    attributes[name] = Attribute(name, start, end, (file, value_start))
+        except BadSyntaxError as error:
+            raise file.error(error) from None
         return attributes, blocks
 
-    def _parse(self) -> tuple[Reader, Node]:
-        masked = self.file.masked[self.start : self.end]
+    def parse(self) -> None:
         try:
-            return Reader(self.file.data, masked, self.start), subtrees(subtrees(parse(masked, self.start))[0])[-1]
+            parse(self.file.masked[self.start : self.end] + "\n", self.start)
         except BadSyntaxError as error:
             raise self.file.error(error) from None
+        super().parse()
 
     @property
     def attributes(self) -> dict[str, Attribute]:
@@ -119,13 +134,9 @@ class _WholeFile(_NativeBlock):
 
     def __init__(self, file: "SourceFile") -> None:
         Block.__init__(self, file, "", (), 0, 0, len(file.data))
-        self._node = None
 
-    def _parse(self) -> tuple[Reader, Node]:
-        try:
-            return Reader(self.file.data, self.file.masked, 0), parse(self.file.masked + "\n", 0)
-        except BadSyntaxError as error:
-            raise self.file.error(error) from None
+    def _inside(self) -> tuple[int, int]:
+        return self.start, self.end
 
 
 class _JsonBlock(Block):
@@ -183,7 +194,7 @@ class SourceFile:
         if not self.is_json:
             return _WholeFile(self)
         try:
-            root = read_json(self.data)
+            root = read_json(self.data, has_templates=not self.path.name.endswith(".tfvars.json"))
         except BadSyntaxError as error:
             raise self.error(error) from None
         if not isinstance(root, e.Object):
@@ -215,8 +226,12 @@ class SourceFile:
         if rest := masked[start:].lstrip():
             raise BadSyntaxError("this block is never closed", len(masked) - len(rest))
 
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [match.start() for match in _NEWLINE.finditer(self.data)]
+
     def line_at(self, offset: int) -> int:
-        return self.data.count(b"\n", 0, offset) + 1
+        return bisect_left(self._line_ends, offset) + 1
 
     def line_start(self, offset: int) -> int:
         """Where the line of code begins; a heredoc or a long comment does not count as breaking it."""

@@ -64,7 +64,7 @@ def _planned(context: Context, row: Change) -> _Planned:
         if has_unknown(planned.values[steps]):
             planned.inputs[steps] = _inputs(context, row, steps)
             given = context.argument(row.address, steps) if steps else None
-            origins = (one for one in given.all_origins if one.kind != "function") if given else ()
+            origins = (one for one in given.all_origins if one.is_block) if given else ()
             planned.upstream.extend(Upstream(one.name, one.attribute) for one in origins)
     return planned
 

@@ -10,6 +10,8 @@ from tfsift.errors import TfsiftError
 from tfsift.plan.diff import UNSHAPED
 from tfsift.words import listed
 
+_MOST_GAPS = 3
+
 
 def _undeclared(context: Context) -> tuple[list[str], int]:
     """The plan's top-level resources and module calls that the root module lacks, and how many there are in all."""
@@ -53,6 +55,8 @@ def notices(context: Context, changes: Sequence[Change], settings: Settings, tod
     if missing := _mismatch(context)[0]:
         yield f"The source has changed since the plan: it has no {listed(missing)}."
     yield from (f"{error.cause} Remedies and evidence from it are missing." for error in context.source_errors.values())
+    for gap in list(context.gaps)[:_MOST_GAPS]:
+        yield f"The history cannot vouch for some rows, as {gap}."
     unshaped = {c.resource.type for c in changes if c.difference and c.difference.cut == UNSHAPED and c.resource}
     if unshaped:
         yield f"No schema for parts of {listed(sorted(unshaped))}, so paths stop at the first collection. `init` helps."

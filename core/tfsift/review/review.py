@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
+from tfsift.classify.places import set_at
 from tfsift.configuration.settings import Acceptance, Settings
 from tfsift.errors import RefusedError, TfsiftError
 from tfsift.plan.reading import reading_values
@@ -117,7 +118,7 @@ class Review:
         """Where a person would edit the row's value, or the block of a row with no path."""
         if change.verdict is Verdict.NOISE and change.difference and change.difference.config is None:
             return None  # someone else's entry is set nowhere
-        return self._context.set_at(change.address, change.steps)
+        return set_at(self._context, change)
 
     def suggested(self, change: Change) -> Mark | None:
         return self._suggestions.for_row(change) if self._context.configuration.has_source else None

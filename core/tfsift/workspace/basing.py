@@ -32,7 +32,9 @@ def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -
             "Plan the base in the same root module and workspace.",
         )
     with reading_values(plan.name):
-        source = Configuration(own.folder, SnapshotFiles(loaded, own), own.opentofu, own.repository, own.data_dir)
+        source = Configuration(
+            own.folder, SnapshotFiles(loaded, own), own.opentofu, own.repository, own.data_dir, own.run
+        )
         return Base(path.name, Context(plan, source, context.schemas))
 
 

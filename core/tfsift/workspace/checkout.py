@@ -6,17 +6,11 @@ from pathlib import Path
 
 from tfsift.configuration.tree import LOCK_FILE
 from tfsift.errors import TfsiftError
+from tfsift.workspace import git
 from tfsift.workspace.copying import Tree
 from tfsift.workspace.disk import os_problem
 
 _SUBMODULE, _ABSENT = "160000", "000000"
-_READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-_SETTINGS = (
-    "core.fsmonitor=false",
-    "core.splitIndex=false",
-    "core.sparseCheckout=false",
-    f"core.hooksPath={os.devnull}",
-)
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
@@ -26,13 +20,10 @@ class _GitError(TfsiftError):
 
 
 def _git(repository: Path, *words: str, stdin: str = "", index: Path | None = None) -> str:
-    # A hook's environment would point git at another repository's index.
-    env = {name: value for name, value in os.environ.items() if name not in ("GIT_INDEX_FILE", "GIT_DIR")}
-    env |= _READ_ONLY | ({"GIT_INDEX_FILE": str(index)} if index else {})
-    command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *words]
+    env = git.environment() | ({"GIT_INDEX_FILE": str(index)} if index else {})
     try:
         done = subprocess.run(
-            command, cwd=repository, env=env, input=os.fsencode(stdin), capture_output=True, check=False
+            git.command(*words), cwd=repository, env=env, input=os.fsencode(stdin), capture_output=True, check=False
         )
     except OSError as error:
         raise TfsiftError(f"Cannot run git: {os_problem(error)}.", "Install it, or give a plan of the base.") from None

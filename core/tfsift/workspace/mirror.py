@@ -91,7 +91,9 @@ class Mirror:
         """The copy as it is now, under the paths of the original."""
         original = self._original
         files = TreeFiles(self.tree)
-        return Configuration(original.folder, files, original.opentofu, original.repository, original.data_dir)
+        return Configuration(
+            original.folder, files, original.opentofu, original.repository, original.data_dir, original.run
+        )
 
     def apply(self, patch: Patch) -> None:
         for file in patch.files:

@@ -16,13 +16,14 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
 from tfsift.configuration import settings
-from tfsift.configuration.tree import Configuration
+from tfsift.configuration.tree import Configuration, Run
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import Plan
 from tfsift.plan.reading import reading_values
 from tfsift.providers.schemas import Schemas
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
+from tfsift.workspace.arguments import plan_options
 from tfsift.workspace.disk import Disk, NoFiles, read_if_there, repository_of
 from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, read_plan, run_plan
 from tfsift.workspace.reviewing import review_of
@@ -117,7 +118,10 @@ class Project:
 
     def configuration(self, plan: Plan | None = None) -> Configuration:
         opentofu = plan.is_opentofu if plan and plan.is_opentofu is not None else self._prefers_tofu()
-        return Configuration(self.root, Disk(), opentofu, repository_of(self.root), self._data_dir)
+        options = plan_options(self.plan_arguments, os.environ)
+        named = (os.path.realpath(self.root / one.value) for one in options if one.name == "var-file" and one.value)
+        run = Run(self.workspace, tuple(map(Path, named)))
+        return Configuration(self.root, Disk(), opentofu, repository_of(self.root), self._data_dir, run)
 
     def review(
         self,

@@ -1,16 +1,20 @@
 """Gathers the evidence for one plan, and classifies it."""
 
 import datetime
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
 from tfsift.configuration import settings
 from tfsift.configuration.tree import Configuration
+from tfsift.evidence.past import Past
 from tfsift.plan.reading import reading_values
 from tfsift.providers.schemas import Schemas
 from tfsift.review.notices import refuse_other_configuration
 from tfsift.review.review import Review
+from tfsift.workspace.disk import repository_of
 from tfsift.workspace.plans import Loaded
 from tfsift.workspace.remembering import classify_with_history
 from tfsift.workspace.store import Store
@@ -28,7 +32,7 @@ def review_of(
     settings_file = configuration.files.real(configuration.folder / settings.FILE_NAME)
     chosen = settings.read_settings(configuration.files.read(settings_file))
     context = Context(loaded.plan, configuration, schemas or Schemas(), frozenset(chosen.disable))
-    with reading_values(loaded.plan.name):
+    with reading_values(loaded.plan.name), _with_past(context):
         if is_new:
             refuse_other_configuration(context)
         if store and configuration.has_source:
@@ -37,3 +41,20 @@ def review_of(
             changes = classify(context)
         context.secrets  # noqa: B018 - read now, so that a broken value is reported here
     return Review(context, changes, chosen, datetime.date.today())
+
+
+@contextmanager
+def _with_past(context: Context) -> Iterator[None]:
+    """No process starts until a row needs the history."""
+    top = repository_of(context.configuration.folder) if context.configuration.has_source else None
+    if top is None:
+        yield
+        return
+    from tfsift.workspace.git import Git
+
+    with closing(Git(top)) as git:
+        context.past = Past(git, context.today)
+        try:
+            yield
+        finally:
+            context.past = None

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from tfsift.classify.change import Finding
 from tfsift.classify.rules import (
     cascade,
+    concealed,
     drift,
     edit,
     entries,
     equivalent,
+    history,
     known_issue,
     ownership,
     rewritten,
@@ -56,4 +58,7 @@ def finding_for(subject: Subject) -> Finding:
             break
     else:
         finding = edit.edit(subject)
+    if subject.unknown:
+        finding = concealed.weighed(subject, finding)
+    finding = history.weighed(subject, finding)
     return known_issue.with_advice(subject, finding) if subject.traits.issues else finding

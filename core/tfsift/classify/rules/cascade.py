@@ -32,7 +32,7 @@ def unknown_upstream(context: Context, origins: Iterable[Origin]) -> dict[Upstre
     return {
         Upstream(resource.address, origin.attribute): origin.via
         for origin in sorted(origins, key=str)
-        if origin.kind != "function"
+        if origin.is_block
         for resource in instances(context, origin.name)
         if _is_unknown(resource, origin.attribute)
     }
@@ -76,7 +76,7 @@ def cascade(subject: Subject) -> Finding | None:
 
 def untraced(subject: Subject) -> Finding | None:
     """An unknown value whose source, if it has one, is not in this plan."""
-    names = sorted({origin.name for origin in subject.origins if origin.kind != "function"})
+    names = sorted({origin.name for origin in subject.origins if origin.is_block})
     absent = [name for name in names if not instances(subject.context, name) and name not in subject.context.plan.state]
     if absent:
         why = f"Unknown until apply: it comes from {absent[0]}, which this plan has no value for."

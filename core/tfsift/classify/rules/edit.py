@@ -5,13 +5,15 @@ from itertools import islice
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.documents import edits, read_pair
+from tfsift.classify.documents import Document, edits, read_pair
 from tfsift.classify.subject import Subject
+from tfsift.configuration.partial import Value
 from tfsift.plan.diff import UNSHAPED
 from tfsift.plan.values import member_key
 from tfsift.providers.schemas import COMPUTED_ONLY
 
 _MOST_PLACES = 3
+_MOST_EDITS = 200
 
 
 def reordered(subject: Subject) -> Finding | None:
@@ -52,16 +54,28 @@ def lost_in_replacement(subject: Subject) -> Finding | None:
 
 
 def edit(subject: Subject) -> Finding:
+    return Finding(Verdict.REAL, Cause.EDIT, what_changes(subject))
+
+
+def what_changes(subject: Subject, earlier: Value | None = None) -> str:
+    """`earlier` is what the source gave before the edit, where that is known."""
     difference = subject.difference
+    old = earlier.data if earlier and isinstance(earlier.data, str) else difference.live
     if subject.traits.derived_from:
         what = "The provider's default tags or labels change this key"
-    elif not difference.sensitive and (pair := read_pair(difference.live, difference.config)):
-        places = [edit.place for edit in islice(edits(pair[0].content, pair[1].content), _MOST_PLACES + 1)]
-        listed = ", ".join(dict.fromkeys(places[:_MOST_PLACES])) + (" and more" if places[_MOST_PLACES:] else "")
-        listed = listed or ("the comments" if pair[0].comments != pair[1].comments else "the spelling")
-        what = f"The configuration changes {listed} in this document"
+    elif not difference.sensitive and (pair := read_pair(old, difference.config)):
+        what = f"The configuration changes {_places(*pair, may_be_filled_in=old is difference.live)} in this document"
     else:
         verb = "removes" if difference.config is None else "sets" if difference.state is None else "changes"
         what = f"The configuration {verb} it"
     also = "; it also changed outside Terraform, and apply overwrites that" if subject.drifted else ""
-    return Finding(Verdict.REAL, Cause.EDIT, f"{what}{also}.")
+    return f"{what}{also}."
+
+
+def _places(old: Document, new: Document, may_be_filled_in: bool) -> str:
+    """An API adds fields of its own, so one that only the live document has is not named beside a certain edit."""
+    found = list(islice(edits(old.content, new.content), _MOST_EDITS))
+    certain = [one for one in found if one.new is not None or not isinstance(one.steps[-1:] and one.steps[-1], str)]
+    places = list(dict.fromkeys(one.place for one in (certain if may_be_filled_in and certain else found)))
+    listed = ", ".join(places[:_MOST_PLACES]) + (" and more" if places[_MOST_PLACES:] else "")
+    return listed or ("the comments" if old.comments != new.comments else "the spelling")

@@ -86,34 +86,32 @@ def _added_outside(traits: Traits) -> str:
     return f"Added outside Terraform{by}; apply would remove it."
 
 
-def _is_absent_from_source(subject: Subject) -> bool:
-    """Whether no file and no variable has a key of this family, as one would if the author wrote such keys."""
-    context, key = subject.context, subject.key or ""
-    family = key[: key.rfind("/") + 1] or key
-
-    def is_absent() -> bool:
-        configuration = context.configuration
-        in_files = any(call.module.mentions(family.encode(errors="replace")) for call in configuration.calls)
-        return not in_files and family not in repr(context.plan.variables)
-
-    return bool(
-        context.declared(subject.address) and context.once(("absent", family), lambda: context.from_source(is_absent))
-    )
-
-
 def foreign_entry(subject: Subject) -> Finding | None:
-    if not _is_unconfigured_entry(subject):
+    if not _is_unconfigured_entry(subject) or _is_respelled(subject):
         return None
     if subject.difference.state is None:
         return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(subject.traits))
     owner = subject.traits.owner
     if owner and owner.exclusive:
-        why = f"{owner.name} writes keys like this one, and the configuration does not set it; apply would remove it."
+        why = f"{owner.name} writes keys like this one, and no person can; apply would remove it."
         return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why[0].upper() + why[1:])
-    if (writer := subject.traits.controller) and _is_absent_from_source(subject):
-        why = f"Keys like this come from {writer.owner}, and nothing in the source sets one; apply would remove it."
+    if subject.untouched:
+        why = f"{_added_outside(subject.traits)} No revision sets it: the source is {subject.evidence}."
         return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why)
     return None
+
+
+def _is_respelled(subject: Subject) -> bool:
+    """Some APIs give a configured key back in another case."""
+
+    def configured() -> set[str]:
+        keys = subject.diff.config(steps)
+        return {key.lower() for key in keys} if isinstance(keys, dict) else set()
+
+    steps, is_in_state = subject.difference.steps[:-1], subject.difference.state is not None
+    return is_in_state and (subject.key or "").lower() in subject.context.once(
+        ("keys", subject.diff, steps), configured
+    )
 
 
 def foreign_blocks(subject: Subject) -> Finding | None:
@@ -125,7 +123,7 @@ def foreign_blocks(subject: Subject) -> Finding | None:
     keys = tuple(sorted(str(member.get(field)) for member in extra if isinstance(member, dict)))
     if missing or not keys:
         return None
-    if subject.edited:
+    if subject.edited and not subject.untouched:
         return _REMOVED
     traits = subject.knowledge.traits(difference.attribute, keys[0])
     return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(traits), keys=keys)
@@ -134,4 +132,8 @@ def foreign_blocks(subject: Subject) -> Finding | None:
 def removed_entry(subject: Subject) -> Finding | None:
     if subject.key is None or subject.difference.config is not None or subject.difference.state is None:
         return None
-    return _REMOVED if subject.traits.is_entry_map else None
+    if not subject.traits.is_entry_map:
+        return None
+    likely = subject.traits.owner.name if subject.traits.owner else None
+    likely = likely or (subject.traits.controller.owner if subject.traits.controller else None)
+    return _REMOVED._replace(why=f"{_REMOVED.why} Keys like it often come from {likely}.") if likely else _REMOVED

@@ -1,10 +1,9 @@
 """Inputs that change with no edit: the clock, random functions, and data sources that follow the latest."""
 
-import re
-
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.subject import Subject
+from tfsift.configuration.likeness import gives
 from tfsift.configuration.partial import Origin
 from tfsift.hcl.expressions import Literal
 from tfsift.patterns import lazy
@@ -13,23 +12,13 @@ from tfsift.providers.catalog import catalog_for, matches, provider_of
 
 _LABEL = lazy(r"(?:^|_)(?:name|identifier|description|comment|prefix|suffix|start_date|start_time)$")
 _TRIGGER = lazy(r"(?i)trigger|keeper|restart|redeploy|rollout|force|always|rotat|expir")
-_DATE_WORDS = (
-    "jan|january|feb|february|mar|march|apr|april|may|jun|june|jul|july|aug|august|sep|september|oct|october|nov|"
-    "november|dec|december|mon|monday|tue|tuesday|wed|wednesday|thu|thursday|fri|friday|sat|saturday|sun|sunday|"
-    "am|pm|utc|t|z"
-)
-# What a clock, a UUID or a hash of either can put into a text.
-_GENERATED = rf"(?i:(?:[\d\s:.,/_+-]|(?:{_DATE_WORDS})(?![a-z])){{1,60}}|[0-9a-f-]{{4,128}})"
-_MOST_FRAGMENTS = 5  # each one more multiplies the ways to match
 
 
 def _is_edited_too(subject: Subject) -> bool:
-    """Whether the live value is other than one that the same expression gave earlier."""
-    live, source = subject.difference.live, subject.source
-    fragments = (source.fragments if source else ()) or ("", "")
-    if not isinstance(live, str) or len(fragments) > _MOST_FRAGMENTS:
-        return True
-    return re.fullmatch(_GENERATED.join(map(re.escape, fragments)), live) is None
+    """Unless all that is fixed in the value can be seen in the live one, or the history shows no edit."""
+    source = subject.source
+    is_seen = source is not None and source.samples is not None and gives(source, subject.difference.live)
+    return not (is_seen or (subject.difference.live is not None and subject.untouched))
 
 
 def volatile(subject: Subject) -> Finding | None:
@@ -53,11 +42,10 @@ def volatile(subject: Subject) -> Finding | None:
         return Finding(
             Verdict.REAL, Cause.EDIT, f"The configuration sets it, from {call}, which will then change on every plan."
         )
-    return Finding(
-        Verdict.UNSURE,
-        Cause.VOLATILE,
-        f"{call} changes it on every plan, but the live value does not fit the text around that.",
-    )
+    doubt = "the live value does not fit the text around that"
+    if not (subject.source and subject.source.samples):
+        doubt = "not all of the rest can be seen in the live value"
+    return Finding(Verdict.UNSURE, Cause.VOLATILE, f"{call} changes it on every plan, but {doubt}.")
 
 
 def _what_moves(subject: Subject, origin: Origin) -> str | None:

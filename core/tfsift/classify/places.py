@@ -1,0 +1,78 @@
+"""Where a person would edit a row's value."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from tfsift.classify.change import Change, SetAt
+from tfsift.classify.context import Context
+from tfsift.configuration.bodies import site_of
+from tfsift.configuration.interpreter import Scope
+from tfsift.configuration.tree import Declared
+from tfsift.evidence import blame
+from tfsift.hcl.expressions import Expression
+from tfsift.plan.addresses import parse_address
+from tfsift.plan.paths import Steps
+
+
+def set_at(context: Context, row: Change) -> SetAt | None:
+    def find() -> SetAt | None:
+        sites = context.edited_at.get((row.address, row.steps))
+        if sites is None and row.difference:
+            value = context.recalled(row.address, row.steps)
+            sites = blame.against_state(row.difference.live, value) if value else None
+        elif sites is None:
+            sites = list(_instance_sites(context, row))
+        return first_editable(context, row.address, row.steps, sites or ())
+
+    return context.once(("set at", row.address, row.action, row.steps), lambda: context.from_source(find))
+
+
+def first_editable(context: Context, address: str, steps: Steps, sites: Iterable[Expression]) -> SetAt | None:
+    """The first of `sites` outside a downloaded module; failing that, the block or the call of its module."""
+    configuration, declared = context.configuration, context.declared(address)
+    for site in (*sites, *(_block_sites(declared, steps) if declared else ())):
+        if file := configuration.sources.holding(site):
+
+            def name(path: os.PathLike[str] = file.path) -> str:
+                is_fetched = os.path.commonpath([path, configuration.data_dir]) == str(configuration.data_dir)
+                return "" if is_fetched else os.path.relpath(path, configuration.repository)
+
+            if shown := context.once(("shown", file), name):
+                return SetAt(file.path, shown, file.line_at(site.start))
+    return None
+
+
+def _block_sites(declared: Declared, steps: Steps) -> Iterator[Expression]:
+    holder = (steps and declared.declaration.holder(str(steps[0]))) or declared.declaration.block
+    yield site_of(next(iter(holder.blocks(str(steps[0]))), holder) if steps else holder)
+    call = declared.call
+    while call.parent and call.declaration:
+        yield site_of(call.declaration.block)
+        call = call.parent
+
+
+def _instance_sites(context: Context, row: Change) -> Iterator[Expression]:
+    """For an output, its block. For an instance that comes or goes while others stay, what decides on it."""
+    if output := context.configuration.root.module.declarations.get(("output", row.address.removeprefix("output."))):
+        yield site_of(output.block)
+    address, declared = parse_address(row.address), context.declared(row.address)
+    if address is None or declared is None or row.action not in ("create", "delete"):
+        return
+    if (
+        not context.once(("staying", declared.address), lambda: _has_staying(context, declared))
+        and row.action == "create"
+    ):
+        return
+    call, declaration, key, module = declared.call, declared.declaration, address.key, address.module
+    while True:
+        members = context.evaluator.repetition(declaration, Scope(call, module))
+        if members and key is not None and (row.action == "create" or members.get(key) is None):
+            yield from filter(None, (members.at(key).site, members.site))
+        if not (call.parent and call.declaration):
+            return
+        declaration, key, module = call.declaration, module[-1].key, module[:-1]
+        call = call.parent
+
+
+def _has_staying(context: Context, declared: Declared) -> bool:
+    return any(one.change.actions != ("create",) for one in context.plan.by_block.get(declared.address, []))

@@ -1,0 +1,171 @@
+"""What the repository's history says of one value."""
+
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from tfsift.classify.context import Context
+from tfsift.classify.places import first_editable
+from tfsift.classify.sides import Side, side_of
+from tfsift.configuration.likeness import Alike, gives
+from tfsift.configuration.partial import Origin, Value, unknown
+from tfsift.evidence import blame
+from tfsift.evidence.past import Lineage, Past, Step
+from tfsift.evidence.recollection import Recollection
+from tfsift.evidence.repository import Commit
+from tfsift.plan.addresses import Address, parse_address
+from tfsift.plan.diff import Difference, ResourceDiff
+from tfsift.plan.paths import Steps
+from tfsift.plan.values import UNKNOWN, has_unknown
+from tfsift.providers.catalog import provider_of
+
+_NULL = Value(None)
+
+
+class Story(Enum):
+    EDITED = auto()
+    """An earlier revision explains the state's value, and today's does not."""
+    CHANGED = auto()
+    """Something behind the value changed, and the state does not show whether that was applied."""
+    UNCHANGED = auto()
+    """All that is behind it is known, and has not changed or is seen to be applied."""
+    FOLLOWS = auto()
+    """The same, but it takes in something that changes with no edit."""
+    UPGRADED = auto()
+    """The same, but the provider has only just been upgraded."""
+    UNTOLD = auto()
+    """There is no evidence."""
+
+
+class Provenance(NamedTuple):
+    story: Story
+    said: str
+    """A part of a sentence: where and by whom it changed, since when it has not, or why that is not known."""
+    commit: Commit | None = None
+    old: Value | None = None
+    """What the source gave before the change."""
+    follows: str = ""
+
+    @property
+    def is_unedited(self) -> bool:
+        return self.story in (Story.UNCHANGED, Story.FOLLOWS, Story.UPGRADED)
+
+
+def told(commit: Commit | None) -> str:
+    return f"{commit.id[:7]} by {commit.author} on {commit.date}" if commit else "not committed"
+
+
+def provenance_of(context: Context, diff: ResourceDiff, difference: Difference, alike: Alike) -> Provenance:
+    address, past = parse_address(diff.resource.address), context.past
+    if not context.configuration.has_source:
+        return Provenance(Story.UNTOLD, "there is no source here")
+    if past is None:
+        return Provenance(Story.UNTOLD, "the source is in no git repository")
+    found = address and context.from_source(lambda: _Inquiry(context, past, address, diff, difference, alike).result())
+    return found or Provenance(Story.UNTOLD, "its source cannot be read")
+
+
+class _Inquiry:
+    def __init__(
+        self, context: Context, past: Past, address: Address, diff: ResourceDiff, difference: Difference, alike: Alike
+    ) -> None:
+        self._context, self._past, self._address = context, past, address
+        self._difference, self._alike = difference, alike
+        self._steps: Steps = difference.steps
+        self._stored: Any = difference.state
+        if difference.key is not None and difference.config is None:
+            # A key may once have come from the provider's defaults, and is then filed under the resource's own.
+            catalog = context.knowledge(address.type).catalog
+            merged = next((name for name in catalog.defaults if catalog.derived[name][:1] == self._steps[:-1]), None)
+            self._steps = (merged, self._steps[-1]) if merged else self._steps
+            self._stored = diff.state(self._steps) if self._stored is None else self._stored
+
+    def _ask(self, source: Recollection, address: Address) -> Value:
+        declared = source.find(address)
+        assert declared is not None
+        value = self._context.given(source, address, self._steps) or _NULL
+        if source is not self._context.today and self._was_only_ignored(declared.declaration.already_ignores):
+            value = unknown("ignored", [value])
+        return source.fetched(declared.call, value)
+
+    def _was_only_ignored(self, ignores: Any) -> bool:
+        today = self._context.declared(str(self._address))
+        steps = self._difference.steps
+        return bool(ignores(steps)) and not (today and today.declaration.already_ignores(steps))
+
+    def _side(self, old: Value, now: Value) -> Side:
+        is_key_deleted = self._difference.key is not None and now.data is None and self._stored is not None
+        if is_key_deleted and old.data not in (None, UNKNOWN):
+            return Side.OLD
+        return side_of(old, now, self._stored, self._alike)
+
+    def result(self) -> Provenance | None:
+        if not self._context.today.find(self._address):
+            return None
+        now = self._ask(self._context.today, self._address)
+        sides: list[tuple[Step, Side]] = []
+
+        def is_explained(step: Step) -> bool:
+            if step.old is not None:
+                sides.append((step, self._side(step.old, now)))
+            return bool(sides) and sides[-1][1] is Side.OLD
+
+        lineage = self._past.lineage(self._address, self._ask, is_explained)
+        if sides and sides[-1][1] is Side.OLD:
+            return self._change(Story.EDITED, lineage.steps[0].commit, sides[-1][0].old, now)
+        if doubtful := next((step for step, side in sides if side is Side.NEITHER), None):
+            return self._change(Story.CHANGED, doubtful.commit, doubtful.old, now)
+        if gap := lineage.gap or self._gap_in(now, lineage):
+            self._context.gaps[gap] = None
+            return Provenance(Story.UNTOLD, gap)
+        return self._unchanged(now, lineage)
+
+    def _change(self, story: Story, commit: Commit | None, old: Value | None, now: Value) -> Provenance:
+        assert old is not None
+        name, steps = str(self._address), self._difference.steps
+        sites = self._context.edited_at[name, steps] = blame.against_revision(old, now)
+        place = first_editable(self._context, name, steps, sites)
+        return Provenance(story, f"{place} ({told(commit)})" if place else told(commit), commit, old)
+
+    def _gap_in(self, now: Value, lineage: Lineage) -> str | None:
+        values = [now, *(step.old for step in lineage.steps if step.old)]
+        origins = sorted((origin for value in values for origin in value.all_origins), key=str)
+        for origin in origins:
+            if origin.kind == "given":
+                return f"{origin.name} comes from -var or the environment"
+            if origin.kind == "unread":
+                return f"it depends on {origin.name}"
+        return None if self._fits_the_plan(now) else "the source does not give the planned value"
+
+    def _fits_the_plan(self, now: Value) -> bool:
+        """The history is of the source at hand, which says nothing of a plan that was made from another."""
+        planned, steps = self._difference.config, self._difference.steps
+        if now.data is None:
+            expressions = self._context.plan.expressions(str(self._address)) or {}
+            is_dropped = steps[0] in expressions and not self._context.is_configured(str(self._address), steps[:1])
+            return not is_dropped and (self._difference.key is None or planned is None or len(steps) > 2)
+        return has_unknown(planned) or not now.is_known or gives(now, planned, self._alike, is_exact=False)
+
+    def _unchanged(self, now: Value, lineage: Lineage) -> Provenance:
+        since = lineage.steps[0].commit if lineage.steps else lineage.since
+        said = f"unchanged since {since.date} ({since.id[:7]})" if since else "changed only to what the state has"
+        if moving := sorted(origin.name for origin in now.all_origins if self._moves(origin)):
+            return Provenance(Story.FOLLOWS, said, follows=moving[0])
+        upgrade = self._past.upgrade(provider_of(self._address.type))
+        if upgrade is None:
+            return Provenance(Story.UNCHANGED, said)
+        how = f"from {upgrade.old} to {upgrade.new} ({told(upgrade.commit)})"
+        return Provenance(Story.UPGRADED if upgrade.is_latest else Story.UNCHANGED, said, upgrade.commit, follows=how)
+
+    def _moves(self, origin: Origin) -> bool:
+        if origin.kind == "resource":
+            return self._context.today.objects.is_changing(origin.name, origin.attribute)
+        return origin.kind in ("data", "outside")
+
+
+def commit_of_instance(context: Context, address: str) -> Commit | None:
+    """The commit that last added an instance to the source, or took it out."""
+    parsed, past = parse_address(address), context.past
+    if parsed is None or past is None:
+        return None
+    lineage = context.from_source(lambda: past.lineage(parsed, lambda *_: _NULL, lambda _: True, follows_renames=False))
+    return lineage.steps[0].commit if lineage and lineage.steps else None

@@ -1,0 +1,51 @@
+"""Weighs a rule's finding against the repository's history, which outranks it."""
+
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
+from tfsift.classify.provenance import Provenance, Story
+from tfsift.classify.rules.edit import what_changes
+from tfsift.classify.subject import Subject
+
+
+def weighed(subject: Subject, finding: Finding) -> Finding:
+    # Where the configuration has the state's value, the plan itself shows that there is no edit.
+    if not (subject.edited or subject.unknown or finding.verdict is Verdict.REAL) or finding.cause.policy.is_an_edit:
+        return finding
+    provenance = subject.provenance
+    match provenance.story:
+        case Story.EDITED:
+            why = finding.why if finding.hidden else what_changes(subject, provenance.old)
+            found = Finding(Verdict.REAL, Cause.EDIT, f"{why} Edited at {provenance.said}.", follows=finding.follows)
+            return found._replace(hidden=finding.hidden, commit=provenance.commit)
+        case Story.CHANGED:
+            return _changed(finding, provenance)
+        case Story.UNTOLD if finding.verdict is Verdict.REAL:
+            return finding._replace(why=f"{finding.why} That it is an edit is assumed, as {provenance.said}.")
+        case Story.UNTOLD:
+            return finding
+    return _unedited(subject, finding, provenance)
+
+
+def _changed(finding: Finding, provenance: Provenance) -> Finding:
+    if finding.verdict is Verdict.REAL:
+        why = f"{finding.why} Its source last changed at {provenance.said}."
+        return finding._replace(why=why, commit=provenance.commit)
+    why = f"{finding.why} But its source changed at {provenance.said}, which may not be applied yet."
+    if finding.verdict is Verdict.NOISE:
+        finding = finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=None)
+    return finding._replace(why=why, commit=provenance.commit)
+
+
+def _unedited(subject: Subject, finding: Finding, provenance: Provenance) -> Finding:
+    source = f"The source is {provenance.said}"
+    if finding.verdict is not Verdict.REAL and not (provenance.story is Story.UPGRADED and not subject.unknown):
+        return finding if provenance.said in finding.why else finding._replace(why=f"{finding.why} {source}.")
+    if provenance.story is Story.FOLLOWS:
+        return Finding(Verdict.UNSURE, Cause.MOVING_DATA, f"{source}, but it takes in {provenance.follows}.")
+    if provenance.story is Story.UPGRADED:
+        why = f"{source}, but the lock file takes the provider {provenance.follows}."
+        return Finding(Verdict.UNSURE, Cause.PROVIDER_UPGRADE, why, commit=provenance.commit)
+    upgrade = f" The provider last went {provenance.follows}." if provenance.follows else ""
+    return Finding(
+        Verdict.UNSURE, Cause.UNTOUCHED, f"{source}, so the API or the provider gives another value.{upgrade}"
+    )

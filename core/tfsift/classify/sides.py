@@ -1,0 +1,74 @@
+"""Tells whether the state holds a value as it was before an edit, or as the edit left it."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Any
+
+from tfsift.classify.documents import read_pair
+from tfsift.configuration.likeness import Alike, fingerprint, gives
+from tfsift.configuration.partial import Value, lifted
+
+_MOST_COMPARED = 40_000
+
+
+class Side(Enum):
+    OLD = auto()
+    NEW = auto()
+    NEITHER = auto()
+
+
+def side_of(old: Value, new: Value, stored: Any, alike: Alike) -> Side:
+    """It looks only where the two values differ, since an API may add to the rest."""
+    found = set(_sides(old, new, stored, alike))
+    return Side.NEITHER if len(found) > 1 else found.pop() if found else Side.NEW
+
+
+def _sides(old: Value, new: Value, stored: Any, alike: Alike) -> Iterator[Side]:
+    if fingerprint(old) == fingerprint(new):
+        return
+    for leniency in ((None, True), (alike, True)):
+        if (was := gives(old, stored, *leniency)) != gives(new, stored, *leniency):
+            yield Side.OLD if was else Side.NEW
+            return
+        if was:  # two spellings of the stored value; only a clock could hide a difference between them
+            yield Side.NEW if old.is_known and new.is_known else Side.NEITHER
+            return
+    if (documents := read_pair(old.data, new.data)) and (kept := read_pair(stored, new.data)):
+        yield from _sides(lifted(documents[0].content), lifted(documents[1].content), kept[0].content, alike)
+    elif all(isinstance(one, dict) for one in (old.data, new.data, stored)) and old.rest is new.rest is None:
+        for key in old.data.keys() | new.data.keys():
+            yield from _sides(old.at(key), new.at(key), stored.get(key), alike)
+    elif all(isinstance(one, list) for one in (old.data or [], new.data or [], stored)):
+        yield from _members(old.data or [], new.data or [], stored, alike)
+    else:
+        was, now = (gives(one, stored, alike, is_exact=False) for one in (old, new))
+        yield Side.NEITHER if was == now else Side.OLD if was else Side.NEW
+
+
+def _members(old: list[Value], new: list[Value], stored: list[Any], alike: Alike) -> Iterator[Side]:
+    olds, news = ({fingerprint(one): one for one in side} for side in (old, new))
+    gone = [one for key, one in olds.items() if key not in news]
+    came = [one for key, one in news.items() if key not in olds]
+    if (len(gone) + len(came)) * len(stored) > _MOST_COMPARED:
+        yield Side.NEITHER
+        return
+
+    def is_stored(one: Value) -> bool:
+        return any(gives(one, member, alike, is_exact=False) for member in stored)
+
+    def is_in_order(members: list[Value]) -> bool:
+        pairs = zip(members, stored, strict=False)
+        return len(members) == len(stored) and all(gives(one, member, alike, is_exact=False) for one, member in pairs)
+
+    if not gone and not came:
+        yield Side.OLD if is_in_order(old) else Side.NEW if is_in_order(new) else Side.NEITHER
+    elif len(gone) == len(came) == 1 and (is_stored(gone[0]) == is_stored(came[0])):  # one member was edited
+        fitting = [member for member in stored if gives(gone[0], member, alike, is_exact=False)] or stored
+        sides = {side_of(gone[0], came[0], member, alike) for member in fitting} - {Side.NEITHER}
+        yield sides.pop() if len(sides) == 1 else Side.NEITHER
+    else:
+        yield from (Side.NEW if is_stored(one) else Side.OLD for one in came)
+        # A member that is not found may only be spelled otherwise, so the count must show that it went.
+        yield from (
+            Side.OLD if is_stored(one) else Side.NEW if len(stored) <= len(new) else Side.NEITHER for one in gone
+        )

@@ -1,0 +1,161 @@
+"""Terraform's conversions between types. Each raises InvalidError where Terraform fails, NotKnownError if in doubt."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from tfsift.configuration.partial import (
+    LIST,
+    LOOSE,
+    MAP,
+    OBJECT,
+    SET,
+    TUPLE,
+    InvalidError,
+    NotKnownError,
+    Value,
+    as_text,
+    unknown,
+)
+from tfsift.plan.values import UNKNOWN
+
+
+def _known(value: Value) -> Any:
+    if value.data is UNKNOWN:
+        raise NotKnownError
+    return value.data
+
+
+def text(value: Value) -> str:
+    if (data := _known(value)) is None or isinstance(data, dict | list):
+        raise InvalidError(value)
+    if (found := as_text(data)) is None:
+        raise NotKnownError
+    return found
+
+
+def number(value: Value) -> int | Decimal:
+    data = _known(value)
+    if isinstance(data, str) and re.search(r"[0-9]|^[-+]?[iI]nf", data):
+        if not re.fullmatch(r"-?[0-9]{1,50}(\.[0-9]{1,50})?", data) or (data[0] == "-" and not Decimal(data)):
+            raise NotKnownError if re.fullmatch(r"[-+0-9._]*([eEpP][-+]?[0-9]+|[iI]nf)?", data) else InvalidError(value)
+        data = Decimal(data)
+    if type(data) is int:
+        return data
+    if not isinstance(data, Decimal):
+        raise InvalidError(value)
+    if abs(data.adjusted()) >= 100:
+        raise NotKnownError
+    return int(data) if data == int(data) else data
+
+
+def whole(value: Value) -> int:
+    if not isinstance(found := number(value), int):
+        raise InvalidError(value)
+    return found
+
+
+def boolean(value: Value) -> bool:
+    data = _known(value)
+    if isinstance(data, bool) or data in ("true", "false"):
+        return data in (True, "true")
+    raise NotKnownError if data in ("0", "1") or value.kind == LOOSE else InvalidError(value)
+
+
+def items(value: Value) -> list[Value]:
+    if not isinstance(_known(value), list):
+        raise InvalidError(value)
+    return [one.via(value.origins).placed(value.site) for one in value.data]
+
+
+def entries(value: Value) -> dict[str, Value]:
+    """In the order of the keys."""
+    if not isinstance(_known(value), dict):
+        raise InvalidError(value)
+    if value.rest is not None:
+        raise NotKnownError
+    return {key: value.data[key].via(value.origins).placed(value.site) for key in sorted(value.data)}
+
+
+def exact(value: Value) -> Any:
+    """The plain value, for an operation that tells 1 from "1"."""
+    if not value.is_known or any(one.kind == LOOSE and one.data is not None for one in value.throughout()):
+        raise NotKnownError
+    return value.plain
+
+
+def as_set(value: Value, members: list[Value]) -> Value:
+    """`members` have one type. The order of a set is plain only for strings and numbers."""
+    if len(members) > 1:
+        keys = [exact(one) for one in members]
+        if not (all(isinstance(key, str) for key in keys) or all(type(key) in (int, Decimal) for key in keys)):
+            raise NotKnownError
+        by_key = dict(zip(keys, members, strict=True))
+        members = [by_key[key] for key in sorted(by_key)]
+    return value._replace(data=members, kind=SET)
+
+
+def unified(values: Sequence[Value], in_doubt: bool = False) -> list[Value]:
+    """The values in the one type that fits them all. `in_doubt` says that a value of an unknown type is among them."""
+    in_doubt |= any(one.data is UNKNOWN or one.kind == LOOSE or one.rest is not None for one in values)
+    known = [one for one in values if one.data is not None and one.data is not UNKNOWN]
+    if any(isinstance(one.data, dict | list) for one in known):
+        if len({type(one.data) for one in known}) > 1:
+            raise NotKnownError
+        # An untyped null beside collections makes Terraform give up on some conversions and not on others.
+        changed = iter(_unified_collections(known, in_doubt or len(known) < len(values)))
+        return [next(changed) if isinstance(one.data, dict | list) else _typed(one) for one in values]
+    if any(isinstance(one.data, str) for one in known):
+        return [_typed(one) if one.data in (None, UNKNOWN) else one._replace(data=text(one), kind="") for one in values]
+    if len({isinstance(one.data, bool) for one in known}) > 1:
+        raise NotKnownError
+    return [one._replace(kind=LOOSE) if in_doubt and one.data is not UNKNOWN else _typed(one) for one in values]
+
+
+def _typed(value: Value) -> Value:
+    return value._replace(kind=LOOSE) if value.data is None else value
+
+
+def _unified_collections(values: list[Value], in_doubt: bool) -> list[Value]:
+    kinds, is_map = {one.kind for one in values}, isinstance(values[0].data, dict)
+    shapes = {frozenset(one.data) if is_map else len(one.data) for one in values}
+    if kinds <= {TUPLE, OBJECT} and len(shapes) == 1:
+        keys = list(values[0].data if is_map else range(len(values[0].data)))
+        columns = [unified([one.data[key] for one in values], in_doubt) for key in keys]
+        rows = [[column[index] for column in columns] for index in range(len(values))]
+        datas = [dict(zip(keys, row, strict=True)) if is_map else row for row in rows]
+        kind = values[0].kind
+    else:
+        in_doubt |= any(not one.data and one.kind not in (TUPLE, OBJECT) for one in values)
+        parts = iter(_unified_parts(values, in_doubt or "" in kinds))
+        datas = [
+            {key: next(parts) for key in one.data} if is_map else [next(parts) for _ in one.data] for one in values
+        ]
+        kind = (
+            "" if "" in kinds or (SET in kinds and len(kinds) > 1) else MAP if is_map else SET if SET in kinds else LIST
+        )
+    kind = "" if in_doubt and kind in (TUPLE, OBJECT) else kind
+    changed = [one._replace(data=data, kind=kind) for one, data in zip(values, datas, strict=True)]
+    if is_map or not (SET in kinds or not kind):
+        return changed
+    # A tuple becomes a set beside one, so its order stands only if a set would keep it.
+    pairs = zip(values, changed, strict=True)
+    return [new if old.kind in (LIST, "") or _is_ordered(new) else unknown("unify", [old]) for old, new in pairs]
+
+
+def _unified_parts(values: list[Value], in_doubt: bool) -> list[Value]:
+    parts = [part for one in values for part in one.parts]
+    try:
+        return unified(parts, in_doubt)
+    except NotKnownError:
+        if any(one.kind for one in values):
+            raise
+        return parts  # objects from the plan, whose attributes have types of their own
+
+
+def _is_ordered(value: Value) -> bool:
+    try:
+        return bool(as_set(value, value.data).plain == value.plain)
+    except NotKnownError:
+        return False

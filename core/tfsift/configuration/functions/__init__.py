@@ -1,0 +1,57 @@
+"""Terraform's functions. One that is missing here, or that is in doubt, gives an unknown value."""
+
+from collections.abc import Callable
+from functools import cache
+from inspect import signature
+
+from tfsift.configuration.functions import collections, encodings, numbers, texts, volatile
+from tfsift.configuration.functions.volatile import VOLATILE
+from tfsift.configuration.partial import (
+    InvalidError,
+    NotKnownError,
+    Origin,
+    Value,
+    lifted,
+    origins_of,
+    outside,
+    unknown,
+)
+
+__all__ = ["FUNCTIONS", "VOLATILE", "call", "joined_text"]
+
+FUNCTIONS: dict[str, Callable[..., object]] = collections.TABLE | encodings.TABLE | numbers.TABLE | texts.TABLE
+"""Each takes Values. It returns a Value with the right origins, or a plain value that comes from all its arguments."""
+_OF_THIS_MACHINE = ("abspath", "pathexpand")
+
+
+@cache
+def _takes(name: str, count: int) -> bool:
+    try:
+        signature(FUNCTIONS[name]).bind(*range(count))
+    except (KeyError, TypeError):
+        return False
+    return True
+
+
+def call(name: str, arguments: list[Value], via: str = "") -> Value:
+    """Raises InvalidError where Terraform would fail."""
+    if name in VOLATILE:
+        made = unknown(name, arguments).via(frozenset([Origin("function", name, via=via)]))
+        return made._replace(samples=VOLATILE[name])
+    if name in _OF_THIS_MACHINE or "::" in name:
+        return outside(f"{name}()", arguments)
+    try:
+        if not _takes(name, len(arguments)):
+            raise NotKnownError
+        result = FUNCTIONS[name](*arguments)
+    except NotKnownError:
+        return unknown(name, arguments)._replace(samples=volatile.samples(name, arguments, FUNCTIONS.get(name)))
+    except InvalidError:
+        raise InvalidError(*arguments) from None
+    if isinstance(result, Value):
+        return result if result.operation else result._replace(operation=name, inputs=tuple(arguments))
+    return lifted(result, origins_of(arguments), ("list", "map"))._replace(operation=name, inputs=tuple(arguments))
+
+
+def joined_text(parts: list[Value]) -> Value:
+    return call(texts.TEMPLATE, parts)

@@ -1,0 +1,253 @@
+"""Works out expressions as Terraform does, or answers that the value is unknown. It leaves names to a subclass."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from tfsift.configuration import conversion as c
+from tfsift.configuration import functions
+from tfsift.configuration.functions.collections import chosen
+from tfsift.configuration.functions.numbers import NEGATE
+from tfsift.configuration.partial import (
+    LIST,
+    NOWHERE,
+    OBJECT,
+    SET,
+    TUPLE,
+    InvalidError,
+    NotKnownError,
+    Value,
+    as_text,
+    origins_of,
+    unknown,
+    unread,
+)
+from tfsift.configuration.tree import Call
+from tfsift.hcl import expressions as e
+from tfsift.plan.addresses import ModulePath
+from tfsift.plan.values import UNKNOWN
+
+Step = Value | e.Splat
+
+
+class Scope(NamedTuple):
+    call: Call
+    module: ModulePath
+    names: Mapping[str, Callable[[], Value]] = {}
+    """`each`, `count` and iterators, worked out only if used."""
+    via: str = ""
+
+    def bind(self, name: str, value: Value) -> "Scope":
+        return self._replace(names={**self.names, name: lambda: value})
+
+
+class Interpreter:
+    def named(self, root: str, steps: list[Step], scope: Scope) -> Value:
+        raise NotImplementedError
+
+    def call(self, name: str, arguments: list[Value], scope: Scope) -> Value:
+        return functions.call(name, arguments, scope.via)
+
+    def value(self, expression: e.Expression | None, scope: Scope) -> Value:
+        if expression is None:
+            return Value()
+        try:
+            return self.strictly(expression, scope)
+        except InvalidError as error:
+            # It fails in this instance or revision, or tfsift was wrong about it.
+            return unread("an expression that fails", [Value(expression.text), *error.causes]).placed(expression)
+
+    def strictly(self, expression: e.Expression, scope: Scope) -> Value:
+        """Raises InvalidError where Terraform would fail."""
+        match expression:
+            case e.Literal():
+                return Value(expression.value, site=expression)
+            case e.Traversal():
+                root, steps = expression.root, [self._step(step, scope) for step in expression.steps]
+                if not isinstance(root, str):
+                    value = walk(self.strictly(root, scope), steps)
+                else:
+                    value = walk(scope.names[root](), steps) if root in scope.names else self.named(root, steps, scope)
+            case e.Group(inner=only) | e.Template(parts=(e.Expression() as only,)):
+                value = self.strictly(only, scope)
+            case e.Template():
+                parts = [Value(one) if isinstance(one, str) else self.strictly(one, scope) for one in expression.parts]
+                value = functions.joined_text(parts)
+            case e.Repeated():
+                rounds = self._for(expression.rounds, scope)
+                value = functions.joined_text(c.items(rounds) if isinstance(rounds.data, list) else [rounds])
+                value = value.via(rounds.origins)
+            case e.List():
+                value = Value([self.strictly(item, scope) for item in expression.items], kind=TUPLE)
+            case e.Object():
+                value = _object([(self.strictly(k, scope), self.strictly(v, scope)) for k, v in expression.entries])
+            case e.Call():
+                value = self._call(expression, scope)
+            case e.Operation():
+                value = self._operation(expression, scope)
+            case e.Conditional():
+                value = self._conditional(expression, scope)
+            case e.For():
+                value = self._for(expression, scope)
+            case _:
+                value = unread("an expression that tfsift cannot read", [Value(expression.text)])
+        return value.placed(expression)
+
+    def _step(self, step: str | e.Expression, scope: Scope) -> Step:
+        if isinstance(step, str):
+            return Value(step, operation=".")
+        return step if isinstance(step, e.Splat) else self.strictly(step, scope)
+
+    def _or_failure(self, expression: e.Expression, scope: Scope) -> Value:
+        """For a part that Terraform may never look at."""
+        try:
+            return self.strictly(expression, scope)
+        except InvalidError as error:
+            return unknown("failure", [], origins_of(error.causes))
+
+    def _call(self, call: e.Call, scope: Scope) -> Value:
+        if call.name in ("try", "can") and call.arguments and not call.spreads:
+            return self._attempt(call, scope)
+        arguments = [self.strictly(argument, scope) for argument in call.arguments]
+        if not call.spreads:
+            return self.call(call.name, arguments, scope)
+        if arguments[-1].data is UNKNOWN:
+            return unknown(f"{call.name}...", arguments)
+        return self.call(call.name, [*arguments[:-1], *c.items(arguments[-1])], scope).via(arguments[-1].origins)
+
+    def _attempt(self, call: e.Call, scope: Scope) -> Value:
+        failed = NOWHERE
+        for count, argument in enumerate(call.arguments):
+            try:
+                value = self.strictly(argument, scope)
+            except InvalidError as error:
+                failed |= NOWHERE.union(*(cause.origins for cause in error.causes))
+                continue
+            # An unknown part may yet fail, unless it was worked out elsewhere and is only referred to here.
+            is_there = isinstance(argument, e.Traversal) and (value.data is not UNKNOWN or value.samples)
+            if not (is_there or value.is_known):
+                others = [self._or_failure(other, scope) for other in call.arguments[count + 1 :]]
+                return unknown(call.name, [value, *others]).via(failed).placed(value.site)
+            return (Value(True, value.origins) if call.name == "can" else value).via(failed)
+        if call.name == "can":
+            return Value(False, failed)
+        raise InvalidError(Value(origins=failed))
+
+    def _operation(self, operation: e.Operation, scope: Scope) -> Value:
+        name = NEGATE if operation.operator == "-" and not operation.operands[1:] else operation.operator
+        read = self._or_failure if name in ("&&", "||") else self.strictly
+        operands = [read(operand, scope) for operand in operation.operands]
+        if any(one.operation == "failure" for one in operands):  # releases differ on whether that matters
+            return unknown(name, operands)
+        return functions.call(name, operands)
+
+    def _conditional(self, expression: e.Conditional, scope: Scope) -> Value:
+        test, branches = self.strictly(expression.condition, scope), [expression.if_true, expression.if_false]
+        try:
+            taken, other = branches if c.boolean(test) else reversed(branches)
+        except NotKnownError:
+            return unknown("?:", [test, *(self._or_failure(branch, scope) for branch in branches)])
+        try:
+            value = self.strictly(taken, scope)
+        except InvalidError as error:
+            raise InvalidError(test, *error.causes) from None
+        if value.data is not UNKNOWN and not isinstance(value.data, str):  # it takes a type that fits the other too
+            try:
+                rival = self._or_failure(other, scope)
+                if not (rival.data is None and not rival.kind):
+                    value = c.unified([value, rival])[0]
+            except NotKnownError:
+                value = unknown("unify", [value]).placed(value.site)
+        return chosen(value, "?:", test)
+
+    def _for(self, loop: e.For, scope: Scope) -> Value:
+        collection = self.strictly(loop.collection, scope)
+        try:
+            pairs, read = rounds_of(collection), self.strictly
+        except NotKnownError:
+            pairs, read = [(unknown("key", [collection]), unknown("value", [collection]))], self._or_failure
+        origins, is_sure = collection.origins, read == self.strictly
+        rows = []
+        for pair in pairs:
+            inner = scope
+            for name, value in zip(reversed(loop.names), reversed(pair), strict=False):
+                inner = inner.bind(name, value)
+            test = read(loop.condition, inner) if loop.condition else Value(True)
+            origins |= test.origins
+            try:
+                if not c.boolean(test):
+                    continue
+                part = read
+            except NotKnownError:
+                is_sure, part = False, self._or_failure
+            rows.append((test, part(loop.key, inner) if loop.key else Value(None), part(loop.value, inner)))
+        if not is_sure:
+            return unknown("for..." if loop.groups else "for", [collection, *(one for row in rows for one in row)])
+        made = Value([row[2] for row in rows], kind=TUPLE) if loop.key is None else _keyed(rows, loop.groups)
+        return made.via(origins) if made.rest is not None else chosen(made.via(origins), "for", collection)
+
+
+def rounds_of(collection: Value) -> list[tuple[Value, Value]]:
+    """The keys and values that a loop goes through."""
+    if isinstance(collection.data, dict):
+        return [(Value(key, collection.origins, site=one.site), one) for key, one in c.entries(collection).items()]
+    members = c.items(collection)
+    if collection.kind:
+        return [(one if collection.kind == SET else Value(index), one) for index, one in enumerate(members)]
+    return [(unknown("index or member", [Value(index), one]), one) for index, one in enumerate(members)]
+
+
+def _keyed(rows: list[tuple[Value, Value, Value]], groups: bool) -> Value:
+    if any(key.data is UNKNOWN for _, key, _ in rows):
+        return unknown("for..." if groups else "for", [one for row in rows for one in row])
+    found: dict[str, list[Value]] = {}
+    for _, key, value in rows:
+        found.setdefault(as_text(key.data) or c.text(key), []).append(value)
+    if not groups and len(found) < len(rows):
+        raise InvalidError(*(key for _, key, _ in rows))
+    entries = {key: Value(values, kind=TUPLE) if groups else values[0] for key, values in found.items()}
+    return Value(entries, origins_of(key for _, key, _ in rows), kind=OBJECT)
+
+
+def _object(pairs: list[tuple[Value, Value]]) -> Value:
+    if any(key.data is None or isinstance(key.data, dict | list) for key, _ in pairs):
+        raise InvalidError(*(key for key, _ in pairs))
+    entries = {name: value for key, value in pairs if (name := as_text(key.data)) is not None}
+    unnamed = [part for pair in pairs if as_text(pair[0].data) is None for part in pair]
+    origins = NOWHERE.union(*(key.origins for key, _ in pairs if key.origins and key.data is not UNKNOWN))
+    return Value(entries, origins, origins_of(unnamed) if unnamed else None, OBJECT, None, "", tuple(unnamed))
+
+
+def walk(value: Value, steps: Sequence[Step]) -> Value:
+    for count, step in enumerate(steps):
+        if isinstance(step, Value):
+            value = _index(value, step)
+            continue
+        rest = steps[count + 1 :]
+        taken = len(rest) if step.is_full else next((n for n, one in enumerate(rest) if not _is_dotted(one)), len(rest))
+        return walk(_splat(value, rest[:taken]), rest[taken:])
+    return value
+
+
+def _is_dotted(step: Step) -> bool:
+    return isinstance(step, Value) and (step.operation == "." or bool(step.site and step.site.text.startswith(".")))
+
+
+def _splat(value: Value, steps: Sequence[Step]) -> Value:
+    if value.data is UNKNOWN or (value.data is None and value.kind):
+        return unknown("[*]", [value, *(step if isinstance(step, Value) else Value("*") for step in steps)])
+    members = c.items(value) if isinstance(value.data, list) else [] if value.data is None else [value]
+    kind = TUPLE if not isinstance(value.data, list) else LIST if value.kind == SET else value.kind
+    return Value([walk(one, steps) for one in members], value.origins, kind=kind)
+
+
+def _index(value: Value, key: Value) -> Value:
+    try:
+        if value.data is UNKNOWN or key.data is UNKNOWN:
+            raise NotKnownError
+        is_list = isinstance(value.data, list) and value.kind != SET and key.operation != "."
+        found = value.get(c.whole(key) if is_list else c.text(key))
+    except NotKnownError:
+        return unknown("[]", [value, key]).placed(value.site)
+    if found is None:
+        raise InvalidError(value, key)
+    return found if key.operation == "." else chosen(found, "[]", key)

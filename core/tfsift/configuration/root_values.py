@@ -1,0 +1,80 @@
+"""Where the root module's variables get their values: a default, or a variable file in Terraform's order."""
+
+import contextlib
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tfsift.configuration.constraints import Constant
+from tfsift.configuration.likeness import gives
+from tfsift.configuration.partial import OBJECT, TUPLE, Origin, Value, lifted
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import SourceError
+from tfsift.hcl.locators import is_variable_file
+from tfsift.hcl.source import SourceFile
+
+
+def is_automatic(name: str) -> bool:
+    stem = name.removesuffix(".json")
+    return stem == "terraform.tfvars" or stem.endswith(".auto.tfvars")
+
+
+class RootValues:
+    """`planned` has the values that the plan was made with, which have the last word."""
+
+    def __init__(self, configuration: Configuration, planned: dict[str, Any], constant: Constant) -> None:
+        self._configuration, self._planned, self._constant = configuration, planned, constant
+
+    @cached_property
+    def _automatic(self) -> list[SourceFile]:
+        folder = self._configuration.folder
+        names = sorted(filter(is_automatic, self._configuration.files.names(folder)), key=lambda n: (".auto." in n, n))
+        return [self._configuration.sources.at(folder / name) for name in names]
+
+    @cached_property
+    def named(self) -> tuple[Path, ...]:
+        """The files given with `-var-file`. A plan does not name them, but shows when just one file nearby fits it."""
+        if self._configuration.run.variable_files or not self._planned:
+            return self._configuration.run.variable_files
+        files, root = self._configuration.files, self._configuration.folder
+        folders = [root, *(root / name for name in files.folders(root) if not name.startswith("."))]
+        paths = (folder / name for folder in folders for name in files.names(folder))
+        others = (
+            path for path in paths if is_variable_file(path) and not (path.parent == root and is_automatic(path.name))
+        )
+        fitting = [path for path in others if self._is_needed(self._configuration.sources.at(path))]
+        return tuple(fitting) if len(fitting) == 1 else ()
+
+    def _is_needed(self, file: SourceFile) -> bool:
+        def agrees(name: str, given: Value | None) -> bool:
+            variable = self._configuration.root.module.declarations.get(("variable", name))
+            default = variable and variable.value("default")
+            value = given or (self._constant(default) if default else None)
+            return value is not None and gives(value, self._planned[name])
+
+        with contextlib.suppress(SourceError):
+            names = [name for name in file.body.attributes if name in self._planned]
+            fits = all(agrees(name, self._from(name, [file])) for name in names)
+            return fits and not all(agrees(name, self._from(name, self._automatic)) for name in names)
+        return False
+
+    @cached_property
+    def files(self) -> list[SourceFile]:
+        """A later file wins."""
+        return [*self._automatic, *map(self._configuration.sources.at, self.named)]
+
+    def _from(self, name: str, files: list[SourceFile]) -> Value | None:
+        written = (file.body.value(name) for file in reversed(files) if file.data.strip())
+        return next((self._constant(expression) for expression in written if expression), None)
+
+    def value(self, name: str, typed: Callable[[Value | None], Value]) -> Value:
+        value = typed(self._from(name, self.files))
+        if name not in self._planned:
+            return value
+        planned = typed(lifted(self._planned[name], kinds=(TUPLE, OBJECT)))
+        if value.is_known == planned.is_known and value.plain == planned.plain:
+            return value
+        if gives(value, planned.plain) and value.is_known:
+            return planned.placed(value.site)
+        return planned.via(frozenset([Origin("given", f"var.{name}")]))

@@ -1,0 +1,80 @@
+"""Finds the place that a person would edit: the innermost part of a value's source that accounts for a difference."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from tfsift.configuration.likeness import fingerprint, gives
+from tfsift.configuration.partial import Value
+from tfsift.evidence.recollection import READ
+from tfsift.hcl.expressions import Expression
+from tfsift.plan.format import decode_value
+
+_DEEPEST = 200
+
+
+def against_revision(old: Value, new: Value) -> list[Expression]:
+    """The sites on the way to what differs from an earlier revision, the innermost first."""
+    sites = []
+    for _ in range(_DEEPEST):
+        sites.append(new.site)
+        pair = next((pair for pair in _counterparts(old, new) if fingerprint(pair[0]) != fingerprint(pair[1])), None)
+        if pair is None:
+            break
+        old, new = pair
+    return [site for site in reversed(sites) if site]
+
+
+def _counterparts(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
+    if old.operation and new.operation == "absent" and old.operation != new.operation:
+        return
+    if isinstance(old.data, dict) and isinstance(new.data, dict):
+        yield from ((old.data[key], new.data[key]) for key in new.data if key in old.data)
+        yield from ((Value(), new.data[key]) for key in new.data if key not in old.data)
+    elif isinstance(old.data, list) and isinstance(new.data, list):
+        olds, news = ({fingerprint(one): one for one in side.data} for side in (old, new))
+        gone = [one for key, one in olds.items() if key not in news]
+        came = [one for key, one in news.items() if key not in olds]
+        yield from zip([*gone, Value()], came, strict=False)
+    # A reference to a resource leads on only if the edit is there.
+    if old.operation == new.operation and len(old.inputs) == len(new.inputs):
+        yield from zip(old.inputs, new.inputs, strict=True)
+
+
+def against_state(stored: Any, new: Value) -> list[Expression]:
+    """The same with no history: the sites on the way to the first part that the state lacks."""
+    sites = []
+    for _ in range(_DEEPEST):
+        sites.append(new.site)
+        if (pair := _differing(stored, new)) is None:
+            break
+        stored, new = pair
+    return [site for site in (*reversed(sites), *_sites_behind(new)) if site]
+
+
+def _differing(stored: Any, new: Value) -> tuple[Any, Value] | None:
+    if new.operation == "jsonencode" and isinstance(stored, str):
+        try:
+            return decode_value(stored), new.inputs[0]
+        except (msgspec.DecodeError, RecursionError):
+            return None
+    if new.operation == READ and new.inputs and stored is not None:
+        return None, new.inputs[0]
+    if isinstance(new.data, dict) and isinstance(stored, dict):
+        pairs = ((stored.get(key), one) for key, one in new.data.items())
+        return next((pair for pair in pairs if not gives(pair[1], pair[0], is_exact=False)), None)
+    if isinstance(new.data, list) and isinstance(stored, list) and len(stored) * len(new.data) < 10_000:
+        came = [one for one in new.data if not any(gives(one, other, is_exact=False) for other in stored)]
+        gone = [other for other in stored if not any(gives(one, other, is_exact=False) for one in new.data)]
+        return (gone[0] if len(gone) == 1 else None, came[0]) if came else None
+    return None
+
+
+def _sites_behind(value: Value) -> Iterator[Expression | None]:
+    """For a value that is put together where nobody can edit it."""
+    queue, seen = [value], 0
+    while queue and (seen := seen + 1) < _DEEPEST:
+        one = queue.pop(0)
+        yield one.site
+        queue += [*reversed(one.inputs), *one.parts][:_DEEPEST]

@@ -1,0 +1,141 @@
+"""Evaluates one revision of the source so that its values can be compared with another's and with the state's."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tfsift.configuration.declarations import Declaration
+from tfsift.configuration.evaluate import Evaluator
+from tfsift.configuration.functions.collections import chosen
+from tfsift.configuration.interpreter import Scope
+from tfsift.configuration.likeness import fingerprint
+from tfsift.configuration.partial import Origin, Value, unknown
+from tfsift.configuration.root_values import RootValues
+from tfsift.configuration.tree import Call, Configuration
+from tfsift.hcl import expressions as e
+from tfsift.hcl.source import Block
+from tfsift.plan.addresses import Address
+from tfsift.plan.model import Plan
+from tfsift.plan.values import UNKNOWN
+
+READ = "read"
+"""The operation of a data source's attribute. Its one input is the block's arguments."""
+VARIABLE_FILES = ("variable files",)
+_PINNED = r"^=?\s*v?\d+\.\d+\.\d+\S*$|[?&]ref=(?:[0-9a-f]{7,}|[\w/-]*\d+\.\d+[\w.+-]*)(?:&|$)"
+
+
+class Read(NamedTuple):
+    """One thing that a value depends on: a file, or a declaration in a module's folder."""
+
+    path: Path
+    header: tuple[str, ...]
+    files: tuple[Path, ...]
+    """Where the declaration was found."""
+
+
+class Recollection(Evaluator):
+    """What the plan leaves unknown has the value that it had last, so a difference from the state is the source's own.
+
+    `today` is given for a past revision.
+    """
+
+    def __init__(self, configuration: Configuration, plan: Plan, today: "Recollection | None" = None) -> None:
+        super().__init__(configuration, plan)
+        self._today = today
+        self._reads: set[Read] = set()
+        self._reads_of: dict[tuple[Any, ...], set[Read]] = {}
+        if today:
+            self.objects = today.objects
+            self.root_values = RootValues(configuration, {}, self.constant)
+
+    def recall(self, ask: Callable[[], Value | None]) -> tuple[Value | None, set[Read]]:
+        """An answer, and all that it depends on."""
+        outer, self._reads = self._reads, set()
+        try:
+            return ask(), self._reads
+        finally:
+            self._reads = outer
+
+    def note(self, path: Path, header: tuple[str, ...] = (), found: list[Block] | None = None) -> None:
+        self._reads.add(Read(path, header, tuple(block.file.path for block in found or ())))
+
+    def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
+        def noting() -> Value:
+            value, self._reads_of[key] = self.recall(compute)
+            assert value is not None
+            return value
+
+        value = super().once(key, noting)
+        self._reads.update(self._reads_of.get(key, ()))
+        return value
+
+    def root_variable(self, name: str, variable: Declaration) -> Value:
+        self.note(self.configuration.folder, VARIABLE_FILES)
+        for path in self.root_values.named:
+            self.note(path)
+        if self._today and name in self.plan.variables:
+            now = self._today.named("var", [Value(name)], Scope(self._today.configuration.root, ()))
+            if any(origin.kind == "given" for origin in now.origins):  # no file of any revision has a say in it
+                return now
+        return super().root_variable(name, variable)
+
+    def _behind(self, address: Address, name: str | None) -> Value:
+        """The part of a block that decides one of its attributes."""
+        name = name if address.mode == "resource" else None
+
+        def read() -> Value:
+            return (self.argument(address, (name,)) if name else self.arguments(address)) or Value(None)
+
+        return self.once(("behind", address, name), read)
+
+    def attribute(self, address: Address, name: str | None) -> Value:
+        value, source = self.objects.settled(str(address), name), self._behind(address, name)
+        if self._today and fingerprint(source) != fingerprint(self._today._behind(address, name)):
+            value = source if address.mode == "resource" and source.data is not None else Value()
+        operation = f"{address}.{name}" if address.mode == "resource" else READ
+        origins = frozenset(one for one in source.all_origins if one.kind not in ("resource", "function"))
+        return value.via(origins)._replace(operation=operation, inputs=(source,))
+
+    def fetched(self, call: Call, value: Value) -> Value:
+        """Only the version that is installed today can be read."""
+        for download in _calls_to(call):
+            pin = _pin(download)
+            today = self._today and self._today.configuration.call(download.names)
+            if self._today and (not today or _pin(today).data != pin.data):
+                value = unknown("module", [pin, value])
+            elif pin.data:
+                value = chosen(value, "module", pin)
+        return value
+
+
+def _calls_to(call: Call) -> list[Call]:
+    return [*_calls_to(call.parent), call] if call.parent else []
+
+
+def _pin(call: Call) -> Value:
+    """A downloaded module's source and version. It is empty for a local one."""
+    declaration = call.declaration
+    if declaration is None or not call.download:
+        return Value("")
+    source, version = declaration.value("source"), declaration.value("version")
+    value = Value(f"{source and source.text} {version and version.text}", site=version or source)
+    if re.search(_PINNED, e.constant_text(version) or call.source):
+        return value
+    return value.via(frozenset([Origin("outside", f"{call.prefix[:-1]}, whose version is not pinned")]))
+
+
+def exists(evaluator: Evaluator, address: Address) -> bool:
+    """False only where the source is sure to have no such instance."""
+    declared = evaluator.find(address)
+    if declared is None:
+        return False
+    calls = _calls_to(declared.call)
+    outer = [evaluator.configuration.root, *calls]
+    declarations = [*(call.declaration for call in calls), declared.declaration]
+    keys = [*(step.key for step in address.module), address.key]
+    for depth, (declaration, key) in enumerate(zip(declarations, keys, strict=True)):
+        members = declaration and evaluator.repetition(declaration, Scope(outer[depth], address.module[:depth]))
+        if members and key is not None and members.data is not UNKNOWN and members.get(key) is None:
+            return False
+    return True
