@@ -7,7 +7,7 @@ import pytest
 
 from tests.live.mutation.noises import NOISES
 from tests.live.mutation.places import PLACES
-from tests.live.mutation.trial import UNKNOWN, faults, noisy_stage, source, values_at
+from tests.live.mutation.trial import UNKNOWN, faults, gate, noisy_stage, source, values_at
 
 SEED = os.environ.get("TFSIFT_SEED", "1")
 MUTATIONS = {
@@ -26,19 +26,36 @@ def sample():
 
 
 def parameters():
+    """Each kind of noise with no edit, and then with each of its edits."""
     sampled = sample()
-    for name, (noise, _, _) in MUTATIONS.items():
-        marks = [pytest.mark.xdist_group(f"mutation-{noise.name}")]
-        yield pytest.param(name, marks=marks if name in sampled else [*marks, pytest.mark.exhaustive])
+    for noise in NOISES:
+        names = [name for name, (kind, _, _) in MUTATIONS.items() if kind is noise]
+        for name in (None, *names):
+            marks = [pytest.mark.xdist_group(f"mutation-{noise.name}")]
+            if sampled.isdisjoint([name] if name else names):
+                marks.append(pytest.mark.exhaustive)
+            yield pytest.param(noise, name, id=name or f"{noise.name}-unedited", marks=marks)
 
 
 @pytest.mark.live
-@pytest.mark.parametrize("name", list(parameters()))
-def test_an_edit_among_noise(held, name):
-    noise, edit, place = MUTATIONS[name]
+@pytest.mark.parametrize(("noise", "name"), list(parameters()))
+def test_noise(held, noise, name):
     stage = held.get(noise.name, lambda: noisy_stage(noise))
+    if name is None:
+        expect_noise(stage, noise)
+        return
+    _, edit, place = MUTATIONS[name]
     found = list(faults(stage, noise, edit, place, Random(f"{SEED} {name}")))
     assert not found, "\n".join(found)
+
+
+def expect_noise(stage, noise):
+    """Where tfsift sees no noise no edit can hide, and the other tests would prove nothing."""
+    status, rows = gate(stage, stage.plan_file, stage.root)
+    doubts = [f"{row['address']} {row['path']}: {row['cause']}" for row in rows if row["verdict"] != "noise"]
+    assert {row["address"].rpartition(".")[2] for row in rows if row["verdict"] == "noise"} == set(PLACES), doubts
+    assert status == (0 if noise.passes_unedited else 2), doubts
+    assert stage.tfsift("patch", stage.plan_file, "--suggested") or not noise.is_patched
 
 
 def test_there_are_a_hundred_edits_and_each_changes_one_file():

@@ -28,6 +28,8 @@ class Noise:
     edits: tuple[Edit, ...]
     passes_unedited: bool = True
     """Whether `check --allow-noise` passes before any edit."""
+    is_patched: bool = True
+    """Whether `--suggested` must have a patch for it."""
 
 
 def word(dice: Random) -> str:
@@ -207,6 +209,7 @@ resource "kubernetes_limit_range_v1" "PLACE" {
         Edit("amount", "cpu", one_of("0.05", "0.55", "5"), 'spec[0].limit[0].min["cpu"]'),
         Edit("unit", "memory", one_of("1024M", "1G", "1024Ki"), 'spec[0].limit[0].min["memory"]'),
     ),
+    is_patched=False,  # an ignore would swallow later edits
 )
 
 _LABEL = 'metadata[0].labels["{}"]'.format

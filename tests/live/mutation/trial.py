@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -30,20 +29,10 @@ def source(noise: Noise, edited: dict[str, Any] | None = None, place: str | None
     return configuration(f'provider "{noise.provider}" {{}}\n', noise.block, values)
 
 
-@contextmanager
-def noisy_stage(noise: Noise) -> Iterator[Stage]:
-    """Fails unless tfsift sees the noise: where it does not, no edit could hide."""
-    files = source(noise) | {
-        "outside.py": _OUTSIDE.format(places=PLACES, statement=noise.outside),
-        "case.toml": f"kubernetes = {json.dumps(noise.provider == 'kubernetes')}",
-    }
-    with Stage(files) as stage:
-        status, rows = _check(stage, stage.plan_file, stage.root)
-        noisy = {row["address"].rpartition(".")[2] for row in rows if row["verdict"] == "noise"}
-        if noisy != set(PLACES) or (status and noise.passes_unedited):
-            doubts = [f"{r['address']} {r['path']}: {r['evidence']}" for r in rows if r["verdict"] != "noise"]
-            raise Failed("\n".join(["Before any edit, this is not noise:", *doubts]))
-        yield stage
+def noisy_stage(noise: Noise) -> Stage:
+    outside = _OUTSIDE.format(places=PLACES, statement=noise.outside)
+    spec = f"kubernetes = {json.dumps(noise.provider == 'kubernetes')}"
+    return Stage(source(noise) | {"outside.py": outside, "case.toml": spec})
 
 
 def faults(stage: Stage, noise: Noise, edit: Edit, place: str, dice: Random) -> Iterator[str]:
@@ -62,7 +51,7 @@ def faults(stage: Stage, noise: Noise, edit: Edit, place: str, dice: Random) -> 
 
     patches: dict[str, list[str]] = {}
     for situation, folder in _situations(stage):
-        status, rows = _check(stage, plan_file, folder)
+        status, rows = gate(stage, plan_file, folder)
         if status != 2:
             yield f"{situation}: `check --allow-noise` passes"
         elif not any(_shows(row, address, edit.path) for row in rows):
@@ -104,7 +93,7 @@ def _situations(stage: Stage) -> Iterator[tuple[str, Path]]:
     yield "shallow", clone
 
 
-def _check(stage: Stage, plan_file: Path, folder: Path) -> tuple[int, list[dict[str, Any]]]:
+def gate(stage: Stage, plan_file: Path, folder: Path) -> tuple[int, list[dict[str, Any]]]:
     done = stage.attempt("tfsift", "check", plan_file, "-C", folder, "--allow-noise", "--format", "json", ok=(0, 2))
     return done.returncode, json.loads(done.stdout)["changes"]
 
