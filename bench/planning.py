@@ -3,6 +3,7 @@
 import http.client
 import os
 import queue
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -94,8 +95,10 @@ def _rows(stage: Stage, where: str, has_targets: bool) -> Iterator[Row]:
         next_review()
 
     def verify() -> None:
-        """Exits with 3 if the proof fails."""
-        stage.tfsift("patch", saved, "--verify", "--ignore-here", "aws_sns_topic.stamped", 'tags["At"]')
+        words = ["tfsift", "patch", str(saved), "--verify", "--ignore-here", "aws_sns_topic.stamped", 'tags["At"]']
+        said = subprocess.run(words, cwd=stage.root, capture_output=True, text=True, check=False).stderr
+        if "Patch verified" not in said:  # giving up is quick
+            raise SystemExit(said)
 
     watcher.start()
     try:
