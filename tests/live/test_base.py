@@ -87,8 +87,10 @@ def test_the_base_gets_its_own_modules_and_providers(monkeypatch):
         write_files(stage.root, {"main.tf": kept + call.format("bumped", "two")})
         stage.run("rm", "-r", ".terraform", ".terraform.lock.hcl")
         stage.terraform("init")
-        before, project = checksums(stage.root), Project(stage.root)
-        compared = project.compare(project.review(), "HEAD")
+        before, spy = checksums(stage.root), Spy(stage)
+        project = Project(stage.root, str(spy.path))
+        compared = project.compare(project.compare(project.review(), "HEAD"), "HEAD")
+        assert len(spy.runs) == 2  # one refresh has one base
         since = {row.address.split(".")[1]: row.since_base for row in compared.changes}
         assert since == {"kept": "standing", "bumped": "introduced"}
         assert ([row.address for row in compared.ended], checksums(stage.root)) == (["random_id.dropped"], before)

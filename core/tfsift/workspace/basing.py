@@ -42,6 +42,12 @@ def _objects(plan: Plan) -> set[str]:
     return {object_of(one) for one in plan.resources if one.mode != "data" and one.change.actions != ("create",)}
 
 
+def occasion_of(revision: str, context: Context, loaded: Loaded) -> object:
+    """Plans that share a refresh, as in watch, have the same base while this stays the same. None if it is unknown."""
+    repository, refreshed = repository_of(context.configuration.folder), loaded.refreshed or loaded.started
+    return repository and refreshed and (revision, merge_base(repository, revision), refreshed, loaded.plan.variables)
+
+
 def base_from_revision(
     revision: str, context: Context, loaded: Loaded, find: Callable[[], Binary], workspace: str, progress: Progress
 ) -> Base:

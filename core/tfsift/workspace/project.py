@@ -80,6 +80,7 @@ class Project:
         self._data_dir = Path(os.path.realpath(self.root / (os.environ.get("TF_DATA_DIR") or ".terraform")))
         self._loaded: WeakKeyDictionary[Review, Loaded] = WeakKeyDictionary()
         self._schemas: Schemas | None = None
+        self._last_base: tuple[object, Base] | None = None
 
     @property
     def workspace(self) -> str:
@@ -192,14 +193,17 @@ class Project:
         self, review: Review, base: str | os.PathLike[str], progress: Callable[[str], object] = _quiet
     ) -> Review:
         """The same plan, with `since_base` on each row. `base` is a git revision, or the file of its plan."""
-        from tfsift.workspace.basing import base_from_file, base_from_revision
+        from tfsift.workspace.basing import base_from_file, base_from_revision, occasion_of
 
         context, loaded = review._context, self._loaded[review]
         with _without_collector():
             if not isinstance(base, str) or os.path.isfile(base):  # noqa: PTH113 - never raises
                 found = base_from_file(Path(base), context, self._binary)
             else:
-                found = base_from_revision(base, context, loaded, self._binary, self.workspace, progress)
+                occasion, last = occasion_of(base, context, loaded), self._last_base
+                if not (occasion and last and last[0] == occasion):
+                    last = occasion, base_from_revision(base, context, loaded, self._binary, self.workspace, progress)
+                self._last_base, found = last, last[1]
             return self._against(self._classified(loaded, is_new=False) if review.base else review, found)
 
     def _against(self, review: Review, base: "Base") -> Review:
