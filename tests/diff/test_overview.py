@@ -37,6 +37,7 @@ def sg_rule(kind, cidr):
         ("aws_iam_policy", policy(), policy(Action="s3:*", Resource="*"), ["allows s3:* on every resource"]),
         ("aws_iam_policy", None, policy(Action="*", Effect="Deny"), []),
         ("aws_iam_policy", policy(Action="*"), policy(), []),
+        ("aws_iam_policy", policy(Effect="Deny"), policy(), ["no longer denies s3:GetObject"]),
         (
             "aws_security_group_rule",
             sg_rule("ingress", "10.0.0.0/8"),
@@ -63,6 +64,16 @@ def sg_rule(kind, cidr):
 )
 def test_dangers(tmp_path, kind, old, new, expected):
     overview = Overview.of(review(tmp_path, plan(resource(f"{kind}.a", old, new))))
+    assert [danger.text for danger in outline.dangers(overview)] == expected
+
+
+@pytest.mark.parametrize(("old", "expected"), [(None, ["allows s3:*"]), ({"policy": "{}"}, [])])
+def test_a_policy_that_is_read_late_is_a_danger_if_its_user_is_new(tmp_path, old, expected):
+    document = "data.aws_iam_policy_document.a"
+    read = resource(document, None, {"statement": [{"actions": ["s3:*"]}]}, actions=["read"])
+    user = {"address": "aws_iam_policy.a", "expressions": {"policy": {"references": [f"{document}.json", document]}}}
+    resources = read, resource("aws_iam_policy.a", old, {}, unknown={"policy": True})
+    overview = Overview.of(review(tmp_path, plan(*resources, configuration={"root_module": {"resources": [user]}})))
     assert [danger.text for danger in outline.dangers(overview)] == expected
 
 

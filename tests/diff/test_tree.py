@@ -1,4 +1,5 @@
 import base64
+import gzip
 import json
 
 import pytest
@@ -110,11 +111,12 @@ def test_a_long_value_is_not_cut(tmp_path):
     assert edited(tmp_path, old, new) == [f'- x = "{old}"', f'+ x = "{new}"']
 
 
-def test_a_script_in_base64_is_compared_by_line(tmp_path):
+@pytest.mark.parametrize(("function", "pack"), [("base64encode", bytes), ("base64gzip", gzip.compress)])
+def test_a_script_in_base64_is_compared_by_line(tmp_path, function, pack):
     old = "".join(f"echo {number}\n" for number in range(9))
-    sides = (base64.b64encode(text.encode()).decode() for text in (old, old.replace("echo 8", "reboot")))
+    sides = (base64.b64encode(pack(text.encode())).decode() for text in (old, old.replace("echo 8", "reboot")))
     assert edited(tmp_path, *sides) == [
-        "~ x = base64encode(<<EOT",
+        f"~ x = {function}(<<EOT",
         "    (6 unchanged)",
         "    echo 6",
         "    echo 7",
@@ -122,6 +124,12 @@ def test_a_script_in_base64_is_compared_by_line(tmp_path):
         "+   reboot",
         "  EOT)",
     ]
+
+
+def test_yaml_is_compared_by_field_unless_its_comments_differ(tmp_path):
+    old = "a: 1\nb: x\n"
+    assert edited(tmp_path, old, "b: x\na: 2\n")[:2] == ["~ x = yamlencode({", "~   a = 1 → 2"]
+    assert "+   # why" in edited(tmp_path, old, "# why\na: 2\nb: x\n")
 
 
 def test_a_changed_secret_in_a_document_shows_as_changed_beside_another_edit(tmp_path):
@@ -147,3 +155,9 @@ def test_hidden_edits_are_shown_masked(tmp_path):
     row.hidden = HiddenEdit("size", 1, 2), HiddenEdit('env["password"]', "Zq7x1k9Wv", "Zq7x2k9Wv")
     texts = [line.text.partition("  #")[0] for line in value_lines(reviewed, [row])]
     assert texts[1:] == ["x: size = 1 → 2", 'x: env["password"] = (sensitive) → (sensitive)']
+
+
+def test_a_row_with_no_path_shows_its_hidden_edits(tmp_path):
+    reviewed = review(tmp_path, plan(resource("example_thing.a", None, {})))
+    reviewed.changes[0].hidden = (HiddenEdit("size", 1, 2),)
+    assert value_lines(reviewed, reviewed.changes)[0].text.startswith("size = 1 → 2")

@@ -1,7 +1,9 @@
 """Builds the tree of two values. They are compared unmasked, so that a change of a secret still shows as a change."""
 
+import base64
 import json
 import re
+import zlib
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -16,6 +18,7 @@ from tfsift.plan.values import UNKNOWN, is_empty, nests_too_deep, same
 from tfsift.providers import schemas
 
 COARSE = "too many members differ to match them: each is shown whole"
+_GZIP, _LARGEST_UNZIPPED = "H4sI", 1 << 20
 _NAME = re.compile(NAME)
 _SHORTEST_BASE64, _LINES_AROUND, _MOST_CONTEXT, _LONGEST_CONTEXT = 16, 2, 6, 120
 
@@ -132,7 +135,8 @@ class Comparer:
     def _string(self, node: Node, old: Side, new: Side) -> bool:
         """Goes into a string that holds a document or several lines."""
         if decoded := self._base64(old, new):
-            node.encodings += ("base64encode",)
+            is_zipped = any(str(side.raw).startswith(_GZIP) for side in (old, new))
+            node.encodings += ("base64gzip" if is_zipped else "base64encode",)
             old, new = decoded
         if documents := self._documents(old, new):
             encoding, old, new = documents
@@ -156,7 +160,7 @@ class Comparer:
                 sides.append(side)
                 continue
             is_candidate = side.raw == side.shown and len(side.raw) >= _SHORTEST_BASE64
-            text = decoded_base64(side.raw) if is_candidate else None
+            text = _decoded(side.raw) if is_candidate else None
             if not text or not re.search(r"[\s{]", text) or not re.sub(r"[\n\r\t]", "", text).isprintable():
                 return None
             shown = self._hide(text)
@@ -172,16 +176,25 @@ class Comparer:
         if all(content is not None for content in contents):
             raws = [c if s.raw == s.shown else _json(s.raw) for s, c in zip(texts, contents, strict=True)]
             sides = [Side(raw, self._hide(content)) for raw, content in zip(raws, contents, strict=True)]
-            return (
-                "jsonencode",
-                NOTHING if old.shown is ABSENT else sides[0],
-                (NOTHING if new.shown is ABSENT else sides[-1]),
-            )
+            old, new = old if old.shown is ABSENT else sides[0], new if new.shown is ABSENT else sides[-1]
+            return "jsonencode", old, new
         if (old.raw, new.raw) != (old.shown, new.shown) or (pair := read_pair(old.raw, new.raw)) is None:
             return None
         if pair[0].kind != "YAML" or pair[0].comments != pair[1].comments:
             return None
-        return "yamlencode", *(Side(one.content, self._hide(one.content)) for one in pair)  # type: ignore[return-value]
+        old, new = (Side(one.content, self._hide(one.content)) for one in pair)
+        return "yamlencode", old, new
+
+
+def _decoded(text: str) -> str | None:
+    if not text.startswith(_GZIP):
+        return decoded_base64(text)
+    stream = zlib.decompressobj(wbits=31)
+    try:
+        content = stream.decompress(base64.b64decode(text, validate=True), _LARGEST_UNZIPPED).decode()
+    except (ValueError, zlib.error):
+        return None
+    return content if stream.eof and not stream.unused_data else None
 
 
 def _json(text: Any) -> Any:

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.diff.comparing import NOTHING, Comparer, Place, Side, label_of
-from tfsift.diff.tree import ADDED, CHANGED, SAME, Fold, Kind, Node
+from tfsift.diff.tree import ADDED, CHANGED, REMOVED, SAME, Fold, Kind, Node
 from tfsift.plan.addresses import block_address
 from tfsift.plan.credentials import is_secret_name
 from tfsift.plan.diff import Difference, ResourceDiff, mask_of
 from tfsift.plan.format import Values, decode_value
 from tfsift.plan.hiding import Hider
-from tfsift.plan.paths import Key, dotted, format_path
+from tfsift.plan.paths import dotted, format_path, value_at
 from tfsift.plan.values import UNKNOWN, is_blank, is_empty, marked_at, same, with_unknowns
 from tfsift.providers import schemas
 
@@ -49,7 +50,7 @@ class Trees:
 
     def of(self, row: Change) -> list[Node]:
         try:
-            return list(self._path(row, row.difference) if row.difference else self._whole(row))
+            return [*(self._path(row, row.difference) if row.difference else self._whole(row)), *self._hidden(row)]
         except RecursionError:
             return [Node(row.path and self._context.secrets.scrub(row.path), CHANGED, notes=("too deep to show",))]
 
@@ -57,16 +58,21 @@ class Trees:
         masks = [marked_at(mask, difference.steps) for mask in self.masks]
         return Side(value, self._hide(value, masks, difference.attribute, difference.key))
 
+    @cached_property
+    def _raw(self) -> tuple[Any, Any]:
+        values = self._values
+        return decode_value(values.before), with_unknowns(decode_value(values.after), mask_of(values.after_unknown))
+
     def before(self) -> Side:
-        value = decode_value(self._values.before)
+        value = self._raw[0]
         return NOTHING if value is None else Side(value, self._hide(value, self.masks))
 
     def after(self) -> Side:
-        value = with_unknowns(decode_value(self._values.after), decode_value(self._values.after_unknown))
+        value = self._raw[1]
         return NOTHING if value is None else Side(value, self._hide(value, self.masks))
 
-    def _between(self, difference: Difference, old: Any, new: Any, name: str | None = None) -> Node:
-        name = self._context.secrets.scrub(name or format_path(difference.steps))
+    def _between(self, difference: Difference, old: Any, new: Any) -> Node:
+        name = self._context.secrets.scrub(format_path(difference.steps))
         sides = [NOTHING if value is None else self.side(value, difference) for value in (old, new)]
         return self._compare(name, sides[0], sides[1], Place(difference.attribute, difference.key is not None))
 
@@ -77,32 +83,43 @@ class Trees:
             node.sign = CHANGED
         if difference.forces_replacement:
             node.note("forces replacement")
+        if row.action == "replace" and node.encodings:
+            _fold_padding(node)
         if config is UNKNOWN and (source := self._source_of(self._expressions().get(str(difference.steps[0])))):
             node.note(source)
         yield node
         if difference.key is not None and (config is None or live is None) and row.action != "drift":
             yield from self._from_defaults(difference)
-        for edit in row.hidden:
-            place = edit.place if edit.place.startswith(row.path or "") else f"{row.path}: {edit.place}".rstrip(": ")
-            # A key in the place may be all that shows a value to be a secret.
-            words = re.findall(r"[\w-]+", place)
-            key = Key(next(filter(is_secret_name, words), "".join(words[-1:])))
-            named = Difference((*difference.steps, key), difference.attribute, None, None, None)
-            inner = self._between(named, edit.old, edit.new, place)
-            inner.note("in the source, and not shown by the plan")
-            yield inner
         is_third_value = not (same(state, live) or same(state, config) or difference.absorbed or is_blank(state))
         if is_third_value and row.action != "drift" and not isinstance(state, list | dict):
             shown = self.side(state, difference).shown
             yield Node(node.name, SAME, after=shown, notes=("at the last apply",), fold=_fold_if_long(shown))
 
+    def _hidden(self, row: Change) -> Iterator[Node]:
+        difference = row.difference
+        masks = [bool(difference and difference.sensitive)]
+        for edit in row.hidden:
+            name = ": ".join(filter(None, (row.path, edit.place)))
+            # A key in the place may be all that shows a value to be a secret.
+            words = re.findall(r"[\w-]+", name)
+            key = next(filter(is_secret_name, words), "".join(words[-1:]))
+            attribute = difference.attribute if difference else ""
+            old, new = (
+                NOTHING if value is None else Side(value, self._hide(value, masks, attribute, key))
+                for value in (edit.old, edit.new)
+            )
+            node = self._compare(self._context.secrets.scrub(name), old, new, Place(attribute))
+            node.sign = CHANGED if node.sign == SAME else node.sign
+            node.note("read from the source; the plan does not show it")
+            yield node
+
     def _from_defaults(self, difference: Difference) -> Iterator[Node]:
         """A key that leaves `tags` is not gone, nor one that enters it new, if the provider's defaults have it."""
         *base, own, key = difference.steps
         for name, sources in self._context.knowledge(self._type).catalog.derived.items():
-            if own in sources and self._resource:
-                steps, diff = (*base, name, key), ResourceDiff(self._resource, None, self._shape)
-                old, new = diff.live(steps), diff.config(steps)
+            if own in sources:
+                steps = (*base, name, key)
+                old, new = (value_at(values, steps) for values in self._raw)
                 if old is not None and new is not None and not same(old, new):
                     yield self._between(Difference(steps, dotted(steps), None, None, None), old, new)
                     return
@@ -137,7 +154,7 @@ class Trees:
         """What the new object of a rename sets otherwise than the old one."""
         root = self._compare(None, self.before(), created.after(), Place())
         differing = [c for c in root.children if c.sign != SAME and c.after is not UNKNOWN and not _is_zero(c)]
-        return [*self.identity(), *differing]
+        return [*self.identity(), *(node for node in differing if not self._is_derived(node))]
 
     def _whole(self, row: Change) -> Iterator[Node]:
         if self._resource is None:
@@ -213,6 +230,15 @@ class Trees:
 def _is_zero(node: Node) -> bool:
     values = [value for value in (node.before, node.after) if value is not NOTHING.raw]
     return node.kind is Kind.VALUE and not any(values)
+
+
+def _fold_padding(node: Node) -> None:
+    """An API pads the documents that it stores, and a new object starts without that."""
+    for child in node.children if node.kind is not Kind.TEXT else ():
+        if child.sign == REMOVED and child.name and child.kind is Kind.VALUE and is_empty(child.before):
+            child.fold = Fold.EMPTY
+        elif child.sign == CHANGED:
+            _fold_padding(child)
 
 
 def _fold_if_long(value: Any) -> Fold | None:

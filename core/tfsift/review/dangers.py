@@ -9,10 +9,11 @@ from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.diff.lines import spelled
 from tfsift.diff.resources import Trees, hider_for
+from tfsift.plan.addresses import block_address
 from tfsift.plan.diff import mask_of
 from tfsift.plan.format import ResourceChange, decode_value
 from tfsift.plan.model import live_values, planned_values
-from tfsift.plan.values import UNKNOWN, leaves
+from tfsift.plan.values import UNKNOWN, has_unknown, leaves
 from tfsift.providers.catalog import matches
 from tfsift.providers.stakes import Firewall, Grant, Protection, stakes
 
@@ -35,9 +36,14 @@ def dangers_of(context: Context, rows: Sequence[Change]) -> dict[Change, list[st
         return found
     if destroying := next((row for row in rows if row.destroys), None):
         name = next((f" {spelled(node.after)}" for node in Trees(context, destroying).identity()), "")
-        data = ", with the data in it" if matches(stakes().holds_data, resource.type) else ""
-        found[destroying] = [f"{'destroys' if destroying.action == 'delete' else 'replaces'}{name}{data}"]
-    opening = [row for row in rows if row.action in ("create", "read") or (row.path and not _is_tag(context, row))]
+        found[destroying] = [
+            f"{'destroys' if destroying.action == 'delete' else 'replaces'}{name}{loss_of(destroying)}"
+        ]
+    if rows[0].action == "read" and block_address(resource.address) in context.once(
+        ("feeds",), lambda: _feeds(context)
+    ):
+        found[rows[0]] = _in_document_source(context, resource)
+    opening = [row for row in rows if row.action == "create" or (row.path and not _is_tag(context, row))]
     for exposure in _new_exposures(context, resource, rows[0].action == "drift") if opening else ():
         if row := next((r for r in opening if not r.steps or r.steps[0] in exposure.attributes), None):
             found.setdefault(row, []).append(exposure.text)
@@ -47,6 +53,40 @@ def dangers_of(context: Context, rows: Sequence[Change]) -> dict[Change, list[st
             for exposure in _gained(context, resource, old, new, Trees(context, row).masks):
                 found.setdefault(row, []).append(exposure.text)
     return {row: list(dict.fromkeys(texts)) for row, texts in found.items()}
+
+
+def loss_of(row: Change) -> str:
+    return ", with the data in it" if row.resource and matches(stakes().holds_data, row.resource.type) else ""
+
+
+def _feeds(context: Context) -> set[str]:
+    """The data sources that new resources refer to. Any other is only read again, as it was before."""
+    created = {block_address(one.address): one for one in context.plan.resources if one.change.actions == ("create",)}
+    found = set()
+    for block, resource in created.items():
+        module = block.removesuffix(f"{resource.type}.{resource.name}")
+        names = (leaf for leaf in leaves(context.plan.expressions(block)) if isinstance(leaf, str))
+        found |= {module + block_address(name) for name in names if name.startswith("data.")}
+    return found
+
+
+def _in_document_source(context: Context, resource: ResourceChange) -> list[str]:
+    """A policy that is read only during apply shows as the blocks that it is written from."""
+    values = hider_for(context, resource.type)(planned_values(resource), [mask_of(resource.change.after_sensitive)])
+    statements = [
+        {
+            "Effect": block.get("effect"),
+            "Condition": block.get("condition"),
+            "Principal": _at(block, "principals.identifiers"),
+            "NotPrincipal": _at(block, "not_principals.identifiers"),
+            "Action": block.get("actions"),
+            "NotAction": block.get("not_actions"),
+            "Resource": block.get("resources"),
+        }
+        for block in _at(values, "statement")
+        if isinstance(block, dict)
+    ]
+    return list(_in_policy(json.dumps({"Statement": statements}, default=spelled)))
 
 
 def _is_tag(context: Context, row: Change) -> bool:
@@ -79,7 +119,9 @@ def _gained(context: Context, resource: ResourceChange, old: Any, new: Any, mask
         # What only narrows an exposure is no new one.
         had |= {one._replace(text=one.text + _ON_A_CONDITION) for one in had}
         had |= {one._replace(text=one.text.removesuffix(_EVERYWHERE)) for one in had}
-        return [one for one in dict.fromkeys(_exposures(resource.type, new, old or {})) if one not in had]
+        opened = [one for one in dict.fromkeys(_exposures(resource.type, new, old or {})) if one not in had]
+        denied = set(_denials(new))
+        return opened + [one for one in dict.fromkeys(_denials(old or {})) if one not in denied and _is_known(new, one)]
 
     if not (found := gained(old, new)):
         return []
@@ -120,6 +162,24 @@ def _exposures(kind: str, values: dict[str, Any], former: dict[str, Any] | None)
             is_off |= value is None and entry.on is True and was_on
             if is_off and (was_on or (entry.at_creation and not former)):
                 yield Exposure(f"switches protection off: {path} = {spelled(value)}", top)
+
+
+def _denials(values: dict[str, Any]) -> Iterator[Exposure]:
+    for path, value in _scalars(values):
+        for statement in _at(_parsed(value), "Statement") if isinstance(value, str) and '"Deny"' in value else ():
+            for action in _at(statement, "Action") if _at(statement, "Effect") == ["Deny"] else ():
+                yield Exposure(f"no longer denies {_word(action)}", (path.partition(".")[0],))
+
+
+def _is_known(values: dict[str, Any], exposure: Exposure) -> bool:
+    return not has_unknown(values.get(exposure.attributes[0]))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _scalars(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -174,10 +234,7 @@ def _open_ports(firewall: Firewall, values: dict[str, Any]) -> Iterator[Exposure
 
 
 def _in_policy(text: str) -> Iterator[str]:
-    try:
-        policy = json.loads(text)
-    except (ValueError, RecursionError):
-        return
+    policy = _parsed(text)
     for binding in _at(policy, "bindings"):
         for member in _at(binding, "members"):
             yield f"gives {_word(binding.get('role'))} to {_principal(member)}"

@@ -10,7 +10,7 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.plan.addresses import block_address
 from tfsift.plan.values import UNKNOWN, member_key
-from tfsift.review.dangers import dangers_of
+from tfsift.review.dangers import dangers_of, loss_of
 from tfsift.review.review import Review
 from tfsift.review.roots import Root
 
@@ -66,7 +66,8 @@ class Entry:
             return []
         if self.is_rename:
             old, new = self.members
-            return [(old, f"this destroys it and recreates it as {new.address}; it looks like a rename")]
+            text = f"this destroys it{loss_of(old.rows[0])}, and recreates it as {new.address}; it looks like a rename"
+            return [(old, text)]
         found = ((member, dangers_of(member.review._context, member.rows)) for member in self.members)
         return [(member, text) for member, by_row in found for texts in by_row.values() for text in texts]
 

@@ -8,14 +8,13 @@ import msgspec
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
-from tfsift.classify.folding import follows_its_source
 from tfsift.classify.rules.drift import AREAS
 from tfsift.classify.rules.equivalent import spelling_of
 from tfsift.classify.subject import Subject
 from tfsift.plan.diff import ResourceDiff, leaf_differences
 from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value
-from tfsift.plan.model import action_of
-from tfsift.plan.paths import Key, format_path
+from tfsift.plan.model import action_of, planned_values
+from tfsift.plan.paths import Key, format_path, value_at
 from tfsift.plan.values import same
 from tfsift.providers import schemas
 from tfsift.providers.catalog import matches
@@ -60,19 +59,25 @@ def _of_resource(
     moves = ResourceDiff(drift, None, knowledge.shape).differences()
     planned = {row.steps for row in rows if row.steps}
     above_planned = {steps[:length] for steps in planned for length in range(1, len(steps))}
-    diff = None
+    moved = {move.steps for move in moves}
+    diff, after = ResourceDiff(resource, drift, knowledge.shape), planned_values(resource)
     for move in moves:
         steps, old, new = move.steps, move.live, move.config
         if steps in above_planned or any(steps[:length] in planned for length in range(1, len(steps) + 1)):
             continue
-        sources = knowledge.traits(move.attribute).derived_from
-        if (move.key is None and not (old or new)) or (sources and follows_its_source(move, sources, moves)):
+        if move.key is None and not (old or new):
             continue
-        diff = diff or ResourceDiff(resource, drift, knowledge.shape)
+        sources = knowledge.traits(move.attribute).derived_from if move.key is not None else ()
+        if any((*steps[:-2], name, steps[-1]) in moved for name in sources):  # `tags_all` after `tags`
+            continue
         # As if the configuration asked for what the state had, which is how the rules see drift.
         difference = msgspec.structs.replace(move, state=old, live=new, config=old)
         subject = Subject(context, diff, knowledge, difference)
-        if not (subject.drifted and same(diff.config(steps), new)) or _is_bookkeeping(subject) or spelling_of(subject):
+        if (
+            not (subject.drifted and same(value_at(after, steps), new))
+            or _is_bookkeeping(subject)
+            or spelling_of(subject)
+        ):
             continue
         declared = context.declared(resource.address)
         is_ignored = bool(declared and context.from_source(lambda: declared.declaration.already_ignores(steps)))  # noqa: B023
