@@ -106,7 +106,7 @@ def test_one_edit_of_many_instances_is_one_entry_that_names_them_all(tmp_path):
     source = 'resource "example_thing" "a" {\n  count = 30\n  size  = 2\n}\n'
     instances = [resource(f"example_thing.a[{n}]", {"size": 5 if n == 7 else 1}, {"size": 2}) for n in range(30)]
     lines = texts(Overview.of(review(tmp_path, plan(*instances), source)))
-    assert lines[0] == "30 × example_thing.a[*]  [real: edit]  main.tf:3"
+    assert lines[0] == "30 × example_thing.a[*]  [real: edit]  main.tf:3  (assumed)"
     assert lines[-3:] == ["size = 1 → 2", "where * is 7", "size = 5 → 2"]
     named = [key for line in lines if line.startswith("where") for key in line[len("where * is ") :].split(", ")]
     assert sorted(map(int, named)) == list(range(30))
@@ -127,7 +127,11 @@ def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):
     roots = [Root(name, review(tmp_path / name, edit)) for name in ("prod", "test")] + [Root("dev", None, "No init.")]
     overview, gate = Overview(roots), Gate(())
     outcome = gate.decide(roots)
-    assert texts(overview) == ["2 × *:example_thing.a  [real: edit]", "size = 1 → 2", "where * is prod, test"]
+    assert texts(overview) == [
+        "2 × *:example_thing.a  [real: edit]  (assumed)",
+        "size = 1 → 2",
+        "where * is prod, test",
+    ]
     assert str(outcome) == "The check fails as planning failed in dev."
     assert "- `dev`: FAILED. No init." in markdown_report(overview, gate, outcome)
     report = json.loads(json_report(overview, outcome))

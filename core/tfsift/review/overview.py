@@ -100,6 +100,13 @@ class Overview:
         return [_in(root, notice) for root, review in self.reviewed for notice in review.notices]
 
     @property
+    def limits(self) -> list[str]:
+        """The notices, less those of renames where entries show them."""
+        if not any(entry.is_rename for section in self.sections for entry in section.entries):
+            return self.notices
+        return [_in(root, notice) for root, review in self.reviewed for notice in review._limits]
+
+    @property
     def warnings(self) -> list[str]:
         """What the binary warned of, where tfsift ran the plan."""
         found = ((root, review, text) for root, review in self.reviewed for text in review._context.plan.warnings)

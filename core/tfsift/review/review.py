@@ -51,8 +51,11 @@ class Review:
     @cached_property
     def notices(self) -> tuple[str, ...]:
         """Likely renames, and what limits this review: a partial plan, no source or schemas, expired acceptances."""
-        limits = notices(self._context, self.changes, self._settings, self._today)
-        return tuple(map(self.scrub, (*renames(self._situation), *limits)))
+        return (*map(self.scrub, renames(self._situation)), *self._limits)
+
+    @cached_property
+    def _limits(self) -> tuple[str, ...]:
+        return tuple(map(self.scrub, notices(self._context, self.changes, self._settings, self._today)))
 
     @cached_property
     def unplanned(self) -> tuple[Change, ...]:

@@ -1,7 +1,7 @@
 """An entry as lines: its heading, its values, and the evidence."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
@@ -88,8 +88,15 @@ def _notes(member: Member, row: Change) -> Iterator[str]:
         yield f"Suggested: {mark.remedy}."
     if (reason := review.accepted(row)) is not None:
         yield f"Accepted: {reason}"
-    if commit := row.commit:
-        yield f'{commit.id[:7]} "{commit.subject}" ({commit.author}, {commit.date})'
+
+
+def commit_lines(entries: Iterable[Entry], depth: int = 0) -> Iterator[Line]:
+    """What the ids in the entries' headings stand for, oldest first."""
+    members = (member for entry in entries if not entry.is_ended for member in entry.members)
+    commits = {row.commit: member.review for member in members for row in member.rows if row.commit}
+    for commit in sorted(commits, key=lambda one: one.date):
+        text = f'{commit.id[:7]} "{commit.subject}" ({commit.author}, {commit.date})'
+        yield Line(SAME, depth, commits[commit].scrub(text), Role.NOTE)
 
 
 def _pieces(member: Member, unfolded: bool) -> list[_Piece]:
@@ -141,8 +148,12 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     rows, count = entry.members[0].rows, len(entry.members)
     action = rows[-1].action
     names = [member.address.removeprefix(within) for member in entry.members]
+    commits = [row.commit.id[:7] for row in entry.changes if row.commit and not entry.is_ended]
+    # A plain edit's evidence is left out, but not that it is only assumed.
+    evidence = listed(list(dict.fromkeys(commits))) or "(assumed)" * any("is assumed" in row.why for row in rows)
     if entry.is_rename:
-        return Line(SIGNS["replace"], 0, f"{names[0]} → {names[1]}  (destroy and create)", Role.HEADING)
+        text = f"{names[0]} → {names[1]}  (destroy and create)  {evidence}"
+        return Line(SIGNS["replace"], 0, text.rstrip(), Role.HEADING)
     if entry.is_ended and rows[0].path:
         names[0] += f" {entry.members[0].review.scrub(rows[0].path)}"
     if count > 1:
@@ -153,16 +164,20 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     verdicts = (f"{row.verdict}: {row.cause}" for row in rows)
     places = listed(list(map(str, entry.set_at))) if entry.set_at else ""
     what = f"{names[0]} ({', '.join(dict.fromkeys(words))})" if words else names[0]
-    parts = [what, f"[{', '.join(dict.fromkeys(verdicts))}]", places]
+    parts = [what, f"[{', '.join(dict.fromkeys(verdicts))}]", places, evidence]
     return Line(
         SIGNS.get("update" if action == "drift" else action, "?"), 0, "  ".join(filter(None, parts)), Role.HEADING
     )
 
 
-def entry_lines(entry: Entry, unfolded: bool = False, within: str = "") -> Iterator[Line]:
+def entry_lines(entry: Entry, unfolded: bool = False, within: str = "", with_commits: bool = True) -> Iterator[Line]:
     yield heading_of(entry, within)
-    if entry.is_ended:
-        return
+    if not entry.is_ended:
+        yield from _body(entry, unfolded, within)
+        yield from commit_lines([entry], 1) if with_commits else ()
+
+
+def _body(entry: Entry, unfolded: bool, within: str) -> Iterator[Line]:
     if entry.is_rename:
         old, new = entry.members
         context = old.review._context

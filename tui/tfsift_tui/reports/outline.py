@@ -10,7 +10,7 @@ from tfsift.review.entries import Entry
 from tfsift.review.gate import Gate, Outcome
 from tfsift.review.overview import Overview, Part, Section
 from tfsift.review.roots import totals_of
-from tfsift.review.telling import entry_lines
+from tfsift.review.telling import commit_lines, entry_lines
 from tfsift.words import counted, listed
 from tfsift_tui.reports import wording
 from tfsift_tui.visible import visible
@@ -56,7 +56,7 @@ def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
 def alerts(overview: Overview) -> Iterator[tuple[str, str]]:
     yield from (("Failed check", text) for text in overview.failed_checks)
     yield from (("Warning", text) for text in overview.warnings)
-    yield from (("Note", text) for text in overview.notices)
+    yield from (("Note", text) for text in overview.limits)
 
 
 def dangers(overview: Overview) -> Iterator[Danger]:
@@ -71,14 +71,17 @@ def dangers(overview: Overview) -> Iterator[Danger]:
 
 
 def blocks(section: Section) -> Iterator[tuple[Entry, list[Line]]]:
-    """Each entry with its lines, under a line for its module if that has several."""
+    """Each entry with its lines, under a line for its module if that has several. The first lists the commits."""
     sizes = Counter(entry.module for entry in section.entries if not entry.dangers)
-    current = ""
+    current, commits = "", list(commit_lines(section.entries))
     for entry in section.entries:
         module = entry.module if not entry.dangers and sizes[entry.module] > 1 else ""
-        lines = [line._replace(depth=line.depth + bool(module)) for line in entry_lines(entry, within=module)]
-        yield entry, [Line(" ", 0, f"{module[:-1]}:", Role.HEADING)] * (module not in ("", current)) + lines
-        current = module
+        lines = [
+            line._replace(depth=line.depth + bool(module))
+            for line in entry_lines(entry, within=module, with_commits=False)
+        ]
+        yield entry, commits + [Line(" ", 0, f"{module[:-1]}:", Role.HEADING)] * (module not in ("", current)) + lines
+        current, commits = module, []
 
 
 def plain(line: Line) -> str:
