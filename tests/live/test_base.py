@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.builders import write_files
+from tests.builders import here, write_files
 from tests.live.spying import Spy
 from tests.live.stage import Stage
 from tests.live.test_verify import BINARIES, checksums
@@ -94,3 +94,32 @@ def test_the_base_gets_its_own_modules_and_providers(monkeypatch):
         since = {row.address.split(".")[1]: row.since_base for row in compared.changes}
         assert since == {"kept": "standing", "bumped": "introduced"}
         assert ([row.address for row in compared.ended], checksums(stage.root)) == (["random_id.dropped"], before)
+
+
+def unknowns(word):
+    values = {
+        "joined": '"${timestamp()}-WORD"',
+        "hashed": 'sha1("${timestamp()}-WORD")',
+        "dated": "formatdate(\"YYYY-MM-DD hh:mm:ss 'WORD'\", plantimestamp())",
+        "upstream": '"WORD"',
+        "follower": "terraform_data.upstream.output",
+        "same": '"${timestamp()}-same"',
+        "same_follower": "terraform_data.same.output",
+    }
+    outputs = "".join(
+        f'output "{name}" {{\n  value = terraform_data.{name}.output\n}}\n' for name in ("joined", "same")
+    )
+    return "".join(block(name, value.replace("WORD", word)) for name, value in values.items()) + outputs
+
+
+def test_an_edit_behind_an_unknown_value_is_introduced_and_no_ignore_of_it_is_verified(monkeypatch):
+    with Stage({"main.tf": unknowns("base"), "applied/main.tf": unknowns("applied")}) as stage:
+        monkeypatch.setattr("os.environ", stage.env)
+        write_files(stage.root, {"main.tf": unknowns("branch")})
+        project = Project(stage.root)
+        review = project.compare(project.review(), "HEAD")
+        standing = {row.address for row in review.changes if row.since_base == "standing"}
+        assert standing == {"terraform_data.same", "terraform_data.same_follower", "output.same"}
+        for name in ("joined", "hashed", "same"):
+            result = project.verify(review, review.patch([here(f"terraform_data.{name}", "input")]))
+            assert (result.status == "verified") == (name == "same"), result.summary

@@ -105,6 +105,9 @@ class Context:
         """The source's value if nothing that it refers to were replaced; with no `steps`, that of the whole block."""
 
         def read() -> Value | None:
+            root = self.configuration.root
+            if address.startswith("output.") and (output := root.module.declarations.get(tuple(address.split(".")))):
+                return self.today.value(output.value("value"), self.today.module_scope(root))
             parsed = parse_address(address)
             return parsed and (self.given(self.today, parsed, steps) if steps else self.today.arguments(parsed))
 
