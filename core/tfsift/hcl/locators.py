@@ -14,7 +14,7 @@ Steps = tuple[str | int, ...]
 class Locator(NamedTuple):
     path: Path
     header: tuple[str, ...]
-    """The type and labels of a top-level block; none in a variable file."""
+    """The type and labels of a top-level block; none in a file that is one body."""
     steps: Steps
     """An attribute's name; a nested block's type and then its index; an object's key; the index of a list's element,
     of a function's argument or of a conditional's part. Parentheses take no step."""
@@ -42,6 +42,11 @@ class Member(NamedTuple):
 
 def is_variable_file(path: Path) -> bool:
     return path.name.endswith((".tfvars", ".tfvars.json"))
+
+
+def is_one_body(path: Path) -> bool:
+    """Whether a file has attributes at its top, as a variable file and Terragrunt's files do."""
+    return is_variable_file(path) or path.suffix == ".hcl"
 
 
 def ungrouped(node: Node) -> Node:
@@ -92,7 +97,7 @@ def descend(top: Block, steps: Steps) -> tuple[list[Member], Steps]:
 
 def top_blocks(file: SourceFile) -> dict[tuple[tuple[str, ...], int], Block]:
     """By a locator's `header` and `nth`."""
-    if is_variable_file(file.path):
+    if is_one_body(file.path):
         return {((), 0): file.body}
     seen: dict[tuple[str, ...], int] = {}
     found = {}
@@ -106,7 +111,7 @@ def top_blocks(file: SourceFile) -> dict[tuple[tuple[str, ...], int], Block]:
 def locator_of(block: Block, steps: Steps = ()) -> Locator:
     """For a path in a top-level block. The path need not exist yet."""
     file, header = block.file, (block.type, *block.labels)
-    if is_variable_file(file.path):
+    if is_one_body(file.path):
         return Locator(file.path, (), steps)
     is_unique = block.type in ("resource", "data", "module", "variable", "output")
     earlier = () if is_unique else (one for one in file.blocks if one.start < block.start)
@@ -118,7 +123,7 @@ def locate(file: SourceFile, target: Block | e.Expression) -> Locator | None:
     if isinstance(target, e.Expression) and target.data is not file.data and target.data != file.data:
         return None
     start = target.brace if isinstance(target, Block) and file.is_json else target.start
-    tops = [file.body] if is_variable_file(file.path) else file.blocks
+    tops = [file.body] if is_one_body(file.path) else file.blocks
     for top in tops[: bisect_right(tops, start, key=lambda block: block.start)][-1:]:
         steps = () if top is target else next(_ways(top, start, target.end), None)
         return None if steps is None else locator_of(top, steps)

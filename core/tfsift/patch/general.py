@@ -10,7 +10,7 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.hcl.edits import Splice, encoded, spliced
 from tfsift.hcl.layout import realigned
-from tfsift.hcl.locators import descend, is_variable_file, top_blocks
+from tfsift.hcl.locators import descend, is_one_body, top_blocks
 from tfsift.hcl.mask import BOM, Span
 from tfsift.hcl.setters import Edit, edited
 from tfsift.hcl.source import Attribute, Block, SourceFile
@@ -81,7 +81,7 @@ def replace(draft: Draft, ranges: Iterable[ReplaceText]) -> None:
             if (previous and one.start < previous.end) or (not previous and draft.read(target) != file.data):
                 raise _clash(draft.configuration, path, one.start)
         new = spliced(file.data, [Splice(one.start, one.end, encoded(file, one.text)) for one in some])
-        if not file.is_json and (is_source_name(path.name) or is_variable_file(path)):
+        if not file.is_json and (is_source_name(path.name) or is_one_body(path)):
             new = BOM * new.startswith(BOM) + realigned(file.data.removeprefix(BOM), new.removeprefix(BOM))
         draft.write(target, new)
 
