@@ -12,6 +12,10 @@ from tfsift.plan.format import ResourceChange
 from tfsift.plan.paths import Steps
 
 
+def rooted(root: str, address: str) -> str:
+    return address if root == "." else f"{root}:{address}"
+
+
 class Upstream(NamedTuple):
     address: str
     attribute: str | None
@@ -101,6 +105,15 @@ class Change(Struct, eq=False, gc=False):
     def key(self) -> tuple[str, str]:
         """What identifies the row from one plan to the next."""
         return self.address, self.path or f"({self.action}{self.deposed or ''})"
+
+    @property
+    def full_address(self) -> str:
+        return rooted(self.root, self.address)
+
+    @property
+    def full_key(self) -> tuple[str, str]:
+        """`key`, among the rows of several roots."""
+        return self.full_address, self.key[1]
 
     @property
     def destroys(self) -> bool:

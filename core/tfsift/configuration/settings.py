@@ -1,14 +1,17 @@
-"""`.tfsift.toml`: global rules and accepted changes. People edit it, so tfsift only ever appends to it."""
+"""`.tfsift.toml`: roots, global rules and accepted changes. People edit it, so tfsift only ever appends to it."""
 
 import datetime
 import json
 import re
 import tomllib
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
 from tfsift.plan.paths import parse_path
 from tfsift.providers.catalog import known_issue_ids
@@ -42,10 +45,21 @@ class Acceptance(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
     reason: str
     expires: datetime.date | None = None
     """The last day on which it holds."""
+    root: str = ""
+    """The `name` of the one root for which it holds, where a folder is several."""
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.address, self.path, self.cause, self.action, self.expires
+        return self.address, self.path, self.cause, self.action, self.expires, self.root
+
+
+class ListedRoot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    path: str
+    """From the top of the repository. It may be a pattern."""
+    name: str = ""
+    workspace: str = ""
+    var_files: tuple[str, ...] = ()
+    data_dir: str = ""
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,11 +68,15 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Known issues of the catalog to switch off, by id."""
     rule: tuple[Rule, ...] = ()
     accept: tuple[Acceptance, ...] = ()
+    root: tuple[ListedRoot, ...] = ()
+    exclude: tuple[str, ...] = ()
+    discover: bool = True
+    """Without it, the roots are those listed and no others."""
 
 
 def _problem(text: str, where: str, word: str, cause: str, next_step: str) -> TfsiftError:
     """An error at the line of `word`, in the table that `where` names, such as `rule[1]`."""
-    table = re.search(r"(rule|accept)\[(\d+)\]", where)
+    table = re.search(r"(rule|accept|root)\[(\d+)\]", where)
     starts = [m.start() for m in re.finditer(rf"^[ \t]*\[\[\s*{table[1]}\s*\]\]", text, re.M)] if table else []
     start = starts[int(table[2])] if table and int(table[2]) < len(starts) else 0
     found = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(word)}(?![\w-])", re.M).search(text, start) if word else None
@@ -75,7 +93,8 @@ def _nearest(word: str, choices: Any) -> str:
 
 def _invalid(text: str, error: msgspec.ValidationError) -> TfsiftError:
     message, _, where = str(error).partition(" - at ")
-    shape = Rule if "rule[" in where else Acceptance if "accept[" in where else Settings
+    tables: dict[str, type[Struct]] = {"rule[": Rule, "accept[": Acceptance, "root[": ListedRoot}
+    shape = next((shape for name, shape in tables.items() if name in where), Settings)
     if unknown := re.search(r"unknown field `(.*)`", message):
         return _problem(
             text, where, unknown[1], f"`{unknown[1]}` is not a setting", _nearest(unknown[1], shape.__struct_fields__)
@@ -84,6 +103,25 @@ def _invalid(text: str, error: msgspec.ValidationError) -> TfsiftError:
     return _problem(text, where, field[1] if field else "", message, "Correct it; docs/formats.md describes the file.")
 
 
+def settings_in(files: Files, folder: Path, top: Path) -> Settings:
+    try:
+        return read_settings(files.read(files.real(folder / FILE_NAME)))
+    except TfsiftError as error:
+        where = "" if folder == top else f"{folder.relative_to(top).as_posix()}/"
+        raise TfsiftError(where * error.cause.startswith(FILE_NAME) + error.cause, error.next_step) from None
+
+
+def settings_for(files: Files, folder: Path, top: Path, label: str = "") -> Settings:
+    """A root's own file, with the rules of every such file above it in the repository."""
+    found = [settings_in(files, one, top) for one in (folder, *folder.parents) if one.is_relative_to(top)]
+    return Settings(
+        disable=tuple(name for one in found for name in one.disable),
+        rule=tuple({rule.identity: rule for one in reversed(found) for rule in one.rule}.values()),
+        accept=tuple(one for one in found[0].accept if one.root in ("", label)),
+    )
+
+
+@lru_cache(maxsize=8)  # every root reads the file at the top
 def read_settings(data: bytes | None) -> Settings:
     if not data:
         return Settings()

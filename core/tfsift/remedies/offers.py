@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from tfsift.classify.change import Change
+from tfsift.classify.change import Change, rooted
 from tfsift.remedies.intents import Intent
 
 
@@ -35,6 +35,13 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     """For accept: the last day on which it holds."""
     to: str | None = None
     """For a move: the new address."""
+    root: str = "."
+    """As in `Change.root`."""
+
+    @property
+    def spot(self) -> tuple[str, str | None]:
+        """A row has at most one mark of its own."""
+        return rooted(self.root, self.address), self.path
 
 
 @dataclass(frozen=True, eq=False)

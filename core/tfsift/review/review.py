@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
@@ -28,8 +30,11 @@ if TYPE_CHECKING:
 class Review:
     """Get one from `Project.review`. It never changes: for new source or a new plan, get another."""
 
-    def __init__(self, context: Context, changes: Sequence[Change], settings: Settings, today: datetime.date) -> None:
-        self.changes: tuple[Change, ...] = tuple(changes)
+    def __init__(
+        self, context: Context, changes: Sequence[Change], settings: Settings, today: datetime.date, root: str = "."
+    ) -> None:
+        self._root = root
+        self.changes: tuple[Change, ...] = self._rooted(changes)
         self.base: str | None = None
         """The name of what `Project.compare` set the rows' `since_base` by."""
         self.ended: tuple[Change, ...] = ()
@@ -42,9 +47,19 @@ class Review:
         self._offers: dict[Mark, Offer | Refusal] = {}
         self._suggestions = Suggestions(self._situation)
 
+    def _rooted(self, changes: Iterable[Change]) -> tuple[Change, ...]:
+        rows = tuple(changes)
+        for row in rows if self._root != "." else ():
+            row.root = self._root
+        return rows
+
+    def _own(self, mark: Mark) -> Mark:
+        return mark if mark.root == self._root else replace(mark, root=self._root)
+
     def _against(self, base: "Base") -> "Review":
         changes, ended = base.compare(self._context, self.changes)
-        review = Review(self._context, changes, self._settings, self._today)
+        review = Review(self._context, changes, self._settings, self._today, self._root)
+        ended = self._rooted(ended)
         review.base, review.ended, review.refreshed, review._base = base.name, ended, self.refreshed, base
         return review
 
@@ -65,7 +80,7 @@ class Review:
         from tfsift.review.unplanned import unplanned
 
         with reading_values(self._context.plan.name):
-            return tuple(unplanned(self._context, self._situation.by_address))
+            return self._rooted(unplanned(self._context, self._situation.by_address))
 
     def scrub(self, text: str) -> str:
         """`text` without the plan's secrets. Pass addresses, paths and evidence through it before showing them."""
@@ -104,18 +119,18 @@ class Review:
 
     def choices(self, remedy: Remedy, change: Change) -> tuple[Mark, ...]:
         """The marks that a remedy can make of a row: none where it does not apply, several where a person picks."""
-        return tuple(REMEDIES[remedy].choices(self._situation, change))
+        return tuple(map(self._own, REMEDIES[remedy].choices(self._situation, change)))
 
     def certain(self, remedy: Remedy) -> tuple[Mark, ...]:
         """All of a remedy's marks that need no choice, for its `all_flag`."""
         find = REMEDIES[remedy].certain
-        return tuple(find(self._situation)) if find else ()
+        return tuple(map(self._own, find(self._situation))) if find else ()
 
     def fix(self, change: Change) -> Mark | None:
         """The best of the marks that would make the source true."""
         fixes = (entry for entry in REMEDIES.values() if entry.is_fix)
         marks = (mark for entry in fixes for mark in (entry.fixes or entry.choices)(self._situation, change))
-        return next((mark for mark in marks if isinstance(self.offer(mark), Offer)), None)
+        return next((mark for mark in map(self._own, marks) if isinstance(self.offer(mark), Offer)), None)
 
     def set_at(self, change: Change) -> SetAt | None:
         """Where a person would edit the row's value, or the block of a row with no path."""
@@ -124,7 +139,8 @@ class Review:
         return set_at(self._context, change)
 
     def suggested(self, change: Change) -> Mark | None:
-        return self._suggestions.for_row(change) if self._context.configuration.has_source else None
+        mark = self._suggestions.for_row(change) if self._context.configuration.has_source else None
+        return mark and self._own(mark)
 
     def suggestions(self) -> tuple[Mark, ...]:
         return tuple(dict.fromkeys(filter(None, map(self.suggested, self.changes))))

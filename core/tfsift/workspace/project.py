@@ -4,7 +4,7 @@ import contextlib
 import datetime
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +27,7 @@ from tfsift.workspace.arguments import plan_options
 from tfsift.workspace.disk import Disk, NoFiles, read_if_there, repository_of
 from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, read_plan, run_plan
 from tfsift.workspace.reviewing import review_of
+from tfsift.workspace.role import Role
 from tfsift.workspace.schema_cache import SchemaCache
 from tfsift.workspace.store import SavedMark, Store
 
@@ -61,15 +62,21 @@ def _without_secrets(review: Review, marks: Iterable[Mark]) -> Iterable[Mark]:
     """A mark that names its row by a secret cannot be stored."""
     for mark in marks:
         if all(review.scrub(name) == name for name in (mark.address, mark.path, mark.prefix, mark.to) if name):
-            yield msgspec.structs.replace(mark, reason=mark.reason and review.scrub(mark.reason))
+            yield msgspec.structs.replace(mark, root=".", reason=mark.reason and review.scrub(mark.reason))
 
 
 class Project:
     """`binary` names terraform or tofu; `plan_arguments` go to every plan that tfsift runs."""
 
     def __init__(
-        self, root: str | os.PathLike[str] = ".", binary: str | None = None, plan_arguments: Sequence[str] = ()
+        self,
+        root: str | os.PathLike[str] = ".",
+        binary: str | None = None,
+        plan_arguments: Sequence[str] = (),
+        *,
+        _role: Role | None = None,
     ) -> None:
+        self._role = _role or Role()
         self.root = Path(os.path.realpath(root))
         if not self.root.is_dir():
             raise TfsiftError(f"{root} is not a folder.", "Give -C the folder of the root module.")
@@ -77,19 +84,23 @@ class Project:
         self.messages: list[str] = []
         """What tfsift repaired or set aside on its own, for the user to read."""
         self._binary_name = binary or os.environ.get("TFSIFT_BINARY") or None
-        self._data_dir = Path(os.path.realpath(self.root / (os.environ.get("TF_DATA_DIR") or ".terraform")))
+        self._data_dir = Path(os.path.realpath(self.root / (self._env.get("TF_DATA_DIR") or ".terraform")))
         self._loaded: WeakKeyDictionary[Review, Loaded] = WeakKeyDictionary()
         self._schemas: Schemas | None = None
         self._last_base: tuple[object, Base] | None = None
 
     @property
+    def _env(self) -> Mapping[str, str]:
+        return {**os.environ, **self._role.env} if self._role.env else os.environ
+
+    @property
     def workspace(self) -> str:
         selected = (read_if_there(self._data_dir / "environment") or b"").decode(errors="replace").strip()
-        return os.environ.get("TF_WORKSPACE") or selected or "default"
+        return self._env.get("TF_WORKSPACE") or selected or "default"
 
     @property
     def _store(self) -> Store:
-        return Store(self.root, self.workspace, self.messages)
+        return Store(self.root, "-".join(filter(None, (self.workspace, self._role.label))), self.messages)
 
     @cached_property
     def _cancellation(self) -> "Cancellation":
@@ -115,14 +126,15 @@ class Project:
             find_binary(self._binary_name, self._prefers_tofu()),
             plan_options(self.plan_arguments, os.environ),
         )
-        return Binary(path, self.root, cancellation or self._cancellation, options, os.environ)
+        return Binary(path, self.root, cancellation or self._cancellation, options, self._env)
 
     def configuration(self, plan: Plan | None = None) -> Configuration:
         opentofu = plan.is_opentofu if plan and plan.is_opentofu is not None else self._prefers_tofu()
         options = plan_options(self.plan_arguments, os.environ)
         named = (os.path.realpath(self.root / one.value) for one in options if one.name == "var-file" and one.value)
         run = Run(self.workspace, tuple(map(Path, named)))
-        return Configuration(self.root, Disk(), opentofu, repository_of(self.root), self._data_dir, run)
+        repository = repository_of(self.root) or self._role.top
+        return Configuration(self.root, Disk(), opentofu, repository, self._data_dir, run, self._role.parsed)
 
     def review(
         self,
@@ -214,7 +226,9 @@ class Project:
     def _classified(self, loaded: Loaded, is_new: bool, history: bool = True) -> Review:
         configuration = self.configuration(loaded.plan)
         state_file = local_state(self.root, self.workspace)
-        review = review_of(loaded, configuration, self._schemas, is_new, self._store if history else None, state_file)
+        store = self._store if history else None
+        with self._role.reviewing:
+            review = review_of(loaded, configuration, self._schemas, is_new, store, state_file, self._role)
         self._loaded[review], review.refreshed = loaded, loaded.refreshed or loaded.started
         return review
 
@@ -226,7 +240,7 @@ class Project:
             if rows and (
                 saved.real or not any(row.verdict is Verdict.REAL and row.path == saved.mark.path for row in rows)
             ):
-                fitting.append(saved.mark)
+                fitting.append(review._own(saved.mark))
         return tuple(fitting)
 
     def save_marks(self, review: Review, add: Iterable[Mark] = (), remove: Iterable[Mark] = ()) -> None:

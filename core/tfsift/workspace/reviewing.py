@@ -17,6 +17,7 @@ from tfsift.review.review import Review
 from tfsift.workspace.disk import repository_of
 from tfsift.workspace.plans import Loaded
 from tfsift.workspace.remembering import classify_with_history
+from tfsift.workspace.role import Role
 from tfsift.workspace.store import Store
 
 
@@ -27,10 +28,12 @@ def review_of(
     is_new: bool,
     store: Store | None,
     state_file: Path,
+    role: Role,
 ) -> Review:
     """With no `store`, earlier plans are neither read nor recorded."""
-    settings_file = configuration.files.real(configuration.folder / settings.FILE_NAME)
-    chosen = settings.read_settings(configuration.files.read(settings_file))
+    top = repository_of(configuration.folder) or role.top or configuration.folder
+    top = top if configuration.folder.is_relative_to(top) else configuration.folder
+    chosen = settings.settings_for(configuration.files, configuration.folder, top, role.label)
     context = Context(loaded.plan, configuration, schemas or Schemas(), frozenset(chosen.disable))
     with reading_values(loaded.plan.name), _with_past(context):
         if is_new:
@@ -40,7 +43,7 @@ def review_of(
         else:
             changes = classify(context)
         context.secrets  # noqa: B018 - read now, so that a broken value is reported here
-    return Review(context, changes, chosen, datetime.date.today())
+    return Review(context, changes, chosen, datetime.date.today(), role.name)
 
 
 @contextmanager
