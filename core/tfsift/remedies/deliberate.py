@@ -90,9 +90,11 @@ def sets_key(situation: Situation, declared: Declared, steps: Steps, pattern: Ke
     """Whether a block, in one call of its module, puts a matching key into the map at `steps`."""
     if not declared.declaration.mentions(str(steps[0])):
         return False
-    keys, unknown = planned_keys(situation, situation.plan.by_block.get(declared.address, []), steps)
+    instances = situation.plan.by_block.get(declared.address, [])
+    keys, unknown = situation.context.once(("keys", declared, steps), lambda: planned_keys(situation, instances, steps))
+    matching = filter(pattern.matches, keys) if pattern.is_prefix else keys & {pattern.text}
     # A key that the block ignores is in the planned value whether or not the block sets it.
-    if any(pattern.matches(key) and not declared.declaration.already_ignores((*steps, Key(key))) for key in keys):
+    if any(not declared.declaration.already_ignores((*steps, Key(key))) for key in matching):
         return True
     switched_off = declared.address not in situation.plan.by_block and written_somewhere(situation, pattern)
     if not (unknown or switched_off) or declared.declaration.already_ignores((*steps, Key(pattern.text))):

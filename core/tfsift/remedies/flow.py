@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tfsift.configuration.declarations import dynamic_blocks
@@ -73,14 +74,14 @@ def _reads_alias(situation: Situation, declared: Declared, block: Block, at: int
     return False
 
 
-def _argument(declared: Declared, steps: Steps) -> tuple[Steps, e.Expression | None] | None:
-    """The argument that holds a path, with its expression if it is set. None where blocks make up the value."""
+def _argument(declared: Declared, steps: Steps) -> tuple[Steps, e.Expression | None]:
+    """The argument that holds a path, with its expression if it is set. No path where blocks make up the value."""
     block, at = declared.declaration.holder(str(steps[0])), 0
     while block and at < len(steps):
         name, index = str(steps[at]), steps[at + 1] if steps[at + 1 :] else None
         inner = block.blocks(name) if isinstance(index, int) or not block.file.is_json else []
         if dynamic_blocks(block, name) or (inner and not (isinstance(index, int) and steps[at + 2 :])):
-            return None
+            return (), None
         if name in block.attributes and not inner:
             return steps[: at + 1], block.value(name)
         block, at = inner[index] if isinstance(index, int) and index < len(inner) else None, at + 2
@@ -114,15 +115,13 @@ def _configured(situation: Situation, declared: Declared, steps: Steps, written:
     return f"{convert}({code})" if convert and not code.startswith("<<") else parenthesized(code)
 
 
-def _flowing(situation: Situation, declared: Declared, steps: Steps) -> Iterator[tuple[Block, e.Reference, _Read]]:
+def _readers(situation: Situation, declared: Declared) -> Iterator[tuple[Block, e.Reference, _Read]]:
     kind, name = labels = declared.declaration.block.labels
     for block in _blocks_with(situation, declared.call.module, kind, name):
         is_repeated = any(declared.declaration.value(word) for word in ("count", "for_each"))
         for reference in references_in_block(block):
-            if reference.names[:2] == labels and not is_dependency(block, reference):
-                read = _read(block, reference, is_repeated)
-                if all(one is None or one == step for one, step in zip(read, steps, strict=False)):
-                    yield block, reference, read
+            if reference.names[:2] == labels and not (is_dependency(block, reference) or _is_trigger(block, reference)):
+                yield block, reference, _read(block, reference, is_repeated)
 
 
 def _is_trigger(block: Block, reference: e.Reference) -> bool:
@@ -147,21 +146,25 @@ def _redirect(situation: Situation, declared: Declared, names: tuple[str, ...], 
 
 def _flow(situation: Situation, declared: Declared, steps: Steps, differs: bool) -> Flow:
     intents: list[Intent] = []
-    caveats = []
-    for block, reference, read in _flowing(situation, declared, steps):
-        if _is_trigger(block, reference):
+    caveats, once = [], situation.context.once
+    for block, reference, read in once(("readers", declared.declaration), lambda: list(_readers(situation, declared))):
+        if not all(one is None or one == step for one, step in zip(read, steps, strict=False)):
             continue
         place, path = situation.configuration.place(block, reference.start), format_path(steps)
         if not read and not _reads_alias(situation, declared, block, reference.start, steps):
             if differs and block.type in ("output", "module"):
                 caveats.append(f"{place} hands on the whole object, which will hold the live {path}.")
             continue
-        argument = _argument(declared, steps)
-        names = tuple(str(step) for step in argument[0] if step != 0) if argument else ()
-        is_spelled = argument and not block.file.is_json and None not in read[: len(argument[0])]
-        code = (
-            argument and is_spelled and spelled(reference, block, names) and _configured(situation, declared, *argument)
-        )
+        argument, written = _argument(declared, steps)
+        names, code = tuple(str(step) for step in argument if step != 0), None
+        if (
+            argument
+            and not block.file.is_json
+            and None not in read[: len(argument)]
+            and spelled(reference, block, names)
+        ):
+            key = ("configured", declared.declaration, argument)
+            code = once(key, partial(_configured, situation, declared, argument, written))
         if code:
             intents = intents or _redirect(situation, declared, names, code)
             caveats.append(f"{place} gets the configured value in place of the live one, and no longer waits for it.")

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
+from tfsift.classify.roots import Cascades
 from tfsift.plan.addresses import block_address
 from tfsift.plan.diff import SET
 from tfsift.plan.paths import Steps, parse_path, starts_with
@@ -159,6 +160,7 @@ def compare(
     may_go = {key for offer in edits for key in _may_go(offer, before)}
     may_go |= {row.key for row in unpatched if row.address in unseen and row.verdict is Verdict.NOISE}
     revealed = {address for offer in edits for address in offer.reveals}
+    may_go |= {row.key for row in Cascades(unpatched).stopped_with(r for r in unpatched if r.address in revealed)}
     arrivals = {arrival for offer in edits for arrival in offer.arrivals}
     siblings: dict[str, list[Change]] = {}
     for row in unpatched:

@@ -52,6 +52,13 @@ class Moves:
             )
         self.written.check(move)
 
+    def is_possible(self, move: Move) -> bool:
+        try:
+            self.check(move)
+        except RefusedError:
+            return False
+        return True
+
     def _is_declared(self, whole: Endpoint) -> bool:
         call, (kind, _, name) = self._configuration.call(calls_of(whole[:-1])), whole[-1].partition(".")
         key = (kind, name) if kind == "module" else ("resource", kind, name)
@@ -62,12 +69,8 @@ class Moves:
             certain, planned = self.pairing.certain, self._situation.plan.by_address
             ends = ((certain.get(one.address), move.of(one.address)) for one in self.under(move.old))
             # An object with no pair may come along, if it is then destroyed all the same.
-            self._is_exact[move] = all(paired == end if paired else end not in planned for paired, end in ends)
-            try:
-                if self._is_exact[move]:
-                    self.check(move)
-            except RefusedError:
-                self._is_exact[move] = False
+            agrees = all(paired == end if paired else end not in planned for paired, end in ends)
+            self._is_exact[move] = agrees and (self.written.has(move) or self.is_possible(move))
         return self._is_exact[move]
 
     def _widest(self, old: Endpoint, new: Endpoint) -> Move:

@@ -43,10 +43,10 @@ def _warnings(moves: Moves, pairs: list[tuple[str, str]]) -> Iterator[str]:
 def move(situation: Situation, mark: Mark) -> Offer:
     asked, moves = _asked(mark), Moves.of(situation)
     situation.need_source()
+    call, written, made = moves.placed(asked)
     if moves.written.has(asked):
         return Offer(mark, "already moved", (), caveats=("The plan is older than the source: plan again.",))
     moves.check(asked)
-    call, written, made = moves.placed(asked)
     ends = [(one.address, each.of(one.address)) for each in made for one in moves.under(each.old)]
     pairs = [(old, new) for old, new in ends if new in situation.plan.by_address]
     if not pairs:
@@ -88,11 +88,11 @@ def choices(situation: Situation, row: Change) -> list[Mark]:
 
 
 def certain(situation: Situation) -> list[Mark]:
-    """One mark for each block."""
+    """One mark for each block that Terraform would take."""
     situation.need_source()
     moves = Moves.of(situation)
     firsts = (moves.placed(one)[2][0] for one in dict.fromkeys(moves.by_address.values()))
-    return [_mark(one) for one in dict.fromkeys(firsts)]
+    return [_mark(one) for one in dict.fromkeys(firsts) if moves.written.has(one) or moves.is_possible(one)]
 
 
 def renames(situation: Situation) -> list[str]:

@@ -3,7 +3,7 @@
 import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
 from tfsift.plan.paths import Steps
 from tfsift.plan.values import UNKNOWN
-from tfsift.remedies.move.endpoints import Endpoint, endpoint_of
+from tfsift.remedies.move.endpoints import Endpoint, endpoint_of, text_of
 from tfsift.remedies.move.identity import Facts, Identity, facts_of, is_remark
 from tfsift.remedies.situation import Situation
 
@@ -104,14 +104,36 @@ class Pairing:
         origins |= self._by_place(order, origins)
         return {old: new for new, old in origins.items()}
 
+    def _namesakes(self, name: str, steps: Steps, sibling: str, attribute: str) -> dict[tuple[str, ...], list[str]]:
+        """Destroyed siblings by the text around their attribute in the value of a destroyed object."""
+        found = defaultdict(list)
+        for address in self._by_type[name]:
+            end, text = endpoint_of(address), self.live[address].get(steps)
+            for other in {text_of((*end[:-2], sibling, key)) for key in (end[-1], "")} & self.live.keys():
+                if isinstance(text, str) and isinstance(part := self.live[other].get((attribute,)), str) and part:
+                    found[tuple(text.split(part))].append(other)
+        return found
+
+    def _suffixes(self) -> dict[str, str]:
+        """Objects that are all alike, such as random suffixes, told apart by the names that they went into."""
+        namesakes, found = cache(self._namesakes), {}
+        for address, waits in self._waits.items():
+            for steps, wait in waits.items():
+                if wait and wait.address in self.new and any(wait.around):
+                    index = namesakes(self.new[address].type, steps, endpoint_of(wait.address)[-2], wait.attribute)
+                    found |= {wait.address: index[wait.around][0]} if len(index.get(wait.around, ())) == 1 else {}
+        return found
+
     def _by_values(self, order: list[str]) -> dict[str, str]:
         likely: dict[str, str] = {}
         proven: set[str] = set()
         claims: Counter[str] = Counter()
         shared: dict[int, list[str]] = {}
+        suffixes = self._suffixes()
         for address in order:
             is_known = self._fill_in(address, likely)
             found, is_telling = self._candidates(address)
+            found = [suffixes[address]] if address in suffixes and found else found
             if len(found) > 1:
                 shared[id(found)] = found
             elif found and is_known:
