@@ -1,30 +1,36 @@
-"""Records the demo's plan.json from real Terraform against the mocks.
+"""Records the demo's two plans from real Terraform against the mocks.
 
-Run it from the repository's root, after any edit to the example: python -m scripts.record_demo
+Run it from the repository's root, after any edit to the example or its history: python -m scripts.record_demo
 """
 
+import json
 from pathlib import Path
 
-from tests.live.recording import record
+from tests.live.recording import without_mock_keys
+from tests.live.stage import Stage, planned
+from tfsift_tui.demo.history import BASE_PLAN, EXAMPLE, Commit, commits
 
-REPOSITORY = Path(__file__).resolve().parents[1]
-EXAMPLE = REPOSITORY / "tui/tfsift_tui/demo/example"
+OUTSIDE = Path(__file__).resolve().parents[1] / "tests/live/demo_outside.py"
 
-# The author's two real edits: the file, its text now, and its text at the last apply.
-EDITS = [
-    ("network.tf", 'Name = "platform"', 'Name = "main"'),
-    ("services.tf", "log_retention = 90", "log_retention = 30"),
-]
+
+def _check_out(stage: Stage, commit: Commit) -> None:
+    for file in stage.root.glob("*.tf"):
+        file.unlink()
+    for name, text in commit.files.items():
+        (stage.root / name).write_text(text)
 
 
 def main() -> None:
-    files = {file.relative_to(EXAMPLE).as_posix(): file.read_text() for file in EXAMPLE.rglob("*.tf")}
-    for name, now, applied in EDITS:
-        if now not in files[name]:
-            raise SystemExit(f"{name} no longer holds {now}. Update EDITS.")
-        files[f"applied/{name}"] = files[name].replace(now, applied)
-    files["outside.py"] = (REPOSITORY / "tests/live/demo_outside.py").read_text()
-    record(files, EXAMPLE / "plan.json")
+    history = commits()
+    base = [commit for commit in history if commit.branch == "main"][-1]
+    with Stage(history[0].files | {"outside.py": OUTSIDE.read_text()}, apply=False) as stage:
+        stage.deploy()
+        stage.outside("act")
+        for commit, target in ((base, BASE_PLAN), (history[-1], EXAMPLE / "plan.json")):
+            _check_out(stage, commit)
+            plan = json.loads(without_mock_keys(json.dumps(stage.plan())))
+            target.write_text(json.dumps(plan, separators=(",", ":")) + "\n")
+            print(f"{target.name}:", json.dumps(planned(plan), indent=1))
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ from tfsift.remedies.table import REMEDIES
 from tfsift.review.details import Details, Source, map_key_of
 from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, gravest_first
 from tfsift.session.batches import Batch, needs_confirmation
-from tfsift.session.files import scratch_copy
 from tfsift.session.planning import Arrival, Event, SchemasRead
 from tfsift.session.reviews import module_of
 from tfsift.session.session import Draft, Session
 from tfsift.session.state import Proof, State, is_on
 from tfsift.session.succession import News
+from tfsift.workspace.disk import scratch_folder
 from tfsift.workspace.project import OLD_PLAN_WARNING
 from tfsift.workspace.watching import Planning
 
@@ -37,5 +37,5 @@ __all__ = [
     "map_key_of",
     "module_of",
     "needs_confirmation",
-    "scratch_copy",
+    "scratch_folder",
 ]

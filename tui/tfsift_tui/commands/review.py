@@ -9,17 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfsift import Project, TfsiftError
-from tfsift.session import Session, scratch_copy
+from tfsift.session import Session
 from tfsift_tui.commands.shared import progress_line, read, session_of
+from tfsift_tui.demo.scratch import demo_session
 from tfsift_tui.visible import visible_lines
-
-_EXAMPLE = Path(__file__).parent.parent / "demo" / "example"
-
-
-@contextlib.contextmanager
-def demo_session() -> Iterator[Session]:
-    with scratch_copy(_EXAMPLE, "demo") as root:
-        yield Session(Project(root), root / "plan.json", recording=True)
 
 
 def _open_keyboard() -> int | None:

@@ -43,3 +43,8 @@ resource "aws_security_group" "web" {
     cidr_blocks = [aws_vpc.main.cidr_block]
   }
 }
+
+resource "aws_security_group" "bastion" {
+  name   = "bastion"
+  vpc_id = aws_vpc.main.id
+}

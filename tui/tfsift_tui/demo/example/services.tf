@@ -22,3 +22,7 @@ resource "aws_ssm_parameter" "db_password" {
   type  = "SecureString"
   value = var.db_password
 }
+
+resource "aws_sqs_queue" "mail" {
+  name = "mail"
+}

@@ -1,0 +1,45 @@
+"""Lays the example out in a scratch git repository."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from tfsift import Project
+from tfsift.session import Session, scratch_folder
+from tfsift_tui.demo.history import BASE_PLAN, EXAMPLE, Commit, commits
+
+
+def _git(root: Path, commit: Commit, *words: str) -> None:
+    """Apart from the user's own repository, hooks and settings."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    for role in ("AUTHOR", "COMMITTER"):
+        stamp = {"NAME": "tfsift demo", "EMAIL": "demo@example.com", "DATE": f"{commit.date}T12:00:00Z"}
+        env |= {f"GIT_{role}_{field}": value for field, value in stamp.items()}
+    subprocess.run(["git", *words], cwd=root, env=env, check=True, capture_output=True)
+
+
+def lay_out(folder: Path) -> Session:
+    """Without git the example has no history, and all else works."""
+    root, has_git = folder / "demo", shutil.which("git")
+    for commit in commits():
+        for name, text in commit.files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(text.encode())
+        if has_git:
+            if not (root / ".git").exists():
+                _git(root, commit, "init", "--template=")
+            _git(root, commit, "checkout", "-B", commit.branch)
+            _git(root, commit, "add", "--force", ".")
+            _git(root, commit, "commit", "-m", commit.subject)
+    base = shutil.copyfile(BASE_PLAN, folder / "main")  # a base is named after its file
+    return Session(Project(root), EXAMPLE / "plan.json", str(base), recording=True)
+
+
+@contextlib.contextmanager
+def demo_session() -> Iterator[Session]:
+    with scratch_folder() as folder:
+        yield lay_out(folder)
