@@ -6,7 +6,7 @@ import pytest
 
 from tests.builders import plan, project, resource, review
 from tests.classify.sketches import rows
-from tfsift.review.details import details_of
+from tfsift.review.details import three_values
 
 A, B = {"size": 1}, {"size": 2}
 REPLACE = ["delete", "create"]
@@ -100,7 +100,7 @@ def test_numbers_are_exact(tmp_path, live, config):
     file.write_text(json.dumps(document).replace('"LIVE"', live).replace('"CONFIG"', config))
     reviewed = opened.review(file)
     assert lines(reviewed) == ["update real edit"]
-    assert details_of(reviewed, reviewed.changes[0]).values[1:] == (live, config)
+    assert three_values(reviewed, reviewed.changes[0])[1:] == (live, config)
 
 
 @pytest.mark.parametrize(

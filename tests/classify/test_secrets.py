@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from tests.builders import foreign_tag, plan, project, resource
 from tests.classify.sketches import block
-from tfsift.review.details import details_of, source_of
+from tfsift.review.details import source_of, three_values
+from tfsift.review.telling import value_lines
 from tfsift_tui.cli import main
 
 # Whatever is done to the characters between them, a leak shows one of these.
@@ -71,7 +72,8 @@ def everything_shown(folder, document, source):
     assert all("example_thing" in report for report in shown)
     shown += [run("patch", *place, "--suggested"), run("patch", *place, "--split", "example_thing.this", "copy")]
     reviewed = opened.review(plan_file)
-    shown += [repr((details_of(reviewed, row), source_of(reviewed, row))) for row in reviewed.changes]
+    for row in reviewed.changes:
+        shown.append(repr((three_values(reviewed, row), value_lines(reviewed, [row]), source_of(reviewed, row))))
     return "\n".join([*shown, *(file.read_text() for file in opened.root.glob(".tfsift/*") if file.is_file())])
 
 

@@ -7,7 +7,6 @@ from tfsift.classify.change import Change
 from tfsift.diff.lines import spelled
 from tfsift.diff.resources import Trees
 from tfsift.review.review import Review
-from tfsift.review.telling import value_lines
 
 ABSENT = "–"
 
@@ -19,14 +18,6 @@ class Source(NamedTuple):
     line: int
     text: str
     is_json: bool
-
-
-class Details(NamedTuple):
-    values: tuple[str, str, str] | None
-    """State, live and configuration, each on one line; None for a row with no path."""
-    heading: str
-    lines: tuple[tuple[str, str], ...]
-    """The signs and indented texts of `value_lines`, where they say more than `values`."""
 
 
 def tool_of(review: Review) -> str:
@@ -61,11 +52,3 @@ def three_values(review: Review, change: Change) -> tuple[str, str, str] | None:
     except RecursionError:
         return None
     return state, live, config
-
-
-def details_of(review: Review, change: Change) -> Details:
-    values, lines = three_values(review, change), value_lines(review, [change])
-    if values and not change.hidden and not any(line.depth for line in lines):
-        return Details(values, "", ())
-    texts = tuple((line.sign, "  " * line.depth + line.text) for line in lines)
-    return Details(values, "contents" if values else "", texts)

@@ -1,12 +1,16 @@
 """What the library offers to tfsift's own command line and app, beside the public API. It may change in any release."""
 
+from tfsift.diff.lines import Line as DiffLine
+from tfsift.diff.lines import Role
 from tfsift.remedies.table import REMEDIES
-from tfsift.review.details import Details, Source, map_key_of
-from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, gravest_first
+from tfsift.review.details import Source, map_key_of
+from tfsift.review.entries import Entry
+from tfsift.review.overview import Part, Section
+from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Glance, Options, gravest_first
 from tfsift.session.batches import Batch, needs_confirmation
 from tfsift.session.planning import Arrival, Event, SchemasRead
 from tfsift.session.reviews import module_of
-from tfsift.session.session import Draft, Session
+from tfsift.session.session import Comparison, Draft, Session
 from tfsift.session.state import Proof, State, is_on
 from tfsift.session.succession import News
 from tfsift.workspace.disk import scratch_folder
@@ -19,16 +23,22 @@ __all__ = [
     "REMEDIES",
     "Arrival",
     "Batch",
-    "Details",
+    "Comparison",
+    "DiffLine",
     "Diffs",
     "Draft",
+    "Entry",
     "Event",
     "Facts",
+    "Glance",
     "News",
     "Options",
+    "Part",
     "Planning",
     "Proof",
+    "Role",
     "SchemasRead",
+    "Section",
     "Session",
     "Source",
     "State",

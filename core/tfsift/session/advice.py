@@ -6,10 +6,13 @@ from typing import NamedTuple
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.configuration.settings import FILE_NAME
+from tfsift.diff.lines import Line, Role, spelled
+from tfsift.diff.tree import Kind
 from tfsift.errors import TfsiftError
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
-from tfsift.review.details import Details, Source, details_of, source_of
+from tfsift.review.details import Source, source_of
+from tfsift.review.telling import entry_lines, nodes_of, value_lines
 from tfsift.session.reviews import Reviews
 
 MOST_LISTED = 200
@@ -20,14 +23,22 @@ Diffs = Sequence[tuple[str, str]]
 
 
 class Facts(NamedTuple):
-    details: Details
+    lines: Sequence[Line]
     source: Source | None
     set_at: SetAt | None
 
 
+class Glance(NamedTuple):
+    values: str
+    """Before and after, where one line holds them."""
+    hint: Mark | None
+    """The best fix, or else the suggestion."""
+
+
 class Options(NamedTuple):
     answers: Sequence[Offer | Refusal]
-    """Of the remedies that apply to the row, fixes first."""
+    """What is on offer for the row, the best fix first. A refusal here is one that vendoring would end."""
+    fix: Mark | None
     suggested: Mark | None
     previewed: Offer | None
     diffs: Diffs | TfsiftError
@@ -48,17 +59,35 @@ class Adviser:
         self._previews: dict[Mark, Diffs | TfsiftError] = {}
         self._listings: dict[int, list[Change]] = {}
 
-    def facts(self, row: Change) -> Facts:
+    def facts(self, row: Change, unfolded: bool = False) -> Facts:
         review = self._reviews.review_of(row)
-        return Facts(details_of(review, row), source_of(review, row), review.set_at(row))
+        if rename := self._reviews.layout.renames.get(row):
+            told = (line for line in entry_lines(rename, unfolded) if line.role not in (Role.HEADING, Role.NOTE))
+            lines = [line._replace(depth=line.depth - 1) for line in told]
+        else:
+            lines = value_lines(review, [row], unfolded)
+        return Facts(lines, source_of(review, row), review.set_at(row))
+
+    def glance(self, row: Change) -> Glance:
+        review, values = self._reviews.review_of(row), ""
+        name = review.scrub(row.path or "")
+        node = next((node for node in nodes_of(review, [row]) if node.name == name), None) if name else None
+        if node and node.kind is Kind.VALUE and not node.encodings:
+            values = f"{spelled(node.before)} → {spelled(node.after)}"
+        return Glance(values, self._fix(row) or self.suggested(row))
+
+    def _fix(self, row: Change) -> Mark | None:
+        return None if row.action == "drift" else self._reviews.review_of(row).fix(row)
 
     def suggested(self, row: Change) -> Mark | None:
-        return self._reviews.review_of(row).suggested(row)
+        return None if row.action == "drift" else self._reviews.review_of(row).suggested(row)
 
     def choices(self, row: Change) -> dict[Remedy, tuple[Mark, ...]]:
         """The remedies that apply to a row, fixes first, with the marks that each can make of it."""
         review = self._reviews.review_of(row)
         remedies = sorted(REMEDIES, key=lambda remedy: not REMEDIES[remedy].is_fix)
+        if row.verdict is Verdict.REAL:  # it needs no decision, though a fix may make it gentler
+            remedies = [remedy for remedy in remedies if REMEDIES[remedy].is_fix]
         return {remedy: marks for remedy in remedies if (marks := review.choices(remedy, row))}
 
     def preview(self, offers: Iterable[Offer]) -> Diffs | TfsiftError:
@@ -70,25 +99,26 @@ class Adviser:
         return [(file.name, patch.preview(file)) for file in source_first]
 
     def options(self, row: Change, marked: Offer | None, turns: int = 0) -> Options:
-        """The preview is of the row's mark, else of the suggestion; `turns` moves it on to other offers."""
+        """The preview is of the row's mark, else of the fix or the suggestion; `turns` moves it on to other offers."""
         by_remedy = {
             remedy: [self._answer(mark, row) for mark in marks[:_MOST_CHOICES]]
             for remedy, marks in self.choices(row).items()
         }
         if marked:
             by_remedy[marked.mark.remedy] = [marked]
-        answers = [answer for answers in by_remedy.values() for answer in answers]
-        suggested = self.suggested(row)
+        fix, suggested = self._fix(row), self.suggested(row)
+        answers = [one for some in by_remedy.values() for one in some if isinstance(one, Offer) or one.can_vendor]
+        answers.sort(key=lambda answer: answer.mark != fix)
         offers = [answer for answer in answers if isinstance(answer, Offer)]
         if not offers:
-            return Options(answers, suggested, None, (), {})
-        first = marked.mark if marked else suggested or offers[0].mark
+            return Options(answers, fix, suggested, None, (), {})
+        first = marked.mark if marked else fix or suggested or offers[0].mark
         start = next((at for at, offer in enumerate(offers) if offer.mark.remedy is first.remedy), 0)
         previewed = offers[(start + turns) % len(offers)]
         if previewed.mark not in self._previews:
             self._previews[previewed.mark] = self.preview([previewed])
         silenced = {offer: self._listing(offer) for offer in offers}
-        return Options(answers, suggested, previewed, self._previews[previewed.mark], silenced)
+        return Options(answers, fix, suggested, previewed, self._previews[previewed.mark], silenced)
 
     def _listing(self, offer: Offer) -> list[Change]:
         # By identity: the offers for a block's instances share one tuple, which the review keeps alive.

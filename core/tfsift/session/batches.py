@@ -22,7 +22,7 @@ class Batch(NamedTuple):
     """The rows for which a person must pick one offer."""
 
 
-def _counting(rows: Sequence[Change], progress: Progress) -> Iterator[Change]:
+def counting(rows: Sequence[Change], progress: Progress) -> Iterator[Change]:
     for number, row in enumerate(rows, 1):
         progress(f"row {number} of {len(rows)}")
         yield row
@@ -46,7 +46,7 @@ def batch_of(state: State, rows: Sequence[Change], pattern: Mark, progress: Prog
     batch = Batch([], [], [])
     covered: set[Change] = set()
     refusals: dict[tuple[str, str, str | None, str], Refusal] = {}
-    for row in _counting(rows, progress):
+    for row in counting(rows, progress):
         if row in covered or state.is_written(row) or _has_already(state, row, pattern):
             continue
         alike = row.root, block_address(row.address), row.path, row.cause
@@ -66,7 +66,7 @@ def batch_of(state: State, rows: Sequence[Change], pattern: Mark, progress: Prog
 
 def suggestions_for(state: State, rows: Iterable[Change], progress: Progress) -> list[Offer]:
     taken = {(mark.address, mark.path) for mark in state.offers}
-    marks = filter(None, map(state.adviser.suggested, _counting(list(rows), progress)))
+    marks = filter(None, map(state.adviser.suggested, counting(list(rows), progress)))
     return list(state.reviews.offers(mark for mark in marks if (mark.address, mark.path) not in taken).values())
 
 

@@ -26,15 +26,11 @@ Event = Planning | Arrival | SchemasRead | Exception
 """An exception that is no TfsiftError is a bug."""
 
 
-def compared(project: Project, review: Review, base: str | None, progress: Callable[[str], object]) -> Review:
-    return project.compare(review, base, progress) if base else review
-
-
 class Planner:
     """Tells its events from threads of its own, none of which keeps the process alive."""
 
-    def __init__(self, project: Project, base: str | None) -> None:
-        self._project, self._base = project, base
+    def __init__(self, project: Project, base: str | Path | None) -> None:
+        self._project, self.base = project, base
         self.tell: Callable[[Event], object] = lambda _: None
         self._watcher: Watcher | None = None
         self._threads: list[threading.Thread] = []
@@ -44,7 +40,7 @@ class Planner:
         return self._arrival(self._project.review(plan, progress, wait_for_schemas), progress)
 
     def _arrival(self, review: Review, progress: Callable[[str], object]) -> Arrival:
-        return Arrival(ONLY_ROOT, compared(self._project, review, self._base, progress))
+        return Arrival(ONLY_ROOT, self._project.compare(review, self.base, progress) if self.base else review)
 
     def _progress(self, step: str) -> None:
         self.tell(Planning(step))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tfsift.classify.change import Change
@@ -9,6 +10,7 @@ from tfsift.plan.addresses import format_key, parse_address
 from tfsift.remedies.offers import Mark, Offer, Refusal
 from tfsift.review.details import tool_of
 from tfsift.review.review import Review
+from tfsift.session.layout import Layout
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
@@ -32,9 +34,14 @@ class Reviews:
         self.tool = ", ".join(dict.fromkeys(map(tool_of, self)))
         self.verdicts = Counter(row.verdict for row in self.changes)
         self.actions = sorted({row.action for row in self.changes})
-        self.destroying = tuple(row for row in self.changes if row.destroys)
-        reasons = ((row, review.accepted(row)) for review in self for row in review.changes)
+        self.refreshed = min(filter(None, (review.refreshed for review in self)), default=None)
+        reasons = ((row, review.accepted(row)) for review in self for row in (*review.changes, *review.unplanned))
         self.accepted = {row: reason for row, reason in reasons if reason is not None}
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Only a screen needs it. Ask first on the session's thread."""
+        return Layout(self.by_root)
 
     def __iter__(self) -> Iterator[Review]:
         return iter(self.by_root.values())

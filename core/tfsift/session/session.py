@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,13 +11,14 @@ from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.session.batches import Batch, Progress, batch_of, suggestions_for
+from tfsift.session.batches import Batch, Progress, batch_of, counting, suggestions_for
 from tfsift.session.decisions import Decisions
 from tfsift.session.files import save_patch_file
 from tfsift.session.planning import Arrival, Event, Planner
 from tfsift.session.reviews import ONLY_ROOT, Reviews
 from tfsift.session.state import Proof, State, Write, is_on
 from tfsift.session.succession import News, after_new_plan, after_reload, news_of
+from tfsift.session.ticks import contents_of, save_ticks, seen_in
 from tfsift.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -40,15 +41,21 @@ class Draft(NamedTuple):
     patch: "Patch"
 
 
+class Comparison(NamedTuple):
+    base: str
+    of: Reviews
+    reviews: Reviews
+
+
 class Session:
     """`plan` is a plan's file or `-`; with none, tfsift runs the plan. A `recording` never runs the binary.
 
-    Use it from one thread at a time. Only `state`, `verify`, `plan_again`, `cancel` and `close` are for any thread.
-    A `progress` function may raise to give the work up.
+    Use it from one thread at a time. Only `state`, `verify`, `compare`, `plan_again`, `cancel` and `close` are for any
+    thread. A `progress` function may raise to give the work up.
     """
 
     def __init__(
-        self, project: Project, plan: str | Path | None = None, base: str | None = None, recording: bool = False
+        self, project: Project, plan: str | Path | None = None, base: str | Path | None = None, recording: bool = False
     ) -> None:
         self._project, self._planner = project, Planner(project, base)
         self.plan, self.is_recording = plan, recording
@@ -85,15 +92,28 @@ class Session:
         """Makes a new review the current one. Marks, and those saved earlier, stay where they still fit."""
         old, saved = self.state, self._saved_marks(arrival) if saved_marks else ()
         reviews = Reviews({**(old.reviews.by_root if old else {}), arrival.root: arrival.review})
-        self.state = after_new_plan(old, reviews, saved)
+        self.state = replace(
+            after_new_plan(old, reviews, saved), seen=self._seen(reviews) if saved_marks else frozenset()
+        )
         return news_of(old, self.state, saved)
 
     def _saved_marks(self, arrival: Arrival) -> Sequence[Mark]:
-        try:
+        with self._noting("Marks were not read."):
             return self._project.saved_marks(arrival.review)
+        return ()
+
+    def _seen(self, reviews: Reviews) -> frozenset[Change]:
+        with self._noting("Ticks were not read."):
+            return frozenset(row for review in reviews for row in seen_in(self._project._store, review))
+        return frozenset()
+
+    @contextlib.contextmanager
+    def _noting(self, lead: str) -> Iterator[None]:
+        """Trouble with the stored files becomes a message, and the review goes on."""
+        try:
+            yield
         except TfsiftError as error:
-            self.messages.append(f"{error.cause} {error.next_step}")
-            return ()
+            self.messages.extend({f"{lead} {error.cause} {error.next_step}"}.difference(self.messages))
 
     def _reloaded(self, reviews: Reviews) -> Reviews:
         return Reviews({root: self._project.reload(review) for root, review in reviews.by_root.items()})
@@ -105,9 +125,37 @@ class Session:
         return news_of(old, self.state)
 
     def refine(self) -> News:
-        """The same plan with the providers' schemas. A proof holds on if the patch is what it was."""
+        """The same plan with the providers' schemas."""
+        return self._know_more(self._reloaded(self.current.reviews))
+
+    def default_base(self) -> str:
+        self.require_binary("plan a base")
+        if base := self._project.default_branch():
+            return base
+        raise TfsiftError(
+            f"{self.folder} is in no git repository that has a default branch.",
+            "Start tfsift with --base, and a revision or a plan of the base.",
+        )
+
+    def compare(self, base: str, progress: Progress = _quiet) -> Comparison:
+        """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""
+        shown = self.current.reviews
+        own = self._reloaded(shown).by_root
+        return Comparison(
+            base, shown, Reviews({root: self._project.compare(own[root], base, progress) for root in own})
+        )
+
+    def take_comparison(self, comparison: Comparison) -> News | None:
+        """None if it is stale already. Later plans are compared with the same base."""
+        if comparison.of is not self.current.reviews:
+            return None
+        self._planner.base = comparison.base
+        return self._know_more(comparison.reviews)
+
+    def _know_more(self, reviews: Reviews) -> News:
+        """A proof holds on if the patch is what it was."""
         old = self.current
-        new = after_reload(old, self._reloaded(old.reviews))
+        new = after_reload(old, reviews)
         with contextlib.suppress(TfsiftError):
             if new.reviews.patch(new.offers).files == old.reviews.patch(old.offers).files:
                 new = replace(new, basis=old.basis, proof=old.proof if old.verification else None)
@@ -187,13 +235,9 @@ class Session:
     def _save(self, old: State, new: State) -> None:
         added = [mark for mark in new.offers if mark not in old.offers]
         removed = [mark for mark in old.offers if mark not in new.offers]
-        try:
-            with self._on_disk:
-                if added or removed:
-                    self._project.save_marks(new.reviews.by_root[ONLY_ROOT], added, removed)
-        except TfsiftError as error:
-            note = f"The marks hold for now, but are not saved. {error.cause} {error.next_step}"
-            self.messages.extend({note}.difference(self.messages))
+        with self._noting("The marks hold for now, but are not saved."), self._on_disk:
+            if added or removed:
+                self._project.save_marks(new.reviews.by_root[ONLY_ROOT], added, removed)
 
     def propose(self, marks: Sequence[Mark] | None, suggested: bool = False) -> None:
         """Sets the marks for one patch, and saves none. None means the saved ones. A refused mark is an error."""
@@ -205,6 +249,18 @@ class Session:
             rows = (row for row in state.reviews.changes if row not in state.covering)
             marks = [*marks, *(offer.mark for offer in suggestions_for(state, rows, _quiet))]
         self.state = replace(state.with_decisions(Decisions(tuple(marks))), extend_rules=suggested)
+
+    def tick(self, rows: Sequence[Change], progress: Progress = _quiet) -> bool:
+        """Notes the rows as seen or, if all of them are, takes that back. True if they are seen now."""
+        state = self.current
+        is_seen = not state.seen.issuperset(rows)
+        contents = {
+            row: contents_of(state.reviews.review_of(row), row) if is_seen else None for row in counting(rows, progress)
+        }
+        self.state = replace(state, seen=state.seen.union(rows) if is_seen else state.seen.difference(rows))
+        with self._noting("The ticks hold for now, but are not saved."), self._on_disk:
+            save_ticks(self._project._store, contents)
+        return is_seen
 
     # The patch
 

@@ -47,6 +47,8 @@ class State:
     extend_rules: bool = False
     proof: Proof | None = None
     writes: tuple[Write, ...] = ()
+    seen: frozenset[Change] = frozenset()
+    """The rows that the reviewer has ticked."""
     progress: Progress = field(default_factory=Progress)
     resolved: tuple[str, ...] = ()
     """The names of the previous plan's rows that are gone, masked by the review that they came from."""

@@ -36,7 +36,9 @@ def after_new_plan(old: State | None, reviews: Reviews, saved: Iterable[Mark]) -
 
 def after_reload(old: State, reviews: Reviews) -> State:
     progress = old.progress.carried_to(reviews.changes)
-    new = State(reviews, Adviser(reviews), writes=old.writes, progress=progress, resolved=old.resolved)
+    ticked = {row.key for row in old.seen}
+    seen = frozenset(row for one in reviews if ticked for row in (*one.changes, *one.unplanned) if row.key in ticked)
+    new = State(reviews, Adviser(reviews), writes=old.writes, seen=seen, progress=progress, resolved=old.resolved)
     return _with_marks(new, old, ())
 
 

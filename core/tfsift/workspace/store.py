@@ -1,4 +1,4 @@
-"""The `.tfsift/` folder: marks, history and undo records. It ignores itself in git."""
+"""The `.tfsift/` folder: marks, ticks, history and undo records. It ignores itself in git."""
 
 import contextlib
 import os
@@ -27,6 +27,12 @@ class SavedMark(Struct, frozen=True):
 class _Marks(Struct):
     format_version: int = FORMAT_VERSION
     marks: list[SavedMark] = []
+
+
+class Ticks(Struct):
+    format_version: int = FORMAT_VERSION
+    salt: str = msgspec.field(default_factory=lambda: os.urandom(16).hex())
+    rows: dict[str, str] = {}
 
 
 class _Version(Struct):
@@ -90,6 +96,9 @@ class Store:
 
     def marks(self) -> list[SavedMark]:
         return (self.read(self.per_workspace("marks"), _Marks) or _Marks()).marks
+
+    def ticks(self) -> Ticks:
+        return self.read(self.per_workspace("seen"), Ticks) or Ticks()
 
     def change_marks(self, add: Iterable[SavedMark], remove: Iterable[Mark]) -> None:
         """Saves only the difference, so that two instances keep each other's marks."""

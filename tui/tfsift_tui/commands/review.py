@@ -1,14 +1,12 @@
 """`tfsift review`, `tfsift watch` and `tfsift demo`: the app or, without a terminal, the text report."""
 
-import contextlib
 import gc
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from pathlib import Path
 
-from tfsift import Project, TfsiftError
+from tfsift import TfsiftError
 from tfsift.session import Session
 from tfsift_tui.commands.shared import progress_line, read, session_of
 from tfsift_tui.demo.scratch import demo_session

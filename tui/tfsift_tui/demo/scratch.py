@@ -22,21 +22,27 @@ def _git(root: Path, commit: Commit, *words: str) -> None:
     subprocess.run(["git", *words], cwd=root, env=env, check=True, capture_output=True)
 
 
+def _write(commit: Commit, folder: Path) -> None:
+    for name, text in commit.files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+
+
 def lay_out(folder: Path) -> Session:
     """Without git the example has no history, and all else works."""
-    root, has_git = folder / "demo", shutil.which("git")
+    root, base, has_git = folder / "demo", folder / "main", shutil.which("git")
     for commit in commits():
-        for name, text in commit.files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_bytes(text.encode())
+        _write(commit, root)
+        if commit.branch == base.name:
+            _write(commit, base)
         if has_git:
             if not (root / ".git").exists():
                 _git(root, commit, "init", "--template=")
             _git(root, commit, "checkout", "-B", commit.branch)
             _git(root, commit, "add", "--force", ".")
             _git(root, commit, "commit", "-m", commit.subject)
-    base = shutil.copyfile(BASE_PLAN, folder / "main")  # a base is named after its file
-    return Session(Project(root), EXAMPLE / "plan.json", str(base), recording=True)
+    shutil.copyfile(BASE_PLAN, base / "plan.json")
+    return Session(Project(root), EXAMPLE / "plan.json", base, recording=True)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ from tfsift_tui.app.actions.desk import Actions
 from tfsift_tui.app.views import keys
 from tfsift_tui.app.views.arrangement import View
 from tfsift_tui.app.views.help_page import help_page
+from tfsift_tui.app.views.outline import Kind
 from tfsift_tui.app.widgets.dialogs import SearchBar
 from tfsift_tui.app.widgets.frame import Frame
 from tfsift_tui.app.widgets.ink import DARK, LIGHT
@@ -52,8 +53,12 @@ class Browsing(Actions):
         index = self._tree.outline.next_undecided(self._tree.cursor, direction)
         if index is None:
             self._desk.say("No noise or unsure row here waits for a decision.")
-        else:
-            self._tree.move_to(index)
+            return
+        self._tree.move_to(index)
+        if self._tree.node and self._tree.node.kind is Kind.SECTION:  # it is folded, and holds many decisions
+            self._tree.toggle_fold()
+            self._tree.move_to(index + (self._tree.node.shown + 1) * (direction < 0))
+            self.action_undecided(direction)
 
     def action_fold(self) -> None:
         self._tree.fold_or_leave()

@@ -96,8 +96,16 @@ class Desk(App[None], inherit_bindings=False):
 
     async def change(self, step: Callable[[], _T]) -> _T:
         """Takes a step of the Session, which cannot be given up half-way, and shows the state that it leaves."""
+
+        def work(_: object) -> _T:
+            try:
+                return step()
+            finally:
+                if self.session.state:
+                    self.session.state.reviews.layout  # noqa: B018 - worked out here, and not while drawing
+
         try:
-            return await self.think("Working", lambda _: step(), can_stop=False)
+            return await self.think("Working", work, can_stop=False)
         finally:
             if self.is_running and self.session.state and self.session.state is not self.state:
                 self._show_state(self.session.state)

@@ -92,6 +92,15 @@ class Marking(Actions):
             self._desk.frame.plan_tree.clear_selection()
             self._desk.say(f"Removed {counted(len(offers), 'mark')}, which covered {_rows_of(offers)}.")
 
+    async def action_tick(self) -> None:
+        desk, tree = self._desk, self._desk.frame.plan_tree
+        rows = self._targets
+        if not rows:
+            return
+        if await desk.change(partial(self._session.tick, rows)):
+            tree.clear_selection()
+            tree.step_over()
+
     async def action_comment(self) -> None:
         offers = self._marks_here()
         if not offers:

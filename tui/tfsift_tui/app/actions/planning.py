@@ -4,13 +4,15 @@ import contextlib
 from functools import partial
 
 from tfsift import TfsiftError
-from tfsift.session import Arrival, Event, News, SchemasRead
+from tfsift.session import Arrival, Comparison, Event, News, SchemasRead
 from tfsift.session import Planning as Step
 from tfsift.words import counted
 from tfsift_tui.app.actions.desk import LASTING, Actions, Desk
 from tfsift_tui.app.runtime.activity import Activity, StoppedError
 from tfsift_tui.app.runtime.editor import open_in_editor
 from tfsift_tui.app.views.text import line, page_of
+
+_COMPARING = "Comparing"
 
 
 class Planning(Actions):
@@ -60,6 +62,25 @@ class Planning(Actions):
         page = page_of(line(text + "and only the arguments that followed `--`. It changes nothing."))
         return await self._desk.confirm("Run a new plan here?", page, "plan")
 
+    async def action_compare(self) -> None:
+        if base := self._state.reviews.layout.base:
+            self._desk.say(f"This review is compared with {base} already.")
+        elif self._desk.is_busy_with(_COMPARING):
+            self._desk.say("The comparison is running already.")
+        else:
+            self._compare(await self._desk.think(_COMPARING, lambda _: self._session.default_base()))
+
+    def _compare(self, base: str) -> None:
+        self._desk.beside(_COMPARING, partial(self._session.compare, base), self._take_comparison)
+
+    async def _take_comparison(self, comparison: Comparison) -> None:
+        news = await self._desk.change(partial(self._session.take_comparison, comparison))
+        if news is None:  # a newer review has come meanwhile
+            self._compare(comparison.base)
+        else:
+            self._desk.say(f"Compared with {comparison.base}.")
+            self._report(news)
+
     def action_stop(self) -> None:
         desk = self._desk
         if not any(activity.can_stop for activity in desk.activities):
@@ -68,6 +89,8 @@ class Planning(Actions):
         for activity in desk.activities:
             activity.stop()
         desk.threads.run(self._session.cancel)
+        if self._activity:
+            self.hear(TfsiftError("The plan was stopped.", "Nothing was changed."))
 
     async def action_edit(self) -> None:
         desk, node, state = self._desk, self._desk.frame.plan_tree.node, self._state

@@ -1,12 +1,12 @@
-"""Which rows the tree holds, and how they nest: danger first, or by module and resource."""
+"""Which rows the tree holds, and how they nest: by the overview's sections, or by module and resource."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tfsift import Change, Review, Verdict
-from tfsift.session import State, module_of
+from tfsift import Change, Verdict
+from tfsift.session import Entry, Part, Section, State, module_of
 from tfsift_tui.app.views.outline import Kind, Node
-from tfsift_tui.reports import wording
+from tfsift_tui.reports.wording import name_of
 
 RESOLVED = "Resolved since the last plan"
 _ROOT_MODULE = "Root module"
@@ -24,13 +24,13 @@ class View:
         return [str(part) for part in (self.verdict, self.action, self.search and f"/{self.search}") if part]
 
     def admitted(self, state: State) -> Sequence[Change]:
-        rows: Sequence[Change] = state.reviews.changes
+        rows = state.reviews.layout.rows
         if self.verdict or self.action:
             rows = [row for row in rows if self.verdict in (None, row.verdict) and self.action in (None, row.action)]
         words = self.search.lower().split()
 
         def matches(row: Change) -> bool:
-            text = f"{wording.name_of(row)} {row.cause}"
+            text = f"{name_of(row)} {row.cause}"
             # The masked text must match too, or a search would confirm a guess at a secret.
             return all(word in text.lower() and word in state.reviews.scrub(text).lower() for word in words)
 
@@ -56,21 +56,58 @@ def _cascades(rows: Sequence[Change]) -> dict[Change, list[Change]]:
     return cascades
 
 
-def _by_danger(review: Review, rows: Sequence[Change]) -> Iterator[Node]:
-    sections: dict[str, list[Node]] = {name: [] for name in wording.SECTIONS}
-    loose = set(rows)
-    for root, followers in _cascades(rows).items():
-        worst = min((wording.section_of(review, row) for row in (root, *followers)), key=wording.SECTIONS.index)
-        sections[worst].append(_leaf(root, followers))
-        loose.difference_update((root, *followers))
-    for name, groups in wording.grouped(review):
-        members = ([row for row in group if row in loose] for group in groups)
-        for group in sorted(filter(None, members), key=lambda group: -len(group) if name == wording.NOISE else 0):
-            first = group[0]
-            key = name, first.path, first.action, first.cause, first.why
-            title = first.path or first.action
-            sections[name].append(Node(Kind.GROUP, key, title, map(_leaf, group)) if group[1:] else _leaf(first))
-    return (Node(Kind.SECTION, name, name, nodes) for name, nodes in sections.items() if nodes)
+def _group(key: object, rows: Sequence[Change]) -> Node:
+    node = Node(Kind.GROUP, key, rows[0].path or rows[0].action, map(_leaf, rows))
+    values = [
+        row.difference and not row.difference.sensitive and (row.difference.live, row.difference.config) for row in rows
+    ]
+    node.is_uniform = bool(values[0]) and values.count(values[0]) == len(values)
+    return node
+
+
+def _of_entry(part: Part, entry: Entry, rows: Sequence[Change]) -> Iterator[Node]:
+    if len(rows) > 1 and entry.is_rename:
+        yield Node(Kind.RENAME, (part, rows[0].key), f"{rows[0].address} → {rows[1].address}", map(_leaf, rows))
+    elif len(rows) > 1 and len(entry.members) == 1:
+        yield Node(Kind.RESOURCE, (part, rows[0].address), rows[0].address, map(_leaf, rows))
+    else:
+        groups: dict[tuple[str | None, str], list[Change]] = {}
+        for row in rows:
+            groups.setdefault((row.path, row.action), []).append(row)
+        for (path, action), group in groups.items():
+            yield _group((part, path, action, group[0].address), group) if group[1:] else _leaf(group[0])
+
+
+def _of_section(section: Section, admitted: set[Change]) -> Iterator[Node]:
+    """A cascade stands whole, in the place of its gravest row."""
+    cascades = _cascades([row for _, row in section.rows if row in admitted])
+    root_of = {row: root for root, followers in cascades.items() for row in (root, *followers)}
+    for entry in section.entries:
+        rows = [row for row in entry.changes if row in admitted]
+        for root in (root_of[row] for row in rows if row in root_of):
+            yield from [_leaf(root, cascades.pop(root))] if root in cascades else []
+        yield from _of_entry(section.part, entry, [row for row in rows if row not in root_of])
+
+
+def _gone(key: object, title: str, names: Iterable[str]) -> Node:
+    return Node(Kind.SECTION, key, title, (Node(Kind.GONE, (key, name), name) for name in names))
+
+
+def _by_section(state: State, rows: Sequence[Change], is_filtered: bool) -> Iterator[Node]:
+    layout, admitted = state.reviews.layout, set(rows)
+    for section in layout.sections:
+        if section.part is Part.ENDED:
+            node = _gone(section.part, section.title, (name_of(row) for _, row in section.rows if not is_filtered))
+        else:
+            nodes = list(_of_section(section, admitted))
+            if section.part is Part.NOISE:
+                nodes.sort(key=lambda node: -len(node.children))
+            node = Node(Kind.SECTION, section.part, section.title, nodes)
+        # With no base the noise is what one came for, and stays in view.
+        is_aside = section.part is not Part.STANDING and (layout.base or section.part is not Part.NOISE)
+        node.starts_folded = bool(section.is_folded and is_aside and section is not layout.sections[0])
+        node.starts_folded &= not is_filtered
+        yield from [node] if node.children else []
 
 
 def _by_module(rows: Sequence[Change]) -> Iterator[Node]:
@@ -78,7 +115,7 @@ def _by_module(rows: Sequence[Change]) -> Iterator[Node]:
     for row in rows:
         resources.setdefault(row.address, []).append(row)
     modules: dict[str, list[Node]] = {}
-    for address, own in resources.items():
+    for address, own in sorted(resources.items()):
         module = module_of(own[0])
         title = address.removeprefix(f"{module}.")
         modules.setdefault(module, []).append(Node(Kind.RESOURCE, (address,), title, map(_leaf, own)))
@@ -86,7 +123,7 @@ def _by_module(rows: Sequence[Change]) -> Iterator[Node]:
 
 
 def arranged(state: State, view: View) -> Iterator[Node]:
-    [review], rows, resolved = state.reviews, view.admitted(state), state.resolved
-    yield from _by_module(rows) if view.by_module else _by_danger(review, rows)
-    if resolved and not view.filters:
-        yield Node(Kind.SECTION, RESOLVED, RESOLVED, (Node(Kind.GONE, (RESOLVED, name), name) for name in resolved))
+    rows = view.admitted(state)
+    yield from _by_module(rows) if view.by_module else _by_section(state, rows, bool(view.filters))
+    if state.resolved and not view.filters:
+        yield _gone(RESOLVED, RESOLVED, state.resolved)

@@ -1,15 +1,15 @@
 """The text of the bars, and of the pages that stand in for the tree."""
 
+import time
 from collections.abc import Iterator
 
 from tfsift import Verdict
-from tfsift.session import OLD_PLAN_WARNING, REMEDIES, State
+from tfsift.session import OLD_PLAN_WARNING, REMEDIES, Part, State
 from tfsift.words import counted
 from tfsift_tui.app.views import keys
 from tfsift_tui.app.views.offer_text import error_lines, remedy_word
 from tfsift_tui.app.views.scene import Scene
 from tfsift_tui.app.views.text import BLANK, Line, Span, cleaned, elided, key_hints, labelled, line, width_of
-from tfsift_tui.reports.wording import destroyed
 
 _SPINNER = "◐◓◑◒"
 _STATUS_SPANS = {
@@ -23,30 +23,50 @@ def patch_status(state: State) -> Span:
     return _STATUS_SPANS[state.verification.status if state.verification else "unverified"]
 
 
+def _counts(state: State, is_tight: bool) -> Iterator[Span]:
+    layout = state.reviews.layout
+    if layout.base:
+        yield f"{layout.sizes[Part.INTRODUCED]} {'new' if is_tight else 'from this branch'}", "real"
+        yield f"{layout.sizes[Part.STANDING]} standing", ""
+        yield f"{layout.sizes[Part.NOISE]} noise", "noise"
+        return
+    for verdict in Verdict if state.reviews.changes else ():
+        if (count := state.reviews.verdicts[verdict]) or not is_tight:
+            yield f"{count} {verdict}", verdict.value if count else "muted"
+
+
 def _tally(scene: Scene, is_tight: bool) -> Iterator[Span]:
     if state := scene.state:
-        if count := destroyed(state.reviews.destroying):
-            yield f"{count} to destroy", "bold danger"
-        for verdict in Verdict if state.reviews.changes else ():
-            if (count := state.reviews.verdicts[verdict]) or not is_tight:
-                yield f"{count} {verdict}", verdict.value if count else "muted"
+        totals = state.reviews.layout.totals
+        if any(totals):
+            signs = zip("+~-←>.", totals, strict=True)
+            signed = " ".join(f"{sign}{count}" for sign, count in signs if count or sign in "+~-")
+            yield signed if is_tight else str(totals), "bold danger" if totals.destroy else "bold"
+        yield from _counts(state, is_tight)
         if state.offers:
             yield from ((f"{len(state.covering)} marked", "bold mark"), patch_status(state))
     if scene.session.is_watching:
         yield "●" if is_tight else "● watching", "key"
 
 
+def _names(scene: Scene) -> Iterator[Span]:
+    yield scene.session.name, ""
+    if reviews := scene.state and scene.state.reviews:
+        yield from [(f"against {reviews.layout.base}", "")] if reviews.layout.base else []
+        if scene.session.is_watching and reviews.refreshed:
+            yield f"refreshed {time.strftime('%H:%M', time.localtime(reviews.refreshed))}", "muted"
+        yield reviews.tool, "muted"
+
+
 def header(scene: Scene, width: int) -> Iterator[Line]:
     right = [span for part in _tally(scene, False) for span in (("  ", ""), part)][1:]
-    if width_of(right) > width:
-        right = [span for part in _tally(scene, True) for span in ((" ", ""), part)][1:]
+    if width_of(right) > width - 30:
+        right = [span for part in _tally(scene, True) for span in (("  ", ""), part)][1:]
     room = width - width_of(right) - 2
     left: list[Span] = [("tfsift", "bold")] if room >= 6 else []
-    for text, role in cleaned(
-        [(scene.session.name, ""), (scene.state.reviews.tool if scene.state else "", "muted")], scene.session.scrub
-    ):
+    for text, role in cleaned(_names(scene), scene.session.scrub):
         spare = room - width_of(left) - 3
-        if spare >= (len(text) if role else min(len(text), 10)):
+        if spare >= (len(text) if role else min(len(text), 12)):
             left += [(" · ", "muted"), (elided(text, spare), role)]
     yield Line([*left, (" " * (width - width_of(left + right)), ""), *right])
 
@@ -61,9 +81,10 @@ def banner(scene: Scene, _: int) -> Iterator[Line]:
         yield line(f"{error.next_step} The review below is the last good one.", "", 2)
     if state.writes:
         yield labelled("✎ ", OLD_PLAN_WARNING, "mark", 0, "mark")
-    yield from (
-        labelled("! ", note, "bold unsure", 0, "unsure") for note in (*state.reviews.notices, *scene.session.messages)
-    )
+    layout = state.reviews.layout
+    yield from (labelled("✗ ", f"Check failed: {text}", "bold danger", 0, "danger") for text in layout.failed_checks)
+    for note in (*state.reviews.notices, *layout.warnings, *scene.session.messages):
+        yield labelled("! ", note, "bold unsure", 0, "unsure")
 
 
 def _progress(scene: Scene, width: int) -> Iterator[Line]:
@@ -81,14 +102,14 @@ def message(scene: Scene, width: int) -> Iterator[Line]:
     if scene.state and scene.place == keys.REVIEW and (scene.filters or scene.selected):
         parts = [f"{scene.selected} selected"] if scene.selected else []
         if scene.filters:
-            total = len(scene.state.reviews.changes)
+            total = len(scene.state.reviews.layout.rows)
             parts.append(f"Filter: {' '.join(scene.filters)} ({scene.shown} of {total} rows)")
         yield Line([(" · ".join(parts), "bold"), ("  ", ""), *key_hints([("escape", "clear")]).spans])
 
 
 def hints(scene: Scene, width: int) -> Iterator[Line]:
     state = scene.state
-    if state is None or not (state.reviews.changes or scene.place == keys.PATCH):
+    if state is None or (state.reviews.layout.is_clean and scene.place != keys.PATCH):
         shown = [("r", "plan again")] if state or scene.failure else []
         shown.append(("q", "quit"))
     elif scene.place == keys.PATCH:
@@ -101,7 +122,9 @@ def hints(scene: Scene, width: int) -> Iterator[Line]:
         elif state.offers:
             shown += [*marking, ("p", "patch"), ("w", "write"), ("u", "undo"), ("v", "verify"), ("x", "unmark")]
         else:
-            shown += [*marking, ("S", "all suggested")]
+            shown += [*marking, *([("S", "all suggested")] if state.reviews.verdicts[Verdict.NOISE] else [])]
+        shown += [("d", "seen"), ("e", "edit")] if not marking else []
+        shown += [] if state.reviews.layout.base else [("b", "base")]
         shown += [("n", "next"), ("/", "search"), ("f", "filter"), ("z", "zoom"), ("m", "modules"), ("q", "quit")]
     yield key_hints([*shown, ("?", "help")], width)
 
@@ -124,8 +147,8 @@ def waiting_page(scene: Scene, width: int) -> Iterator[Line]:
 def empty_page(scene: Scene, _: int) -> Iterator[Line]:
     state = scene.state
     assert state
-    if state.reviews.changes:
-        yield line(f"None of the {counted(len(state.reviews.changes), 'row')} matches the filter.", "muted")
+    if not state.reviews.layout.is_clean:
+        yield line(f"None of the {counted(len(state.reviews.layout.rows), 'row')} matches the filter.", "muted")
         return
     if not state.reviews.passes():
         yield from (line("✗ The plan failed before it found any change", "bold danger"), BLANK)

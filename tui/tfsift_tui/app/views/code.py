@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tfsift.session import DiffLine, Role
 from tfsift_tui.app.views.text import Line, Span, line
 
 _TOKENS = re.compile(
@@ -31,9 +32,11 @@ def _highlighted(code: str) -> Iterator[Span]:
     yield code[at:], ""
 
 
-def signed(sign: str, text: str) -> Line:
-    role, fill = _SIGNS.get(sign, ("", ""))
-    return Line([(f"{sign} ", role), (shortened(text), "" if role else "muted")], 4, fill)
+def value_line(told: DiffLine, is_whole: bool) -> Line:
+    role, fill = _SIGNS.get(told.sign, ("bold unsure", ""))
+    text_role = {Role.FOLD: "muted @z", Role.CONTEXT: "muted", Role.NOTE: "danger"}.get(told.role, "")
+    text = "  " * told.depth + told.text
+    return Line([(f"{told.sign} ", role), (text if is_whole else shortened(text), text_role)], 2 * told.depth + 4, fill)
 
 
 def source_lines(text: str, first: int) -> Iterator[Line]:

@@ -1,67 +1,71 @@
 """The detail pane's text: what differs, the evidence, the remedies, a preview and the source."""
 
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from itertools import islice
 
-from rich.cells import cell_len, set_cell_size
-
 from tfsift import Change, Offer, Refusal, Remedy, Verdict
-from tfsift.session import MOST_LISTED, REMEDIES, Details, Facts, Options, State, is_on
-from tfsift.words import counted, listed
+from tfsift.session import MOST_LISTED, REMEDIES, Facts, Options, Part, State, is_on
+from tfsift.words import counted
 from tfsift_tui.app.views import offer_text
 from tfsift_tui.app.views.arrangement import RESOLVED
-from tfsift_tui.app.views.code import signed, source_lines
+from tfsift_tui.app.views.code import source_lines, value_line
 from tfsift_tui.app.views.offer_text import role_of
 from tfsift_tui.app.views.outline import Kind, Node
 from tfsift_tui.app.views.text import BLANK, Line, Span, heading, labelled, line, width_of
 from tfsift_tui.reports import wording
-from tfsift_tui.visible import visible
 
-_SIDES = ("state", "live", "config")
 _NAME_COLUMN = 20
-_MOST_PREVIEW_LINES, _MOST_SOURCE_LINES, _MOST_IN_SUMMARY = 80, 300, 3
-_ABOUT = {
-    wording.DANGER: "Apply would destroy these objects. A cascade stands under the change that starts it.",
-    wording.REAL: "The configuration asks for these, and nothing suggests otherwise.",
-    wording.UNSURE: "The evidence goes both ways, so a person must decide.",
-    wording.NOISE: f"Nobody asked for these, and they will return. {wording.NOISE_IS_APPLIED}",
-    wording.ACCEPTED: ".tfsift.toml lets these pass the check. Apply still carries them out.",
+_MOST_PREVIEW_LINES, _MOST_LINES, _MOST_IN_SUMMARY = 80, 300, 3
+_ABOUT: dict[object, str] = {
+    Part.INTRODUCED: "The base does not plan these, or not with these values. The most dangerous stand first.",
+    Part.CHANGES: "Real changes, and those that a person must judge. The most dangerous stand first.",
+    Part.OUTPUTS: "Whatever reads this root module's outputs will get these values.",
+    Part.UNPLANNED: "These were changed outside Terraform, and apply leaves them as they are.",
+    Part.STANDING: "The base plans these too, so they are not from this branch. Apply still carries them out.",
+    Part.ENDED: "The base plans these, and this branch does not.",
+    Part.NOISE: f"Nobody asked for these, and they will return. {wording.NOISE_IS_APPLIED}",
+    Part.ACCEPTED: ".tfsift.toml lets these pass the check. Apply still carries them out.",
+    Part.IGNORED: "These were changed outside Terraform, and an ignore covers them.",
     RESOLVED: "The previous plan had these rows, and this one does not.",
 }
 
 
+class Room(Enum):
+    TIGHT = auto()
+    AMPLE = auto()
+    ALL = auto()
+    """The pane has the screen to itself, and nothing is folded or cut."""
+
+
 def subject_of(node: Node | None) -> Change | None:
     """The row that the pane is about; a group's first stands for the group."""
-    return node.first_row if node and node.kind in (Kind.ROW, Kind.GROUP) else None
+    return node.first_row if node and node.kind is not Kind.SECTION else None
 
 
 def _title(node: Node, row: Change, facts: Facts | None) -> Iterator[Line]:
+    place = facts and (facts.set_at or (facts.source and facts.source.place))
+    where: Span = (f"  {place}" if place else "", "muted @e")
     if node.kind is Kind.GROUP:
-        yield Line([(node.title, "bold"), (f" on {counted(node.total, 'resource')}", "")])
+        yield Line([(node.title, "bold"), (f" on {counted(node.total, 'resource')}", ""), where])
         what: Span = (f"such as {row.address}", "muted")
     else:
-        yield Line([(row.address, "bold"), (f"  {facts.source.place}" if facts and facts.source else "", "muted @e")])
+        yield Line([(row.address, "bold"), where])
         what = (row.path or "", "bold")
-    action = f"{wording.sign_of(row)} {'forces replacement' if row.destroys and row.path else row.action}"
+    words = {"drift": "changed outside"}.get(row.action, row.action)
+    action = f"{wording.sign_of(row)} {'forces replacement' if row.destroys and row.path else words}"
     verdict = (f"{row.verdict}: {row.cause}", row.verdict.value)
     yield Line([what, ("  " if what[0] else "", ""), (action, role_of(row)), ("  ", ""), verdict])
+    if commit := row.commit:
+        made = f"  {commit.author}, {commit.date}"
+        yield Line([(commit.id[:7], "mark"), (f' "{commit.subject}"', ""), (made, "muted")], 2)
 
 
-def _values(details: Details, width: int, is_roomy: bool) -> Iterator[Line]:
-    if details.values:
-        values = [visible(value[:2000]) + "…" * (len(value) > 2000) for value in details.values]
-        roles = ("muted", "danger", "real")
-        columns = [max(12, cell_len(value) + 3) for value in values]
-        if sum(columns) <= width:
-            yield Line([(side.ljust(column), "muted") for side, column in zip(_SIDES, columns, strict=True)])
-            yield Line(list(zip(map(set_cell_size, values, columns), roles, strict=True)))
-        else:
-            room = width - 9 if details.lines else width * (8 if is_roomy else 3)
-            for side, value, role in zip(_SIDES, values, roles, strict=True):
-                yield labelled(side.ljust(8), value[:room] + "…" * (len(value) > room), "muted", 0, role)
-    if details.lines:
-        yield from [heading(f"live → config: {details.heading}", width, "muted")] if details.heading else []
-        yield from (signed(sign, text) for sign, text in details.lines)
+def _values(facts: Facts, room: Room) -> Iterator[Line]:
+    shown = facts.lines if room is Room.ALL else facts.lines[:_MOST_LINES]
+    yield from (value_line(told, room is Room.ALL) for told in shown)
+    if rest := len(facts.lines) - len(shown):
+        yield line(f"… and {counted(rest, 'more line')}: z shows them", "muted @z")
 
 
 def _evidence(state: State, row: Change) -> Iterator[Line]:
@@ -74,8 +78,6 @@ def _evidence(state: State, row: Change) -> Iterator[Line]:
 
 def _advice(row: Change) -> Iterator[Line]:
     yield from (line(text, role) for text, role in ((row.advice, "muted"), (row.link, "muted underline")) if text)
-    if row.folded:
-        yield line(f"Also differs as a result: {listed(row.folded)}", "muted")
 
 
 def _standing(state: State, row: Change) -> Iterator[Line]:
@@ -97,18 +99,19 @@ def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, 
     key, name = REMEDIES[remedy].key, offer_text.remedy_name(remedy).ljust(_NAME_COLUMN - 3)
     indent = _NAME_COLUMN if width >= 56 else 3
     if isinstance(answer, Refusal):
-        hint = f" Press {key} to vendor it." if answer.can_vendor else ""
-        first = options.answers[0]
-        is_repeat = isinstance(first, Refusal) and first is not answer and first.reason == answer.reason
-        why = "As for ignore here." if is_repeat else offer_text.refusal_text(answer)
-        yield Line([(f"{key}  {name}", "muted"), (f"✗ {why}{hint}", "muted")], indent)
+        yield Line(
+            [(key, f"key @{key}"), (f"  {name}", "muted"), (f"{answer.reason} Press {key} to vendor it.", "muted")],
+            indent,
+        )
         return
     spans = [(key, f"key @{key}"), ("  ", ""), (name, f"bold @{key}"), (answer.summary, "")]
     if len(answer.silences) > 1:
         spans.append((f", {offer_text.reach(answer)}", ""))
     if node.kind is Kind.GROUP and remedy is not Remedy.IGNORE_GLOBALLY and len(answer.silences) < node.total:
         spans.append((", and so on for the group", "muted"))
-    if options.suggested and options.suggested.remedy is remedy:
+    if answer.mark == options.fix:
+        spans.append(("  ★ best fix", "bold real"))
+    elif options.suggested and options.suggested.remedy is remedy:
         spans.append(("  ★ suggested", "bold real"))
     yield Line(spans, indent)
     if remedy is not Remedy.ACCEPT or answer.warnings:
@@ -148,40 +151,44 @@ def _preview(options: Options, row: Change, width: int) -> Iterator[Line]:
 def _summary(node: Node) -> Iterator[Line]:
     yield line(node.title, "bold")
     section = node.parent if node.kind is Kind.GONE and node.parent else node
-    yield from [line(_ABOUT[section.title])] if section.title in _ABOUT else []
+    yield from [line(_ABOUT[section.key])] if section.key in _ABOUT else []
     if node.total:
         yield BLANK
         yield line(f"{counted(node.total, 'row')}: {node.decided} decided, {node.pending} waiting for a decision.")
-        yield line("A mark made here is for all of them.", "muted")
-    if node.kind is Kind.RESOURCE:
-        yield BLANK
-        yield from offer_text.row_lines(node.all_rows(), 0)
+        yield line("A mark or a tick made here is for all of them.", "muted")
+
+
+def _remedies(node: Node, row: Change, options: Options | None, room: Room, width: int) -> Iterator[Line]:
+    if options and options.answers:
+        yield from [BLANK, heading("Remedies", width, "muted")] if room is not Room.TIGHT else []
+        for answer in options.answers:
+            yield from _remedy(answer, node, row, options, width)
+    elif options and node.pending:
+        yield line("No remedy is on offer here. A remedy's key says why.", "muted")
 
 
 def detail_page(
-    state: State, node: Node, facts: Facts | None, options: Options | None, is_roomy: bool, width: int
+    state: State, node: Node, facts: Facts | None, options: Options | None, room: Room, width: int
 ) -> Iterator[Line]:
     row = subject_of(node)
     if row is None:
         yield from _summary(node)
         return
-    gap = [BLANK] if is_roomy else []
+    gap = [] if room is Room.TIGHT else [BLANK]
     yield from _title(node, row, facts)
+    dangers = state.reviews.layout.dangers.get(row, ())
+    yield from offer_text.warning_lines((f"{text[0].upper()}{text[1:]}." for text in dangers), 0)
     yield from _standing(state, row)
-    values = list(_values(facts.details, width, is_roomy)) if facts else []
-    # A whole resource can run to pages, and would push the evidence and the remedies out of sight.
-    is_long = len(values) > 12 and facts is not None and facts.details.values is None
-    yield from [*gap, *values] if values and not is_long else []
+    values = list(_values(facts, room)) if facts else []
+    # Values can run to pages, and must not push a decision out of sight.
+    go_later = len(values) > (4 if room is Room.TIGHT else 16) and node.pending and room is not Room.ALL
+    yield from [*gap, *values] if values and not go_later else []
     yield from (*gap, *_evidence(state, row))
-    yield from [*_advice(row), BLANK, heading("Remedies", width, "muted")] if is_roomy else []
-    if options:
-        for answer in options.answers:
-            yield from _remedy(answer, node, row, options, width)
-    else:
-        yield line("Reading the source…", "muted")
-    yield from () if is_roomy else _advice(row)
-    yield from [BLANK, heading("Values", width, "muted"), *values] if is_long else []
+    yield from _advice(row) if gap else ()
+    yield from _remedies(node, row, options, room, width)
+    yield from () if gap else _advice(row)
+    yield from [*gap, heading("Values", width, "muted"), *values] if go_later else []
     yield from _preview(options, row, width) if options else []
     if facts and facts.source:
         yield from (BLANK, heading(f"Source: {facts.source.place}", width, "muted"))
-        yield from islice(source_lines(facts.source.text, facts.source.line), _MOST_SOURCE_LINES)
+        yield from islice(source_lines(facts.source.text, facts.source.line), _MOST_LINES)

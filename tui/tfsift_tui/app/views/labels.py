@@ -2,25 +2,23 @@
 
 from collections.abc import Mapping
 
-from tfsift import Change, Mark, Verdict
-from tfsift.session import REMEDIES, State, is_on
+from tfsift import Change, Verdict
+from tfsift.session import REMEDIES, Glance, Part, State, is_on
 from tfsift_tui.app.views.arrangement import RESOLVED
 from tfsift_tui.app.views.offer_text import remedy_word, role_of
 from tfsift_tui.app.views.outline import Kind, Node
 from tfsift_tui.app.views.text import Span, cleaned, elided, width_of
 from tfsift_tui.reports import wording
 
-_SECTION_ROLES = {
-    wording.DANGER: "danger",
-    wording.REAL: "real",
-    wording.UNSURE: "unsure",
-    wording.NOISE: "noise",
-    wording.ACCEPTED: "muted",
-    RESOLVED: "muted",
+_SECTION_ROLES: dict[object, str] = {
+    Part.INTRODUCED: "real",
+    Part.UNPLANNED: "unsure",
+    Part.NOISE: "noise",
+    **dict.fromkeys((Part.ACCEPTED, Part.ENDED, Part.IGNORED, RESOLVED), "muted"),
 }
 _NARROWEST_NAME = 14
 
-Suggested = Mapping[Change, Mark | None]
+Glances = Mapping[Change, Glance]
 """Known for the rows that have come into view."""
 
 
@@ -36,12 +34,16 @@ def _row_names(node: Node, row: Change, is_decided: bool) -> list[Span]:
         return [(row.address, quiet)]
     if within is Kind.RESOURCE:
         return [(what, quiet)]
+    if not row.path and row.action in ("create", "delete") and not row.deposed:  # the sign says it
+        return [(row.address, quiet)]
     return [(row.address, quiet), (f" {what}", quiet or "bold")]
 
 
-def _suggestion(suggested: Suggested, row: Change | None) -> list[Span]:
-    mark = row and suggested.get(row)
-    return [(f"{REMEDIES[mark.remedy].key} suggested", "muted")] if mark else []
+def _hint(glance: Glance | None) -> list[Span]:
+    if not (glance and glance.hint):
+        return []
+    entry = REMEDIES[glance.hint.remedy]
+    return [(f"{entry.key} {remedy_word(entry.remedy) if entry.is_fix else 'suggested'}", "muted")]
 
 
 def _row_status(state: State, row: Change) -> list[Span]:
@@ -54,11 +56,11 @@ def _row_status(state: State, row: Change) -> list[Span]:
     return [("accepted", "muted")] if row in state.reviews.accepted else []
 
 
-def _group_status(state: State, suggested: Suggested, node: Node) -> list[Span]:
-    first = node.first_row
+def _group_status(state: State, glance: Glance | None, node: Node) -> list[Span]:
+    first, is_one_change = node.first_row, node.kind in (Kind.GROUP, Kind.RENAME)
     if not node.decided:
-        return _suggestion(suggested, first) if node.kind is Kind.GROUP else []
-    if node.decided == node.total and node.kind is Kind.GROUP and first:
+        return _hint(glance) if is_one_change else []
+    if node.decided == node.total and is_one_change and first:
         return _row_status(state, first)
     return [(f"{node.decided}/{node.total} decided", "mark")] if node.kind is not Kind.RESOURCE else []
 
@@ -66,7 +68,7 @@ def _group_status(state: State, suggested: Suggested, node: Node) -> list[Span]:
 def _flag(state: State, node: Node) -> list[Span]:
     new, changed, _ = state.progress
     if node.kind is Kind.GONE:
-        return [("resolved", "real")]
+        return [("resolved", "real")] if node.parent and node.parent.key == RESOLVED else []
     if not (new or changed) or not (node.row or node.hidden):
         return []
     if node.flag is None:
@@ -75,11 +77,18 @@ def _flag(state: State, node: Node) -> list[Span]:
     return [(node.flag, "bold unsure")] if node.flag else []
 
 
+def _seen(node: Node) -> list[Span]:
+    if not node.seen or (node.children and node.hidden is None and not node.row):
+        return []
+    return [("seen" if node.seen == node.total else f"{node.seen}/{node.total} seen", "muted")]
+
+
 def _verdict(node: Node) -> list[Span]:
-    """Named wherever the section does not say it."""
+    """Real goes without saying, and so does noise under its own heading."""
     row = node.first_row if node.kind in (Kind.ROW, Kind.GROUP) else None
     *_, section = node.lineage()
-    return [(row.verdict.value, row.verdict.value)] if row and section.title.lower() != row.verdict.value else []
+    is_plain = row is None or row.verdict is Verdict.REAL or section.key in (Part.NOISE, Part.IGNORED)
+    return [(row.verdict.value, row.verdict.value)] if row and not is_plain else []
 
 
 def _fitted(names: list[Span], room: int) -> list[Span]:
@@ -91,30 +100,39 @@ def _fitted(names: list[Span], room: int) -> list[Span]:
     return [(first, first_role), (elided(second, room - width_of([(first, "")])), second_role)]
 
 
-def label(state: State, suggested: Suggested, node: Node, width: int, is_cursor: bool, is_selected: bool) -> list[Span]:
+def _values(state: State, node: Node, glance: Glance | None, room: int) -> list[Span]:
+    """Whole or not at all, and for a group only if its rows agree."""
+    spans = cleaned([(f"  {glance.values}", "muted")], state.reviews.scrub) if glance and glance.values else []
+    return spans if width_of(spans) <= room and (node.row or (node.kind is Kind.GROUP and node.is_uniform)) else []
+
+
+def label(state: State, glances: Glances, node: Node, width: int, is_cursor: bool, is_selected: bool) -> list[Span]:
     fold = "  " if not node.children else "▾ " if node.hidden is None else "▸ "
     lead: list[Span] = [("▌" if is_cursor else " ", "key"), ("●" if is_selected else " ", "key")]
     lead.append(("  " * node.depth + fold, "muted"))
     row, first = node.row, node.first_row
+    glance = glances.get(first) if first else None
     count: list[Span] = []
     if row:
         if node.parent and node.parent.row:
             lead[-1] = ("  " * node.depth + "└ ", "muted")
         lead.append(_sign(row))
-        names = _row_names(node, row, state.is_decided(row))
-        in_group = node.parent is not None and node.parent.kind is Kind.GROUP
-        status = _row_status(state, row) or (
-            [] if in_group or row.verdict is Verdict.REAL else _suggestion(suggested, row)
-        )
+        names = _row_names(node, row, state.is_decided(row) or row in state.seen)
+        in_group = node.parent is not None and node.parent.kind in (Kind.GROUP, Kind.RENAME)
+        status = _row_status(state, row) or ([] if in_group else _hint(glance))
     else:
-        role = {Kind.SECTION: f"bold {_SECTION_ROLES.get(node.title, '')}", Kind.GROUP: "bold", Kind.GONE: "muted"}
-        names, status = [(node.title, role.get(node.kind, ""))], _group_status(state, suggested, node)
+        role = {Kind.SECTION: f"bold {_SECTION_ROLES.get(node.key, '')}", Kind.GROUP: "bold", Kind.GONE: "muted"}
+        names, status = [(node.title, role.get(node.kind, ""))], _group_status(state, glance, node)
         if node.kind is Kind.SECTION:
             count = [(f"  {node.total or len(node.children)}", "muted")]
-        elif node.kind is Kind.GROUP and first:
-            lead.append(_sign(first))
-            count = [(f" ×{node.total}", role_of(first))]
-    right = [span for tag in (*_flag(state, node), *status, *_verdict(node)) for span in (("  ", ""), tag)]
+        elif first:
+            lead.append(("± ", "bold danger") if node.kind is Kind.RENAME else _sign(first))
+            count = [(f" ×{node.total}", role_of(first))] if node.kind is Kind.GROUP else []
+    tags = [*_flag(state, node), *_seen(node), *status, *_verdict(node)]
+    if node.kind is not Kind.SECTION and first in state.reviews.layout.dangers and not first.destroys:
+        tags.insert(0, ("! danger", "bold danger"))
+    right = [span for tag in tags for span in (("  ", ""), tag)]
     room = width - width_of((*lead, *count, *right)) - 1
     names = _fitted(cleaned(names, state.reviews.scrub), room)
-    return [*lead, *names, *count, (" " * (room - width_of(names)), ""), *right]
+    values = _values(state, node, glance, room - width_of(names))
+    return [*lead, *names, *count, *values, (" " * (room - width_of(names + values)), ""), *right]

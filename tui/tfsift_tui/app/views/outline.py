@@ -10,13 +10,20 @@ _SMALL_PLAN = 40
 """A tree of at most this many lines opens expanded."""
 
 
+def _waits(row: Change) -> bool:
+    """A real change needs no decision, and neither does one that Terraform leaves alone."""
+    return row.verdict is not Verdict.REAL and row.action != "drift"
+
+
 class Kind(Enum):
     SECTION = auto()
     GROUP = auto()
     RESOURCE = auto()
+    RENAME = auto()
+    """A destroy and a create that seem to be one object."""
     ROW = auto()
     GONE = auto()
-    """A row of the previous plan."""
+    """A row of the previous plan, or of the base's."""
 
 
 class Node:
@@ -26,12 +33,15 @@ class Node:
         "depth",
         "flag",
         "hidden",
+        "is_uniform",
         "key",
         "kind",
         "parent",
         "pending",
         "row",
+        "seen",
         "shown",
+        "starts_folded",
         "title",
         "total",
     )
@@ -47,7 +57,10 @@ class Node:
         """While it is folded, the lines that unfolding brings back."""
         self.flag: str | None = None
         """`new`, `changed` or empty, once it has been drawn."""
-        self.depth = self.shown = 0
+        self.starts_folded = kind is Kind.RENAME
+        self.is_uniform = False
+        """For a group: all of its rows have the same values."""
+        self.depth = self.shown = self.seen = 0
         self.total = self.decided = self.pending = 0
         """Rows at or under it: all, those with a decision, and those that wait for one."""
 
@@ -95,7 +108,7 @@ class Outline:
         if row := node.row:
             self._by_row[row] = node
             node.total, node.decided = 1, int(self._is_decided(row))
-            node.pending = int(not node.decided and row.verdict is not Verdict.REAL)
+            node.pending = int(not node.decided and _waits(row))
         for child in node.children:
             child.parent, child.depth = node, node.depth + 1
             self._count(child)
@@ -105,7 +118,7 @@ class Outline:
 
     def _starts_folded(self, node: Node) -> bool:
         if node.kind is not Kind.GROUP or self._expanded:
-            return False
+            return node.starts_folded
         first = node.first_row
         return first is not None and not first.destroys and (first.verdict is Verdict.NOISE or node.total > 5)
 
@@ -156,14 +169,19 @@ class Outline:
         """`step` is 1 for rows that have become decided, and -1 for those that no longer are."""
         for row in rows:
             node: Node | None = self._by_row.get(row)
-            pending = 0 if row.verdict is Verdict.REAL else step
+            pending = step if _waits(row) else 0
             while node:
                 node.decided += step
                 node.pending -= pending
                 node = node.parent
 
+    def count_seen(self, rows: Iterable[Change], step: int) -> None:
+        for node in filter(None, map(self._by_row.get, rows)):
+            for above in node.lineage():
+                above.seen += step
+
     def next_undecided(self, start: int, direction: int) -> int | None:
-        """Real changes wait for no decision. A group that nobody has touched is one stop, as it is one decision."""
+        """A group that nobody has touched is one stop, as it is one decision."""
         count = len(self.lines)
         for distance in range(1, count + 1) if any(root.pending for root in self.roots) else ():
             index = (start + direction * distance) % count
@@ -172,6 +190,6 @@ class Outline:
                 continue
             if node.hidden is not None or (node.kind is Kind.GROUP and not node.decided):
                 return index
-            if node.row and node.row.verdict is not Verdict.REAL and not self._is_decided(node.row):
+            if node.row and _waits(node.row) and not self._is_decided(node.row):
                 return index
         return None

@@ -64,14 +64,14 @@ class Frame(Screen[None], inherit_bindings=False):
         if scene.state is None:
             self.show_page(partial(bars.waiting_page, scene))
             return
-        if scene.place == keys.REVIEW and not (scene.state.reviews.changes and self.plan_tree.node):
+        if scene.place == keys.REVIEW and (scene.state.reviews.layout.is_clean or not self.plan_tree.node):
             self.show_page(partial(bars.empty_page, scene))
         elif scene.place == keys.REVIEW:
             self._show_tree()
-        self.pane.follow(scene.state)
+        self.pane.follow(scene.state, self.is_zoomed)
 
     def on_plan_tree_scrolled(self) -> None:
-        self.pane.find_suggestions()
+        self.pane.glance()
 
     def show_page(self, page: Page, from_top: bool = False) -> None:
         self.plan_tree.display = self.pane.display = False

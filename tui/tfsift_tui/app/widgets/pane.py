@@ -8,7 +8,7 @@ from textual.message import Message
 from tfsift import Change, Remedy, TfsiftError
 from tfsift.session import Facts, Options, State
 from tfsift_tui.app.runtime.threads import Threads
-from tfsift_tui.app.views.detail_page import detail_page, subject_of
+from tfsift_tui.app.views.detail_page import Room, detail_page, subject_of
 from tfsift_tui.app.views.offer_text import error_lines
 from tfsift_tui.app.views.outline import Node
 from tfsift_tui.app.views.text import Scrub, page_of
@@ -29,14 +29,14 @@ class Pane(Sheet):
         self._threads, self._plan_tree = threads, tree
         self._state: State | None = None
         self._node: Node | None = None
-        self._turns = 0
+        self._turns, self._is_zoomed = 0, False
         self._known: tuple[Facts | None, Options | None] = None, None
         self.remedies: tuple[Remedy, ...] = ()
         """Those on offer. The last row's stand until the next one's are known, or the keys would flicker."""
 
-    def follow(self, state: State) -> None:
-        if state is not self._state or self._plan_tree.node is not self._node:
-            self._state = state
+    def follow(self, state: State, is_zoomed: bool) -> None:
+        if state is not self._state or self._plan_tree.node is not self._node or is_zoomed != self._is_zoomed:
+            self._state, self._is_zoomed = state, is_zoomed
             self._update()
 
     def preview_next(self) -> None:
@@ -57,11 +57,15 @@ class Pane(Sheet):
         else:
             self._draw(state, node, None, None, has_moved)
             self._offer(())
-            self.find_suggestions()
+            self.glance()
 
     def _draw(self, state: State, node: Node, facts: Facts | None, options: Options | None, from_top: bool) -> None:
         self._known = facts, options
-        self.show(lambda width: detail_page(state, node, facts, options, self.size.height >= _ROOMY, width), from_top)
+        self.show(lambda width: detail_page(state, node, facts, options, self._room, width), from_top)
+
+    @property
+    def _room(self) -> Room:
+        return Room.ALL if self._is_zoomed else Room.AMPLE if self.size.height >= _ROOMY else Room.TIGHT
 
     def _offer(self, remedies: tuple[Remedy, ...]) -> None:
         if remedies != self.remedies:
@@ -72,7 +76,7 @@ class Pane(Sheet):
         # What is on screen must never describe another row for long, however busy the thread is.
         late = asyncio.get_running_loop().call_later(_REST, self._draw, state, node, *self._known, has_moved)
         try:
-            facts = await self._threads.ask(partial(state.adviser.facts, row))
+            facts = await self._threads.ask(partial(state.adviser.facts, row, self._is_zoomed))
             late.cancel()
             self._draw(state, node, facts, self._known[1], has_moved)
             await asyncio.sleep(_REST)
@@ -83,16 +87,16 @@ class Pane(Sheet):
             self.show(page_of(*error_lines(error)), from_top=True)
         finally:
             late.cancel()
-        self.find_suggestions()
+        self.glance()
 
-    def find_suggestions(self) -> None:
-        """For the lines of the tree that are in view."""
-        self.run_worker(self._suggest, group="suggestions", exclusive=True)  # type: ignore[arg-type]
+    def glance(self) -> None:
+        """Finds the values and hints of the tree's lines that are in view."""
+        self.run_worker(self._glance, group="glances", exclusive=True)  # type: ignore[arg-type]
 
-    async def _suggest(self) -> None:
-        state, tree, known = self._state, self._plan_tree, self._plan_tree.suggested
+    async def _glance(self) -> None:
+        state, tree, known = self._state, self._plan_tree, self._plan_tree.glances
         rows = [row for node in tree.in_view if (row := subject_of(node)) and row not in known]
         if state and rows:
             await asyncio.sleep(_REST)
-            known.update(await self._threads.ask(lambda: {row: state.adviser.suggested(row) for row in rows}))
+            known.update(await self._threads.ask(lambda: {row: state.adviser.glance(row) for row in rows}))
             tree.refresh()

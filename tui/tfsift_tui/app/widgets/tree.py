@@ -8,8 +8,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from tfsift import Change, Mark
-from tfsift.session import State
+from tfsift import Change
+from tfsift.session import Glance, State
 from tfsift_tui.app.views.arrangement import View, arranged
 from tfsift_tui.app.views.labels import label
 from tfsift_tui.app.views.outline import Kind, Node, Outline
@@ -26,7 +26,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
             self.node, self.on_fold, self.selects = node, on_fold, selects
 
     class Scrolled(Message):
-        pass
+        """Other lines may be in view."""
 
     def __init__(self) -> None:
         super().__init__(id="tree")
@@ -36,7 +36,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         self._search_folds: dict[Hashable, bool] = {}
         """A search must not leave what it finds folded away, so each starts with none."""
         self._state: State | None = None
-        self.suggested: dict[Change, Mark | None] = {}
+        self.glances: dict[Change, Glance] = {}
         self.outline = Outline((), self._folds, lambda _: False)
 
     @property
@@ -60,9 +60,12 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         if old and old.reviews is state.reviews and old.writes is state.writes:
             self.outline.recount(state.decided_since(old), 1)
             self.outline.recount(old.decided_since(state), -1)
+            if state.seen is not old.seen:
+                self.outline.count_seen(state.seen - old.seen, 1)
+                self.outline.count_seen(old.seen - state.seen, -1)
             self.refresh()
         else:
-            self.suggested = {}
+            self.glances = {}
             self._arrange(state)
 
     def _is_decided(self, row: Change) -> bool:
@@ -74,6 +77,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         folds = self._search_folds if self.view.search else self._folds
         roots = arranged(state, self.view)
         self.outline = Outline(roots, folds, self._is_decided, expanded=bool(self.view.search))
+        self.outline.count_seen(state.seen, 1)
         if self.selected:
             self.selected &= self.outline.by_key.keys()
         same = old and self.outline.by_key.get(old.key)
@@ -101,6 +105,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         self.virtual_size = Size(0, len(self.outline.lines))
         self.move_to(cursor)
         self.refresh()
+        self.post_message(self.Scrolled())
         self.call_after_refresh(self._reveal_cursor)  # the new height is known only after the layout
 
     def move_to(self, index: int) -> None:
@@ -139,6 +144,10 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
             self.outline.fold_all(folded)
             self._lines_changed(self.outline.index_of(node))
 
+    def step_over(self) -> None:
+        if self.node:
+            self.move_to(self.cursor + (0 if self.node.row else self.node.shown) + 1)
+
     def toggle_selected(self) -> None:
         if self.node and self.node.kind is not Kind.GONE:
             self.selected ^= {self.node.key}
@@ -166,5 +175,5 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         if self._state is None or index >= len(self.outline.lines):
             return Strip.blank(width, self.rich_style)
         node, is_cursor = self.outline.lines[index], index == self.cursor
-        spans = label(self._state, self.suggested, node, width, is_cursor, node.key in self.selected)
+        spans = label(self._state, self.glances, node, width, is_cursor, node.key in self.selected)
         return painted(spans, width, self.rich_style, "cursor" if is_cursor else "", self.app.theme)
