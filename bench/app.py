@@ -21,7 +21,7 @@ from tfsift_tui.app.runtime.inbox import key_event
 
 _SIZE = (160, 50)
 _STARTS, _PRESSES = 15, 30
-_WORDS = b"Replaces and destroys"
+_WORDS = b"From this branch"
 _EMPTY_APP = f"""
 from textual.app import App
 from textual.widgets import Static

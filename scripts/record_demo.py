@@ -6,8 +6,9 @@ Run it from the repository's root, after any edit to the example or its history:
 import json
 from pathlib import Path
 
+from tests.live.changes import planned
 from tests.live.recording import without_mock_keys
-from tests.live.stage import Stage, planned
+from tests.live.stage import Stage
 from tfsift_tui.demo.history import BASE_PLAN, EXAMPLE, Commit, commits
 
 OUTSIDE = Path(__file__).resolve().parents[1] / "tests/live/demo_outside.py"

@@ -18,7 +18,7 @@ from tfsift_tui.app.views.text import elided, wrapped
 async def test_danger_comes_first_with_the_cascade_under_its_root(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         titles = [node.title for node in user.app.frame.plan_tree.outline.roots]
-        assert titles == ["Replaces and destroys", "Real", "Unsure", "Noise"]
+        assert titles == ["Changes", "Changed outside, not planned", "Noise"]
         await user.press("l")
         assert "└ ± aws_instance.node user_data" in user.cursor
         await user.press("h", "h")
@@ -42,11 +42,11 @@ async def test_next_undecided_skips_real_and_marked_rows_and_stops_once_in_a_gro
 async def test_filters_search_and_the_tree_by_module(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.press("f")
-        assert "Filter: real (2 of 21 rows)" in user.words
-        await user.press("F")
+        assert "Filter: real (6 of 26 rows)" in user.words
+        await user.press("F", "F", "F")
         assert "matches the filter" in user.words
         await user.press("escape", "/", *"worker", "enter")
-        assert "(2 of 21 rows)" in user.words
+        assert "(2 of 26 rows)" in user.words
         await user.press("m")
         assert "▾ module.worker 2" in user.words
         await user.press("/", *"nothing", "escape")
@@ -66,7 +66,8 @@ async def test_a_large_plan_opens_with_noise_folded_and_the_cursor_stays_in_view
 @driven
 async def test_the_mouse_moves_folds_and_presses_hints(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        await user.pilot.click("#tree", (4, 11))
+        group = next(at for at, node in enumerate(user.app.frame.plan_tree.in_view) if node.kind is Kind.GROUP)
+        await user.pilot.click("#tree", (4, group))
         await user.settle()
         assert '▸ ~ tags["BackupPlan"]' in user.cursor
         await user.pilot.click("#keys", (11, 0))

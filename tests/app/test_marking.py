@@ -16,7 +16,7 @@ async def test_three_hundred_noisy_rows_are_patched_in_ten_presses(tmp_path, key
     kinds = ("BackupPlan", "CostCenter", "Scanned")
     opened, plan_file = project(tmp_path, *tagged(100, kinds, edited=2))
     async with using(app_for(opened, plan_file), SMALL) as user:
-        assert "2 real 0 unsure 300 noise" in user.words
+        assert "2 real 300 noise" in user.words
         await user.type(keys)
         assert user.presses <= 10
         assert "must not be applied" in user.words
@@ -120,6 +120,7 @@ async def test_accept_needs_a_reason_and_a_valid_expiry(tmp_path):
         await user.press("ctrl+e", "ctrl+u", *"30", "enter")
         assert user.marks[0].expires == datetime.date.today() + datetime.timedelta(30)
         await user.press("w", "y")
+        await user.find("access_key")
         assert "Accepted: spent" in user.pane
 
 

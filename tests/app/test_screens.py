@@ -4,19 +4,26 @@ import json
 
 import pytest
 
-from tests.app.driving import LARGE, SMALL, app_for, driven, example, tagged, using
+from tests.app.driving import LARGE, SMALL, app_for, driven, tagged, using
 from tests.app.fake_terraform import FakeTerraform
 from tests.builders import plan, project
 from tfsift import Project
+from tfsift_tui.app.application import SiftApp
+from tfsift_tui.demo.scratch import lay_out
 
 sizes = pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80x24", "160x50"])
 KEYS = {
-    "review": "nnnnn",
-    "cascade": "j",
+    "destroy": "",
+    "create": "jj",
+    "edit": "djjj",
+    "unplanned": "jjjjjj",
+    "review": "nnnnnn",
+    "cascade": "nn",
     "modules": "Sm",
-    "details": "nnz",
-    "warning": "nnnns",
-    "accept": "a",
+    "details": "nnnz",
+    "warning": "nnnnns",
+    "accept": "na",
+    "palette": ":un",
     "patch": "Sp",
     "write": "Sw",
     "written": "Swy",
@@ -32,9 +39,16 @@ def name(screen, size):
 @pytest.mark.parametrize("screen", KEYS)
 @driven
 async def test_on_the_demo(tmp_path, golden, screen, size):
-    async with using(app_for(*example(tmp_path), demo=True), size) as user:
+    async with using(SiftApp(lay_out(tmp_path)), size) as user:
         await user.type(KEYS[screen])
         golden(name(screen, size), user.screen)
+
+
+@sizes
+@driven
+async def test_with_no_base(tmp_path, golden, size):
+    async with using(app_for(*example(tmp_path), demo=True), size) as user:
+        golden(name("no-base", size), user.screen)
 
 
 @sizes

@@ -6,7 +6,8 @@ import pytest
 
 from tests.builders import plan, project, resource, review
 from tests.classify.sketches import rows
-from tfsift.review.details import three_values
+from tfsift.diff.lines import spelled
+from tfsift.review.telling import nodes_of
 
 A, B = {"size": 1}, {"size": 2}
 REPLACE = ["delete", "create"]
@@ -100,7 +101,8 @@ def test_numbers_are_exact(tmp_path, live, config):
     file.write_text(json.dumps(document).replace('"LIVE"', live).replace('"CONFIG"', config))
     reviewed = opened.review(file)
     assert lines(reviewed) == ["update real edit"]
-    assert three_values(reviewed, reviewed.changes[0])[1:] == (live, config)
+    [node] = nodes_of(reviewed, reviewed.changes[:1])
+    assert (spelled(node.before), spelled(node.after)) == (live, config)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from tests.builders import foreign_tag, plan, project, resource
 from tests.classify.sketches import block
-from tfsift.review.details import source_of, three_values
+from tfsift.review.details import source_of
 from tfsift.review.telling import value_lines
 from tfsift_tui.cli import main
 
@@ -73,7 +73,7 @@ def everything_shown(folder, document, source):
     shown += [run("patch", *place, "--suggested"), run("patch", *place, "--split", "example_thing.this", "copy")]
     reviewed = opened.review(plan_file)
     for row in reviewed.changes:
-        shown.append(repr((three_values(reviewed, row), value_lines(reviewed, [row]), source_of(reviewed, row))))
+        shown.append(repr((value_lines(reviewed, [row], unfolded=True), source_of(reviewed, row))))
     return "\n".join([*shown, *(file.read_text() for file in opened.root.glob(".tfsift/*") if file.is_file())])
 
 

@@ -1,14 +1,10 @@
-"""A row's values and source, masked and ready to show."""
+"""A row's source, masked and ready to show, and what made its plan."""
 
 from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.classify.change import Change
-from tfsift.diff.lines import spelled
-from tfsift.diff.resources import Trees
 from tfsift.review.review import Review
-
-ABSENT = "–"
 
 
 class Source(NamedTuple):
@@ -40,15 +36,3 @@ def source_of(review: Review, change: Change) -> Source | None:
     block = declared.declaration.block
     text = context.secrets.scrub_source(block.text.replace("\r\n", "\n"))
     return Source(block.file.path, context.configuration.place(block), block.line, text, block.file.is_json)
-
-
-def three_values(review: Review, change: Change) -> tuple[str, str, str] | None:
-    if (difference := change.difference) is None:
-        return None
-    trees = Trees(review._context, change)
-    values = (difference.live if difference.absorbed else difference.state, difference.live, difference.config)
-    try:
-        state, live, config = (ABSENT if v is None else spelled(trees.side(v, difference).shown) for v in values)
-    except RecursionError:
-        return None
-    return state, live, config

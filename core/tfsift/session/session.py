@@ -128,14 +128,9 @@ class Session:
         """The same plan with the providers' schemas."""
         return self._know_more(self._reloaded(self.current.reviews))
 
-    def default_base(self) -> str:
+    def default_base(self) -> str | None:
         self.require_binary("plan a base")
-        if base := self._project.default_branch():
-            return base
-        raise TfsiftError(
-            f"{self.folder} is in no git repository that has a default branch.",
-            "Start tfsift with --base, and a revision or a plan of the base.",
-        )
+        return self._project.default_branch()
 
     def compare(self, base: str, progress: Progress = _quiet) -> Comparison:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""

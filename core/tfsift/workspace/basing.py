@@ -13,7 +13,7 @@ from tfsift.review.base import Base, object_of
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError, Progress
 from tfsift.workspace.checkout import check_out, merge_base
-from tfsift.workspace.disk import repository_of
+from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.mirror import Mirror, copying
 from tfsift.workspace.plans import NO_CHANGES, Loaded, read_plan
 from tfsift.workspace.snapshots import SnapshotFiles
@@ -21,7 +21,8 @@ from tfsift.workspace.states import pulled_state, saved_state
 
 
 def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -> Base:
-    loaded, own = read_plan(path, binary), context.configuration
+    """`path` is a plan, or a recording: a folder with the base's source and its `plan.json`."""
+    loaded, own = read_plan(path / "plan.json" if path.is_dir() else path, binary), context.configuration
     plan = loaded.plan
     if plan.document.errored or (plan.is_partial and not context.plan.is_partial):
         raise TfsiftError(f"{path} is of a plan that failed or left resources out.", "Give a whole plan of the base.")
@@ -32,9 +33,11 @@ def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -
             "Plan the base in the same root module and workspace.",
         )
     with reading_values(plan.name):
-        source = Configuration(
-            own.folder, SnapshotFiles(loaded, own), own.opentofu, own.repository, own.data_dir, own.run
-        )
+        if path.is_dir():
+            source = Configuration(path.resolve(), Disk(), own.opentofu, run=own.run)
+        else:
+            files = SnapshotFiles(loaded, own)
+            source = Configuration(own.folder, files, own.opentofu, own.repository, own.data_dir, own.run)
         return Base(path.name, Context(plan, source, context.schemas))
 
 

@@ -50,15 +50,14 @@ class Browsing(Actions):
         self._frame.pane.scroll_by(direction * max(self._frame.pane.size.height // 2, 1))
 
     def action_undecided(self, direction: int) -> None:
-        index = self._tree.outline.next_undecided(self._tree.cursor, direction)
-        if index is None:
-            self._desk.say("No noise or unsure row here waits for a decision.")
-            return
-        self._tree.move_to(index)
-        if self._tree.node and self._tree.node.kind is Kind.SECTION:  # it is folded, and holds many decisions
-            self._tree.toggle_fold()
-            self._tree.move_to(index + (self._tree.node.shown + 1) * (direction < 0))
-            self.action_undecided(direction)
+        tree, start = self._tree, self._tree.cursor
+        while (index := tree.outline.next_undecided(start, direction)) is not None:
+            tree.move_to(index)
+            if (node := tree.outline.lines[index]).kind is not Kind.SECTION:
+                return
+            tree.toggle_fold()  # a folded section holds many decisions
+            start = index if direction > 0 else index + node.shown + 1
+        self._desk.say("No noise or unsure row here waits for a decision.")
 
     def action_fold(self) -> None:
         self._tree.fold_or_leave()

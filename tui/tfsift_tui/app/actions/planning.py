@@ -11,6 +11,7 @@ from tfsift_tui.app.actions.desk import LASTING, Actions, Desk
 from tfsift_tui.app.runtime.activity import Activity, StoppedError
 from tfsift_tui.app.runtime.editor import open_in_editor
 from tfsift_tui.app.views.text import line, page_of
+from tfsift_tui.app.widgets.dialogs import Field
 
 _COMPARING = "Comparing"
 
@@ -68,7 +69,15 @@ class Planning(Actions):
         elif self._desk.is_busy_with(_COMPARING):
             self._desk.say("The comparison is running already.")
         else:
-            self._compare(await self._desk.think(_COMPARING, lambda _: self._session.default_base()))
+            default = await self._desk.think(_COMPARING, lambda _: self._session.default_base())
+            if base := default or await self._ask_for_base():
+                self._compare(base)
+
+    async def _ask_for_base(self) -> str | None:
+        about = page_of(line("This root module is in no git repository that has a default branch."))
+        field = Field("A revision, or the file of its plan", "", lambda text: None if text else "Name one.")
+        answer = await self._desk.fill_in("Compare with what?", about, [field])
+        return answer[0] if answer else None
 
     def _compare(self, base: str) -> None:
         self._desk.beside(_COMPARING, partial(self._session.compare, base), self._take_comparison)

@@ -16,7 +16,7 @@ _SECTION_ROLES: dict[object, str] = {
     Part.NOISE: "noise",
     **dict.fromkeys((Part.ACCEPTED, Part.ENDED, Part.IGNORED, RESOLVED), "muted"),
 }
-_NARROWEST_NAME = 14
+_NARROWEST_NAME, _AMPLE_NAME = 14, 56
 
 Glances = Mapping[Change, Glance]
 """Known for the rows that have come into view."""
@@ -100,10 +100,13 @@ def _fitted(names: list[Span], room: int) -> list[Span]:
     return [(first, first_role), (elided(second, room - width_of([(first, "")])), second_role)]
 
 
-def _values(state: State, node: Node, glance: Glance | None, room: int) -> list[Span]:
-    """Whole or not at all, and for a group only if its rows agree."""
-    spans = cleaned([(f"  {glance.values}", "muted")], state.reviews.scrub) if glance and glance.values else []
-    return spans if width_of(spans) <= room and (node.row or (node.kind is Kind.GROUP and node.is_uniform)) else []
+def _values(state: State, node: Node, glance: Glance | None, names: list[Span], room: int) -> list[Span]:
+    """Whole or not at all. A group whose rows agree says them once, and a long name makes way for short ones."""
+    is_own = node.is_uniform or (node.row and not (node.parent and node.parent.is_uniform))
+    spans = (
+        cleaned([(f"  {glance.values}", "muted")], state.reviews.scrub) if is_own and glance and glance.values else []
+    )
+    return spans if width_of(spans) <= room - min(width_of(names), _AMPLE_NAME) else []
 
 
 def label(state: State, glances: Glances, node: Node, width: int, is_cursor: bool, is_selected: bool) -> list[Span]:
@@ -133,6 +136,7 @@ def label(state: State, glances: Glances, node: Node, width: int, is_cursor: boo
         tags.insert(0, ("! danger", "bold danger"))
     right = [span for tag in tags for span in (("  ", ""), tag)]
     room = width - width_of((*lead, *count, *right)) - 1
-    names = _fitted(cleaned(names, state.reviews.scrub), room)
-    values = _values(state, node, glance, room - width_of(names))
+    names = cleaned(names, state.reviews.scrub)
+    values = _values(state, node, glance, names, room)
+    names = _fitted(names, room - width_of(values))
     return [*lead, *names, *count, *values, (" " * (room - width_of(names + values)), ""), *right]
