@@ -11,7 +11,6 @@ from bench.measuring import SOURCES
 PARTS = {
     "check": commands.against_peers,
     "growth": commands.growth,
-    "start": app.first_frame,
     "keys": app.keys,
     "patch": commands.wide_patch,
     "planning": planning.against_the_binary,

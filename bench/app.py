@@ -1,18 +1,12 @@
-"""The app's first frame against an empty Textual app, and its keys in a large plan against a small one."""
+"""The app's keys in a large plan against a small one."""
 
 import asyncio
-import os
-import pty
-import shutil
 import statistics
-import subprocess
-import sys
-import termios
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.measuring import SOURCES, TFSIFT, Command, Row
+from bench.measuring import Row
 from bench.plans import large_plan, write_plan, write_source
 from tfsift import Project
 from tfsift.session import Session
@@ -20,53 +14,7 @@ from tfsift_tui.app.application import SiftApp
 from tfsift_tui.app.runtime.inbox import key_event
 
 _SIZE = (160, 50)
-_STARTS, _PRESSES = 15, 30
-_WORDS = b"From this branch"
-_EMPTY_APP = f"""
-from textual.app import App
-from textual.widgets import Static
-
-class Empty(App):
-    def compose(self):
-        yield Static({_WORDS.decode()!r})
-
-Empty().run()
-"""
-
-
-def _seconds_to_first_frame(command: Command, folder: Path, env: dict[str, str]) -> float:
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, _SIZE[::-1])
-    started, seen = time.perf_counter(), b""
-    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=folder, env=env)
-    os.close(theirs)
-    try:
-        while _WORDS not in seen:
-            seen += os.read(ours, 1 << 16)
-        return time.perf_counter() - started
-    finally:
-        process.kill()
-        process.wait()
-        os.close(ours)
-
-
-def _first_frames(work: str, scratch: Path, env: dict[str, str]) -> Row:
-    commands: list[Command] = [[TFSIFT, "demo"], [sys.executable, "-c", _EMPTY_APP]]
-    env = {**os.environ, "TERM": "xterm-256color", "TMPDIR": str(scratch), **env}
-    runs = [[_seconds_to_first_frame(command, scratch, env) for command in commands] for _ in range(_STARTS)]
-    ours, empty = map(min, zip(*runs, strict=True))
-    return Row(work, ours, empty, "s", 1.5)
-
-
-def first_frame(scratch: Path) -> Iterator[Row]:
-    yield _first_frames("first frame with the demo's tree", scratch, {})
-    site = scratch / "site"
-    for source in SOURCES:
-        shutil.copytree(source, site, dirs_exist_ok=True)
-    for path in site.rglob("*"):
-        path.chmod(0o555)
-    env = {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1", "XDG_CACHE_HOME": os.devnull}
-    yield _first_frames("the same, read-only and with no cache", scratch, env)
+_PRESSES = 30
 
 
 async def _milliseconds_a_key(app: SiftApp) -> dict[str, float]:
@@ -86,10 +34,12 @@ async def _milliseconds_a_key(app: SiftApp) -> dict[str, float]:
         moves, marks = zip(*[(await press("j"), await press("i")) for _ in range(_PRESSES)], strict=True)
         if len(app.session.current.offers) != _PRESSES:
             raise SystemExit("The keys made no marks, so their times mean nothing.")
+        ticks = [await press("d") for _ in range(_PRESSES)]
         for key in ("home", "j"):
             await press(key)
         folds = [await press("enter") for _ in range(_PRESSES)]
-    return {"cursor move": statistics.median(moves), "fold": statistics.median(folds), "mark": statistics.median(marks)}
+    times = {"cursor move": moves, "fold": folds, "mark": marks, "tick": ticks}
+    return {key: statistics.median(each) for key, each in times.items()}
 
 
 def keys(scratch: Path) -> Iterator[Row]:

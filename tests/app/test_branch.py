@@ -10,6 +10,7 @@ from tfsift.classify.change import SetAt
 from tfsift.review.review import Review
 from tfsift.session import REMEDIES
 from tfsift_tui.app.application import SiftApp
+from tfsift_tui.app.views.offer_text import in_keys
 from tfsift_tui.demo.history import BASE_PLAN
 from tfsift_tui.demo.scratch import lay_out
 
@@ -60,6 +61,20 @@ async def test_a_real_change_shows_its_contents_and_no_remedy(tmp_path):
 
 
 @driven
+async def test_a_rename_is_one_line_and_one_key(tmp_path):
+    async with using(SiftApp(lay_out(tmp_path))) as user:
+        assert user.cursor.endswith("aws_sqs_queue.jobs → aws_sqs_queue.mail M move")
+        assert "--move" not in user.words
+        await user.type("Mywy")
+    assert "from = aws_sqs_queue.jobs" in (tmp_path / "demo/moved.tf").read_text()
+
+
+def test_advice_names_keys():
+    advice = "Run `tfsift patch --move FROM TO`, or vendor it (--vendor); -target and --base stay."
+    assert in_keys(advice) == "Run the key M, or vendor it; -target and --base stay."
+
+
+@driven
 async def test_zooming_unfolds_the_values(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.find("iam_role")
@@ -73,7 +88,7 @@ async def test_the_best_fix_stands_first(tmp_path, monkeypatch):
     monkeypatch.setitem(REMEDIES, Remedy.SPLIT, REMEDIES[Remedy.SPLIT]._replace(is_fix=True))
     async with using(app_for(*example(tmp_path))) as user:
         await user.find("gke-primary")
-        assert user.pane.index("★ best fix") < user.pane.index("ignore here")
+        assert user.pane.index("s split") < user.pane.index("i ignore here")
         assert "Preview: split" in user.pane
 
 

@@ -19,7 +19,7 @@ async def test_danger_comes_first_with_the_cascade_under_its_root(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         titles = [node.title for node in user.app.frame.plan_tree.outline.roots]
         assert titles == ["Changes", "Changed outside, not planned", "Noise"]
-        await user.press("l")
+        await user.press("n", "l")
         assert "└ ± aws_instance.node user_data" in user.cursor
         await user.press("h", "h")
         assert "▸ + aws_iam_access_key.join" in user.cursor
@@ -28,7 +28,7 @@ async def test_danger_comes_first_with_the_cascade_under_its_root(tmp_path):
 @driven
 async def test_next_undecided_skips_real_and_marked_rows_and_stops_once_in_a_group(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        await user.press("n", "n")
+        await user.press("n", "n", "n")
         assert "ingress" in user.cursor
         await user.press("n", "n", "n")
         assert "×12" in user.cursor

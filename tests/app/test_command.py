@@ -84,7 +84,7 @@ def test_the_demo_writes_to_a_copy_and_removes_it(tmp_path):
         terminal.expect("From this branch")
         terminal.type("Swy")
         terminal.expect("U takes that back")
-        assert "ignore_tags" in next(terminal.scratch.rglob("providers.tf")).read_text()
+        assert "ignore_tags" in next(terminal.scratch.rglob("demo/providers.tf")).read_text()
         terminal.type("q")
         assert terminal.status() == 0
     assert list(terminal.scratch.iterdir()) == []
@@ -93,7 +93,7 @@ def test_the_demo_writes_to_a_copy_and_removes_it(tmp_path):
 def test_the_keyboard_works_after_a_piped_plan(tmp_path):
     opened, plan_file = example(tmp_path)
     with plan_file.open() as piped, Terminal(tmp_path, "-C", opened.root, "-", stdin=piped) as terminal:
-        terminal.expect("From this branch")
+        terminal.expect("Changes")
         terminal.type("q")
         assert terminal.status() == 0
 
@@ -134,8 +134,8 @@ def test_the_editor_gets_the_terminal_and_its_edit_is_noticed(tmp_path, monkeypa
     opened, plan_file = example(tmp_path)
     monkeypatch.setenv("VISUAL", """sh -c 'echo "# at $0" >> "$1"'""")
     with Terminal(tmp_path, "-C", opened.root, plan_file) as terminal:
-        terminal.expect("From this branch")
-        terminal.type("e")
+        terminal.expect("Changes")
+        terminal.type("ne")
         terminal.expect("The source has changed")
     assert (opened.root / "compute.tf").read_text().endswith("# at +30\n")
 

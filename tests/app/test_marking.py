@@ -113,7 +113,7 @@ async def test_prefix_and_comment_reach_the_source(tmp_path):
 @driven
 async def test_accept_needs_a_reason_and_a_valid_expiry(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        await user.press("a", "enter")
+        await user.press("n", "a", "enter")
         assert "Give a reason" in user.words
         await user.press(*"spent", "tab", *"soon", "enter")
         assert "YYYY-MM-DD, a number of days" in user.words

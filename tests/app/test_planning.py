@@ -82,7 +82,7 @@ async def test_watch_keeps_cursor_folds_filter_and_marks_and_flags_rows(tmp_path
         assert "▸" in cursor
         assert "Filter: /aws" in user.words
         await user.press("escape")
-        for flagged in ("more (create) new", "q0 delay_seconds changed", "q1 delay_seconds resolved"):
+        for flagged in ("more new", "q0 delay_seconds 0 → 9 changed", "q1 delay_seconds resolved"):
             assert flagged in user.words
 
         fake.fails("Unclosed configuration block")

@@ -1,10 +1,11 @@
 """Each screen as text, at both sizes. The text holds no colour, so it also shows that none is needed."""
 
 import json
+import re
 
 import pytest
 
-from tests.app.driving import LARGE, SMALL, app_for, driven, tagged, using
+from tests.app.driving import LARGE, SMALL, app_for, driven, example, tagged, using
 from tests.app.fake_terraform import FakeTerraform
 from tests.builders import plan, project
 from tfsift import Project
@@ -13,10 +14,12 @@ from tfsift_tui.demo.scratch import lay_out
 
 sizes = pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80x24", "160x50"])
 KEYS = {
-    "destroy": "",
+    "rename": "",
+    "move": "M",
+    "destroy": "j",
     "create": "jj",
-    "edit": "djjj",
-    "unplanned": "jjjjjj",
+    "edit": "ddj",
+    "unplanned": "jjjjj",
     "review": "nnnnnn",
     "cascade": "nn",
     "modules": "Sm",
@@ -81,4 +84,4 @@ async def test_planning_and_failing(tmp_path, golden, monkeypatch, size):
         fake.fails("Unclosed configuration block")
         await user.press("r")
         await user.until("last good one")
-        golden(name("watch-error", size), user.screen)
+        golden(name("watch-error", size), re.sub(r"\d\d:\d\d", "12:00", user.screen))

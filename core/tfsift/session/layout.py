@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
+from tfsift.remedies.move.offer import renames
 from tfsift.review.dangers import dangers_of
 from tfsift.review.entries import Entry
 from tfsift.review.overview import Overview, Part
@@ -17,6 +18,9 @@ class Layout:
         overview = Overview([Root(name, review) for name, review in by_root.items()])
         self.base, self.totals, self.sections = overview.base, overview.totals, overview.sections
         self.failed_checks, self.warnings = overview.failed_checks, overview.warnings
+        # A screen shows a rename on its rows.
+        told = {review.scrub(text) for review in by_root.values() for text in renames(review._situation)}
+        self.notices = [notice for notice in overview.notices if not notice.endswith(tuple(told))]
         self.sizes = Counter({section.part: len(section.rows) for section in self.sections})
         current = [section for section in self.sections if section.part is not Part.ENDED]
         self.rows = [row for section in current for _, row in section.rows]

@@ -25,12 +25,11 @@ def module_of(change: Change) -> str:
 
 
 class Reviews:
-    """Its attributes, `accepted` and the scrubbing are ready when it is made, so any thread may read them."""
+    """Its attributes and the scrubbing are ready when it is made, so any thread may read them."""
 
     def __init__(self, by_root: Mapping[str, Review]) -> None:
         self.by_root = by_root
         self.changes = tuple(row for review in self for row in review.changes)
-        self.notices = tuple(notice for review in self for notice in review.notices)
         self.tool = ", ".join(dict.fromkeys(map(tool_of, self)))
         self.verdicts = Counter(row.verdict for row in self.changes)
         self.actions = sorted({row.action for row in self.changes})

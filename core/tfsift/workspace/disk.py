@@ -46,13 +46,6 @@ class Disk:
         return path.exists() and bool(path.stat().st_mode & 0o100)
 
 
-class NoFiles(Disk):
-    """A disk on which every folder is empty."""
-
-    def _listed(self, folder: Path, folders: bool) -> list[str]:
-        return []
-
-
 def read_if_there(path: Path) -> bytes | None:
     try:
         if path.stat().st_size > LARGEST_SOURCE:

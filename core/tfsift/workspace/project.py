@@ -1,7 +1,6 @@
 """A root module on disk: the way into the library."""
 
 import contextlib
-import datetime
 import gc
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,18 +12,14 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from tfsift.classify.causes import Verdict
-from tfsift.classify.context import Context
-from tfsift.classify.rows import classify
-from tfsift.configuration import settings
 from tfsift.configuration.tree import Configuration, Run
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import Plan
-from tfsift.plan.reading import reading_values
 from tfsift.providers.schemas import Schemas
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
 from tfsift.workspace.arguments import plan_options
-from tfsift.workspace.disk import Disk, NoFiles, read_if_there, repository_of
+from tfsift.workspace.disk import Disk, read_if_there, repository_of
 from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, read_plan, run_plan
 from tfsift.workspace.reviewing import review_of
 from tfsift.workspace.role import Role
@@ -164,13 +159,6 @@ class Project:
                 progress("reading the providers' schemas")
                 self.fetch_schemas()
             return self._classified(loaded, is_new=True)
-
-    def review_plan_alone(self, plan: Path) -> Review:
-        """A review with no source, which needs no HCL grammar: that takes seconds to load when its cache is cold."""
-        loaded = read_plan(plan, self._binary)
-        context = Context(loaded.plan, Configuration(self.root, NoFiles()), Schemas())
-        with reading_values(loaded.plan.name):
-            return Review(context, classify(context), settings.Settings(), datetime.date.today())
 
     def review_source(self) -> Review:
         """A review with no plan, for what the source alone can tell."""

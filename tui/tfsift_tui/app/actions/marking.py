@@ -169,8 +169,9 @@ class Marking(Actions):
     async def _is_wanted(self, offers: Sequence[Offer], chosen: Sequence[Change]) -> bool:
         adviser, has_warnings = self._state.adviser, any(offer.warnings for offer in offers)
         diffs = await self._desk.think("Making the patch", lambda _: adviser.preview(offers))
-        concern = "Read the warning first." if has_warnings else "Not all of this is noise."
-        title = f"{REMEDIES[offers[0].mark.remedy].label}? {concern}"
+        entry = REMEDIES[offers[0].mark.remedy]
+        concern = "This is the edit." if entry.is_fix else "Not all of this is noise."
+        title = f"{entry.label}? {'Read the warning first.' if has_warnings else concern}"
         page = partial(offer_text.confirmation_page, offers, set(chosen), diffs)
         return await self._desk.confirm(title, page, "mark", "grave" * has_warnings)
 

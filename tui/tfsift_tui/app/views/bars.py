@@ -83,7 +83,7 @@ def banner(scene: Scene, _: int) -> Iterator[Line]:
         yield labelled("✎ ", OLD_PLAN_WARNING, "mark", 0, "mark")
     layout = state.reviews.layout
     yield from (labelled("✗ ", f"Check failed: {text}", "bold danger", 0, "danger") for text in layout.failed_checks)
-    for note in (*state.reviews.notices, *layout.warnings, *scene.session.messages):
+    for note in (*layout.notices, *layout.warnings, *scene.session.messages):
         yield labelled("! ", note, "bold unsure", 0, "unsure")
 
 

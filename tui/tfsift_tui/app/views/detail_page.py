@@ -77,7 +77,11 @@ def _evidence(state: State, row: Change) -> Iterator[Line]:
 
 
 def _advice(row: Change) -> Iterator[Line]:
-    yield from (line(text, role) for text, role in ((row.advice, "muted"), (row.link, "muted underline")) if text)
+    yield from (
+        line(text, role)
+        for text, role in ((offer_text.in_keys(row.advice or ""), "muted"), (row.link, "muted underline"))
+        if text
+    )
 
 
 def _standing(state: State, row: Change) -> Iterator[Line]:
@@ -110,7 +114,7 @@ def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, 
     if node.kind is Kind.GROUP and remedy is not Remedy.IGNORE_GLOBALLY and len(answer.silences) < node.total:
         spans.append((", and so on for the group", "muted"))
     if answer.mark == options.fix:
-        spans.append(("  ★ best fix", "bold real"))
+        spans.append(("  ★ best", "bold real"))
     elif options.suggested and options.suggested.remedy is remedy:
         spans.append(("  ★ suggested", "bold real"))
     yield Line(spans, indent)
@@ -119,9 +123,9 @@ def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, 
     others, count = [other for other in options.silenced[answer] if other is not row], len(answer.silences) - 1
     notable = [other for other in others if other.destroys or other.verdict is not Verdict.NOISE]
     if count > _MOST_IN_SUMMARY and not notable:
-        yield line(f"Also silences {counted(count, 'other row')}, all noise.", "muted", indent)
+        yield line(f"Also {offer_text.verb_of(answer)} {counted(count, 'other row')}, all noise.", "muted", indent)
     elif others:
-        yield line("Also silences:", "muted", indent)
+        yield line(f"Also {offer_text.verb_of(answer)}:", "muted", indent)
         yield from _listed(others[: max(len(notable), _MOST_IN_SUMMARY)], count, indent)
 
 
@@ -141,7 +145,7 @@ def _preview(options: Options, row: Change, width: int) -> Iterator[Line]:
     yield Line([*title, (" " * (width - width_of(title + hint)), ""), *hint] if has_others else title)
     yield from offer_text.preview_lines(options.diffs, width, _MOST_PREVIEW_LINES)
     if (count := len(offer.silences) - 1) > _MOST_IN_SUMMARY:
-        yield from (BLANK, heading(f"Also silences {counted(count, 'row')}", width))
+        yield from (BLANK, heading(f"Also {offer_text.verb_of(offer)} {counted(count, 'row')}", width))
         yield from _listed([other for other in options.silenced[offer] if other is not row], count, 0)
     if offer.unreached[_MOST_IN_SUMMARY:]:
         yield from (BLANK, heading("Not reached", width))

@@ -1,5 +1,6 @@
 """Offers, refusals and previews in words, for the pane, the dialogs and the patch screen."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from tfsift import Change, Offer, Refusal, Remedy, TfsiftError, Verdict
@@ -8,6 +9,8 @@ from tfsift.words import counted
 from tfsift_tui.app.views.code import diff_lines
 from tfsift_tui.app.views.text import BLANK, Line, heading, labelled, line, paragraphs
 from tfsift_tui.reports.wording import name_of, sign_of
+
+_FLAG = re.compile(r"`?(?:tfsift patch )?(--[a-z-]+)(?: [A-Z]+)*`?")
 
 
 def remedy_name(remedy: Remedy) -> str:
@@ -27,8 +30,21 @@ def role_of(row: Change) -> str:
     return "danger" if row.destroys else row.verdict.value
 
 
+def verb_of(offer: Offer) -> str:
+    remedy = offer.mark.remedy
+    return "accepts" if remedy is Remedy.ACCEPT else "ends" if REMEDIES[remedy].is_fix else "silences"
+
+
+def in_keys(advice: str) -> str:
+    """The library's advice names the command line's flags. In the app, a remedy's key asks about vendoring."""
+    keys = {flag: entry.key for entry in REMEDIES.values() for flag in (entry.flag, entry.all_flag) if flag}
+    return _FLAG.sub(lambda found: f"the key {keys[found[1]]}" if found[1] in keys else found[0], advice).replace(
+        " (--vendor)", ""
+    )
+
+
 def reach(offer: Offer) -> str:
-    return f"{'accepts' if offer.mark.remedy is Remedy.ACCEPT else 'silences'} {counted(len(offer.silences), 'row')}"
+    return f"{verb_of(offer)} {counted(len(offer.silences), 'row')}"
 
 
 def others_of(offer: Offer) -> list[Change]:
@@ -64,7 +80,7 @@ def note_lines(offers: Sequence[Offer], indent: int, most: int = MOST_LISTED) ->
 
 
 def refusal_text(refusal: Refusal) -> str:
-    return f"{refusal.reason} {refusal.instead}"
+    return f"{refusal.reason} {in_keys(refusal.instead)}"
 
 
 def error_lines(error: TfsiftError) -> Iterator[Line]:
@@ -95,8 +111,7 @@ def confirmation_page(
 ) -> Iterator[Line]:
     silenced = dict.fromkeys(row for offer in offers for row in offer.silences)
     yield from note_lines(offers, 0)
-    verb = "accepts" if offers[0].mark.remedy is Remedy.ACCEPT else "silences"
-    for title, is_chosen in ((f"It {verb}:", True), ("And also:", False)):
+    for title, is_chosen in ((f"It {verb_of(offers[0])}:", True), ("And also:", False)):
         if rows := [row for row in silenced if (row in chosen) is is_chosen]:
             yield line(title, "bold")
             yield from row_lines(rows, 2, 10)
