@@ -85,10 +85,10 @@ async def test_zooming_unfolds_the_values(tmp_path):
 
 @driven
 async def test_the_best_fix_stands_first(tmp_path, monkeypatch):
-    monkeypatch.setitem(REMEDIES, Remedy.SPLIT, REMEDIES[Remedy.SPLIT]._replace(is_fix=True))
+    monkeypatch.setitem(REMEDIES, Remedy.SPLIT, REMEDIES[Remedy.SPLIT]._replace(is_fix=True, fixes=None))
     async with using(app_for(*example(tmp_path))) as user:
         await user.find("gke-primary")
-        assert user.pane.index("s split") < user.pane.index("i ignore here")
+        assert user.pane.index("★ best") < user.pane.index("i ignore here")
         assert "Preview: split" in user.pane
 
 

@@ -106,10 +106,10 @@ class SiftApp(Desk):
     def _take_key(self, event: events.Key) -> None:
         """Only quitting and stopping go ahead of the keys that wait."""
         work = self.holding_up
-        if event.key in ("ctrl+c", "ctrl+q") or (work and event.key == "q" and self.inbox.is_empty):
+        if event.key in ("ctrl+c", "ctrl+q") or (work and event.key == "q" and not self.inbox.has_keys):
             self.leave()
         elif work and work.can_stop and event.key in (keys.STOP, "escape"):
-            self.inbox.clear()  # those keys were meant for the work's result
+            self.inbox.drop_keys()  # those keys were meant for the work's result
             work.stop()
         else:
             self.inbox.put(event)
@@ -117,7 +117,7 @@ class SiftApp(Desk):
     async def _serve(self) -> None:
         while not self._exit:
             item = await self.inbox.take()
-            await self.in_turn(partial(self._press, item) if isinstance(item, events.Key) else item)
+            await self.perform(partial(self._press, item) if isinstance(item, events.Key) else item)
 
     async def _press(self, key: events.Key) -> None:
         self.said = []

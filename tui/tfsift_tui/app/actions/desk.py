@@ -55,18 +55,17 @@ class Desk(App[None], inherit_bindings=False):
 
     # Turns
 
-    async def in_turn(self, deed: Deed) -> None:
-        """Runs it when no other action does, and explains what goes wrong."""
-        async with self.inbox.turn:
-            try:
-                await deed()
-            except StoppedError:
-                self.say("Stopped.")
-            except TfsiftError as error:
-                await self._explain(error)
-            except OSError as error:
-                await self._explain(TfsiftError(f"{error}.", "Check the permissions and the room on the disk."))
-            self.redraw()
+    async def perform(self, deed: Deed) -> None:
+        """Explains what goes wrong."""
+        try:
+            await deed()
+        except StoppedError:
+            self.say("Stopped.")
+        except TfsiftError as error:
+            await self._explain(error)
+        except OSError as error:
+            await self._explain(TfsiftError(f"{error}.", "Check the permissions and the room on the disk."))
+        self.redraw()
 
     async def _explain(self, error: TfsiftError) -> None:
         await self.choose("That did not work", page_of(*error_lines(error)), [("escape", "close")], "grave")
@@ -124,7 +123,7 @@ class Desk(App[None], inherit_bindings=False):
                 self.end(activity)
                 await then(outcome.result())
 
-            await self.in_turn(finish)
+            self.inbox.put(finish)
 
         self.run_worker(run(), group=LASTING)
 
@@ -157,8 +156,7 @@ class Desk(App[None], inherit_bindings=False):
         self.redraw()
         await self.push_screen(dialog)
         while dialog.answer is None:
-            if isinstance(item := await self.inbox.take(), events.Key):
-                await self.deliver(item)
+            await self.deliver(await self.inbox.take_key())
         await self.pop_screen()
         return dialog.answer
 

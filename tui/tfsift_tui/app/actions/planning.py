@@ -7,7 +7,7 @@ from tfsift import TfsiftError
 from tfsift.session import Arrival, Comparison, Event, News, SchemasRead
 from tfsift.session import Planning as Step
 from tfsift.words import counted
-from tfsift_tui.app.actions.desk import LASTING, Actions, Desk
+from tfsift_tui.app.actions.desk import Actions, Desk
 from tfsift_tui.app.runtime.activity import Activity, StoppedError
 from tfsift_tui.app.runtime.editor import open_in_editor
 from tfsift_tui.app.views.text import line, page_of
@@ -118,10 +118,10 @@ class Planning(Actions):
         if isinstance(event, Step):
             self._begin().step = event.step
         elif isinstance(event, SchemasRead):
-            desk.run_worker(desk.in_turn(self._refine), group=LASTING)
+            desk.inbox.put(self._refine)
         elif isinstance(event, Arrival | TfsiftError):
             activity, self._activity = self._activity, None
-            desk.run_worker(desk.in_turn(partial(self._arrived, event, activity)), group=LASTING)
+            desk.inbox.put(partial(self._arrived, event, activity))
         else:
             raise event
 

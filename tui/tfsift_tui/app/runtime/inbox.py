@@ -1,10 +1,11 @@
-"""Holds keys and clicks back until the one before has had its effect.
+"""Holds keys, clicks and results back until the one before has had its effect.
 
 Textual sends a key to the screen of that moment, so what is typed ahead of a dialog would miss it.
 """
 
 import asyncio
 import contextlib
+from collections import deque
 from collections.abc import Awaitable, Callable
 
 from textual import events
@@ -30,30 +31,40 @@ async def drained(node: MessagePump) -> None:
 
 
 class Inbox:
+    """It has one reader: the app between actions, or the dialog of the running action."""
+
     def __init__(self) -> None:
-        self._items: asyncio.Queue[events.Key | Deed] = asyncio.Queue()
-        self._is_waiting = False
-        self.turn = asyncio.Lock()
-        """Held while an action runs, its dialogs included. Nothing else may change the Session meanwhile."""
+        self._items: deque[events.Key | Deed] = deque()
+        self._arrival = asyncio.Event()
+        self._arrival.set()
 
     @property
-    def is_empty(self) -> bool:
-        return self._items.empty()
+    def has_keys(self) -> bool:
+        return any(isinstance(item, events.Key) for item in self._items)
 
     @property
     def is_idle(self) -> bool:
-        return self._is_waiting and self.is_empty
+        return not self._arrival.is_set()
 
     def put(self, item: events.Key | Deed) -> None:
-        self._items.put_nowait(item)
+        self._items.append(item)
+        self._arrival.set()
 
-    def clear(self) -> None:
-        while not self.is_empty:
-            self._items.get_nowait()
+    def drop_keys(self) -> None:
+        self._items = deque(item for item in self._items if not isinstance(item, events.Key))
+
+    async def _wait(self) -> None:
+        self._arrival.clear()
+        await self._arrival.wait()
 
     async def take(self) -> events.Key | Deed:
-        self._is_waiting = True
-        try:
-            return await self._items.get()
-        finally:
-            self._is_waiting = False
+        while not self._items:
+            await self._wait()
+        return self._items.popleft()
+
+    async def take_key(self) -> events.Key:
+        """Deeds stay, so that nothing changes the Session under an open dialog."""
+        while (key := next((item for item in self._items if isinstance(item, events.Key)), None)) is None:
+            await self._wait()
+        self._items.remove(key)
+        return key
