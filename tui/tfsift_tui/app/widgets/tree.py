@@ -83,6 +83,8 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         same = old and self.outline.by_key.get(old.key)
         if old and not same and old.first_row:
             same = self.outline.by_key.get(old.first_row.key)
+        if same and same.parent and (section := [*same.lineage()][-1]).hidden is not None:
+            self.outline.toggle(self.outline.index_of(section))
         self._lines_changed(self.outline.index_of(same) if same else max(self.cursor, 1))
 
     def change_view(self, view: View) -> None:
