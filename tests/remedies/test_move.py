@@ -174,3 +174,19 @@ def test_a_key_stays_text(tmp_path):
     to = 'aws_sns_topic.a["$${x} \\"é\\".y"]'
     reviewed = review(tmp_path, plan(gone("aws_sns_topic.a[0]", name="t"), new(to, name="t")), topic("a"))
     assert patched(reviewed, *reviewed.certain(Remedy.MOVE)) == {"moved.tf": moved("aws_sns_topic.a[0]", to)}
+
+
+def test_a_name_with_a_random_suffix_pairs_both_objects(tmp_path):
+    rows = []
+    for index, name in enumerate("xy"):
+        rows += [
+            gone(f"module.a[{index}].random_id.r", byte_length=1, hex=f"f{index}"),
+            gone(f"module.a[{index}].aws_sns_topic.t", name=f"{name}-f{index}"),
+            resource(f"module.{name}.random_id.r", None, {"byte_length": 1}, unknown={"hex": True}),
+            resource(f"module.{name}.aws_sns_topic.t", None, {}, unknown={"name": True}),
+        ]
+    module = 'variable "n" {}\nresource "random_id" "r" {}\n'
+    module += 'resource "aws_sns_topic" "t" {\n  name = "${var.n}-${random_id.r.hex}"\n}\n'
+    calls = "".join(f'module "{name}" {{\n  source = "./m"\n  n = "{name}"\n}}\n' for name in "xy")
+    reviewed = review(tmp_path, plan(*rows), {"main.tf": calls, "m/main.tf": module})
+    assert certain(reviewed) == {("module.a[0]", "module.x"), ("module.a[1]", "module.y")}

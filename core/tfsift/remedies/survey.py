@@ -124,7 +124,7 @@ class Survey:
         )
 
     def _bare_maps(self, provider: Provider, setting: ProviderIgnore) -> dict[str, str]:
-        found = {}
+        found: dict[str, str] = {}
         for declared in self.by_provider.get(provider, []):
             maps = deliberate.maps_under_settings(self.situation, declared.type)
             for steps in (steps for steps, other in maps if other.argument == setting.argument):

@@ -8,6 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from tfsift.classify.causes import Cause
+from tfsift.configuration.functions.texts import TEMPLATE
+from tfsift.configuration.partial import Value, as_text
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
 from tfsift.plan.paths import Steps
@@ -25,6 +27,22 @@ class _Wait(NamedTuple):
     address: str
     attribute: str
     around: tuple[str, ...]
+
+
+def _pieces(value: Value) -> list[Value]:
+    is_template = value.data is UNKNOWN and value.operation == TEMPLATE
+    return [piece for part in value.inputs for piece in _pieces(part)] if is_template else [value]
+
+
+def _wait_of(value: Value) -> _Wait | None:
+    pieces = _pieces(value)
+    texts = [as_text(piece.data) for piece in pieces]
+    if texts.count(None) != 1:
+        return None
+    at = texts.index(None)
+    origin, *others = pieces[at].all_origins or (None,)
+    around = ("".join(map(str, texts[:at])), "".join(map(str, texts[at + 1 :])))
+    return _Wait(origin.name, origin.attribute, around) if origin and origin.attribute and not others else None
 
 
 class Pairing:
@@ -56,11 +74,7 @@ class Pairing:
             if value is not UNKNOWN:
                 facts[steps] = value
             elif identity.identifies(steps) and (source := self._context.argument(resource.address, steps)):
-                origin, *others = source.all_origins or (None,)
-                if origin and origin.attribute and not others and len(source.fragments) in (0, 2):
-                    waits[steps] = _Wait(origin.name, origin.attribute, source.fragments or ("", ""))
-                elif source.data is not None:
-                    waits[steps] = None
+                waits |= {steps: _wait_of(source)} if source.data is not None else {}
         return facts
 
     def _matching(self, address: str, paths: Iterable[Steps]) -> list[str]:
@@ -116,7 +130,7 @@ class Pairing:
 
     def _suffixes(self) -> dict[str, str]:
         """Objects that are all alike, such as random suffixes, told apart by the names that they went into."""
-        namesakes, found = cache(self._namesakes), {}
+        namesakes, found = cache(self._namesakes), dict[str, str]()
         for address, waits in self._waits.items():
             for steps, wait in waits.items():
                 if wait and wait.address in self.new and any(wait.around):
