@@ -3,7 +3,6 @@ import json
 import pytest
 
 from tests.builders import foreign_tag, plan, resource, review
-from tfsift import Mark, Remedy
 from tfsift.classify.change import Commit, HiddenEdit
 from tfsift.review.gate import Gate
 from tfsift.review.overview import Overview
@@ -112,13 +111,19 @@ def test_one_edit_of_many_instances_is_one_entry_that_names_them_all(tmp_path):
     assert sorted(map(int, named)) == list(range(30))
 
 
-def test_a_destroy_and_a_create_that_a_move_pairs_stand_first(tmp_path, monkeypatch):
-    old, new = resource("example_thing.old", {"name": "n"}, None), resource("example_thing.new", None, {"name": "n"})
-    reviewed = review(tmp_path, plan(resource("example_thing.gone", {"name": "g"}, None), new, old))
-    move = Mark(Remedy.SPLIT, "example_thing.old", None, to="example_thing.new")
-    monkeypatch.setattr(reviewed, "fix", lambda row: move if row.address == move.address else None)
-    overview = Overview.of(reviewed)
-    assert texts(overview)[0] == "example_thing.old → example_thing.new  (destroy and create)"
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("example_thing.old", "example_thing.new"), ("module.old.example_thing.a", "module.new.example_thing.a")],
+)
+def test_a_destroy_and_a_create_that_look_like_a_rename_stand_first(tmp_path, old, new):
+    files = {
+        "main.tf": 'resource "example_thing" "new" {\n  name = "n"\n}\nmodule "new" {\n  source = "./m"\n}\n',
+        "m/main.tf": 'resource "example_thing" "a" {\n  name = "n"\n}\n',
+    }
+    other = resource("example_other.gone", {"name": "g"}, None)
+    resources = other, resource(new, None, {"name": "n"}), resource(old, {"name": "n"}, None)
+    overview = Overview.of(review(tmp_path, plan(*resources), files))
+    assert texts(overview)[0] == f"{old} → {new}  (destroy and create)"
     assert "it looks like a rename" in next(outline.dangers(overview)).text
 
 

@@ -87,13 +87,15 @@ def _is_asked_for(row: Change) -> bool:
 
 
 def _likenesses(root: Root, row: Change, is_in_many_roots: bool) -> list[Hashable]:
-    """What a row may share with others: the edit or the outside cause that makes it, or else its very values."""
+    """What a row may share with others: the edit or the outside cause that makes it, its block, or its values."""
     assert root.review
     what, difference = (row.path, row.action, row.cause, row.verdict), row.difference
     if row.path and row.verdict is Verdict.NOISE:
         return [(what, row.why)]
-    place = root.review.set_at(row) if row.path and _is_asked_for(row) and not is_in_many_roots else None
+    place = root.review.set_at(row) if row.path and _is_asked_for(row) else None
     keys: list[Hashable] = [(what, (place.file, place.line) if place else block_address(row.address))]
+    if place and is_in_many_roots:  # each root may set the value in a file of its own
+        keys.append((what, block_address(row.address)))
     if difference and not (difference.cut or difference.sensitive or difference.config is UNKNOWN):
         keys.append((what, member_key(difference.live), member_key(difference.config)))
     return keys
@@ -109,7 +111,7 @@ def entries_of(rows: Sequence[tuple[Root, Change]], renames: Iterable[Entry] = (
     choices = [_likenesses(root, row, len(roots[row.address, row.path, row.action]) > 1) for root, row in rows]
     sizes = Counter(key for keys in choices for key in keys)
     for (root, row), keys in zip(rows, choices, strict=True):
-        key = keys[-1] if sizes[keys[-1]] >= max(sizes[keys[0]] + 1, _MANY) else keys[0]
+        key = max(keys, key=sizes.__getitem__)
         resource = root.name, row.address, row.deposed
         resources.setdefault(resource, (root, []))[1].append((key, row))
         reach[key].append(resource)

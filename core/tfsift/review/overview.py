@@ -46,7 +46,9 @@ class Section:
         created = {(root.name, row.address): row for root, row in self.rows if row.action == "create"}
         for root, row in self.rows if created else ():
             mark = root.review.fix(row) if root.review and row.action == "delete" else None
-            if mark and mark.to and (new := created.pop((root.name, mark.to), None)):
+            # The move may be of the whole block or module.
+            target = mark and mark.to and mark.to + row.address.removeprefix(mark.address)
+            if target and (new := created.pop((root.name, target), None)):
                 yield Entry([Member(root, (row,)), Member(root, (new,))], is_rename=True)
 
 
