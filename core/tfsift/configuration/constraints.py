@@ -35,7 +35,7 @@ def _converted(value: Value, type: e.Expression, constant: Constant) -> Value:
     if name == "any":
         return value
     if value.data is None:
-        return value._replace(kind=LOOSE)
+        return value._replace(kind=LOOSE if name in _SCALARS else MAP if name in ("map", "object") else LIST)
     if value.data is UNKNOWN:
         return _doubted(value, type) if "optional" in type.text else value
     if name in _SCALARS:

@@ -96,29 +96,42 @@ def as_set(value: Value, members: list[Value]) -> Value:
     return value._replace(data=members, kind=SET)
 
 
+def family(value: Value) -> str:
+    """LIST, MAP or LOOSE for a scalar; empty for an unknown value and for a null with no type."""
+    if value.data is UNKNOWN or (value.data is None and not value.kind):
+        return ""
+    if value.data is None:
+        return value.kind
+    return MAP if isinstance(value.data, dict) else LIST if isinstance(value.data, list) else LOOSE
+
+
 def unified(values: Sequence[Value], in_doubt: bool = False) -> list[Value]:
     """The values in the one type that fits them all. `in_doubt` says that a value of an unknown type is among them."""
     in_doubt |= any(one.data is UNKNOWN or one.kind == LOOSE or one.rest is not None for one in values)
     known = [one for one in values if one.data is not None and one.data is not UNKNOWN]
-    if any(isinstance(one.data, dict | list) for one in known):
-        if len({type(one.data) for one in known}) > 1:
-            raise NotKnownError
-        # An untyped null beside collections makes Terraform give up on some conversions and not on others.
-        changed = iter(_unified_collections(known, in_doubt or len(known) < len(values)))
-        return [next(changed) if isinstance(one.data, dict | list) else _typed(one) for one in values]
-    if any(isinstance(one.data, str) for one in known):
-        return [_typed(one) if one.data in (None, UNKNOWN) else one._replace(data=text(one), kind="") for one in values]
-    if len({isinstance(one.data, bool) for one in known}) > 1:
+    if len(families := set(map(family, values)) - {""}) > 1:
         raise NotKnownError
-    return [one._replace(kind=LOOSE) if in_doubt and one.data is not UNKNOWN else _typed(one) for one in values]
-
-
-def _typed(value: Value) -> Value:
-    return value._replace(kind=LOOSE) if value.data is None else value
+    null_kind = families.pop() if families else ""
+    if null_kind in (LIST, MAP) and known:
+        # A null beside collections makes Terraform give up on some conversions and not on others.
+        changed = _unified_collections(known, in_doubt or len(known) < len(values))
+    elif any(isinstance(one.data, str) for one in known):
+        changed = [one._replace(data=text(one), kind="") for one in known]
+    elif len({isinstance(one.data, bool) for one in known}) > 1:
+        raise NotKnownError
+    else:
+        changed = [one._replace(kind=LOOSE) for one in known] if in_doubt else known
+    changed.reverse()
+    return [
+        one._replace(kind=null_kind) if one.data is None else one if one.data is UNKNOWN else changed.pop()
+        for one in values
+    ]
 
 
 def _unified_collections(values: list[Value], in_doubt: bool) -> list[Value]:
     kinds, is_map = {one.kind for one in values}, isinstance(values[0].data, dict)
+    if {SET, LIST} <= kinds:
+        raise NotKnownError
     shapes = {frozenset(one.data) if is_map else len(one.data) for one in values}
     if kinds <= {TUPLE, OBJECT} and len(shapes) == 1:
         keys = list(values[0].data if is_map else range(len(values[0].data)))
@@ -132,9 +145,7 @@ def _unified_collections(values: list[Value], in_doubt: bool) -> list[Value]:
         datas = [
             {key: next(parts) for key in one.data} if is_map else [next(parts) for _ in one.data] for one in values
         ]
-        kind = (
-            "" if "" in kinds or (SET in kinds and len(kinds) > 1) else MAP if is_map else SET if SET in kinds else LIST
-        )
+        kind = "" if "" in kinds else MAP if is_map else SET if SET in kinds else LIST
     kind = "" if in_doubt and kind in (TUPLE, OBJECT) else kind
     changed = [one._replace(data=data, kind=kind) for one, data in zip(values, datas, strict=True)]
     if is_map or not (SET in kinds or not kind):

@@ -66,7 +66,7 @@ class Evaluator(Interpreter):
             self._known[key] = unread("a cycle of references")
             self._chain += 1
             try:
-                self._known[key] = compute()
+                self._known[key] = self.apart(compute)
             except BaseException:
                 del self._known[key]
                 raise

@@ -26,7 +26,13 @@ from tfsift.hcl import expressions as e
 from tfsift.plan.addresses import ModulePath
 from tfsift.plan.values import UNKNOWN
 
-Step = Value | e.Splat
+
+class _Splat(NamedTuple):
+    is_full: bool
+    may_fail: bool
+
+
+Step = Value | _Splat
 
 
 class Scope(NamedTuple):
@@ -41,11 +47,24 @@ class Scope(NamedTuple):
 
 
 class Interpreter:
+    _attempts = 0
+    """How many `try` and `can` calls are open. Outside them, source that was planned is known to have no error."""
+    _doubts = 0
+    """Counts the operations that were not worked out, any of which may be the one that fails."""
+
     def named(self, root: str, steps: list[Step], scope: Scope) -> Value:
         raise NotImplementedError
 
     def call(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         return functions.call(name, arguments, scope.via)
+
+    def apart(self, compute: Callable[[], Value]) -> Value:
+        """For a local or the like, whose errors are not those of a `try` that refers to it."""
+        outer, self._attempts = (self._attempts, self._doubts), 0
+        try:
+            return compute()
+        finally:
+            self._attempts, self._doubts = outer
 
     def value(self, expression: e.Expression | None, scope: Scope) -> Value:
         if expression is None:
@@ -90,18 +109,20 @@ class Interpreter:
                 value = self._for(expression, scope)
             case _:
                 value = unread("an expression that tfsift cannot read", [Value(expression.text)])
+        self._doubts += value.data is UNKNOWN and not isinstance(expression, e.Traversal)
         return value.placed(expression)
 
     def _step(self, step: str | e.Expression, scope: Scope) -> Step:
         if isinstance(step, str):
             return Value(step, operation=".")
-        return step if isinstance(step, e.Splat) else self.strictly(step, scope)
+        return _Splat(step.is_full, self._attempts > 0) if isinstance(step, e.Splat) else self.strictly(step, scope)
 
     def _or_failure(self, expression: e.Expression, scope: Scope) -> Value:
         """For a part that Terraform may never look at."""
         try:
             return self.strictly(expression, scope)
         except InvalidError as error:
+            self._doubts += 1
             return unknown("failure", [], origins_of(error.causes))
 
     def _call(self, call: e.Call, scope: Scope) -> Value:
@@ -117,14 +138,17 @@ class Interpreter:
     def _attempt(self, call: e.Call, scope: Scope) -> Value:
         failed = NOWHERE
         for count, argument in enumerate(call.arguments):
+            self._attempts, doubts = self._attempts + 1, self._doubts
             try:
                 value = self.strictly(argument, scope)
             except InvalidError as error:
                 failed |= NOWHERE.union(*(cause.origins for cause in error.causes))
                 continue
+            finally:
+                self._attempts -= 1
             # An unknown part may yet fail, unless it was worked out elsewhere and is only referred to here.
             is_there = isinstance(argument, e.Traversal) and (value.data is not UNKNOWN or value.samples)
-            if not (is_there or value.is_known):
+            if self._doubts > doubts or not (is_there or value.is_known):
                 others = [self._or_failure(other, scope) for other in call.arguments[count + 1 :]]
                 return unknown(call.name, [value, *others]).via(failed).placed(value.site)
             return (Value(True, value.origins) if call.name == "can" else value).via(failed)
@@ -150,7 +174,8 @@ class Interpreter:
             value = self.strictly(taken, scope)
         except InvalidError as error:
             raise InvalidError(test, *error.causes) from None
-        if value.data is not UNKNOWN and not isinstance(value.data, str):  # it takes a type that fits the other too
+        if value.data is not UNKNOWN and (self._attempts or not isinstance(value.data, str)):
+            # It takes a type that fits the other branch too.
             try:
                 rival = self._or_failure(other, scope)
                 if not (rival.data is None and not rival.kind):
@@ -166,6 +191,8 @@ class Interpreter:
         except NotKnownError:
             pairs, read = [(unknown("key", [collection]), unknown("value", [collection]))], self._or_failure
         origins, is_sure = collection.origins, read == self.strictly
+        if not pairs and loop.condition and self._attempts:  # its type is checked even so
+            return unknown("for", [collection, Value(loop.text)])
         rows = []
         for pair in pairs:
             inner = scope
@@ -224,6 +251,8 @@ def walk(value: Value, steps: Sequence[Step]) -> Value:
             continue
         rest = steps[count + 1 :]
         taken = len(rest) if step.is_full else next((n for n, one in enumerate(rest) if not _is_dotted(one)), len(rest))
+        if taken and step.may_fail and value.data == [] and value.kind != TUPLE:  # the members' type decides
+            return unknown("[*]", [value])
         return walk(_splat(value, rest[:taken]), rest[taken:])
     return value
 

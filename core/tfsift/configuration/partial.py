@@ -9,7 +9,7 @@ from tfsift.plan.values import UNKNOWN
 
 TUPLE, LIST, SET, OBJECT, MAP = "tuple", "list", "set", "object", "map"
 LOOSE = "loose"
-"""The kind of a number or a boolean that Terraform may have made a string, and of a null of some type."""
+"""The kind of a number or a boolean that Terraform may have made a string, and of a null of a scalar type."""
 
 
 class Origin(NamedTuple):
@@ -131,7 +131,7 @@ def lifted(plain: Any, origins: Origins = NOWHERE, kinds: tuple[str, str] = ("",
         return Value({key: lifted(inner, NOWHERE, kinds) for key, inner in plain.items()}, origins, None, kinds[1])
     if isinstance(plain, list):
         return Value([lifted(inner, NOWHERE, kinds) for inner in plain], origins, None, kinds[0])
-    return Value(plain, origins, None, LOOSE if plain is None else "")
+    return Value(plain, origins)
 
 
 def as_text(data: Any) -> str | None:

@@ -163,6 +163,13 @@ class Trees:
         elif row.action in ("forget", "import"):
             yield from self.identity()
         elif row.action not in ("move", "replace", "update"):
+            for edit in row.hidden:
+                name = edit.place.partition("[")[0].partition(":")[0]
+                edited = self._between(
+                    Difference((name,), edit.place, None, None, None), edit.old, edit.new, edit.place
+                )
+                edited.note("against the object that is gone")
+                yield edited
             before, after = self.before(), self.after()
             root = self._compare(None, NOTHING if row.action == "read" else before, after, Place())
             if root.kind is not Kind.OBJECT:

@@ -8,7 +8,7 @@ import msgspec
 from tfsift.configuration.likeness import fingerprint, gives
 from tfsift.configuration.partial import Value
 from tfsift.evidence.recollection import READ
-from tfsift.hcl.expressions import Expression
+from tfsift.hcl.expressions import Expression, List, Literal, Object
 from tfsift.plan.format import decode_value
 
 _DEEPEST = 200
@@ -27,8 +27,17 @@ def against_revision(old: Value, new: Value) -> list[Expression]:
 
 
 def _counterparts(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
-    if old.operation and new.operation == "absent" and old.operation != new.operation:
-        return
+    # A member that a function has made, as `split` does, leads nowhere: its inputs do.
+    yield from (
+        pair for pair in _members(old, new) if pair[1].inputs or isinstance(pair[1].site, Literal | List | Object)
+    )
+    if old.operation == new.operation and len(old.inputs) == len(new.inputs):
+        yield from zip(old.inputs, new.inputs, strict=True)
+    elif new.inputs and new.inputs[-1].data is new.data and new.operation != "absent":  # it only passes a value on
+        yield old, new.inputs[-1]
+
+
+def _members(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
     if isinstance(old.data, dict) and isinstance(new.data, dict):
         yield from ((old.data[key], new.data[key]) for key in new.data if key in old.data)
         yield from ((Value(), new.data[key]) for key in new.data if key not in old.data)
@@ -37,9 +46,6 @@ def _counterparts(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
         gone = [one for key, one in olds.items() if key not in news]
         came = [one for key, one in news.items() if key not in olds]
         yield from zip([*gone, Value()], came, strict=False)
-    # A reference to a resource leads on only if the edit is there.
-    if old.operation == new.operation and len(old.inputs) == len(new.inputs):
-        yield from zip(old.inputs, new.inputs, strict=True)
 
 
 def against_state(stored: Any, new: Value) -> list[Expression]:

@@ -14,7 +14,8 @@ def weighed(subject: Subject, finding: Finding) -> Finding:
     provenance = subject.provenance
     match provenance.story:
         case Story.EDITED:
-            why = finding.why if finding.hidden else what_changes(subject, provenance.old)
+            is_told = finding.hidden or (finding.verdict is Verdict.REAL and subject.key is not None)
+            why = finding.why if is_told else what_changes(subject, provenance.old)
             found = Finding(Verdict.REAL, Cause.EDIT, f"{why} Edited at {provenance.said}.", follows=finding.follows)
             return found._replace(hidden=finding.hidden, commit=provenance.commit)
         case Story.CHANGED:

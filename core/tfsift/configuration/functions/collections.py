@@ -69,6 +69,8 @@ def _lookup(table: Value, key: Value, *default: Value) -> Value:
     value = default[0]
     if table.kind != OBJECT and value.data is not None:  # it takes the type of the map's elements
         sample = next((one for one in table.parts if one.data is not None), None)
+        if table.kind == MAP and c.family(sample or Value("")) != c.family(value) and (sample or value.data):
+            raise NotKnownError
         if table.kind == MAP and sample and isinstance(sample.data, str):
             value = value._replace(data=c.text(value), kind="")
         elif sample is None or type(sample.data) is not type(value.data) or isinstance(value.data, dict | list):
@@ -118,7 +120,7 @@ def _flatten(value: Value) -> Value:
 
 
 def _texts(value: Value) -> list[Value]:
-    return [one if one.data is None else one._replace(data=c.text(one), kind="") for one in c.items(value)]
+    return [_to(lambda one: one._replace(data=c.text(one), kind=""))(one) for one in c.items(value)]
 
 
 def _compact(value: Value) -> Value:
@@ -179,7 +181,7 @@ def _one(value: Value) -> Value:
     members = c.items(value)
     if members[1:]:
         raise InvalidError
-    return members[0] if members else Value(None, value.origins, kind=LOOSE)
+    return members[0] if members else Value(None, value.origins)
 
 
 def _length(value: Value) -> Value:
@@ -243,8 +245,16 @@ def _setproduct(first: Value, second: Value, *others: Value) -> Value:
     return Value([Value(list(row), kind=TUPLE) for row in rows], _outer(*lists), kind=LIST)
 
 
-def _to(convert: Callable[[Value], Value]) -> Callable[[Value], Value]:
-    return lambda value: value._replace(kind=LOOSE) if value.data is None else convert(value)
+def _to(convert: Callable[[Value], Value], family: str = LOOSE) -> Callable[[Value], Value]:
+    def converted(value: Value) -> Value:
+        if value.data is None and value.kind not in ("", family):
+            raise NotKnownError
+        return value._replace(kind=family) if value.data is None else convert(value)
+
+    return converted
+
+
+_TOBOOL = _to(lambda value: value._replace(data=c.boolean(value), kind=""))
 
 
 def _tomap(value: Value) -> Value:
@@ -255,7 +265,7 @@ def _tomap(value: Value) -> Value:
 
 
 def _truths(value: Value) -> list[bool]:
-    return [one.data is not None and c.boolean(one) for one in c.items(value)]
+    return [bool(_TOBOOL(one).data) for one in c.items(value)]
 
 
 TABLE: dict[str, Callable[..., Any]] = {
@@ -284,11 +294,11 @@ TABLE: dict[str, Callable[..., Any]] = {
     "setunion": _set_operation(set.union),
     "slice": _slice,
     "sort": _sort,
-    "tobool": _to(lambda value: value._replace(data=c.boolean(value), kind="")),
-    "tolist": _to(lambda value: value._replace(data=c.unified(c.items(value)), kind=LIST)),
-    "tomap": _to(_tomap),
+    "tobool": _TOBOOL,
+    "tolist": _to(lambda value: value._replace(data=c.unified(c.items(value)), kind=LIST), LIST),
+    "tomap": _to(_tomap, MAP),
     "tonumber": _to(lambda value: value._replace(data=c.number(value), kind="")),
-    "toset": _to(lambda value: c.as_set(value.via(value.all_origins), c.unified(c.items(value)))),
+    "toset": _to(lambda value: c.as_set(value.via(value.all_origins), c.unified(c.items(value))), LIST),
     "tostring": _to(lambda value: value if value.samples else value._replace(data=c.text(value), kind="")),
     "values": lambda table: _listed(table, list(c.entries(table).values())),
     "zipmap": _zipmap,

@@ -93,7 +93,11 @@ def _format(layout: Value, *values: Value) -> str:
 
 def _formatlist(layout: Value, *values: Value) -> list[str]:
     lengths = {len(one.data) for one in values if isinstance(one.data, list)}
-    if len(lengths) > 1 or not all(one.is_known and one.data is not None for one in values):
+    if (
+        len(lengths) > 1
+        or (0 in lengths and not isinstance(layout.data, str))
+        or not all(one.is_known and one.data is not None for one in values)
+    ):
         raise NotKnownError
     rounds = range(lengths.pop() if lengths else 1)
     return [_format(layout, *(one.data[n] if isinstance(one.data, list) else one for one in values)) for n in rounds]
