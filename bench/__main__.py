@@ -5,12 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import app, commands, planning
+from bench import app, commands, history, planning
 from bench.measuring import SOURCES
 
 PARTS = {
     "check": commands.against_peers,
     "growth": commands.growth,
+    "history": history.against_none,
     "keys": app.keys,
     "patch": commands.wide_patch,
     "planning": planning.against_the_binary,

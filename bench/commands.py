@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from bench.measuring import TFSIFT, Command, Row, best
-from bench.plans import large_plan, write_plan, write_source
+from bench.plans import large_plan, write_plan, write_repository, write_source
 
 PEERS = ("tofui==2.0.0", "readtheplan==0.4.0")
 CHECK: Command = [TFSIFT, "check", "plan.json", "--format", "json"]
@@ -27,27 +27,16 @@ def _peers() -> list[Command]:
 
 
 def against_peers(scratch: Path) -> Iterator[Row]:
+    """The peers read only the plan. tfsift also reads its source and the source's history."""
     peers = _peers()
-    for changed, target in ((0.05, 0.5), (1.0, 0.8)):
-        for varied in (False, True):
-            folder = scratch / f"check-{changed}-{varied}"
-            plan = large_plan(10_000, changed, varied)
+    for changed, targets in ((0.05, (0.3, 0.5)), (1.0, (0.6, 0.8))):
+        for instances, target in zip((100, 1), targets, strict=True):
+            folder, plan = scratch / "check", large_plan(10_000, changed, varied=True, instances=instances)
             size = write_plan(folder, plan).stat().st_size / 1e6
+            write_repository(folder, plan)
             ours, *theirs = best([CHECK, *peers], folder)
-            fastest = min(theirs)
-            work = f"`check`, {changed:.0%} changed, {'varied' if varied else 'repeated'} ({size:.0f} MB)"
-            yield Row(work, ours.seconds, fastest.seconds, "s", target)
-            if changed < 1:
-                yield Row("the same, peak memory", ours.megabytes, fastest.megabytes, "MB", 0.5)
-            if varied:
-                write_source(folder, plan)
-                yield Row(
-                    "the same, with 10,000 blocks of source",
-                    best([CHECK], folder)[0].seconds,
-                    fastest.seconds,
-                    "s",
-                    None,
-                )
+            work = f"`check`, {changed:.0%} of 10,000 changed, {10_000 // instances:,} blocks ({size:.0f} MB)"
+            yield Row(work, ours.seconds, min(theirs).seconds, "s", target)
             shutil.rmtree(folder)
 
 

@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +34,18 @@ def _versions(template: dict[str, Any], number: int, varied: bool, dice: random.
     return [_values(template, number, tags) for tags in (own, own | foreign, wanted)]
 
 
-def large_plan(count: int, changed: float, varied: bool) -> dict[str, Any]:
-    """`changed` is the share of resources that have drifted and that the plan updates."""
+def large_plan(count: int, changed: float, varied: bool, instances: int = 1) -> dict[str, Any]:
+    """`changed` is the share of resources that have drifted and that the plan updates. A block has `instances`."""
     dice, recorded = random.Random(count), _recorded()
     templates = recorded if varied else [one for one in recorded if one["type"] == "aws_subnet"]
     planned, prior, changes, drift, configured = [], [], [], [], []
     for number in range(count):
-        template = templates[number % len(templates)]
-        head = {key: template[key] for key in ("mode", "type", "provider_name")}
-        head = {"address": f"{template['type']}.r{number}", "name": f"r{number}", **head}
+        block = number // instances
+        template = templates[block % len(templates)]
+        own = {key: template[key] for key in ("mode", "type", "provider_name")}
+        head = own = {"address": f"{template['type']}.r{block}", "name": f"r{block}", **own}
+        if instances > 1:
+            head = own | {"address": f'{own["address"]}["{number}"]', "index": str(number)}
         state, live, config = _versions(template["change"]["before"], number, varied, dice)
         mask = template["change"]["before_sensitive"]
         masks = {"after_unknown": {}, "before_sensitive": mask, "after_sensitive": mask}
@@ -53,7 +58,9 @@ def large_plan(count: int, changed: float, varied: bool) -> dict[str, Any]:
         planned.append(head | {"schema_version": 1, "values": config, "sensitive_values": mask})
         prior.append(head | {"schema_version": 1, "values": live, "sensitive_values": mask})
         expressions = {"tags": {"constant_value": config["tags"]}}
-        configured.append(head | {"provider_config_key": "aws", "expressions": expressions, "schema_version": 1})
+        if number % instances == 0:
+            expressions = expressions if instances == 1 else {"tags": {"references": ["each.value", "each.key"]}}
+            configured.append(own | {"provider_config_key": "aws", "expressions": expressions, "schema_version": 1})
     return {
         "format_version": "1.2",
         "terraform_version": "1.15.5",
@@ -73,18 +80,45 @@ def write_plan(folder: Path, plan: dict[str, Any]) -> Path:
     return folder / "plan.json"
 
 
-def write_source(folder: Path, plan: dict[str, Any], blocks_in_a_file: int = _BLOCKS_IN_A_FILE) -> None:
-    """A formatted block for each resource, with a few of its own arguments."""
-    blocks: list[str] = []
-    for resource in plan["planned_values"]["root_module"]["resources"]:
-        values = resource["values"]
-        names = [name for name, value in values.items() if isinstance(value, str | int) and name not in ("id", "arn")]
-        names = names[len(blocks) % 3 :][: 3 + len(blocks) % 4]
-        width = max(map(len, names), default=0)
-        arguments = "".join(f"  {name:{width}} = {json.dumps(values[name])}\n" for name in names)
-        tags = "".join(f"    {key:7} = {json.dumps(value)}\n" for key, value in values["tags"].items())
-        blocks.append(
-            f'resource "{resource["type"]}" "{resource["name"]}" {{\n{arguments}\n  tags = {{\n{tags}  }}\n}}\n'
-        )
+def _block(instances: list[dict[str, Any]], number: int) -> str:
+    """A formatted block with a few of its own arguments. A repeated one has its instances in a map."""
+    first, values = instances[0], instances[0]["values"]
+    names = [name for name, value in values.items() if isinstance(value, str | int) and name not in ("id", "arn")]
+    names = names[number % 3 :][: 3 + number % 4]
+    width = max(map(len, names), default=0)
+    head = "".join(f"  {name:{width}} = {json.dumps(values[name])}\n" for name in names)
+    tags = {key: json.dumps(value) for key, value in values["tags"].items()}
+    if "index" in first:
+        teams = "".join(f'    "{one["index"]}" = "{one["values"]["tags"]["Team"]}"\n' for one in instances)
+        head = f"  for_each = {{\n{teams}  }}\n\n{head}"
+        tags = {"Name": '"name-${each.key}"', "Team": "each.value", "Service": '"service-${each.key % 97}"'}
+    entries = "".join(f"    {key:7} = {code}\n" for key, code in tags.items())
+    return f'resource "{first["type"]}" "{first["name"]}" {{\n{head}\n  tags = {{\n{entries}  }}\n}}\n'
+
+
+def write_source(
+    folder: Path, plan: dict[str, Any], blocks_in_a_file: int = _BLOCKS_IN_A_FILE, applied: bool = False
+) -> None:
+    """The source under review or, if `applied`, as it was before its edits."""
+    resources = plan["planned_values"]["root_module"]["resources"]
+    if applied:
+        states = {one["address"]: one["change"]["before"] for one in plan["resource_drift"]}
+        resources = [one | {"values": states.get(one["address"], one["values"])} for one in resources]
+    groups = groupby(resources, key=lambda resource: resource["name"])
+    blocks = [_block(list(instances), number) for number, (_, instances) in enumerate(groups)]
     for start in range(0, len(blocks), blocks_in_a_file):
         (folder / f"part{start}.tf").write_text("\n".join(blocks[start : start + blocks_in_a_file]))
+
+
+def git(folder: Path, *words: str, stdin: bytes | None = None) -> None:
+    author = ("-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false")
+    subprocess.run(["git", *author, *words], cwd=folder, input=stdin, check=True, capture_output=True)
+
+
+def write_repository(folder: Path, plan: dict[str, Any]) -> None:
+    """The source in two commits, of which the second makes the plan's edits."""
+    git(folder, "init", "-q")
+    for applied in (True, False):
+        write_source(folder, plan, applied=applied)
+        git(folder, "add", "*.tf")
+        git(folder, "commit", "-q", "--allow-empty", "-m", "Work")
