@@ -23,6 +23,7 @@ from tfsift.remedies import terragrunt
 from tfsift.remedies.intents import (
     AppendBlocks,
     DropIgnore,
+    Extend,
     HideKey,
     IgnorePath,
     Intent,
@@ -32,6 +33,7 @@ from tfsift.remedies.intents import (
     ReplaceText,
     Restructure,
     Vendor,
+    extended,
 )
 from tfsift.remedies.keys.rewriting import rekeyed
 from tfsift.remedies.split.rewriting import redirections, restructured
@@ -54,6 +56,7 @@ def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
     draft, intents = Draft(configuration), list(given)
     edits, ranges = _only(Edit, intents), _only(ReplaceText, intents)
     ranges += rekeyed(configuration, _only(Rekey, intents))
+    ranges += extended(_only(Extend, intents))
     general.check_apart(configuration, edits, ranges, _only(Restructure, intents))
     downloaded = {one.call.module.folder for one in _only(Vendor, intents)}
     in_copies = [one for one in ranges if not downloaded.isdisjoint(one.path.parents)]

@@ -1,10 +1,12 @@
 """What an offer asks for, as data. Intents of all marks are merged before any text is edited."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.configuration.settings import Acceptance, Rule
 from tfsift.configuration.tree import Call, Declared, Provider
+from tfsift.hcl.placing import laid_out
 from tfsift.hcl.setters import Edit
 from tfsift.plan.paths import Steps
 from tfsift.providers.catalog import ProviderIgnore
@@ -83,6 +85,35 @@ class ReplaceText(NamedTuple):
     text: str
 
 
+class Extend(NamedTuple):
+    """Replaces a range by `head`, a new object or list, and `tail`. The marks for one range share that collection."""
+
+    path: Path
+    start: int
+    end: int
+    head: str
+    member: str
+    tail: str
+    is_object: bool
+    indent: str
+
+
+def extended(intents: Iterable[Extend]) -> list[ReplaceText]:
+    members: dict[Extend, set[str]] = {}
+    for one in intents:
+        members.setdefault(one._replace(member=""), set()).add(one.member)
+    ranges = []
+    for one, texts in members.items():
+        (opening, closing), line = "{}" if one.is_object else "[]", ", ".join(sorted(texts))
+        if "\n" in line:
+            line = "\n" + "".join(f"{text}{',' * (not one.is_object)}\n" for text in sorted(texts))
+        elif one.is_object:
+            line = f" {line} "
+        text = one.head + laid_out(opening + line + closing, one.indent) + one.tail
+        ranges.append(ReplaceText(one.path, one.start, one.end, text))
+    return ranges
+
+
 class AppendBlocks(NamedTuple):
     """Top-level blocks for the first of a module's files with one of these names, or for a new file."""
 
@@ -104,5 +135,6 @@ Intent = (
     | Rekey
     | Edit
     | ReplaceText
+    | Extend
     | AppendBlocks
 )

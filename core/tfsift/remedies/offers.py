@@ -15,6 +15,7 @@ class Remedy(StrEnum):
     IGNORE_GLOBALLY = "ignore-globally"
     SPLIT = "split"
     MOVE = "move"
+    ADOPT = "adopt"
     SWITCH = "switch"
     ACCEPT = "accept"
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tfsift.classify.change import Change
 from tfsift.remedies import accept, ignore_globally, ignore_here, switch
+from tfsift.remedies.adopt import offer as adopt
 from tfsift.remedies.keys import offer as keys
 from tfsift.remedies.move import offer as move
 from tfsift.remedies.offers import Mark, Offer, Remedy
@@ -86,6 +87,17 @@ _ENTRIES = (
         "--moves",
         move.certain,
         is_fix=True,
+    ),
+    Entry(
+        Remedy.ADOPT,
+        "o",
+        "Adopt",
+        "write the live value of PATH where the configured one is set",
+        adopt.choices,
+        adopt.adopt,
+        "--adopt",
+        is_fix=True,
+        fixes=adopt.fixes,
     ),
     Entry(Remedy.ACCEPT, "a", "Accept", "let the gate pass one change, with a reason", accept.choices, accept.accept),
 )

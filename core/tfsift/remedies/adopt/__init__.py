@@ -1,0 +1,1 @@
+"""Adopt: the live value, written where the configured one is set."""

@@ -1,0 +1,241 @@
+"""All that an edit would change, found by evaluating what refers to it before and after."""
+
+from collections import ChainMap, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from tfsift.configuration.declarations import Declaration
+from tfsift.configuration.evaluate import Evaluator
+from tfsift.configuration.files import Files
+from tfsift.configuration.interpreter import Scope
+from tfsift.configuration.likeness import fingerprint
+from tfsift.configuration.modules import Module
+from tfsift.configuration.partial import Value
+from tfsift.configuration.root_values import RootValues
+from tfsift.configuration.sources import Parsed
+from tfsift.configuration.tree import Call, Configuration
+from tfsift.hcl.edits import Splice, encoded, spliced
+from tfsift.hcl.setters import Edit, edited
+from tfsift.hcl.source import SourceFile
+from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep, parse_address
+from tfsift.plan.paths import Steps
+from tfsift.plan.values import UNKNOWN
+from tfsift.remedies.adopt.units import ANY_FILE, Name, Readers, Unit, of_each
+from tfsift.remedies.intents import Extend, Intent, ReplaceText, extended
+
+
+class Effect(NamedTuple):
+    address: str
+    """Of a resource instance or an output; else words for what changes."""
+    steps: Steps = ()
+    is_sure: bool = True
+
+
+class Before(Evaluator):
+    """What the plan leaves unknown has the value that it had last."""
+
+    def attribute(self, address: Address, name: str | None) -> Value:
+        return self.objects.settled(str(address), name)
+
+    @cached_property
+    def readers(self) -> Callable[[Module], Readers]:
+        return cache(Readers)
+
+    @cached_property
+    def planned_keys(self) -> dict[tuple[ModulePath, tuple[str, ...]], dict[InstanceKey, None]]:
+        """The instance keys of each block and call, by its module instance and header."""
+        keys: dict[tuple[ModulePath, tuple[str, ...]], dict[InstanceKey, None]] = defaultdict(dict)
+        for at in filter(None, map(parse_address, self.plan.by_address)):
+            if at.mode == "resource":
+                keys[at.module, (at.mode, at.type, at.name)][at.key] = None
+            for depth, step in enumerate(at.module):
+                keys[at.module[:depth], ("module", step.name)][step.key] = None
+        return keys
+
+    def keys(self, call: Call, module: ModulePath, header: tuple[str, ...]) -> list[InstanceKey]:
+        declaration = call.module.declarations.get(header)
+        members = declaration and self.repetition(declaration, Scope(call, module))
+        if members is None:
+            return [None]
+        if isinstance(members.data, list | dict) and members.rest is None:
+            return list(range(len(members.data)) if isinstance(members.data, list) else members.data)
+        return list(self.planned_keys.get((module, header), [None]))
+
+    def instances(self, call: Call) -> Iterator[ModulePath]:
+        if call.parent is None:
+            yield ()
+            return
+        for outer in self.instances(call.parent):
+            keys = self.keys(call.parent, outer, ("module", call.names[-1]))
+            yield from ((*outer, ModuleStep(call.names[-1], key)) for key in keys)
+
+
+class _Overlay:
+    def __init__(self, files: Files, changed: dict[Path, bytes]) -> None:
+        self._files, self._changed = files, changed
+        self.names, self.folders = files.names, files.folders
+        self.real, self.is_executable = files.real, files.is_executable
+
+    def read(self, path: Path) -> bytes | None:
+        return self._changed[path] if path in self._changed else self._files.read(path)
+
+
+def _changed_files(files: Files, intents: Iterable[Intent]) -> dict[Path, bytes]:
+    unique = list(dict.fromkeys(intents))
+    ranges = [one for one in unique if isinstance(one, ReplaceText)]
+    ranges += extended(one for one in unique if isinstance(one, Extend))
+    edits = [one for one in unique if isinstance(one, Edit)]
+    changed = {}
+    for path in {*(one.path for one in ranges), *(one.at.path for one in edits)}:
+        file = SourceFile(path, files.read(path) or b"")
+        own = (Splice(one.start, one.end, encoded(file, one.text)) for one in sorted(ranges) if one.path == path)
+        changed[path] = spliced(file.data, own)
+        if located := [one for one in edits if one.at.path == path]:
+            changed[path] = edited(SourceFile(path, changed[path]), located)
+    return changed
+
+
+class After(Before):
+    """The source with some edits, and the plan with other values for some attributes."""
+
+    def __init__(
+        self, before: Before, intents: Iterable[Intent], attributes: dict[tuple[Address, str], Value] | None = None
+    ) -> None:
+        old = before.configuration
+        files = cast(Files, _Overlay(old.files, _changed_files(old.files, intents)))
+        parsed = cast(Parsed, ChainMap({}, old.sources.parsed))
+        new = Configuration(old.folder, files, old.opentofu, old.repository, old.data_dir, old.run, parsed)
+        new.run = new.run._replace(variable_files=before.root_values.named)
+        super().__init__(new, before.plan)
+        self._before, self._attributes = before, attributes or {}
+        self.objects, self.root_values = before.objects, RootValues(new, {}, self.constant)
+
+    def attribute(self, address: Address, name: str | None) -> Value:
+        return self._attributes.get((address, name or "")) or super().attribute(address, name)
+
+    def root_variable(self, name: str, variable: Declaration) -> Value:
+        old = self._before.named("var", [Value(name)], Scope(self._before.configuration.root, ()))
+        is_given = any(origin.kind == "given" for origin in old.origins)
+        return old if is_given else super().root_variable(name, variable)
+
+
+def _leaves(value: Value | None, steps: Steps) -> Iterator[tuple[Steps, Hashable]]:
+    if value is None or value.data is None:
+        return
+    if isinstance(value.data, dict | list) and value.rest is None:
+        for step, inner in value.data.items() if isinstance(value.data, dict) else enumerate(value.data):
+            yield from _leaves(inner, (*steps, step))
+    else:
+        yield steps, fingerprint(value)
+
+
+def _is_opaque(value: Value | None) -> bool:
+    """Whether a part was not worked out, so that it may have changed unseen."""
+    parts = value.throughout() if value else ()
+    unknown = (one for one in parts if one.data is UNKNOWN or one.rest is not None)
+    return any(origin.kind == "unread" for one in unknown for origin in one.origins | (one.rest or frozenset()))
+
+
+def _differ(old: Value | None, new: Value | None) -> bool:
+    return fingerprint(old or Value(None)) != fingerprint(new or Value(None)) or _is_opaque(old) or _is_opaque(new)
+
+
+class Spread:
+    """Follows a change from unit to unit, and stops wherever a value stays the same."""
+
+    def __init__(self, before: Before, after: After) -> None:
+        self._before, self._after = before, after
+        self._waiting: deque[tuple[Call, ModulePath, Unit]] = deque()
+        self._seen: set[tuple[ModulePath, Unit]] = set()
+
+    def from_edit(self, module: Module | None, unit: Unit | None) -> None:
+        """With no unit, the edit is in a file that any module may read."""
+        for call in self._before.configuration.calls:
+            units = self._before.readers(call.module).of(ANY_FILE) if unit is None else [unit] * (call.module is module)
+            for instance in self._before.instances(call) if units else ():
+                self._add(call, instance, units)
+
+    def from_name(self, call: Call, module: ModulePath, name: Name) -> None:
+        self._add(call, module, self._before.readers(call.module).of(name))
+
+    def _add(self, call: Call, module: ModulePath, units: Iterable[Unit]) -> None:
+        for unit in units:
+            if (module, unit) not in self._seen:
+                self._seen.add((module, unit))
+                self._waiting.append((call, module, unit))
+
+    def __iter__(self) -> Iterator[Effect]:
+        while self._waiting:
+            call, module, unit = self._waiting.popleft()
+            twin = self._after.configuration.call(call.names)
+            assert twin
+            sides = (self._before, Scope(call, module)), (self._after, Scope(twin, module))
+            yield from self._look(sides, unit)
+
+    def _look(self, sides: tuple[tuple[Before, Scope], ...], unit: Unit) -> Iterator[Effect]:
+        (call, module, _, _), (kind, name) = sides[0][1], unit.header[:2]
+        if kind in ("local", "var"):
+            if _differ(*(side.named(kind, [Value(name)], scope) for side, scope in sides)):
+                yield from _invalid(*sides[1], name) if kind == "var" else ()
+                self.from_name(call, module, (kind, name))
+        elif kind == "provider":
+            old, new = (
+                [_setting(side, scope, block, unit) for block in _providers(scope, name)] for side, scope in sides
+            )
+            yield from [Effect(f"the provider {name}")] * any(map(_differ, old, new))
+        elif unit.header not in call.module.declarations:
+            return
+        elif unit.argument in ("count", "for_each"):
+            yield from self._repetition(sides, unit)
+        elif kind == "module":
+            child = self._before.configuration.call((*call.names, name))
+            yield from [Effect(f"{call.prefix}module.{name}", is_sure=False)] * (child is None)
+            for key in self._before.keys(call, module, unit.header) if child else ():
+                self._add(cast(Call, child), (*module, ModuleStep(name, key)), [Unit(("var", unit.argument))])
+        elif kind == "output":
+            if _differ(*(side.value(_declared(scope, unit).value("value"), scope) for side, scope in sides)):
+                yield from [Effect(f"output.{name}")] * (call.parent is None)
+                if call.parent:
+                    self.from_name(call.parent, module[:-1], ("module", call.names[-1]))
+        else:
+            for key in self._before.keys(call, module, unit.header):
+                yield from self._argument(Address(module, kind, name, unit.header[2], key), unit.argument)
+
+    def _repetition(self, sides: tuple[tuple[Before, Scope], ...], unit: Unit) -> Iterator[Effect]:
+        scope = sides[0][1]
+        old, new = (cast(Value, side.repetition(_declared(own, unit), own)) for side, own in sides)
+        if _differ(old, new):
+            shapes = [set(one.data) if isinstance(one.data, dict) else fingerprint(one) for one in (old, new)]
+            if shapes[0] != shapes[1] or old.rest is not None or (old.data is UNKNOWN and _is_opaque(old)):
+                name = ".".join(unit.header).removeprefix("resource.")
+                yield Effect(f"the instances of {scope.call.prefix}{name}", is_sure=new.data is not UNKNOWN)
+            readers = of_each(_declared(scope, unit).layers)
+            self._add(scope.call, scope.module, (Unit(unit.header, argument) for argument in readers))
+
+    def _argument(self, address: Address, argument: str) -> Iterator[Effect]:
+        old, new = (side.argument(address, (argument,)) for side in (self._before, self._after))
+        if _is_opaque(old) or _is_opaque(new):
+            yield Effect(str(address), (argument,), is_sure=False)
+        olds, news = (dict(_leaves(one, (argument,))) for one in (old, new))
+        yield from (Effect(str(address), steps) for steps in olds | news if olds.get(steps) != news.get(steps))
+
+
+def _declared(scope: Scope, unit: Unit) -> Declaration:
+    return scope.call.module.declarations[unit.header]
+
+
+def _providers(scope: Scope, name: str) -> Iterator[Declaration]:
+    return (Declaration([block]) for block in scope.call.module.blocks("provider") if block.labels == (name,))
+
+
+def _setting(evaluator: Evaluator, scope: Scope, provider: Declaration, unit: Unit) -> Value | None:
+    return evaluator.inside(provider.block, (unit.argument,), scope)
+
+
+def _invalid(evaluator: Evaluator, scope: Scope, name: str) -> Iterator[Effect]:
+    variable = scope.call.module.declarations.get(("variable", name))
+    rules = variable.block.blocks("validation") if variable else ()
+    if any(evaluator.value(rule.value("condition"), scope).data is False for rule in rules):
+        yield Effect(f"the outcome of the validation of {scope.call.prefix}var.{name}")

@@ -1,0 +1,199 @@
+"""Which rows can be adopted, and what the offer or the refusal says."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change
+from tfsift.classify.rules.drift import AREAS
+from tfsift.configuration.partial import Value, lifted
+from tfsift.errors import RefusedError
+from tfsift.plan.hiding import Hider
+from tfsift.plan.model import live_values
+from tfsift.plan.paths import format_path, parse_path, starts_with, value_at
+from tfsift.plan.values import UNKNOWN, same
+from tfsift.providers.schemas import COMPUTED_ONLY, SENSITIVE
+from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
+from tfsift.remedies.adopt.places import OVERRIDE, Place, is_reference
+from tfsift.remedies.adopt.search import Aim, Found, Search, aim_of, row_at
+from tfsift.remedies.adopt.wants import Document, Want, applied, stored_as
+from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.situation import Situation
+from tfsift.remedies.targets import NoSuchRowError, nearest, rows_at
+from tfsift.words import counted, listed
+
+_OTHERWISE = "Make the change by hand, or ignore it."
+_EFFORT = 20_000
+"""Rows times resources. One offer may evaluate every instance, so naming a fix for every row would be quadratic."""
+
+
+def choices(situation: Situation, row: Change) -> list[Mark]:
+    """A real change is adopted on request only, since that takes an edit back."""
+    difference = row.difference
+    applies = difference and difference.config is not UNKNOWN and not difference.sensitive
+    applies = applies and row.verdict is not Verdict.REAL and row.first_cause is not Cause.SENSITIVITY
+    return [Mark(Remedy.ADOPT, row.address, row.path)] if applies else []
+
+
+def fixes(situation: Situation, row: Change) -> list[Mark]:
+    """What someone else keeps changing, or should perhaps not have changed, is not for the source."""
+
+    def is_fix(one: Change) -> bool:
+        is_theirs = one.verdict is Verdict.NOISE and one.first_cause is not Cause.EQUIVALENT
+        is_guarded = one.guard and one.first_cause is not Cause.EQUIVALENT
+        return not (is_theirs or is_guarded or one.first_cause in (Cause.SHIFTED_INDEX, Cause.MOVING_DATA))
+
+    def affordable() -> set[Change]:
+        rows = (one for one in situation.changes if is_fix(one) and choices(situation, one))
+        return set(islice(rows, _EFFORT // max(len(situation.plan.resources), 1)))
+
+    return choices(situation, row) if row in situation.context.once(("adoptable", situation), affordable) else []
+
+
+def _marked(situation: Situation, mark: Mark) -> Change:
+    rows = rows_at(situation, mark.address)
+    if not (with_path := [row for row in rows if row.difference]):
+        raise RefusedError(
+            f"This {rows[0].action} has no live value to adopt.", rows[0].advice or "Apply or accept it."
+        )
+    steps = parse_path(mark.path or "")
+    found = [row for row in with_path if starts_with(row.steps, steps)]
+    if len({row.path for row in found}) > 1:
+        raise RefusedError(f"{mark.path} has several changes.", f"Adopt each: {listed([str(r.path) for r in found])}.")
+    if not found:
+        paths = [str(row.path) for row in with_path]
+        raise NoSuchRowError(f"The plan has no change at {mark.address} {mark.path}.", nearest(mark.path or "", paths))
+    return found[0]
+
+
+def _check_value(situation: Situation, row: Change) -> None:
+    assert row.resource and row.difference
+    difference, secrets = row.difference, situation.context.secrets
+    traits = situation.context.knowledge(row.resource.type).traits(difference.attribute)
+    shown = Hider(secrets)(difference.live, (), difference.attribute, difference.key)
+    is_secret = difference.sensitive or SENSITIVE in traits.flags or not same(shown, difference.live)
+    if is_secret or (difference.key and secrets.found_in(difference.key)):
+        raise RefusedError(
+            "The value is a secret, which would end up in the source.",
+            "Update it where it is kept, pass it in through a sensitive variable, or ignore the change.",
+        )
+    if COMPUTED_ONLY in traits.flags or traits.derived_from:
+        instead = f"Set it in {traits.derived_from[0]} or on the provider." if traits.derived_from else "Accept it."
+        raise RefusedError(f"Only the provider sets {row.path}.", instead)
+    if difference.config is UNKNOWN:
+        raise RefusedError(f"{row.path} is only known after apply.", "Deal with the change that it waits for.")
+
+
+def _check_source(aim: Aim, before: Before) -> None:
+    assert aim.row.difference
+    path = aim.row.path
+    if not aim.source.is_known:
+        raise RefusedError(f"tfsift cannot work out what the source gives {path}.", _OTHERWISE)
+    if not stored_as(aim.source.plain, aim.row.difference.config):
+        raise RefusedError(
+            f"The plan's {path} is not what the source gives: the provider stores it in another form, or the source"
+            " has changed.",
+            "Plan again; failing that, make the change by hand.",
+        )
+    if not aim.left(before):
+        raise RefusedError(f"The source does not set {path}, and no value would end the change.", _OTHERWISE)
+
+
+def _named(effect: Effect) -> str:
+    return f"{effect.address} {format_path(effect.steps[:1])}".strip()
+
+
+def _where(situation: Situation, place: Place) -> str:
+    return f"{situation.configuration.shown(place.file.path)}:{place.file.line_at(place.offset)}"
+
+
+def _no_place(situation: Situation, aim: Aim, search: Search) -> RefusedError:
+    effects = [(place, why) for place, why in search.obstacles if isinstance(why, Effect)]
+    for place, effect in effects[:1]:
+        outcome = "would also change" if effect.is_sure else "has an effect that tfsift cannot work out on"
+        return RefusedError(
+            f"No place is narrow enough: an edit at {_where(situation, place)} {outcome} {_named(effect)}.",
+            "Give this instance a value of its own, or make the change for all by hand.",
+        )
+    for origin in sorted(aim.source.all_origins, key=str)[:1] if is_reference(aim.source) else ():
+        if origin.kind == "given":
+            return RefusedError(f"The value of {origin.name} is given from outside the source.", "Change it there.")
+        return RefusedError(
+            f"{aim.row.path} comes from {origin.name}, and a reference stays a reference.",
+            "Change what it refers to, or ignore the change.",
+        )
+    for place, why in search.obstacles[:1]:
+        return RefusedError(f"The value belongs at {_where(situation, place)}, but {why}.", _OTHERWISE)
+    return RefusedError(f"tfsift finds no edit that gives {aim.row.path} the live value.", _OTHERWISE)
+
+
+def _followers(situation: Situation, before: Before, rows: list[Change]) -> Iterator[Effect]:
+    """What refers to the adopted attributes, and so gets the live value too."""
+    attributes, aims = {}, [aim_of(situation, before, row) for row in rows]
+    for row, address, _, _ in aims:
+        assert row.resource
+        name, live = str(row.steps[0]), value_at(live_values(row.resource), row.steps)
+        old: Value = attributes.get((address, name)) or before.attribute(address, name)
+        want = Want(row.steps[1:], "remove" if live is None and row.steps[1:] else "set", live)
+        try:
+            attributes[address, name] = lifted(applied(old.plain, want))
+        except LookupError:
+            attributes[address, name] = lifted(value_at(live_values(row.resource), (name,)))
+    spread = Spread(before, After(before, (), attributes))
+    for row, address, _, _ in aims:
+        spread.from_name(situation.declared(row.address).call, address.module, (address.type, address.name))
+    return (effect for effect in spread if effect.is_sure)
+
+
+def _caveats(situation: Situation, aim: Aim, found: Found) -> Iterator[str]:
+    if any(not place.file.path.is_relative_to(situation.configuration.folder) for place in found.places):
+        yield "The file is outside this root module: others that use it get the value too."
+    if any(place.rank == OVERRIDE and place.cuts_input for place in found.places):
+        yield "The variable no longer counts there, whichever variable file is used."
+    if found.others:
+        yield f"The same place ends {counted(len(found.others), 'more change')} with the same live value."
+    if aim.row.first_cause in (Cause.CONTROLLER, Cause.FOREIGN_ENTRY):
+        yield "Someone else sets this value: their next change shows again, and an apply takes it back."
+    given = found.after.argument(aim.address, aim.row.steps)
+    if isinstance(aim.goal, Document) and given and given.data != aim.goal:
+        yield "The document gets the live content in its own layout. A provider that compares text still sees a change."
+
+
+def _warnings(rows: list[Change]) -> Iterator[str]:
+    if rows[0].verdict is Verdict.REAL:
+        yield "It takes back an edit that has not been applied."
+    for row in (row for row in rows if row.guard and row.first_cause is not Cause.EQUIVALENT):
+        yield (
+            f"It makes permanent a change to {AREAS[str(row.guard)]} that was made outside Terraform:"
+            f" no apply will undo the live {row.path} of {row.address}."
+        )
+
+
+def adopt(situation: Situation, mark: Mark) -> Offer:
+    row = _marked(situation, mark)
+    _check_value(situation, row)
+    situation.declared(row.address)
+    before = situation.context.once(("before",), lambda: Before(situation.configuration, situation.plan))
+    aim = aim_of(situation, before, row)
+    _check_source(aim, before)
+    search = Search(situation, before, aim)
+    if (found := search.run()) is None:
+        raise _no_place(situation, aim, search)
+    rows = [row, *found.others]
+    released, outputs = situation.released_by(rows), {}
+    for effect in _followers(situation, before, rows):
+        if effect.address.startswith("output."):
+            outputs[effect.address] = None
+        elif row_at(situation, effect) not in (*rows, *released):
+            raise RefusedError(f"{_named(effect)} is made from this value, and would change with it.", _OTHERWISE)
+    places = list(dict.fromkeys(_where(situation, place) for place in found.places))
+    return Offer(
+        mark,
+        f"the live value, at {listed(places)}",
+        (*rows, *released),
+        tuple(_warnings(rows)),
+        (*_caveats(situation, aim, found), *(f"{output} follows the value." for output in outputs)),
+        intents=tuple(intent for place in found.places for intent in place.intents),
+        arrivals=tuple((output, "update") for output in outputs if output not in situation.by_address),
+        released=released,
+    )

@@ -1,0 +1,276 @@
+"""Follows a want back through the source, and proposes each place where it could be met."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from tfsift.configuration.declarations import Declaration
+from tfsift.configuration.interpreter import Scope, rounds_of
+from tfsift.configuration.modules import Module
+from tfsift.configuration.partial import SET, InvalidError, NotKnownError, Value, as_text
+from tfsift.hcl import expressions as e
+from tfsift.hcl.locators import members
+from tfsift.hcl.native import parse_template
+from tfsift.hcl.source import SourceFile
+from tfsift.plan.addresses import InstanceKey, ModuleStep
+from tfsift.remedies.adopt import calls, texts, writing
+from tfsift.remedies.adopt.effects import Before
+from tfsift.remedies.adopt.units import Unit
+from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical, typed_like
+
+ENTRY, OVERRIDE = 0, 1
+
+
+class Place(NamedTuple):
+    intents: writing.Intents
+    file: SourceFile
+    offset: int
+    frame: "Frame"
+    rank: int = ENTRY
+    """OVERRIDE if it puts a constant in place of, or on top of, what an expression gave."""
+    cuts_input: bool = False
+    """A variable would no longer count there."""
+
+
+Source = Callable[[Want], Iterator[Place]]
+
+
+class Frame(NamedTuple):
+    scope: Scope
+    unit: Unit | None
+    """None in a data file or a template."""
+    sources: Mapping[str, Source] = {}
+    """Where `each` and the iterators get their values."""
+
+    @property
+    def module(self) -> Module:
+        return self.scope.call.module
+
+    def bind(self, name: str, value: Value, source: Source) -> "Frame":
+        return self._replace(scope=self.scope.bind(name, value), sources={**self.sources, name: source})
+
+
+def nowhere(_: Want) -> Iterator[Place]:
+    return iter(())
+
+
+def is_reference(value: Value) -> bool:
+    """Whether a value comes from something that no constant can stand for."""
+    return bool(value.all_origins) or not value.is_known
+
+
+class Expressions:
+    """The part that knows expressions. A subclass knows variables and blocks."""
+
+    def __init__(self, evaluator: Before) -> None:
+        self.evaluator, self.configuration = evaluator, evaluator.configuration
+        self.value = evaluator.value
+
+    def variable(self, name: str, scope: Scope, want: Want) -> Iterator[Place]:
+        raise NotImplementedError
+
+    def place(self, intents: writing.Intents, at: e.Expression, frame: Frame, rank: int = ENTRY) -> Iterator[Place]:
+        file = self.configuration.sources.holding(at)
+        if file and intents:
+            cuts = rank == OVERRIDE and any(one.names[0] == "var" for one in at.references())
+            yield Place(intents, file, at.start, frame, rank, cuts)
+
+    def into(self, node: e.Expression | None, frame: Frame, want: Want, overrides: bool = True) -> Iterator[Place]:
+        """The places behind an expression, and then the expression itself."""
+        if node is None:
+            return
+        with suppress(LookupError, NotKnownError, InvalidError):
+            yield from self._behind(node, frame, want)
+        if overrides and not isinstance(node, e.Literal | e.Object | e.List | e.Group):
+            with suppress(LookupError):
+                yield from self._override(node, frame, want)
+
+    def _behind(self, node: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
+        match node:
+            case e.Group(inner=only) | e.Template(parts=(e.Expression() as only,)):
+                yield from self.into(only, frame, want)
+            case e.Literal(value=str()) | e.Template():
+                yield from self._string(node, frame, want)
+            case e.Object() | e.List() if want.steps:
+                yield from self._collection(node, frame, want)
+            case e.Literal() | e.Object() | e.List():
+                if not is_reference(old := self.value(node, frame.scope)):
+                    yield from self._overwrite(node, frame, typed_like(old.data, applied(old.plain, want)), ENTRY)
+            case e.Traversal():
+                yield from self._traversal(node, frame, want)
+            case e.Conditional():
+                taken = {"true": node.if_true, "false": node.if_false}[str(self._text(node.condition, frame))]
+                yield from self.into(taken, frame, want)
+            case e.Operation():
+                operands = [self.value(one, frame.scope) for one in node.operands]
+                has_names = any(node.references())
+                for index, inner in () if want.steps else calls.through_operator(node.operator, operands, want):
+                    if any(node.operands[index].references()) or not has_names:  # a constant there is a unit
+                        yield from self.into(node.operands[index], frame, inner, overrides=False)
+            case e.Call():
+                yield from self._call(node, frame, want)
+            case e.For():
+                yield from self._loop(node, frame, want)
+
+    def _text(self, node: e.Expression, frame: Frame) -> str | None:
+        return as_text(self.value(node, frame.scope).data)
+
+    def _overwrite(self, node: e.Expression, frame: Frame, new: object, rank: int) -> Iterator[Place]:
+        if file := self.configuration.sources.holding(node):
+            yield from self.place(writing.overwritten(file, node, new), node, frame, rank)
+
+    def _override(self, node: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
+        old, file = self.value(node, frame.scope), self.configuration.sources.holding(node)
+        is_entry = len(want.steps) == 1 and isinstance(want.steps[0], str) and want.action == "set"
+        if (is_entry and isinstance(old.data, dict)) or (want.steps == (END,) and isinstance(old.data, list)):
+            member = old.get(want.steps[0])
+            if file and not file.is_json and not (member and is_reference(member)):
+                intents = writing.extension(file, node, want, old.kind == SET)
+                yield from (one._replace(cuts_input=False) for one in self.place(intents, node, frame, OVERRIDE))
+        elif not (is_reference(old) or any(one.names[0] == "module" for one in node.references())):
+            has_maps = any(isinstance(one.data, dict) and one.data for one in old.throughout())
+            if not has_maps:  # a copy of a shared map would miss all its later edits
+                yield from self._overwrite(node, frame, applied(old.plain, want), OVERRIDE)
+
+    def _collection(self, node: e.Object | e.List, frame: Frame, want: Want) -> Iterator[Place]:
+        step = want.steps[0]
+        if step == DOCUMENT or isinstance(step, str) != isinstance(node, e.Object):
+            return
+        if isinstance(node, e.Object):
+            found = [value for key, value in node.entries if self._text(key, frame) == step]
+        else:
+            found = [] if step == END else [node.items[int(step)]]
+        file = self.configuration.sources.holding(node)
+        if found and not want.is_here:
+            yield from self.into(found[-1], frame, want.inner)
+        elif file and (want.action != "remove" or any(one.step == step for one in members(node))):
+            yield from self.place(writing.in_collection(file, node, want), found[-1] if found else node, frame)
+
+    def _traversal(self, node: e.Traversal, frame: Frame, want: Want) -> Iterator[Place]:
+        keys = [step if isinstance(step, str) else self.value(step, frame.scope).data for step in node.steps]
+        if not all(type(key) is int or isinstance(key, str) for key in keys):
+            return
+        root, scope = node.root, Scope(frame.scope.call, frame.scope.module)
+        if not isinstance(root, str):
+            yield from self.into(root, frame, want.under(*keys), overrides=False)
+        elif root in frame.scope.names:
+            yield from frame.sources.get(root, nowhere)(want.under(*keys))
+        elif root == "local":
+            inner = Frame(scope, Unit((root, keys[0])))
+            # Where a table is read, the reader is the place for an exception.
+            yield from self.into(frame.module.local(keys[0]), inner, want.under(*keys[1:]), overrides=not keys[1:])
+        elif root == "var":
+            yield from self.variable(keys[0], scope, want.under(*keys[1:]))
+        elif root == "module" and (call := self.configuration.call((*scope.call.names, keys[0]))) and call.declaration:
+            key = keys.pop(1) if self.evaluator.repetition(call.declaration, scope) else None
+            output = call.module.declarations["output", keys[1]]
+            inner = Frame(Scope(call, (*scope.module, ModuleStep(keys[0], key))), Unit(("output", keys[1]), "value"))
+            yield from self.into(output.value("value"), inner, want.under(*keys[2:]), overrides=False)
+
+    def instance(self, scope: Scope, declaration: Declaration, key: InstanceKey, argument: str) -> Frame:
+        """The frame of an argument of one instance of a resource or a call."""
+        header = (declaration.block.type, *declaration.block.labels)
+
+        def each(want: Want) -> Iterator[Place]:
+            if want.steps[:1] == ("value",) and key is not None:
+                outer = Frame(scope, Unit(header, "for_each"))
+                yield from self.into(declaration.value("for_each"), outer, want.inner.under(key), overrides=False)
+
+        return Frame(self.evaluator.instance(scope, declaration, key), Unit(header, argument), {"each": each})
+
+    def rounds(self, collection: e.Expression | None, frame: Frame) -> Iterator[tuple[Value, Value, Source]]:
+        """Each key and value of a loop, with the way back to that member."""
+        value = self.value(collection, frame.scope)
+        for index, (key, member) in enumerate(rounds_of(value)):
+            step = key.data if isinstance(value.data, dict) else index
+
+            def source(want: Want, step: str | int = step) -> Iterator[Place]:
+                return self.into(collection, frame, want.under(step), overrides=False)
+
+            yield key, member, source
+
+    def _loop(self, node: e.For, frame: Frame, want: Want) -> Iterator[Place]:
+        count = -1
+        for key, member, source in self.rounds(node.collection, frame) if want.steps and not node.groups else ():
+            inner = frame.bind(node.names[0], key, nowhere).bind(node.names[-1], member, source)
+            if node.condition and self._text(node.condition, inner) != "true":
+                continue
+            count += 1
+            if want.steps[0] == (self._text(node.key, inner) if node.key else count):
+                yield from source(want.inner) if want.is_here else self.into(node.value, inner, want.inner)
+                return
+        yield from self.into(node.collection, frame, want, overrides=False) if want.steps else ()
+
+    def _call(self, node: e.Call, frame: Frame, want: Want) -> Iterator[Place]:
+        arguments = [self.value(one, frame.scope) for one in node.arguments]
+        result = self.value(node, frame.scope)
+        outside = Frame(frame.scope, None)
+        if node.name == "yamldecode":
+            from tfsift.remedies.adopt.yaml_files import in_yaml
+
+            site = arguments[0].site
+            if site and arguments[0].operation == "file" and (file := self.configuration.sources.holding(site)):
+                yield from self._in_file(in_yaml(file, want), file, outside)
+        elif node.name == "file" and result.site and (file := self.configuration.sources.holding(result.site)):
+            yield from self._in_text(texts.whole_file(file), result, outside, want)
+        elif node.name == "templatefile" and isinstance(result.data, str):
+            file = self.configuration.sources.at(self.configuration.folder / str(arguments[0].data))
+            for key, member, source in self.rounds(node.arguments[1], frame):
+                outside = outside.bind(key.data, member, source)
+            yield from self.into(parse_template(file.data), outside, want, overrides=False)
+        elif node.spreads:
+            inner = calls.through_call("", arguments[-1:], result, want)
+            yield from (one for _, its in inner for one in self.into(node.arguments[-1], frame, its, overrides=False))
+        else:
+            for index, its in calls.through_call(node.name, arguments, result, want):
+                yield from self.into(node.arguments[index], frame, its, overrides=node.name == "jsonencode")
+
+    def _string(self, node: e.Literal | e.Template, frame: Frame, want: Want) -> Iterator[Place]:
+        old, file = self.value(node, frame.scope), self.configuration.sources.holding(node)
+        parts = [one for one in getattr(node, "parts", ()) if isinstance(one, e.Expression)]
+        values = [self.value(part, frame.scope) for part in parts]
+        if not want.steps and isinstance(old.data, str) and (new := as_text(want.value)) is not None:
+            for part, value in zip(parts, values, strict=True):
+                if inner := calls.as_part(value, old.data, new):
+                    yield from self.into(part, frame, inner, overrides=False)
+        if file is None:
+            return
+        text = texts.text_at(file, node)
+        is_laid_out = not text.is_quoted or (parts and not file.is_json)
+        if is_laid_out and len(spans := text.sequences()) == len(parts):  # else it has directives
+            holes = zip(spans, parts, values, strict=True)
+            found = (texts.Hole(*span, part, as_text(one.data) or "", is_reference(one)) for span, part, one in holes)
+            yield from self._in_text(text._replace(holes=tuple(found)), old, frame, want)
+        if not (parts or want.steps or (node.start, node.end) == (0, len(file.data))):
+            yield from self._overwrite(node, frame, want.value, ENTRY if text.is_quoted else OVERRIDE)
+
+    def _in_text(self, text: texts.Text, old: Value, frame: Frame, want: Want) -> Iterator[Place]:
+        if not want.steps and isinstance(want.value, str) and isinstance(old.data, str):
+            yield from self._in_file(texts.retyped(text, old.data, want.value), text.file, frame, text)
+        for found in texts.in_json(text, want.inner) if want.steps[:1] == (DOCUMENT,) else ():
+            match found:
+                case (texts.Hole() as hole, Want() as inner, is_string):
+                    for its in [inner] if is_string else [inner.under(DOCUMENT), inner]:
+                        yield from self.into(hole.expression, frame, its, overrides=False)
+                case _:
+                    yield from self._in_file(found, text.file, frame, text)  # type: ignore[arg-type]
+
+    def _in_file(
+        self, intents: writing.Intents, file: SourceFile, frame: Frame, text: texts.Text | None = None
+    ) -> Iterator[Place]:
+        if ranges := [one for one in intents if isinstance(one, writing.ReplaceText)]:
+            lost = [
+                hole
+                for one in ranges
+                for hole in (text.holes_in(one.start, one.end) if text else ())
+                if hole.expression.text not in one.text
+            ]
+            cuts = any(one.names[0] == "var" for hole in lost for one in hole.expression.references())
+            yield Place(intents, file, ranges[0].start, frame, OVERRIDE if lost else ENTRY, cuts)
+
+
+def index_in(raw: Value, member: Value) -> int | None:
+    """Where a set's member stands in the list that it was made from."""
+    found = (at for at, one in enumerate(raw.parts) if one.site in (member.site, None))
+    alike = [at for at, one in enumerate(raw.parts) if canonical(one.plain) == canonical(member.plain)]
+    return alike[0] if alike else next(found, None)

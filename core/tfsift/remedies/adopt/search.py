@@ -1,0 +1,131 @@
+"""Tries the proposed places in order, and takes the first that ends the row and changes nothing else."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
+from tfsift.configuration.partial import Value
+from tfsift.errors import RefusedError, SourceError
+from tfsift.plan.addresses import Address, parse_address
+from tfsift.plan.paths import starts_with
+from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
+from tfsift.remedies.adopt.places import Place
+from tfsift.remedies.adopt.tracer import Tracer
+from tfsift.remedies.adopt.wants import Document, Want, goal_of, wants
+from tfsift.remedies.situation import Situation
+
+_MOST_WANTS, _MOST_PLACES = 60, 12
+
+
+class Aim(NamedTuple):
+    row: Change
+    address: Address
+    source: Value
+    goal: Any
+
+    def left(self, evaluator: Before) -> list[Want]:
+        value = evaluator.argument(self.address, self.row.steps) or Value(None)
+        return list(wants(value.plain, self.goal, self.row.steps))
+
+
+def aim_of(situation: Situation, before: Before, row: Change) -> Aim:
+    address, difference = parse_address(row.address), row.difference
+    assert address and difference
+    source = before.argument(address, row.steps) or Value(None)
+    shape = situation.context.knowledge(address.type).shape or {}
+    return Aim(
+        row, address, source, goal_of(source.plain, difference.config, difference.live, difference.attribute, shape)
+    )
+
+
+class Found(NamedTuple):
+    places: list[Place]
+    after: Before
+    others: list[Change]
+    """Rows that have the same place and the same live value, and end too."""
+
+
+class Search:
+    def __init__(self, situation: Situation, before: Before, aim: Aim) -> None:
+        self._situation, self._before, self._aim = situation, before, aim
+        self._tracer, self._declared = Tracer(before), situation.declared(aim.row.address)
+        self._tried: dict[tuple[Any, ...], After | None] = {}
+        self._places: dict[str, list[Place]] = {}
+        self.obstacles: list[tuple[Place, Effect | str]] = []
+        """Why places were passed over: what else would change, or why the file cannot be edited."""
+
+    def run(self) -> Found | None:
+        aim = self._aim
+        parts = aim.left(self._before)
+        whole = Want(aim.row.steps, "set", str(aim.goal) if isinstance(aim.goal, Document) else aim.goal)
+        for shares in (False, True):
+            for wanted in [parts] * (len(parts) <= _MOST_WANTS) + [[whole]] * (parts != [whole]):
+                if found := self._meet(wanted, len(parts), shares):
+                    return found
+        return None
+
+    def _meet(self, wanted: list[Want], distance: int, shares: bool) -> Found | None:
+        found = Found([], self._before, [])
+        for want in wanted:
+            for place in self._editable(want):
+                places = [*found.places, place]
+                after = self._after(places)
+                if after is None or (left := len(self._aim.left(after))) >= distance:
+                    continue
+                if (others := self._others(places, after, shares)) is not None:
+                    found, distance = Found(places, after, others), left
+                    break
+            if not distance:
+                return found if found.places else None
+        return None
+
+    def _editable(self, want: Want) -> Iterator[Place]:
+        if (key := repr(want)) not in self._places:
+            self._places[key] = self._tracer.places(self._aim.address, self._declared, want)
+        root = self._situation.configuration.root
+        for place in islice(self._places[key], _MOST_PLACES):
+            call = place.frame.scope.call if place.frame.unit else root
+            problem = self._situation.why_not_editable(call, place.file.path)
+            if not problem and place.cuts_input and not place.file.path.is_relative_to(root.module.folder):
+                problem = "other root modules may rely on the variable that it would replace"
+            if problem:
+                self.obstacles.append((place, problem))
+            else:
+                yield place
+
+    def _after(self, places: list[Place]) -> After | None:
+        intents = tuple(intent for place in places for intent in place.intents)
+        if intents not in self._tried:
+            try:
+                self._tried[intents] = After(self._before, intents)
+                self._aim.left(self._tried[intents] or self._before)
+            except (RefusedError, SourceError, ValueError):  # the edits clash, or do not fit this syntax
+                self._tried[intents] = None
+        return self._tried[intents]
+
+    def _others(self, places: list[Place], after: After, shares: bool) -> list[Change] | None:
+        """The other rows that end; None if anything else changes."""
+        spread, others = Spread(self._before, after), {self._aim.row: None}
+        for place in places:
+            spread.from_edit(place.frame.module, place.frame.unit)
+        for effect in spread:
+            row = row_at(self._situation, effect) if effect.is_sure else None
+            if row not in others and not (row and shares and self._ends(row, after)):
+                self.obstacles.append((places[-1], effect))
+                return None
+            assert row
+            others[row] = None
+        return list(others)[1:]
+
+    def _ends(self, row: Change, after: After) -> bool:
+        if row.verdict is Verdict.REAL or not row.difference or row.difference.sensitive:
+            return False
+        aim = aim_of(self._situation, self._before, row)
+        return bool(aim.left(self._before)) and not aim.left(after)
+
+
+def row_at(situation: Situation, effect: Effect) -> Change | None:
+    rows = situation.by_address.get(effect.address, ())
+    return next((row for row in rows if row.steps and starts_with(effect.steps, row.steps)), None)
