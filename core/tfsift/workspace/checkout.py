@@ -109,3 +109,16 @@ def _write(repository: Path, commit: str, names: list[str], tree: Tree) -> None:
     for path in (repository / name for name in names):
         if tree.of(path).is_symlink():
             tree.link(path, Path(os.path.normpath(path.parent / tree.of(path).readlink())))
+
+
+def is_revision(repository: Path, name: str) -> bool:
+    return bool(_commit(repository, name) or _commit(repository, f"refs/remotes/origin/{name}"))
+
+
+def changed_since(repository: Path, revision: str) -> set[Path]:
+    """The files in which the working tree differs from where it left `revision`. A submodule counts whole."""
+    commit = merge_base(repository, revision)
+    names = _git(repository, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff", commit, "--")
+    names += _git(repository, "ls-files", "-z", "--others", "--exclude-standard")
+    paths = {repository / name for name in names.split("\0")[:-1]}
+    return paths | {file for path in paths if path.is_dir() for file in path.rglob("*")}

@@ -1,0 +1,1 @@
+"""Offers, patches and proofs that answer for every root that they reach."""

@@ -1,0 +1,175 @@
+"""One mark, answered for every root that its edits reach."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from tfsift.classify.causes import Verdict
+from tfsift.configuration.inputs import Inputs
+from tfsift.configuration.settings import Rule
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import RefusedError, TfsiftError
+from tfsift.remedies.intents import AppendBlocks, DropIgnore, HideKey, IgnorePath, Intent, Record, Vendor
+from tfsift.remedies.offers import Mark, Offer, Refusal
+from tfsift.review.across.following import RESHAPING, Follower
+from tfsift.review.across.twins import file_of, signature
+from tfsift.review.review import Review
+from tfsift.words import counted, listed
+
+_UNSEEN = "The file is outside this root module"
+"""How a review of one root starts what it says of the others, which it cannot see."""
+_EXPLAINING = (IgnorePath, DropIgnore, HideKey, AppendBlocks, Vendor, *RESHAPING)
+
+
+@dataclass(frozen=True, eq=False)
+class JointOffer(Offer):
+    parts: tuple[Offer, ...] = ()
+    """What it does in each root, the marked one first."""
+    unseen: tuple[str, ...] = ()
+    """The roots that it reaches, and of which there is no review."""
+
+
+class Users:
+    """Which roots depend on a file."""
+
+    def __init__(self, sources: Callable[[], Mapping[str, Configuration]]) -> None:
+        self._sources = sources
+        self._known: dict[Path, list[str]] = {}
+
+    @cached_property
+    def _inputs(self) -> dict[str, Inputs]:
+        return {name: Inputs(source) for name, source in self._sources().items()}
+
+    def of(self, file: Path | None) -> list[str]:
+        if file and file not in self._known:
+            self._known[file] = [name for name, inputs in self._inputs.items() if file in inputs]
+        return self._known[file] if file else []
+
+
+def _gathered(parts: Iterable[Offer], texts: Callable[[Offer], Iterable[str]], everywhere: int) -> tuple[str, ...]:
+    """Each text once, after the roots that it is about."""
+    roots: dict[str, dict[str, None]] = defaultdict(dict)
+    for part in parts:
+        for text in (one for one in texts(part) if not one.startswith(_UNSEEN)):
+            roots[text][part.mark.root] = None
+    return tuple(text if len(some) == everywhere else f"{listed(list(some))}: {text}" for text, some in roots.items())
+
+
+def _unmarked(part: Offer) -> Offer:
+    """Nobody marked this root's rows, so a proof must miss any real change that goes."""
+    kept = tuple(row for row in part.silences if row.verdict is not Verdict.REAL or row in part.carried)
+    return replace(part, silences=kept)
+
+
+class Spread:
+    """`others` gives the source of the roots that have no review."""
+
+    def __init__(self, reviews: Mapping[str, Review], others: Callable[[], Mapping[str, Configuration]]) -> None:
+        self.reviews = reviews
+        self.users = Users(lambda: {**others(), **{name: one._context.configuration for name, one in reviews.items()}})
+        self.followers = {name: Follower(name, review) for name, review in reviews.items()}
+        self._offers: dict[Mark, JointOffer | Refusal] = {}
+        self._alike: dict[Hashable, JointOffer] = {}
+
+    def offer(self, mark: Mark) -> JointOffer | Refusal:
+        if mark not in self._offers:
+            self._offers[mark] = self._answer(mark)
+        return self._offers[mark]
+
+    def _answer(self, mark: Mark) -> JointOffer | Refusal:
+        review = self.reviews.get(mark.root)
+        if review is None:
+            return Refusal(mark, f"There is no plan of {mark.root}.", "Mend that root, then try again.")
+        lead = review.offer(mark)
+        if isinstance(lead, Refusal):
+            return lead
+        key = mark.root, lead.intents, id(lead.silences)  # a block's instances share all but the mark
+        if (same := self._alike.get(key)) and same.parts[0].caveats == lead.caveats:
+            return replace(same, mark=mark, parts=(lead, *same.parts[1:]))
+        try:
+            self._alike[key] = self.joined(lead, self._counterparts(lead, review))
+        except TfsiftError as error:
+            return Refusal(mark, error.cause, error.next_step)
+        return self._alike[key]
+
+    def _counterparts(self, lead: Offer, review: Review) -> list[Offer]:
+        marked = next(iter(review.rows_of(lead.mark) or lead.silences), None)
+        rules = [one.entry for one in lead.intents if isinstance(one, Record) and isinstance(one.entry, Rule)]
+        others = {name: follower for name, follower in self.followers.items() if name != lead.mark.root}
+        if rules and marked:
+            return [offer for follower in others.values() for offer in follower.under_rules(lead, marked, rules)]
+        found = []
+        for name, shared in self._by_user(lead.intents).items():
+            if name in others:
+                found.append(others[name].counterpart(lead, review, marked, shared))
+            elif name != lead.mark.root and any(isinstance(one, RESHAPING) for one in shared):
+                raise RefusedError(
+                    f"{name} uses the same file and would need imports or moves of its own, but has no plan here.",
+                    "Review it along with the others.",
+                )
+        return [offer for offer in found if offer]
+
+    def _by_user(self, intents: Iterable[Intent]) -> dict[str, list[Intent]]:
+        found = defaultdict(list)
+        for intent in intents:
+            for name in self.users.of(file_of(intent)):
+                found[name].append(intent)
+        return found
+
+    def joined(self, lead: Offer, counterparts: Sequence[Offer] = ()) -> JointOffer:
+        """Every root gets all the edits of the files that it uses, so that each makes the same text of them."""
+        parts, review = [lead, *counterparts], self.reviews[lead.mark.root]
+        edits = {signature(intent): intent for part in parts for intent in part.intents}
+        own = {(part.mark.root, signature(intent)) for part in parts for intent in part.intents}
+        is_explained = any(isinstance(intent, _EXPLAINING) for intent in lead.intents)
+        unseen = []
+        for name, intents in self._by_user(edits.values()).items():
+            foreign = {key: intent for intent in intents if (name, key := signature(intent)) not in own}
+            if name not in self.followers:
+                unseen.append(name)
+            elif part := self.followers[name].bystander(lead, foreign, is_explained):
+                parts.append(replace(part, reveals=self.followers[name].revealed(lead, review)))
+        roots = list(dict.fromkeys(part.mark.root for part in parts))
+        count = len(roots)
+        warnings = _gathered(parts, lambda part: part.warnings, count)
+        if unseen:
+            warnings += (f"It also reaches {listed(unseen)}, with no plan here to show what it does there.",)
+        return JointOffer(
+            lead.mark,
+            lead.summary + (f", and {counted(count - 1, 'more root')} ({listed(roots[1:])})" if roots[1:] else ""),
+            tuple(dict.fromkeys(row for part in parts for row in part.silences)) if parts[1:] else lead.silences,
+            warnings,
+            _gathered(parts, lambda part: part.caveats, count),
+            _gathered(parts, lambda part: part.unreached, count),
+            lead.intents,
+            lead.reason,
+            lead.arrivals,
+            tuple(row for part in parts for row in part.carried),
+            tuple(row for part in parts for row in part.released),
+            parts=(lead, *map(_unmarked, parts[1:])),
+            unseen=tuple(unseen),
+        )
+
+
+class Neighbours:
+    """For a review of one root alone: the others that its offers reach."""
+
+    def __init__(self, folder: Path, others: Callable[[], Mapping[str, Configuration]]) -> None:
+        self._folder, self._users = folder, Users(others)
+        self._offers: dict[Offer, Offer] = {}
+
+    def reached_by(self, files: Iterable[Path | None]) -> list[str]:
+        try:
+            shared = (file for file in files if file and file.parent != self._folder)
+            return sorted({name for file in shared for name in self._users.of(file)})
+        except TfsiftError:  # a fault elsewhere in the repository leaves the remedy's own caveat standing
+            return []
+
+    def noted(self, offer: Offer) -> Offer:
+        if offer not in self._offers:
+            names = self.reached_by(map(file_of, offer.intents))
+            note = f"The edit also reaches {listed(names)}. Only --all shows what it does there."
+            self._offers[offer] = replace(offer, caveats=(*offer.caveats, note)) if names else offer
+        return self._offers[offer]

@@ -1,0 +1,1 @@
+"""Several root modules: finding them, and running the binary in each."""

@@ -1,0 +1,162 @@
+"""Finds the root modules and Terragrunt units of a repository."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from tfsift.configuration.inputs import UNIT
+from tfsift.configuration.modules import Module, is_source_name
+from tfsift.configuration.settings import FILE_NAME, ListedRoot, settings_in
+from tfsift.configuration.sources import Parsed
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import TfsiftError
+from tfsift.hcl import expressions as e
+from tfsift.workspace.disk import Disk, repository_of
+
+_CACHES = {"node_modules", "__pycache__", "terraform.tfstate.d", "cdktf.out"}
+_SAMPLES = {"example", "examples", "tests", "fixtures", "testdata"}
+_SOURCE = re.compile(rb'^[^#\n]*\bsource\s*=\s*"(?:.*\}/)?([^"$?]+)', re.M)
+_INCLUDES_PARENT = re.compile(rb'find_in_parent_folders\(\s*(?:"terragrunt\.hcl"\s*)?\)|\.\./terragrunt\.hcl')
+
+
+class Found(NamedTuple):
+    name: str
+    folder: Path
+    entry: ListedRoot
+    """What `.tfsift.toml` says of it."""
+
+    @property
+    def is_unit(self) -> bool:
+        return (self.folder / UNIT).is_file()
+
+
+class Survey(NamedTuple):
+    roots: list[Found]
+    left_out: dict[str, str]
+    """Folders that look like roots, each with why it is none."""
+
+
+def _relative(path: Path, start: Path) -> str:
+    return Path(os.path.relpath(path, start)).as_posix()
+
+
+def _folders(top: Path) -> Iterator[tuple[Path, list[str]]]:
+    for name, below, files in os.walk(top):
+        below[:] = sorted(
+            one for one in below if one[0] != "." and one not in _CACHES and not Path(name, one, ".git").exists()
+        )
+        yield Path(name), files
+
+
+class _Search:
+    def __init__(self, top: Path, folder: Path, parsed: Parsed) -> None:
+        self._top, self._folder, self._parsed, self._disk = top, folder, parsed, Disk()
+        self.candidates: list[Path] = []
+        self.why_not: dict[Path, str] = {}
+        self._deployed: set[Path] = set()
+        for path, names in _folders(top):
+            if any(map(is_source_name, names)):
+                self._read_module(path, names)
+            for name in (name for name in names if name.endswith(".hcl") and name[0] != "."):
+                self._read_terragrunt(path / name)
+        for path in self.candidates:
+            if self._is_sample(path) or self._is_test(path):
+                self.why_not.setdefault(path, "an example or a test")
+
+    def _parts(self, path: Path) -> tuple[str, ...]:
+        return path.relative_to(self._folder if path.is_relative_to(self._folder) else self._top).parts
+
+    def _is_sample(self, path: Path) -> bool:
+        return not _SAMPLES.isdisjoint(self._parts(path))
+
+    def _is_test(self, path: Path) -> bool:
+        """`test` is also the name of an environment, which has a state or stands among others."""
+        if "test" not in self._parts(path) or path in self._deployed:
+            return False
+        return not (path.name == "test" and any(one.parent == path.parent and one != path for one in self.candidates))
+
+    def _called(self, module: Path, caller: Path) -> None:
+        if module != caller and not self._is_sample(caller) and "test" not in self._parts(caller):
+            self.why_not.setdefault(module, f"a module of {_relative(caller, self._folder)}")
+
+    def _read_module(self, path: Path, names: list[str]) -> None:
+        module = Configuration(path, self._disk, opentofu=True, parsed=self._parsed).root.module
+        if "terraform.tfstate" in names or (path / "terraform.tfstate.d").is_dir():
+            self._deployed.add(path)
+        try:
+            if any(block.blocks(kind) for block in module.blocks("terraform") for kind in ("backend", "cloud")):
+                self._deployed.add(path)
+            for call in module.declared("module"):
+                if (source := e.constant_text(call.value("source")) or "").startswith(("./", "../")):
+                    self._called(self._disk.real(path / source), path)
+            is_root = path in self._deployed or any(module.blocks("provider"))
+        except TfsiftError:  # it must fail in the open, not go missing
+            is_root = path in self._deployed or _may_be_root(module)
+        self.candidates += [path] * is_root
+
+    def _read_terragrunt(self, file: Path) -> None:
+        data, folder = self._disk.read(file) or b"", file.parent
+        for source in map(os.fsdecode, _SOURCE.findall(data)):
+            for module in {self._disk.real(start / source) for start in (folder, self._top)}:
+                if not (module / UNIT).exists():
+                    self._called(module, folder)
+        if file.name == UNIT:
+            self._deployed.add(folder)
+            self.candidates += [folder] * (self.candidates[-1:] != [folder])
+            parent = next((one for one in folder.parents if (one / UNIT).exists()), None)
+            if parent and _INCLUDES_PARENT.search(data):
+                self.why_not.setdefault(parent, f"included by {_relative(folder, self._folder)}")
+
+
+def _may_be_root(module: Module) -> bool:
+    with suppress(TfsiftError):
+        return any(map(module.mentions, (b'backend "', b'provider "', b"cloud {")))
+    return True
+
+
+def _listed(entry: ListedRoot, top: Path) -> list[Path]:
+    path = os.path.normpath(entry.path)
+    inside = not (path.startswith("..") or Path(path).is_absolute())
+    matches = [] if not inside else [top] if path == "." else sorted(top.glob(path))
+    folders = [one for one in matches if any(is_source_name(name) or name == UNIT for name in Disk().names(one))]
+    if not folders:
+        raise TfsiftError(
+            f"{FILE_NAME} lists the root {entry.path}, and the repository has no source there.",
+            "Give its path from the top of the repository, or take it off the list.",
+        )
+    return [one.resolve() for one in folders]
+
+
+def _name(entry: ListedRoot, path: str) -> str:
+    return entry.name or (f"{path}@{entry.workspace}" if entry.workspace else path)
+
+
+def find_roots(folder: Path, parsed: Parsed) -> Survey:
+    """Those in or under `folder`, named from there. A listed root is one whatever it looks like."""
+    top = repository_of(folder) or folder
+    settings = settings_in(Disk(), top, top)
+    entries = [(path, entry) for entry in settings.root for path in _listed(entry, top)]
+    listed, why_not = {path for path, _ in entries}, {}
+    if settings.discover:
+        search = _Search(top, folder, parsed)
+        why_not = {path: search.why_not[path] for path in search.candidates if path in search.why_not}
+        entries += [(path, ListedRoot(path="")) for path in search.candidates if not (path in listed or path in why_not)]
+    roots = []
+    for path, entry in entries:
+        names = [_relative(one, top) for one in (path, *path.parents) if one.is_relative_to(top)]
+        if any(fnmatchcase(name, os.path.normpath(pattern)) for name in names for pattern in settings.exclude):
+            why_not[path] = f"excluded by {FILE_NAME}"
+        elif path.is_relative_to(folder):
+            roots.append(Found(_name(entry, _relative(path, folder)), path, entry))
+    for name, count in Counter(root.name for root in roots).items():
+        if count > 1 or ".." in name.split("/") or name.startswith("/"):
+            problem = "is the name of several roots" if count > 1 else "cannot name a folder of plans"
+            raise TfsiftError(f"In {FILE_NAME}, {name} {problem}.", "Give each [[root]] a plain `name` of its own.")
+    kept = {root.folder for root in roots}
+    left_out = {_relative(p, folder): why for p, why in why_not.items() if p.is_relative_to(folder) and p not in kept}
+    return Survey(sorted(roots, key=lambda root: root.name), dict(sorted(left_out.items())))
