@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from tfsift import TfsiftError, __version__
 
-COMMANDS = ("review", "watch", "check", "patch", "audit", "undo", "demo", "completion")
+COMMANDS = ("review", "watch", "check", "patch", "audit", "roots", "undo", "demo", "completion")
 _FILE = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 _FOLDER = {"bash": "_shtab_compgen_dirs", "zsh": "_files -/", "tcsh": "d"}
 
@@ -92,11 +92,50 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
     audit.add_argument("--no-plan", action="store_true", help="read only the source, and run no plan")
     _destination(audit)
 
+    roots = command("roots", "list the root modules and Terragrunt units that --all finds")
+    roots.add_argument("--format", choices=("text", "json"), default="text", help="json is a list for a CI matrix")
+    roots.add_argument("--base", metavar="REV", help="say which roots the changes since this revision reach")
+    _reached(roots)
+    roots.set_defaults(all=True, jobs=None, plans=None)
+    for sub in (review, watch, check, patch, audit):
+        _many_roots(sub, is_watch=sub is watch)
+
     command("undo", "take back the last write")
     command("demo", "try the app on a scratch copy of an example; needs no Terraform", project=False)
     completion = command("completion", "print a shell's completion script", project=False)
     completion.add_argument("shell", choices=("bash", "zsh", "tcsh"))
     return parser
+
+
+def _positive(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return int(text)
+
+
+def _reached(parser: argparse.ArgumentParser) -> None:
+    about = "take only the roots that the changes since REV reach (default: the revision of --base)"
+    parser.add_argument("--reached", nargs="?", const="", metavar="REV", help=about)
+
+
+def _many_roots(parser: argparse.ArgumentParser, is_watch: bool) -> None:
+    about = "take every root module and Terragrunt unit under -C; addresses are ROOT:ADDRESS"
+    parser.add_argument("--all", action="store_true", help=about)
+    parser.add_argument("--jobs", type=_positive, metavar="N", help="with --all: plan N roots at once (default: 4)")
+    about = "with --all: read each root's plan from DIR/ROOT/" + " whenever it is rewritten" * is_watch
+    _completing(parser.add_argument("--plans", type=Path, metavar="DIR", help=about), _FOLDER)
+    _reached(parser)
+
+
+def _check_many_roots(options: argparse.Namespace) -> None:
+    given = vars(options)
+    for name in ("jobs", "plans", "reached"):
+        if given.get(name) is not None and not options.all:
+            raise TfsiftError(f"--{name} belongs to --all, which was not given.", f"Add it, or leave --{name} out.")
+    if given.get("all") and given.get("plan"):
+        raise TfsiftError("--all was given together with one PLAN.", "Put each root's plan under --plans DIR.")
+    if given.get("reached") == "" and not given.get("base"):
+        raise TfsiftError("--reached needs a revision.", "Name one after it, or add --base.")
 
 
 def _destination(parser: argparse.ArgumentParser) -> None:
@@ -125,6 +164,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     cut = words.index("--") if "--" in words else len(words)
     options = build_parser("patch" in words).parse_args(_command_first(words[:cut]))
     options.plan_arguments = words[cut + 1 :]
+    _check_many_roots(options)
     if options.plan_arguments and getattr(options, "plan", None) and options.command in ("check", "audit"):
         raise TfsiftError(
             "Arguments after -- are for a plan that tfsift runs, and a PLAN was given.", "Leave out one or the other."

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from tfsift.audit import audit
@@ -31,6 +31,6 @@ def audit_all(spread: Spread, top: Path) -> list[Concern]:
     return sorted((one for name in found for one in placed(name)), key=lambda one: (one.file, one.line, one.root))
 
 
-def fixes_for_all(spread: Spread, top: Path, labels: Mapping[str, str], concerns: list[Concern]) -> JointPatch:
+def fixes_for_all(spread: Spread, top: Path, concerns: list[Concern]) -> JointPatch:
     marks = ((Mark(Remedy.IGNORE_HERE, one.address, None, root=one.root), one) for one in concerns if one.fix)
-    return merged(spread, top, labels, [spread.joined(Offer(m, one.kind, (), intents=one.fix)) for m, one in marks])
+    return merged(spread, top, {}, [spread.joined(Offer(m, one.kind, (), intents=one.fix)) for m, one in marks])

@@ -18,6 +18,7 @@ class Concern(NamedTuple):
     why: str
     fix: tuple[Intent, ...] = ()
     """Empty unless the fix is certain."""
+    root: str = "."
 
 
 def concern(

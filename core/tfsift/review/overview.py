@@ -70,8 +70,9 @@ def part_of(review: Review, row: Change) -> Part:
 class Overview:
     """Nothing is worked out until it is asked for. All text is masked, but may hold control characters."""
 
-    def __init__(self, roots: Sequence[Root]) -> None:
-        self.roots = tuple(roots)
+    def __init__(self, roots: Sequence[Root], reached: set[str] | None = None, skipped: Sequence[str] = ()) -> None:
+        """`reached` are the roots that depend on a file of the branch. `skipped` do not, and have no plan."""
+        self.roots, self.reached, self.skipped = tuple(roots), reached, skipped
         self.reviewed = [(root, root.review) for root in roots if root.review]
         self.base = next((review.base for _, review in self.reviewed if review.base), None)
 

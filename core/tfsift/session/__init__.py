@@ -15,6 +15,7 @@ from tfsift.session.state import Proof, State, is_on
 from tfsift.session.succession import News
 from tfsift.workspace.disk import scratch_folder
 from tfsift.workspace.project import OLD_PLAN_WARNING
+from tfsift.workspace.roots.estate import WholeEstate
 from tfsift.workspace.watching import Planning
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "Session",
     "Source",
     "State",
+    "WholeEstate",
     "gravest_first",
     "is_on",
     "map_key_of",

@@ -80,7 +80,7 @@ class Adviser:
         return None if row.action == "drift" else self._reviews.review_of(row).fix(row)
 
     def suggested(self, row: Change) -> Mark | None:
-        return None if row.action == "drift" else self._reviews.review_of(row).suggested(row)
+        return None if row.action == "drift" else self._reviews.suggested(row)
 
     def choices(self, row: Change) -> dict[Remedy, tuple[Mark, ...]]:
         """The remedies that apply to a row, fixes first, with the marks that each can make of it."""

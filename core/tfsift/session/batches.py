@@ -31,7 +31,7 @@ def counting(rows: Sequence[Change], progress: Progress) -> Iterator[Change]:
 def _marks(state: State, row: Change, pattern: Mark) -> list[Mark]:
     """Where the remedy is not offered, the plain mark still gets its warnings or its refusal."""
     takes_path = any(field == "path" for _, field in REMEDIES[pattern.remedy].operands)
-    plain = Mark(pattern.remedy, row.address, row.path if takes_path else None)
+    plain = Mark(pattern.remedy, row.address, row.path if takes_path else None, root=row.root)
     wishes = {name: wish for name in ("vendor", "prefix", "reason", "expires") if (wish := getattr(pattern, name))}
     return [replace(mark, **wishes) for mark in state.reviews.review_of(row).choices(pattern.remedy, row) or [plain]]
 
@@ -65,9 +65,14 @@ def batch_of(state: State, rows: Sequence[Change], pattern: Mark, progress: Prog
 
 
 def suggestions_for(state: State, rows: Iterable[Change], progress: Progress) -> list[Offer]:
-    taken = {(mark.address, mark.path) for mark in state.offers}
-    marks = filter(None, map(state.adviser.suggested, counting(list(rows), progress)))
-    return list(state.reviews.offers(mark for mark in marks if (mark.address, mark.path) not in taken).values())
+    taken, offers, answered = {mark.spot for mark in state.offers}, dict[Mark, Offer](), set[Change]()
+    for row in counting(list(rows), progress):
+        mark = None if row in answered else state.adviser.suggested(row)
+        if mark and mark.spot not in taken and mark not in offers:
+            for offer in state.reviews.offers([mark]).values():
+                offers[mark] = offer
+                answered.update(one for one in offer.silences if one.root != mark.root)
+    return list(offers.values())
 
 
 def needs_confirmation(offers: Iterable[Offer]) -> bool:

@@ -14,9 +14,9 @@ class Decisions:
 
     def changed(self, add: Iterable[Mark] = (), remove: Iterable[Mark] = ()) -> "Decisions":
         """One step to undo. A new mark replaces any other on the same row."""
-        new = {(mark.address, mark.path): mark for mark in add}
+        new = {mark.spot: mark for mark in add}
         gone = set(remove)
-        kept = [mark for mark in self.marks if mark not in gone and (mark.address, mark.path) not in new]
+        kept = [mark for mark in self.marks if mark not in gone and mark.spot not in new]
         marks = (*kept, *new.values())
         return self if marks == self.marks else Decisions(marks, self)
 

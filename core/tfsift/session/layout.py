@@ -1,7 +1,7 @@
 """The overview of a session's reviews, worked out in full so that a screen can read it from its own thread."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
@@ -9,18 +9,18 @@ from tfsift.remedies.move.offer import renames
 from tfsift.review.dangers import dangers_of
 from tfsift.review.entries import Entry
 from tfsift.review.overview import Overview, Part
-from tfsift.review.review import Review
 from tfsift.review.roots import Root
 
 
 class Layout:
-    def __init__(self, by_root: Mapping[str, Review]) -> None:
-        overview = Overview([Root(name, review) for name, review in by_root.items()])
+    def __init__(self, roots: Sequence[Root]) -> None:
+        overview = Overview(roots)
         self.base, self.totals, self.sections = overview.base, overview.totals, overview.sections
         self.failed_checks, self.warnings = overview.failed_checks, overview.warnings
         # A screen shows a rename on its rows.
-        told = {review.scrub(text) for review in by_root.values() for text in renames(review._situation)}
+        told = {review.scrub(text) for _, review in overview.reviewed for text in renames(review._situation)}
         self.notices = [notice for notice in overview.notices if not notice.endswith(tuple(told))]
+        self.failures = [f"{root.name}: {root.failure}" for root in roots if root.failure]
         self.sizes = Counter({section.part: len(section.rows) for section in self.sections})
         current = [section for section in self.sections if section.part is not Part.ENDED]
         self.rows = [row for section in current for _, row in section.rows]

@@ -1,21 +1,23 @@
 """Where new reviews come from: a plan that is read, one that tfsift runs, or the watcher."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
-from tfsift.session.reviews import ONLY_ROOT
-from tfsift.workspace.project import Project
+from tfsift.review.roots import Root
+from tfsift.workspace.roots.estate import Estate, Progress
+from tfsift.workspace.roots.plan_folders import plan_in
 from tfsift.workspace.watching import GRACE, Planning, Watcher
 
 
 class Arrival(NamedTuple):
-    """A root's new review, for `Session.take`."""
+    """New reviews of some roots, or why they have none, for `Session.take`."""
 
-    root: str
-    review: Review
+    roots: Sequence[Root]
 
 
 class SchemasRead:
@@ -26,64 +28,109 @@ Event = Planning | Arrival | SchemasRead | Exception
 """An exception that is no TfsiftError is a bug."""
 
 
+def root_of(name: str, outcome: Review | TfsiftError) -> Root:
+    if isinstance(outcome, Review):
+        return Root(name, outcome)
+    return Root(name, None, f"{outcome.cause} {outcome.next_step}")
+
+
 class Planner:
     """Tells its events from threads of its own, none of which keeps the process alive."""
 
-    def __init__(self, project: Project, base: str | Path | None) -> None:
-        self._project, self.base = project, base
+    def __init__(self, estate: Estate, base: str | Path | None) -> None:
+        self._estate, self.base = estate, base
         self.tell: Callable[[Event], object] = lambda _: None
-        self._watcher: Watcher | None = None
+        self._watchers: list[Watcher] = []
+        self._steps: dict[str, str] = {}
         self._threads: list[threading.Thread] = []
         self._resuming, self._is_closed = threading.Lock(), False
 
-    def review(self, plan: str | Path | None, progress: Callable[[str], object], wait_for_schemas: bool) -> Arrival:
-        return self._arrival(self._project.review(plan, progress, wait_for_schemas), progress)
+    def reviews(self, plan: str | Path | None, progress: Progress, wait_for_schemas: bool) -> Iterator[Root]:
+        """Each as it is ready."""
+        estate = self._estate
 
-    def _arrival(self, review: Review, progress: Callable[[str], object]) -> Arrival:
-        return Arrival(ONLY_ROOT, self._project.compare(review, self.base, progress) if self.base else review)
+        def review(name: str, progress: Progress) -> Review:
+            own = plan_in(estate.plans, name) if estate.plans else plan
+            return self._compared(name, estate[name].review(own, progress, wait_for_schemas), progress)
+
+        return (root_of(*pair) for pair in estate.each(list(estate.projects), review, progress))
+
+    def _compared(self, name: str, review: Review, progress: Progress) -> Review:
+        return self._estate.compare(name, review, self.base, progress) if self.base else review
 
     def _progress(self, step: str) -> None:
         self.tell(Planning(step))
 
-    def _start(self, work: Callable[[], Event | None]) -> None:
+    def _start(self, work: Callable[[], object]) -> None:
         def run() -> None:
             try:
-                event = work()
+                work()
             except Exception as error:
-                event = error
-            if event is not None:
-                self.tell(event)
+                self.tell(error)
 
         self._threads.append(threading.Thread(target=run, daemon=True))
         self._threads[-1].start()
 
     def plan(self) -> None:
-        if self._watcher:
-            self._watcher.plan_again()
-        else:
-            self._start(lambda: self.review(None, self._progress, wait_for_schemas=False))
+        def work() -> None:
+            for root in self.reviews(None, self._progress, wait_for_schemas=False):
+                self.tell(Arrival([root]))
+
+        for watcher in self._watchers:
+            watcher.plan_again()
+        if not self._estate.projects:
+            self.tell(Arrival([]))
+        elif not self._watchers:
+            self._start(work)
 
     def watch(self, plan_file: Path | None) -> None:
-        def tell(event: Planning | Review | Exception) -> None:
-            self.tell(self._arrival(event, self._progress) if isinstance(event, Review) else event)
+        """Each root follows its own files, so a save plans only those that it reaches."""
+        estate = self._estate
+        turns = threading.Semaphore(estate.jobs)
+        for name, project in estate.projects.items():
+            own = plan_in(estate.plans, name) if estate.plans else plan_file
+            self._watchers.append(Watcher(project, partial(self._hear, name), own, turns))
+        for watcher in self._watchers:
+            watcher.start()
+        if not self._watchers:
+            self.tell(Arrival([]))
 
-        self._watcher = Watcher(self._project, tell, plan_file)
-        self._watcher.start()
+    def _hear(self, name: str, event: Planning | Review | Exception) -> None:
+        if isinstance(event, Review):
+            compared = self._compared(name, event, lambda step: self._hear(name, Planning(step)))
+            self.tell(Arrival([Root(name, compared)]))
+        elif not self._estate.is_whole or not isinstance(event, Planning | TfsiftError):
+            self.tell(event)
+        elif isinstance(event, TfsiftError):
+            self.tell(Arrival([root_of(name, event)]))
+        if not isinstance(event, Planning):
+            self._steps.pop(name, None)
+        elif self._estate.is_whole:
+            self._steps[name] = event.step
+        if steps := list(self._steps.items()):
+            self._progress(" · ".join(f"{root}: {step}" for root, step in steps))
 
     def read_schemas(self) -> None:
-        self._start(lambda: SchemasRead() if self._project.fetch_schemas() else None)
+        def work() -> None:
+            # Roots with one lock file find what the first has fetched, and only need it loaded.
+            if sum(project.fetch_schemas() for project in self._estate.projects.values()):
+                self.tell(SchemasRead())
+
+        self._start(work)
 
     def cancel(self) -> None:
         with self._resuming:
-            self._project.cancel()
+            self._estate.cancel()
+            self._steps.clear()
             if not self._is_closed:
-                del self._project._cancellation  # the next command gets a new one
+                self._estate.resume()
 
     def close(self) -> None:
+        from tfsift.workspace.roots.running import all_at_once
+
         self._is_closed = True
-        if self._watcher:
-            self._watcher.stop()
+        all_at_once(watcher.stop for watcher in self._watchers)
         self.cancel()
         for thread in self._threads:
             thread.join(GRACE)
-        self._project.close()
+        self._estate.close()

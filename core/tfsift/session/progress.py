@@ -17,10 +17,10 @@ class Progress(NamedTuple):
 
     def carried_to(self, rows: Sequence[Change]) -> "Progress":
         """The same flags on the rows of another review of the same plan."""
-        new, changed = ({row.key for row in flagged} for flagged in (self.new, self.changed))
+        new, changed = ({row.full_key for row in flagged} for flagged in (self.new, self.changed))
         return Progress(
-            frozenset(row for row in rows if row.key in new),
-            frozenset(row for row in rows if row.key in changed),
+            frozenset(row for row in rows if row.full_key in new),
+            frozenset(row for row in rows if row.full_key in changed),
             self.resolved,
         )
 
@@ -33,11 +33,13 @@ def _substance(row: Change) -> tuple[object, ...]:
 
 
 def since(previous: Sequence[Change], current: Sequence[Change]) -> Progress:
-    before, keys = {row.key: row for row in previous}, {row.key for row in current}
+    before, keys = {row.full_key: row for row in previous}, {row.full_key for row in current}
     return Progress(
-        frozenset(row for row in current if row.key not in before),
-        frozenset(row for row in current if row.key in before and _substance(row) != _substance(before[row.key])),
-        tuple(row for row in previous if row.key not in keys),
+        frozenset(row for row in current if row.full_key not in before),
+        frozenset(
+            row for row in current if row.full_key in before and _substance(row) != _substance(before[row.full_key])
+        ),
+        tuple(row for row in previous if row.full_key not in keys),
     )
 
 

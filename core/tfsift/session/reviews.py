@@ -10,10 +10,14 @@ from tfsift.plan.addresses import format_key, parse_address
 from tfsift.remedies.offers import Mark, Offer, Refusal
 from tfsift.review.details import tool_of
 from tfsift.review.review import Review
+from tfsift.review.roots import Root
+from tfsift.review.suggestions import is_harmless
 from tfsift.session.layout import Layout
+from tfsift.workspace.roots.estate import Estate
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
+    from tfsift.review.across.spreading import Neighbours, Spread
 
 ONLY_ROOT = "."
 
@@ -27,8 +31,12 @@ def module_of(change: Change) -> str:
 class Reviews:
     """Its attributes and the scrubbing are ready when it is made, so any thread may read them."""
 
-    def __init__(self, by_root: Mapping[str, Review]) -> None:
-        self.by_root = by_root
+    def __init__(self, estate: Estate, roots: Iterable[Root]) -> None:
+        self._estate = estate
+        self.roots = sorted({root.name: root for root in roots}.values(), key=lambda root: root.name)
+        self.by_root = {root.name: root.review for root in self.roots if root.review}
+        self.waiting = sorted(estate.projects.keys() - {root.name for root in self.roots})
+        """The roots that have neither a review nor a failure yet."""
         self.changes = tuple(row for review in self for row in review.changes)
         self.tool = ", ".join(dict.fromkeys(map(tool_of, self)))
         self.verdicts = Counter(row.verdict for row in self.changes)
@@ -37,10 +45,25 @@ class Reviews:
         reasons = ((row, review.accepted(row)) for review in self for row in (*review.changes, *review.unplanned))
         self.accepted = {row: reason for row, reason in reasons if reason is not None}
 
+    def replaced(self, reviews: Mapping[str, Review]) -> "Reviews":
+        return Reviews(self._estate, [*self.roots, *(Root(name, review) for name, review in reviews.items())])
+
     @cached_property
     def layout(self) -> Layout:
         """Only a screen needs it. Ask first on the session's thread."""
-        return Layout(self.by_root)
+        return Layout(self.roots)
+
+    @cached_property
+    def spread(self) -> "Spread":
+        from tfsift.review.across.spreading import Spread
+
+        return Spread(self.by_root, self._estate.others)
+
+    @cached_property
+    def neighbours(self) -> "Neighbours":
+        from tfsift.review.across.spreading import Neighbours
+
+        return Neighbours(self._estate.folder, self._estate.others)
 
     def __iter__(self) -> Iterator[Review]:
         return iter(self.by_root.values())
@@ -48,11 +71,8 @@ class Reviews:
     def review_of(self, change: Change) -> Review:
         return self.by_root[change.root]
 
-    def review_for(self, mark: Mark) -> Review:
-        return self.by_root[ONLY_ROOT]
-
     def passes(self) -> bool:
-        return all(review.passes() for review in self)
+        return len(self.by_root) == len(self._estate.projects) and all(review.passes() for review in self)
 
     def scrub(self, text: str) -> str:
         for review in self:
@@ -60,11 +80,25 @@ class Reviews:
         return text
 
     def offer(self, mark: Mark) -> Offer | Refusal:
-        return self.review_for(mark).offer(mark)
+        if self._estate.is_whole:
+            return self.spread.offer(mark)
+        answer = self.by_root[ONLY_ROOT].offer(mark)
+        return self.neighbours.noted(answer) if isinstance(answer, Offer) else answer
 
     def offers(self, marks: Iterable[Mark]) -> dict[Mark, Offer]:
         """Leaves out the marks that are refused."""
         return {mark: offer for mark in marks if isinstance(offer := self.offer(mark), Offer)}
 
+    def suggested(self, row: Change) -> Mark | None:
+        """What is harmless in the row's root may not be in another."""
+        mark = self.review_of(row).suggested(row)
+        if mark is None or not self._estate.is_whole:
+            return mark
+        return mark if isinstance(offer := self.offer(mark), Offer) and is_harmless(offer) else None
+
     def patch(self, marks: Iterable[Mark], extend_rules: bool = False) -> "Patch":
-        return self.by_root[ONLY_ROOT].patch(marks, extend_rules)
+        if not self._estate.is_whole:
+            return self.neighbours.noted_in(self.by_root[ONLY_ROOT].patch(marks, extend_rules))
+        from tfsift.review.across.merging import joint_patch
+
+        return joint_patch(self.spread, self._estate.folder, self._estate.labels, marks, extend_rules)

@@ -11,15 +11,18 @@ from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.review.overview import Overview
+from tfsift.review.review import Review
 from tfsift.session.batches import Batch, Progress, batch_of, counting, suggestions_for
 from tfsift.session.decisions import Decisions
 from tfsift.session.files import save_patch_file
-from tfsift.session.planning import Arrival, Event, Planner
+from tfsift.session.planning import Arrival, Event, Planner, root_of
 from tfsift.session.reviews import ONLY_ROOT, Reviews
 from tfsift.session.state import Proof, State, Write, is_on
 from tfsift.session.succession import News, after_new_plan, after_reload, news_of
 from tfsift.session.ticks import contents_of, save_ticks, seen_in
 from tfsift.workspace.project import Project
+from tfsift.workspace.roots.estate import Estate
 
 if TYPE_CHECKING:
     from tfsift.audit.concerns import Concern
@@ -55,13 +58,17 @@ class Session:
     """
 
     def __init__(
-        self, project: Project, plan: str | Path | None = None, base: str | Path | None = None, recording: bool = False
+        self,
+        project: Project | Estate,
+        plan: str | Path | None = None,
+        base: str | Path | None = None,
+        recording: bool = False,
     ) -> None:
-        self._project, self._planner = project, Planner(project, base)
-        self.plan, self.is_recording = plan, recording
-        self.folder, self.messages = project.root, project.messages
-        workspace = project.workspace
-        self.name = "demo" if recording else self.folder.name + ("" if workspace == "default" else f" ({workspace})")
+        estate = self._estate = project if isinstance(project, Estate) else Estate(project)
+        self._planner = Planner(estate, base)
+        self.plan, self.is_recording = plan or estate.plans, recording
+        self.folder, self.messages, self.has_many_roots = estate.folder, estate.messages, estate.is_whole
+        self.name = "demo" if recording else estate.name
         self.state: State | None = None
         self.is_watching = False
         self._on_disk = threading.Lock()
@@ -78,33 +85,47 @@ class Session:
 
     @property
     def has_source(self) -> bool:
-        return self._project.configuration().has_source
+        return self.has_many_roots or self._estate[ONLY_ROOT].configuration().has_source
 
     def read(self, progress: Progress = _quiet, wait_for_schemas: bool = True) -> Arrival:
         """Reviews the session's plan, or runs one."""
-        return self._planner.review(self.plan, progress, wait_for_schemas and not self.is_recording)
+        return Arrival(list(self._planner.reviews(self.plan, progress, wait_for_schemas and not self.is_recording)))
 
     def read_source(self) -> Arrival:
         """A review with no plan."""
-        return Arrival(ONLY_ROOT, self._project.review_source())
+        estate = self._estate
+        outcomes = estate.each(list(estate.projects), lambda name, _: estate[name].review_source(), _quiet)
+        return Arrival([root_of(*pair) for pair in outcomes])
+
+    def overview(self, arrival: Arrival) -> Overview:
+        """For a report, with what a branch reaches where there are many roots and a base."""
+        roots = sorted(arrival.roots, key=lambda root: root.name)
+        return Overview(roots, self._estate.reached_from(self._planner.base), self._estate.skipped)
 
     def take(self, arrival: Arrival, saved_marks: bool = True) -> News:
         """Makes a new review the current one. Marks, and those saved earlier, stay where they still fit."""
-        old, saved = self.state, self._saved_marks(arrival) if saved_marks else ()
-        reviews = Reviews({**(old.reviews.by_root if old else {}), arrival.root: arrival.review})
+        old = self.state
+        reviews = Reviews(self._estate, [*(old.reviews.roots if old else ()), *arrival.roots])
+        # A saved mark may reach any root, so it waits for them all.
+        saved = self._saved_marks(reviews) if saved_marks and not reviews.waiting else ()
         self.state = replace(
             after_new_plan(old, reviews, saved), seen=self._seen(reviews) if saved_marks else frozenset()
         )
         return news_of(old, self.state, saved)
 
-    def _saved_marks(self, arrival: Arrival) -> Sequence[Mark]:
+    def _saved_marks(self, reviews: Reviews) -> Sequence[Mark]:
         with self._noting("Marks were not read."):
-            return self._project.saved_marks(arrival.review)
+            return self._stored_marks(reviews)
         return ()
+
+    def _stored_marks(self, reviews: Reviews) -> list[Mark]:
+        return [mark for name, review in reviews.by_root.items() for mark in self._estate[name].saved_marks(review)]
 
     def _seen(self, reviews: Reviews) -> frozenset[Change]:
         with self._noting("Ticks were not read."):
-            return frozenset(row for review in reviews for row in seen_in(self._project._store, review))
+            return frozenset(
+                row for name, one in reviews.by_root.items() for row in seen_in(self._estate[name]._store, one)
+            )
         return frozenset()
 
     @contextlib.contextmanager
@@ -116,7 +137,7 @@ class Session:
             self.messages.extend({f"{lead} {error.cause} {error.next_step}"}.difference(self.messages))
 
     def _reloaded(self, reviews: Reviews) -> Reviews:
-        return Reviews({root: self._project.reload(review) for root, review in reviews.by_root.items()})
+        return reviews.replaced({root: self._estate[root].reload(review) for root, review in reviews.by_root.items()})
 
     def reload(self) -> News:
         """The same plan against source that was edited."""
@@ -130,15 +151,22 @@ class Session:
 
     def default_base(self) -> str | None:
         self.require_binary("plan a base")
-        return self._project.default_branch()
+        return self._estate.default_branch()
 
     def compare(self, base: str, progress: Progress = _quiet) -> Comparison:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""
         shown = self.current.reviews
         own = self._reloaded(shown).by_root
-        return Comparison(
-            base, shown, Reviews({root: self._project.compare(own[root], base, progress) for root in own})
-        )
+
+        def work(root: str, progress: Progress) -> Review:
+            return self._estate.compare(root, own[root], base, progress)
+
+        compared = {}
+        for root, outcome in self._estate.each(list(own), work, progress):
+            if isinstance(outcome, TfsiftError):
+                raise TfsiftError(f"{root}: {outcome.cause}", outcome.next_step)
+            compared[root] = outcome
+        return Comparison(base, shown, shown.replaced(compared))
 
     def take_comparison(self, comparison: Comparison) -> News | None:
         """None if it is stale already. Later plans are compared with the same base."""
@@ -193,6 +221,10 @@ class Session:
 
     # Marks
 
+    def located(self, mark: Mark) -> Mark:
+        """A mark as the command line gave it. With many roots, its addresses are ROOT:ADDRESS."""
+        return self._estate.located(mark)
+
     def batch(self, rows: Sequence[Change], pattern: Mark, progress: Progress = _quiet) -> Batch:
         return batch_of(self.current, rows, pattern, progress)
 
@@ -231,14 +263,15 @@ class Session:
         added = [mark for mark in new.offers if mark not in old.offers]
         removed = [mark for mark in old.offers if mark not in new.offers]
         with self._noting("The marks hold for now, but are not saved."), self._on_disk:
-            if added or removed:
-                self._project.save_marks(new.reviews.by_root[ONLY_ROOT], added, removed)
+            for root in {mark.root for mark in (*added, *removed)}:
+                own = ([mark for mark in marks if mark.root == root] for marks in (added, removed))
+                self._estate[root].save_marks(new.reviews.by_root[root], *own)
 
     def propose(self, marks: Sequence[Mark] | None, suggested: bool = False) -> None:
         """Sets the marks for one patch, and saves none. None means the saved ones. A refused mark is an error."""
         state = self.current
         if marks is None:
-            marks = [mark for review in state.reviews for mark in self._project.saved_marks(review)]
+            marks = self._stored_marks(state.reviews)
         state = state.with_decisions(Decisions(tuple(marks)))
         if suggested:
             rows = (row for row in state.reviews.changes if row not in state.covering)
@@ -254,7 +287,8 @@ class Session:
         }
         self.state = replace(state, seen=state.seen.union(rows) if is_seen else state.seen.difference(rows))
         with self._noting("The ticks hold for now, but are not saved."), self._on_disk:
-            save_ticks(self._project._store, contents)
+            for root in {row.root for row in contents}:
+                save_ticks(self._estate[root]._store, {row: one for row, one in contents.items() if row.root == root})
         return is_seen
 
     # The patch
@@ -266,13 +300,18 @@ class Session:
 
     def audit(self) -> list["Concern"]:
         from tfsift.audit import audit
+        from tfsift.audit.across import audit_all
 
+        reviews = self.current.reviews
         with reading_values(str(self.plan or "The plan")):
-            return audit(self.current.reviews.by_root[ONLY_ROOT])
+            return audit_all(reviews.spread, self.folder) if self.has_many_roots else audit(reviews.by_root[ONLY_ROOT])
 
     def audit_draft(self, concerns: list["Concern"]) -> Draft:
         from tfsift.audit import fixes
+        from tfsift.audit.across import fixes_for_all
 
+        if self.has_many_roots:
+            return Draft(self.current, fixes_for_all(self.current.reviews.spread, self.folder, concerns))
         return Draft(self.current, fixes(self.current.reviews.by_root[ONLY_ROOT], concerns))
 
     def verify(self, draft: Draft, progress: Progress = _quiet) -> Proof:
@@ -282,6 +321,7 @@ class Session:
 
     def _verification(self, draft: Draft, progress: Progress) -> "Verification":
         from tfsift.review.outcomes import Status, Verification
+        from tfsift.session.delivery import verified
 
         try:
             reviews = self._reloaded(draft.state.reviews)
@@ -290,7 +330,7 @@ class Session:
             return Verification(Status.UNVERIFIED, draft.state.reviews.scrub(f"{error.cause} {error.next_step}"))
         if patch.files != draft.patch.files:
             return Verification(Status.UNVERIFIED, "The source has changed since tfsift read it. Plan again.")
-        return self._project.verify(reviews.by_root[ONLY_ROOT], patch, progress)
+        return verified(self._estate, reviews, patch, progress)
 
     def record(self, proof: Proof) -> bool:
         """False if it is stale already. A run that could prove nothing leaves a failure standing."""
@@ -303,7 +343,9 @@ class Session:
 
     def diff(self, draft: Draft) -> bytes:
         """What `git apply` takes."""
-        self._project.check_snapshot(draft.state.reviews.by_root[ONLY_ROOT], draft.patch)
+        from tfsift.session.delivery import check_snapshots
+
+        check_snapshots(self._estate, draft.state.reviews, draft.patch)
         return draft.patch.diff()
 
     def save_patch(self, draft: Draft, target: Path) -> None:
@@ -313,20 +355,22 @@ class Session:
 
     def write(self, draft: Draft) -> None:
         """Edits all of the patch's files or none. `reload` then shows the source as it is."""
+        from tfsift.session.delivery import write as write_files
+
         state = self.current
         if draft.state.subject != state.subject:
             raise TfsiftError("The marks or the plan changed after the patch was made.", "Nothing was written.")
         if state.has_failed:
             raise TfsiftError("A patch that failed is not written to the files.", "Change the marks.")
         with self._on_disk:
-            self._project.write(state.reviews.by_root[ONLY_ROOT], draft.patch)
-        write = Write(tuple(state.offers), frozenset(row.key for row in state.covering))
+            write_files(self._estate, state.reviews, draft.patch)
+        write = Write(tuple(state.offers), frozenset(row.full_key for row in state.covering))
         self.state = replace(state.with_decisions(Decisions()), basis=object(), writes=(*state.writes, write))
 
     def undo_write(self) -> tuple[str, ...]:
         """Takes back the last write, also an earlier run's, and gives the names of its files. Its marks return."""
         with self._on_disk:
-            names = self._project.undo()
+            names = self._estate.undo()
         if old := self.state:
             self.state = replace(old, basis=object(), writes=old.writes[:-1])
             self.reload()

@@ -29,7 +29,7 @@ class Proof(NamedTuple):
 
 
 def is_on(mark: Mark, row: Change) -> bool:
-    return mark.address == row.address and mark.path == row.path
+    return mark.address == row.address and mark.path == row.path and mark.root == row.root
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class State:
         return self.verification is not None and self.verification.status == "failed"
 
     def is_written(self, row: Change) -> bool:
-        return any(row.key in write.keys for write in self.writes)
+        return any(row.full_key in write.keys for write in self.writes)
 
     def is_decided(self, row: Change) -> bool:
         return row in self.covering or row in self.reviews.accepted or self.is_written(row)

@@ -29,22 +29,26 @@ def after_new_plan(old: State | None, reviews: Reviews, saved: Iterable[Mark]) -
     new = State(reviews, Adviser(reviews))
     if old is None:
         return new.with_decisions(Decisions(tuple(reviews.offers(saved))))
-    progress = since(old.reviews.changes, reviews.changes)
-    resolved = tuple(old.reviews.scrub(" ".join(row.key)) for row in progress.resolved)
+    both = old.reviews.by_root.keys() & reviews.by_root.keys()  # a root that comes or fails has not moved
+    progress = since(*([row for row in one.changes if row.root in both] for one in (old.reviews, reviews)))
+    resolved = tuple(old.reviews.scrub(" ".join(row.full_key)) for row in progress.resolved)
     return _with_marks(replace(new, progress=progress, resolved=resolved), old, saved)
 
 
 def after_reload(old: State, reviews: Reviews) -> State:
     progress = old.progress.carried_to(reviews.changes)
-    ticked = {row.key for row in old.seen}
-    seen = frozenset(row for one in reviews if ticked for row in (*one.changes, *one.unplanned) if row.key in ticked)
+    ticked = {row.full_key for row in old.seen}
+    seen = frozenset(
+        row for one in reviews if ticked for row in (*one.changes, *one.unplanned) if row.full_key in ticked
+    )
     new = State(reviews, Adviser(reviews), writes=old.writes, seen=seen, progress=progress, resolved=old.resolved)
     return _with_marks(new, old, ())
 
 
 def _with_marks(new: State, old: State, saved: Iterable[Mark]) -> State:
-    kept = (m for m in old.offers if survives(m, old.reviews.review_for(m), new.reviews.review_for(m)))
-    offers = new.reviews.offers({(mark.address, mark.path): mark for mark in (*saved, *kept)}.values())
+    before, now = old.reviews.by_root, new.reviews.by_root
+    kept = (m for m in old.offers if m.root in now and survives(m, before[m.root], now[m.root]))
+    offers = new.reviews.offers({mark.spot: mark for mark in (*saved, *kept)}.values())
     # An undo could otherwise put a mark back on a row that is no longer what the reviewer saw.
     keeps_history = offers.keys() == old.offers.keys() and not (new.progress.changed or new.progress.new)
     return new.with_decisions(old.decisions if keeps_history else Decisions(tuple(offers)))

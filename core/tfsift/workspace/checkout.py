@@ -118,7 +118,9 @@ def is_revision(repository: Path, name: str) -> bool:
 def changed_since(repository: Path, revision: str) -> set[Path]:
     """The files in which the working tree differs from where it left `revision`. A submodule counts whole."""
     commit = merge_base(repository, revision)
-    names = _git(repository, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff", commit, "--")
+    names = _git(
+        repository, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff", commit, "--"
+    )
     names += _git(repository, "ls-files", "-z", "--others", "--exclude-standard")
     paths = {repository / name for name in names.split("\0")[:-1]}
     return paths | {file for path in paths if path.is_dir() for file in path.rglob("*")}

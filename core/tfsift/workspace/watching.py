@@ -35,8 +35,15 @@ Event = Planning | Review | Exception
 class Watcher:
     """Calls `tell` from its own thread: Planning as work goes on, then a Review or an error."""
 
-    def __init__(self, project: Project, tell: Callable[[Event], object], plan_file: Path | None = None) -> None:
-        self._project, self._tell = project, tell
+    def __init__(
+        self,
+        project: Project,
+        tell: Callable[[Event], object],
+        plan_file: Path | None = None,
+        turns: threading.Semaphore | None = None,
+    ) -> None:
+        """Watchers that share `turns` plan only so many at once."""
+        self._project, self._tell, self._turns = project, tell, turns or threading.Semaphore()
         self._plan_file = plan_file and plan_file.absolute()
         self._due, self._stopping = threading.Event(), threading.Event()
         self._folders: set[Path] = set()
@@ -171,8 +178,9 @@ class Watcher:
             if self._stopping.is_set():  # `stop` came just now, and its wake-up has been cleared
                 return
             try:
-                self._tell(Planning("reading the plan" if self._plan_file else "starting"))
-                self._tell(self._review(lambda step: self._tell(Planning(step))))
+                with self._turns:
+                    self._tell(Planning("reading the plan" if self._plan_file else "starting"))
+                    self._tell(self._review(lambda step: self._tell(Planning(step))))
             except TfsiftError as error:
                 if self._stopping.is_set():
                     return

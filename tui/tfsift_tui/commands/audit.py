@@ -2,20 +2,24 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
 from tfsift import Review, TfsiftError
 from tfsift.audit.concerns import Concern
 from tfsift.words import counted
-from tfsift_tui.commands.shared import deliver, open_plan, say, session_of
+from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, say, session_of
 from tfsift_tui.reports.as_text import print_lines
+
+
+def _name(one: Concern) -> str:
+    return one.address if one.root == "." else f"{one.root}:{one.address}"
 
 
 def _lines(concerns: list[Concern], offer_patch: bool) -> Iterator[tuple[str, str]]:
     for one in concerns:
-        yield f"{one.file}:{one.line}  {one.address}  [{one.kind}{', fixable' if one.fix else ''}]", "bold"
+        yield f"{one.file}:{one.line}  {_name(one)}  [{one.kind}{', fixable' if one.fix else ''}]", "bold"
         yield f"    {one.why}", ""
     fixable = sum(bool(one.fix) for one in concerns)
     yield f"{counted(len(concerns), 'finding')}." if concerns else "No findings.", "bold"
@@ -23,14 +27,15 @@ def _lines(concerns: list[Concern], offer_patch: bool) -> Iterator[tuple[str, st
         yield f"-o FILE writes a patch for {fixable} of them, and --write edits the files.", ""
 
 
-def _json(review: Review, concerns: list[Concern]) -> bytes:
+def _json(reviews: Mapping[str, Review], concerns: list[Concern]) -> bytes:
     findings = [
         {
             "kind": c.kind,
-            "address": review.scrub_address(c.address),
+            "root": c.root,
+            "address": reviews[c.root].scrub_address(c.address),
             "file": c.file,
             "line": c.line,
-            "why": review.scrub(c.why),
+            "why": reviews[c.root].scrub(c.why),
             "fixable": bool(c.fix),
         }
         for c in concerns
@@ -46,12 +51,14 @@ def run(options: Namespace) -> int:
         session.take(session.read_source(), saved_marks=False)
     else:
         open_plan(session)
-    [review], concerns = session.current.reviews, session.audit()
+    has_failed, concerns = failed_roots(session), session.audit()
     wants_patch = options.write or options.output is not None
     if options.output != "-" and options.format == "json":
-        sys.stdout.buffer.write(_json(review, concerns))
+        sys.stdout.buffer.write(_json(session.current.reviews.by_root, concerns))
     elif options.output != "-":
-        print_lines(review, _lines(concerns, offer_patch=not wants_patch))
+        print_lines(session.scrub, _lines(concerns, offer_patch=not wants_patch))
+    if has_failed:
+        return 1
     if wants_patch:
         draft = session.audit_draft(concerns)
         say(

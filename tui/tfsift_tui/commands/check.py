@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from tfsift.review.gate import Gate
 from tfsift.review.overview import Overview
-from tfsift_tui.commands.shared import project_of, reviewed
+from tfsift_tui.commands.shared import read, session_of
 
 
 def report(overview: Overview, format: str, gate: Gate) -> bool:
@@ -29,6 +29,7 @@ def report(overview: Overview, format: str, gate: Gate) -> bool:
 
 def run(options: Namespace) -> int:
     gate = Gate.parse(options.fail_on, options.allow_noise, options.base is not None)
-    review = reviewed(project_of(options), options.plan, options.base)
+    overview = read(session_of(options))
     gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
-    return 0 if report(Overview.of(review), options.format, gate) else 2
+    passed = report(overview, options.format, gate)
+    return 1 if any(root.failure for root in overview.roots) else 0 if passed else 2

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tfsift import Mark, Offer, Remedy, Status, TfsiftError, Verification
 from tfsift.session import REMEDIES, Session
 from tfsift.words import counted
-from tfsift_tui.commands.shared import deliver, open_plan, progress_line, say, session_of
+from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, progress_line, say, session_of
 from tfsift_tui.reports.wording import mark_name, name_of, verification_lines
 
 _FAILED_VERIFICATION = 3
@@ -16,18 +16,18 @@ _MOST_ROWS = 20
 _UNTRIED = Verification(Status.UNVERIFIED, "Only a new plan shows that it works: add --verify.")
 
 
-def _named_marks(options: Namespace) -> Iterator[Mark]:
+def _named_marks(session: Session, options: Namespace) -> Iterator[Mark]:
     for remedy, operands in options.marks:
         fields = {field: text for (_, field), text in zip(REMEDIES[remedy].operands, operands, strict=True)}
         prefix = options.prefix if remedy is Remedy.IGNORE_GLOBALLY else None
         mark = Mark(remedy, fields.pop("address"), fields.pop("path", None) or None, options.vendor, prefix)
-        yield replace(mark, reason=options.reason, **fields)
+        yield session.located(replace(mark, reason=options.reason, **fields))
 
 
 def _propose(session: Session, options: Namespace) -> None:
     if options.marks or options.certain or options.suggested:
         certain = (mark for remedy in options.certain for mark in session.certain(remedy))
-        session.propose([*_named_marks(options), *certain], options.suggested)
+        session.propose([*_named_marks(session, options), *certain], options.suggested)
         return
     session.propose(None)
     if not session.current.decisions.marks:
@@ -41,7 +41,7 @@ def _propose(session: Session, options: Namespace) -> None:
 def _describe(session: Session, offer: Offer) -> None:
     mark = offer.mark
     lines = [f"{mark_name(mark)}: {offer.summary}; covers {counted(len(offer.silences), 'change')}"]
-    others = [row for row in offer.silences if (row.address, row.path) != (mark.address, mark.path)]
+    others = [row for row in offer.silences if (row.full_address, row.path) != mark.spot]
     others.sort(key=lambda row: row.verdict == "noise")
     shown = max(_MOST_ROWS, sum(row.verdict != "noise" for row in others))
     lines += [f"  also {name_of(row)} ({row.verdict})" for row in others[:shown]]
@@ -59,6 +59,8 @@ def run(options: Namespace) -> int:
         )
     session = session_of(options)
     open_plan(session)
+    if failed_roots(session):
+        raise TfsiftError("A patch must answer for every root, so none was made.", "Mend those roots, or exclude them.")
     _propose(session, options)
     draft = session.draft()
     for offer in draft.patch.offers:

@@ -25,18 +25,19 @@ def _open_keyboard() -> int | None:
 
 def _print_report(session: Session) -> int:
     from tfsift.review.gate import Gate
-    from tfsift.review.overview import Overview
     from tfsift_tui.commands.check import report
 
-    report(Overview.of(read(session)), "text", Gate())
-    return 0
+    overview = read(session)
+    report(overview, "text", Gate())
+    return int(any(root.failure for root in overview.roots))
 
 
 def _open_app(session: Session, keyboard: int, watch: bool) -> int:
     gc.disable()  # starting up makes many objects and no garbage; the app turns it on after its first frame
     first = None
     # A pipe must be read before the keyboard takes its place, and with nothing to plan there is only an error.
-    if (session.plan and not Path(session.plan).is_file()) or not (session.plan or session.has_source):
+    is_pipe = session.plan and not (session.has_many_roots or Path(session.plan).is_file())
+    if is_pipe or not (session.plan or session.has_source):
         with progress_line() as progress:
             first = session.read(progress, wait_for_schemas=False)
     if keyboard != 0:

@@ -1,14 +1,16 @@
 """What the commands without the app have in common."""
 
 import contextlib
+import shutil
 import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tfsift import Project, Review
-from tfsift.session import OLD_PLAN_WARNING, Draft, Session
+from tfsift import Project
+from tfsift.review.overview import Overview
+from tfsift.session import OLD_PLAN_WARNING, Draft, Session, WholeEstate
 from tfsift_tui.visible import visible
 
 
@@ -26,7 +28,10 @@ def progress_line() -> Iterator[Callable[[str], None]]:
         if sys.stderr.isatty():
             is_shown = True
             print(
-                f"\r\x1b[K{time.monotonic() - started:3.0f}s {visible(step)[:70]}", end="", file=sys.stderr, flush=True
+                f"\r\x1b[K{time.monotonic() - started:3.0f}s {visible(step)[: shutil.get_terminal_size().columns - 10]}",
+                end="",
+                file=sys.stderr,
+                flush=True,
             )
 
     try:
@@ -40,8 +45,14 @@ def project_of(options: Namespace) -> Project:
     return Project(options.root, options.binary, options.plan_arguments)
 
 
+def estate_of(options: Namespace) -> WholeEstate:
+    since = options.base if options.reached == "" else options.reached
+    return WholeEstate(options.root, options.binary, options.plan_arguments, options.jobs, options.plans, since)
+
+
 def session_of(options: Namespace) -> Session:
-    return Session(project_of(options), getattr(options, "plan", None), getattr(options, "base", None))
+    roots = estate_of(options) if getattr(options, "all", False) else project_of(options)
+    return Session(roots, getattr(options, "plan", None), getattr(options, "base", None))
 
 
 @contextlib.contextmanager
@@ -54,14 +65,17 @@ def telling(messages: list[str]) -> Iterator[None]:
             say(messages.pop(0))
 
 
-def read(session: Session) -> Review:
+def read(session: Session) -> Overview:
     with telling(session.messages), progress_line() as progress:
-        return session.read(progress).review
+        return session.overview(session.read(progress))
 
 
-def reviewed(project: Project, plan: str | None, base: str | None = None) -> Review:
-    """The plan's review, compared with `base` if there is one."""
-    return read(Session(project, plan, base))
+def failed_roots(session: Session) -> bool:
+    """Says why each failed."""
+    failed = [root for root in session.current.reviews.roots if root.failure]
+    for root in failed:
+        say(f"{root.name}: FAILED. {root.failure}")
+    return bool(failed)
 
 
 def open_plan(session: Session) -> None:

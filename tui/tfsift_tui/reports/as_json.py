@@ -69,7 +69,7 @@ def _rows(root: str, review: Review, changes: Iterable[Change], is_planned: bool
 
 
 def json_report(overview: Overview, outcome: Outcome) -> bytes:
-    reviewed = overview.reviewed
+    reviewed, reached = overview.reviewed, overview.reached
     report = {
         "format_version": 1,
         "passed": outcome.passed,
@@ -77,7 +77,11 @@ def json_report(overview: Overview, outcome: Outcome) -> bytes:
         "totals": dict(zip(_TOTALS, overview.totals, strict=True)),
         "counts": {verdict.value: overview.counts[verdict] for verdict in Verdict},
         "base": overview.base,
-        "roots": [{"root": root.name, "failure": root.failure} for root in overview.roots],
+        "roots": [
+            {"root": root.name, "failure": root.failure, "reached": None if reached is None else root.name in reached}
+            for root in overview.roots
+        ],
+        "skipped": overview.skipped,
         "notices": overview.notices,
         "failed_checks": overview.failed_checks,
         "warnings": overview.warnings,

@@ -1,12 +1,11 @@
 """The report for a terminal or a log."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from tfsift import Review
 from tfsift.diff.lines import Role
 from tfsift.review.gate import Gate, Outcome
 from tfsift.review.overview import Overview
@@ -54,8 +53,8 @@ def _print(lines: Iterable[tuple[str, str]]) -> None:
     console.print(Segments(segments), end="")
 
 
-def print_lines(review: Review, lines: Iterator[tuple[str, str]]) -> None:
-    _print((review.scrub(text), style) for text, style in lines)
+def print_lines(scrub: Callable[[str], str], lines: Iterator[tuple[str, str]]) -> None:
+    _print((scrub(text), style) for text, style in lines)
 
 
 def print_report(overview: Overview, gate: Gate, outcome: Outcome) -> None:

@@ -50,7 +50,11 @@ def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
             yield root.name, f"FAILED. {root.failure}"
         else:
             changes = root.review.changes
-            yield root.name, f"{totals_of([root])}; {wording.tally(changes)}" if changes else "no changes"
+            state = f"{totals_of([root])}; {wording.tally(changes)}" if changes else "no changes"
+            is_apart = overview.reached is not None and root.name not in overview.reached
+            yield root.name, state + "; the branch does not reach it" * is_apart
+    if overview.skipped:
+        yield listed(overview.skipped), "not reviewed, as the branch changes nothing there"
 
 
 def alerts(overview: Overview) -> Iterator[tuple[str, str]]:

@@ -19,11 +19,11 @@ def sign_of(change: Change) -> str:
 
 def name_of(change: Change) -> str:
     what = change.path or f"({change.action}{', deposed' if change.deposed else ''})"
-    return f"{change.address} {what}"
+    return f"{change.full_address} {what}"
 
 
 def mark_name(mark: Mark) -> str:
-    return f"{mark.remedy} {mark.address} {mark.path or mark.to or ''}".rstrip()
+    return f"{mark.remedy} {mark.spot[0]} {mark.path or mark.to or ''}".rstrip()
 
 
 def tally(changes: Iterable[Change]) -> str:
@@ -32,7 +32,7 @@ def tally(changes: Iterable[Change]) -> str:
 
 
 def destroyed(changes: Iterable[Change]) -> int:
-    return len({(change.address, change.deposed) for change in changes if change.destroys})
+    return len({(change.full_address, change.deposed) for change in changes if change.destroys})
 
 
 def verification_lines(verification: "Verification") -> Iterator[str]:

@@ -77,11 +77,11 @@ def _shifts(situation: Situation, declared: Declared) -> tuple[Rekey, dict[tuple
     return Rekey(declared, keyed), shifts
 
 
-def _keys(situation: Situation, mark: Mark, declared: Declared) -> Offer:
+def _keys(situation: Situation, mark: Mark, declared: Declared, must_shift: bool = True) -> Offer:
     _check(situation, declared)
     vendored = situation.vendoring(declared, declared.declaration.block.file.path, mark.vendor)
     rekey, shifts = _shifts(situation, declared)
-    if all(new == old for _, shift in shifts.values() for new, old in shift.origins.items()):
+    if must_shift and all(new == old for _, shift in shifts.values() for new, old in shift.origins.items()):
         raise RefusedError(f"No item of {rekey.listed.items} is found at another index.", "Write the for_each by hand.")
     for _, shift in shifts.values():
         shift.check_nothing_goes_by_position()
@@ -117,6 +117,11 @@ def _keys(situation: Situation, mark: Mark, declared: Declared) -> Offer:
         carried=tuple(rows),
         reveals=tuple(reveals),
     )
+
+
+def in_step(situation: Situation, mark: Mark, declared: Declared) -> Offer:
+    """For a root that shares the block: its objects need their keys though none of them may have shifted."""
+    return _keys(situation, mark, declared, must_shift=False)
 
 
 def _warnings(situation: Situation, declared: Declared) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Names a split's new resources, and lays them out with the author's comments and their imports."""
 
+import re
 from typing import Any
 
 from tfsift.configuration.tree import Declared
@@ -41,14 +42,21 @@ def _stem(declared: Declared, renderer: Renderer) -> str:
     return f"{name}_{own_type.partition('_')[2]}" if has_namesake else name
 
 
-def give_names(declared: Declared, renderer: Renderer, children: list[Child]) -> None:
+def _spelled_out(label: str, declared: Declared) -> str:
+    """The words that stand in the block. Each root that shares it must come to the same name."""
+    words = set(re.split(r"[^a-z0-9]+", declared.declaration.block.text.lower()))
+    return "_".join(word for word in label.split("_") if word.lower() in words)
+
+
+def give_names(declared: Declared, renderer: Renderer, children: list[Child], is_shared: bool) -> None:
     first = _stem(declared, renderer)
     taken = {key[2] for key in declared.call.module.declarations if key[:2] == ("resource", renderer.child_type)}
     for child in children:
+        label = _label(renderer.recipe, child)
         words = (
             first,
             renderer.recipe.part,
-            _label(renderer.recipe, child),
+            _spelled_out(label, declared) if is_shared else label,
             child.variant and child.variant.label,
         )
         stem = child.name = "_".join(word for word in words if isinstance(word, str) and word)

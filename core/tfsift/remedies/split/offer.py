@@ -140,7 +140,7 @@ def split(situation: Situation, mark: Mark) -> Offer:
         conditions.check_nothing_is_lost(renderer)
 
     children = children_of(recipe, situation.context.evaluator, pieces, parents)
-    give_names(declared, renderer, children)
+    give_names(declared, renderer, children, situation.is_shared(declared, parent.file.path))
     instances = _addressed(renderer, children)
     ids = {address: instance.import_id for address, instance in instances.items() if instance.import_id}
     rewriting, stand_ins, notes = redirect(situation.configuration, declared, recipe, members, children)

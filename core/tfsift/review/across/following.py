@@ -1,7 +1,7 @@
 """What one root must do, and what it loses, when another root's mark edits a file that both use."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -105,10 +105,10 @@ class Follower:
         blocks, inside = self._situation.plan.by_block, f"{declared.call.prefix}module.{declared.type}."
         return declared.address in blocks or any(block.startswith(inside) for block in blocks)
 
-    def bystander(self, lead: Offer, foreign: dict[Hashable, Intent], is_explained: bool) -> Offer | None:
+    def bystander(self, lead: Offer, foreign: Iterable[Intent], is_explained: bool) -> Offer | None:
         """The edits of other roots that land in this one. `is_explained`: the rest only serve an ignore among them."""
         situation = self._situation
-        intents = [twin for intent in foreign.values() if (twin := self._twins.intent(intent))]
+        intents = [twin for intent in foreign if (twin := self._twins.intent(intent))]
         if not intents:
             return None
         rows = list(dict.fromkeys(row for intent in intents for row in self._swallowed(intent)))
@@ -142,9 +142,9 @@ class Follower:
     def _deliberate(self, intent: Intent) -> Iterator[str]:
         if isinstance(intent, IgnorePath) and isinstance(key := intent.steps[-1], Key):
             for one in self._situation.sharing(intent.declared):
-                if deliberate.sets_key(self._situation, one, intent.steps[:-1], deliberate.KeyPattern(key)):
-                    if not deliberate.sets_volatile_key(self._situation, one, intent.steps):
-                        yield f"{one.address} sets {format_path(intent.steps)}, and later edits of it will not apply."
+                is_set = deliberate.sets_key(self._situation, one, intent.steps[:-1], deliberate.KeyPattern(key))
+                if is_set and not deliberate.sets_volatile_key(self._situation, one, intent.steps):
+                    yield f"{one.address} sets {format_path(intent.steps)}, and later edits of it will not apply."
 
 
 def _pattern(intent: HideKey) -> deliberate.KeyPattern:

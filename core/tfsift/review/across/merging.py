@@ -116,4 +116,6 @@ def _records(
             raise RefusedError(f"{path} is outside the repository.", "Replace the link that leads there with a file.")
         old = source.files.read(path)
         if (new := settings.with_entries(old, entries)) and new != old:
-            yield FileChange(path, path.relative_to(source.repository).as_posix(), old, new, False, review._context.secrets)
+            yield FileChange(
+                path, path.relative_to(source.repository).as_posix(), old, new, False, review._context.secrets
+            )

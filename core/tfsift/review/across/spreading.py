@@ -11,6 +11,7 @@ from tfsift.configuration.inputs import Inputs
 from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError, TfsiftError
+from tfsift.patch.patch import Patch
 from tfsift.remedies.intents import AppendBlocks, DropIgnore, HideKey, IgnorePath, Intent, Record, Vendor
 from tfsift.remedies.offers import Mark, Offer, Refusal
 from tfsift.review.across.following import RESHAPING, Follower
@@ -126,7 +127,7 @@ class Spread:
         is_explained = any(isinstance(intent, _EXPLAINING) for intent in lead.intents)
         unseen = []
         for name, intents in self._by_user(edits.values()).items():
-            foreign = {key: intent for intent in intents if (name, key := signature(intent)) not in own}
+            foreign = [intent for intent in intents if (name, signature(intent)) not in own]
             if name not in self.followers:
                 unseen.append(name)
             elif part := self.followers[name].bystander(lead, foreign, is_explained):
@@ -173,3 +174,6 @@ class Neighbours:
             note = f"The edit also reaches {listed(names)}. Only --all shows what it does there."
             self._offers[offer] = replace(offer, caveats=(*offer.caveats, note)) if names else offer
         return self._offers[offer]
+
+    def noted_in(self, patch: Patch) -> Patch:
+        return replace(patch, offers=tuple(map(self.noted, patch.offers)))

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfsift.configuration.tree import Call, Configuration, Declared, Provider
 from tfsift.hcl.setters import Edit
-from tfsift.remedies.intents import AppendBlocks, HideKey, Intent, Record, Rekey, ReplaceText, Restructure, Vendor
+from tfsift.remedies.intents import AppendBlocks, HideKey, Intent, Record, ReplaceText, Restructure, Vendor
 
 _Site = Declared | Call | Provider
 
@@ -44,14 +44,14 @@ def file_of(intent: Intent) -> Path | None:
     return None
 
 
-def signature(intent: Intent) -> Hashable:
+def signature(intent: Intent) -> tuple[Any, ...]:
     """Equal for intents of different roots that make the same edit. Imports, and claims on addresses, are a root's."""
     site = _site(intent)
     if site is None:
         return type(intent), intent
     if isinstance(intent, Restructure | AppendBlocks):
         return type(intent), _identity(site), *intent[1:3]
-    return type(intent), _identity(site), *(() if isinstance(intent, Rekey) else intent[1:])
+    return type(intent), _identity(site), *intent[1:]
 
 
 class Twins:
@@ -61,7 +61,7 @@ class Twins:
         self._configuration = configuration
 
     @cached_property
-    def _blocks(self) -> dict[Hashable, list[Declared]]:
+    def _blocks(self) -> dict[tuple[Any, ...], list[Declared]]:
         found = defaultdict(list)
         for declared in (one for mode in ("resource", "module") for one in self._configuration.everywhere(mode)):
             found[_identity(declared)].append(declared)

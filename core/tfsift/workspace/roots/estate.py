@@ -7,11 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from msgspec.structs import replace
+
 from tfsift.configuration.settings import FILE_NAME
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
+from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
+from tfsift.words import listed
 from tfsift.workspace.disk import repository_of
 from tfsift.workspace.project import Project
 from tfsift.workspace.role import Role
@@ -37,6 +41,9 @@ class Estate:
         """The roots to review."""
         self.jobs = 1
         self.plans: Path | None = None
+        self.skipped: list[str] = []
+        """The roots that are left out because the branch does not reach them."""
+        self.labels: dict[str, str] = {}
 
     def __getitem__(self, root: str) -> Project:
         return self.projects[root]
@@ -59,6 +66,12 @@ class Estate:
 
     def compare(self, root: str, review: Review, base: str | Path, progress: Progress) -> Review:
         return self[root].compare(review, base, progress)
+
+    def reached_from(self, base: str | Path | None) -> set[str] | None:
+        return None
+
+    def located(self, mark: Mark) -> Mark:
+        return mark
 
     def default_branch(self) -> str | None:
         from tfsift.workspace.checkout import default_branch
@@ -88,7 +101,7 @@ def _project(root: "Found", role: Role, binary: str | None = None, arguments: Se
     entry = root.entry
     env = {name: value for name, value in (("TF_WORKSPACE", entry.workspace), ("TF_DATA_DIR", entry.data_dir)) if value}
     arguments = [*(f"-var-file={name}" for name in entry.var_files), *arguments]
-    return Project(root.folder, binary, arguments, _role=role._replace(name=root.name, label=entry.name, env=env))
+    return Project(root.folder, binary, arguments, _role=role._replace(name=root.name, label=root.label, env=env))
 
 
 def _sources(top: Path, wanted: Callable[["Found"], bool]) -> dict[str, Configuration]:
@@ -117,7 +130,7 @@ class WholeEstate(Estate):
         from tfsift.workspace.roots.finding import find_roots
 
         self.folder, self.messages = Path(os.path.realpath(folder)), []
-        self.jobs, self.plans, self._reached_from = jobs or DEFAULT_JOBS, plans, reached_from
+        self.jobs, self.plans = jobs or DEFAULT_JOBS, plans
         for path, flag in ((folder, "-C"), (plans or folder, "--plans")):
             if not Path(path).is_dir():
                 raise TfsiftError(f"{path} is not a folder.", f"Check the path after {flag}.")
@@ -136,14 +149,33 @@ class WholeEstate(Estate):
             project.messages = self.messages
         chosen = self.reached(reached_from) if reached_from else self._all
         self.projects = {name: project for name, project in self._all.items() if name in chosen}
+        self.skipped = [name for name in self._all if name not in chosen]
+        self.labels = {root.name: root.label for root in self.survey.roots}
 
     @property
     def name(self) -> str:
         return self.folder.name
 
-    @property
-    def skipped(self) -> list[str]:
-        return [name for name in self._all if name not in self.projects]
+    def located(self, mark: Mark) -> Mark:
+        names = [name for name in self._all if mark.address.startswith(f"{name}:")]
+        root = max(names, key=len, default="." if "." in self._all else None)
+        if root is None:
+            raise TfsiftError(
+                f"{mark.address} does not start with a root.",
+                f"With --all an address is ROOT:ADDRESS, and the roots are {listed(list(self._all))}.",
+            )
+        if mark.to and any(mark.to.startswith(f"{name}:") for name in self._all if name != root):
+            raise TfsiftError("A `moved` block cannot take an object to another root.", "Use `removed` and `import`.")
+        to = mark.to and mark.to.removeprefix(f"{root}:")
+        return replace(mark, root=root, address=mark.address.removeprefix(f"{root}:"), to=to)
+
+    def reached_from(self, base: str | Path | None) -> set[str] | None:
+        if base is None or not self.is_revision(base):
+            return None
+        try:
+            return self.reached(str(base))
+        except TfsiftError:  # each root has failed for the same reason, and says so
+            return None
 
     @cached_property
     def writer(self) -> "Writer":

@@ -31,6 +31,11 @@ class Found(NamedTuple):
     """What `.tfsift.toml` says of it."""
 
     @property
+    def label(self) -> str:
+        """What tells it from other roots in its folder."""
+        return self.entry.name or self.entry.workspace
+
+    @property
     def is_unit(self) -> bool:
         return (self.folder / UNIT).is_file()
 
@@ -145,7 +150,9 @@ def find_roots(folder: Path, parsed: Parsed) -> Survey:
     if settings.discover:
         search = _Search(top, folder, parsed)
         why_not = {path: search.why_not[path] for path in search.candidates if path in search.why_not}
-        entries += [(path, ListedRoot(path="")) for path in search.candidates if not (path in listed or path in why_not)]
+        entries += [
+            (path, ListedRoot(path="")) for path in search.candidates if not (path in listed or path in why_not)
+        ]
     roots = []
     for path, entry in entries:
         names = [_relative(one, top) for one in (path, *path.parents) if one.is_relative_to(top)]

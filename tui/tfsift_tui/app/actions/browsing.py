@@ -129,7 +129,7 @@ class Browsing(Actions):
         self._view(before if await self._desk.ask(bar) == "escape" else replace(before, search=bar.text))
 
     def action_copy(self) -> None:
-        named = (self._state.reviews.review_of(row).scrub_address(row.address) for row in self._tree.targets())
+        named = (self._state.reviews.review_of(row).scrub_address(row.full_address) for row in self._tree.targets())
         if addresses := list(dict.fromkeys(named)):
             self._desk.copy_to_clipboard("\n".join(map(visible, addresses)))
             self._desk.say(f"Copied {f'{len(addresses)} addresses' if addresses[1:] else addresses[0]}.")

@@ -139,7 +139,7 @@ class Marking(Actions):
         targets = self._targets
         batch = await self._with_vendoring(await self._batch(targets, pattern), pattern)
         for row, offers in batch.choices:
-            title = f"{REMEDIES[pattern.remedy].label} {row.address}: which one?"
+            title = f"{REMEDIES[pattern.remedy].label} {row.full_address}: which one?"
             picked = await self._desk.pick(title, [(offer.summary, "") for offer in offers])
             if picked is None:
                 return

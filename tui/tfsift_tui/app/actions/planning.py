@@ -139,10 +139,11 @@ class Planning(Actions):
             desk.end(activity)
 
     async def _take(self, arrival: Arrival) -> None:
-        desk, is_first = self._desk, self._desk.state is None
+        desk, old = self._desk, self._desk.state
         news = await desk.change(partial(self._session.take, arrival))
-        if is_first:
-            self._session.read_schemas()
+        if old is None or old.reviews.waiting:
+            if not self._state.reviews.waiting:
+                self._session.read_schemas()
         else:
             counts = zip(map(len, self._state.progress), ("new", "changed", "resolved"), strict=True)
             moved = ", ".join(f"{count} {word}" for count, word in counts if count)
@@ -159,4 +160,4 @@ class Planning(Actions):
             why = "the row is gone, has become real, or cannot be edited now"
             say(f"Dropped {counted(news.dropped, 'mark')}: {why}.", "unsure")
         for mark, warning in news.warnings:
-            say(f"The mark on {mark.address} now reaches further. {warning}", "danger")
+            say(f"The mark on {mark.spot[0]} now reaches further. {warning}", "danger")

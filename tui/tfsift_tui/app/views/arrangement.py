@@ -38,18 +38,19 @@ class View:
 
 
 def _leaf(row: Change, followers: Sequence[Change] = ()) -> Node:
-    return Node(Kind.ROW, row.key, "", map(_leaf, followers), row)
+    return Node(Kind.ROW, row.full_key, "", map(_leaf, followers), row)
 
 
 def _cascades(rows: Sequence[Change]) -> dict[Change, list[Change]]:
     """The rows that follow from each root row."""
-    origins = {row.caused_by for row in rows if row.caused_by}
-    roots: dict[str | None, Change] = {}
-    for row in sorted((r for r in rows if r.address in origins and not r.caused_by), key=lambda r: not r.destroys):
-        roots.setdefault(row.address, row)
+    origins = {(row.root, row.caused_by) for row in rows if row.caused_by}
+    roots: dict[tuple[str, str | None], Change] = {}
+    firsts = (row for row in rows if (row.root, row.address) in origins and not row.caused_by)
+    for row in sorted(firsts, key=lambda row: not row.destroys):
+        roots.setdefault((row.root, row.address), row)
     cascades: dict[Change, list[Change]] = {}
     for row in rows if roots else ():
-        if root := roots.get(row.caused_by):
+        if root := roots.get((row.root, row.caused_by)):
             cascades.setdefault(root, []).append(row)
     for root, followers in cascades.items():
         followers.sort(key=lambda row: row.follows[0].address != root.address)
@@ -67,15 +68,17 @@ def _group(key: object, rows: Sequence[Change]) -> Node:
 
 def _of_entry(part: Part, entry: Entry, rows: Sequence[Change]) -> Iterator[Node]:
     if len(rows) > 1 and entry.is_rename:
-        yield Node(Kind.RENAME, (part, rows[0].key), f"{rows[0].address} → {rows[1].address}", map(_leaf, rows))
+        yield Node(
+            Kind.RENAME, (part, rows[0].full_key), f"{rows[0].full_address} → {rows[1].address}", map(_leaf, rows)
+        )
     elif len(rows) > 1 and len(entry.members) == 1:
-        yield Node(Kind.RESOURCE, (part, rows[0].address), rows[0].address, map(_leaf, rows))
+        yield Node(Kind.RESOURCE, (part, rows[0].full_address), rows[0].full_address, map(_leaf, rows))
     else:
         groups: dict[tuple[str | None, str], list[Change]] = {}
         for row in rows:
             groups.setdefault((row.path, row.action), []).append(row)
         for (path, action), group in groups.items():
-            yield _group((part, path, action, group[0].address), group) if group[1:] else _leaf(group[0])
+            yield _group((part, path, action, group[0].full_address), group) if group[1:] else _leaf(group[0])
 
 
 def _of_section(section: Section, admitted: set[Change]) -> Iterator[Node]:
@@ -113,11 +116,12 @@ def _by_section(state: State, rows: Sequence[Change], is_filtered: bool) -> Iter
 def _by_module(rows: Sequence[Change]) -> Iterator[Node]:
     resources: dict[str, list[Change]] = {}
     for row in rows:
-        resources.setdefault(row.address, []).append(row)
+        resources.setdefault(row.full_address, []).append(row)
     modules: dict[str, list[Node]] = {}
     for address, own in sorted(resources.items()):
         module = module_of(own[0])
-        title = address.removeprefix(f"{module}.")
+        title = own[0].address.removeprefix(f"{module}.")
+        module = module if own[0].root == "." else f"{own[0].root}:{module}".rstrip(":")
         modules.setdefault(module, []).append(Node(Kind.RESOURCE, (address,), title, map(_leaf, own)))
     return (Node(Kind.SECTION, module, module or _ROOT_MODULE, modules[module]) for module in sorted(modules))
 

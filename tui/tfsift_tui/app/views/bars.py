@@ -82,6 +82,7 @@ def banner(scene: Scene, _: int) -> Iterator[Line]:
     if state.writes:
         yield labelled("✎ ", OLD_PLAN_WARNING, "mark", 0, "mark")
     layout = state.reviews.layout
+    yield from (labelled("✗ ", text, "bold danger", 0, "danger") for text in layout.failures)
     yield from (labelled("✗ ", f"Check failed: {text}", "bold danger", 0, "danger") for text in layout.failed_checks)
     for note in (*layout.notices, *layout.warnings, *scene.session.messages):
         yield labelled("! ", note, "bold unsure", 0, "unsure")
@@ -149,6 +150,9 @@ def empty_page(scene: Scene, _: int) -> Iterator[Line]:
     assert state
     if not state.reviews.layout.is_clean:
         yield line(f"None of the {counted(len(state.reviews.layout.rows), 'row')} matches the filter.", "muted")
+        return
+    if state.reviews.waiting:
+        yield line(f"No changes so far. {counted(len(state.reviews.waiting), 'root')} still to plan.", "muted")
         return
     if not state.reviews.passes():
         yield from (line("✗ The plan failed before it found any change", "bold danger"), BLANK)

@@ -48,9 +48,9 @@ def _title(node: Node, row: Change, facts: Facts | None) -> Iterator[Line]:
     where: Span = (f"  {place}" if place else "", "muted @e")
     if node.kind is Kind.GROUP:
         yield Line([(node.title, "bold"), (f" on {counted(node.total, 'resource')}", ""), where])
-        what: Span = (f"such as {row.address}", "muted")
+        what: Span = (f"such as {row.full_address}", "muted")
     else:
-        yield Line([(row.address, "bold"), where])
+        yield Line([(row.full_address, "bold"), where])
         what = (row.path or "", "bold")
     words = {"drift": "changed outside"}.get(row.action, row.action)
     action = f"{wording.sign_of(row)} {'forces replacement' if row.destroys and row.path else words}"
@@ -87,7 +87,7 @@ def _advice(row: Change) -> Iterator[Line]:
 def _standing(state: State, row: Change) -> Iterator[Line]:
     if offer := state.offer_for(row):
         mark = offer.mark
-        where = "" if is_on(mark, row) else f", by the mark on {mark.address} {mark.path or ''}".rstrip()
+        where = "" if is_on(mark, row) else f", by the mark on {mark.spot[0]} {mark.path or ''}".rstrip()
         prefix = f" (every key that starts with {mark.prefix})" if mark.prefix else ""
         word = "Covered" if where else "Marked"
         yield labelled("✓ ", f"{word}: {offer_text.remedy_name(mark.remedy)}{prefix}{where}", "mark", 0, "bold mark")

@@ -28,15 +28,15 @@ def _sign(row: Change) -> Span:
 
 def _row_names(node: Node, row: Change, is_decided: bool) -> list[Span]:
     within = node.parent.kind if node.parent else None
-    what = wording.name_of(row)[len(row.address) + 1 :]
+    what = wording.name_of(row)[len(row.full_address) + 1 :]
     quiet = "muted" if is_decided else ""
     if within is Kind.GROUP:
-        return [(row.address, quiet)]
+        return [(row.full_address, quiet)]
     if within is Kind.RESOURCE:
         return [(what, quiet)]
     if not row.path and row.action in ("create", "delete") and not row.deposed:  # the sign says it
-        return [(row.address, quiet)]
-    return [(row.address, quiet), (f" {what}", quiet or "bold")]
+        return [(row.full_address, quiet)]
+    return [(row.full_address, quiet), (f" {what}", quiet or "bold")]
 
 
 def _hint(glance: Glance | None) -> list[Span]:

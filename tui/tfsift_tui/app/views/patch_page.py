@@ -58,7 +58,7 @@ def _marks(offers: Sequence[Offer], verification: "Verification | None") -> Iter
     for offer in offers:
         mark = offer.mark
         name = offer_text.remedy_name(mark.remedy)
-        yield Line([(name, "bold mark"), (f"  {mark.address} ", ""), (mark.path or "", "bold")], 2)
+        yield Line([(name, "bold mark"), (f"  {mark.spot[0]} ", ""), (mark.path or "", "bold")], 2)
         prefix = f", for every key that starts with {mark.prefix}" if mark.prefix else ""
         yield line(f"{offer.summary}{prefix}; {offer_text.reach(offer)}", "", 2)
         if outcome := outcomes.get(mark):

@@ -82,7 +82,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
             self.selected &= self.outline.by_key.keys()
         same = old and self.outline.by_key.get(old.key)
         if old and not same and old.first_row:
-            same = self.outline.by_key.get(old.first_row.key)
+            same = self.outline.by_key.get(old.first_row.full_key)
         if same and same.parent and (section := [*same.lineage()][-1]).hidden is not None:
             self.outline.toggle(self.outline.index_of(section))
         self._lines_changed(self.outline.index_of(same) if same else max(self.cursor, 1))
