@@ -27,12 +27,8 @@ def progress_line() -> Iterator[Callable[[str], None]]:
         nonlocal is_shown
         if sys.stderr.isatty():
             is_shown = True
-            print(
-                f"\r\x1b[K{time.monotonic() - started:3.0f}s {visible(step)[: shutil.get_terminal_size().columns - 10]}",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
+            text = f"{time.monotonic() - started:3.0f}s {visible(step)}"[: shutil.get_terminal_size().columns - 1]
+            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
     try:
         yield show

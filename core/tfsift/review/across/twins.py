@@ -1,7 +1,6 @@
 """The same block, and the same edit, as another root sees it."""
 
 from collections import defaultdict
-from collections.abc import Hashable
 from functools import cached_property
 from pathlib import Path
 from typing import Any

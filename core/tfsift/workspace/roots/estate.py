@@ -74,10 +74,7 @@ class Estate:
         return mark
 
     def default_branch(self) -> str | None:
-        from tfsift.workspace.checkout import default_branch
-
-        repository = repository_of(self.folder)
-        return default_branch(repository) if repository else None
+        return next((project.default_branch() for project in self.projects.values()), None)
 
     def cancel(self) -> None:
         """Returns when the running commands have ended."""

@@ -1,0 +1,3 @@
+from tests.commands.conftest import tfsift
+
+__all__ = ["tfsift"]

@@ -1,0 +1,105 @@
+import json
+
+import pytest
+
+from tests.builders import write_files
+from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, commit
+
+BACKEND = 'terraform {\n  backend "s3" {}\n}\n'
+UNIT = 'include {\n  path = find_in_parent_folders()\n}\nterraform {\n  source = "../../modules//unit"\n}\n'
+
+
+def test_a_root_has_a_backend_a_state_or_a_provider_and_no_caller(tfsift, tmp_path):
+    files = {
+        "envs/prod/main.tf": calling(),
+        "envs/test/main.tf": calling(),
+        "envs/prod/.terraform/modules/m/main.tf": PROVIDER,
+        "dns/main.tf": BACKEND,
+        "old/main.tf": VPC,
+        "old/terraform.tfstate": "{}",
+        "broken/main.tf": PROVIDER + 'resource "a" {',
+        MODULE: PROVIDER,
+        "modules/app/examples/basic/main.tf": PROVIDER,
+        "modules/app/test/setup/main.tf": PROVIDER,
+        "modules/unused/main.tf": VPC,
+        "modules/unit/main.tf": PROVIDER,
+        "live/terragrunt.hcl": "",
+        "live/a/terragrunt.hcl": UNIT,
+        "live/a/.terragrunt-cache/x/terragrunt.hcl": UNIT,
+    }
+    write_files(tmp_path / "repo", files)
+    listed = tfsift("roots", "-C", tmp_path / "repo")
+    assert listed.out.split() == ["broken", "dns", "envs/prod", "envs/test", "live/a", "old"]
+    assert "Left out modules/app: a module of envs/prod." in listed.err
+
+
+def test_the_top_file_lists_excludes_and_makes_several_roots_of_a_folder(tfsift, tmp_path):
+    settings = """\
+exclude = ["sandbox/*"]
+[[root]]
+path = "app"
+workspace = "blue"
+[[root]]
+path = "app"
+name = "green"
+var_files = ["green.tfvars"]
+"""
+    files = {"app/main.tf": VPC, "sandbox/me/main.tf": PROVIDER, "dns/main.tf": BACKEND, ".tfsift.toml": settings}
+    write_files(tmp_path / "repo", files)
+    matrix = json.loads(tfsift("roots", "-C", tmp_path / "repo", "--format", "json").out)
+    assert [(one["root"], one["path"], one["workspace"], one["var_files"]) for one in matrix] == [
+        ("app@blue", "app", "blue", []),
+        ("dns", "dns", None, []),
+        ("green", "app", None, ["green.tfvars"]),
+    ]
+    write_files(tmp_path / "repo", {".tfsift.toml": f"discover = false\n{settings}"})
+    assert tfsift("roots", "-C", tmp_path / "repo").out.split() == ["app@blue", "green"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ('[[root]]\npath = "gone"\n', "lists the root gone"),
+        ('[[root]]\npath = "../repo/app"\n', "lists the root"),
+        ('[[root]]\npath = "app"\n[[root]]\npath = "app"\n', "the name of several roots"),
+        ('[[root]]\npath = "app"\nvar_file = "x"\n', "toml:3: `var_file` is not a setting"),
+        ("", "There is no root module"),
+    ],
+)
+def test_a_wrong_list_is_an_error(tfsift, tmp_path, settings, said):
+    write_files(tmp_path / "repo", {"app/main.tf": VPC, ".tfsift.toml": settings})
+    result = tfsift("check", "--all", "-C", tmp_path / "repo")
+    assert result.status == 1
+    assert said in result.err
+
+
+@pytest.mark.parametrize(
+    ("changed", "reached"),
+    [
+        (MODULE, "envs/a envs/b"),
+        ("modules/app/templates/new.tftpl", "envs/a envs/b"),
+        ("modules/app/README.md", ""),
+        ("modules/other/main.tf", ""),
+        ("envs/a/terraform.tfvars", "envs/a"),
+        ("config/teams.yaml", "envs/b"),
+        ("common.tfvars", "dns"),
+        ("modules/unit/main.tf", "live/a"),
+        ("live/region.hcl", "live/a"),
+        (".tfsift.toml", "dns envs/a envs/b live/a"),
+    ],
+)
+def test_a_branch_reaches_the_roots_that_depend_on_its_files(tfsift, tmp_path, changed, reached):
+    top = tmp_path / "repo"
+    files = {
+        "envs/a/main.tf": calling(),
+        "envs/b/main.tf": calling('  teams = file("${path.module}/../../config/${var.name}.yaml")\n'),
+        "dns/main.tf": BACKEND,
+        MODULE: VPC,
+        "live/terragrunt.hcl": 'locals {\n  region = read_terragrunt_config(find_in_parent_folders("region.hcl"))\n}\n',
+        "live/a/terragrunt.hcl": UNIT,
+        ".tfsift.toml": '[[root]]\npath = "dns"\nvar_files = ["../common.tfvars"]\n',
+    }
+    write_files(top, files)
+    commit(top)
+    write_files(top, {changed: files.get(changed, "") + "# more\n"})
+    assert tfsift("roots", "-C", top, "--reached", "main").out.split() == reached.split()
