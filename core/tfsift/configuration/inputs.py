@@ -16,6 +16,7 @@ _UPWARDS = re.compile(rb'(?<![\w.])(\.\.(?:/[^"$*{\s]*|(?=")))(.?)')
 _AFTER_A_FUNCTION = re.compile(rb'(?:\)\}/|find_in_parent_folders\(\s*")([^"$*{\s]+)(.?)')
 _DEPENDENCY = re.compile(rb"\bconfig_path\s*=.*|\bpaths\s*=\s*\[[^\]]*\]")
 """Another unit's source counts only once it is applied."""
+_PROSE = ("README.md", "CHANGELOG.md")
 _LOADED_UNASKED = ("terraform.tfvars", "terraform.tfvars.json", ".auto.tfvars", ".auto.tfvars.json")
 
 
@@ -42,8 +43,10 @@ class Inputs:
             return True
         if is_source_name(path.name):
             return path.parent in self._folders
-        if path.suffix == ".md":
-            return path in self._named_outside
+        if path.name in _PROSE and not any(
+            path.name.encode() in (self._files.read(one) or b"") for one in self._sources
+        ):
+            return False
         if is_variable_file(path) and self._configuration.run.variable_files:
             return path.parent == self._configuration.folder and path.name.endswith(_LOADED_UNASKED)
         if path.name == UNIT:
@@ -64,7 +67,7 @@ class Inputs:
     def _by_terragrunt(self) -> set[Path]:
         """A unit's own file, those that it includes or reads, and the module that they name."""
         files, top = self._files, self._configuration.repository
-        folders = [one for one in self._unit_folders() if UNIT in files.names(one)][:1]
+        folders = [one for one in [self._configuration.folder] if UNIT in files.names(one)]
         above = [one for unit in folders for one in (unit, *unit.parents) if one.is_relative_to(top)]
         queue = [unit / UNIT for unit in folders]
         queue += [one / UNIT for one in above[1:] if UNIT in files.names(one)]
@@ -78,6 +81,3 @@ class Inputs:
                 if path.suffix == ".hcl" and path.name in files.names(path.parent):
                     queue.append(path)
         return found.difference(above)
-
-    def _unit_folders(self) -> list[Path]:
-        return [self._configuration.folder]

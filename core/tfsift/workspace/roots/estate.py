@@ -1,5 +1,6 @@
 """The roots of one sitting, each with its project."""
 
+import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -220,8 +221,9 @@ class WholeEstate(Estate):
         from tfsift.workspace.checkout import is_revision
 
         repository = repository_of(self.folder)
-        if isinstance(base, str) and repository and is_revision(repository, base):
-            return True
+        with contextlib.suppress(TfsiftError):  # a folder of plans needs no git
+            if isinstance(base, str) and repository and Path(base).exists() and is_revision(repository, base):
+                return True
         if Path(base).is_file():
             raise TfsiftError(
                 f"{base} is one plan, and --all needs one for each root.", "Give --base a folder like that of --plans."
