@@ -10,7 +10,7 @@ from tfsift.hcl.placing import laid_out
 from tfsift.hcl.setters import Edit
 from tfsift.plan.paths import Steps
 from tfsift.providers.catalog import ProviderIgnore
-from tfsift.remedies.keys.lists import Listed
+from tfsift.remedies.counted_lists import Listed
 
 
 class IgnorePath(NamedTuple):

@@ -15,7 +15,7 @@ from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of, live_values, planned_values
 from tfsift.plan.paths import Steps, format_path, value_at
 from tfsift.plan.values import UNKNOWN
-from tfsift.remedies.keys.lists import Listed, name_of
+from tfsift.remedies.counted_lists import Listed, name_of
 from tfsift.remedies.move.endpoints import Endpoint, endpoint_of, text_of
 from tfsift.remedies.move.identity import facts_of
 from tfsift.remedies.situation import Situation

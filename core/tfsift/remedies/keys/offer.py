@@ -9,8 +9,8 @@ from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import format_key, parse_address
 from tfsift.remedies import terragrunt
+from tfsift.remedies.counted_lists import counted_over, list_of, name_of
 from tfsift.remedies.intents import Intent, Rekey
-from tfsift.remedies.keys.lists import counted_over, list_of, name_of
 from tfsift.remedies.keys.matching import Shift, indexes, instances_of, items_of, keys_of, with_key
 from tfsift.remedies.keys.rewriting import rekeyed
 from tfsift.remedies.move.endpoints import Move, Written, endpoint_of, text_of

@@ -10,8 +10,8 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.hcl.mask import bare_sequences, code_view
 from tfsift.hcl.source import Block
+from tfsift.remedies.counted_lists import INDEX, Listed, name_of
 from tfsift.remedies.intents import Rekey, ReplaceText
-from tfsift.remedies.keys.lists import INDEX, Listed, name_of
 
 _ATTRIBUTES = r"(?:\.[A-Za-z_][\w-]*)*+"
 _SPLAT = re.compile(rf"(?:\[\s*\*\s*\]|\.\*)({_ATTRIBUTES})(?!\s*[.\[])")
