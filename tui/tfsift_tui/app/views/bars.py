@@ -26,7 +26,7 @@ def patch_status(state: State) -> Span:
 def _counts(state: State, is_tight: bool) -> Iterator[Span]:
     layout = state.reviews.layout
     if layout.base:
-        yield f"{layout.sizes[Part.INTRODUCED]} {'new' if is_tight else 'from this branch'}", "real"
+        yield f"{layout.sizes[Part.INTRODUCED]} {'from branch' if is_tight else 'from this branch'}", "real"
         yield f"{layout.sizes[Part.STANDING]} standing", ""
         yield f"{layout.sizes[Part.NOISE]} noise", "noise"
         return

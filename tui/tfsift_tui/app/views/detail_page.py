@@ -114,9 +114,9 @@ def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, 
     if node.kind is Kind.GROUP and remedy is not Remedy.IGNORE_GLOBALLY and len(answer.silences) < node.total:
         spans.append((", and so on for the group", "muted"))
     if answer.mark == options.fix:
-        spans.append(("  ★ best", "bold real"))
+        spans.insert(3, ("★ best  ", "bold real"))
     elif options.suggested and options.suggested.remedy is remedy:
-        spans.append(("  ★ suggested", "bold real"))
+        spans.insert(3, ("★ suggested  ", "bold real"))
     yield Line(spans, indent)
     if remedy is not Remedy.ACCEPT or answer.warnings:
         yield from offer_text.note_lines([answer], indent, _MOST_IN_SUMMARY)

@@ -36,12 +36,11 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         with Vertical(id="box"):
             yield Sheet("heading", self._scrub, page_of(line(self._heading, "bold")))
-            yield self._body
-            yield from self._compose_fields()
+            yield from self._compose_contents()
             yield Sheet("choices", self._scrub, page_of(key_hints(self._choices)))
 
-    def _compose_fields(self) -> ComposeResult:
-        yield from ()
+    def _compose_contents(self) -> ComposeResult:
+        yield self._body
 
     def on_resize(self) -> None:
         # A box of automatic height does not shrink its children, so the body is told what is left for it.
@@ -96,7 +95,8 @@ class Form(Dialog):
     def values(self) -> list[str]:
         return [field.value.strip() for field in self._inputs]
 
-    def _compose_fields(self) -> ComposeResult:
+    def _compose_contents(self) -> ComposeResult:
+        yield self._body
         for number, (field, box) in enumerate(zip(self._fields, self._inputs, strict=True)):
             yield Sheet(f"label-{number}", self._scrub, page_of(line(field.label, "muted"))).add_class("label")
             yield box
@@ -177,8 +177,8 @@ class Picker(Dialog):
             yield Line(spans, fill="cursor" if at == picked else "")
         yield from () if self._matching else [line("Nothing matches.", "muted")]
 
-    def _compose_fields(self) -> ComposeResult:
-        yield self._input
+    def _compose_contents(self) -> ComposeResult:
+        yield from (self._input, self._body)
 
     def on_mount(self) -> None:
         self.set_focus(self._input)
