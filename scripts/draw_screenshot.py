@@ -1,6 +1,7 @@
 """Draws docs/screenshot.svg from the demo. Run it from the repository's root: python -m scripts.draw_screenshot"""
 
 import asyncio
+import re
 from pathlib import Path
 
 from tfsift_tui.app.application import SiftApp
@@ -19,4 +20,5 @@ async def screenshot() -> str:
 
 
 if __name__ == "__main__":
-    Path("docs/screenshot.svg").write_text(asyncio.run(screenshot()))
+    # The picture must load nothing from elsewhere.
+    Path("docs/screenshot.svg").write_text(re.sub(r"<!--.*?-->|@font-face \{[^}]*\}", "", asyncio.run(screenshot())))
