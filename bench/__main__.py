@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import app, commands, history, planning
+from bench import app, commands, history, planning, roots
 from bench.measuring import SOURCES
 
 PARTS = {
@@ -15,6 +15,8 @@ PARTS = {
     "keys": app.keys,
     "patch": commands.wide_patch,
     "planning": planning.against_the_binary,
+    "roots": roots.reviewing,
+    "jobs": roots.planning,
 }
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():

@@ -1,0 +1,55 @@
+"""Many roots over one module: reviewing their plans, and planning them."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+from bench.measuring import TFSIFT, Row, best
+from tests.builders import foreign_tag, plan, resource, write_files
+from tests.live.stage import Stage
+
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
+RESOURCES, PLANNED, JOBS = 100, 6, 2
+_ROOT = 'provider "aws" {{\n}}\n\nmodule "app" {{\n  source = "../../modules/app"\n  env    = "{name}"\n}}\n'
+_BLOCK = 'resource "aws_sns_topic" "t{number}" {{\n  name = "${{var.env}}-{number}"\n}}\n'
+
+
+def _source(names: list[str], resources: int) -> dict[str, str]:
+    module = "\n".join(['variable "env" {}\n', *(_BLOCK.format(number=number) for number in range(resources))])
+    return {"modules/app/main.tf": module, **{f"envs/{name}/main.tf": _ROOT.format(name=name) for name in names}}
+
+
+def _plan(name: str) -> str:
+    """One resource in ten has a foreign tag."""
+    addresses = {number: f"module.app.aws_sns_topic.t{number}" for number in range(RESOURCES)}
+    resources = (
+        resource(address, {"name": f"{name}-{number}"})
+        if number % 10
+        else foreign_tag(address, name=f"{name}-{number}")
+        for number, address in addresses.items()
+    )
+    return json.dumps(plan(*resources))
+
+
+def reviewing(folder: Path) -> Iterator[Row]:
+    commands = []
+    for count in (200, 20):
+        names, top = [f"e{number}" for number in range(count)], folder / str(count)
+        write_files(top / "repo", _source(names, RESOURCES))
+        write_files(top / "plans", {f"envs/{name}/plan.json": _plan(name) for name in names})
+        commands.append([TFSIFT, "check", "--all", "-C", top / "repo", "--plans", top / "plans"])
+    many, few = best(commands, folder, ROUNDS)
+    yield Row("`check --all --plans`, 200 roots against 20", many.seconds, few.seconds, "s", 12)
+    yield Row("the same, peak memory", many.megabytes, few.megabytes, "MB", 12)
+
+
+def planning(_: Path) -> Iterator[Row]:
+    names = [f"e{number}" for number in range(PLANNED)]
+    files = {**_source(names, 20), "case.toml": f"roots = {[f'envs/{name}' for name in names]}"}
+    one = "terraform -chdir=envs/{} plan -lock=false -out=tfplan && terraform -chdir=envs/{} show -json tfplan"
+    with Stage(files, apply=False) as stage, mock.patch.dict(os.environ, stage.env, clear=True):
+        bare = ["sh", "-c", f"ls envs | xargs -P {JOBS} -I {{}} sh -c '{one}'"]
+        ours, theirs = best([[TFSIFT, "check", "--all", "--jobs", str(JOBS)], bare], stage.root, ROUNDS)
+    yield Row(f"`check --all`, planning {PLANNED} roots, {JOBS} at once", ours.seconds, theirs.seconds, "s", 1.2)

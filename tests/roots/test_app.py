@@ -1,0 +1,48 @@
+from pathlib import Path
+
+from tests.app.driving import app_for, driven, using
+from tests.app.fake_terraform import FakeTerraform, wait_for
+from tests.builders import foreign_tag, plan, write_files
+from tests.roots.repositories import MODULE, VPC, calling, repository, texts
+from tfsift.session import Arrival, Session, WholeEstate
+
+TAGGED = plan(foreign_tag("module.app.aws_vpc.a"))
+
+
+@driven
+async def test_one_mark_decides_the_group_of_all_roots_and_comes_back(tmp_path):
+    top, _ = repository(tmp_path, {"a": TAGGED, "b": TAGGED, "c": None})
+    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans"))) as user:
+        assert "envs/c: There is no plan" in user.words
+    write_files(top, {".tfsift.toml": 'exclude = ["envs/c"]\n'})
+    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans"))) as user:
+        await user.find("Backup")
+        await user.press("g")
+        assert [mark.root for mark in user.marks] == ["envs/a"]
+    session = Session(WholeEstate(top, plans=tmp_path / "plans"))
+    session.take(session.read())
+    assert session.current.still_planned() == []
+    session.write(session.draft())
+    assert all("Backup" in texts(top)[f"envs/{name}/main.tf"] for name in "ab")
+
+
+def test_watch_plans_only_the_roots_that_a_save_reaches(tmp_path):
+    top, _ = repository(tmp_path, {"a": None, "b": None}, files={"dns/main.tf": 'provider "aws" {}\n'})
+    fake, events = FakeTerraform(tmp_path, plan()), []
+    session = Session(WholeEstate(top, str(fake.path), jobs=2))
+    session.listen(events.append)
+
+    def arrived():
+        return [root.name for event in list(events) if isinstance(event, Arrival) for root in event.roots]
+
+    try:
+        session.watch()
+        wait_for(lambda: len(arrived()) == 3)
+        write_files(top, {"envs/b/main.tf": calling("  size = 1\n")})
+        wait_for(lambda: len(arrived()) == 4)
+        write_files(top, {MODULE: f"{VPC}\n"})
+        wait_for(lambda: len(arrived()) == 6)
+    finally:
+        session.close()
+    assert (arrived()[3], sorted(arrived()[4:])) == ("envs/b", ["envs/a", "envs/b"])
+    assert not any(Path(out).exists() for _, out in fake.runs)
