@@ -161,6 +161,11 @@ def compare(
     may_go |= {row.key for row in unpatched if row.address in unseen and row.verdict is Verdict.NOISE}
     revealed = {address for offer in edits for address in offer.reveals}
     may_go |= {row.key for row in Cascades(unpatched).stopped_with(r for r in unpatched if r.address in revealed)}
+    # The objects go to other addresses, so every row of their old ones ends, whichever of them the review folded.
+    moving = {
+        address for offer in edits if offer.mark.remedy in (Remedy.MOVE, Remedy.SPLIT) for address in offer.reveals
+    }
+    may_go |= {row.key for row in unpatched if row.address in moving}
     arrivals = {arrival for offer in edits for arrival in offer.arrivals}
     siblings: dict[str, list[Change]] = {}
     for row in unpatched:
