@@ -125,8 +125,8 @@ def test_a_rename_in_a_shared_module_is_one_moved_block_that_each_root_expects(t
     top, _ = repository(tmp_path, dict.fromkeys("ab", plan(gone, resource(new, None, values))), module)
     session = Session(WholeEstate(top, plans=tmp_path / "plans"))
     session.take(session.read())
-    marks = session.certain("move")
-    for some in (marks, marks[:1]):
+    [mark] = session.certain("move")
+    for some in ([mark], [mark, *session.current.reviews.by_root["envs/b"].certain("move")]):
         session.propose(some)
         patch = session.draft().patch
         assert [(file.name, file.new.count(b"moved {")) for file in patch.files] == [("modules/app/moved.tf", 1)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tfsift.classify.change import Change
 from tfsift.plan.addresses import format_key, parse_address
-from tfsift.remedies.offers import Mark, Offer, Refusal
+from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.review.details import tool_of
 from tfsift.review.review import Review
 from tfsift.review.roots import Root
@@ -88,6 +88,18 @@ class Reviews:
     def offers(self, marks: Iterable[Mark]) -> dict[Mark, Offer]:
         """Leaves out the marks that are refused."""
         return {mark: offer for mark in marks if isinstance(offer := self.offer(mark), Offer)}
+
+    def certain(self, remedy: Remedy) -> list[Mark]:
+        """Less those for which another root's mark answers."""
+        marks, answered = [], set[Change]()
+        for review in self:
+            for mark in review.certain(remedy):
+                offer = self.offer(mark)
+                rows = offer.silences if isinstance(offer, Offer) else ()
+                if not (rows and answered.issuperset(rows)):
+                    marks.append(mark)
+                    answered.update(rows if any(row.root != mark.root for row in rows) else ())
+        return marks
 
     def suggested(self, row: Change) -> Mark | None:
         """What is harmless in the row's root may not be in another."""

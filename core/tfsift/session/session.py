@@ -235,7 +235,7 @@ class Session:
 
     def certain(self, remedy: Remedy) -> list[Mark]:
         """All of a remedy's marks that need no choice."""
-        return [mark for review in self.current.reviews for mark in review.certain(remedy)]
+        return self.current.reviews.certain(remedy)
 
     def mark(self, marks: Iterable[Mark], rows: Iterable[Change] = ()) -> None:
         """One step to undo. Those of `rows` that the new marks silence lose their own marks."""

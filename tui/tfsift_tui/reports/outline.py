@@ -106,4 +106,5 @@ def closing(overview: Overview, gate: Gate, outcome: Outcome) -> Iterator[str]:
 
 def suggestion(overview: Overview) -> str | None:
     count = sum(review.suggested(row) is not None for _, review in overview.reviewed for row in review.changes)
-    return f"`tfsift patch --suggested` makes the patch for {counted(count, 'noisy change')}." if count else None
+    flags = "--suggested" if [root.name for root in overview.roots] == ["."] else "--all --suggested"
+    return f"`tfsift patch {flags}` makes the patch for {counted(count, 'noisy change')}." if count else None

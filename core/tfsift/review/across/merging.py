@@ -66,18 +66,30 @@ def merged(spread: Spread, top: Path, labels: Mapping[str, str], offers: Sequenc
         by_root[part.mark.root][part] = None
     marked = {offer.mark.root for offer in offers}
     patches = {name: _own_patch(spread.reviews[name], list(parts)) for name, parts in sorted(by_root.items())}
-    files = [*_agreed(patches), *_records(spread, top, labels, offers)]
+    edits = list(_agreed(patches))
+    # The finished files decide what to prove, whatever the offers foresaw.
+    proven: dict[str, dict[Path, FileChange]] = defaultdict(dict, {name: {} for name in marked})
+    for name, patch in patches.items():
+        for file in patch.files:
+            proven[name][file.path] = file
+    for file in edits:
+        for name in spread.users.of(file.path):
+            proven[name][file.path] = file
     return JointPatch(
-        tuple(sorted(files, key=lambda file: file.path)),
+        tuple(sorted([*edits, *_records(spread, top, labels, offers)], key=lambda file: file.path)),
         tuple(offers),
-        parts={name: patch for name, patch in patches.items() if patch.files or name in marked},
-        unseen=tuple(sorted({name for offer in offers for name in offer.unseen})),
+        parts={
+            name: Patch(tuple(files.values()), tuple(by_root[name]))
+            for name, files in sorted(proven.items())
+            if name in spread.reviews
+        },
+        unseen=tuple(sorted(proven.keys() - spread.reviews.keys())),
     )
 
 
 def _own_patch(review: Review, parts: list[Offer]) -> Patch:
     edits = [replace(part, intents=tuple(i for i in part.intents if not isinstance(i, Record))) for part in parts]
-    return replace(build_patch(review._context.configuration, edits, review._context.secrets), offers=tuple(parts))
+    return build_patch(review._context.configuration, edits, review._context.secrets)
 
 
 def _agreed(patches: Mapping[str, Patch]) -> Iterator[FileChange]:

@@ -28,8 +28,6 @@ _EXPLAINING = (IgnorePath, DropIgnore, HideKey, AppendBlocks, Vendor, *RESHAPING
 class JointOffer(Offer):
     parts: tuple[Offer, ...] = ()
     """What it does in each root, the marked one first."""
-    unseen: tuple[str, ...] = ()
-    """The roots that it reaches, and of which there is no review."""
 
 
 class Users:
@@ -150,7 +148,6 @@ class Spread:
             tuple(row for part in parts for row in part.carried),
             tuple(row for part in parts for row in part.released),
             parts=(lead, *map(_unmarked, parts[1:])),
-            unseen=tuple(unseen),
         )
 
 
