@@ -1,0 +1,78 @@
+"""What a unit's files say: its module, its inputs, the files that it generates and the options of its plans."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tfsift.configuration.partial import OBJECT, Value
+from tfsift.configuration.terragrunt.reader import UNIT_FILE, Reader, Reading
+from tfsift.configuration.tree import Configuration
+from tfsift.plan.values import UNKNOWN
+
+
+class Source(NamedTuple):
+    """Terragrunt copies all of a package, and runs in one of its folders."""
+
+    package: Path | None
+    """None unless it is sure to be a folder on this machine."""
+    inner: str | None
+    """The part after `//`; None if that is not known."""
+
+
+class Unit:
+    """Raises SourceError. `plain` is the unit's folder taken as a root module; for the rest, see `Reading`."""
+
+    def __init__(self, plain: Configuration, env: Mapping[str, str] | None = None, mocked: bool = False) -> None:
+        self.folder, self._files = plain.folder, plain.files
+        self.reading = Reading(plain, env, mocked)
+        self.settings = Reader(self.reading, plain.folder / UNIT_FILE).whole()
+
+    @property
+    def address(self) -> Value:
+        """Of its module. Null if the unit's own files are the module."""
+        return self.settings.at("terraform").at("source")
+
+    @cached_property
+    def source(self) -> Source:
+        if self.address.data in (None, ""):
+            return Source(self.folder, "")
+        if not isinstance(self.address.data, str):
+            return Source(None, None)
+        scheme, package, inner = re.match(r"(.*?://|)(.*?)(?://([^?]*))?(?:\?.*)?$", self.address.data).groups("")  # type: ignore[union-attr]
+        first = package.partition("/")[0]
+        is_local = scheme in ("", "file://") and first in ("", ".", "..", *self._files.folders(self.folder))
+        folder = self._files.real(Path(os.path.normpath(self.folder / package))) if is_local else None
+        return Source(folder, inner.strip("/"))
+
+    @property
+    def inputs(self) -> Value:
+        found = self.settings.at("inputs")
+        return Value({}, kind=OBJECT) if found.data is None else found
+
+    def generate_blocks(self) -> Iterator[Value]:
+        """Those that are not sure to be off. An unknown one stands for any that cannot be seen."""
+        blocks = self.settings.at("generate")
+        if blocks.data is UNKNOWN or blocks.rest is not None:
+            yield Value()
+        yield from (block for block in blocks.parts if block.at("disable").data is not True)
+
+    def plan_extras(self) -> list[Value]:
+        """The `extra_arguments` blocks that may apply to a plan."""
+        blocks = self.settings.at("terraform").at("extra_arguments").parts
+        return [one for one in blocks if not one.at("commands").is_known or "plan" in (one.at("commands").plain or ())]
+
+    @cached_property
+    def variable_files(self) -> list[str]:
+        """As they are written. A later one wins."""
+        names = []
+        for block in self.plan_extras():
+            words = [one.data for one in block.at("arguments").parts if isinstance(one.data, str)]
+            for before, word in zip(["", *words], words, strict=False):
+                if before.endswith("-var-file") or "-var-file=" in word:
+                    names.append(word.rpartition("-var-file=")[2])
+            listed = (*block.at("required_var_files").parts, *block.at("optional_var_files").parts)
+            names += [one.data for one in listed if isinstance(one.data, str)]
+        return names
