@@ -30,8 +30,8 @@ def concern(
     fix: Iterable[Intent] = (),
     offset: int | None = None,
 ) -> Concern:
-    file, line = situation.configuration.shown(block.file.path), block.file.line_at(offset or block.start)
-    return Concern(kind, address, file, line, why, tuple(fix))
+    path, line = situation.configuration.written_at(block.file, offset or block.start)
+    return Concern(kind, address, situation.configuration.shown(path), line, why, tuple(fix))
 
 
 def about_entry(

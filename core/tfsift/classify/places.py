@@ -32,13 +32,14 @@ def first_editable(context: Context, address: str, steps: Steps, sites: Iterable
     configuration, declared = context.configuration, context.declared(address)
     for site in (*sites, *(_block_sites(declared, steps) if declared else ())):
         if file := configuration.sources.holding(site):
+            written, line = configuration.written_at(file, site.start)
 
-            def name(path: os.PathLike[str] = file.path) -> str:
-                is_fetched = os.path.commonpath([path, configuration.data_dir]) == str(configuration.data_dir)
+            def name(path: os.PathLike[str] = written) -> str:
+                is_fetched = os.path.commonpath([path, configuration.fetched]) == str(configuration.fetched)
                 return "" if is_fetched else os.path.relpath(path, configuration.repository)
 
             if shown := context.once(("shown", file), name):
-                return SetAt(file.path, shown, file.line_at(site.start))
+                return SetAt(written, shown, line)
     return None
 
 

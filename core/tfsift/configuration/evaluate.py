@@ -3,7 +3,6 @@
 The plan has no locals, function names or dynamic blocks, so only the source can say where a value comes from.
 """
 
-import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -76,8 +75,14 @@ class Evaluator(Interpreter):
 
     def declaration(self, call: Call, *header: str) -> Declaration | None:
         found = call.module.declarations.get(header)
-        self.note(call.module.folder, header, found.layers if found else [])
+        self._note_in(call, header, found.layers if found else [])
         return found
+
+    def _note_in(self, call: Call, header: tuple[str, ...], found: list[Block]) -> None:
+        for folder in call.module.folders:
+            self.note(folder, header, found)
+        for path in () if call.parent else self.configuration.wrapper_files:
+            self.note(path)
 
     def find(self, address: Address) -> Declared | None:
         call: Call | None = self.configuration.root
@@ -148,7 +153,7 @@ class Evaluator(Interpreter):
     def setting(self, provider: Provider, steps: Steps) -> Value | None:
         """What a provider's block gives at a path."""
         declaration = provider.declaration
-        self.note(provider.call.module.folder, ("provider", provider.name), declaration.layers if declaration else [])
+        self._note_in(provider.call, ("provider", provider.name), declaration.layers if declaration else [])
         holder = declaration and declaration.holder(str(steps[0]))
         return self.inside(holder, steps, self.module_scope(provider.call)) if holder else None
 
@@ -172,8 +177,10 @@ class Evaluator(Interpreter):
         if root == "module":
             return self._module(name, steps[1:], here)
         if root == "path" and name in ("module", "root"):
-            folder = scope.call.module.folder if name == "module" else self.configuration.folder
-            return Value(Path(os.path.relpath(folder, self.configuration.folder)).as_posix())
+            call = scope.call if name == "module" else self.configuration.root
+            return Value(self.configuration.from_root(call.module.folder))
+        if root == "terragrunt" and (found := self.configuration.interpolated(name)):
+            return walk(found, steps[1:])
         if (root, name) == ("terraform", "workspace") and self.configuration.run.workspace:
             return Value(self.configuration.run.workspace)
         if root in ("path", "terraform"):
@@ -185,7 +192,7 @@ class Evaluator(Interpreter):
     def _local(self, name: str, scope: Scope) -> Value:
         module = scope.call.module
         holder = module.locals.get(name)
-        self.note(module.folder, ("local", name), [holder] if holder else [])
+        self._note_in(scope.call, ("local", name), [holder] if holder else [])
         if holder is None:
             return unread(f"the missing local.{name}")
         return self.value(holder.value(name), scope._replace(via=f"{scope.call.prefix}local.{name}"))

@@ -34,9 +34,9 @@ def call(
     try:
         if len(arguments) != (2 if name in ("templatefile", "fileset") else 1):
             raise NotKnownError
-        path = configuration.files.real(configuration.folder / c.text(arguments[0]))
+        path = configuration.files.real(configuration.in_root(c.text(arguments[0])))
         # What lies outside the repository is neither the author's to edit nor tfsift's to read.
-        if not any(path.is_relative_to(top) for top in (configuration.repository, configuration.data_dir)):
+        if not any(path.is_relative_to(top) for top in (configuration.repository, configuration.fetched)):
             raise NotKnownError
         note(path)
         if name == "fileset":

@@ -1,7 +1,7 @@
 """The files of one module folder, indexed by what they declare."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -37,7 +37,22 @@ def source_names(names: list[str], opentofu: bool) -> list[str]:
 class Module:
     def __init__(self, folder: Path, files: Files, opentofu: bool, sources: Sources | None = None) -> None:
         self.folder, self._sources = folder, sources or Sources(files)
-        self.names = source_names(files.names(folder), opentofu)
+        self._opentofu = opentofu
+        self.paths = {name: folder / name for name in files.names(folder)}
+        self.names = source_names(list(self.paths), opentofu)
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """Where a new file becomes a part of it."""
+        return (self.folder,)
+
+    def over(self, files: Files, folder: Path) -> "Module":
+        return Module(folder, files, self._opentofu)
+
+    def file_for(self, stems: Iterable[str], is_for_one_state: bool = False) -> Path:
+        """The first of its files with one of these names, or else a new one."""
+        names = [f"{stem}.{ending}" for stem in stems for ending in ("tf", "tofu")]
+        return self.folder / next((name for name in names if name in self.names), names[0])
 
     @cached_property
     def sources(self) -> list[SourceFile]:

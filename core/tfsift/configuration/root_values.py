@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tfsift.configuration.constraints import Constant
+from tfsift.configuration.learning import Learnt
 from tfsift.configuration.likeness import gives
 from tfsift.configuration.partial import OBJECT, TUPLE, Origin, Value, lifted
 from tfsift.configuration.tree import Configuration
@@ -20,17 +21,25 @@ def is_automatic(name: str) -> bool:
     return stem == "terraform.tfvars" or stem.endswith(".auto.tfvars")
 
 
+def unasked_files(configuration: Configuration) -> list[Path]:
+    """The variable files that a plan reads with no option of the user's. A later one wins."""
+    paths = configuration.root.module.paths
+    names = sorted(filter(is_automatic, paths), key=lambda name: (".auto." in name, name))
+    return [*(paths[name] for name in names), *configuration.wrapper_variable_files]
+
+
 class RootValues:
     """`planned` has the values that the plan was made with, which have the last word."""
 
-    def __init__(self, configuration: Configuration, planned: dict[str, Any], constant: Constant) -> None:
+    def __init__(
+        self, configuration: Configuration, planned: dict[str, Any], constant: Constant, learnt: Learnt | None = None
+    ) -> None:
+        self.learnt = learnt or Learnt()
         self._configuration, self._planned, self._constant = configuration, planned, constant
 
     @cached_property
     def _automatic(self) -> list[SourceFile]:
-        folder = self._configuration.folder
-        names = sorted(filter(is_automatic, self._configuration.files.names(folder)), key=lambda n: (".auto." in n, n))
-        return [self._configuration.sources.at(folder / name) for name in names]
+        return list(map(self._configuration.sources.at, unasked_files(self._configuration)))
 
     @cached_property
     def named(self) -> tuple[Path, ...]:
@@ -66,15 +75,24 @@ class RootValues:
 
     def _from(self, name: str, files: list[SourceFile]) -> Value | None:
         written = (file.body.value(name) for file in reversed(files) if file.data.strip())
-        return next((self._constant(expression) for expression in written if expression), None)
+        return next((self._constant(expression) for expression in written if expression), None) or self._input(name)
+
+    def _input(self, name: str) -> Value | None:
+        variable = self._configuration.root.module.declarations.get(("variable", name))
+        return self._configuration.input(name, variable)
 
     def value(self, name: str, typed: Callable[[Value | None], Value]) -> Value:
-        value = typed(self._from(name, self.files))
+        given = self._from(name, self.files)
+        if given and not given.is_known:
+            if name in self._planned:
+                self.learnt.learn(given, self._planned[name])
+            given = self.learnt.filled(given)
+        value = typed(given)
         if name not in self._planned:
             return value
         planned = typed(lifted(self._planned[name], kinds=(TUPLE, OBJECT)))
         if value.is_known == planned.is_known and value.plain == planned.plain:
             return value
         if gives(value, planned.plain) and value.is_known:
-            return planned.placed(value.site)
+            return planned.placed(value.site).via(value.all_origins)
         return planned.via(frozenset([Origin("given", f"var.{name}")]))

@@ -13,14 +13,16 @@ import msgspec
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.files import Files
 from tfsift.configuration.modules import Module
+from tfsift.configuration.partial import Value
 from tfsift.configuration.sources import Parsed, Sources
 from tfsift.errors import SourceError
 from tfsift.hcl import expressions as e
-from tfsift.hcl.source import Block
+from tfsift.hcl.source import Block, SourceFile
 from tfsift.plan.addresses import Address
 
 LOCK_FILE = ".terraform.lock.hcl"
 _DEEPEST_CALL = 50
+_PINNED = r"^=?\s*v?\d+\.\d+\.\d+\S*$|[?&](?:ref|version)=(?:[0-9a-f]{7,}|[\w/-]*\d+\.\d+[\w.+-]*)(?:&|$)"
 
 
 class Download(msgspec.Struct, rename="pascal", frozen=True):
@@ -118,10 +120,52 @@ class Configuration:
         self.run = run or Run()
         self.sources = Sources(files, parsed)
         self.data_dir = data_dir or root / ".terraform"
+        self.fetched = self.data_dir
+        """The folder of what is downloaded or copied, which is in no commit and which nobody edits."""
         self._repository = repository
         self._modules: dict[Path, Module] = {}
         self.root = Call((), self._module(root))
         self._calls: dict[tuple[str, ...], Call | None] = {(): self.root}
+
+    def over(self, files: Files, root: Path | None = None, run: Run | None = None) -> "Configuration":
+        """Another version of the same source."""
+        place, parsed = root or self.folder, self.sources.parsed
+        return Configuration(place, files, self.opentofu, self.repository, self.data_dir, run or self.run, parsed)
+
+    def in_root(self, name: str) -> Path:
+        """Where a file is kept that the binary knows by a path from its working folder."""
+        return self.folder / name
+
+    def from_root(self, folder: Path) -> str:
+        return self.shown(folder)
+
+    def written_at(self, file: SourceFile, offset: int) -> tuple[Path, int]:
+        """The file and the line that a person would edit."""
+        return file.path, file.line_at(offset)
+
+    # A wrapper, such as Terragrunt, puts the root module together and gives it values. A plain one has none.
+
+    @cached_property
+    def wrapper_files(self) -> set[Path]:
+        """All that it reads or looks for."""
+        return set()
+
+    @cached_property
+    def wrapper_variable_files(self) -> list[Path]:
+        return []
+
+    @cached_property
+    def pin(self) -> Value:
+        """Stands for the part of the root module of which only today's version can be read. Empty if there is none."""
+        return Value("")
+
+    def input(self, name: str, variable: Declaration | None) -> Value | None:
+        """Any variable file overrides it."""
+        return None
+
+    def interpolated(self, name: str) -> Value | None:
+        """What a generated file has under the name `terragrunt.NAME`."""
+        return None
 
     @property
     def has_source(self) -> bool:
@@ -145,7 +189,8 @@ class Configuration:
         return Path(os.path.relpath(path, self.folder)).as_posix()
 
     def place(self, block: Block, offset: int | None = None) -> str:
-        return f"{self.shown(block.file.path)}:{block.file.line_at(offset or block.start)}"
+        path, line = self.written_at(block.file, offset or block.start)
+        return f"{self.shown(path)}:{line}"
 
     def _module(self, folder: Path) -> Module:
         if folder not in self._modules:
@@ -174,9 +219,10 @@ class Configuration:
             return None
         source = e.constant_text(declaration.value("source")) or ""
         if source.startswith(("./", "../", ".\\", "..\\")):
-            folder, download = self.files.real(parent.module.folder / source.replace("\\", "/")), None
+            step, download = source.replace("\\", "/"), None
+            folder = self.files.real(parent.module.folder / step if parent.parent else self.in_root(step))
         elif download := self._download(parent, names):
-            folder = self.files.real(self.folder / download.dir)
+            folder = self.files.real(self.in_root(download.dir))
             # A source built from variables may still turn out to be a local folder.
             if not source and not folder.is_relative_to(self.files.real(self.data_dir)):
                 download = None
@@ -231,6 +277,10 @@ class Configuration:
                 break
             call, (name, alias) = call.parent, outer or (name, alias)
         return Provider(call, name, alias)
+
+
+def is_pinned(version_or_source: str) -> bool:
+    return re.search(_PINNED, version_or_source) is not None
 
 
 def locked_versions(lock: bytes | None) -> dict[str, str]:

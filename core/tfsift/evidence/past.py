@@ -67,13 +67,14 @@ class Past:
     @cached_property
     def _log(self) -> Log:
         folders = {call.module.folder for call in self._configuration.calls if not call.downloads}
+        folders |= self._configuration.wrapper_files
         return Log(self._repository, frozenset(filter(self._is_inside, folders)))
 
     def _is_inside(self, path: Path) -> bool:
         return path.is_relative_to(self._repository.top)
 
     def _files(self, commit: str) -> Files:
-        return self._repository.files_at(commit, self._configuration.files, self._configuration.data_dir)
+        return self._repository.files_at(commit, self._configuration.files, self._configuration.fetched)
 
     def _recollect(self, commit: str, root: Path) -> Recollection:
         own = self._configuration
@@ -81,10 +82,7 @@ class Past:
             root / path.relative_to(own.folder) if path.is_relative_to(own.folder) else path for path in self._named
         )
         run = own.run._replace(variable_files=tuple(named))
-        then = Configuration(
-            root, self._files(commit), own.opentofu, own.repository, own.data_dir, run, own.sources.parsed
-        )
-        return Recollection(then, self._today.plan, self._today)
+        return Recollection(own.over(self._files(commit), root, run), self._today.plan, self._today)
 
     @property
     def _named(self) -> tuple[Path, ...]:
@@ -113,7 +111,7 @@ class Past:
         return value
 
     def _walk(self, place: _Place, ask: Ask, is_enough: Callable[[Step], bool], steps: list[Step]) -> Lineage:
-        head, interests = self._repository.head(), Interests(self._configuration.data_dir)
+        head, interests = self._repository.head(), Interests(self._configuration.fetched)
         last = self._answer(self._today, place, ask, interests)
         since, unreadable = None, None
         for count, revision in enumerate(self._revisions(head.id, interests)):
@@ -205,7 +203,7 @@ class Past:
 
     def _upgrade(self, provider: str) -> Upgrade | None:
         """The last change of a provider's version in the lock file."""
-        lock, interests = self._configuration.folder / LOCK_FILE, Interests(self._configuration.data_dir)
+        lock, interests = self._configuration.folder / LOCK_FILE, Interests(self._configuration.fetched)
         interests.add([Read(lock, (), ())])
         interests.keys = {key for key in interests.keys if key[1] == lock}
         if not (new := self._configuration.locked.get(provider)):

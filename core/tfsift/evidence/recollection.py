@@ -1,6 +1,5 @@
 """Evaluates one revision of the source so that its values can be compared with another's and with the state's."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.partial import Origin, Value, unknown
 from tfsift.configuration.root_values import RootValues
-from tfsift.configuration.tree import Call, Configuration
+from tfsift.configuration.tree import Call, Configuration, is_pinned
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
@@ -22,7 +21,6 @@ from tfsift.plan.values import UNKNOWN
 READ = "read"
 """The operation of a data source's attribute. Its one input is the block's arguments."""
 VARIABLE_FILES = ("variable files",)
-_PINNED = r"^=?\s*v?\d+\.\d+\.\d+\S*$|[?&]ref=(?:[0-9a-f]{7,}|[\w/-]*\d+\.\d+[\w.+-]*)(?:&|$)"
 
 
 class Read(NamedTuple):
@@ -47,7 +45,7 @@ class Recollection(Evaluator):
         self._reads_of: dict[tuple[Any, ...], set[Read]] = {}
         if today:
             self.objects = today.objects
-            self.root_values = RootValues(configuration, {}, self.constant)
+            self.root_values = RootValues(configuration, {}, self.constant, today.root_values.learnt)
 
     def recall(self, ask: Callable[[], Value | None]) -> tuple[Value | None, set[Read]]:
         """An answer, and all that it depends on."""
@@ -71,7 +69,8 @@ class Recollection(Evaluator):
         return value
 
     def root_variable(self, name: str, variable: Declaration) -> Value:
-        self.note(self.configuration.folder, VARIABLE_FILES)
+        for folder in self.configuration.root.module.folders:
+            self.note(folder, VARIABLE_FILES)
         for path in self.root_values.named:
             self.note(path)
         if self._today and name in self.plan.variables:
@@ -99,10 +98,10 @@ class Recollection(Evaluator):
 
     def fetched(self, call: Call, value: Value) -> Value:
         """Only the version that is installed today can be read."""
-        for download in _calls_to(call):
-            pin = _pin(download)
+        for download in (self.configuration.root, *_calls_to(call)):
+            pin = _pin(self.configuration, download)
             today = self._today and self._today.configuration.call(download.names)
-            if self._today and (not today or _pin(today).data != pin.data):
+            if self._today and (not today or _pin(self._today.configuration, today).data != pin.data):
                 value = unknown("module", [pin, value])
             elif pin.data:
                 value = chosen(value, "module", pin)
@@ -113,14 +112,16 @@ def _calls_to(call: Call) -> list[Call]:
     return [*_calls_to(call.parent), call] if call.parent else []
 
 
-def _pin(call: Call) -> Value:
+def _pin(configuration: Configuration, call: Call) -> Value:
     """A downloaded module's source and version. It is empty for a local one."""
     declaration = call.declaration
-    if declaration is None or not call.download:
+    if declaration is None:
+        return configuration.pin
+    if not call.download:
         return Value("")
     source, version = declaration.value("source"), declaration.value("version")
     value = Value(f"{source and source.text} {version and version.text}", site=version or source)
-    if re.search(_PINNED, e.constant_text(version) or call.source):
+    if is_pinned(e.constant_text(version) or call.source):
         return value
     return value.via(frozenset([Origin("outside", f"{call.prefix[:-1]}, whose version is not pinned")]))
 

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from tfsift.configuration import settings
 from tfsift.configuration.declarations import Declaration, ignore_list
-from tfsift.configuration.tree import Configuration, Provider
+from tfsift.configuration.tree import Configuration, Declared, Provider
 from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
-from tfsift.hcl.edits import Item, Splice, add_to_list, comment_spans, list_lines, spliced, within
+from tfsift.hcl.edits import Item, Splice, add_to_list, appended, comment_spans, list_lines, spliced, within
 from tfsift.hcl.locators import members
 from tfsift.hcl.placing import without_item
 from tfsift.hcl.setters import Edit
@@ -17,6 +17,7 @@ from tfsift.hcl.source import Block, SourceFile
 from tfsift.hcl.text import quote
 from tfsift.patch import general
 from tfsift.patch.draft import Draft
+from tfsift.patch.units import override_of, write_back
 from tfsift.patch.vendoring import vendor
 from tfsift.plan.paths import Steps, format_path
 from tfsift.remedies import terragrunt
@@ -78,9 +79,10 @@ def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
     if records := _only(Record, intents):
         path = draft.real(configuration.folder / settings.FILE_NAME)
         draft.write(path, settings.with_entries(draft.read(path), [record.entry for record in records]) or b"")
+    write_back(draft)
     for path in draft.edited:
         if why := terragrunt.why_lost(configuration, path):
-            raise RefusedError(f"An edit of {path.name} would be lost: {why}.", "Name the module's own folder with -C.")
+            raise RefusedError(f"An edit of {path.name} would be lost: {why}.", terragrunt.alternative(configuration))
     return draft
 
 
@@ -108,10 +110,15 @@ def _restructure(draft: Draft, intents: list[Restructure]) -> None:
 
 def _ignores(draft: Draft, intents: list[IgnorePath]) -> Iterator[tuple[SourceFile, Splice]]:
     wanted: dict[Block, dict[Steps, str]] = defaultdict(dict)
+    from_outside: set[Block] = set()
+    overrides = []
     for declared, steps, reason in sorted(intents, key=lambda intent: (format_path(intent.steps), intent.reason)):
         declaration = draft.declaration(declared)  # None once a split has taken the block away
         if declaration and not declaration.already_ignores(steps):
-            wanted[declaration.ignore_holder].setdefault(steps, reason)
+            holder = declaration.ignore_holder
+            wanted[holder].setdefault(steps, reason)
+            if terragrunt.ignore_file(draft.configuration, Declared(declared.call, declaration)) != holder.file.path:
+                from_outside.add(holder)
     for block, reasons in wanted.items():
         if not isinstance(ignore_list(block), e.List | None):
             place = draft.configuration.place(block)
@@ -120,7 +127,14 @@ def _ignores(draft: Draft, intents: list[IgnorePath]) -> Iterator[tuple[SourceFi
             )
         outermost = [steps for steps in reasons if not any(steps[:end] in reasons for end in range(1, len(steps)))]
         items = [Item(format_path(steps), format_path(steps), reasons[steps]) for steps in outermost]
-        yield block.file, add_to_list(block, "lifecycle", "ignore_changes", items)
+        if block in from_outside:
+            overrides.append(override_of(block, items))
+        else:
+            yield block.file, add_to_list(block, "lifecycle", "ignore_changes", items)
+    if overrides:
+        path = draft.real(draft.configuration.folder / terragrunt.OVERRIDE)
+        file = SourceFile(path, draft.read(path) or b"")
+        yield file, appended(file, "\n".join(overrides))
 
 
 def _without_entry(declaration: Declaration | None, text: str) -> Iterator[tuple[SourceFile, Splice]]:

@@ -56,13 +56,13 @@ class Draft:
         """The call's module with the edits so far. Blocks are found again in it, so that edits never overlap."""
         folder = self.folder_of(call)
         if folder not in self._modules:
-            touched = any(path.parent == folder for path in self.edited)
+            touched = any(path.parent in (folder, *call.module.folders) for path in self.edited)
             untouched = (
                 folder == call.module.folder
                 and not touched
                 and not any(s.path in self.edited for s in call.module.sources)
             )
-            self._modules[folder] = call.module if untouched else Module(folder, self, self.configuration.opentofu)
+            self._modules[folder] = call.module if untouched else call.module.over(self, folder)
         return self._modules[folder]
 
     def declaration(self, declared: Declared) -> Declaration | None:
@@ -78,9 +78,7 @@ class Draft:
 
     def append(self, call: Call, stems: Iterable[str], text: str) -> None:
         """Adds blocks to the first of the module's files with one of these names, or else to a new one."""
-        module = self.module(call)
-        names = [f"{stem}.{ending}" for stem in stems for ending in ("tf", "tofu")]
-        name = next((name for name in names if name in module.names), names[0])
-        path = self.real(module.folder / name)
+        stems = list(stems)
+        path = self.real(self.module(call).file_for(stems, is_for_one_state=stems[0] != "locals"))
         file = SourceFile(path, self.read(path) or b"")
         self.splice([(file, appended(file, text))])

@@ -154,6 +154,8 @@ class Coverer:
         listed = (holder.blocks(name) or [holder])[0].value(self.setting.argument)
         if dynamic_blocks(holder, name) or (holder.file.is_json and not isinstance(listed, List | None)):
             return f"its {name} is computed"
+        if terragrunt.is_computed(self.situation.configuration, holder.file.path, holder.end - 1):
+            return "its generate block computes its text"
         return self.situation.why_not_editable(provider.call, holder.file.path)
 
     def _harm(self, provider: Provider, rows: list[Change]) -> str | None:
@@ -215,7 +217,7 @@ class Coverer:
         elif why := self._why_left_alone(declared, rows):
             coverage.left_alone[declared.address] = why
         else:
-            file = declared.declaration.ignore_holder.file.path
+            file = terragrunt.ignore_file(situation.configuration, declared)
             is_copied = all(call.module in self._vendored for call in declared.call.downloads)
             try:
                 vendored = situation.vendoring(declared, file, self.vendor and (bool(rows) or is_copied))

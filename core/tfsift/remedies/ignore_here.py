@@ -7,7 +7,7 @@ from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.paths import Key, dotted, format_path
 from tfsift.providers.recipes import own_ignore_for
-from tfsift.remedies import computed_fields
+from tfsift.remedies import computed_fields, terragrunt
 from tfsift.remedies.flow import kept_configured
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
@@ -49,7 +49,7 @@ def _reach_caveats(situation: Situation, declared: Declared) -> Iterator[str]:
         yield f"It applies to {counted(instances, 'instance')} of the block" + (
             f", in {calls} calls of its module." if calls > 1 else "."
         )
-    if situation.is_shared(declared, declared.declaration.ignore_holder.file.path):
+    if situation.is_shared(declared, terragrunt.ignore_file(situation.configuration, declared)):
         yield "The file is outside this root module: others that use it get the ignore too."
 
 
@@ -66,7 +66,8 @@ def ignore_here(situation: Situation, mark: Mark) -> Offer:
         return computed_fields.offer(situation, mark, own)
     declared = situation.declared(row.address)
     holder = declared.declaration.ignore_holder
-    vendored = situation.vendoring(declared, holder.file.path, mark.vendor)
+    file = terragrunt.ignore_file(situation.configuration, declared)
+    vendored = situation.vendoring(declared, file, mark.vendor)
     silences, released, warnings = situation.context.once(
         ("silenced here", declared.declaration, steps), lambda: _reach(situation, declared, target)
     )
@@ -75,6 +76,7 @@ def ignore_here(situation: Situation, mark: Mark) -> Offer:
         return Offer(
             mark, f"already ignored at {place}", silences, caveats=("The plan is older than the source: plan again.",)
         )
+    place = place if file == holder.file.path else f"{file.name}, which overrides the unit's remote source"
     flow = kept_configured(situation, declared, steps)
     return Offer(
         mark,

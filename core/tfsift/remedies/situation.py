@@ -104,6 +104,8 @@ class Situation:
     def _why_not_editable(self, call: Call, file: Path) -> str | None:
         if call.downloads:
             return f"it is in the downloaded module {call.downloads[0].prefix[:-1]}"
+        if lost := terragrunt.why_lost(self.configuration, file):
+            return lost
         if (
             file.is_relative_to(self.configuration.data_dir)
             or ".terraform" in file.parts[len(self.configuration.repository.parts) :]
@@ -111,10 +113,11 @@ class Situation:
             return "its file is one that `init` manages"
         if not file.is_relative_to(self.configuration.repository):
             return "its file is outside the repository"
-        return terragrunt.why_lost(self.configuration, file)
+        return None
 
     def is_shared(self, declared: Declared, file: Path) -> bool:
         """Whether other root modules, which this plan does not show, may use a block's file."""
+        file = terragrunt.template_of(self.configuration, file)
         return not declared.call.downloads and not file.is_relative_to(self.configuration.folder)
 
     def vendoring(self, declared: Declared, file: Path, allowed: bool) -> list[Vendor]:
@@ -123,12 +126,17 @@ class Situation:
         problem = self.why_not_editable(declared.call, file)
         if problem and not downloads:
             raise RefusedError(
-                f"{declared.address} cannot be edited: {problem}.", "Make the change where that file is kept."
+                f"{declared.address} cannot be edited: {problem}.", terragrunt.alternative(self.configuration)
             )
         if downloads and not allowed:
             raise DownloadedError(
                 f"{declared.address} cannot be edited: {problem}, and `init` would undo any edit there.",
                 "Ignore it globally if the provider has a setting for that, or vendor the module (--vendor).",
+            )
+        if downloads and self.configuration.root.module.folder != self.configuration.folder:
+            raise RefusedError(
+                f"{declared.address} cannot be edited: {problem}, and Terragrunt copies only the unit's source.",
+                "Copy the module into that source by hand, or ignore it globally.",
             )
         for call in downloads[:1]:
             assert call.parent and call.declaration

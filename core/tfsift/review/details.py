@@ -35,4 +35,5 @@ def source_of(review: Review, change: Change) -> Source | None:
         return None
     block = declared.declaration.block
     text = context.secrets.scrub_source(block.text.replace("\r\n", "\n"))
-    return Source(block.file.path, context.configuration.place(block), block.line, text, block.file.is_json)
+    path, line = context.configuration.written_at(block.file, block.start)
+    return Source(path, context.configuration.place(block), line, text, block.file.is_json)

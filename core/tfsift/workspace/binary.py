@@ -75,7 +75,8 @@ class Cancellation:
 def _stop(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is not None:
         return
-    process.send_signal(signal.SIGINT)
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does: Terragrunt is slow to pass it on
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(_PATIENCE)
     with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -152,7 +153,7 @@ class Binary:
             pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
             try:
                 return subprocess.Popen(
-                    [self.path, *command.split(), *words],
+                    [self.path, *self._words(command, words)],
                     cwd=self.folder,
                     env=self.env,
                     start_new_session=True,
@@ -176,9 +177,16 @@ class Binary:
             process.wait()
             process.stdout.close()
             reader.join(_PATIENCE)
+        self.stderr = b"".join(stderr)
         if process.returncode:
-            raise self._failure(command, "\n".join(errors) or _plain(b"".join(stderr)))
+            raise self._failure(command, "\n".join(errors) or self._message(self.stderr))
         return output
+
+    def _words(self, command: str, words: Sequence[str]) -> list[str]:
+        return [*command.split(), *words]
+
+    def _message(self, stderr: bytes) -> str:
+        return _plain(stderr)
 
     @cached_property
     def _secrets(self) -> Secrets:

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfsift.configuration.evaluate import Evaluator
+from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.modules import source_names
 from tfsift.configuration.partial import as_text
+from tfsift.configuration.root_values import unasked_files
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.hcl.source import SourceFile
@@ -24,7 +26,7 @@ _SUFFIXES = (".tfvars", ".tfvars.json")
 
 
 class _Setting(NamedTuple):
-    text: str
+    text: object
     value: Any
     file: Path | None = None
 
@@ -50,7 +52,7 @@ class _Source:
         self.declared = {one.block.labels[0]: one for one in configuration.root.module.declared("variable")}
 
     def path(self, name: str | None) -> Path:
-        return self.configuration.files.real(self.configuration.folder / (name or ""))
+        return self.configuration.files.real(self.configuration.in_root(name or ""))
 
     def has(self, path: Path | None) -> bool:
         return path is not None and self.configuration.files.read(path) is not None
@@ -61,17 +63,19 @@ class _Source:
         evaluator = Evaluator(self.configuration, self._plan)
         scope = evaluator.module_scope(self.configuration.root)
         values = {name: one.value for name, one in SourceFile(path, data).body.attributes.items()}
-        return {name: _Setting(one.text, evaluator.value(one, scope).plain, path) for name, one in values.items()}
+        found = {name: evaluator.value(one, scope) for name, one in values.items()}
+        return {name: _Setting((values[name].text, fingerprint(one)), one.plain, path) for name, one in found.items()}
 
     def _given(self, name: str, text: str) -> _Setting:
         return _Setting(text, UNKNOWN if isinstance(self._plan.variables.get(name), dict | list) else text)
 
     def settings(self, options: Sequence[Option]) -> dict[str, _Setting]:
         """The setting that wins, for each variable that has one."""
-        found = {n: self._given(n, text) for n in self.declared if (text := self._env.get(f"TF_VAR_{n}")) is not None}
-        automatic = filter(_is_automatic, self.configuration.files.names(self.configuration.folder))
-        for name in sorted(automatic, key=lambda name: (".auto." in name, name)):
-            found |= self.file(self.path(name))
+        inputs = {name: self.configuration.input(name, variable) for name, variable in self.declared.items()}
+        found = {name: _Setting(fingerprint(one), one.plain) for name, one in inputs.items() if one}
+        found |= {n: self._given(n, text) for n in self.declared if (text := self._env.get(f"TF_VAR_{n}")) is not None}
+        for path in unasked_files(self.configuration):
+            found |= self.file(self.configuration.files.real(path))
         for option in options:
             name, _, text = (option.value or "").partition("=")
             found |= {name: self._given(name, text)} if option.name == "var" else self.file(self.path(option.value))
@@ -138,6 +142,7 @@ class CopiedVariables:
         original, values = self._original, self._plan.variables
         files = [path for path in sorted(self._changed) if path.name.endswith(_SUFFIXES)]
         named = {original.path(option.value) for option in given if option.name == "var-file"}
+        named.update(original.configuration.wrapper_variable_files)
         files = [path for path in files if path not in named and not self._belongs_to_a_folder(path)]
         known, taken = original.settings(given) if files else {}, set[str]()
         for path in files:

@@ -9,7 +9,7 @@ from tfsift.errors import TfsiftError
 from tfsift.workspace.disk import Disk
 
 LARGEST_TREE = 2 * 1024**3
-_NOT_COPIED = {".git", ".terraform", ".tfsift", ".terragrunt-cache", ".venv"}
+NOT_COPIED = {".git", ".terraform", ".tfsift", ".terragrunt-cache", ".venv"}
 _OWN_STATE = ("terraform.tfstate", ".terraform.tfstate")
 
 
@@ -58,7 +58,7 @@ class Tree:
 
     def _is_left_out(self, path: Path) -> bool:
         configuration = self._configuration
-        if path.name in _NOT_COPIED or path == configuration.data_dir or path == self.top.parent.parent:
+        if path.name in NOT_COPIED or path == configuration.data_dir or path == self.top.parent.parent:
             return True
         return path.name.startswith(_OWN_STATE) and path.parent == configuration.folder
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
@@ -21,6 +22,7 @@ from tfsift.workspace.copying import Tree, TreeFiles, remove
 from tfsift.workspace.disk import os_problem, scratch_folder
 from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, open_saved
 from tfsift.workspace.states import State, saved_state
+from tfsift.workspace.unit_copy import Built, UnitCopy
 
 _LOCAL_BACKEND = 'terraform {\n  backend "local" {}\n}\n'
 _OVERRIDE = "zzzz_tfsift_override.tf"
@@ -59,6 +61,7 @@ class Mirror:
             )
         self._original, self._binary, self._workspace = original, binary, workspace
         self._root, self._data_dir = self.tree.of(original.folder), self.tree.of(original.data_dir)
+        self._unit = UnitCopy(original, self.tree, binary.env) if isinstance(original, UnitConfiguration) else None
         self.tree.copy(original)
         # A cache of its own displaces the one in the CLI's configuration, to which `init` would add.
         cache = self._scratch / "plugins"
@@ -89,11 +92,7 @@ class Mirror:
 
     def source(self) -> Configuration:
         """The copy as it is now, under the paths of the original."""
-        original = self._original
-        files = TreeFiles(self.tree)
-        return Configuration(
-            original.folder, files, original.opentofu, original.repository, original.data_dir, original.run
-        )
+        return self._original.over(TreeFiles(self.tree))
 
     def apply(self, patch: Patch) -> None:
         for file in patch.files:
@@ -117,11 +116,15 @@ class Mirror:
         With no `like`, the user's options give them all. Of the user's options only the variables and -parallelism
         are passed on; `options` adds others.
         """
+        built, plan = Built(self._root, {}, [], []), like.plan if like else Plan(NO_CHANGES)
+        if self._unit:
+            built = self._unit.build(plan, self._binary.elsewhere(self._scratch, (), self._env))
+            self._root = built.folder
         source, override = self.source(), self._root / _OVERRIDE
         secret = [self._scratch / "variables.tfvars.json", self._scratch / "tfplan", self._state_file]
         try:
             override.write_text(_LOCAL_BACKEND)
-            binary = self._in_copy(like, source, options, secret[0])
+            binary = self._in_copy(like, source, built, options, secret[0])
             if install_providers:
                 progress("installing providers")
                 remove(self._data_dir / "providers")
@@ -133,19 +136,24 @@ class Mirror:
             for path in (override, *secret, self._state_file.with_suffix(".tfstate.backup")):
                 path.unlink(missing_ok=True)
 
-    def _in_copy(self, like: Loaded | None, source: Configuration, more: Sequence[Option], pins: Path) -> Binary:
-        given = self.given_options
+    def _in_copy(
+        self, like: Loaded | None, source: Configuration, built: Built, more: Sequence[Option], pins: Path
+    ) -> Binary:
+        given = (*built.variables, *self.given_options)
         variables = CopiedVariables(
             like.plan if like else Plan(NO_CHANGES), self._original, source, self.tree.changed, self._env
         )
         options, pinned = variables.choose(given, are_all=like is None or like.started is not None)
-        pins.write_bytes(msgspec.json.encode(pinned))
+        values = msgspec.json.encode(pinned)
+        pins.write_bytes(self._unit.relocated(values) if self._unit else values)
         for index, option in enumerate(options):
             if option.name == "var-file" and self.tree.holds(path := Path(option.value or "")):
                 options[index] = option._replace(value=str(self.tree.of(path)))
         options += [Option("var-file", str(pins)), *(one for one in given if one.name == "parallelism"), *more]
         own = {"TF_DATA_DIR": os.path.relpath(self._data_dir, self._root), "TF_WORKSPACE": self._workspace}
-        return self._binary.elsewhere(self._root, options, self._env | own | {"PWD": str(self._root)})
+        return self._binary.elsewhere(
+            self._root, [*built.files, *options], built.env | self._env | own | {"PWD": str(self._root)}
+        )
 
     def _plan_in_place(self, binary: Binary, source: Configuration, state: State, progress: Progress) -> Loaded:
         """As if the copy stood where the original does.

@@ -4,7 +4,7 @@ import contextlib
 import gc
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -27,6 +27,7 @@ from tfsift.workspace.schema_cache import SchemaCache
 from tfsift.workspace.store import SavedMark, Store
 
 if TYPE_CHECKING:
+    from tfsift.configuration.terragrunt.layout import UnitConfiguration
     from tfsift.patch.patch import Patch
     from tfsift.review.base import Base
     from tfsift.review.outcomes import Verification
@@ -79,7 +80,7 @@ class Project:
         self.messages: list[str] = []
         """What tfsift repaired or set aside on its own, for the user to read."""
         self._binary_name = binary or os.environ.get("TFSIFT_BINARY") or None
-        self._data_dir = Path(os.path.realpath(self.root / (self._env.get("TF_DATA_DIR") or ".terraform")))
+        self._is_unit = (self.root / "terragrunt.hcl").is_file()
         self._loaded: WeakKeyDictionary[Review, Loaded] = WeakKeyDictionary()
         self._schemas: Schemas | None = None
         self._last_base: tuple[object, Base] | None = None
@@ -89,8 +90,25 @@ class Project:
         return {**os.environ, **self._role.env} if self._role.env else os.environ
 
     @property
+    def _data_dir(self) -> Path:
+        if self._is_unit:
+            return self._unit().data_dir
+        return Path(os.path.realpath(self.root / (self._env.get("TF_DATA_DIR") or ".terraform")))
+
+    def _unit(self, opentofu: bool = False) -> "UnitConfiguration":
+        from tfsift.configuration.terragrunt.layout import UnitConfiguration
+        from tfsift.workspace.working_copy import working_copy
+
+        find = partial(working_copy, self.root, env=self._env)
+        repository = repository_of(self.root) or self._role.top
+        return UnitConfiguration(self.root, Disk(), opentofu, repository, find, parsed=self._role.parsed)
+
+    @property
     def workspace(self) -> str:
-        selected = (read_if_there(self._data_dir / "environment") or b"").decode(errors="replace").strip()
+        return self._workspace_in(self._data_dir)
+
+    def _workspace_in(self, data_dir: Path) -> str:
+        selected = (read_if_there(data_dir / "environment") or b"").decode(errors="replace").strip()
         return self._env.get("TF_WORKSPACE") or selected or "default"
 
     @property
@@ -117,15 +135,24 @@ class Project:
         from tfsift.workspace.arguments import plan_options
         from tfsift.workspace.binary import Binary, find_binary
 
-        path, options = (
-            find_binary(self._binary_name, self._prefers_tofu()),
-            plan_options(self.plan_arguments, os.environ),
-        )
-        return Binary(path, self.root, cancellation or self._cancellation, options, self._env)
+        options, cancellation = plan_options(self.plan_arguments, os.environ), cancellation or self._cancellation
+        if self._is_unit:
+            from tfsift.workspace.terragrunt import UnitBinary
+
+            return UnitBinary(self._binary_name, self._unit, cancellation, options, self._env)
+        path = find_binary(self._binary_name, self._prefers_tofu())
+        return Binary(path, self.root, cancellation, options, self._env)
 
     def configuration(self, plan: Plan | None = None) -> Configuration:
         opentofu = plan.is_opentofu if plan and plan.is_opentofu is not None else self._prefers_tofu()
         options = plan_options(self.plan_arguments, os.environ)
+        if self._is_unit:
+            unit = self._unit(opentofu)
+            files = (
+                unit.files.real(unit.in_root(one.value)) for one in options if one.name == "var-file" and one.value
+            )
+            unit.run = Run(self._workspace_in(unit.data_dir), tuple(files))
+            return unit
         named = (os.path.realpath(self.root / one.value) for one in options if one.name == "var-file" and one.value)
         run = Run(self.workspace, tuple(map(Path, named)))
         repository = repository_of(self.root) or self._role.top
@@ -144,7 +171,7 @@ class Project:
             return self._review_of(loaded, progress, wait_for_schemas)
 
     def _planning_binary(self, cancellation: "Cancellation | None" = None) -> "Binary":
-        if not self.configuration().has_source:
+        if not (self._is_unit or self.configuration().has_source):
             raise TfsiftError(
                 f"{self.root} has no .tf files to plan.",
                 "Pass a plan, name a root module with -C, or try `tfsift demo`.",

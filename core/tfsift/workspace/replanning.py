@@ -95,6 +95,8 @@ def _or_the_long_way() -> Iterator[None]:
 
 
 def _plans_alike_in_a_copy(source: Configuration) -> bool:
+    if source.wrapper_files:  # another unit's outputs may have changed, and hooks may make what the plan reads
+        return False
     return not any(call.module.mentions(word) for call in source.calls for word in _NAME_THE_FOLDER)
 
 

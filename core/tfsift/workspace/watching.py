@@ -47,6 +47,7 @@ class Watcher:
         self._plan_file = plan_file and plan_file.absolute()
         self._due, self._stopping = threading.Event(), threading.Event()
         self._folders: set[Path] = set()
+        self._wrapper_files: set[Path] = set()
         self._seen: object = None
         self._wants_refresh = threading.Event()
         self._replanner: Replanner | None = None
@@ -93,12 +94,15 @@ class Watcher:
         if not self._plan_file:
             folders.add(self._project.root)
             try:
-                local = [call.module for call in self._project.configuration().calls if not call.downloads]
+                configuration = self._project.configuration()
+                self._wrapper_files = configuration.wrapper_files
+                folders.update(path.parent for path in configuration.wrapper_files)
+                local = [call.module for call in configuration.calls if not call.downloads]
                 folders.update(module.folder for module in local)
                 folders.update(source.path.parent for module in local for source in module.sources)
             except TfsiftError:  # a half-typed file hides the module calls for now
                 folders |= self._folders
-        return {folder for folder in folders if folder.is_dir()}
+        return {folder for folder in folders if folder.is_dir() and ".terragrunt-cache" not in folder.parts}
 
     def _inputs(self) -> dict[Path, int | None]:
         """Contents decide, since the kind of an event says little and a save may change nothing."""
@@ -111,7 +115,7 @@ class Watcher:
             if is_source_name(name) or (name.endswith(_INPUT_ENDINGS) and name[0] != ".")
         ]
         found: dict[Path, int | None] = {}
-        for path in (*paths, *self._named_files()):
+        for path in (*paths, *self._named_files(), *self._wrapper_files):
             try:
                 found[path] = hash(path.read_bytes())
             except OSError:

@@ -8,8 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tfsift.configuration.functions.encodings import FILE
@@ -47,7 +46,7 @@ class Generated:
         self._written: dict[bytes, bytes] = {}
         self._pieces: list[_Piece] = []
         site = contents.site
-        holder = site and reading.plain.sources.holding(site)
+        holder = reading.plain.sources.holding(site) if site else None
         if site is None or holder is None:
             raise NotKnownError
         self.template: SourceFile = holder
@@ -186,9 +185,14 @@ class Generated:
             parts = re.split(rb"(\$\{terragrunt\.f\d+_\d+\})", text)
             text = b"".join(one if index % 2 else _SEQUENCE.sub(rb"\1\1", one) for index, one in enumerate(parts))
             # A directive or an escape in the stretch that goes would leave its other half behind.
-            if any(a.source.end != b.source.start for a, b in zip(pieces, pieces[1:], strict=False)):
+            if any(a.source.end != b.source.start for a, b in pairwise(pieces)):
                 raise NotKnownError
         return Splice(begin, stop, self.as_written(text))
+
+
+def _shared(one: bytes, other: bytes) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _differences(old: bytes, new: bytes) -> Iterator[Splice]:
@@ -201,6 +205,6 @@ def _differences(old: bytes, new: bytes) -> Iterator[Splice]:
         rows = [(n, n + 1, after[k + n - i]) for n in range(i, j)] if j - i == m - k else [(i, j, b"".join(after[k:m]))]
         for first, last, text in rows:
             was = old[starts[first] : starts[last]]
-            head = len(commonprefix([was, text]))
-            tail = len(commonprefix([was[head:][::-1], text[head:][::-1]]))
+            head = _shared(was, text)
+            tail = _shared(was[head:][::-1], text[head:][::-1])
             yield Splice(starts[first] + head, starts[last] - tail, text[head : len(text) - tail])

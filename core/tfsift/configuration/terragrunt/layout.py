@@ -101,7 +101,7 @@ class UnitConfiguration(Configuration):
         run: Run | None = None,
         parsed: Parsed | None = None,
     ) -> None:
-        self._bare, with_generated = files, _WithGenerated(files)
+        with_generated = _WithGenerated(files)
         self.generated = with_generated.generated
         """By a path in the cache that stands for the file."""
         self.written: dict[str, Path] = {}
@@ -155,7 +155,7 @@ class UnitConfiguration(Configuration):
             root or self.folder,
             files,
             self.opentofu,
-            self.repository,
+            self._repository,
             lambda _: self.working_copy,
             run or self.run,
             self.sources.parsed,
@@ -165,8 +165,9 @@ class UnitConfiguration(Configuration):
     def repository(self) -> Path:
         if self._repository:
             return self._repository
-        local = [] if self.is_remote else [super().repository]
-        return Path(os.path.commonpath([self.plain.repository, *local]))
+        local = [] if self.is_remote else [super().repository, self.source.package or self.folder]
+        read = [path.parent for path in self.wrapper_files if self.files.read(path) is not None]
+        return Path(os.path.commonpath([self.folder, *local, *read]))
 
     def in_root(self, name: str) -> Path:
         inside = Path(os.path.normpath(name))
@@ -189,10 +190,9 @@ class UnitConfiguration(Configuration):
             file, offset = generated.template, generated.offset_in_template(offset)
         return super().written_at(file, offset)
 
-    @property
+    @cached_property
     def wrapper_files(self) -> set[Path]:
-        named = {path for path in self.wrapper_variable_files if path.is_relative_to(self.repository)}
-        return {self.folder / UNIT_FILE, *named, *(self.unit.reading.paths if self.unit else ())}
+        return {self.folder / UNIT_FILE, *self.wrapper_variable_files, *(self.unit.reading.paths if self.unit else ())}
 
     @cached_property
     def wrapper_variable_files(self) -> list[Path]:

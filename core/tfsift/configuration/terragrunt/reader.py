@@ -34,7 +34,7 @@ _OF_THE_WORLD = ("run_cmd", "get_platform", "get_working_dir", "get_terraform_c"
 
 
 class Reading:
-    """What the files of one unit share. With no `env`, get_env() is unknown. `mocked` gives dependencies their mocks."""
+    """What the files of one unit share. With no `env`, get_env() is unknown. `mocked` puts mocks for outputs."""
 
     def __init__(self, plain: Configuration, env: Mapping[str, str] | None = None, mocked: bool = False) -> None:
         self.plain, self.env, self.mocked = plain, env, mocked

@@ -1,0 +1,35 @@
+"""Edits of what a Terragrunt unit does not hold: the files that it generates, and its remote source."""
+
+from tfsift.configuration.declarations import ignores_in
+from tfsift.configuration.partial import NotKnownError
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
+from tfsift.errors import RefusedError
+from tfsift.hcl.edits import Item, list_lines
+from tfsift.hcl.source import Block
+from tfsift.hcl.text import quote
+from tfsift.patch.draft import Draft
+from tfsift.plan.paths import format_path
+
+
+def override_of(block: Block, items: list[Item]) -> str:
+    """An override's list replaces the block's, so it repeats that."""
+    kept = [format_path(one.steps) if one.steps else one.expression.text for one in ignores_in(block)]
+    lines = list_lines("ignore_changes", [*(Item(code, code, "") for code in kept), *items], "lifecycle")
+    body = "".join(f"  {line}\n" for line in lines)
+    return f"resource {' '.join(map(quote, block.labels))} {{\n{body}}}\n"
+
+
+def write_back(draft: Draft) -> None:
+    """Carries the edits of each generated file into its template."""
+    unit = draft.configuration
+    for path, generated in unit.generated.items() if isinstance(unit, UnitConfiguration) else ():
+        if (new := draft.edited.pop(path, generated.data)) == generated.data:
+            continue
+        template = generated.template.path
+        try:
+            draft.write(template, generated.edited_template(new, draft.read(template) or b""))
+        except NotKnownError:
+            raise RefusedError(
+                f"This edits a part of {path.name} that {unit.shown(template)} computes.",
+                "Make the change by hand, in its generate block.",
+            ) from None

@@ -1,0 +1,115 @@
+"""Runs a unit's plan through Terragrunt. All else goes straight to the binary in its working copy, and runs no hook."""
+
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
+from tfsift.configuration.terragrunt.unit import Unit
+from tfsift.errors import TfsiftError
+from tfsift.plan.secrets import Secrets
+from tfsift.workspace.arguments import Option
+from tfsift.workspace.binary import Binary, Cancellation, NeedsInitError, Progress, find_binary
+from tfsift.workspace.given_secrets import given_secrets
+from tfsift.workspace.unit_settings import assumes_role, extra_environment, known_inputs
+
+_SETTINGS = {
+    "TG_NON_INTERACTIVE": "true",
+    "TG_NO_COLOR": "true",
+    "TG_NO_TIPS": "true",
+    "TG_LOG_LEVEL": "warn",
+    "TG_LOG_CUSTOM_FORMAT": "%msg",
+    "TG_BACKEND_REQUIRE_BOOTSTRAP": "true",  # an older release would otherwise create the bucket
+    "TG_DISABLE_BUCKET_UPDATE": "true",
+}
+_UNWANTED = re.compile(
+    r"(TG|TERRAGRUNT)_(BACKEND_BOOTSTRAP|ALL|GRAPH|FILTER.*|CONFIG|WORKING_DIR|LOG_.*|TF_FORWARD_STDOUT|.*OUT_DIR)"
+)
+_MOCKED = re.compile(r"Config (.+?) is a dependency of (.+?) that has no outputs, but mock outputs provided")
+_A_VALUE = re.compile(rb"(?m)^\W*with \S+ (as|set to) .*$")
+
+
+def _binary_of(unit: Unit | None, named: str | None, env: Mapping[str, str]) -> str:
+    """The one that Terragrunt would choose, unless tfsift was given one."""
+    own = unit and unit.settings.at("terraform_binary").data
+    name = named or env.get("TG_TF_PATH") or env.get("TERRAGRUNT_TFPATH") or (own if isinstance(own, str) else None)
+    return find_binary(name, prefers_tofu=True)
+
+
+class _Terragrunt(Binary):
+    secrets: Callable[[], Secrets]
+
+    def _words(self, command: str, words: Sequence[str]) -> list[str]:
+        return ["run", "--", *super()._words(command, words)]
+
+    @cached_property
+    def _secrets(self) -> Secrets:
+        return self.secrets()
+
+    def _message(self, stderr: bytes) -> str:
+        return super()._message(_A_VALUE.sub(b"", stderr))
+
+
+class UnitBinary(Binary):
+    """`source` gives the unit as it is now, since a plan may move its working copy."""
+
+    def __init__(
+        self,
+        name: str | None,
+        source: Callable[[], UnitConfiguration],
+        cancellation: Cancellation,
+        options: Sequence[Option],
+        env: Mapping[str, str],
+    ) -> None:
+        self._source, self._unit = source, source()
+        path = _binary_of(self._unit.unit, name, env)
+        super().__init__(path, self._unit.working_copy.folder, cancellation, options, env)
+        self._own_env = dict(self.env)
+        self.env |= extra_environment(self._unit, env)
+
+    def _through_terragrunt(self) -> _Terragrunt:
+        if not (path := shutil.which("terragrunt", path=self._own_env.get("PATH"))):
+            raise TfsiftError(
+                f"{self._unit.folder} is a Terragrunt unit, and terragrunt is not on PATH.",
+                "Install it, or pass the output of `terragrunt run -- show -json`.",
+            )
+        env = {name: value for name, value in self._own_env.items() if not _UNWANTED.fullmatch(name)}
+        env |= _SETTINGS | {"TG_TF_PATH": self.path, "PWD": str(self._unit.folder)}
+        runner = _Terragrunt(str(Path(path).absolute()), self._unit.folder, self._cancellation, self.options, env)
+        runner.secrets = lambda: self._secrets
+        return runner
+
+    @property
+    def _secrets(self) -> Secrets:
+        unit = self._source()
+        variables, files = ([o.value or "" for o in self.options if o.name == name] for name in ("var", "var-file"))
+        files += map(str, unit.wrapper_variable_files)
+        return given_secrets(unit.working_copy.folder, variables, files, known_inputs(unit, self.env) | self.env)
+
+    def plan(self, out: Path, progress: Progress) -> tuple[str, ...]:
+        runner = self._through_terragrunt()
+        warnings = runner.plan(out, progress)
+        self._unit = self._source()
+        self.folder = self._unit.working_copy.folder
+        mocked = (self._unit.folder / found[1] for found in _MOCKED.finditer(runner.stderr.decode(errors="replace")))
+        names = dict.fromkeys(self._unit.shown(path.parent) for path in mocked)
+        return *(
+            f"The unit {name} has no outputs yet, so this plan rests on mock_outputs." for name in names
+        ), *warnings
+
+    def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
+        if command == "show" and (not self._unit.data_dir.is_dir() or assumes_role(self._unit, self.env)):
+            shown = self._through_terragrunt()._run(command, words)
+            # A hook writes to the same stream.
+            return next((line for line in shown.splitlines() if line.startswith(b'{"format_version"')), shown)
+        if not self.folder.is_dir():
+            raise self._needs_init(f"{self._unit.folder} has no working copy yet.")
+        try:
+            return super().output(command, *words, stdin=stdin)
+        except NeedsInitError as error:
+            raise self._needs_init(error.cause) from None
+
+    def _needs_init(self, cause: str) -> NeedsInitError:
+        return NeedsInitError(cause, f"Run `terragrunt init` in {self._unit.folder}, then try again.")
