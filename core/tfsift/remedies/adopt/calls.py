@@ -11,7 +11,7 @@ from itertools import islice
 from tfsift.configuration.partial import Value, as_text
 from tfsift.plan.encodings import decoded_base64
 from tfsift.plan.paths import Steps
-from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, canonical, typed_like
+from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical, typed_like
 
 _CHOOSING = "try coalesce coalescelist max min"
 _KEEPING = """tomap tolist toset tostring tonumber tobool sensitive nonsensitive distinct sort compact setsubtract
@@ -29,6 +29,8 @@ def through_call(name: str, arguments: Sequence[Value], result: Value, want: Wan
     elif name == "lookup":
         yield from [(0, want.under(key))] if (key := as_text(arguments[1].data)) is not None else []
         yield from [(2, want)] * (len(arguments) == 3)
+    elif name == "split" and isinstance(separator := arguments[0].data, str):
+        yield 1, Want((), "set", separator.join(map(str, applied(result.plain, want) or ())))
     elif name in _CHOOSING.split():
         yield from ((index, want) for index in range(len(arguments)))
     elif name == "merge":

@@ -1,7 +1,6 @@
 """Which rows can be adopted, and what the offer or the refusal says."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
@@ -15,7 +14,7 @@ from tfsift.plan.values import UNKNOWN, same
 from tfsift.providers.schemas import COMPUTED_ONLY, SENSITIVE
 from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
 from tfsift.remedies.adopt.places import OVERRIDE, Place, is_reference
-from tfsift.remedies.adopt.search import Aim, Found, Search, aim_of, row_at
+from tfsift.remedies.adopt.search import Aim, Found, Search, aim_of, is_ignored, row_at
 from tfsift.remedies.adopt.wants import Document, Want, applied, stored_as
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
@@ -23,8 +22,8 @@ from tfsift.remedies.targets import NoSuchRowError, nearest, rows_at
 from tfsift.words import counted, listed
 
 _OTHERWISE = "Make the change by hand, or ignore it."
-_EFFORT = 20_000
-"""Rows times resources. One offer may evaluate every instance, so naming a fix for every row would be quadratic."""
+_EFFORT = 5_000
+"""In instances evaluated. An offer may look at all of its block's, so a fix for every row would take quadratic time."""
 
 
 def choices(situation: Situation, row: Change) -> list[Mark]:
@@ -44,8 +43,14 @@ def fixes(situation: Situation, row: Change) -> list[Mark]:
         return not (is_theirs or is_guarded or one.first_cause in (Cause.SHIFTED_INDEX, Cause.MOVING_DATA))
 
     def affordable() -> set[Change]:
-        rows = (one for one in situation.changes if is_fix(one) and choices(situation, one))
-        return set(islice(rows, _EFFORT // max(len(situation.plan.resources), 1)))
+        rows, left = set(), _EFFORT
+        for one in situation.changes:
+            if is_fix(one) and choices(situation, one) and (declared := situation.context.declared(one.address)):
+                left -= len(situation.instances(declared)) + len(situation.plan.resources) // 5
+                if left < 0:
+                    break
+                rows.add(one)
+        return rows
 
     return choices(situation, row) if row in situation.context.once(("adoptable", situation), affordable) else []
 
@@ -142,7 +147,7 @@ def _followers(situation: Situation, before: Before, rows: list[Change]) -> Iter
     spread = Spread(before, After(before, (), attributes))
     for row, address, _, _ in aims:
         spread.from_name(situation.declared(row.address).call, address.module, (address.type, address.name))
-    return (effect for effect in spread if effect.is_sure)
+    return (effect for effect in spread if effect.is_sure and not is_ignored(situation, effect))
 
 
 def _caveats(situation: Situation, aim: Aim, found: Found) -> Iterator[str]:

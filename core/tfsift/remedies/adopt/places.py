@@ -95,7 +95,9 @@ class Expressions:
                 yield from self._collection(node, frame, want)
             case e.Literal() | e.Object() | e.List():
                 if not is_reference(old := self.value(node, frame.scope)):
-                    yield from self._overwrite(node, frame, typed_like(old.data, applied(old.plain, want)), ENTRY)
+                    new = applied(old.plain, want)
+                    for value in (typed_like(old.data, new), new):
+                        yield from self._overwrite(node, frame, value, ENTRY)
             case e.Traversal():
                 yield from self._traversal(node, frame, want)
             case e.Conditional():

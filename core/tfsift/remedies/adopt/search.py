@@ -9,9 +9,10 @@ from tfsift.classify.change import Change
 from tfsift.configuration.partial import Value
 from tfsift.errors import RefusedError, SourceError
 from tfsift.plan.addresses import Address, parse_address
-from tfsift.plan.paths import starts_with
+from tfsift.plan.model import action_of
+from tfsift.plan.paths import Key, starts_with
 from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
-from tfsift.remedies.adopt.places import Place
+from tfsift.remedies.adopt.places import OVERRIDE, Place
 from tfsift.remedies.adopt.tracer import Tracer
 from tfsift.remedies.adopt.wants import Document, Want, goal_of, wants
 from tfsift.remedies.situation import Situation
@@ -59,9 +60,11 @@ class Search:
     def run(self) -> Found | None:
         aim = self._aim
         parts = aim.left(self._before)
-        whole = Want(aim.row.steps, "set", str(aim.goal) if isinstance(aim.goal, Document) else aim.goal)
+        whole = Want(aim.row.steps, "set", aim.goal)
+        # Providers differ on whether a null entry of a map is the same as none.
+        is_writable = parts != [whole] and not (aim.goal is None and isinstance(aim.row.steps[-1], Key))
         for shares in (False, True):
-            for wanted in [parts] * (len(parts) <= _MOST_WANTS) + [[whole]] * (parts != [whole]):
+            for wanted in [parts] * (len(parts) <= _MOST_WANTS) + [[whole]] * is_writable:
                 if found := self._meet(wanted, len(parts), shares):
                     return found
         return None
@@ -86,6 +89,8 @@ class Search:
             self._places[key] = self._tracer.places(self._aim.address, self._declared, want)
         root = self._situation.configuration.root
         for place in islice(self._places[key], _MOST_PLACES):
+            if isinstance(want.value, Document) and place.rank == OVERRIDE:  # it would turn code into one string
+                continue
             call = place.frame.scope.call if place.frame.unit else root
             problem = self._situation.why_not_editable(call, place.file.path)
             if not problem and place.cuts_input and not place.file.path.is_relative_to(root.module.folder):
@@ -110,7 +115,7 @@ class Search:
         spread, others = Spread(self._before, after), {self._aim.row: None}
         for place in places:
             spread.from_edit(place.frame.module, place.frame.unit)
-        for effect in spread:
+        for effect in (one for one in spread if not is_ignored(self._situation, one)):
             row = row_at(self._situation, effect) if effect.is_sure else None
             if row not in others and not (row and shares and self._ends(row, after)):
                 self.obstacles.append((places[-1], effect))
@@ -124,6 +129,17 @@ class Search:
             return False
         aim = aim_of(self._situation, self._before, row)
         return bool(aim.left(self._before)) and not aim.left(after)
+
+
+def is_ignored(situation: Situation, effect: Effect) -> bool:
+    """Whether `ignore_changes` keeps it out of the plan, as it does while the object stays."""
+    resource = situation.plan.by_address.get(effect.address)
+    declared = (
+        resource and action_of(resource.change) in ("no-op", "update") and situation.context.declared(effect.address)
+    )
+    return bool(
+        declared and any(one.steps and starts_with(effect.steps, one.steps) for one in declared.declaration.ignores)
+    )
 
 
 def row_at(situation: Situation, effect: Effect) -> Change | None:

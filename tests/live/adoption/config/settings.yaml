@@ -1,0 +1,3 @@
+groups:
+  yaml:
+    days: 30 # a month

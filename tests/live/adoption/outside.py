@@ -1,0 +1,35 @@
+import json
+
+import boto3
+from other_owner import state
+
+logs, ec2, iam = map(boto3.client, ("logs", "ec2", "iam"))
+GROUPS = """literal absent own shared default tfvars_json lookup try coalesce conditional yaml json
+    typed-set typed-unset looped-b counted-1 api web-audit jobs"""
+
+
+def rule(port, cidr):
+    return {"IpProtocol": "tcp", "FromPort": port, "ToPort": port, "CidrIp": cidr}
+
+
+def act():
+    for name in GROUPS.split():
+        logs.put_retention_policy(logGroupName=name, retentionInDays=180)
+    logs.put_retention_policy(logGroupName="weeks", retentionInDays=14)
+    logs.tag_log_group(logGroupName="tagged", tags={"Size": "m5.large", "Team": "data"})
+    logs.untag_log_group(logGroupName="tagged", tags=["Old"])
+    logs.tag_log_group(logGroupName="common", tags={"Note": 'a "b" ${c} %{d} \\e'})
+    for name in ("typed-another", "jobs"):
+        logs.tag_log_group(logGroupName=name, tags={"Owner": "payments"})
+
+    groups = {one["name"]: one["id"] for one in state("aws_security_group")}
+    for name, port in (("added", 9187), ("widened", 443), ("dynamic", 8443)):
+        ec2.authorize_security_group_ingress(GroupId=groups[name], **rule(port, "10.9.0.0/24"))
+    ec2.revoke_security_group_ingress(GroupId=groups["removed"], **rule(80, "10.1.0.0/24"))
+
+    for policy in state("aws_iam_policy"):
+        document = json.loads(policy["policy"])
+        document["Statement"][0]["Action"].append("logs:GetLogEvents")
+        document["Statement"].append({"Effect": "Deny", "Action": "s3:*", "Resource": "arn:aws:s3:::${aws:username}"})
+        iam.create_policy_version(PolicyArn=policy["arn"], PolicyDocument=json.dumps(document), SetAsDefault=True)
+    boto3.client("ssm").put_parameter(Name="secret", Value="rotated-secret-c4a9", Type="SecureString", Overwrite=True)
