@@ -11,7 +11,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 LIVE = TFSIFT_SEED=$(SEED) $(BIN)/pytest -n $(LIVE_JOBS) --dist loadgroup
 
-.PHONY: help setup demo test lint live-tools test-live test-live-all test-mutations bench snapshots
+.PHONY: help setup demo test lint live-tools test-live test-live-all test-mutations test-adopt bench snapshots
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -41,6 +41,9 @@ test-live-all: live-tools ## The same with every case on both binaries, every se
 
 test-mutations: live-tools ## Hide real edits among live noise, one at a time; SEED=N gives other values
 	$(LIVE) -m live tests/live/test_mutations.py $(ARGS)
+
+test-adopt: live-tools ## Adopt each of many drifted values alone, and judge it by a real plan
+	$(LIVE) -m live tests/live/test_adopt.py $(ARGS)
 
 bench: $(READY) ## Run the benchmarks
 	$(BIN)/python -m bench $(ARGS)

@@ -63,6 +63,8 @@ EDITS = {
     "try": (source("try(local.v.k.n, 1)", local("{ k = {} }")), 1, 2, "k = {}", "k = { n = 2 }"),
     "coalesce": (source("coalesce(var.v, 1)", variable("default = null")), 1, 2, "= null", "= 2"),
     "conditional": (source("local.v ? 1 : 3", local("true")), 1, 2, "? 1", "? 2"),
+    "unless null": (source("var.v != null ? var.v : 1", variable("default = null")), 1, 2, "t = null", "t = 2"),
+    "splat": (source("local.v[*].n", local("[{ n = 1 }, { n = 3 }]")), [1, 3], [1, 4], "n = 3", "n = 4"),
     "element": (source("element(local.v, 3)", local("[5, 1]")), 1, 2, "[5, 1]", "[5, 2]"),
     "flatten": (source("flatten([[7], local.v])[2]", local("[5, 1]")), 1, 2, "[5, 1]", "[5, 2]"),
     "loop": (source("[for o in local.v : o.n if o.n < 5][0]", local("[{ n = 5 }, { n = 1 }]")), 1, 2, "n = 1", "n = 2"),
@@ -74,6 +76,13 @@ EDITS = {
     "format": (source('format("%s.large", local.v)', local('"t3"')), "t3.large", "m5.large", '"t3"', '"m5"'),
     "join": (source('join(",", local.v)', local('["p"]')), "p", "p,q", '["p"]', '["p", "q"]'),
     "split": (source('compact(split(",", local.v))', local('"p"')), ["p"], ["p", "q"], '"p"', '"p,q"'),
+    "object after object": (
+        source("[{\n    p = 1\n  }]"),
+        [{"p": 1}],
+        [{"p": 1}, {"p": 2}],
+        "  }]",
+        "    }, {\n    p = 2\n  }]",
+    ),
     "appended": (source('["p", local.v]', local('"q"')), ["p", "q"], ["p", "q", "r"], "local.v]", 'local.v, "r"]'),
     "inserted": (source('["p", local.v]', local('"q"')), ["p", "q"], ["p", "r", "q"], '"p", ', '"p", "r", '),
     "removed": (source('concat(["p"], local.v)', local('["q", "r"]')), ["p", "q", "r"], ["p", "r"], '"q", ', ""),
@@ -189,6 +198,30 @@ def test_a_block_of_several_instances_takes_only_a_value_that_all_have(tmp_path)
     assert [row.address for row in alike.offer(adopt(first)).silences] == [first, second]
 
 
+@pytest.mark.parametrize(
+    ("expression", "old", "new"),
+    [
+        ("coalesce(each.value, 1)", "null", "2"),
+        ("each.value != null ? each.value : 1", "null", "2"),
+        ("each.value ? 2 : 1", "false", "true"),
+        ("{ small = 1, large = 2 }[each.value]", '"small"', '"large"'),
+        ("lookup({ small = 1, large = 2 }, each.value)", '"small"', '"large"'),
+        ("merge({ n = 1 }, each.value).n", "{}", "{ n = 2 }"),
+    ],
+)
+def test_one_instance_gets_the_value_in_its_own_entry(tmp_path, expression, old, new):
+    def files(entry):
+        return {"main.tf": local(f"{{ j = {old}, k = {entry} }}") + block(f"for_each = local.v\n\n  x = {expression}")}
+
+    assert patched(review(tmp_path, plan(drifted(1, 2, f'{A}["k"]')), files(old)), adopt(f'{A}["k"]')) == files(new)
+
+
+def test_taking_out_the_last_rule_warns_that_the_provider_then_takes_any(tmp_path):
+    group, files = "aws_security_group.a", block("ingress {\n    from_port = 22\n  }", "aws_security_group.a")
+    reviewed = review(tmp_path, plan(drifted([{"from_port": 22}], [], group, "ingress")), files)
+    assert "may show in no plan" in reviewed.offer(adopt(group, "ingress")).warnings[0]
+
+
 def test_a_shared_module_gets_the_value_from_the_root(tmp_path):
     module = variable("default = 1") + block("x = var.v")
     files = {"main.tf": 'module "m" {\n  source = "./m"\n}\n', "m/main.tf": module}
@@ -213,6 +246,17 @@ def test_a_key_cannot_leave_a_shared_map(tmp_path):
     files = local('{ A = "1" }') + block("tags = local.v", "aws_vpc.a") + SHARED
     reviewed = review(tmp_path, plan(drifted({"A": "1"}, {}, "aws_vpc.a", "tags")), files)
     assert f"would also change {B} x" in reviewed.offer(adopt("aws_vpc.a", 'tags["A"]')).reason
+
+
+def test_a_reference_in_a_document_stays_one(tmp_path):
+    def reviewed(code, old, new):
+        entries = drifted(document(r=old), document(r=new)), resource(B, {"id": "b-1"})
+        return review(tmp_path, plan(*entries), source(f"jsonencode({{ r = {code} }})", block("", B)))
+
+    assert f"r = {B}.id }}" in patched(reviewed(f"[{B}.id]", ["b-1"], "b-1"), adopt())["main.tf"]
+    assert f"r = [{B}.id] }}" in patched(reviewed(f"{B}.id", "b-1", ["b-1"]), adopt())["main.tf"]
+    moved = reviewed(f'[{B}.id, "p", "q"]', ["b-1", "p", "q"], ["p", "q", "b-1"])
+    assert "stays a reference" in moved.offer(adopt()).reason
 
 
 def test_an_ignored_argument_is_no_obstacle(tmp_path):

@@ -72,7 +72,10 @@ def new_item(file: SourceFile, holder: Block | e.Object | e.List, text: str) -> 
         return [insert(file, last.end, ","), insert(file, file.line_start(close), line)]
     text = laid_out(text, indent_at(file, close))
     if last:
-        return [insert(file, comma.end(), f" {text},") if comma else insert(file, last.end, f", {text}")]
+        # `fmt` indents the `}, {` between two objects like their members.
+        is_hinge = "\n" in text and begins_line(file, last.end - 1) and last.start < file.line_start(last.end - 1)
+        hinge = [insert(file, last.end - 1, "  ")] * is_hinge
+        return [*hinge, insert(file, comma.end(), f" {text},") if comma else insert(file, last.end, f", {text}")]
     if "\n" in text and not file.data[opening + 1 : close].strip():
         brackets = f"[\n{text},\n]" if is_list else f"{{\n{text}\n}}"
         return [replaced(file, opening, close + 1, brackets)]

@@ -56,7 +56,7 @@ class Before(Evaluator):
 
     def keys(self, call: Call, module: ModulePath, header: tuple[str, ...]) -> list[InstanceKey]:
         declaration = call.module.declarations.get(header)
-        members = declaration and self.repetition(declaration, Scope(call, module))
+        members = self.repetition(declaration, Scope(call, module)) if declaration else None
         if members is None:
             return [None]
         if isinstance(members.data, list | dict) and members.rest is None:

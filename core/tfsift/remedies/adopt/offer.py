@@ -7,14 +7,15 @@ from tfsift.classify.change import Change
 from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.partial import Value, lifted
 from tfsift.errors import RefusedError
+from tfsift.plan.addresses import Address
 from tfsift.plan.hiding import Hider
 from tfsift.plan.model import live_values
-from tfsift.plan.paths import format_path, parse_path, starts_with, value_at
+from tfsift.plan.paths import Key, dotted, format_path, parse_path, starts_with, value_at
 from tfsift.plan.values import UNKNOWN, same
-from tfsift.providers.schemas import COMPUTED_ONLY, SENSITIVE
+from tfsift.providers.schemas import COMPUTED_ONLY, OPTIONAL_COMPUTED, SENSITIVE
 from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
 from tfsift.remedies.adopt.places import OVERRIDE, Place, is_reference
-from tfsift.remedies.adopt.search import Aim, Found, Search, aim_of, is_ignored, row_at
+from tfsift.remedies.adopt.search import Aim, Found, Search, aim_of, is_ignored, row_at, spelled_out
 from tfsift.remedies.adopt.wants import Document, Want, applied, stored_as
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
@@ -134,11 +135,12 @@ def _no_place(situation: Situation, aim: Aim, search: Search) -> RefusedError:
 
 def _followers(situation: Situation, before: Before, rows: list[Change]) -> Iterator[Effect]:
     """What refers to the adopted attributes, and so gets the live value too."""
-    attributes, aims = {}, [aim_of(situation, before, row) for row in rows]
+    attributes: dict[tuple[Address, str], Value] = {}
+    aims = [aim_of(situation, before, row) for row in rows]
     for row, address, _, _ in aims:
         assert row.resource
         name, live = str(row.steps[0]), value_at(live_values(row.resource), row.steps)
-        old: Value = attributes.get((address, name)) or before.attribute(address, name)
+        old = attributes.get((address, name)) or before.attribute(address, name)
         want = Want(row.steps[1:], "remove" if live is None and row.steps[1:] else "set", live)
         try:
             attributes[address, name] = lifted(applied(old.plain, want))
@@ -150,7 +152,9 @@ def _followers(situation: Situation, before: Before, rows: list[Change]) -> Iter
     return (effect for effect in spread if effect.is_sure and not is_ignored(situation, effect))
 
 
-def _caveats(situation: Situation, aim: Aim, found: Found) -> Iterator[str]:
+def _caveats(situation: Situation, before: Before, aim: Aim, found: Found) -> Iterator[str]:
+    if names := spelled_out(before, aim, aim.left(before)):
+        yield f"The new part has the value of {listed(names)} as plain text. You may want the reference there."
     if any(not place.file.path.is_relative_to(situation.configuration.folder) for place in found.places):
         yield "The file is outside this root module: others that use it get the value too."
     if any(place.rank == OVERRIDE and place.cuts_input for place in found.places):
@@ -164,7 +168,10 @@ def _caveats(situation: Situation, aim: Aim, found: Found) -> Iterator[str]:
         yield "The document gets the live content in its own layout. A provider that compares text still sees a change."
 
 
-def _warnings(rows: list[Change]) -> Iterator[str]:
+def _warnings(situation: Situation, aim: Aim, rows: list[Change]) -> Iterator[str]:
+    flags = situation.context.knowledge(aim.address.type).traits(dotted(aim.row.steps)).flags
+    if OPTIONAL_COMPUTED in flags and aim.goal in (None, []) and not isinstance(aim.row.steps[-1], Key):
+        yield f"With no {aim.row.path} in the source the provider takes any, so later changes may show in no plan."
     if rows[0].verdict is Verdict.REAL:
         yield "It takes back an edit that has not been applied."
     for row in (row for row in rows if row.guard and row.first_cause is not Cause.EQUIVALENT):
@@ -185,7 +192,8 @@ def adopt(situation: Situation, mark: Mark) -> Offer:
     if (found := search.run()) is None:
         raise _no_place(situation, aim, search)
     rows = [row, *found.others]
-    released, outputs = situation.released_by(rows), {}
+    released = situation.released_by(rows)
+    outputs: dict[str, None] = {}
     for effect in _followers(situation, before, rows):
         if effect.address.startswith("output."):
             outputs[effect.address] = None
@@ -196,8 +204,8 @@ def adopt(situation: Situation, mark: Mark) -> Offer:
         mark,
         f"the live value, at {listed(places)}",
         (*rows, *released),
-        tuple(_warnings(rows)),
-        (*_caveats(situation, aim, found), *(f"{output} follows the value." for output in outputs)),
+        tuple(_warnings(situation, aim, rows)),
+        (*_caveats(situation, before, aim, found), *(f"{output} follows the value." for output in outputs)),
         intents=tuple(intent for place in found.places for intent in place.intents),
         arrivals=tuple((output, "update") for output in outputs if output not in situation.by_address),
         released=released,

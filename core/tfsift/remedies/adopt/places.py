@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.interpreter import Scope, rounds_of
 from tfsift.configuration.modules import Module
@@ -13,10 +15,12 @@ from tfsift.hcl.locators import members
 from tfsift.hcl.native import parse_template
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import InstanceKey, ModuleStep
+from tfsift.plan.paths import value_at
 from tfsift.remedies.adopt import calls, texts, writing
 from tfsift.remedies.adopt.effects import Before
 from tfsift.remedies.adopt.units import Unit
 from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical, typed_like
+from tfsift.remedies.intents import ReplaceText
 
 ENTRY, OVERRIDE = 0, 1
 
@@ -79,11 +83,23 @@ class Expressions:
         """The places behind an expression, and then the expression itself."""
         if node is None:
             return
+        if not want.steps:
+            yield from self._relisted(node, frame, want.value)
         with suppress(LookupError, NotKnownError, InvalidError):
             yield from self._behind(node, frame, want)
         if overrides and not isinstance(node, e.Literal | e.Object | e.List | e.Group):
             with suppress(LookupError):
                 yield from self._override(node, frame, want)
+
+    def _relisted(self, node: e.Expression, frame: Frame, new: object) -> Iterator[Place]:
+        """APIs turn a list of one into that one, and back. The member keeps its expression."""
+        file, text = self.configuration.sources.holding(node), None
+        if isinstance(node, e.List) and len(node.items) == 1 and self.value(node, frame.scope).plain == [new]:
+            text = node.items[0].text
+        elif isinstance(new, list) and len(new) == 1 and [self.value(node, frame.scope).plain] == new:
+            text = f"[{node.text}]"
+        if file and text and not file.is_json:
+            yield from self.place((ReplaceText(file.path, node.start, node.end, text),), node, frame)
 
     def _behind(self, node: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
         match node:
@@ -100,9 +116,12 @@ class Expressions:
                         yield from self._overwrite(node, frame, value, ENTRY)
             case e.Traversal():
                 yield from self._traversal(node, frame, want)
+                for at, key in enumerate(node.steps):
+                    if not isinstance(key, str | e.Splat) and all(isinstance(one, str) for one in node.steps[at + 1 :]):
+                        table = self.value(replace(node, steps=node.steps[:at]), frame.scope)
+                        yield from self._other_keys(table, key, frame, want.under(*map(str, node.steps[at + 1 :])))
             case e.Conditional():
-                taken = {"true": node.if_true, "false": node.if_false}[str(self._text(node.condition, frame))]
-                yield from self.into(taken, frame, want)
+                yield from self._conditional(node, frame, want)
             case e.Operation():
                 operands = [self.value(one, frame.scope) for one in node.operands]
                 has_names = any(node.references())
@@ -113,6 +132,20 @@ class Expressions:
                 yield from self._call(node, frame, want)
             case e.For():
                 yield from self._loop(node, frame, want)
+
+    def _conditional(self, node: e.Conditional, frame: Frame, want: Want) -> Iterator[Place]:
+        is_true = {"true": True, "false": False}[str(self._text(node.condition, frame))]
+        taken, other = (node.if_true, node.if_false) if is_true else (node.if_false, node.if_true)
+        if isinstance(other, e.Traversal):  # as in `var.days != null ? var.days : 14`
+            yield from self.into(other, frame, want, overrides=False)
+        yield from self.into(taken, frame, want)
+        yield from self.into(node.condition, frame, Want((), "set", not is_true), overrides=False)
+
+    def _other_keys(self, table: Value, key: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
+        """Another entry of a table may have the value already."""
+        for name, entry in table.data.items() if isinstance(table.data, dict) and any(key.references()) else ():
+            if want.action == "set" and canonical(value_at(entry.plain, want.steps)) == canonical(want.value):
+                yield from self.into(key, frame, Want((), "set", name), overrides=False)
 
     def _text(self, node: e.Expression, frame: Frame) -> str | None:
         return as_text(self.value(node, frame.scope).data)
@@ -150,6 +183,9 @@ class Expressions:
 
     def _traversal(self, node: e.Traversal, frame: Frame, want: Want) -> Iterator[Place]:
         keys = [step if isinstance(step, str) else self.value(step, frame.scope).data for step in node.steps]
+        splat = next((at for at, step in enumerate(node.steps) if isinstance(step, e.Splat)), None)
+        if splat is not None and want.steps and not want.is_here:
+            keys[splat], want = want.steps[0], want.inner
         if not all(type(key) is int or isinstance(key, str) for key in keys):
             return
         root, scope = node.root, Scope(frame.scope.call, frame.scope.module)
@@ -226,6 +262,8 @@ class Expressions:
         else:
             for index, its in calls.through_call(node.name, arguments, result, want):
                 yield from self.into(node.arguments[index], frame, its, overrides=node.name == "jsonencode")
+            if node.name == "lookup":
+                yield from self._other_keys(arguments[0], node.arguments[1], frame, want)
 
     def _string(self, node: e.Literal | e.Template, frame: Frame, want: Want) -> Iterator[Place]:
         old, file = self.value(node, frame.scope), self.configuration.sources.holding(node)
@@ -255,12 +293,12 @@ class Expressions:
                     for its in [inner] if is_string else [inner.under(DOCUMENT), inner]:
                         yield from self.into(hole.expression, frame, its, overrides=False)
                 case _:
-                    yield from self._in_file(found, text.file, frame, text)  # type: ignore[arg-type]
+                    yield from self._in_file(found, text.file, frame, text)
 
     def _in_file(
         self, intents: writing.Intents, file: SourceFile, frame: Frame, text: texts.Text | None = None
     ) -> Iterator[Place]:
-        if ranges := [one for one in intents if isinstance(one, writing.ReplaceText)]:
+        if ranges := [one for one in intents if isinstance(one, ReplaceText)]:
             lost = [
                 hole
                 for one in ranges
@@ -269,10 +307,3 @@ class Expressions:
             ]
             cuts = any(one.names[0] == "var" for hole in lost for one in hole.expression.references())
             yield Place(intents, file, ranges[0].start, frame, OVERRIDE if lost else ENTRY, cuts)
-
-
-def index_in(raw: Value, member: Value) -> int | None:
-    """Where a set's member stands in the list that it was made from."""
-    found = (at for at, one in enumerate(raw.parts) if one.site in (member.site, None))
-    alike = [at for at, one in enumerate(raw.parts) if canonical(one.plain) == canonical(member.plain)]
-    return alike[0] if alike else next(found, None)

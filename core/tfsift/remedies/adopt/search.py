@@ -11,6 +11,7 @@ from tfsift.errors import RefusedError, SourceError
 from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.model import action_of
 from tfsift.plan.paths import Key, starts_with
+from tfsift.plan.values import leaves
 from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
 from tfsift.remedies.adopt.places import OVERRIDE, Place
 from tfsift.remedies.adopt.tracer import Tracer
@@ -38,6 +39,18 @@ def aim_of(situation: Situation, before: Before, row: Change) -> Aim:
     shape = situation.context.knowledge(address.type).shape or {}
     return Aim(
         row, address, source, goal_of(source.plain, difference.config, difference.live, difference.attribute, shape)
+    )
+
+
+def spelled_out(before: Before, aim: Aim, wanted: list[Want]) -> list[str]:
+    """The references in the source whose values a new member holds as plain text."""
+    texts = [str(leaf) for want in wanted if want.action == "insert" for leaf in leaves(want.value)]
+    origins = (one for one in aim.source.all_origins if one.is_block) if texts else ()
+    values = {f"{one.name}.{one.attribute}": before.objects.settled(one.name, one.attribute).data for one in origins}
+    return sorted(
+        name
+        for name, value in values.items()
+        if isinstance(value, str) and value and any(value in text for text in texts)
     )
 
 
@@ -70,6 +83,8 @@ class Search:
         return None
 
     def _meet(self, wanted: list[Want], distance: int, shares: bool) -> Found | None:
+        if any(want.action == "remove" for want in wanted) and spelled_out(self._before, self._aim, wanted):
+            return None  # a member that only moves would come back with an ID in place of its reference
         found = Found([], self._before, [])
         for want in wanted:
             for place in self._editable(want):

@@ -1,6 +1,6 @@
 """The ends of a want's way: the resource's block, where it begins, and the variables that it goes through."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,10 +14,10 @@ from tfsift.hcl.locators import Locator, locate, locator_of
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
-from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, Source, index_in
+from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, Source
 from tfsift.remedies.adopt.units import Unit
-from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied
-from tfsift.remedies.adopt.writing import are_blocks, block_code
+from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical
+from tfsift.remedies.adopt.writing import Intents, are_blocks, block_code
 
 
 class Tracer(Expressions):
@@ -25,7 +25,7 @@ class Tracer(Expressions):
         """The outermost first: by module, and then the ones where a value is set before those that override it."""
         declaration, name = declared.declaration, str(want.steps[0])
         frame = self.instance(Scope(declared.call, address.module), declaration, address.key, name)
-        found = {}
+        found: dict[Intents, Place] = {}
         for place in self._block(declaration.holder(name) or declaration.block, frame, want):
             found.setdefault(place.intents, place)
         return sorted(found.values(), key=lambda one: (len(one.frame.scope.module), one.rank))
@@ -46,7 +46,9 @@ class Tracer(Expressions):
         elif want.action != "remove":
             yield from self._edits(block, frame, lambda at: _new(at, inner), name)
 
-    def _edits(self, block: Block, frame: Frame, build: Any, *steps: str, rank: int = ENTRY) -> Iterator[Place]:
+    def _edits(
+        self, block: Block, frame: Frame, build: Callable[..., list[Edit]], *steps: str, rank: int = ENTRY
+    ) -> Iterator[Place]:
         if at := locate(block.file, block) if block.type else locator_of(block):
             with suppress(LookupError):
                 edits = tuple(build(at._replace(steps=(*at.steps, *steps))))
@@ -160,7 +162,7 @@ def _as_written(want: Want, typed: Value, raw: Value) -> Iterator[Want]:
     steps = list(want.steps)
     for depth, step in enumerate(want.steps):
         member = typed.get(step)
-        if member and typed.kind == SET and (index := index_in(raw, member)) is not None:
+        if member and typed.kind == SET and (index := _index_in(raw, member)) is not None:
             steps[depth] = index
         found = raw.get(steps[depth])
         if member and (found is None or found.data is None) and member.data and want.steps[depth + 1 :]:
@@ -174,3 +176,10 @@ def _as_written(want: Want, typed: Value, raw: Value) -> Iterator[Want]:
             break
         typed, raw = member, found
     yield want._replace(steps=tuple(steps))
+
+
+def _index_in(raw: Value, member: Value) -> int | None:
+    """Where a set's member stands in the list that it was made from."""
+    alike = (at for at, one in enumerate(raw.parts) if canonical(one.plain) == canonical(member.plain))
+    placed = (at for at, one in enumerate(raw.parts) if one.site is member.site)
+    return next(alike, next(placed, None))

@@ -97,14 +97,16 @@ def _members(source: Any, planned: Any, live: list[Any], attribute: str, shape: 
     # Nested attributes that are not set are null in a plan; blocks never are.
     goal.are_blocks = planned is not None and all(isinstance(one, dict) for one in live)
     partners = {new: old for old, new in _partners(olds, live, member_key)}
-    sample = next(((one, olds[at]) for at, one in enumerate(written) if isinstance(one, dict)), ({}, {}))
-    defaults = {key: one for key, one in sample[1].items() if key not in sample[0] and not one}
+    has_sample = written and isinstance(written[0], dict) and isinstance(olds[0], dict)
+    defaults = {key: one for key, one in olds[0].items() if key not in written[0] and not one} if has_sample else {}
     for index, member in enumerate(live):
         if (old := partners.get(index)) is not None and written:
             goal.append(goal_of(written[old], olds[old], member, attribute, shape))
         elif isinstance(member, dict):
-            blank = {key: [] for key, one in member.items() if isinstance(one, list)}
-            goal.append(goal_of({}, blank | defaults, member, attribute, shape))
+            blank: dict[str, Any] = {key: [] for key, one in member.items() if isinstance(one, list)}
+            # A list of objects, unlike blocks, must spell out every attribute.
+            usual = {key: member.get(key) for key in written[0] if is_empty(written[0][key])} if has_sample else {}
+            goal.append(usual | goal_of({}, blank | defaults, member, attribute, shape))
         else:
             goal.append(member)
     return goal
