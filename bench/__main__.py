@@ -5,12 +5,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import app, commands, history, planning, roots
+from bench import app, commands, growth, history, planning, roots
 from bench.measuring import SOURCES
 
 PARTS = {
     "check": commands.against_peers,
-    "growth": commands.growth,
+    "growth": growth.along_each_axis,
     "history": history.against_none,
     "keys": app.keys,
     "patch": commands.wide_patch,

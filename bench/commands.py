@@ -1,4 +1,4 @@
-"""`check` against its peers, its growth, and a wide patch against `terraform fmt`."""
+"""`check` against its peers, and a wide patch against `terraform fmt`."""
 
 import shutil
 import subprocess
@@ -38,16 +38,6 @@ def against_peers(scratch: Path) -> Iterator[Row]:
             work = f"`check`, {changed:.0%} of 10,000 changed, {10_000 // instances:,} blocks ({size:.0f} MB)"
             yield Row(work, ours.seconds, min(theirs).seconds, "s", target)
             shutil.rmtree(folder)
-
-
-def growth(scratch: Path) -> Iterator[Row]:
-    costs = []
-    for count in (10_000, 100_000):
-        size = write_plan(scratch / "growth", large_plan(count, 0.05, varied=True)).stat().st_size / 1e6
-        costs += best([CHECK], scratch / "growth", rounds=3)
-    small, large = costs
-    yield Row(f"`check`, ten times the resources ({size:.0f} MB)", large.seconds, small.seconds, "s", 12)
-    yield Row("the same, peak memory", large.megabytes, small.megabytes, "MB", 12)
 
 
 def wide_patch(scratch: Path) -> Iterator[Row]:

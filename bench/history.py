@@ -12,7 +12,7 @@ from bench.plans import git, large_plan, write_plan, write_source
 _COMMITS, _FILES, _ROOTS, _RESOURCES, _ROWS = 10_000, 2_000, 100, 500, 50
 
 
-def _commit(number: int, files: dict[str, bytes]) -> bytes:
+def commit(number: int, files: dict[str, bytes]) -> bytes:
     head = f"commit refs/heads/main\ncommitter bench <bench@example.com> {1_600_000_000 + number * 600} +0000\n"
     changes = (b"M 644 inline %s\ndata %d\n%s\n" % (name.encode(), len(data), data) for name, data in files.items())
     return f"{head}data 4\nWork\n".encode() + b"".join(changes)
@@ -34,13 +34,13 @@ def write_history(top: Path) -> Path:
     for row in rows[::2]:
         line = f'"{row["change"]["after"]["tags"]["Name"]}"\n    Team    = '.encode()
         files |= {name: files[name].replace(line + b'"platform"', line + b'"earlier"') for name in names[:per_root]}
-    commits = [_commit(0, files)]
+    commits = [commit(0, files)]
     for number in range(1, _COMMITS - 1):
         name = dice.choice(names)
         commits.append(
-            _commit(number, {name: files[name] + b"\nlocals {\n  n%d = %d\n}\n" % (names.index(name), number)})
+            commit(number, {name: files[name] + b"\nlocals {\n  n%d = %d\n}\n" % (names.index(name), number)})
         )
-    commits.append(_commit(_COMMITS, {name: today[name] for name in names[:per_root]}))
+    commits.append(commit(_COMMITS, {name: today[name] for name in names[:per_root]}))
     git(top, "init", "-q", "-b", "main")
     git(top, "fast-import", "--quiet", stdin=b"".join(commits))
     git(top, "reset", "-q", "--hard")
