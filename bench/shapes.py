@@ -82,7 +82,7 @@ def foreign_keys(size: int) -> Shape:
 def marks(size: int) -> Shape:
     shape = resources(size)
     shape.marks = [Mark(Remedy.IGNORE_HERE, one["address"], 'tags["BackupPlan"]') for one in shape.changes]
-    accepted = '[[accept]]\naddress = "aws_sns_topic.rNUMBER"\npath = "display_name"\ncause = "rewritten"\nreason = "Known"\n\n'
+    accepted = '[[accept]]\naddress = "aws_sns_topic.rNUMBER"\npath = "display_name"\ncause = "untouched"\nreason = "Known"\n\n'
     shape.files[".tfsift.toml"] = _lines(accepted, range(size))
     return shape
 
