@@ -82,7 +82,8 @@ def foreign_keys(size: int) -> Shape:
 def marks(size: int) -> Shape:
     shape = resources(size)
     shape.marks = [Mark(Remedy.IGNORE_HERE, one["address"], 'tags["BackupPlan"]') for one in shape.changes]
-    accepted = '[[accept]]\naddress = "aws_sns_topic.rNUMBER"\npath = "display_name"\ncause = "untouched"\nreason = "Known"\n\n'
+    accepted = '[[accept]]\naddress = "aws_sns_topic.rNUMBER"\npath = "display_name"\n'
+    accepted += 'cause = "untouched"\nreason = "Known"\n\n'
     shape.files[".tfsift.toml"] = _lines(accepted, range(size))
     return shape
 
@@ -115,7 +116,8 @@ def modules(size: int) -> Shape:
     """Calls of one local module, each of which calls a downloaded one."""
     variables = 'variable "name" {}\n\nvariable "team" {}\n\n'
     call = 'module "mNUMBER" {\n  source = "./service"\n  name   = "NUMBER"\n  team   = "EDITED"\n}\n\n'
-    inner = 'module "inner" {\n  source  = "acme/topic/aws"\n  version = "1.0.0"\n  name    = var.name\n  team    = var.team\n}\n'
+    inputs = "  name    = var.name\n  team    = var.team\n"
+    inner = f'module "inner" {{\n  source  = "acme/topic/aws"\n  version = "1.0.0"\n{inputs}}}\n'
     topic = variables + _topic("this", own="var.name", team="var.team")
     folder = ".terraform/modules/inner"
     manifest = [{"Key": f"m{number}.inner", "Dir": folder, "Version": "1.0.0"} for number in range(size)]

@@ -17,7 +17,7 @@ from tfsift.hcl.expressions import Expression
 from tfsift.plan.addresses import Address, block_address, parse_address
 from tfsift.plan.diff import Difference
 from tfsift.plan.model import Plan
-from tfsift.plan.paths import Steps
+from tfsift.plan.paths import Key, Steps
 from tfsift.plan.secrets import Secrets, secrets_of
 from tfsift.providers.catalog import ProviderIgnore, catalog_for
 from tfsift.providers.schemas import Schemas
@@ -25,6 +25,7 @@ from tfsift.providers.traits import TypeKnowledge
 
 _T = TypeVar("_T")
 _NULL = Value(None)
+_UNSET = Value(None, operation="unset")
 
 
 class Context:
@@ -92,6 +93,15 @@ class Context:
 
     def given(self, evaluator: Evaluator, address: Address, steps: Steps) -> Value | None:
         """What a block gives at a path. A map such as `tags_all` is the provider's defaults under the block's own."""
+        if not isinstance(steps[-1], Key):
+            return self._given(evaluator, address, steps)
+        # A map is worked out once for the rows of all its keys.
+        whole = evaluator.once((address, steps[:-1]), lambda: self._given(evaluator, address, steps[:-1]) or _UNSET)
+        if whole.operation == "blocks":  # with no schema, a block can look like a map
+            return self._given(evaluator, address, steps)
+        return None if whole is _UNSET else whole.at(steps[-1])
+
+    def _given(self, evaluator: Evaluator, address: Address, steps: Steps) -> Value | None:
         catalog, name = self.knowledge(address.type).catalog, str(steps[0])
         declared = evaluator.find(address) if name in catalog.defaults else None
         if declared is None:

@@ -4,22 +4,30 @@ from tfsift.classify.rules.cascade import upstream_of
 from tfsift.classify.rules.equivalent import spelling_of
 from tfsift.classify.subject import Subject, agrees
 from tfsift.plan.diff import SET, Difference
-from tfsift.plan.paths import starts_with
+from tfsift.plan.paths import Steps
 from tfsift.plan.values import UNKNOWN, is_blank, is_empty
 from tfsift.providers import schemas
 
 
-def follows_its_source(difference: Difference, sources: tuple[str, ...], others: list[Difference]) -> bool:
+def by_path(differences: list[Difference]) -> dict[Steps, Difference | None]:
+    """Each difference at its path, and None at the paths that only lead to one."""
+    found = dict.fromkeys(one.steps[:length] for one in differences for length in range(1, len(one.steps)))
+    return found | {one.steps: one for one in differences}
+
+
+def follows_its_source(
+    difference: Difference, sources: tuple[str, ...], others: dict[Steps, Difference | None]
+) -> bool:
     """Whether a map like `tags_all` differs only as the map that it is computed from does."""
     steps = difference.steps
     base, tail = (steps[:-2], steps[-1:]) if difference.key is not None else (steps[:-1], ())
     for name in sources:
         wanted = (*base, name, *tail)
-        for other in others:
-            if starts_with(other.steps, wanted):
-                return True
+        if wanted in others:
+            return True
+        for length in range(1, len(wanted)):
             # A map that only flips between null and empty accounts for no key.
-            if starts_with(wanted, other.steps) and (other.live or other.config or difference.config is UNKNOWN):
+            if (other := others.get(wanted[:length])) and (other.live or other.config or difference.config is UNKNOWN):
                 return True
     return False
 

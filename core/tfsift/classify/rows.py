@@ -8,7 +8,7 @@ from tfsift.classify import unknown_maps, whole_resources
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Finding
 from tfsift.classify.context import Context
-from tfsift.classify.folding import follows_its_source, is_derived, is_planned_by_provider
+from tfsift.classify.folding import by_path, follows_its_source, is_derived, is_planned_by_provider
 from tfsift.classify.roots import Cascades
 from tfsift.classify.rules import concealed, finding_for
 from tfsift.classify.subject import Subject
@@ -93,14 +93,14 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
     knowledge = context.knowledge(resource.type)
     diff = ResourceDiff(resource, context.plan.drift_of(resource), knowledge.shape)
     differences = diff.differences()
-    replaced = action == "replace"
+    paths, replaced = by_path(differences), action == "replace"
     kept: list[Subject] = []
     derived: list[Subject] = []
     folded_maps: list[Difference] = []
     unread: list[tuple[Subject, Finding]] = []
     for difference in differences:
         sources = knowledge.traits(difference.attribute).derived_from
-        follows = sources and follows_its_source(difference, sources, differences)
+        follows = sources and follows_its_source(difference, sources, paths)
         if sources and difference.config is UNKNOWN and (follows or replaced):
             folded_maps.append(difference)
         if not follows:
@@ -121,10 +121,12 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
     found = [pair for pair in _findings(kept) if not (replaced and _is_phantom(*pair))] + unread
     if derived and not replaced and all(finding.verdict is Verdict.NOISE for _, finding in found):
         # Noise does not account for a new value that the provider has worked out, such as a rendered manifest.
-        planned = [s for s in derived if s not in kept and is_planned_by_provider(s)]
+        shown = set(kept)
+        planned = [s for s in derived if s not in shown and is_planned_by_provider(s)]
         kept += planned
         found += _findings(planned)
-    folded = tuple(format_path(s.difference.steps) for s in derived if s not in kept) if derived else ()
+    shown = set(kept)
+    folded = tuple(format_path(s.difference.steps) for s in derived if s not in shown)
     rows = []
     for subject, finding in found:
         difference = subject.difference

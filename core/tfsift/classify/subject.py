@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Hashable
 from typing import Any
 
 from tfsift.classify.context import Context
@@ -15,6 +16,9 @@ from tfsift.plan.secrets import is_secret_name
 from tfsift.plan.values import UNKNOWN, has_unknown, member_key, same
 from tfsift.providers.traits import TypeKnowledge
 
+_Unknowns = frozenset[str] | None
+"""The attributes of a set's member that are not all known; None for a member that is no block and not all known."""
+
 
 def agrees(wanted: Any, actual: Any, unordered: bool = False) -> bool:
     """Whether a value is what was asked for, given padding with empty values and parts not known yet."""
@@ -25,12 +29,45 @@ def agrees(wanted: Any, actual: Any, unordered: bool = False) -> bool:
     if isinstance(wanted, list) and isinstance(actual, list) and len(wanted) == len(actual):
         if not unordered:
             return all(map(agrees, wanted, actual))
-        if Counter(map(member_key, wanted)) == Counter(map(member_key, actual)):
-            return True
-        return all(any(agrees(w, a) for a in actual) for w in wanted) and all(
-            any(agrees(w, a) for w in wanted) for a in actual
-        )
+        return Counter(map(member_key, wanted)) == Counter(map(member_key, actual)) or _members_agree(wanted, actual)
     return same(wanted, actual)
+
+
+def _members_agree(wanted: list[Any], actual: list[Any]) -> bool:
+    """Whether each member agrees with one of the other set. It compares only those whose known parts are alike."""
+    asked: dict[_Unknowns, dict[Hashable, list[Any]]] = {}
+    for one in wanted:
+        unknowns = _unknowns_in(one)
+        asked.setdefault(unknowns, {}).setdefault(_outline(one, unknowns), []).append(one)
+    found: dict[tuple[_Unknowns, Hashable], list[Any]] = {}
+    for other in actual:
+        keys = [(unknowns, _outline(other, unknowns)) for unknowns in asked]
+        if not any(agrees(one, other) for unknowns, key in keys for one in asked[unknowns].get(key, ())):
+            return False
+        for key in keys:
+            found.setdefault(key, []).append(other)
+    return all(
+        any(agrees(one, other) for other in found.get((unknowns, key), ()))
+        for unknowns, groups in asked.items()
+        for key, group in groups.items()
+        for one in group
+    )
+
+
+def _unknowns_in(member: Any) -> _Unknowns:
+    if isinstance(member, dict):
+        return frozenset(name for name, value in member.items() if has_unknown(value))
+    return None if has_unknown(member) else frozenset()
+
+
+def _outline(value: Any, unknowns: _Unknowns = frozenset()) -> Hashable:
+    """Equal for two values that agree."""
+    if unknowns is None or not value:
+        return None
+    if isinstance(value, dict):
+        parts = ((name, _outline(inner)) for name, inner in value.items() if name not in unknowns)
+        return frozenset(part for part in parts if part[1] is not None) or None
+    return tuple(map(_outline, value)) if isinstance(value, list) else value
 
 
 class Subject:

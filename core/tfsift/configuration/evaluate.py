@@ -108,7 +108,8 @@ class Evaluator(Interpreter):
             value = unknown("each", [members, index]) if key is None else members.at(key)
             return Value({"key": index.placed(value.site), "value": value}, kind=OBJECT)
 
-        return scope._replace(names={"each": each, "count": lambda: Value({"index": index}, kind=OBJECT)})
+        names = {"each": each, "count": lambda: Value({"index": index}, kind=OBJECT)}
+        return scope._replace(names=names, repeats=key is not None)
 
     def repetition(self, declaration: Declaration, scope: Scope) -> Value | None:
         """A list for `count` and a map for `for_each`, unless it is unknown; None for a block with neither."""
@@ -195,7 +196,7 @@ class Evaluator(Interpreter):
         self._note_in(scope.call, ("local", name), [holder] if holder else [])
         if holder is None:
             return unread(f"the missing local.{name}")
-        return self.value(holder.value(name), scope._replace(via=f"{scope.call.prefix}local.{name}"))
+        return self.value(holder.attributes[name].value, scope._replace(via=f"{scope.call.prefix}local.{name}"))
 
     def _variable(self, name: str, scope: Scope) -> Value:
         call = scope.call

@@ -1,7 +1,8 @@
 """Works out expressions as Terraform does, or answers that the value is unknown. It leaves names to a subclass."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from tfsift.configuration import conversion as c
 from tfsift.configuration import functions
@@ -21,6 +22,7 @@ from tfsift.configuration.partial import (
     unknown,
     unread,
 )
+from tfsift.configuration.repeats import free_names, may_be_costly, regrouped
 from tfsift.configuration.tree import Call
 from tfsift.hcl import expressions as e
 from tfsift.plan.addresses import ModulePath
@@ -41,9 +43,11 @@ class Scope(NamedTuple):
     names: Mapping[str, Callable[[], Value]] = {}
     """`each`, `count` and iterators, worked out only if used."""
     via: str = ""
+    repeats: bool = False
+    """Whether the same expressions are worked out for other values of `names` too."""
 
     def bind(self, name: str, value: Value) -> "Scope":
-        return self._replace(names={**self.names, name: lambda: value})
+        return self._replace(names={**self.names, name: lambda: value}, repeats=True)
 
 
 class Interpreter:
@@ -57,6 +61,31 @@ class Interpreter:
 
     def call(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         return functions.call(name, arguments, scope.via)
+
+    def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
+        """A subclass may keep the answer."""
+        return self.apart(compute)
+
+    @cached_property
+    def _doubted(self) -> set[tuple[Any, ...]]:
+        return set()
+
+    def _for_all_repeats(self, expression: e.Expression, scope: Scope) -> Value:
+        is_attempt = self._attempts > 0
+        key = (expression, scope.call, scope.module, scope.via, is_attempt)
+
+        def compute() -> Value:
+            self._attempts, doubts = is_attempt, self._doubts
+            try:
+                return self.strictly(expression, scope._replace(names={}, repeats=False))
+            finally:
+                if self._doubts > doubts:
+                    self._doubted.add(key)
+
+        try:
+            return self.once(key, compute)
+        finally:
+            self._doubts += key in self._doubted
 
     def apart(self, compute: Callable[[], Value]) -> Value:
         """For a local or the like, whose errors are not those of a `try` that refers to it."""
@@ -77,6 +106,10 @@ class Interpreter:
 
     def strictly(self, expression: e.Expression, scope: Scope) -> Value:
         """Raises InvalidError where Terraform would fail."""
+        if scope.repeats and may_be_costly(expression):
+            if free_names(expression).isdisjoint(scope.names):
+                return self._for_all_repeats(expression, scope)
+            expression = regrouped(expression) if isinstance(expression, e.Traversal) else expression
         match expression:
             case e.Literal():
                 return Value(expression.value, site=expression)

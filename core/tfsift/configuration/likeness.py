@@ -7,6 +7,7 @@ from typing import Any
 
 from tfsift.configuration.functions.volatile import fits
 from tfsift.configuration.partial import Value, as_text
+from tfsift.configuration.repeats import LARGE, kept_if_large
 from tfsift.plan.values import UNKNOWN, is_blank, is_empty
 
 Alike = Callable[[str, Any], bool]
@@ -17,20 +18,32 @@ def fingerprint(value: Value) -> Hashable:
     """Equal for two values if they are the same or, where they are unknown, made alike from the same."""
     if not isinstance(value.data, dict | list) and value.data is not UNKNOWN:
         return _scalar(value.data)
-    seen: dict[int, Hashable] = {}
+    return _fingerprint(value, {})
 
-    def of(one: Value) -> Hashable:
-        data = one.data
-        if not isinstance(data, dict | list) and data is not UNKNOWN:
-            return _scalar(data)
-        if id(one) not in seen:
-            made = (one.operation, *map(of, one.inputs)) if data is UNKNOWN or one.rest is not None else ()
-            keys = sorted(data) if isinstance(data, dict) else None
-            parts = [of(one.data[key]) for key in keys] if keys is not None else [of(part) for part in one.parts]
-            seen[id(one)] = blake2b(ascii((made, keys, parts)).encode(), digest_size=16).digest()
-        return seen[id(one)]
 
-    return of(value)
+def _fingerprint(value: Value, seen: dict[int, Hashable]) -> Hashable:
+    data = value.data
+    if not isinstance(data, dict | list) and data is not UNKNOWN:
+        return _scalar(data)
+    if id(value) not in seen:
+        found = None if data is UNKNOWN else _of_large(data) if len(data) > LARGE else _of_members(data, seen)
+        if data is UNKNOWN or value.rest is not None:
+            found = _digest(found, value.operation, [_fingerprint(one, seen) for one in value.inputs])
+        seen[id(value)] = found
+    return seen[id(value)]
+
+
+def _of_members(data: dict[str, Value] | list[Value], seen: dict[int, Hashable]) -> bytes:
+    if isinstance(data, list):
+        return _digest([_fingerprint(one, seen) for one in data])
+    return _digest(keys := sorted(data), [_fingerprint(data[key], seen) for key in keys])
+
+
+_of_large = kept_if_large(lambda data: _of_members(data, {}))
+
+
+def _digest(*parts: object) -> bytes:
+    return blake2b(ascii(parts).encode(), digest_size=16).digest()
 
 
 def _scalar(data: Any) -> Hashable:

@@ -26,9 +26,9 @@ def is_override(name: str) -> bool:
 
 def source_names(names: list[str], opentofu: bool) -> list[str]:
     """The files that the binary reads, overrides last. OpenTofu reads `x.tofu` in place of `x.tf`."""
-    chosen = []
+    chosen, present = [], set(names)
     for match in filter(None, map(_SOURCE_NAME.fullmatch, names)):
-        shadowed = opentofu and f"{match['stem']}.tofu{match['json'] or ''}" in names
+        shadowed = opentofu and f"{match['stem']}.tofu{match['json'] or ''}" in present
         if opentofu if match["dialect"] == "tofu" else not shadowed:
             chosen.append((is_override(match[0]), match[0]))
     return [name for _, name in sorted(chosen)]
@@ -86,7 +86,11 @@ class Module:
     def local(self, name: str) -> e.Expression | None:
         return self.locals[name].value(name) if name in self.locals else None
 
+    @cached_property
+    def _providers(self) -> list[Block]:
+        return list(self.blocks("provider"))
+
     def provider(self, name: str, alias: str | None) -> Declaration | None:
-        named = [block for block in self.blocks("provider") if block.labels == (name,)]
+        named = [block for block in self._providers if block.labels == (name,)]
         layers = [block for block in named if e.constant_text(block.value("alias")) == alias]
         return Declaration(layers) if layers else None

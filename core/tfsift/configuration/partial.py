@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from tfsift.configuration.repeats import kept_if_large
 from tfsift.hcl.expressions import Expression
 from tfsift.plan.values import UNKNOWN
 
@@ -61,7 +62,8 @@ class Value(NamedTuple):
     def all_origins(self) -> Origins:
         if not isinstance(self.data, dict | list):
             return self.origins
-        return NOWHERE.union(*(found for one in self.throughout() for found in (one.origins, one.rest) if found))
+        inner = _origins_inside(self.data)
+        return inner.union(self.origins, self.rest or ()) if self.origins or self.rest else inner
 
     @property
     def is_known(self) -> bool:
@@ -95,6 +97,11 @@ class Value(NamedTuple):
     def at(self, key: Any) -> "Value":
         """Null where the key is missing."""
         return self.get(key) or Value(None, self.origins, site=self.site, operation="absent", inputs=(self, Value(key)))
+
+
+@kept_if_large
+def _origins_inside(data: Any) -> Origins:
+    return NOWHERE.union(*(found for one in Value(data).throughout() for found in (one.origins, one.rest) if found))
 
 
 class InvalidError(Exception):

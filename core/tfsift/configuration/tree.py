@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -236,13 +237,22 @@ class Configuration:
     def _download(self, parent: Call, names: tuple[str, ...]) -> Download | None:
         """`init` fetches a copy for each call of the parent, but they have one `source`, so the first stands in."""
         own = self._downloads.get(".".join(names))
-        for key, other in self._downloads.items() if own and parent.parent else ():
-            if other is own:
-                break
-            *outer, name = key.split(".")
-            if name == names[-1] and (twin := self.call(tuple(outer))) and twin.module is parent.module:
-                return other
-        return own
+        if not (own and parent.parent):
+            return own
+        unseen, firsts = self._namesakes[names[-1]]
+        while parent.module not in firsts and unseen:
+            other = unseen.popleft()
+            if twin := self.call(tuple(other.key.split(".")[:-1])):
+                firsts.setdefault(twin.module, other)
+        return firsts.get(parent.module, own)
+
+    @cached_property
+    def _namesakes(self) -> dict[str, tuple[deque[Download], dict[Module, Download]]]:
+        """By a call's own name: the downloads not looked at yet, and the first for each calling module."""
+        found: dict[str, tuple[deque[Download], dict[Module, Download]]] = {}
+        for key, download in self._downloads.items():
+            found.setdefault(key.rpartition(".")[2], (deque(), {}))[0].append(download)
+        return found
 
     @cached_property
     def calls(self) -> list[Call]:
@@ -262,7 +272,14 @@ class Configuration:
 
     def sharing(self, declared: Declared) -> list[Declared]:
         """The same block in every call of its module."""
-        return [Declared(call, declared.declaration) for call in self.calls if call.module is declared.call.module]
+        return [Declared(call, declared.declaration) for call in self.calls_of.get(declared.call.module, ())]
+
+    @cached_property
+    def calls_of(self) -> dict[Module, list[Call]]:
+        found: dict[Module, list[Call]] = {}
+        for call in self.calls:
+            found.setdefault(call.module, []).append(call)
+        return found
 
     def provider_of(self, declared: Declared) -> Provider:
         chosen = declared.declaration.value("provider")

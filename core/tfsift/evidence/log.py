@@ -67,7 +67,9 @@ class Log:
         self._repository, self.paths = repository, paths
         self.revisions: list[Revision] = []
         self._index: dict[Key, list[int]] = defaultdict(list)
+        self._touches: dict[tuple[int, Key], list[Touch]] = defaultdict(list)
         self._is_whole = False
+        self._changed_under = cache(self._changed_headers_under)
         self._changed = cache(self._changed_headers)
         self._declared = cache(self._read_declared)
         self.covers = cache(lambda path: any(path.is_relative_to(own) for own in paths))
@@ -79,7 +81,7 @@ class Log:
             following = [found[bisect_right(found, position)] for found in lists if found[-1] > position]
             if following:
                 position = min(following)
-                if any(self._matters(touch, interests) for touch in self.revisions[position].touches):
+                if any(self._matters(position, key, interests) for key in interests.keys):
                     return position
             elif not self._read_more():
                 return None
@@ -89,18 +91,24 @@ class Log:
             raise HistoryError(f"tfsift looks back no further than {MOST_COMMITS:,} commits")
         more = [] if self._is_whole else self._repository.revisions(self.paths)
         for position, revision in enumerate(more, len(self.revisions)):
-            for key in {key for touch in revision.touches for key in keys_of(touch)}:
-                self._index[key].append(position)
+            for touch in revision.touches:
+                for key in keys_of(touch):
+                    if (position, key) not in self._touches:
+                        self._index[key].append(position)
+                    self._touches[position, key].append(touch)
         self.revisions += more
         self._is_whole = not more
         return bool(more)
 
-    def _matters(self, touch: Touch, interests: Interests) -> bool:
-        kinds = {key[0] for key in keys_of(touch) if key in interests.keys}
-        if not kinds or not kinds <= {_SOURCES, _OVERRIDES}:
-            return bool(kinds)
-        changed = self._changed(touch)
+    def _matters(self, position: int, key: Key, interests: Interests) -> bool:
+        if (position, key) not in self._touches:
+            return False
+        changed = self._changed_under(position, key) if key[0] in (_SOURCES, _OVERRIDES) else None
         return changed is None or not changed.isdisjoint(interests.headers)
+
+    def _changed_headers_under(self, position: int, key: Key) -> set[Header] | None:
+        changes = [self._changed(touch) for touch in self._touches[position, key]]
+        return None if None in changes else {header for changed in changes for header in changed or ()}
 
     def _changed_headers(self, touch: Touch) -> set[Header] | None:
         try:

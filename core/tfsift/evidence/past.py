@@ -60,7 +60,8 @@ class Past:
     def __init__(self, repository: Repository, today: Recollection) -> None:
         self._repository, self._today = repository, today
         self._configuration = today.configuration
-        self._at = lru_cache(maxsize=64)(self._recollect)
+        # Room for a whole walk, or each row would work every revision out again.
+        self._at = lru_cache(maxsize=2 * _MOST_REVISIONS + 64)(self._recollect)
         self.upgrade = cache(self._upgrade)
         self._uncommitted = cache(self._uncommitted_in)
 
@@ -155,12 +156,13 @@ class Past:
     def _uncommitted_in(self, path: Path) -> set[tuple[str, Path]]:
         """The keys of the changes that the working tree makes to a file, or to a folder's source."""
         disk, committed = self._configuration.files, self._files(self._repository.head().id)
-        names = {*disk.names(path), *committed.names(path)}
+        now, then = set(disk.names(path)), set(committed.names(path))
+        names, on_one_side = now | then, now ^ then
         touches = [Touch(one, None, None) for one in ([path / name for name in names] if names else [path])]
 
         def differs(touch: Touch) -> bool:
             if names and len(keys_of(touch)) == 2:  # of a file that is no source, only its being there counts here
-                return (touch.path.name in disk.names(path)) != (touch.path.name in committed.names(path))
+                return touch.path.name in on_one_side
             return disk.read(disk.real(touch.path)) != committed.read(committed.real(touch.path))
 
         changed = [touch._replace(is_link=disk.real(touch.path) != touch.path) for touch in touches if differs(touch)]

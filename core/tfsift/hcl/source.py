@@ -1,8 +1,8 @@
 """A source file as blocks and attributes. An expression is parsed only when something asks what is in it."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from pathlib import Path
 
 from tfsift.errors import SourceError
@@ -22,6 +22,7 @@ _HEADER = lazy(r'\s*([\w-]+(?:[ \t]*"_*"|[ \t]+[\w-]+)*)[ \t]*')
 _CUT_LINE = lazy(r"[=.][ \t\r]*\n|\n[ \t]*[\w-]+[ \t\r]*\n")
 _JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
 _DEEPEST_BLOCK = 100
+_LONG_BLOCK = 4096
 
 
 class Attribute:
@@ -73,7 +74,13 @@ class Block:
 
     def mentions(self, word: str) -> bool:
         """A quick test that spares a parse: false means that nothing in the block has this name."""
+        if self.end - self.brace > _LONG_BLOCK:  # which each of its many instances may ask about
+            return self._mentions(word)
         return self.file.data.find(word.encode(), self.brace, self.end) >= 0
+
+    @cached_property
+    def _mentions(self) -> Callable[[str], bool]:
+        return cache(lambda word: self.file.data.find(word.encode(), self.brace, self.end) >= 0)
 
     @property
     def line(self) -> int:

@@ -49,7 +49,8 @@ def _only(kind: type[_I], intents: list[Intent]) -> list[_I]:
 
 def _once_each(configuration: Configuration, intents: list[_S], part: Callable[[_S], str]) -> list[_S]:
     """In a fixed order, whichever calls of a block's module they came from."""
-    by_place = {(configuration.sharing(intent.declared)[0].address, part(intent)): intent for intent in intents}
+    firsts = (one.declared._replace(call=configuration.calls_of[one.declared.call.module][0]) for one in intents)
+    by_place = {(first.address, part(intent)): intent for first, intent in zip(firsts, intents, strict=True)}
     return [by_place[place] for place in sorted(by_place)]
 
 

@@ -47,7 +47,8 @@ def mask_of(raw: Raw) -> Any:
 def _innermost(replace_paths: list[list[Any] | str]) -> list[Steps]:
     """Providers may name both a block and the attribute in it that forces the replacement."""
     paths = [(path,) if isinstance(path, str) else tuple(path) for path in replace_paths]
-    return [path for path in paths if not any(other != path and starts_with(other, path) for other in paths)]
+    outer = {path[:length] for path in paths for length in range(len(path))}
+    return [path for path in paths if path not in outer]
 
 
 class ResourceDiff:
@@ -60,19 +61,26 @@ class ResourceDiff:
         self._config: dict[str, Raw] = decode_attributes(change.after) or {}
         self._state: dict[str, Raw] = (drift and decode_attributes(drift.change.before)) or self._live
         self._unknown = mask_of(change.after_unknown) or {}
+        self._values: dict[tuple[int, str], Any] = {}
         self.masks = (mask_of(change.before_sensitive), mask_of(change.after_sensitive))
         self.forcing = _innermost(change.replace_paths) if change.replace_paths else []
 
+    def _decoded(self, side: dict[str, Raw], name: str) -> Any:
+        """Kept, as each key of a map may ask."""
+        if (key := (id(side), name)) not in self._values:
+            value = decode_value(side.get(name, NULL))
+            is_planned = side is self._config
+            self._values[key] = with_unknowns(value, marked_at(self._unknown, (name,))) if is_planned else value
+        return self._values[key]
+
     def live(self, steps: Steps) -> Any:
-        return value_at(decode_value(self._live.get(str(steps[0]), NULL)), steps[1:])
+        return value_at(self._decoded(self._live, str(steps[0])), steps[1:])
 
     def state(self, steps: Steps) -> Any:
-        return value_at(decode_value(self._state.get(str(steps[0]), NULL)), steps[1:])
+        return value_at(self._decoded(self._state, str(steps[0])), steps[1:])
 
     def config(self, steps: Steps) -> Any:
-        name = str(steps[0])
-        value = with_unknowns(decode_value(self._config.get(name, NULL)), marked_at(self._unknown, (name,)))
-        return value_at(value, steps[1:])
+        return value_at(self._decoded(self._config, str(steps[0])), steps[1:])
 
     def differences(self) -> list[Difference]:
         live, config, unknown = self._live, self._config, self._unknown

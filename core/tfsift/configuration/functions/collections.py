@@ -22,6 +22,7 @@ from tfsift.configuration.partial import (
     origins_of,
     unknown,
 )
+from tfsift.configuration.repeats import kept_if_large
 from tfsift.plan.values import UNKNOWN
 
 
@@ -194,13 +195,30 @@ def _length(value: Value) -> Value:
     return Value(len(value.data), value.origins)
 
 
+@kept_if_large
+def _positions(members: list[Value]) -> dict[str, int] | None:
+    """Where each text first stands, in a list of nothing but texts."""
+    if not all(map(_is_text, members)):
+        return None
+    return {members[position].data: position for position in reversed(range(len(members)))}
+
+
+def _is_text(value: Value) -> bool:
+    return isinstance(value.data, str) and value.kind != LOOSE
+
+
 def _contains(value: Value, wanted: Value) -> bool:
     if wanted.data is None or not isinstance(value.data, list):
         raise NotKnownError
+    if _is_text(wanted) and (positions := _positions(value.data)):
+        return wanted.data in positions
     return any(equal(one, wanted) for one in value.data)
 
 
 def _index(value: Value, wanted: Value) -> int:
+    is_list = isinstance(value.data, list) and value.kind != SET
+    if is_list and _is_text(wanted) and wanted.data in (positions := _positions(value.data) or {}):
+        return positions[wanted.data]
     for position, one in enumerate(_ordered(value)):
         if one.data is None or wanted.data is None:
             raise NotKnownError

@@ -175,7 +175,7 @@ class Spread:
             yield from self._look(sides, unit)
 
     def _look(self, sides: tuple[tuple[Before, Scope], ...], unit: Unit) -> Iterator[Effect]:
-        (call, module, _, _), (kind, name) = sides[0][1], unit.header[:2]
+        (call, module, *_), (kind, name) = sides[0][1], unit.header[:2]
         if kind in ("local", "var"):
             if _differ(*(side.named(kind, [Value(name)], scope) for side, scope in sides)):
                 yield from _invalid(*sides[1], name) if kind == "var" else ()

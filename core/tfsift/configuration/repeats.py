@@ -1,0 +1,65 @@
+"""Keeps the work for one instance, or one round of a loop, from growing with the number of the others."""
+
+from collections.abc import Callable, Iterator, Sized
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from msgspec import structs
+
+from tfsift.hcl import expressions as e
+
+_T = TypeVar("_T")
+LARGE = 32
+
+
+class _Held:
+    """A collection as a key, by its identity. Holding it keeps another from taking its `id`."""
+
+    def __init__(self, data: Sized) -> None:
+        self.data = data
+
+    def __hash__(self) -> int:
+        return id(self.data)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Held) and other.data is self.data
+
+
+def kept_if_large(compute: Callable[[Any], _T]) -> Callable[[Sized], _T]:
+    """For a function of a Value's list or dictionary, which never changes."""
+    kept = lru_cache(maxsize=1024)(lambda held: compute(held.data))
+    return lambda data: kept(_Held(data)) if len(data) > LARGE else compute(data)
+
+
+def _parts(fields: tuple[Any, ...]) -> Iterator[e.Expression]:
+    for field in fields:
+        if isinstance(field, tuple):
+            yield from _parts(field)
+        elif isinstance(field, e.Expression):
+            yield field
+
+
+@lru_cache(maxsize=4096)
+def free_names(expression: e.Expression) -> frozenset[str]:
+    """The names that its references start with, but for those of its own loops."""
+    names = frozenset[str]().union(*map(free_names, _parts(structs.astuple(expression))))
+    if isinstance(expression, e.For):
+        return names.difference(expression.names) | free_names(expression.collection)
+    return names | {expression.root} if isinstance(expression, e.Traversal) and type(expression.root) is str else names
+
+
+def may_be_costly(expression: e.Expression) -> bool:
+    if isinstance(expression, e.Traversal):
+        return any(isinstance(step, e.Splat) for step in expression.steps)
+    return isinstance(expression, e.Call | e.For | e.Conditional | e.List | e.Object | e.Repeated)
+
+
+@lru_cache(maxsize=4096)
+def regrouped(traversal: e.Traversal) -> e.Traversal:
+    """`a.*.b[i]` as `(a.*.b)[i]`, whose first part is the same for every `i`."""
+    steps = traversal.steps
+    at, splat = next(((n, one) for n, one in enumerate(steps) if isinstance(one, e.Splat)), (0, None))
+    end = next((n for n in range(at + 1, len(steps)) if not isinstance(steps[n], str)), None)
+    if splat is None or splat.is_full or end is None or isinstance(steps[end], e.Literal | e.Splat):
+        return traversal
+    return structs.replace(traversal, root=structs.replace(traversal, steps=steps[:end]), steps=steps[end:])
