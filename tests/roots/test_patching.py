@@ -166,3 +166,28 @@ def test_audit_mends_a_shared_file_only_if_every_root_asks_for_it(tfsift, tmp_pa
     assert {one["fixable"] for one in json.loads(alone.out)["findings"]} == {False}
     tfsift("audit", *words, "--write")
     assert "[cidr_block]" in texts(top)[MODULE]
+
+
+UNIT = 'include {\n  path = find_in_parent_folders("root.hcl")\n}\nterraform {\n  source = "../../modules/app"\n}\n'
+GENERATE = f"""\
+generate "provider" {{
+  path      = "provider.tf"
+  if_exists = "overwrite"
+  contents  = <<EOF
+{PROVIDER}EOF
+}}
+"""
+
+
+def test_units_meet_in_the_block_that_generates_their_provider(tmp_path):
+    files = {"root.hcl": GENERATE, MODULE: VPC, **{f"live/{name}/terragrunt.hcl": UNIT for name in "abc"}}
+    keys = {"a": [foreign_tag("aws_vpc.a")], "b": [foreign_tag("aws_vpc.a", "Owner")], "c": []}
+    write_files(tmp_path / "repo", files)
+    write_files(tmp_path / "plans", {f"live/{name}/tfplan.json": json.dumps(plan(*keys[name])) for name in keys})
+    session = Session(WholeEstate(tmp_path / "repo", plans=tmp_path / "plans"))
+    session.take(session.read())
+    session.propose([], suggested=True)
+    patch = session.draft().patch
+    assert [file.name for file in patch.files] == [".tfsift.toml", "root.hcl"]
+    assert [patch.files[1].new.count(word) for word in (b"ignore_tags", b'"Backup"', b'"Owner"')] == [1, 1, 1]
+    assert list(patch.parts) == ["live/a", "live/b", "live/c"]

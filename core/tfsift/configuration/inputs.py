@@ -7,22 +7,19 @@ from functools import cached_property
 from pathlib import Path
 
 from tfsift.configuration.modules import is_source_name
+from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.hcl.locators import is_variable_file
 
-UNIT = "terragrunt.hcl"
 _UPWARDS = re.compile(rb'(?<![\w.])(\.\.(?:/[^"$*{\s]*|(?=")))(.?)')
-_AFTER_A_FUNCTION = re.compile(rb'(?:\)\}/|find_in_parent_folders\(\s*")([^"$*{\s]+)(.?)')
-_DEPENDENCY = re.compile(rb"\bconfig_path\s*=.*|\bpaths\s*=\s*\[[^\]]*\]")
-"""Another unit's source counts only once it is applied."""
 _PROSE = ("README.md", "CHANGELOG.md")
 _LOADED_UNASKED = ("terraform.tfvars", "terraform.tfvars.json", ".auto.tfvars", ".auto.tfvars.json")
 
 
-def _named(pattern: re.Pattern[bytes], data: bytes) -> Iterator[str]:
+def _named(data: bytes) -> Iterator[str]:
     """The paths in a file, each as far as it is spelled out."""
-    for path, after in pattern.findall(data):
+    for path, after in _UPWARDS.findall(data):
         yield os.fsdecode(path if after == b'"' else path.rpartition(b"/")[0])
 
 
@@ -30,16 +27,17 @@ class Inputs:
     def __init__(self, configuration: Configuration) -> None:
         self._configuration, self._files = configuration, configuration.files
         self._folders, self._sources = {configuration.folder}, set(configuration.run.variable_files)
-        self._is_unknown = False
+        self._is_unknown, self._wrapper = False, set[Path]()
         try:
             for module in {call.module for call in configuration.calls if not call.downloads}:
-                self._folders.add(module.folder)
+                self._folders.update(module.folders)
                 self._sources.update(source.path for source in module.sources)
+            self._wrapper = configuration.wrapper_files
         except TfsiftError:  # a broken file hides the module calls
             self._is_unknown = True
 
     def __contains__(self, path: Path) -> bool:
-        if path in self._sources or self._is_unknown or not self._by_terragrunt.isdisjoint((path, *path.parents)):
+        if path in self._sources or self._is_unknown or not self._wrapper.isdisjoint((path, path.parent)):
             return True
         if is_source_name(path.name):
             return path.parent in self._folders
@@ -49,7 +47,7 @@ class Inputs:
             return False
         if is_variable_file(path) and self._configuration.run.variable_files:
             return path.parent == self._configuration.folder and path.name.endswith(_LOADED_UNASKED)
-        if path.name == UNIT:
+        if path.name == UNIT_FILE:
             return False
         return not (self._folders.isdisjoint(path.parents) and self._named_outside.isdisjoint((path, *path.parents)))
 
@@ -59,25 +57,6 @@ class Inputs:
         files, root = self._files, self._configuration.folder
         found = {files.real(folder / name) for folder in self._folders for name in files.names(folder)}
         for source in self._sources | {path for path in found if is_variable_file(path)}:
-            for name in _named(_UPWARDS, files.read(source) or b""):
+            for name in _named(files.read(source) or b""):
                 found.update(files.real(start / name) for start in (source.parent, root))
         return found
-
-    @cached_property
-    def _by_terragrunt(self) -> set[Path]:
-        """A unit's own file, those that it includes or reads, and the module that they name."""
-        files, top = self._files, self._configuration.repository
-        folders = [one for one in [self._configuration.folder] if UNIT in files.names(one)]
-        above = [one for unit in folders for one in (unit, *unit.parents) if one.is_relative_to(top)]
-        queue = [unit / UNIT for unit in folders]
-        queue += [one / UNIT for one in above[1:] if UNIT in files.names(one)]
-        found = set(queue)
-        for file in queue:
-            data = _DEPENDENCY.sub(b"", files.read(file) or b"")
-            named = [start / name for name in _named(_UPWARDS, data) for start in (file.parent, *folders)]
-            named += [start / name for name in _named(_AFTER_A_FUNCTION, data) if name for start in above]
-            for path in {files.real(one) for one in named} - found:
-                found.add(path)
-                if path.suffix == ".hcl" and path.name in files.names(path.parent):
-                    queue.append(path)
-        return found.difference(above)

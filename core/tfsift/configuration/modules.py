@@ -46,6 +46,10 @@ class Module:
         """Where a new file becomes a part of it."""
         return (self.folder,)
 
+    def kept_in(self, file: Path) -> Path:
+        """The file that changes when one of its sources is edited."""
+        return file
+
     def over(self, files: Files, folder: Path) -> "Module":
         return Module(folder, files, self._opentofu)
 

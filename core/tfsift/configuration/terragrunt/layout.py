@@ -73,6 +73,10 @@ class UnitModule(Module):
     def folders(self) -> tuple[Path, ...]:
         return self.folder, self._unit.folder
 
+    def kept_in(self, file: Path) -> Path:
+        generated = self._unit.generated.get(file)
+        return generated.template.path if generated else file
+
     def over(self, files: Files, folder: Path) -> Module:
         return UnitModule(self._unit, files)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tfsift.configuration.tree import Call, Configuration, Declared, Provider
 from tfsift.hcl.setters import Edit
-from tfsift.remedies.intents import AppendBlocks, HideKey, Intent, Record, ReplaceText, Restructure, Vendor
+from tfsift.remedies.intents import AppendBlocks, Extend, HideKey, Intent, Record, ReplaceText, Restructure, Vendor
 
 _Site = Declared | Call | Provider
 
@@ -17,14 +17,17 @@ def _calling(call: Call) -> Declared:
     return Declared(call.parent, call.declaration)
 
 
-def _identity(site: _Site) -> tuple[Any, ...]:
+def _identity(site: _Site, intent: Intent | None = None) -> tuple[Any, ...]:
     """Starts with the file that an edit of it changes. For a downloaded module, that is the one with its call."""
     call = site if isinstance(site, Call) else site.call
     block = None if isinstance(site, Call) or not site.declaration else site.declaration.block
     own = site[1:] if isinstance(site, Provider) else (block.type, *block.labels) if block else ()
     if call.downloads:
         return *_identity(_calling(call.downloads[0])), call.names[len(call.downloads[0].names) :], own
-    return block.file.path if block else call.module.folder / "main.tf", own
+    if block:
+        return call.module.kept_in(block.file.path), own
+    is_for_all = isinstance(intent, AppendBlocks) and intent.stems[0] == "locals"  # else a unit keeps it for itself
+    return call.module.folders[0 if is_for_all else -1] / "main.tf", own
 
 
 def _site(intent: Intent) -> _Site | None:
@@ -34,13 +37,12 @@ def _site(intent: Intent) -> _Site | None:
 
 def file_of(intent: Intent) -> Path | None:
     """The file that decides which roots an intent reaches. A record reaches no plan."""
-    if site := _site(intent):
-        file: Path = _identity(site)[0]
-        return file
-    if isinstance(intent, Edit | ReplaceText):
+    if isinstance(intent, Record):
+        return None
+    if isinstance(intent, Edit | ReplaceText | Extend):
         return intent.at.path if isinstance(intent, Edit) else intent.path
-    assert isinstance(intent, Record), intent
-    return None
+    file: Path = _identity(intent[0], intent)[0]
+    return file
 
 
 def signature(intent: Intent) -> tuple[Any, ...]:
@@ -49,8 +51,8 @@ def signature(intent: Intent) -> tuple[Any, ...]:
     if site is None:
         return type(intent), intent
     if isinstance(intent, Restructure | AppendBlocks):
-        return type(intent), _identity(site), *intent[1:3]
-    return type(intent), _identity(site), *intent[1:]
+        return type(intent), _identity(site, intent), *intent[1:3]
+    return type(intent), _identity(site, intent), *intent[1:]
 
 
 class Twins:
@@ -77,7 +79,7 @@ class Twins:
         sites: list[Any] = self.of(site) if isinstance(site, Declared) else calls
         if isinstance(intent, HideKey):
             sites = [intent.provider._replace(call=call) for call in calls]
-        twin = next((one for one in sites if _identity(one) == _identity(site)), None)
+        twin = next((one for one in sites if _identity(one, intent) == _identity(site, intent)), None)
         if twin is None:
             return None
         if isinstance(intent, Restructure):

@@ -9,10 +9,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from tfsift.configuration.inputs import UNIT
 from tfsift.configuration.modules import Module, is_source_name
 from tfsift.configuration.settings import FILE_NAME, ListedRoot, settings_in
 from tfsift.configuration.sources import Parsed
+from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.hcl import expressions as e
@@ -37,7 +37,7 @@ class Found(NamedTuple):
 
     @property
     def is_unit(self) -> bool:
-        return (self.folder / UNIT).is_file()
+        return (self.folder / UNIT_FILE).is_file()
 
 
 class Survey(NamedTuple):
@@ -108,12 +108,12 @@ class _Search:
         data, folder = self._disk.read(file) or b"", file.parent
         for source in map(os.fsdecode, _SOURCE.findall(data)):
             for module in {self._disk.real(start / source) for start in (folder, self._top)}:
-                if not (module / UNIT).exists():
+                if not (module / UNIT_FILE).exists():
                     self._called(module, folder)
-        if file.name == UNIT:
+        if file.name == UNIT_FILE:
             self._deployed.add(folder)
             self.candidates += [folder] * (self.candidates[-1:] != [folder])
-            parent = next((one for one in folder.parents if (one / UNIT).exists()), None)
+            parent = next((one for one in folder.parents if (one / UNIT_FILE).exists()), None)
             if parent and _INCLUDES_PARENT.search(data):
                 self.why_not.setdefault(parent, f"included by {_relative(folder, self._folder)}")
 
@@ -128,7 +128,7 @@ def _listed(entry: ListedRoot, top: Path) -> list[Path]:
     path = os.path.normpath(entry.path)
     inside = not (path.startswith("..") or Path(path).is_absolute())
     matches = [] if not inside else [top] if path == "." else sorted(top.glob(path))
-    folders = [one for one in matches if any(is_source_name(name) or name == UNIT for name in Disk().names(one))]
+    folders = [one for one in matches if any(is_source_name(name) or name == UNIT_FILE for name in Disk().names(one))]
     if not folders:
         raise TfsiftError(
             f"{FILE_NAME} lists the root {entry.path}, and the repository has no source there.",
