@@ -1,9 +1,10 @@
 from pathlib import Path
 
 from tests.app.driving import app_for, driven, using
-from tests.app.fake_terraform import FakeTerraform, wait_for
+from tests.app.fake_terraform import FakeTerraform, is_alive, wait_for
 from tests.builders import foreign_tag, plan, write_files
 from tests.roots.repositories import MODULE, VPC, calling, repository, texts
+from tfsift import TfsiftError
 from tfsift.session import Arrival, Session, WholeEstate
 
 TAGGED = plan(foreign_tag("module.app.aws_vpc.a"))
@@ -24,6 +25,21 @@ async def test_one_mark_decides_the_group_of_all_roots_and_comes_back(tmp_path):
     assert session.current.still_planned() == []
     session.write(session.draft())
     assert all("Backup" in texts(top)[f"envs/{name}/main.tf"] for name in "ab")
+
+
+def test_stopping_ends_the_plans_starts_no_more_and_lets_a_new_round_run(tmp_path):
+    top, _ = repository(tmp_path, dict.fromkeys("abc"))
+    fake, events = FakeTerraform(tmp_path, plan()), []
+    session = Session(WholeEstate(top, str(fake.path), jobs=2))
+    session.listen(events.append)
+    fake.hold()
+    session.plan_again()
+    wait_for(lambda: len(fake.runs) == 2)
+    session.cancel()
+    wait_for(lambda: any(isinstance(event, TfsiftError) for event in events))
+    assert [is_alive(pid) for pid, _ in fake.runs] == [False, False]
+    fake.release()
+    assert [root.failure for root in session.read().roots] == [None] * 3
 
 
 def test_watch_plans_only_the_roots_that_a_save_reaches(tmp_path):

@@ -43,14 +43,13 @@ class Planner:
         self._watchers: list[Watcher] = []
         self._steps: dict[str, str] = {}
         self._threads: list[threading.Thread] = []
-        self._resuming, self._is_closed = threading.Lock(), False
 
     def reviews(self, plan: str | Path | None, progress: Progress, wait_for_schemas: bool) -> Iterator[Root]:
         """Each as it is ready."""
         estate = self._estate
 
         def review(name: str, progress: Progress) -> Review:
-            own = plan_in(estate.plans, name) if estate.plans else plan
+            own = plan_in(estate.plans, name) if plan and estate.plans else plan
             return self._compared(name, estate[name].review(own, progress, wait_for_schemas), progress)
 
         return (root_of(*pair) for pair in estate.each(list(estate.projects), review, progress))
@@ -102,7 +101,9 @@ class Planner:
         elif not self._estate.is_whole or not isinstance(event, Planning | TfsiftError):
             self.tell(event)
         elif isinstance(event, TfsiftError):
-            self.tell(Arrival([root_of(name, event)]))
+            from tfsift.workspace.binary import CancelledError
+
+            self.tell(event if isinstance(event, CancelledError) else Arrival([root_of(name, event)]))
         if not isinstance(event, Planning):
             self._steps.pop(name, None)
         elif self._estate.is_whole:
@@ -112,23 +113,19 @@ class Planner:
 
     def read_schemas(self) -> None:
         def work() -> None:
-            # Roots with one lock file find what the first has fetched, and only need it loaded.
             if sum(project.fetch_schemas() for project in self._estate.projects.values()):
                 self.tell(SchemasRead())
 
         self._start(work)
 
     def cancel(self) -> None:
-        with self._resuming:
-            self._estate.cancel()
-            self._steps.clear()
-            if not self._is_closed:
-                self._estate.resume()
+        self._steps.clear()
+        self._estate.cancel()
 
     def close(self) -> None:
         from tfsift.workspace.roots.running import all_at_once
 
-        self._is_closed = True
+        self._estate.is_closing = True
         all_at_once(watcher.stop for watcher in self._watchers)
         self.cancel()
         for thread in self._threads:

@@ -57,7 +57,8 @@ class Reviews:
     def spread(self) -> "Spread":
         from tfsift.review.across.spreading import Spread
 
-        return Spread(self.by_root, self._estate.others)
+        absent = sorted({*self._estate.projects, *self._estate.skipped} - self.by_root.keys())
+        return Spread(self.by_root, self._estate.others, absent)
 
     @cached_property
     def neighbours(self) -> "Neighbours":

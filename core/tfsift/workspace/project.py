@@ -174,7 +174,7 @@ class Project:
         if not (self._is_unit or self.configuration().has_source):
             raise TfsiftError(
                 f"{self.root} has no .tf files to plan.",
-                "Pass a plan, name a root module with -C, or try `tfsift demo`.",
+                "Pass a plan, name a root module with -C, take all below with --all, or try `tfsift demo`.",
             )
         return self._binary(cancellation)
 
@@ -196,6 +196,9 @@ class Project:
     def fetch_schemas(self) -> bool:
         """Asks the binary for the providers' schemas, which takes seconds. True if a `reload` would now know more."""
         cache = SchemaCache(self.root)
+        if self._schemas is None and (fetched := cache.load()):  # for another root with the same lock file
+            self._schemas = fetched
+            return True
         if self._schemas is None and cache.differs_from_bundled() and (self._data_dir / "providers").is_dir():
             # On failure the bundled tables serve, and the review says where they do not.
             with contextlib.suppress(TfsiftError, ValueError):

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
     from tfsift.workspace.binary import Binary
 
 _LOCKED = re.compile(r'provider "([^"]+)" \{\s*version\s*=\s*"([^"]+)"')
+
+
+@lru_cache(maxsize=8)
+def _decoded(path: Path, _version: int) -> Schemas:
+    """Roots with the same providers share one copy."""
+    return Schemas(msgspec.json.decode(path.read_bytes(), type=Table).types)
 
 
 class SchemaCache:
@@ -33,7 +40,7 @@ class SchemaCache:
 
     def load(self) -> Schemas | None:
         try:
-            return Schemas(msgspec.json.decode(self._path().read_bytes(), type=Table).types) if self._locked else None
+            return _decoded(self._path(), self._path().stat().st_mtime_ns) if self._locked else None
         except (OSError, msgspec.DecodeError):
             return None
 

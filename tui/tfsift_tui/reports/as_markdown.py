@@ -151,6 +151,6 @@ def markdown_report(overview: Overview, gate: Gate, outcome: Outcome) -> str:
     ending += f"\n{_prose(_short(str(outcome)))}\n"
     body = _Body(LONGEST_REPORT - _ROOM_FOR_TITLES - _size("".join([title, *head, ending])))
     parts = [body.section(section) for section in overview.sections]
-    if len(overview.roots) == len(overview.reviewed) == 1:
+    if overview.reviewed and [root.name for root in overview.roots] == ["."]:
         parts.append(_suggested_patch(overview.reviewed[0][1], body.room))
     return "".join([title, body.confession(), *head, *parts, ending])

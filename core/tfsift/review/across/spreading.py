@@ -56,6 +56,10 @@ def _gathered(parts: Iterable[Offer], texts: Callable[[Offer], Iterable[str]], e
     return tuple(text if len(some) == everywhere else f"{listed(list(some))}: {text}" for text, some in roots.items())
 
 
+def _rules(offer: Offer) -> list[Rule]:
+    return [one.entry for one in offer.intents if isinstance(one, Record) and isinstance(one.entry, Rule)]
+
+
 def _unmarked(part: Offer) -> Offer:
     """Nobody marked this root's rows, so a proof must miss any real change that goes."""
     kept = tuple(row for row in part.silences if row.verdict is not Verdict.REAL or row in part.carried)
@@ -63,10 +67,12 @@ def _unmarked(part: Offer) -> Offer:
 
 
 class Spread:
-    """`others` gives the source of the roots that have no review."""
+    """`others` gives the source of the roots that have no review. A rule is meant for the `absent` among them too."""
 
-    def __init__(self, reviews: Mapping[str, Review], others: Callable[[], Mapping[str, Configuration]]) -> None:
-        self.reviews = reviews
+    def __init__(
+        self, reviews: Mapping[str, Review], others: Callable[[], Mapping[str, Configuration]], absent: Sequence[str]
+    ) -> None:
+        self.reviews, self._absent = reviews, absent
         self.users = Users(lambda: {**others(), **{name: one._context.configuration for name, one in reviews.items()}})
         self.followers = {name: Follower(name, review) for name, review in reviews.items()}
         self._offers: dict[Mark, JointOffer | Refusal] = {}
@@ -95,7 +101,7 @@ class Spread:
 
     def _counterparts(self, lead: Offer, review: Review) -> list[Offer]:
         marked = next(iter(review.rows_of(lead.mark) or lead.silences), None)
-        rules = [one.entry for one in lead.intents if isinstance(one, Record) and isinstance(one.entry, Rule)]
+        rules = _rules(lead)
         others = {name: follower for name, follower in self.followers.items() if name != lead.mark.root}
         if rules and marked:
             return [offer for follower in others.values() for offer in follower.under_rules(lead, marked, rules)]
@@ -135,13 +141,14 @@ class Spread:
         warnings = _gathered(parts, lambda part: part.warnings, count)
         if unseen:
             warnings += (f"It also reaches {listed(unseen)}, with no plan here to show what it does there.",)
+        left_out = [f"{listed(self._absent)}: no plan here, so only the rule is recorded"] if self._absent else []
         return JointOffer(
             lead.mark,
             lead.summary + (f", and {counted(count - 1, 'more root')} ({listed(roots[1:])})" if roots[1:] else ""),
             tuple(dict.fromkeys(row for part in parts for row in part.silences)) if parts[1:] else lead.silences,
             warnings,
             _gathered(parts, lambda part: part.caveats, count),
-            _gathered(parts, lambda part: part.unreached, count),
+            (*_gathered(parts, lambda part: part.unreached, count), *(left_out if _rules(lead) else ())),
             lead.intents,
             lead.reason,
             lead.arrivals,

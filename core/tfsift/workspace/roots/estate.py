@@ -29,12 +29,13 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 Progress = Callable[[str], object]
 DEFAULT_JOBS = 4
+_CANCELLING = threading.Lock()
 
 
 class Estate:
     """One project alone. `WholeEstate` has all of a folder's roots."""
 
-    is_whole = False
+    is_whole = is_closing = False
 
     def __init__(self, project: Project) -> None:
         self.folder, self.messages = project.root, project.messages
@@ -78,14 +79,13 @@ class Estate:
         return next((project.default_branch() for project in self.projects.values()), None)
 
     def cancel(self) -> None:
-        """Returns when the running commands have ended."""
+        """Returns when the running commands have ended. New ones may follow, unless it `is_closing`."""
         from tfsift.workspace.roots.running import all_at_once
 
-        all_at_once(project.cancel for project in self.projects.values())
-
-    def resume(self) -> None:
-        for project in self.projects.values():
-            project.__dict__.pop("_cancellation", None)  # the next command gets a new one
+        with _CANCELLING:
+            all_at_once(project.cancel for project in self.projects.values())
+            for project in () if self.is_closing else self.projects.values():
+                project.__dict__.pop("_cancellation", None)  # the next command gets a new one
 
     def close(self) -> None:
         for project in self.projects.values():

@@ -33,9 +33,14 @@ def in_each(
     events: queue.SimpleQueue[tuple[str, str | tuple[_T | Exception]]] = queue.SimpleQueue()
 
     def do(name: str) -> _T | Exception:
+        def tell(step: str) -> None:
+            if stopped.is_set():  # it was between two commands, with no process to interrupt
+                raise CancelledError
+            events.put((name, step))
+
         try:
-            events.put((name, "starting"))
-            return work(name, lambda step: events.put((name, step)))
+            tell("starting")
+            return work(name, tell)
         except Exception as error:
             if isinstance(error, CancelledError):
                 stopped.set()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tfsift import Verdict
 from tfsift.session import OLD_PLAN_WARNING, REMEDIES, Part, State
-from tfsift.words import counted
+from tfsift.words import counted, listed
 from tfsift_tui.app.views import keys
 from tfsift_tui.app.views.offer_text import error_lines, remedy_word
 from tfsift_tui.app.views.scene import Scene
@@ -81,6 +81,8 @@ def banner(scene: Scene, _: int) -> Iterator[Line]:
         yield line(f"{error.next_step} The review below is the last good one.", "", 2)
     if state.writes:
         yield labelled("✎ ", OLD_PLAN_WARNING, "mark", 0, "mark")
+    if state.reviews.waiting:
+        yield labelled("! ", f"No plan yet of {listed(state.reviews.waiting)}.", "bold unsure", 0, "unsure")
     layout = state.reviews.layout
     yield from (labelled("✗ ", text, "bold danger", 0, "danger") for text in layout.failures)
     yield from (labelled("✗ ", f"Check failed: {text}", "bold danger", 0, "danger") for text in layout.failed_checks)
