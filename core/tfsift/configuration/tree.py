@@ -128,9 +128,11 @@ class Configuration:
         self.root = Call((), self._module(root))
         self._calls: dict[tuple[str, ...], Call | None] = {(): self.root}
 
-    def over(self, files: Files, root: Path | None = None, run: Run | None = None) -> "Configuration":
+    def over(
+        self, files: Files, root: Path | None = None, run: Run | None = None, parsed: Parsed | None = None
+    ) -> "Configuration":
         """Another version of the same source."""
-        place, parsed = root or self.folder, self.sources.parsed
+        place, parsed = root or self.folder, self.sources.parsed if parsed is None else parsed
         return Configuration(place, files, self.opentofu, self.repository, self.data_dir, run or self.run, parsed)
 
     def in_root(self, name: str) -> Path:

@@ -8,6 +8,7 @@ from tfsift.classify.context import Context
 from tfsift.configuration.settings import Settings
 from tfsift.errors import TfsiftError
 from tfsift.plan.diff import UNSHAPED
+from tfsift.review.mocks import mock_notices
 from tfsift.words import listed
 
 _MOST_GAPS = 3
@@ -52,6 +53,7 @@ def notices(context: Context, changes: Sequence[Change], settings: Settings, tod
         yield "This is a refresh-only plan: applying it changes the state and no object."
     if changes and not context.configuration.has_source:
         yield "No source here, so there are no remedies and less evidence. Name the root module with -C."
+    yield from mock_notices(context)
     if missing := _mismatch(context)[0]:
         yield f"The source has changed since the plan: it has no {listed(missing)}."
     yield from (f"{error.cause} Remedies and evidence from it are missing." for error in context.source_errors.values())

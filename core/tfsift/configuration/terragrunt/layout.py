@@ -154,7 +154,9 @@ class UnitConfiguration(Configuration):
             if not isinstance(name, str) or is_source_name(name) or is_automatic(name):
                 self.doubts.append(unread("a generated file that tfsift cannot work out", [block]))
 
-    def over(self, files: Files, root: Path | None = None, run: Run | None = None) -> "UnitConfiguration":
+    def over(
+        self, files: Files, root: Path | None = None, run: Run | None = None, parsed: Parsed | None = None
+    ) -> "UnitConfiguration":
         return UnitConfiguration(
             root or self.folder,
             files,
@@ -162,7 +164,7 @@ class UnitConfiguration(Configuration):
             self._repository,
             lambda _: self.working_copy,
             run or self.run,
-            self.sources.parsed,
+            self.sources.parsed if parsed is None else parsed,
         )
 
     @cached_property

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from tfsift.configuration.bodies import names_in
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.files import Files
@@ -15,7 +16,7 @@ from tfsift.configuration.modules import Module
 from tfsift.configuration.partial import Value
 from tfsift.configuration.root_values import RootValues
 from tfsift.configuration.sources import Parsed
-from tfsift.configuration.tree import Call, Configuration
+from tfsift.configuration.tree import Call
 from tfsift.hcl.edits import Splice, encoded, spliced
 from tfsift.hcl.setters import Edit, edited
 from tfsift.hcl.source import SourceFile
@@ -106,11 +107,10 @@ class After(Before):
         old = before.configuration
         files = cast(Files, _Overlay(old.files, _changed_files(old.files, intents)))
         parsed = cast(Parsed, ChainMap({}, old.sources.parsed))
-        new = Configuration(old.folder, files, old.opentofu, old.repository, old.data_dir, old.run, parsed)
-        new.run = new.run._replace(variable_files=before.root_values.named)
+        new = old.over(files, None, old.run._replace(variable_files=before.root_values.named), parsed)
         super().__init__(new, before.plan)
         self._before, self._attributes = before, attributes or {}
-        self.objects, self.root_values = before.objects, RootValues(new, {}, self.constant)
+        self.objects, self.root_values = before.objects, RootValues(new, {}, self.constant, before.root_values.learnt)
 
     def attribute(self, address: Address, name: str | None) -> Value:
         return self._attributes.get((address, name or "")) or super().attribute(address, name)
@@ -152,6 +152,12 @@ class Spread:
 
     def from_edit(self, module: Module | None, unit: Unit | None) -> None:
         """With no unit, the edit is in a file that any module may read."""
+        root = self._before.configuration.root
+        if self._before.configuration.wrapper_files and (unit is None or unit.header[0] == "var"):
+            # One local of a Terragrunt unit may feed any input, and the blocks that it generates.
+            self._add(root, (), [Unit(("var", one.block.labels[0])) for one in root.module.declared("variable")])
+            blocks = root.module.blocks("provider")
+            self._add(root, (), [Unit(("provider", *one.labels), name) for one in blocks for name in names_in(one)])
         for call in self._before.configuration.calls:
             units = self._before.readers(call.module).of(ANY_FILE) if unit is None else [unit] * (call.module is module)
             for instance in self._before.instances(call) if units else ():

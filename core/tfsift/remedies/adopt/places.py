@@ -252,7 +252,7 @@ class Expressions:
         elif node.name == "file" and result.site and (file := self.configuration.sources.holding(result.site)):
             yield from self._in_text(texts.whole_file(file), result, outside, want)
         elif node.name == "templatefile" and isinstance(result.data, str):
-            file = self.configuration.sources.at(self.configuration.folder / str(arguments[0].data))
+            file = self.configuration.sources.at(self.configuration.in_root(str(arguments[0].data)))
             for key, member, source in self.rounds(node.arguments[1], frame):
                 outside = outside.bind(key.data, member, source)
             yield from self.into(parse_template(file.data), outside, want, overrides=False)

@@ -108,7 +108,11 @@ class Search:
                 continue
             call = place.frame.scope.call if place.frame.unit else root
             problem = self._situation.why_not_editable(call, place.file.path)
-            if not problem and place.cuts_input and not place.file.path.is_relative_to(root.module.folder):
+            if (
+                not problem
+                and place.cuts_input
+                and not place.file.path.is_relative_to(self._situation.configuration.folder)
+            ):
                 problem = "other root modules may rely on the variable that it would replace"
             if problem:
                 self.obstacles.append((place, problem))

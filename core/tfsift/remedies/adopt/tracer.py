@@ -7,6 +7,7 @@ from typing import Any
 from tfsift.configuration.declarations import dynamic_blocks
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.partial import OBJECT, SET, InvalidError, NotKnownError, Value
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Declared
 from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
@@ -14,6 +15,7 @@ from tfsift.hcl.locators import Locator, locate, locator_of
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
+from tfsift.remedies.adopt.inputs import input_places
 from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, Source
 from tfsift.remedies.adopt.units import Unit
 from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical
@@ -121,6 +123,10 @@ class Tracer(Expressions):
             for its in _as_written(want, typed, self.value(written, frame.scope)):
                 yield from self.into(written, frame, its)
             return
+        if not call.parent and isinstance(self.configuration, UnitConfiguration):
+            yield from input_places(self, self.configuration, name, typed, own, want)
+            if self.configuration.input(name, variable):
+                return
         # A root's default is where its value is set, unless the plan picked one of several variable files.
         is_default_first = not (call.parent or self.evaluator.root_values.named)
         default = variable.value("default")

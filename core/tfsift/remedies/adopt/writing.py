@@ -21,7 +21,7 @@ def ranges(file: SourceFile, splices: Iterable[Splice]) -> Intents:
 
 
 def _locator_file(file: SourceFile) -> bool:
-    return file.path.name.removesuffix(".json").endswith((".tf", ".tofu", ".tfvars"))
+    return file.path.name.removesuffix(".json").endswith((".tf", ".tofu", ".tfvars", ".hcl"))
 
 
 def overwritten(file: SourceFile, old: e.Expression, value: Any) -> Intents:

@@ -1,0 +1,79 @@
+"""The places where a Terragrunt unit's input could get another value."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tfsift.configuration.functions.encodings import FILE
+from tfsift.configuration.partial import Value
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
+from tfsift.configuration.terragrunt.reader import UNIT_FILE
+from tfsift.hcl import expressions as e
+from tfsift.hcl.code import literal
+from tfsift.hcl.locators import Locator
+from tfsift.hcl.setters import Edit
+from tfsift.remedies.adopt import writing
+from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, is_reference
+from tfsift.remedies.adopt.wants import Want, applied, typed_like
+
+
+def input_places(
+    tracer: Expressions, unit: UnitConfiguration, name: str, now: Value, frame: Frame, want: Want
+) -> Iterator[Place]:
+    """Where it is written, unless other units may read that too: then an exception in the unit comes first.
+
+    `now` is the input or, if there is none, the variable's default.
+    """
+    given = unit.unit.inputs.get(name) if unit.unit else None
+    written = list(_at_site(tracer, unit.unit.inputs, frame, want.under(name))) if unit.unit and given else []
+    is_shared = any(_may_serve_others(unit, place.file.path) for place in written)
+    yield from (place._replace(rank=OVERRIDE if is_shared else place.rank) for place in written)
+    has_maps = any(isinstance(one.data, dict) and one.data for one in now.throughout())
+    if (is_shared or not written) and not is_reference(now) and not (given and has_maps):
+        file = unit.sources.at(unit.folder / UNIT_FILE)
+        new = typed_like((given or now).data, applied(now.plain, want))
+        inputs, steps = file.body.value("inputs"), list[str | int](["inputs", name])
+        if isinstance(inputs, e.Call) and inputs.name == "merge" and isinstance(inputs.arguments[-1], e.Object):
+            inputs, steps = inputs.arguments[-1], ["inputs", len(inputs.arguments) - 1, name]
+        intents: writing.Intents = (Edit("set", Locator(file.path, (), tuple(steps)), literal(new)),)
+        if inputs and not isinstance(inputs, e.Object):
+            intents = writing.extension(file, inputs, Want((name,), "set", new), False)
+        yield Place(intents, file, inputs.start if inputs else 0, frame, ENTRY)
+
+
+def _at_site(tracer: Expressions, value: Value, frame: Frame, want: Want) -> Iterator[Place]:
+    """Names mean something else in Terragrunt's files, so this goes by the sites of the value's parts."""
+    if value.operation == "merge" and want.steps:
+        holders = [part for part in value.inputs if part.get(want.steps[0])]
+        for part in holders[-1:] or reversed(value.inputs):
+            yield from _at_site(tracer, part, frame, want)
+        return
+    if value.operation == "yamldecode" and value.inputs[0].operation == FILE and (text := value.inputs[0].site):
+        from tfsift.remedies.adopt.yaml_files import in_yaml
+
+        if holder := tracer.configuration.sources.holding(text):
+            yield from tracer.place(in_yaml(holder, want), text, frame)
+        return
+    if want.steps and not want.is_here and (inner := value.get(want.steps[0])):
+        yield from _at_site(tracer, inner, frame, want.inner)
+        return
+    site = value.site
+    file = tracer.configuration.sources.holding(site) if site else None
+    if site is None or file is None:
+        return
+    if not any(site.references()) or (isinstance(site, e.Object | e.List) and want.is_here):
+        yield from tracer.into(site, frame, want, overrides=False)
+    elif isinstance(site, e.Object) and len(want.steps) == 1 and not value.get(want.steps[0]):
+        yield from tracer.place(writing.in_collection(file, site, want), site, frame)
+    elif isinstance(site, e.Object | e.List) and not want.steps and not is_reference(value):
+        yield from tracer.place(writing.overwritten(file, site, applied(value.plain, want)), site, frame, OVERRIDE)
+
+
+def _may_serve_others(unit: UnitConfiguration, path: Path) -> bool:
+    if not unit.folder.is_relative_to(path.parent):
+        return not path.is_relative_to(unit.folder)
+    folders = [] if path.parent == unit.folder else [path.parent]
+    for folder in folders:
+        if folder not in (unit.folder, path.parent) and UNIT_FILE in unit.files.names(folder):
+            return True
+        folders += [folder / name for name in unit.files.folders(folder) if not name.startswith(".")]
+    return False
