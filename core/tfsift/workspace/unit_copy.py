@@ -20,7 +20,7 @@ from tfsift.errors import TfsiftError
 from tfsift.hcl.text import quote
 from tfsift.plan.model import Plan
 from tfsift.workspace.arguments import Option, plan_options
-from tfsift.workspace.binary import Binary, NeedsInitError
+from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
 from tfsift.workspace.copying import NOT_COPIED, Tree, TreeFiles, remove
 from tfsift.workspace.disk import read_if_there
 from tfsift.workspace.unit_settings import as_variable, assumes_role, known_inputs, on_this_machine
@@ -115,8 +115,15 @@ class UnitCopy:
         remove(folder)
         folder.mkdir()
         (folder / "main.tf").write_text(f'module "source" {{\n{lines}\n}}\n')
-        binary.elsewhere(folder, (), binary.env | {"TF_DATA_DIR": ".terraform"}).output("get")
-        return folder / ".terraform/modules/source"
+        package = folder / ".terraform/modules/source"
+        try:
+            binary.elsewhere(folder, (), binary.env | {"TF_DATA_DIR": ".terraform"}).output("get")
+        except CancelledError:
+            raise
+        except TfsiftError as error:  # once it has the module, it may object that the call gives no arguments
+            if "download" in error.cause.lower() or not any((package / (source.source.inner or "")).glob("*")):
+                raise
+        return package
 
     def _generated(self, source: UnitConfiguration, learnt: Learnt) -> dict[str, bytes]:
         original, files = self._original, {}
