@@ -162,3 +162,12 @@ def test_a_broken_unit_costs_the_evidence_and_not_the_review(tmp_path):
     review = repository.review(EDITED, **given(n="90"))
     assert [row.verdict for row in review.changes] != ["noise"]
     assert any("root.hcl:1" in notice for notice in review.notices)
+
+
+def test_an_edit_of_a_default_shows_behind_inputs_that_are_not_known(tmp_path):
+    files = {
+        APP: UNIT + DEPENDENCY + "inputs = dependency.d.outputs\n",
+        "modules/queue/main.tf": MODULE.replace("1", "@"),
+    }
+    repository = Repository(tmp_path, filled(files, 30), filled(files, 90))
+    assert repository.row(EDITED, **given(n="90")).commit.id == repository.commits[1]

@@ -91,6 +91,10 @@ class UnitBinary(Binary):
     def plan(self, out: Path, progress: Progress) -> tuple[str, ...]:
         runner = self._through_terragrunt()
         warnings = runner.plan(out, progress)
+        if not out.exists():
+            raise TfsiftError(
+                f"Terragrunt made no plan for {self._unit.folder}.", "Look for an `exclude` block in the unit."
+            )
         self._unit = self._source()
         self.folder = self._unit.working_copy.folder
         mocked = (self._unit.folder / found[1] for found in _MOCKED.finditer(runner.stderr.decode(errors="replace")))

@@ -40,6 +40,7 @@ class Built(NamedTuple):
 class UnitCopy:
     def __init__(self, original: UnitConfiguration, tree: Tree, env: Mapping[str, str]) -> None:
         self._original, self._copy, self._tree, self._env = original, original.working_copy, tree, env
+        self._cache = {tree.of(self._copy.package.parent.parent)}
         if original.error:
             raise original.error
         if assumes_role(original, env):
@@ -68,7 +69,7 @@ class UnitCopy:
         for variable in original.root.module.declared("variable"):
             evaluator.root_variable(variable.block.labels[0], variable)
         learnt = evaluator.root_values.learnt
-        _lay(self._tree.of(source.folder), folder)
+        _lay(self._tree.of(source.folder), folder, self._cache)
         if not (folder / LOCK_FILE).exists() and (lock := read_if_there(self._copy.folder / LOCK_FILE)):
             (folder / LOCK_FILE).write_bytes(lock)
         for name, data in self._generated(source, learnt).items():
@@ -91,7 +92,7 @@ class UnitCopy:
         try:
             remove(package)
             if source.source.package:
-                _lay(self._tree.of(source.source.package), package)
+                _lay(self._tree.of(source.source.package), package, self._cache)
                 return package / (source.source.inner or "")
             folder = self._tree.of(self._copy.folder)
             if _address(source) == _address(self._original):

@@ -11,7 +11,7 @@ from tfsift.configuration import functions
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.files import Files
 from tfsift.configuration.modules import Module, is_source_name, source_names
-from tfsift.configuration.partial import NotKnownError, Origin, Value, as_text, unread
+from tfsift.configuration.partial import NotKnownError, Origin, Value, as_text, unknown, unread
 from tfsift.configuration.root_values import is_automatic
 from tfsift.configuration.sources import Parsed, Sources
 from tfsift.configuration.terragrunt.generated import Generated
@@ -209,6 +209,10 @@ class UnitConfiguration(Configuration):
         value = self.unit.inputs.get(name) if self.unit else None
         if value is None or value.data is None:
             return None
+        assert self.unit
+        is_named = isinstance(self.unit.inputs.data, dict) and name in self.unit.inputs.data
+        if not is_named and variable and (default := variable.value("default")):  # the inputs may yet lack it
+            return unknown("input or default", [value, Value(default.text)]).placed(value.site)
         if variable is None or variable.value("type") or value.data is UNKNOWN:
             return value
         if (text := as_text(value.data)) is not None:

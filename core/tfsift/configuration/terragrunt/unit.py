@@ -1,7 +1,6 @@
 """What a unit's files say: its module, its inputs, the files that it generates and the options of its plans."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -41,9 +40,12 @@ class Unit:
             return Source(self.folder, "")
         if not isinstance(self.address.data, str):
             return Source(None, None)
-        scheme, package, inner = re.match(r"(.*?://|)(.*?)(?://([^?]*))?(?:\?.*)?$", self.address.data).groups("")  # type: ignore[union-attr]
+        scheme, mark, rest = self.address.data.partition("?")[0].rpartition("://")
+        package, _, inner = rest.partition("//")
+        if ".." in inner.split("/"):
+            return Source(None, None)
         first = package.partition("/")[0]
-        is_local = scheme in ("", "file://") and first in ("", ".", "..", *self._files.folders(self.folder))
+        is_local = scheme + mark in ("", "file://") and first in ("", ".", "..", *self._files.folders(self.folder))
         folder = self._files.real(Path(os.path.normpath(self.folder / package))) if is_local else None
         return Source(folder, inner.strip("/"))
 

@@ -92,7 +92,7 @@ class Moves:
         module = move.old[:-1]
         is_rename = len(move.old) % 2 and module and module == move.new[:-1]
         call = self._configuration.call(calls_of(module)) if is_rename else None
-        if call is None or self._situation.why_not_editable(call, call.module.folder / "moved.tf"):
+        if call is None or self._situation.why_not_editable(call, call.module.file_for(["moved"], True)):
             return None
         return call, Move(move.old[-1:], move.new[-1:])
 

@@ -62,7 +62,7 @@ def move(situation: Situation, mark: Mark) -> Offer:
     caveats += [f"{old} is still destroyed, as {new}." for old, new in left]
     return Offer(
         mark,
-        f"one moved block in {situation.configuration.shown(call.module.folder / 'moved.tf')}, "
+        f"one moved block in {situation.configuration.shown(call.module.file_for(['moved'], True))}, "
         f"for {counted(len(pairs), 'object')}",
         situation.with_followers(rows),
         tuple(_warnings(moves, pairs)),
