@@ -54,7 +54,16 @@ class Declaration:
         return ignores_in(self.ignore_holder)
 
     def already_ignores(self, steps: Steps) -> bool:
-        return self.ignores_all or any(covers(entry.steps, steps) for entry in self.ignores if entry.steps)
+        near = (path for length in range(len(steps)) for path in self._ignored.get(steps[: length + 1], ()))
+        return self.ignores_all or (bool(self._ignored) and any(covers(path, steps) for path in near))
+
+    @cached_property
+    def _ignored(self) -> dict[Steps, list[Steps]]:
+        """A key and a name that are spelled alike are equal, so each path may stand for several."""
+        found: dict[Steps, list[Steps]] = {}
+        for path in filter(None, (entry.steps for entry in self.ignores)):
+            found.setdefault(path, []).append(path)
+        return found
 
 
 def covers(ignored: Steps, steps: Steps) -> bool:
@@ -81,9 +90,8 @@ def bodies(block: Block, name: str) -> Iterator[Block]:
 
 
 def _sets(block: Block, names: list[str]) -> bool:
-    inner = list(bodies(block, names[0]))
-    if inner and names[1:]:
-        return any(_sets(body, names[1:]) for body in inner)
+    if names[1:] and next(bodies(block, names[0]), None):
+        return any(_sets(body, names[1:]) for body in bodies(block, names[0]))
     return members(block, names[0])
 
 

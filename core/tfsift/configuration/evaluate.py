@@ -137,7 +137,7 @@ class Evaluator(Interpreter):
         if not (declared and holder):
             return None
         scope = self.instance(Scope(declared.call, address.module), declared.declaration, address.key)
-        return self.inside(holder, steps, scope)
+        return bodies.inside(self, holder, steps, scope, (address,))
 
     def arguments(self, address: Address) -> Value | None:
         """All that a resource's block gives the provider."""

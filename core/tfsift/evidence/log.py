@@ -2,14 +2,16 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
+from heapq import merge
+from itertools import repeat, takewhile
+from math import inf
 from pathlib import Path
 
 from tfsift.configuration.modules import is_override, is_source_name
 from tfsift.configuration.root_values import is_automatic
 from tfsift.errors import SourceError
-from tfsift.evidence.recollection import VARIABLE_FILES, Read
+from tfsift.evidence.recollection import VARIABLE_FILES, Bundle, Reads
 from tfsift.evidence.repository import HistoryError, Repository, Revision, Touch
 from tfsift.hcl.source import SourceFile
 
@@ -17,6 +19,7 @@ MOST_COMMITS = 20_000
 Header = tuple[str, ...]
 Key = tuple[str, Path]
 _FILE, _IN_FOLDER, _SOURCES, _OVERRIDES, _VARIABLES, _LINKS = "file", "in", "sources", "overrides", "variables", "links"
+_BY_HEADER = (_SOURCES, _OVERRIDES)
 
 
 class Interests:
@@ -26,10 +29,19 @@ class Interests:
         self._untracked = untracked
         self.keys: set[Key] = set()
         self.paths: set[Path] = set()
-        self.headers: set[Header] = set()
+        self.headers: set[frozenset[Header]] = set()
+        """In groups, since many rows may share a large one."""
 
-    def add(self, reads: Iterable[Read]) -> None:
-        for path, header, files in reads:
+    def add(self, reads: Reads) -> None:
+        headers = set()
+        for read in reads:
+            if isinstance(read, Bundle):
+                shared = _interests_in(read, self._untracked)
+                self.keys |= shared.keys
+                self.paths |= shared.paths
+                self.headers |= shared.headers
+                continue
+            path, header, files = read
             if path not in self.paths and path.is_relative_to(self._untracked):
                 continue
             self.paths.update((path, *files))
@@ -39,8 +51,23 @@ class Interests:
             elif header == VARIABLE_FILES:
                 self.keys.add((_VARIABLES, path))
             else:
-                self.headers.add(header)
+                headers.add(header)
                 self.keys |= {(_OVERRIDES if files else _SOURCES, path), *((_SOURCES, file) for file in files)}
+        self.headers.add(frozenset(headers))
+
+
+@lru_cache(maxsize=1024)
+def _interests_in(bundle: Bundle, untracked: Path) -> Interests:
+    interests = Interests(untracked)
+    interests.add(bundle.reads)
+    interests.headers = set(map(_first_like, interests.headers))
+    return interests
+
+
+@lru_cache(maxsize=1024)
+def _first_like(headers: frozenset[Header]) -> frozenset[Header]:
+    """One object for the equal groups of all revisions, as it is quick to see that it equals itself."""
+    return headers
 
 
 def keys_of(touch: Touch) -> list[Key]:
@@ -69,22 +96,55 @@ class Log:
         self._index: dict[Key, list[int]] = defaultdict(list)
         self._touches: dict[tuple[int, Key], list[Touch]] = defaultdict(list)
         self._is_whole = False
-        self._changed_under = cache(self._changed_headers_under)
+        self._edits: dict[Key, dict[Header | None, list[int]]] = defaultdict(lambda: defaultdict(list))
+        """The positions that change each declaration, of those compared so far. None stands for any."""
+        self._compared: dict[Key, int] = defaultdict(int)
+        self._positions = lru_cache(maxsize=1024)(self._positions_of)
         self._changed = cache(self._changed_headers)
         self._declared = cache(self._read_declared)
-        self.covers = cache(lambda path: any(path.is_relative_to(own) for own in paths))
+        self.covers = cache(lambda path: not paths.isdisjoint((path, *path.parents)))
 
     def after(self, position: int, interests: Interests) -> int | None:
         """The position of the next commit that changes anything of interest."""
         while True:
-            lists = (self._index[key] for key in interests.keys if key in self._index)
-            following = [found[bisect_right(found, position)] for found in lists if found[-1] > position]
-            if following:
-                position = min(following)
-                if any(self._matters(position, key, interests) for key in interests.keys):
-                    return position
-            elif not self._read_more():
-                return None
+            known = [key for key in interests.keys if key in self._index]
+            lists = (found for key in known for found in self._matches(key, interests))
+            nearest = min(
+                (one[bisect_right(one, position)] for one in lists if one and one[-1] > position), default=inf
+            )
+            if not self._compare_more(known, nearest, interests):
+                if nearest < inf:
+                    return int(nearest)
+                if not self._read_more():
+                    return None
+
+    def _matches(self, key: Key, interests: Interests) -> list[list[int]]:
+        if key[0] not in _BY_HEADER:
+            return [self._index[key]]
+        return [self._positions(key, group, self._compared[key]) for group in interests.headers]
+
+    def _positions_of(self, key: Key, headers: frozenset[Header], _compared: int) -> list[int]:
+        edits = self._edits[key]
+        return sorted(position for header in (None, *headers) for position in edits.get(header, ()))
+
+    def _compare_more(self, keys: list[Key], limit: float, interests: Interests) -> bool:
+        """Compares the files of commits before `limit`, up to the first of interest. False if none was left."""
+        waiting = (
+            zip(map(self._index[key].__getitem__, range(self._compared[key], len(self._index[key]))), repeat(key))
+            for key in keys
+            if key[0] in _BY_HEADER
+        )
+        has_compared = False
+        for position, key in takewhile(lambda pair: pair[0] < limit, merge(*waiting)):
+            changes = [self._changed(touch) for touch in self._touches[position, key]]
+            changed = {header for one in changes for header in ([None] if one is None else one)}
+            for header in changed:
+                self._edits[key][header].append(position)
+            self._compared[key] += 1
+            has_compared = True
+            if None in changed or not all(map(changed.isdisjoint, interests.headers)):
+                break
+        return has_compared
 
     def _read_more(self) -> bool:
         if len(self.revisions) >= MOST_COMMITS:
@@ -99,16 +159,6 @@ class Log:
         self.revisions += more
         self._is_whole = not more
         return bool(more)
-
-    def _matters(self, position: int, key: Key, interests: Interests) -> bool:
-        if (position, key) not in self._touches:
-            return False
-        changed = self._changed_under(position, key) if key[0] in (_SOURCES, _OVERRIDES) else None
-        return changed is None or not changed.isdisjoint(interests.headers)
-
-    def _changed_headers_under(self, position: int, key: Key) -> set[Header] | None:
-        changes = [self._changed(touch) for touch in self._touches[position, key]]
-        return None if None in changes else {header for changed in changes for header in changed or ()}
 
     def _changed_headers(self, touch: Touch) -> set[Header] | None:
         try:

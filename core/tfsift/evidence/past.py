@@ -17,6 +17,8 @@ from tfsift.plan.addresses import Address, ModuleStep, parse_address
 
 Ask = Callable[[Recollection, Address], Value]
 _MOST_REVISIONS = 300
+_MOST_KEPT_BLOCKS = 200_000
+_MOST_SINGLE_FILES = 3
 _UNCOMMITTED = ""
 
 
@@ -60,8 +62,10 @@ class Past:
     def __init__(self, repository: Repository, today: Recollection) -> None:
         self._repository, self._today = repository, today
         self._configuration = today.configuration
-        # Room for a whole walk, or each row would work every revision out again.
-        self._at = lru_cache(maxsize=2 * _MOST_REVISIONS + 64)(self._recollect)
+        # Room for a whole walk if memory allows, or each row would work every revision out again.
+        room = _MOST_KEPT_BLOCKS // (len(today.plan.by_block) + 1)
+        self._at = lru_cache(maxsize=min(max(room, 64), 3 * _MOST_REVISIONS))(self._recollect)
+        self._widenings = 0
         self.upgrade = cache(self._upgrade)
         self._uncommitted = cache(self._uncommitted_in)
 
@@ -100,7 +104,14 @@ class Past:
             except HistoryError as error:
                 return Lineage(steps, str(error))
             except _BeyondLogError as beyond:
-                self._log = Log(self._repository, self._log.paths | set(beyond.args))
+                self._widen(set(beyond.args))
+
+    def _widen(self, paths: set[Path]) -> None:
+        """Each time the log is read anew, so where each row has a file of its own, it takes ever wider folders."""
+        for _ in range(self._widenings // _MOST_SINGLE_FILES):
+            paths = {path.parent if self._is_inside(path.parent) else path for path in paths}
+        self._widenings += 1
+        self._log = Log(self._repository, self._log.paths | paths)
 
     def _answer(self, source: Recollection, place: _Place, ask: Ask, interests: Interests) -> Value | None:
         value, reads = source.recall(lambda: ask(source, place.address) if exists(source, place.address) else None)
@@ -206,7 +217,7 @@ class Past:
     def _upgrade(self, provider: str) -> Upgrade | None:
         """The last change of a provider's version in the lock file."""
         lock, interests = self._configuration.folder / LOCK_FILE, Interests(self._configuration.fetched)
-        interests.add([Read(lock, (), ())])
+        interests.add({Read(lock, (), ())})
         interests.keys = {key for key in interests.keys if key[1] == lock}
         if not (new := self._configuration.locked.get(provider)):
             return None

@@ -1,6 +1,7 @@
 """Evaluates one revision of the source so that its values can be compared with another's and with the state's."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from tfsift.configuration.functions.collections import chosen
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.partial import Origin, Value, unknown
+from tfsift.configuration.repeats import LARGE
 from tfsift.configuration.root_values import RootValues
 from tfsift.configuration.tree import Call, Configuration, is_pinned
 from tfsift.hcl import expressions as e
@@ -32,6 +34,16 @@ class Read(NamedTuple):
     """Where the declaration was found."""
 
 
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """The many reads behind one local or the like, which rows share uncopied."""
+
+    reads: "Reads"
+
+
+Reads = set[Read | Bundle]
+
+
 class Recollection(Evaluator):
     """What the plan leaves unknown has the value that it had last, so a difference from the state is the source's own.
 
@@ -41,13 +53,13 @@ class Recollection(Evaluator):
     def __init__(self, configuration: Configuration, plan: Plan, today: "Recollection | None" = None) -> None:
         super().__init__(configuration, plan)
         self._today = today
-        self._reads: set[Read] = set()
-        self._reads_of: dict[tuple[Any, ...], set[Read]] = {}
+        self._reads: Reads = set()
+        self._reads_of: dict[tuple[Any, ...], Reads] = {}
         if today:
             self.objects = today.objects
             self.root_values = RootValues(configuration, {}, self.constant, today.root_values.learnt)
 
-    def recall(self, ask: Callable[[], Value | None]) -> tuple[Value | None, set[Read]]:
+    def recall(self, ask: Callable[[], Value | None]) -> tuple[Value | None, Reads]:
         """An answer, and all that it depends on."""
         outer, self._reads = self._reads, set()
         try:
@@ -60,7 +72,8 @@ class Recollection(Evaluator):
 
     def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
         def noting() -> Value:
-            value, self._reads_of[key] = self.recall(compute)
+            value, reads = self.recall(compute)
+            self._reads_of[key] = {Bundle(reads)} if len(reads) > LARGE else reads
             assert value is not None
             return value
 

@@ -92,6 +92,8 @@ class Block:
 
 
 class _NativeBlock(Block):
+    _is_valid = False
+
     def __init__(self, file: "SourceFile", start: int, end: int) -> None:
         brace = file.masked.index("{", start)
         words = [file.data[w.start() : w.end()] for w in _WORD.finditer(file.masked, start, brace)]
@@ -120,11 +122,14 @@ class _NativeBlock(Block):
         return attributes, blocks
 
     def parse(self) -> None:
+        if self._is_valid:
+            return
         try:
             parse(self.file.masked[self.start : self.end] + "\n", self.start)
         except BadSyntaxError as error:
             raise self.file.error(error) from None
         super().parse()
+        self._is_valid = True
 
     @property
     def attributes(self) -> dict[str, Attribute]:
@@ -133,7 +138,14 @@ class _NativeBlock(Block):
     def blocks(self, type: str | None = None) -> list[Block]:
         if type is not None and not self.mentions(type):
             return []
-        return [block for block in self._body[1] if type in (None, block.type)]
+        return list(self._body[1] if type is None else self._by_type.get(type, ()))
+
+    @cached_property
+    def _by_type(self) -> dict[str, list[Block]]:
+        found: dict[str, list[Block]] = {}
+        for block in self._body[1]:
+            found.setdefault(block.type, []).append(block)
+        return found
 
 
 class _WholeFile(_NativeBlock):

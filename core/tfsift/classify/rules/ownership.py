@@ -1,5 +1,6 @@
 """Two parts of one configuration that undo each other."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -7,6 +8,7 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.context import Context
 from tfsift.classify.subject import Subject
+from tfsift.configuration.modules import Module
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values
 from tfsift.plan.values import leaves, member_key, members_apart
@@ -69,8 +71,19 @@ def _rival_in_source(subject: Subject, kind: str) -> str | None:
     if declared is None or kind in subject.context.plan.by_type:
         return None
     reference = ".".join(declared.declaration.block.labels) + "."
-    rivals = (one for one in declared.call.module.declared("resource") if one.block.labels[0] == kind)
-    return next((declared.call.prefix + ".".join(one.block.labels) for one in rivals if one.mentions(reference)), None)
+    module = declared.call.module
+    rival = subject.context.once(("referrers", module, kind), lambda: _referrers(module, kind)).get(reference)
+    return rival and declared.call.prefix + rival
+
+
+def _referrers(module: Module, kind: str) -> dict[str, str]:
+    """For each resource that the blocks of one type mention, the first of them."""
+    found: dict[str, str] = {}
+    for one in module.declared("resource"):
+        for layer in one.layers if one.block.labels[0] == kind else ():
+            for reference in re.findall(r"[\w-]+\.[\w-]+\.", layer.text):
+                found.setdefault(reference, ".".join(one.block.labels))
+    return found
 
 
 def inline_against_standalone(subject: Subject) -> Finding | None:
