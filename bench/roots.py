@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from bench.measuring import TFSIFT, Row, best
-from tests.builders import foreign_tag, plan, resource, write_files
+from bench.measuring import TFSIFT, Command, Row, best
 from tests.live.stage import Stage
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
@@ -21,24 +20,37 @@ def _source(names: list[str], resources: int) -> dict[str, str]:
     return {"modules/app/main.tf": module, **{f"envs/{name}/main.tf": _ROOT.format(name=name) for name in names}}
 
 
+def _entry(number: int, action: str, before: object, after: object) -> dict[str, object]:
+    names = {"address": f"module.app.aws_sns_topic.t{number}", "module_address": "module.app", "name": f"t{number}"}
+    change = {"actions": [action], "before": before, "after": after}
+    return {**names, "mode": "managed", "type": "aws_sns_topic", "change": change}
+
+
 def _plan(name: str) -> str:
     """One resource in ten has a foreign tag."""
-    addresses = {number: f"module.app.aws_sns_topic.t{number}" for number in range(RESOURCES)}
-    resources = (
-        resource(address, {"name": f"{name}-{number}"})
-        if number % 10
-        else foreign_tag(address, name=f"{name}-{number}")
-        for number, address in addresses.items()
-    )
-    return json.dumps(plan(*resources))
+    changes, drift = [], []
+    for number in range(RESOURCES):
+        own, live = (
+            {"id": f"{name}-{number}", "name": f"{name}-{number}", "tags": tags, "tags_all": tags}
+            for tags in (dict[str, str](), {"BackupPlan": "daily"})
+        )
+        changes.append(_entry(number, "no-op", own, own) if number % 10 else _entry(number, "update", live, own))
+        drift += [] if number % 10 else [_entry(number, "update", own, live)]
+    return json.dumps({"format_version": "1.2", "resource_changes": changes, "resource_drift": drift})
+
+
+def _write(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
 
 
 def reviewing(folder: Path) -> Iterator[Row]:
-    commands = []
+    commands: list[Command] = []
     for count in (200, 20):
         names, top = [f"e{number}" for number in range(count)], folder / str(count)
-        write_files(top / "repo", _source(names, RESOURCES))
-        write_files(top / "plans", {f"envs/{name}/plan.json": _plan(name) for name in names})
+        _write(top / "repo", _source(names, RESOURCES))
+        _write(top / "plans", {f"envs/{name}/plan.json": _plan(name) for name in names})
         commands.append([TFSIFT, "check", "--all", "-C", top / "repo", "--plans", top / "plans"])
     many, few = best(commands, folder, ROUNDS)
     yield Row("`check --all --plans`, 200 roots against 20", many.seconds, few.seconds, "s", 12)
@@ -51,5 +63,6 @@ def planning(_: Path) -> Iterator[Row]:
     one = "terraform -chdir=envs/{} plan -lock=false -out=tfplan && terraform -chdir=envs/{} show -json tfplan"
     with Stage(files, apply=False) as stage, mock.patch.dict(os.environ, stage.env, clear=True):
         bare = ["sh", "-c", f"ls envs | xargs -P {JOBS} -I {{}} sh -c '{one}'"]
-        ours, theirs = best([[TFSIFT, "check", "--all", "--jobs", str(JOBS)], bare], stage.root, ROUNDS)
+        check: Command = [TFSIFT, "check", "--all", "--jobs", str(JOBS)]
+        ours, theirs = best([check, bare], stage.root, ROUNDS)
     yield Row(f"`check --all`, planning {PLANNED} roots, {JOBS} at once", ours.seconds, theirs.seconds, "s", 1.2)

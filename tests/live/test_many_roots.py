@@ -111,3 +111,40 @@ def test_each_root_of_a_folder_plans_with_its_own_workspace_and_variables():
         ("prod", "large"),
     }
     assert "No value for required variable" in report["roots"][1]["failure"]
+
+
+LISTED = """\
+variable "names" {
+  type = list(string)
+}
+
+resource "terraform_data" "item" {
+  count            = length(var.names)
+  triggers_replace = var.names[count.index]
+}
+
+resource "terraform_data" "NAME" {
+  input = "kept"
+}
+"""
+
+
+def caller(*names):
+    return f'module "app" {{\n  source = "../app"\n  names  = {json.dumps(names)}\n}}\n'
+
+
+def test_keys_and_a_rename_in_a_shared_module_are_proven_in_every_root():
+    files = {
+        "case.toml": 'roots = ["one", "two"]',
+        "app/main.tf": LISTED.replace("NAME", "new"),
+        "one/main.tf": caller("a", "c"),
+        "two/main.tf": caller("x", "y"),
+        "applied/app/main.tf": LISTED.replace("NAME", "old"),
+        "applied/one/main.tf": caller("a", "b", "c"),
+    }
+    with Stage(files) as stage:
+        alone = stage.attempt("tfsift", "patch", "-C", "one", "--moves", "--verify").stderr
+        assert "for this root only: the patch also reaches two" in alone
+        marks = ["--moves", "--split", "one:module.app.terraform_data.item[1]", "triggers_replace"]
+        assert "Patch verified" in stage.attempt("tfsift", "patch", "--all", *marks, "--verify", "--write").stderr
+        assert stage.changes() == {"one:module.app.terraform_data.item[1]": "delete"}

@@ -1,9 +1,9 @@
 import json
 
-from tests.builders import foreign_tag, here, plan, resource, write_files
+from tests.builders import foreign_tag, here, plan, resource, review, write_files
 from tests.remedies import test_keys
 from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, repository, texts
-from tfsift import Status
+from tfsift import Mark, Remedy, Status
 from tfsift.review.across.proofs import joint_proof
 from tfsift.review.outcomes import compare
 from tfsift.session import Session, WholeEstate
@@ -191,3 +191,16 @@ def test_units_meet_in_the_block_that_generates_their_provider(tmp_path):
     assert [file.name for file in patch.files] == [".tfsift.toml", "root.hcl"]
     assert [patch.files[1].new.count(word) for word in (b"ignore_tags", b'"Backup"', b'"Owner"')] == [1, 1, 1]
     assert list(patch.parts) == ["live/a", "live/b", "live/c"]
+
+
+def test_a_value_adopted_in_a_shared_module_must_not_change_another_root(tmp_path):
+    top, _ = repository(
+        tmp_path, {"a": DRIFTED, "b": plan(resource(A, {"size": 1}))}, VPC.replace("}", "  size = 1\n}")
+    )
+    session = Session(WholeEstate(top, plans=tmp_path / "plans"))
+    session.take(session.read())
+    session.propose([Mark(Remedy.ADOPT, A, "size", root="envs/a")])
+    patch = session.draft().patch
+    assert patch.offers[0].warnings[0].startswith("envs/b: It uses the edited file too")
+    changed = review(tmp_path / "after", plan(resource(A, {"size": 1}, {"size": 9}))).changes
+    assert compare([], changed, patch.parts["envs/b"].offers).status is Status.FAILED

@@ -1,7 +1,7 @@
 """Where new reviews come from: a plan that is read, one that tfsift runs, or the watcher."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -53,6 +53,17 @@ class Planner:
             return self._compared(name, estate[name].review(own, progress, wait_for_schemas), progress)
 
         return (root_of(*pair) for pair in estate.each(list(estate.projects), review, progress))
+
+    def compared(self, reviews: Mapping[str, Review], base: str, progress: Progress) -> dict[str, Review]:
+        def work(root: str, progress: Progress) -> Review:
+            return self._estate.compare(root, reviews[root], base, progress)
+
+        found = {}
+        for root, outcome in self._estate.each(list(reviews), work, progress):
+            if isinstance(outcome, TfsiftError):
+                raise TfsiftError(f"{root}: {outcome.cause}", outcome.next_step)
+            found[root] = outcome
+        return found
 
     def _compared(self, name: str, review: Review, progress: Progress) -> Review:
         return self._estate.compare(name, review, self.base, progress) if self.base else review

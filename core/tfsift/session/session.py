@@ -12,15 +12,15 @@ from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.review.overview import Overview
-from tfsift.review.review import Review
 from tfsift.session.batches import Batch, Progress, batch_of, counting, suggestions_for
 from tfsift.session.decisions import Decisions
 from tfsift.session.files import save_patch_file
 from tfsift.session.planning import Arrival, Event, Planner, root_of
 from tfsift.session.reviews import ONLY_ROOT, Reviews
 from tfsift.session.state import Proof, State, Write, is_on
+from tfsift.session.stored import store_marks, store_ticks, stored_marks, stored_ticks
 from tfsift.session.succession import News, after_new_plan, after_reload, news_of
-from tfsift.session.ticks import contents_of, save_ticks, seen_in
+from tfsift.session.ticks import contents_of
 from tfsift.workspace.project import Project
 from tfsift.workspace.roots.estate import Estate
 
@@ -115,17 +115,12 @@ class Session:
 
     def _saved_marks(self, reviews: Reviews) -> Sequence[Mark]:
         with self._noting("Marks were not read."):
-            return self._stored_marks(reviews)
+            return stored_marks(self._estate, reviews)
         return ()
-
-    def _stored_marks(self, reviews: Reviews) -> list[Mark]:
-        return [mark for name, review in reviews.by_root.items() for mark in self._estate[name].saved_marks(review)]
 
     def _seen(self, reviews: Reviews) -> frozenset[Change]:
         with self._noting("Ticks were not read."):
-            return frozenset(
-                row for name, one in reviews.by_root.items() for row in seen_in(self._estate[name]._store, one)
-            )
+            return stored_ticks(self._estate, reviews)
         return frozenset()
 
     @contextlib.contextmanager
@@ -156,16 +151,7 @@ class Session:
     def compare(self, base: str, progress: Progress = _quiet) -> Comparison:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""
         shown = self.current.reviews
-        own = self._reloaded(shown).by_root
-
-        def work(root: str, progress: Progress) -> Review:
-            return self._estate.compare(root, own[root], base, progress)
-
-        compared = {}
-        for root, outcome in self._estate.each(list(own), work, progress):
-            if isinstance(outcome, TfsiftError):
-                raise TfsiftError(f"{root}: {outcome.cause}", outcome.next_step)
-            compared[root] = outcome
+        compared = self._planner.compared(self._reloaded(shown).by_root, base, progress)
         return Comparison(base, shown, shown.replaced(compared))
 
     def take_comparison(self, comparison: Comparison) -> News | None:
@@ -263,15 +249,13 @@ class Session:
         added = [mark for mark in new.offers if mark not in old.offers]
         removed = [mark for mark in old.offers if mark not in new.offers]
         with self._noting("The marks hold for now, but are not saved."), self._on_disk:
-            for root in {mark.root for mark in (*added, *removed)}:
-                own = ([mark for mark in marks if mark.root == root] for marks in (added, removed))
-                self._estate[root].save_marks(new.reviews.by_root[root], *own)
+            store_marks(self._estate, new.reviews, added, removed)
 
     def propose(self, marks: Sequence[Mark] | None, suggested: bool = False) -> None:
         """Sets the marks for one patch, and saves none. None means the saved ones. A refused mark is an error."""
         state = self.current
         if marks is None:
-            marks = self._stored_marks(state.reviews)
+            marks = stored_marks(self._estate, state.reviews)
         state = state.with_decisions(Decisions(tuple(marks)))
         if suggested:
             rows = (row for row in state.reviews.changes if row not in state.covering)
@@ -287,8 +271,7 @@ class Session:
         }
         self.state = replace(state, seen=state.seen.union(rows) if is_seen else state.seen.difference(rows))
         with self._noting("The ticks hold for now, but are not saved."), self._on_disk:
-            for root in {row.root for row in contents}:
-                save_ticks(self._estate[root]._store, {row: one for row, one in contents.items() if row.root == root})
+            store_ticks(self._estate, contents)
         return is_seen
 
     # The patch
@@ -299,20 +282,15 @@ class Session:
         return Draft(state, state.reviews.patch(state.decisions.marks, state.extend_rules))
 
     def audit(self) -> list["Concern"]:
-        from tfsift.audit import audit
-        from tfsift.audit.across import audit_all
+        from tfsift.session.auditing import concerns_of
 
-        reviews = self.current.reviews
         with reading_values(str(self.plan or "The plan")):
-            return audit_all(reviews.spread, self.folder) if self.has_many_roots else audit(reviews.by_root[ONLY_ROOT])
+            return concerns_of(self._estate, self.current.reviews)
 
     def audit_draft(self, concerns: list["Concern"]) -> Draft:
-        from tfsift.audit import fixes
-        from tfsift.audit.across import fixes_for_all
+        from tfsift.session.auditing import patch_for
 
-        if self.has_many_roots:
-            return Draft(self.current, fixes_for_all(self.current.reviews.spread, self.folder, concerns))
-        return Draft(self.current, fixes(self.current.reviews.by_root[ONLY_ROOT], concerns))
+        return Draft(self.current, patch_for(self._estate, self.current.reviews, concerns))
 
     def verify(self, draft: Draft, progress: Progress = _quiet) -> Proof:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `record`."""
