@@ -71,8 +71,8 @@ class Trees:
         value = self._raw[1]
         return NOTHING if value is None else Side(value, self._hide(value, self.masks))
 
-    def _between(self, difference: Difference, old: Any, new: Any) -> Node:
-        name = self._context.secrets.scrub(format_path(difference.steps))
+    def _between(self, difference: Difference, old: Any, new: Any, name: str | None = None) -> Node:
+        name = self._context.secrets.scrub(name or format_path(difference.steps))
         sides = [NOTHING if value is None else self.side(value, difference) for value in (old, new)]
         return self._compare(name, sides[0], sides[1], Place(difference.attribute, difference.key is not None))
 

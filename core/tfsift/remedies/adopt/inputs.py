@@ -33,7 +33,8 @@ def input_places(
         new = typed_like((given or now).data, applied(now.plain, want))
         inputs, steps = file.body.value("inputs"), list[str | int](["inputs", name])
         if isinstance(inputs, e.Call) and inputs.name == "merge" and isinstance(inputs.arguments[-1], e.Object):
-            inputs, steps = inputs.arguments[-1], ["inputs", len(inputs.arguments) - 1, name]
+            steps = ["inputs", len(inputs.arguments) - 1, name]
+            inputs = inputs.arguments[-1]
         intents: writing.Intents = (Edit("set", Locator(file.path, (), tuple(steps)), literal(new)),)
         if inputs and not isinstance(inputs, e.Object):
             intents = writing.extension(file, inputs, Want((name,), "set", new), False)
