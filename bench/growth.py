@@ -52,7 +52,9 @@ def write_shape(folder: Path, shape: Shape) -> None:
 
 def _costs(folder: Path, shape: Shape, rounds: int) -> dict[str, Cost]:
     write_shape(folder, shape)
-    commands = COMMANDS | ({"`patch`": [TFSIFT, "patch", "plan.json"]} if shape.marks else {})
+    commands = dict(COMMANDS)
+    if shape.marks:
+        commands["`patch`"] = [TFSIFT, "patch", "plan.json"]
     costs = dict(zip(commands, best(list(commands.values()), folder, rounds), strict=True))
     shutil.rmtree(folder)
     return costs

@@ -90,7 +90,7 @@ def bodies(block: Block, name: str) -> Iterator[Block]:
 
 
 def _sets(block: Block, names: list[str]) -> bool:
-    if names[1:] and next(bodies(block, names[0]), None):
+    if len(names) > 1 and any(True for _ in bodies(block, names[0])):
         return any(_sets(body, names[1:]) for body in bodies(block, names[0]))
     return members(block, names[0])
 

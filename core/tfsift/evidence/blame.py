@@ -1,6 +1,7 @@
 """Finds the place that a person would edit: the innermost part of a value's source that accounts for a difference."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -83,4 +84,4 @@ def _sites_behind(value: Value) -> Iterator[Expression | None]:
     while queue and (seen := seen + 1) < _DEEPEST:
         one = queue.pop(0)
         yield one.site
-        queue += [*reversed(one.inputs), *one.parts][:_DEEPEST]
+        queue += islice(chain(reversed(one.inputs), one.parts), _DEEPEST)

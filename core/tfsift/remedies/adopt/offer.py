@@ -48,6 +48,7 @@ def fixes(situation: Situation, row: Change) -> list[Mark]:
         for one in situation.changes:
             if is_fix(one) and choices(situation, one) and (declared := situation.context.declared(one.address)):
                 left -= len(situation.instances(declared)) + len(situation.plan.resources) // 5
+                left -= len(situation.by_address[one.address]) - 1  # it may look at every key of a map too
                 if left < 0:
                     break
                 rows.add(one)
