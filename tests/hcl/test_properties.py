@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import hcl2
+import msgspec
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -13,8 +14,9 @@ from tests.builders import foreign_tag, here, plan, project
 from tests.hcl import sources
 from tfsift import TfsiftError
 from tfsift.configuration.declarations import Declaration
-from tfsift.hcl.mask import BadSyntaxError, code_view, mask
-from tfsift.hcl.native import parse_expression
+from tfsift.hcl.mask import BadSyntaxError, code_view, hidden_spans, mask
+from tfsift.hcl.native import parse_expression, read_by_grammar
+from tfsift.hcl.plain import read_plain
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import comment, quote
 from tfsift.patch.unified import unified
@@ -121,3 +123,55 @@ def test_git_applies_every_diff(tmp_path_factory, old, new, name):
         diff = diff.replace(b"MASKED", b"secret")
         subprocess.run(["git", "apply", "--whitespace=nowarn"], input=diff, cwd=folder, check=True)
     assert (folder / name).read_bytes() == new
+
+
+def shape(value):
+    if isinstance(value, msgspec.Struct):
+        return type(value).__name__, shape(msgspec.structs.astuple(value))
+    return tuple(map(shape, value)) if isinstance(value, tuple) else value
+
+
+def collections_of(inner):
+    keys, ends = (
+        st.sampled_from(["k", "true", '"a b"', '"${k}"', "é-1"]),
+        st.sampled_from([", ", "\n", " # c\r\n", ",\n"]),
+    )
+    entries = st.tuples(keys, st.sampled_from([" = ", ":"]), inner, ends).map("".join)
+    return st.lists(entries, max_size=3).map(lambda some: "{\n" + "".join(some) + "}") | st.lists(
+        inner, max_size=3
+    ).map(lambda some: "[" + " ,\n".join(some) + "]")
+
+
+@given(st.recursive(st.sampled_from(["1", "null", "var.a", '"x"', '"${a}-b"']), collections_of, max_leaves=8))
+def test_plain_values_are_read_as_the_grammar_reads_them(text):
+    data = text.encode()
+    plain = read_plain(data, mask(data), 0, parse_expression)
+    assert shape(plain) == shape(read_by_grammar(data, mask(data), 0))
+
+
+def test_what_only_looks_plain_is_left_to_the_grammar():
+    for text in (
+        "[for x in y : x]",
+        "{ a = b ? c : d }",
+        "[a][0]",
+        "[a b]",
+        "{ a.b = 1 }",
+        "[1.5]",
+        "{ a == b }",
+        "[a",
+    ):
+        assert read_plain(text.encode(), text, 0, parse_expression) is None
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from([*'"""{}\\\n#/<$% a', "${", "%{", "$${", '"a"', "<<E\n", "\nE\n", "/*", "*/"])).map(
+        "".join
+    )
+)
+def test_the_mask_blanks_just_the_strings_and_comments(text):
+    data, expected = text.encode(), list(text)
+    with contextlib.suppress(BadSyntaxError):
+        for start, end in hidden_spans(data):
+            expected[start:end] = f'"{"_" * (end - start - 2)}"' if text[start] in '"<' else " " * (end - start)
+        assert mask(data) == "".join(expected)

@@ -17,6 +17,8 @@ _PLAIN_STRING = rb'"(?:[^"\\\n$%]++|\\.|[$%](?!\{))*+"'
 _OPENERS = rb'|"|\#[^\r\n]*|//[^\r\n]*|/\*|<<-?([\w\x80-\xff-]+)\r?\n'
 _HIDDEN = lazy(_PLAIN_STRING + _OPENERS)
 _HIDDEN_OR_BRACE = lazy(_PLAIN_STRING + _OPENERS + rb"|[{}]")
+# Code and strings in which every quote opens or closes a string.
+_SIMPLE_RUN = lazy(rb'(?:[^"#/<]++|"(?:[^"\\\n$%]++|[$%](?!\{)|[$%]\{[^"\\{}#/<\n]*+\})*+")*+')
 _IN_STRING = lazy(rb'\\.|\$\$\{|%%\{|[$%]\{|["\n]')
 _IN_BARE_TEMPLATE = lazy(rb"\$\$\{|%%\{|[$%]\{")
 _BRACKET_OR_BREAK = lazy(r"[][(){}\n]")
@@ -103,12 +105,21 @@ def bare_sequences(data: bytes, start: int, end: int) -> list[Span]:
 
 def mask(data: bytes) -> str:
     """Comments become spaces; strings and heredocs become `"___"` on one line."""
-    view = bytearray(data.translate(_TO_ASCII))
-    if data.startswith(BOM):
-        view[:3] = b"   "
-    for start, end in hidden_spans(data):
-        view[start:end] = b'"' + b"_" * (end - start - 2) + b'"' if data[start] in b'"<' else b" " * (end - start)
-    return view.decode("ascii")
+    pieces, position = [b"   " * data.startswith(BOM)], len(BOM) * data.startswith(BOM)
+    while position < len(data):
+        run = _SIMPLE_RUN.match(data, position)
+        assert run
+        parts = run[0].split(b'"')
+        parts[1::2] = map(b"_".__mul__, map(len, parts[1::2]))  # in bulk, as strings are most of a file
+        pieces.append(b'"'.join(parts))
+        start = run.end()
+        if opener := _HIDDEN.match(data, start):
+            position = _end_of(data, opener, 0)
+            size = position - start
+            pieces.append(b'"' + b"_" * (size - 2) + b'"' if data[start] in b'"<' else b" " * size)
+        else:
+            pieces.append(data[start : (position := start + 1)])
+    return b"".join(pieces).translate(_TO_ASCII).decode("ascii")
 
 
 def code_view(data: bytes) -> str:

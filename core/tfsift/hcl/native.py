@@ -6,25 +6,20 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl import templates
 from tfsift.hcl.grammar import Node, parse_value, subtrees, tokens
 from tfsift.hcl.mask import BadSyntaxError, Span, mask
-from tfsift.patterns import lazy
+from tfsift.hcl.plain import WORDS, read_plain
 
 _DEEPEST = 60
-_WORDS = {"true": True, "false": False, "null": None}
-_ONE_TERM = lazy(r'("_*")|([0-9]{1,18})|([A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*)*)')
 _TRAVERSALS = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
 
 
 def read_expression(data: bytes, masked: str, start: int) -> e.Expression:
     """The expression `masked`, which stands at `start` in `data`. Raises BadSyntaxError."""
+    # Loading the grammar costs as much as a whole small review, and using it thirty times a plain reading.
+    return read_plain(data, masked, start, parse_expression) or read_by_grammar(data, masked, start)
+
+
+def read_by_grammar(data: bytes, masked: str, start: int) -> e.Expression:
     end = start + len(masked)
-    # Most expressions are one term, and loading the grammar costs as much as a whole small review.
-    if term := _ONE_TERM.fullmatch(masked):
-        if term[1]:
-            return templates.string(data, start, end, parse_expression)
-        if term[2] or masked in _WORDS:
-            return e.Literal(data, start, end, int(masked) if term[2] else _WORDS[masked])
-        root, *steps = data[start:end].decode(errors="replace").split(".")
-        return e.Traversal(data, start, end, root, tuple(steps))
     try:
         tree = parse_value(masked)
     except BadSyntaxError as error:
@@ -81,7 +76,7 @@ class _Reader:
                 number = Decimal(self._text(node).replace(" ", ""))
                 return e.Literal(*at, int(number) if node.data == "int_lit" else number)
             case "literal_value":
-                return e.Literal(*at, _WORDS[self._text(node)])
+                return e.Literal(*at, WORDS[self._text(node)])
             case "tuple":
                 return e.List(*at, tuple(map(read, inner)))
             case "object":

@@ -16,8 +16,9 @@ from tfsift.hcl.text import unescape
 from tfsift.patterns import lazy
 
 _NEWLINE = lazy(rb"\n")
-_BRACE = lazy(r"[{}]")
+_BRACE_OR_SHALLOW_PAIR = lazy(r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}|[{}]")
 _WORD = lazy(r'"_*"|[\w-]+')
+_USUAL_HEADER = lazy(rb'([\w-]+) "([\w-]+)" "([\w-]+)" \{')
 _HEADER = lazy(r'\s*([\w-]+(?:[ \t]*"_*"|[ \t]+[\w-]+)*)[ \t]*')
 _CUT_LINE = lazy(r"[=.][ \t\r]*\n|\n[ \t]*[\w-]+[ \t\r]*\n")
 _JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
@@ -96,8 +97,11 @@ class _NativeBlock(Block):
 
     def __init__(self, file: "SourceFile", start: int, end: int) -> None:
         brace = file.masked.index("{", start)
-        words = [file.data[w.start() : w.end()] for w in _WORD.finditer(file.masked, start, brace)]
-        type, *labels = [unescape(word.decode(errors="replace").strip('"')) for word in words]
+        if usual := _USUAL_HEADER.match(file.data, start):
+            type, *labels = map(bytes.decode, usual.groups())
+        else:
+            words = [file.data[w.start() : w.end()] for w in _WORD.finditer(file.masked, start, brace)]
+            type, *labels = [unescape(word.decode(errors="replace").strip('"')) for word in words]
         super().__init__(file, type, tuple(labels), start, brace, end)
 
     def _inside(self) -> tuple[int, int]:
@@ -230,13 +234,14 @@ class SourceFile:
 
     def _native_blocks(self) -> Iterator[Block]:
         masked, depth, start = self.masked, 0, 0
-        for brace in _BRACE.finditer(masked):
+        for brace in _BRACE_OR_SHALLOW_PAIR.finditer(masked):
+            sign = masked[brace.start()] if brace.end() - brace.start() == 1 else ""
             if not depth:
                 header = _HEADER.match(masked, start)
-                if brace[0] == "}" or not header or header.end() != brace.start():
+                if sign == "}" or not header or header.end() != brace.start():
                     raise BadSyntaxError("expected a block here", header.start(1) if header else brace.start())
                 start = header.start(1)
-            depth += 1 if brace[0] == "{" else -1
+            depth += (sign == "{") - (sign == "}")
             if depth > _DEEPEST_BLOCK:
                 raise BadSyntaxError(f"braces nest more than {_DEEPEST_BLOCK} deep", brace.start())
             if not depth:
