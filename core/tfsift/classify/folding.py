@@ -1,5 +1,6 @@
 """Tells the differences that need a row from those that only follow from another."""
 
+from tfsift.classify.provenance import Story
 from tfsift.classify.rules.cascade import upstream_of
 from tfsift.classify.rules.equivalent import spelling_of
 from tfsift.classify.subject import Subject, agrees
@@ -51,6 +52,13 @@ def is_planned_by_provider(subject: Subject) -> bool:
     return (
         is_computed and bool(difference.live and difference.config) and not subject.drifted and not spelling_of(subject)
     )
+
+
+def is_given_up(subject: Subject) -> bool:
+    """Whether a value is left to the provider only since an edit took its argument out."""
+    if not subject.unknown or is_blank(subject.difference.live) or subject.traits.derived_from:
+        return False
+    return schemas.COMPUTED_ONLY not in subject.traits.flags and subject.provenance.story is Story.EDITED
 
 
 def _is_computed(subject: Subject, replaced: bool) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tfsift.classify.context import Context
 from tfsift.classify.places import first_editable
 from tfsift.classify.sides import Side, side_of
-from tfsift.configuration.likeness import Alike, gives
+from tfsift.configuration.likeness import Alike, fingerprint, gives, is_same
 from tfsift.configuration.partial import Origin, Value, unknown
 from tfsift.evidence import blame
 from tfsift.evidence.past import Lineage, Past, Step
@@ -14,8 +14,8 @@ from tfsift.evidence.recollection import Recollection
 from tfsift.evidence.repository import Commit
 from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.diff import Difference, ResourceDiff
-from tfsift.plan.paths import Steps
-from tfsift.plan.values import UNKNOWN, has_unknown
+from tfsift.plan.paths import Key, Steps
+from tfsift.plan.values import UNKNOWN, has_unknown, same
 from tfsift.providers.catalog import provider_of
 
 _NULL = Value(None)
@@ -69,7 +69,7 @@ class _Inquiry:
         self, context: Context, past: Past, address: Address, diff: ResourceDiff, difference: Difference, alike: Alike
     ) -> None:
         self._context, self._past, self._address = context, past, address
-        self._difference, self._alike = difference, alike
+        self._diff, self._difference, self._alike = diff, difference, alike
         self._steps: Steps = difference.steps
         self._stored: Any = difference.state
         if difference.key is not None and difference.config is None:
@@ -93,38 +93,50 @@ class _Inquiry:
         return bool(ignores(steps)) and not (today and today.declaration.already_ignores(steps))
 
     def _side(self, old: Value, now: Value) -> Side:
-        is_key_deleted = self._difference.key is not None and now.data is None and self._stored is not None
-        if is_key_deleted and old.data not in (None, UNKNOWN):
-            return Side.OLD
+        if (old.data is None) != (now.data is None) and UNKNOWN not in (old.data, now.data):
+            if self._difference.key is not None and (old.data is None) == (self._stored is None):
+                return Side.OLD  # a key is there or not, whatever its value
+            if now.data is None and self._stored is not None and same(old.data, self._stored):
+                return Side.OLD  # even `false` or `0`, which can also be a provider's padding
         return side_of(old, now, self._stored, self._alike)
 
     def result(self) -> Provenance | None:
         if not self._context.today.find(self._address):
             return None
         now = self._ask(self._context.today, self._address)
-        sides: list[tuple[Step, Side]] = []
+        sides: dict[Side, tuple[Step, Value]] = {}
+        seen, edits = {fingerprint(now)}, list[Step]()
 
         def is_explained(step: Step) -> bool:
-            if step.old is not None:
-                sides.append((step, self._side(step.old, now)))
-            return bool(sides) and sides[-1][1] is Side.OLD
+            if is_same(step.new, now) and not is_same(step.old, now) and (step.old or Side.OLD not in sides):
+                edits.append(step)
+            for value in filter(None, (step.old, step.new)):  # on a branch, `new` may be no later step's `old`
+                if (key := fingerprint(value)) not in seen:
+                    seen.add(key)
+                    sides.setdefault(self._side(value, now), (step, value))
+            return bool(edits) and Side.OLD in sides
 
         lineage = self._past.lineage(self._address, self._ask, is_explained)
-        if sides and sides[-1][1] is Side.OLD:
-            return self._change(Story.EDITED, lineage.steps[0].commit, sides[-1][0].old, now)
-        if doubtful := next((step for step, side in sides if side is Side.NEITHER), None):
-            return self._change(Story.CHANGED, doubtful.commit, doubtful.old, now)
+        if Side.OLD in sides:
+            step, old = sides[Side.OLD]
+            is_left_out = not edits and old is step.new
+            return self._change(Story.EDITED, (edits[0] if edits else step).commit, old, now, is_left_out)
+        if Side.NEITHER in sides:
+            step, old = sides[Side.NEITHER]
+            return self._change(Story.CHANGED, step.commit, old, now)
         if gap := lineage.gap or self._gap_in(now, lineage):
             self._context.gaps[gap] = None
             return Provenance(Story.UNTOLD, gap)
         return self._unchanged(now, lineage)
 
-    def _change(self, story: Story, commit: Commit | None, old: Value | None, now: Value) -> Provenance:
-        assert old is not None
+    def _change(
+        self, story: Story, commit: Commit | None, old: Value, now: Value, is_left_out: bool = False
+    ) -> Provenance:
         name, steps = str(self._address), self._difference.steps
         sites = self._context.edited_at[name, steps] = blame.against_revision(old, now)
         place = first_editable(self._context, name, steps, sites)
-        return Provenance(story, f"{place} ({told(commit)})" if place else told(commit), commit, old)
+        when = f"a merge left out {told(commit)}" if is_left_out else told(commit)
+        return Provenance(story, f"{place} ({when})" if place else when, commit, old)
 
     def _gap_in(self, now: Value, lineage: Lineage) -> str | None:
         values = [now, *(step.old for step in lineage.steps if step.old)]
@@ -139,11 +151,35 @@ class _Inquiry:
     def _fits_the_plan(self, now: Value) -> bool:
         """The history is of the source at hand, which says nothing of a plan that was made from another."""
         planned, steps = self._difference.config, self._difference.steps
+        if self._difference.key is not None and not self._fits_the_map():
+            return False
         if now.data is None:
             expressions = self._context.plan.expressions(str(self._address)) or {}
             is_dropped = steps[0] in expressions and not self._context.is_configured(str(self._address), steps[:1])
             return not is_dropped and (self._difference.key is None or planned is None or len(steps) > 2)
-        return has_unknown(planned) or not now.is_known or gives(now, planned, self._alike, is_exact=False)
+        if has_unknown(planned) or not now.is_known:
+            return True
+        # A provider may respell what it plans, but then it has stored that spelling too.
+        alike = None if isinstance(planned, str) and same(now.data, self._stored) else self._alike
+        return gives(now, planned, alike, is_exact=False)
+
+    def _fits_the_map(self) -> bool:
+        """A key that is missing says nothing of which source was planned, but the keys beside it do."""
+        context, address, steps = self._context, str(self._address), self._difference.steps[:-1]
+
+        def compare() -> bool:
+            written, planned = context.recalled(address, steps), self._diff.config(steps)
+            declared = context.declared(address)
+            if not (declared and written and isinstance(written.data, dict) and isinstance(planned, dict)):
+                return True
+            return all(
+                gives(value, planned[key], self._alike, is_exact=False)
+                or declared.declaration.already_ignores((*steps, Key(key)))
+                for key, value in written.data.items()
+                if key in planned and value.data is not None and value.is_known and not has_unknown(planned[key])
+            )
+
+        return context.once(("fits", address, steps), compare)
 
     def _unchanged(self, now: Value, lineage: Lineage) -> Provenance:
         since = lineage.steps[0].commit if lineage.steps else lineage.since

@@ -8,7 +8,7 @@ from tfsift.classify import unknown_maps, whole_resources
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Finding
 from tfsift.classify.context import Context
-from tfsift.classify.folding import by_path, follows_its_source, is_derived, is_planned_by_provider
+from tfsift.classify.folding import by_path, follows_its_source, is_derived, is_given_up, is_planned_by_provider
 from tfsift.classify.roots import Cascades
 from tfsift.classify.rules import concealed, finding_for
 from tfsift.classify.subject import Subject
@@ -120,9 +120,9 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
             unread += [(subject, _UNREAD_KEYS)] if is_unread and not subject.provenance.is_unedited else []
     found = [pair for pair in _findings(kept) if not (replaced and _is_phantom(*pair))] + unread
     if derived and not replaced and all(finding.verdict is Verdict.NOISE for _, finding in found):
-        # Noise does not account for a new value that the provider has worked out, such as a rendered manifest.
+        # Noise does not account for a new value that the provider works out, such as a rendered manifest.
         shown = set(kept)
-        planned = [s for s in derived if s not in shown and is_planned_by_provider(s)]
+        planned = [s for s in derived if s not in shown and (is_planned_by_provider(s) or is_given_up(s))]
         kept += planned
         found += _findings(planned)
     shown = set(kept)

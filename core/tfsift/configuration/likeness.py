@@ -21,6 +21,10 @@ def fingerprint(value: Value) -> Hashable:
     return _fingerprint(value, {})
 
 
+def is_same(one: Value | None, other: Value | None) -> bool:
+    return one is other or (one is not None and other is not None and fingerprint(one) == fingerprint(other))
+
+
 def _fingerprint(value: Value, seen: dict[int, Hashable]) -> Hashable:
     data = value.data
     if not isinstance(data, dict | list) and data is not UNKNOWN:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tfsift.configuration.constraints import Constant
+from tfsift.configuration.constraints import Constant, constrained
 from tfsift.configuration.learning import Learnt
 from tfsift.configuration.likeness import gives
 from tfsift.configuration.partial import OBJECT, TUPLE, Origin, Value, lifted
@@ -56,17 +56,25 @@ class RootValues:
         return tuple(fitting) if len(fitting) == 1 else ()
 
     def _is_needed(self, file: SourceFile) -> bool:
-        def agrees(name: str, given: Value | None) -> bool:
-            variable = self._configuration.root.module.declarations.get(("variable", name))
-            default = variable and variable.value("default")
-            value = given or (self._constant(default) if default else None)
-            return value is not None and gives(value, self._planned[name])
-
         with contextlib.suppress(SourceError):
             names = [name for name in file.body.attributes if name in self._planned]
-            fits = all(agrees(name, self._from(name, [file])) for name in names)
-            return fits and not all(agrees(name, self._from(name, self._automatic)) for name in names)
+            fits = all(self.explains(name, [file]) for name in names)
+            return fits and not all(self.explains(name, self._automatic) for name in names)
         return False
+
+    def explains(self, name: str, files: list[SourceFile]) -> bool:
+        """Whether these files, or else the default, give a variable the value that it has in the plan."""
+        variable = self._configuration.root.module.declarations.get(("variable", name))
+        default = variable and variable.value("default")
+        value = self._from(name, files) or (self._constant(default) if default else None)
+        if value is not None and variable:
+            value = constrained(value, variable.value("type"), self._constant)
+            planned = lifted(self._planned[name], kinds=(TUPLE, OBJECT))
+            return gives(value, constrained(planned, variable.value("type"), self._constant).plain)
+        return value is not None and gives(value, self._planned[name])
+
+    def file_setting(self, name: str) -> SourceFile | None:
+        return next((file for file in reversed(self.files) if file.data.strip() and file.body.value(name)), None)
 
     @cached_property
     def files(self) -> list[SourceFile]:

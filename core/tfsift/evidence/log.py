@@ -11,8 +11,9 @@ from pathlib import Path
 from tfsift.configuration.modules import is_override, is_source_name
 from tfsift.configuration.root_values import is_automatic
 from tfsift.errors import SourceError
-from tfsift.evidence.recollection import VARIABLE_FILES, Bundle, Reads
+from tfsift.evidence.recollection import OVERRULED, VARIABLE_FILES, Bundle, Reads
 from tfsift.evidence.repository import HistoryError, Repository, Revision, Touch
+from tfsift.hcl.locators import is_variable_file
 from tfsift.hcl.source import SourceFile
 
 MOST_COMMITS = 20_000
@@ -29,6 +30,8 @@ class Interests:
         self._untracked = untracked
         self.keys: set[Key] = set()
         self.paths: set[Path] = set()
+        self.deciding: set[Path] = set()
+        """The files whose earlier content shows in no other file: all but plain source."""
         self.headers: set[frozenset[Header]] = set()
         """In groups, since many rows may share a large one."""
 
@@ -39,6 +42,7 @@ class Interests:
                 shared = _interests_in(read, self._untracked)
                 self.keys |= shared.keys
                 self.paths |= shared.paths
+                self.deciding |= shared.deciding
                 self.headers |= shared.headers
                 continue
             path, header, files = read
@@ -48,10 +52,14 @@ class Interests:
             self.keys.add((_LINKS, Path()))
             if not header:
                 self.keys |= {(_FILE, path), (_IN_FOLDER, path)}
+                self.deciding.add(path)
+            elif header == OVERRULED:
+                self.keys.add((_FILE, path))
             elif header == VARIABLE_FILES:
                 self.keys.add((_VARIABLES, path))
             else:
                 headers.add(header)
+                self.deciding.update(file for file in files if is_override(file.name))
                 self.keys |= {(_OVERRIDES if files else _SOURCES, path), *((_SOURCES, file) for file in files)}
         self.headers.add(frozenset(headers))
 
@@ -74,8 +82,10 @@ def keys_of(touch: Touch) -> list[Key]:
     path, name = touch.path, touch.path.name
     keys = [(_FILE, path), (_IN_FOLDER, folder := path.parent)]
     if is_source_name(name):
-        keys += [(_SOURCES, path), (_SOURCES, folder), *[(_OVERRIDES, folder)] * is_override(name)]
-    return keys + [(_VARIABLES, folder)] * is_automatic(name) + [(_LINKS, Path())] * touch.is_link
+        overrides = is_override(name) or (".tofu" in name and not (touch.old and touch.new))
+        keys += [(_SOURCES, path), (_SOURCES, folder), *[(_OVERRIDES, folder)] * overrides]
+    gives_values = is_automatic(name) or (touch.new is None and is_variable_file(path))
+    return keys + [(_VARIABLES, folder)] * gives_values + [(_LINKS, Path())] * touch.is_link
 
 
 def _declared(file: SourceFile) -> dict[Header, list[bytes]]:
@@ -96,6 +106,7 @@ class Log:
         self._index: dict[Key, list[int]] = defaultdict(list)
         self._touches: dict[tuple[int, Key], list[Touch]] = defaultdict(list)
         self._is_whole = False
+        self._in_line: set[str] = set()
         self._edits: dict[Key, dict[Header | None, list[int]]] = defaultdict(lambda: defaultdict(list))
         """The positions that change each declaration, of those compared so far. None stands for any."""
         self._compared: dict[Key, int] = defaultdict(int)
@@ -117,6 +128,10 @@ class Log:
                     return int(nearest)
                 if not self._read_more():
                     return None
+
+    def follows_a_merge(self, revision: Revision) -> bool:
+        """If so, the commit that was listed before it may be on another branch."""
+        return revision.id not in self._in_line
 
     def _matches(self, key: Key, interests: Interests) -> list[list[int]]:
         if key[0] not in _BY_HEADER:
@@ -151,6 +166,8 @@ class Log:
             raise HistoryError(f"tfsift looks back no further than {MOST_COMMITS:,} commits")
         more = [] if self._is_whole else self._repository.revisions(self.paths)
         for position, revision in enumerate(more, len(self.revisions)):
+            if len(self._in_line) == position and len(revision.parents) < 2:
+                self._in_line.add(revision.id)
             for touch in revision.touches:
                 for key in keys_of(touch):
                     if (position, key) not in self._touches:

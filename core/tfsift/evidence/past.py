@@ -1,19 +1,21 @@
 """Walks back through the revisions of what one value depends on, and finds those in which it meant something else."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.configuration.files import Files
-from tfsift.configuration.likeness import fingerprint
+from tfsift.configuration.likeness import is_same
 from tfsift.configuration.partial import Value
-from tfsift.configuration.tree import LOCK_FILE, Configuration, locked_versions
+from tfsift.configuration.tree import LOCK_FILE, locked_versions
 from tfsift.errors import SourceError
 from tfsift.evidence.log import Interests, Log, keys_of
-from tfsift.evidence.recollection import Read, Recollection, exists
+from tfsift.evidence.recollection import Read, Recollection
+from tfsift.evidence.renames import earlier_address, exists
 from tfsift.evidence.repository import Commit, HistoryError, Repository, Revision, Touch
-from tfsift.plan.addresses import Address, ModuleStep, parse_address
+from tfsift.plan.addresses import Address
 
 Ask = Callable[[Recollection, Address], Value]
 _MOST_REVISIONS = 300
@@ -68,6 +70,8 @@ class Past:
         self._widenings = 0
         self.upgrade = cache(self._upgrade)
         self._uncommitted = cache(self._uncommitted_in)
+        self._is_in_no_commit = cache(self._lacks_commit)
+        self._names = cache(lambda folder: frozenset(self._configuration.files.names(folder)))
 
     @cached_property
     def _log(self) -> Log:
@@ -125,34 +129,52 @@ class Past:
     def _walk(self, place: _Place, ask: Ask, is_enough: Callable[[Step], bool], steps: list[Step]) -> Lineage:
         head, interests = self._repository.head(), Interests(self._configuration.fetched)
         last = self._answer(self._today, place, ask, interests)
+        unrecorded = min(filter(self._is_in_no_commit, interests.deciding), default=None)
         since, unreadable = None, None
+
+        def at(commit: str, place: _Place) -> Value | None:
+            return self._answer(self._at(commit, place.root), place, ask, interests)
+
         for count, revision in enumerate(self._revisions(head.id, interests)):
             if count > _MOST_REVISIONS:
                 raise HistoryError(f"tfsift compares no more than {_MOST_REVISIONS} revisions of a value")
-            if not revision.parents and last is not None:
-                since = revision.id
             try:
-                for parent in revision.parents:
-                    earlier = self._earlier_place(place, revision, parent)
-                    old = self._answer(self._at(parent, earlier.root), earlier, ask, interests)
-                    new = last
-                    if revision.id and not _is_same(old, last):  # on another branch, `last` is not this commit's
-                        new = self._answer(self._at(revision.id, place.root), place, ask, interests)
-                    is_step, place, unreadable = not _is_same(old, new), earlier, None
-                    if is_step or not _is_same(old, last):
-                        steps.append(Step(self._commit(revision.id), old, new))
-                        since = revision.id if old is None else since
-                        if is_enough(steps[-1]):
-                            return Lineage(steps)
-                    last = old
+                places = [self._earlier_place(place, revision, parent) for parent in revision.parents]
+                olds = list(map(at, revision.parents, places))
             except SourceError:  # such a revision was never applied, unless it is tfsift that cannot read it
+                if not revision.id:
+                    raise HistoryError("the committed source cannot be read") from None
                 unreadable = "an earlier revision of the source cannot be read"
+                continue
+            if not olds:
+                since = since if last is None else revision.id
+                continue
+            new = last
+            if revision.id and (self._log.follows_a_merge(revision) or not is_same(olds[0], last)):
+                with suppress(SourceError):  # then it answers for what differs once the source can be read again
+                    new = at(revision.id, place)
+            # A merge that keeps one side's value has not made it, and the other side's commits are still to come.
+            kept = next((side for side, old in enumerate(olds) if is_same(old, new)), None)
+            for old in olds if kept is None else () if is_same(new, last) else (new,):
+                steps.append(Step(self._commit(revision.id), old, new))
+                since = revision.id if old is None else since
+                if is_enough(steps[-1]):
+                    return Lineage(steps)
+            place, last, unreadable = places[kept or 0], olds[kept or 0], None
         if head.is_shallow:
             return Lineage(steps, "this is a shallow clone (check out with `fetch-depth: 0`)")
         if not head.has_parent:
             return Lineage(steps, "the repository has a single commit")
         gap = unreadable or (None if since else "the block is in no commit yet")
+        if unrecorded and not gap:
+            gap = f"{unrecorded.relative_to(self._repository.top)} is in no commit"
         return Lineage(steps, gap, self._commit(since) if since else None)
+
+    def _lacks_commit(self, path: Path) -> bool:
+        """Such a file, which git often ignores, may have said anything when it was last applied."""
+        committed = self._files(self._repository.head().id)
+        is_own = path.name in self._names(path.parent) and path not in self._configuration.wrapper_files
+        return is_own and committed.read(committed.real(path)) is None
 
     def _commit(self, revision: str) -> Commit | None:
         return self._repository.commit(revision) if revision else None
@@ -180,39 +202,21 @@ class Past:
         return {key for touch in changed for key in keys_of(touch)}
 
     def _earlier_place(self, place: _Place, revision: Revision, parent: str) -> _Place:
-        """Follows a block through a rename of its root's folder, or of itself."""
-        before = self._at(parent, place.root).configuration
-        if before.find(place.address):
-            return place
-        after = self._at(revision.id, place.root).configuration if revision.id else self._configuration
-        if not after.find(place.address):
-            return place
-        if not before.has_source and revision.id:
-            renames = self._repository.renames(revision.id)
-            roots = {renames[file.path].parent for file in after.root.module.sources if file.path in renames}
+        """Follows an instance through a rename of its root's folder, or of itself."""
+
+        def after() -> Recollection:
+            return self._at(revision.id, place.root) if revision.id else self._today
+
+        root = place.root
+        if revision.id and not self._at(parent, root).configuration.has_source and after().find(place.address):
+            renames, sources = self._repository.renames(revision.id), after().configuration.root.module.sources
+            roots = {renames[file.path].parent for file in sources if file.path in renames}
             if len(roots) > 1:
                 raise HistoryError("the root module was put together from several folders")
-            place = place._replace(root=roots.pop() if roots else place.root)
-            before = self._at(parent, place.root).configuration
-        if before.find(place.address) or not place.may_be_renamed:
-            return place
-        return place._replace(address=self._earlier_address(place.address, before, after))
-
-    def _earlier_address(self, address: Address, before: Configuration, after: Configuration) -> Address:
-        resource = self._today.plan.by_address.get(str(address))
-        moved_from = parse_address(resource.previous_address or "") if resource else None
-        if moved_from and before.find(moved_from):
-            return moved_from
-        names = (parse_address(one.address) for one in before.everywhere(address.mode) if one.type == address.type)
-        gone = [name for name in names if name and not after.find(name)]
-        gone = [name for name in gone if name.name == address.name] or gone
-        if len(gone) > 1:
-            raise HistoryError("the block may have had another address")
-        if not gone:
-            return address
-        keys = [step.key for step in address.module] if len(address.module) == len(gone[0].module) else []
-        module = tuple(ModuleStep(name, keys[depth] if keys else None) for depth, name in enumerate(gone[0].calls))
-        return gone[0]._replace(module=module, key=address.key)
+            root = roots.pop() if roots else root
+        if not place.may_be_renamed:
+            return place._replace(root=root)
+        return place._replace(root=root, address=earlier_address(place.address, self._at(parent, root), after))
 
     def _upgrade(self, provider: str) -> Upgrade | None:
         """The last change of a provider's version in the lock file."""
@@ -230,7 +234,3 @@ class Past:
         except HistoryError:
             pass
         return None
-
-
-def _is_same(one: Value | None, other: Value | None) -> bool:
-    return one is other or (one is not None and other is not None and fingerprint(one) == fingerprint(other))

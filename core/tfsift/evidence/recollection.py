@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,20 +10,22 @@ from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions.collections import chosen
 from tfsift.configuration.interpreter import Scope
-from tfsift.configuration.likeness import fingerprint
+from tfsift.configuration.likeness import fingerprint, is_same
 from tfsift.configuration.partial import Origin, Value, unknown
 from tfsift.configuration.repeats import LARGE
 from tfsift.configuration.root_values import RootValues
 from tfsift.configuration.tree import Call, Configuration, is_pinned
+from tfsift.evidence.guessed_files import GuessedFiles
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
 from tfsift.plan.model import Plan
-from tfsift.plan.values import UNKNOWN
 
 READ = "read"
 """The operation of a data source's attribute. Its one input is the block's arguments."""
 VARIABLE_FILES = ("variable files",)
+OVERRULED = ("overruled",)
+"""Of a file that has no say in a value today, but may have had one."""
 
 
 class Read(NamedTuple):
@@ -82,15 +85,32 @@ class Recollection(Evaluator):
         return value
 
     def root_variable(self, name: str, variable: Declaration) -> Value:
-        for folder in self.configuration.root.module.folders:
+        values, configuration = self.root_values, self.configuration
+        for folder in configuration.root.module.folders:
             self.note(folder, VARIABLE_FILES)
-        for path in self.root_values.named:
-            self.note(path)
+        deciding = values.file_setting(name)
+        for file in values.files:
+            self.note(file.path, OVERRULED if deciding and file is not deciding else ())
+        for path in values.named:
+            self.note(path, OVERRULED)
+        guesses = (self._today or self).guesses
+        for folder in guesses.folders:
+            self.note(folder, VARIABLE_FILES)
+        candidates = guesses.in_revision(configuration, name) if self._today else guesses.files
+        for file in candidates:
+            self.note(file.path, OVERRULED if deciding else ())
         if self._today and name in self.plan.variables:
             now = self._today.named("var", [Value(name)], Scope(self._today.configuration.root, ()))
             if any(origin.kind == "given" for origin in now.origins):  # no file of any revision has a say in it
                 return now
+            written = (self.constant(one) for file in candidates if (one := file.body.value(name)))
+            if others := [one for one in written if not is_same(self.typed(one, variable), now)]:
+                return unknown("a variable file", others).placed(now.site)
         return super().root_variable(name, variable)
+
+    @cached_property
+    def guesses(self) -> GuessedFiles:
+        return GuessedFiles(self.configuration, self.plan.variables, self.root_values)
 
     def _behind(self, address: Address, name: str | None) -> Value:
         """The part of a block that decides one of its attributes."""
@@ -137,19 +157,3 @@ def _pin(configuration: Configuration, call: Call) -> Value:
     if is_pinned(e.constant_text(version) or call.source):
         return value
     return value.via(frozenset([Origin("outside", f"{call.prefix[:-1]}, whose version is not pinned")]))
-
-
-def exists(evaluator: Evaluator, address: Address) -> bool:
-    """False only where the source is sure to have no such instance."""
-    declared = evaluator.find(address)
-    if declared is None:
-        return False
-    calls = _calls_to(declared.call)
-    outer = [evaluator.configuration.root, *calls]
-    declarations = [*(call.declaration for call in calls), declared.declaration]
-    keys = [*(step.key for step in address.module), address.key]
-    for depth, (declaration, key) in enumerate(zip(declarations, keys, strict=True)):
-        members = declaration and evaluator.repetition(declaration, Scope(outer[depth], address.module[:depth]))
-        if members and key is not None and members.data is not UNKNOWN and members.get(key) is None:
-            return False
-    return True

@@ -134,6 +134,5 @@ def removed_entry(subject: Subject) -> Finding | None:
         return None
     if not subject.traits.is_entry_map:
         return None
-    likely = subject.traits.owner.name if subject.traits.owner else None
-    likely = likely or (subject.traits.controller.owner if subject.traits.controller else None)
-    return _REMOVED._replace(why=f"{_REMOVED.why} Keys like it often come from {likely}.") if likely else _REMOVED
+    owner = subject.traits.owner
+    return _REMOVED._replace(why=f"{_REMOVED.why} Keys like it often come from {owner.name}.") if owner else _REMOVED

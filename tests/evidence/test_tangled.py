@@ -1,0 +1,130 @@
+"""Edits in histories that are no straight line of readable commits."""
+
+import pytest
+
+from tests.builders import resource
+from tests.classify.sketches import block
+from tests.evidence.repositories import Repository
+from tests.evidence.test_unedited import OWN, SOURCE, TAGGED, WITH_KEY, verdict
+
+SIZED = resource("acme_disk.this", {"size": 1}, {"size": 2})
+
+
+def sized(size, other=0):
+    return block("acme_disk", f"size = {size}") + "\n" * 9 + f"locals {{\n  other = {other}\n}}\n"
+
+
+def test_a_merge_is_not_named_for_the_edit_of_its_branch(tmp_path):
+    repository = Repository(tmp_path, sized(1))
+    repository.git("switch", "-qc", "work")
+    edit = repository.commit(sized(2))
+    repository.git("switch", "-q", "main")
+    repository.commit(sized(1, other=1))
+    repository.git("merge", "-q", "--no-edit", "work")
+    row = repository.row(SIZED)
+    assert (row.verdict, row.commit.id) == ("real", edit)
+
+
+def test_a_merge_that_makes_the_edit_is_named(tmp_path):
+    repository = Repository(tmp_path, sized(1))
+    repository.git("switch", "-qc", "work")
+    repository.commit({"README.md": "a"})
+    repository.git("switch", "-q", "main")
+    repository.git("merge", "-q", "--no-ff", "--no-commit", "work")
+    merge = repository.commit(sized(2))
+    assert repository.row(SIZED).commit.id == merge
+
+
+def test_the_losing_side_of_a_merge_is_not_named(tmp_path):
+    repository = Repository(tmp_path, sized(1))
+    repository.git("branch", "work")
+    edit = repository.commit(sized(2))
+    repository.git("switch", "-q", "work")
+    repository.commit({"README.md": "a"})
+    repository.commit(sized(3))
+    repository.git("merge", "-q", "--no-edit", "-X", "theirs", "main")
+    assert repository.row(SIZED).commit.id == edit
+
+
+def test_a_key_that_a_merge_dropped_was_deleted(tmp_path):
+    repository = Repository(tmp_path, SOURCE)
+    repository.git("switch", "-qc", "work")
+    repository.commit(WITH_KEY)
+    repository.git("switch", "-q", "main")
+    repository.git("merge", "-q", "--no-edit", "-s", "ours", "work")
+    assert verdict(repository.row(TAGGED)) == "real edit"
+
+
+def test_a_key_deleted_by_a_commit_with_a_syntax_error(tmp_path):
+    repository = Repository(tmp_path, WITH_KEY, SOURCE[:-3], SOURCE)
+    row = repository.row(TAGGED)
+    assert (row.verdict, row.commit.id) == ("real", repository.commits[1])
+
+
+def test_a_key_deleted_from_a_file_that_shadowed_another(tmp_path):
+    repository = Repository(tmp_path, {"main.tf": SOURCE, "main.tofu": WITH_KEY, "a.tofu": ""}, {"main.tofu": None})
+    opentofu = {"provider_name": "registry.opentofu.org/hashicorp/aws"}
+    assert verdict(repository.row(TAGGED | opentofu)) == "real edit"
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "after", "new"),
+    [
+        ('for_each = toset(["a"])', '["a"]', 'for_each = toset(["b"])', '["b"]'),
+        ("count = 1", "[0]", 'for_each = toset(["b"])', '["b"]'),
+        ("count = 2", "[1]", "count = 1", "[0]"),
+    ],
+)
+def test_a_key_deleted_while_its_instance_gets_another_key(tmp_path, before, old, after, new):
+    tags = 'merge({ Name = "a" }, %s ? { Team = "x" } : {})' % ("count.index == 1" if old == "[1]" else "true")
+    repository = Repository(
+        tmp_path, block("aws_vpc", f"{before}\ntags = {tags}"), block("aws_vpc", f'{after}\ntags = {{ Name = "a" }}')
+    )
+    values = {"tags": OWN | {"Team": "x"}}, {"tags": OWN}
+    moved = resource(f"aws_vpc.this{new}", *values, previous_address=f"aws_vpc.this{old}")
+    assert verdict(repository.review(moved).changes[-1]) == "real edit"
+
+
+def test_a_key_deleted_while_the_state_was_moved_by_hand(tmp_path):
+    def keyed(key, source):
+        return source.replace("{\n", f'{{\nfor_each = toset(["{key}"])\n', 1)
+
+    repository = Repository(tmp_path, keyed("a", WITH_KEY), keyed("b", SOURCE))
+    row = repository.row(resource('aws_vpc.this["b"]', {"tags": OWN | {"Team": "x"}}, {"tags": OWN}))
+    assert row.verdict != "noise"
+
+
+def test_a_plan_of_another_workspace_proves_nothing(tmp_path):
+    def source(prod):
+        return block("aws_vpc", f'tags = {{ default = {{ Name = "dev" }}, prod = {prod} }}[terraform.workspace]')
+
+    repository = Repository(tmp_path, source('{ Name = "a", Team = "x" }'), source('{ Name = "a" }'))
+    assert repository.row(TAGGED).verdict != "noise"
+
+
+def test_a_plan_that_respells_what_the_source_at_hand_does_not(tmp_path):
+    repository = Repository(tmp_path, block("acme_job", 'timeout = "60s"'))
+    row = repository.row(resource("acme_job.this", {"timeout": "60s"}, {"timeout": "1m"}))
+    assert row.verdict != "noise"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "live", "config"),
+    [
+        ("enabled = false", "", {"enabled": False}, {"enabled": True}),
+        ("retries = 0", "", {"retries": 0}, {"retries": 3}),
+        ('tags = { a = "b" }', 'tags = { a = "b", c = "" }', {"tags": {"a": "b"}}, {"tags": {"a": "b", "c": ""}}),
+    ],
+)
+def test_an_edit_between_nothing_and_a_blank_value(tmp_path, before, after, live, config):
+    repository = Repository(tmp_path, block("acme_job", before), block("acme_job", after))
+    assert verdict(repository.row(resource("acme_job.this", live, config))) == "real edit"
+
+
+def test_noise_does_not_hide_a_deleted_argument_that_the_provider_now_computes(tmp_path):
+    repository = Repository(tmp_path, block("acme_job", 'tier = "gold"'), block("acme_job", ""))
+    stored = {"tier": "gold", "etag": "1", "tags": {}}
+    live = stored | {"tags": {"Team": "x"}}
+    job = resource("acme_job.this", live, {"tags": {}}, state=stored, unknown={"tier": True, "etag": True})
+    rows = repository.review(job).changes
+    assert {row.path: row.verdict for row in rows} == {'tags["Team"]': "noise", "tier": "real"}
