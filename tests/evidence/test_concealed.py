@@ -100,3 +100,12 @@ def test_what_the_api_filled_into_a_document_is_not_named_as_edited(tmp_path):
 
 def test_opening_an_ephemeral_resource_is_no_change(tmp_path):
     assert rows(tmp_path, "random_password", None, {}, actions=["open"], mode="ephemeral") == {}
+
+
+@pytest.mark.parametrize(("wanted", "expected"), [(2, "drift"), (3, "edit")])
+def test_parts_that_the_plan_takes_from_the_live_value_are_no_edit(tmp_path, wanted, expected):
+    def values(replicas, **labels):
+        return {"object": {"metadata": {"labels": labels}, "spec": {"replicas": replicas}}}
+
+    scaled = resource("kubernetes_manifest.this", values(6, argo="a"), values(wanted, argo="a"), state=values(2))
+    assert [row.cause for row in review(tmp_path, plan(scaled)).changes] == [expected]

@@ -142,3 +142,24 @@ def test_a_named_variable_file_is_recognised_by_the_plans_values(tmp_path):
     files = {"main.tf": VARIABLE + sized("var.n"), "env/prod.tfvars": "n = @", "env/dev.tfvars": "n = 1"}
     repository = Repository(tmp_path, filled(files, 30), filled(files, 90))
     assert "Edited at env/prod.tfvars:1" in repository.row(ROW, variables={"n": {"value": 90}}).why
+
+
+TEXTS = {
+    "a heredoc": ({"main.tf": sized("<<-EOT\n  a\n  b=@\n  c\n  EOT")}, "a\nb=@\nc\n", "main.tf:4"),
+    "a file": ({"main.tf": sized('file("t")'), "t": "a\nb\nc=@\n"}, "a\nb\nc=@\n", "t:3"),
+    "a template": ({"main.tf": sized('templatefile("t", { v = 1 })'), "t": "a=${v}\nb=@\nc\n"}, "a=1\nb=@\nc\n", "t:2"),
+    "YAML in a document": (
+        {"main.tf": sized('jsonencode({ a = 1, b = yamldecode(file("a.yaml")).q })'), "a.yaml": "p: 1\nq: @\n"},
+        '{"a":1,"b":@}',
+        "a.yaml:2",
+    ),
+}
+
+
+@pytest.mark.parametrize("text", TEXTS)
+@pytest.mark.parametrize("past", [30, 90])
+def test_the_line_inside_a_long_text(tmp_path, text, past):
+    files, value, place = TEXTS[text]
+    repository = Repository(tmp_path, filled(files, past), filled(files, 90))
+    review = repository.review(resource("acme_queue.this", *(filled({"size": value}, size) for size in (30, 90))))
+    assert str(review.set_at(review.changes[0])) == place

@@ -33,6 +33,16 @@ def agrees(wanted: Any, actual: Any, unordered: bool = False) -> bool:
     return same(wanted, actual)
 
 
+def _restores(config: Any, live: Any, state: Any) -> bool:
+    """Whether all that apply would change goes back to the state. A plan may take other parts from the live value."""
+    if all(isinstance(one, dict) for one in (config, live, state)):
+        names = (name for name in config | live if not same(config.get(name), live.get(name)))
+        return all(_restores(config.get(name), live.get(name), state.get(name)) for name in names)
+    if all(isinstance(one, list) for one in (config, live, state)) and len(config) == len(live) == len(state):
+        return all(same(one[0], one[1]) or _restores(*one) for one in zip(config, live, state, strict=True))
+    return agrees(config, state)
+
+
 def _members_agree(wanted: list[Any], actual: list[Any]) -> bool:
     """Whether each member agrees with one of the other set. It compares only those whose known parts are alike."""
     asked: dict[_Unknowns, dict[Hashable, list[Any]]] = {}
@@ -96,7 +106,7 @@ class Subject:
         if difference.cut:
             unordered = difference.cut == SET
             self.drifted = state is not live and not agrees(state, live, unordered)
-            self.edited = not agrees(config, state, unordered)
+            self.edited = not (agrees(config, state, True) if unordered else _restores(config, live, state))
         else:
             # An empty tag is a tag, but an empty argument is an absent one.
             exact = self.key is not None

@@ -1,7 +1,8 @@
 """Finds the place that a person would edit: the innermost part of a value's source that accounts for a difference."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import msgspec
@@ -9,17 +10,20 @@ import msgspec
 from tfsift.configuration.likeness import fingerprint, gives
 from tfsift.configuration.partial import Value
 from tfsift.evidence.recollection import READ
-from tfsift.hcl.expressions import Expression, List, Literal, Object
+from tfsift.hcl.expressions import Expression, List, Literal, Object, Template
 from tfsift.plan.format import decode_value
 
 _DEEPEST = 200
+_MOST_SEARCHED = 100_000_000
+_INTERPOLATION = re.compile(rb"[$%]\{.*\}")
+_FindLine = Callable[[list[bytes]], int | None]
 
 
 def against_revision(old: Value, new: Value) -> list[Expression]:
     """The sites on the way to what differs from an earlier revision, the innermost first."""
     sites = []
     for _ in range(_DEEPEST):
-        sites.append(new.site)
+        sites.append(_at_line(new.site, _unlike_revision(old.site)))
         pair = next((pair for pair in _counterparts(old, new) if fingerprint(pair[0]) != fingerprint(pair[1])), None)
         if pair is None:
             break
@@ -29,13 +33,56 @@ def against_revision(old: Value, new: Value) -> list[Expression]:
 
 def _counterparts(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
     # A member that a function has made, as `split` does, leads nowhere: its inputs do.
-    yield from (
-        pair for pair in _members(old, new) if pair[1].inputs or isinstance(pair[1].site, Literal | List | Object)
-    )
+    yield from (pair for pair in _members(old, new) if pair[1].inputs or _is_written_out(pair[1].site))
     if old.operation == new.operation and len(old.inputs) == len(new.inputs):
         yield from zip(old.inputs, new.inputs, strict=True)
     elif new.inputs and new.inputs[-1].data is new.data and new.operation != "absent":  # it only passes a value on
         yield old, new.inputs[-1]
+
+
+def _is_written_out(site: Expression | None) -> bool:
+    """A bare `Expression` is a place in a file of data."""
+    return isinstance(site, Literal | Template | List | Object) or type(site) is Expression
+
+
+def _at_line(site: Expression | None, find: _FindLine) -> Expression | None:
+    """In a text of many lines, such as a heredoc or a template's file, the one that `find` picks."""
+    if site is None or not _is_written_out(site) or isinstance(site, List | Object):
+        return site
+    lines = site.data[site.start : site.end].splitlines(keepends=True)
+    skipped = len(lines) > 2 and lines[0].startswith(b"<<")
+    index = find(lines[1:-1] if skipped else lines) if len(lines) > 1 else None
+    if index is None:
+        return site
+    return Expression(site.data, site.start + sum(map(len, lines[: index + skipped])), site.end)
+
+
+def _unlike_revision(earlier: Expression | None) -> _FindLine:
+    def find(lines: list[bytes]) -> int | None:
+        if earlier is None:
+            return None
+        olds = earlier.data[earlier.start : earlier.end].splitlines()
+        olds = olds[1:-1] if olds and olds[0].startswith(b"<<") else olds
+        pairs = enumerate(zip_longest(map(_dense, olds), map(_dense, lines)))
+        return next((min(index, len(lines) - 1) for index, (old, new) in pairs if old != new), None)
+
+    return find
+
+
+def _unlike_state(stored: Any) -> _FindLine:
+    def find(lines: list[bytes]) -> int | None:
+        kept = _dense(stored.encode(errors="replace")) if isinstance(stored, str) else b""
+        if not kept or len(kept) * len(lines) > _MOST_SEARCHED:
+            return None
+        written = enumerate(_INTERPOLATION.split(_dense(line)) for line in lines)
+        return next((index for index, pieces in written if not all(piece in kept for piece in pieces)), None)
+
+    return find
+
+
+def _dense(text: bytes) -> bytes:
+    """Without what changes when a document is laid out anew, or an item is added after this one."""
+    return b"".join(text.split()).replace(b",", b"")
 
 
 def _members(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
@@ -53,7 +100,7 @@ def against_state(stored: Any, new: Value) -> list[Expression]:
     """The same with no history: the sites on the way to the first part that the state lacks."""
     sites = []
     for _ in range(_DEEPEST):
-        sites.append(new.site)
+        sites.append(_at_line(new.site, _unlike_state(stored)))
         if (pair := _differing(stored, new)) is None:
             break
         stored, new = pair
