@@ -112,6 +112,9 @@ def test_a_plan_that_respells_what_the_source_at_hand_does_not(tmp_path):
     ("before", "after", "live", "config"),
     [
         ("enabled = false", "", {"enabled": False}, {"enabled": True}),
+        ("", 'note = ""', {"note": None}, {"note": ""}),
+        ("at {\nup = false\n}", "at {\n}", {"at": [{"up": False}]}, {"at": [{"up": True}]}),
+        ("j = jsonencode({ a = false })", "j = jsonencode({})", {"j": '{"a":false,"id":1}'}, {"j": "{}"}),
         ("retries = 0", "", {"retries": 0}, {"retries": 3}),
         ('tags = { a = "b" }', 'tags = { a = "b", c = "" }', {"tags": {"a": "b"}}, {"tags": {"a": "b", "c": ""}}),
     ],
@@ -128,3 +131,17 @@ def test_noise_does_not_hide_a_deleted_argument_that_the_provider_now_computes(t
     job = resource("acme_job.this", live, {"tags": {}}, state=stored, unknown={"tier": True, "etag": True})
     rows = repository.review(job).changes
     assert {row.path: row.verdict for row in rows} == {'tags["Team"]': "noise", "tier": "real"}
+
+
+def test_a_deleted_false_that_the_provider_pads_back_in_is_applied(tmp_path):
+    pasts = (block("acme_job", f'at {{\nwait = "60s"\n{more}\n}}') for more in ("up = false", ""))
+    values = ({"at": [{"wait": wait, "up": False}]} for wait in ("1m", "60s"))
+    assert verdict(Repository(tmp_path, *pasts).row(resource("acme_job.this", *values))) == "noise equivalent"
+
+
+def test_a_fixed_time_that_gave_way_to_the_clock(tmp_path):
+    then = "2024-01-01T00:00:00Z"
+    repository = Repository(tmp_path, block("acme_job", f'start = "{then}"'), block("acme_job", "start = timestamp()"))
+    assert (
+        verdict(repository.row(resource("acme_job.this", {"start": then}, {}, unknown={"start": True}))) == "real edit"
+    )

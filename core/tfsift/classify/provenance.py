@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tfsift.classify.context import Context
 from tfsift.classify.places import first_editable
-from tfsift.classify.sides import Side, side_of
+from tfsift.classify.sides import Side, is_still_planned, side_of
 from tfsift.configuration.likeness import Alike, fingerprint, gives, is_same
 from tfsift.configuration.partial import Origin, Value, unknown
 from tfsift.evidence import blame
@@ -93,12 +93,12 @@ class _Inquiry:
         return bool(ignores(steps)) and not (today and today.declaration.already_ignores(steps))
 
     def _side(self, old: Value, now: Value) -> Side:
-        if (old.data is None) != (now.data is None) and UNKNOWN not in (old.data, now.data):
-            if self._difference.key is not None and (old.data is None) == (self._stored is None):
-                return Side.OLD  # a key is there or not, whatever its value
-            if now.data is None and self._stored is not None and same(old.data, self._stored):
-                return Side.OLD  # even `false` or `0`, which can also be a provider's padding
-        return side_of(old, now, self._stored, self._alike)
+        is_key_deleted = self._difference.key is not None and now.data is None and self._stored is not None
+        if is_key_deleted and old.data not in (None, UNKNOWN):
+            return Side.OLD
+        side = side_of(old, now, self._stored, self._alike)
+        is_waiting = side is Side.NEW and is_still_planned(old, now, self._stored, self._difference.config)
+        return Side.OLD if is_waiting else side
 
     def result(self) -> Provenance | None:
         if not self._context.today.find(self._address):

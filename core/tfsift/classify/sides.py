@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import islice
 from typing import Any
 
-from tfsift.classify.documents import read_pair
+from tfsift.classify.documents import Edit, edits, read_pair
 from tfsift.configuration.likeness import Alike, fingerprint, gives
 from tfsift.configuration.partial import Value, lifted
+from tfsift.plan.values import same
 
 _MOST_COMPARED = 40_000
+_MOST_EDITS = 200
 
 
 class Side(Enum):
@@ -23,6 +26,26 @@ def side_of(old: Value, new: Value, stored: Any, alike: Alike) -> Side:
     return Side.NEITHER if len(found) > 1 else found.pop() if found else Side.NEW
 
 
+def is_still_planned(old: Value, new: Value, stored: Any, planned: Any) -> bool:
+    """Whether the plan repeats an edit to or from nothing, which `side_of` takes for a provider's padding."""
+    made = [edit for edit in _edits(old.plain, new.plain) if edit.old is None or edit.new is None]
+    return bool(made) and any(
+        _field(one) == _field(edit) and same(one.old, edit.old) and (edit.new is None or same(one.new, edit.new))
+        for one in _edits(stored, planned)
+        for edit in made
+    )
+
+
+def _edits(old: Any, new: Any) -> Iterator[Edit]:
+    pair = read_pair(old, new)
+    return islice(edits(pair[0].content, pair[1].content) if pair else edits(old, new), _MOST_EDITS)
+
+
+def _field(edit: Edit) -> list[str]:
+    """A set's members have no lasting index."""
+    return [step for step in edit.steps if isinstance(step, str)]
+
+
 def _sides(old: Value, new: Value, stored: Any, alike: Alike) -> Iterator[Side]:
     if fingerprint(old) == fingerprint(new):
         return
@@ -30,8 +53,8 @@ def _sides(old: Value, new: Value, stored: Any, alike: Alike) -> Iterator[Side]:
         if (was := gives(old, stored, *leniency)) != gives(new, stored, *leniency):
             yield Side.OLD if was else Side.NEW
             return
-        if was:  # two spellings of the stored value; only a clock could hide a difference between them
-            yield Side.NEW if old.is_known and new.is_known else Side.NEITHER
+        if was:  # two spellings of the stored value, unless one is a clock's, which fits any time
+            yield Side.NEITHER if not old.is_known else Side.NEW if new.is_known else Side.OLD
             return
     if (documents := read_pair(old.data, new.data)) and (kept := read_pair(stored, new.data)):
         yield from _sides(lifted(documents[0].content), lifted(documents[1].content), kept[0].content, alike)

@@ -9,7 +9,8 @@ from tfsift.classify.subject import Subject
 
 def weighed(subject: Subject, finding: Finding) -> Finding:
     # Where the configuration has the state's value, the plan itself shows that there is no edit.
-    if not (subject.edited or subject.unknown or finding.verdict is Verdict.REAL) or finding.cause.policy.is_an_edit:
+    is_only_drift = subject.drifted and not (subject.edited or subject.unknown)
+    if (is_only_drift and finding.verdict is not Verdict.REAL) or finding.cause.policy.is_an_edit:
         return finding
     provenance = subject.provenance
     match provenance.story:
