@@ -1,9 +1,9 @@
 import json
 
-from tests.builders import foreign_tag, here, plan, resource, review, write_files
+from tests.builders import foreign_tag, here, plan, resource, write_files
 from tests.remedies import test_keys
-from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, repository, texts
-from tfsift import Mark, Remedy, Status
+from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, commit, repository, texts
+from tfsift import Status
 from tfsift.review.across.proofs import joint_proof
 from tfsift.review.outcomes import compare
 from tfsift.session import Session, WholeEstate
@@ -193,14 +193,30 @@ def test_units_meet_in_the_block_that_generates_their_provider(tmp_path):
     assert list(patch.parts) == ["live/a", "live/b", "live/c"]
 
 
-def test_a_value_adopted_in_a_shared_module_must_not_change_another_root(tmp_path):
-    top, _ = repository(
-        tmp_path, {"a": DRIFTED, "b": plan(resource(A, {"size": 1}))}, VPC.replace("}", "  size = 1\n}")
-    )
+def test_a_rename_stays_out_of_the_module_where_another_roots_pair_is_not_certain(tfsift, tmp_path):
+    def renamed(old):
+        gone = resource("module.app.aws_iam_user.a", {"name": old}, None)
+        return plan(gone, resource("module.app.aws_iam_user.b", None, {"name": "ci"}))
+
+    module = 'resource "aws_iam_user" "b" {\n  name = "ci"\n}\n'
+    top, words = repository(tmp_path, {"a": renamed("ci"), "b": renamed("intern"), "c": renamed("ci")}, module)
+    assert tfsift("patch", *words, "--moves", "--write").status == 0
+    assert sorted(name for name in texts(top) if "moved" in name) == ["envs/a/moved.tf", "envs/c/moved.tf"]
+
+
+def test_no_proof_covers_a_unit_whose_source_only_a_run_can_tell(tfsift, tmp_path):
+    blind = UNIT.replace("../..", '${run_cmd("git", "rev-parse", "--show-toplevel")}')
+    files = {"root.hcl": GENERATE, MODULE: VPC, "live/a/terragrunt.hcl": UNIT, "live/b/terragrunt.hcl": blind}
+    write_files(top := tmp_path / "repo", files)
+    document = json.dumps(plan(foreign_tag("aws_vpc.a")))
+    write_files(tmp_path / "plans", {f"live/{name}/plan.json": document for name in "ab"})
+    commit(top)
     session = Session(WholeEstate(top, plans=tmp_path / "plans"))
     session.take(session.read())
-    session.propose([Mark(Remedy.ADOPT, A, "size", root="envs/a")])
+    session.propose([here("aws_vpc.a", TAG, root="live/a")])
     patch = session.draft().patch
-    assert patch.offers[0].warnings[0].startswith("envs/b: It uses the edited file too")
-    changed = review(tmp_path / "after", plan(resource(A, {"size": 1}, {"size": 9}))).changes
-    assert compare([], changed, patch.parts["envs/b"].offers).status is Status.FAILED
+    assert "may also reach live/b" in patch.offers[0].warnings[0]
+    proof = compare(session.current.reviews.by_root["live/a"].changes, [], patch.parts["live/a"].offers)
+    assert (proof.status, joint_proof(patch, {"live/a": proof}).status) == (Status.VERIFIED, Status.UNVERIFIED)
+    write_files(top, {MODULE: VPC * 2})
+    assert tfsift("roots", "-C", top, "--reached", "main").out.split() == ["live/a", "live/b"]

@@ -32,6 +32,13 @@ ROUTES = {
         },
         "common.hcl:1",
     ),
+    "an include beside the root file": (
+        {
+            APP: UNIT + include("common", '${dirname(find_in_parent_folders("root.hcl"))}/common.hcl'),
+            "common.hcl": "inputs = { n = @ }\n",
+        },
+        "common.hcl:1",
+    ),
     "an exposed include": (
         {
             APP: include("root", "../../root.hcl", "expose = true") + SOURCE + "inputs = { n = include.root.locals.a }",
@@ -112,6 +119,32 @@ def test_a_value_that_other_units_share_gets_an_exception(tmp_path):
     repository = Repository(tmp_path, FILES | files)
     patch = repository.review(DRIFTED, **given(n="90")).patch([Mark(Remedy.ADOPT, "acme_queue.this", "size")])
     assert edits(repository, patch) == {APP: UNIT + "\ninputs = {\n  a = 1\n  n = 30\n}\n"}
+
+
+@pytest.mark.parametrize(
+    ("strategy", "own", "added"),
+    [
+        ("no_merge", "inputs = { n = include.root.inputs.n }", ["n = merge(include.root.inputs.n, { a = 30 })"]),
+        ("deep", "", ["inputs = { n = { a = 30 } }"]),
+        ("shallow", "", ["inputs = { n = merge(include.root.inputs.n, { a = 30 }) }", "expose = true"]),
+    ],
+)
+def test_a_map_that_other_units_share_gets_one_entry_on_top(tmp_path, strategy, own, added):
+    unit = include("root", "../../root.hcl", f'merge_strategy = "{strategy}"') + SOURCE
+    files = {APP: unit + own, "live/db/terragrunt.hcl": unit, "root.hcl": "inputs = { n = { a = 90, b = 2 } }\n"}
+    module = MODULE.replace("default = 1", "type = map(number)").replace("var.n", "var.n.a")
+    repository = Repository(tmp_path, FILES | files | {"modules/queue/main.tf": module})
+    review = repository.review(DRIFTED, **given(n={"a": 90, "b": 2}))
+    ((name, text),) = edits(repository, review.patch([Mark(Remedy.ADOPT, "acme_queue.this", "size")])).items()
+    assert name == APP
+    assert [one for one in added if one not in " ".join(text.replace('"30"', "30").split())] == []
+
+
+def test_a_local_that_also_names_the_state_stays(tmp_path):
+    unit = UNIT + 'locals {\n  a = 90\n}\nremote_state {\n  config = { key = "${local.a}/state" }\n}\n'
+    repository = Repository(tmp_path, FILES | {APP: unit + "inputs = { n = local.a }\n"})
+    patch = repository.review(DRIFTED, **given(n="90")).patch([Mark(Remedy.ADOPT, "acme_queue.this", "size")])
+    assert edits(repository, patch)[APP].replace('"30"', "30") == unit + "inputs = { n = 30 }\n"
 
 
 def test_a_deep_merge_keeps_the_site_of_each_key(tmp_path):

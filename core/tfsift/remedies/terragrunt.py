@@ -16,8 +16,13 @@ def why_lost(configuration: Configuration, file: Path) -> str | None:
     unit = configuration if isinstance(configuration, UnitConfiguration) else None
     file = template_of(configuration, file)
     if unit and file.is_relative_to(unit.fetched):
-        is_generated = file in unit.written.values()
-        return "tfsift cannot work out its generate block" if is_generated else "it is in the unit's remote source"
+        if file in unit.written.values():
+            return "tfsift cannot work out its generate block"
+        return (
+            "tfsift cannot work out the unit's source"
+            if unit.has_unknown_source
+            else "it is in the unit's remote source"
+        )
     if ".terragrunt-stack" in file.parts:
         return "its file is one that Terragrunt copies from a stack's template"
     if CACHE in file.parts:

@@ -175,6 +175,14 @@ class UnitConfiguration(Configuration):
         read = [path.parent for path in self.wrapper_files if self.files.read(path) is not None]
         return Path(os.path.commonpath([self.folder, *local, *read]))
 
+    @property
+    def has_unknown_source(self) -> bool:
+        return self.unit is not None and not self.unit.address.is_known and not self.working_copy.is_redirected
+
+    def may_be_made_of(self, file: Path) -> bool:
+        """An unknown source may be any module, though not another unit."""
+        return self.has_unknown_source and is_source_name(file.name) and UNIT_FILE not in self.files.names(file.parent)
+
     def in_root(self, name: str) -> Path:
         inside = Path(os.path.normpath(name))
         if str(inside) in self.written:

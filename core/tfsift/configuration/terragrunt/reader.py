@@ -1,9 +1,10 @@
 """Evaluates Terragrunt's files, and runs nothing: what takes a command, a state or the cloud stays unknown."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from tfsift.configuration import bodies, file_functions, functions
 from tfsift.configuration import conversion as c
@@ -31,6 +32,13 @@ _VALUES_FILE = "terragrunt.values.hcl"
 _DEEPEST_FILE = 12
 _LONGEST_CHAIN = 40
 _OF_THE_WORLD = ("run_cmd", "get_platform", "get_working_dir", "get_terraform_c", "get_aws_")
+
+
+class Included(NamedTuple):
+    block: Block
+    nth: int
+    is_deep: bool
+    inputs: Value
 
 
 class Reading:
@@ -104,6 +112,12 @@ class Reader(Interpreter):
             strategy = Value("shallow") if strategy.data is None else strategy
             value = merged(reader._own() if reader else Value(), value, strategy)
         return value
+
+    def included(self) -> Iterator[Included]:
+        """Those that are merged in, the one that wins first."""
+        for nth, (block, reader) in reversed(list(enumerate(self._includes.values()))):
+            if reader and (strategy := self._set(block, "merge_strategy").data) != "no_merge":
+                yield Included(block, nth, strategy == "deep", reader._part("inputs"))
 
     def _own(self) -> Value:
         names = {"locals", *self._body.attributes, *(block.type for block in self._body.blocks())}
@@ -223,6 +237,8 @@ class Reader(Interpreter):
                 return self._read_config(arguments)
             case "read_tfvars_file" if reading.has(file := self._absolute(arguments[0])):
                 return functions.call("jsonencode", [self._attributes(file)])
+            case "dirname":
+                return os.path.normpath(Path(c.text(arguments[0])).parent)
             case "mark_as_read":
                 return arguments[0]
             case "abspath" if c.text(arguments[0]).startswith("/"):

@@ -27,7 +27,8 @@ class Unit:
     def __init__(self, plain: Configuration, env: Mapping[str, str] | None = None, mocked: bool = False) -> None:
         self.folder, self._files = plain.folder, plain.files
         self.reading = Reading(plain, env, mocked)
-        self.settings = Reader(self.reading, plain.folder / UNIT_FILE).whole()
+        self.reader = Reader(self.reading, plain.folder / UNIT_FILE)
+        self.settings = self.reader.whole()
 
     @property
     def address(self) -> Value:

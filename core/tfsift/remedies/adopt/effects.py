@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from tfsift.configuration.bodies import names_in
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.files import Files
@@ -16,8 +15,10 @@ from tfsift.configuration.modules import Module
 from tfsift.configuration.partial import Value
 from tfsift.configuration.root_values import RootValues
 from tfsift.configuration.sources import Parsed
-from tfsift.configuration.tree import Call
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
+from tfsift.configuration.tree import Call, Configuration
 from tfsift.hcl.edits import Splice, encoded, spliced
+from tfsift.hcl.locators import is_variable_file
 from tfsift.hcl.setters import Edit, edited
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep, parse_address
@@ -32,6 +33,8 @@ class Effect(NamedTuple):
     """Of a resource instance or an output; else words for what changes."""
     steps: Steps = ()
     is_sure: bool = True
+    root: str = ""
+    """If it is another than the marked row's."""
 
 
 class Before(Evaluator):
@@ -152,16 +155,27 @@ class Spread:
 
     def from_edit(self, module: Module | None, unit: Unit | None) -> None:
         """With no unit, the edit is in a file that any module may read."""
-        root = self._before.configuration.root
         if self._before.configuration.wrapper_files and (unit is None or unit.header[0] == "var"):
-            # One local of a Terragrunt unit may feed any input, and the blocks that it generates.
-            self._add(root, (), [Unit(("var", one.block.labels[0])) for one in root.module.declared("variable")])
-            blocks = root.module.blocks("provider")
-            self._add(root, (), [Unit(("provider", *one.labels), name) for one in blocks for name in names_in(one)])
+            self._from_variables()  # one local of a Terragrunt unit may feed any input
         for call in self._before.configuration.calls:
             units = self._before.readers(call.module).of(ANY_FILE) if unit is None else [unit] * (call.module is module)
             for instance in self._before.instances(call) if units else ():
                 self._add(call, instance, units)
+
+    def from_file(self, path: Path, unit: Unit | None) -> None:
+        """An edit that was made for another root module, which may read the file in another way."""
+        modules = self._before.configuration.calls_of
+        holders = [module for module in modules if any(source.path == path for source in module.sources)]
+        for module in holders:
+            self.from_edit(module, unit)
+        if not holders:
+            self._from_variables()
+            if not is_variable_file(path):
+                self.from_edit(None, None)
+
+    def _from_variables(self) -> None:
+        root = self._before.configuration.root
+        self._add(root, (), [Unit(("var", one.block.labels[0])) for one in root.module.declared("variable")])
 
     def from_name(self, call: Call, module: ModulePath, name: Name) -> None:
         self._add(call, module, self._before.readers(call.module).of(name))
@@ -173,6 +187,8 @@ class Spread:
                 self._waiting.append((call, module, unit))
 
     def __iter__(self) -> Iterator[Effect]:
+        old, new = (_unit_settings(side.configuration) for side in (self._before, self._after))
+        yield from (Effect(f"the unit's {name}") for name in sorted(old | new) if old.get(name) != new.get(name))
         while self._waiting:
             call, module, unit = self._waiting.popleft()
             twin = self._after.configuration.call(call.names)
@@ -226,6 +242,13 @@ class Spread:
             yield Effect(str(address), (argument,), is_sure=False)
         olds, news = (dict(_leaves(one, (argument,))) for one in (old, new))
         yield from (Effect(str(address), steps) for steps in olds | news if olds.get(steps) != news.get(steps))
+
+
+def _unit_settings(configuration: Configuration) -> dict[str, Hashable]:
+    """All that Terragrunt takes from a unit besides its inputs. No proof would notice another key for the state."""
+    unit = configuration.unit if isinstance(configuration, UnitConfiguration) else None
+    parts = unit.settings.data if unit else {}
+    return {name: fingerprint(value) for name, value in parts.items() if name not in ("inputs", "locals")}
 
 
 def _declared(scope: Scope, unit: Unit) -> Declaration:

@@ -8,9 +8,10 @@ from tfsift.configuration.partial import Value
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.hcl import expressions as e
-from tfsift.hcl.code import literal
-from tfsift.hcl.locators import Locator
+from tfsift.hcl.code import expression, key_text, literal
+from tfsift.hcl.locators import Locator, descend
 from tfsift.hcl.setters import Edit
+from tfsift.hcl.source import SourceFile
 from tfsift.remedies.adopt import writing
 from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, is_reference
 from tfsift.remedies.adopt.wants import Want, applied, typed_like
@@ -27,18 +28,52 @@ def input_places(
     written = list(_at_site(tracer, unit.unit.inputs, frame, want.under(name))) if unit.unit and given else []
     is_shared = any(_may_serve_others(unit, place.file.path) for place in written)
     yield from (place._replace(rank=OVERRIDE if is_shared else place.rank) for place in written)
-    has_maps = any(isinstance(one.data, dict) and one.data for one in now.throughout())
-    if (is_shared or not written) and not is_reference(now) and not (given and has_maps):
-        file = unit.sources.at(unit.folder / UNIT_FILE)
-        new = typed_like((given or now).data, applied(now.plain, want))
-        inputs, steps = file.body.value("inputs"), list[str | int](["inputs", name])
-        if isinstance(inputs, e.Call) and inputs.name == "merge" and isinstance(inputs.arguments[-1], e.Object):
-            steps = ["inputs", len(inputs.arguments) - 1, name]
-            inputs = inputs.arguments[-1]
-        intents: writing.Intents = (Edit("set", Locator(file.path, (), tuple(steps)), literal(new)),)
-        if inputs and not isinstance(inputs, e.Object):
-            intents = writing.extension(file, inputs, Want((name,), "set", new), False)
-        yield Place(intents, file, inputs.start if inputs else 0, frame, ENTRY)
+    if is_reference(now):
+        return
+    file = unit.sources.at(unit.folder / UNIT_FILE)
+    # A copy of a shared map would miss all its later edits.
+    if given and any(isinstance(one.data, dict) and one.data for one in now.throughout()):
+        ways = list(_on_top(unit, file, name, want))
+    else:
+        ways = [_input(file, name, typed_like((given or now).data, applied(now.plain, want)))]
+    inputs, rank = file.body.value("inputs"), OVERRIDE if written and not is_shared else ENTRY
+    yield from (Place(intents, file, inputs.start if inputs else 0, frame, rank) for intents in ways if intents)
+
+
+def _own_inputs(file: SourceFile) -> Locator | None:
+    """The object that takes a new input, or where it would be. None if the inputs are some other expression."""
+    inputs = file.body.value("inputs")
+    if isinstance(inputs, e.Call) and inputs.name == "merge" and isinstance(inputs.arguments[-1], e.Object):
+        return Locator(file.path, (), ("inputs", len(inputs.arguments) - 1))
+    return Locator(file.path, (), ("inputs",)) if isinstance(inputs, e.Object | None) else None
+
+
+def _input(file: SourceFile, name: str, value: object) -> writing.Intents:
+    if at := _own_inputs(file):
+        return (Edit("set", at._replace(steps=(*at.steps, name)), literal(value)),)
+    inputs = file.body.value("inputs")
+    assert inputs
+    return writing.extension(file, inputs, Want((name,), "set", value), False)
+
+
+def _on_top(unit: UnitConfiguration, file: SourceFile, name: str, want: Want) -> Iterator[writing.Intents]:
+    """One entry of the unit's own, over a map that it includes or refers to."""
+    at, keys = _own_inputs(file), [step for step in want.steps if isinstance(step, str)]
+    if not (at and unit.unit and want.action == "set" and keys and len(keys) == len(want.steps)):
+        return
+    way, missing = descend(file.body, (*at.steps, name))
+    own = None if missing else way[-1].node
+    if len(keys) == 1 and isinstance(own, e.Expression) and not isinstance(own, e.Object):
+        yield writing.extension(file, own, want, False)
+    giver = next((one for one in unit.unit.reader.included() if one.inputs.get(name)), None)
+    if giver and giver.is_deep:
+        yield (Edit("set", at._replace(steps=(*at.steps, name, *keys)), literal(want.value)),)
+    elif giver and missing and len(keys) == 1 and all(key_text(word) == word for word in (*giver.block.labels, name)):
+        included = ".".join(("include", *giver.block.labels, "inputs", name))
+        code = expression(f"merge({included}, {{ {key_text(keys[0])} = {literal(want.value).native} }})")
+        code = code._replace(plain_json="")  # unlike a variable file, this one takes expressions
+        expose = Edit("set", Locator(file.path, (), ("include", giver.nth, "expose")), literal(True))
+        yield Edit("set", at._replace(steps=(*at.steps, name)), code), expose
 
 
 def _at_site(tracer: Expressions, value: Value, frame: Frame, want: Want) -> Iterator[Place]:

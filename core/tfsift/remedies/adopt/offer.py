@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.classify.rules.drift import AREAS
@@ -15,7 +17,7 @@ from tfsift.plan.values import UNKNOWN, same
 from tfsift.providers.schemas import COMPUTED_ONLY, OPTIONAL_COMPUTED, SENSITIVE
 from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
 from tfsift.remedies.adopt.places import OVERRIDE, Place, is_reference
-from tfsift.remedies.adopt.search import Aim, Found, Search, aim_of, is_ignored, row_at, spelled_out
+from tfsift.remedies.adopt.search import Aim, Found, Search, Users, aim_of, before_of, is_ignored, row_at, spelled_out
 from tfsift.remedies.adopt.wants import Document, Want, applied, stored_as
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
@@ -107,7 +109,7 @@ def _check_source(aim: Aim, before: Before) -> None:
 
 
 def _named(effect: Effect) -> str:
-    return f"{effect.address} {format_path(effect.steps[:1])}".strip()
+    return f"{effect.address} {format_path(effect.steps[:1])}".strip() + f" in {effect.root}" * bool(effect.root)
 
 
 def _where(situation: Situation, place: Place) -> str:
@@ -117,10 +119,11 @@ def _where(situation: Situation, place: Place) -> str:
 def _no_place(situation: Situation, aim: Aim, search: Search) -> RefusedError:
     effects = [(place, why) for place, why in search.obstacles if isinstance(why, Effect)]
     for place, effect in effects[:1]:
+        narrow = "root" if effect.root else "instance"
         outcome = "would also change" if effect.is_sure else "has an effect that tfsift cannot work out on"
         return RefusedError(
             f"No place is narrow enough: an edit at {_where(situation, place)} {outcome} {_named(effect)}.",
-            "Give this instance a value of its own, or make the change for all by hand.",
+            f"Give this {narrow} a value of its own, or make the change for all by hand.",
         )
     for origin in sorted(aim.source.all_origins, key=str)[:1] if is_reference(aim.source) else ():
         if origin.kind == "given":
@@ -183,16 +186,31 @@ def _warnings(situation: Situation, aim: Aim, rows: list[Change]) -> Iterator[st
 
 
 def adopt(situation: Situation, mark: Mark) -> Offer:
+    return adopt_among(situation, mark, lambda _: {})[0]
+
+
+def adopt_among(situation: Situation, mark: Mark, users: Users) -> list[Offer]:
+    """A place that is narrow enough for other roots too. The offers after the first are for those whose rows end."""
     row = _marked(situation, mark)
     _check_value(situation, row)
     situation.declared(row.address)
-    before = situation.context.once(("before",), lambda: Before(situation.configuration, situation.plan))
+    before = before_of(situation)
     aim = aim_of(situation, before, row)
     _check_source(aim, before)
-    search = Search(situation, before, aim)
+    search = Search(situation, before, aim, users)
     if (found := search.run()) is None:
         raise _no_place(situation, aim, search)
-    rows = [row, *found.others]
+    offers = [_offer(situation, mark, aim, found)]
+    for name, there in found.elsewhere.items():
+        other = next(its[name] for place in found.places if name in (its := users(place.file.path)))
+        first, *rest = there.others
+        own = replace(mark, root=name, address=first.address, path=first.path)
+        offers.append(_offer(other, own, aim_of(other, before_of(other), first), there._replace(others=rest)))
+    return offers
+
+
+def _offer(situation: Situation, mark: Mark, aim: Aim, found: Found) -> Offer:
+    before, rows = before_of(situation), [aim.row, *found.others]
     released = situation.released_by(rows)
     outputs: dict[str, None] = {}
     for effect in _followers(situation, before, rows):

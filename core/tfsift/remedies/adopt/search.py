@@ -1,7 +1,8 @@
 """Tries the proposed places in order, and takes the first that ends the row and changes nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfsift.classify.causes import Verdict
@@ -19,6 +20,12 @@ from tfsift.remedies.adopt.wants import Document, Want, goal_of, wants
 from tfsift.remedies.situation import Situation
 
 _MOST_WANTS, _MOST_PLACES = 60, 12
+Users = Callable[[Path], Mapping[str, Situation]]
+"""The other roots that depend on a file."""
+
+
+def before_of(situation: Situation) -> Before:
+    return situation.context.once(("before",), lambda: Before(situation.configuration, situation.plan))
 
 
 class Aim(NamedTuple):
@@ -59,11 +66,13 @@ class Found(NamedTuple):
     after: Before
     others: list[Change]
     """Rows that have the same place and the same live value, and end too."""
+    elsewhere: Mapping[str, "Found"] = {}
+    """The same places in each other root in which they end rows. All of those are `others`."""
 
 
 class Search:
-    def __init__(self, situation: Situation, before: Before, aim: Aim) -> None:
-        self._situation, self._before, self._aim = situation, before, aim
+    def __init__(self, situation: Situation, before: Before, aim: Aim, users: Users) -> None:
+        self._situation, self._before, self._aim, self._users = situation, before, aim, users
         self._tracer, self._declared = Tracer(before), situation.declared(aim.row.address)
         self._tried: dict[tuple[Any, ...], After | None] = {}
         self._places: dict[str, list[Place]] = {}
@@ -92,8 +101,9 @@ class Search:
                 after = self._after(places)
                 if after is None or (left := len(self._aim.left(after))) >= distance:
                     continue
-                if (others := self._others(places, after, shares)) is not None:
-                    found, distance = Found(places, after, others), left
+                others = self._others(places, after, shares)
+                if others is not None and (elsewhere := self._elsewhere(places, shares)) is not None:
+                    found, distance = Found(places, after, others, elsewhere), left
                     break
             if not distance:
                 return found if found.places else None
@@ -136,18 +146,39 @@ class Search:
             spread.from_edit(place.frame.module, place.frame.unit)
         for effect in (one for one in spread if not is_ignored(self._situation, one)):
             row = row_at(self._situation, effect) if effect.is_sure else None
-            if row not in others and not (row and shares and self._ends(row, after)):
+            if row not in others and not (row and shares and _ends(self._situation, row, after)):
                 self.obstacles.append((places[-1], effect))
                 return None
             assert row
             others[row] = None
         return list(others)[1:]
 
-    def _ends(self, row: Change, after: After) -> bool:
-        if row.verdict is Verdict.REAL or not row.difference or row.difference.sensitive:
-            return False
-        aim = aim_of(self._situation, self._before, row)
-        return bool(aim.left(self._before)) and not aim.left(after)
+    def _elsewhere(self, places: list[Place], shares: bool) -> dict[str, Found] | None:
+        """None if anything else is sure to change in another root. What is in doubt there is left to its plan."""
+        found: dict[str, Found] = {}
+        intents = [intent for place in places for intent in place.intents]
+        users = {name: one for place in places for name, one in self._users(place.file.path).items()}
+        for name, situation in users.items():
+            before, rows = before_of(situation), dict[Change, None]()
+            spread = Spread(before, after := After(before, intents))
+            for place in places:
+                spread.from_file(place.file.path, place.frame.unit)
+            for effect in (one for one in spread if one.is_sure and not is_ignored(situation, one)):
+                row = row_at(situation, effect)
+                if not (row and shares and _ends(situation, row, after)):
+                    address = situation.context.secrets.scrub(effect.address)
+                    self.obstacles.append((places[-1], effect._replace(address=address, root=name)))
+                    return None
+                rows[row] = None
+            found |= {name: Found(places, after, list(rows))} if rows else {}
+        return found
+
+
+def _ends(situation: Situation, row: Change, after: After) -> bool:
+    if row.verdict is Verdict.REAL or not row.difference or row.difference.sensitive:
+        return False
+    aim = aim_of(situation, before := before_of(situation), row)
+    return bool(aim.left(before)) and not aim.left(after)
 
 
 def is_ignored(situation: Situation, effect: Effect) -> bool:

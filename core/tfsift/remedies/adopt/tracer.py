@@ -107,7 +107,7 @@ class Tracer(Expressions):
             yield from self.into(dynamic.value("for_each"), frame, Want((END,), "insert", member), overrides=False)
 
     def variable(self, name: str, scope: Scope, want: Want) -> Iterator[Place]:
-        call = scope.call
+        call, last = scope.call, None
         variable, own = call.module.declarations["variable", name], Frame(scope, Unit(("var", name)))
         typed = self.evaluator.named("var", [Value(name)], scope)
         if any(origin.kind == "given" for origin in typed.origins) and not call.parent:
@@ -119,9 +119,13 @@ class Tracer(Expressions):
             frame, files = own, self.evaluator.root_values.files
             bodies = [file.body for file in reversed(files) if file.data.strip()]
             holder = next((body for body in bodies if body.value(name)), bodies[0] if bodies else None)
+            last = bodies[0] if bodies else None
         if written := holder and holder.value(name):
-            for its in _as_written(want, typed, self.value(written, frame.scope)):
+            raw = self.value(written, frame.scope)
+            for its in _as_written(want, typed, raw):
                 yield from self.into(written, frame, its)
+                if last and last is not holder:  # other roots may read the earlier file too
+                    yield from self._edits(last, frame, lambda at, its=its: _given(at, raw, its), name, rank=OVERRIDE)
             return
         if not call.parent and isinstance(self.configuration, UnitConfiguration):
             yield from input_places(self, self.configuration, name, typed, own, want)

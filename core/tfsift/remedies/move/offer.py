@@ -40,7 +40,8 @@ def _warnings(moves: Moves, pairs: list[tuple[str, str]]) -> Iterator[str]:
                 yield f"{old} matches {pairing.certain[old]} better."
 
 
-def move(situation: Situation, mark: Mark) -> Offer:
+def move(situation: Situation, mark: Mark, in_root: bool = False) -> Offer:
+    """`in_root` keeps the blocks out of a module in which the rename does not hold for other roots."""
     asked, moves = _asked(mark), Moves.of(situation)
     situation.need_source()
     call, written, made = moves.placed(asked)
@@ -52,8 +53,13 @@ def move(situation: Situation, mark: Mark) -> Offer:
     if not pairs:
         raise RefusedError(f"Nothing in {mark.address} has a place in {mark.to}.", "Move the instances one by one.")
     situation.declared(pairs[0][1])
-    block = written.block(call, pairs)
-    if situation.context.secrets.scrub_source(block.text) != block.text:
+    blocks = [written.block(call, pairs)]
+    if in_root:
+        call = situation.configuration.root
+        blocks = [
+            each.block(call, [(one.address, each.of(one.address)) for one in moves.under(each.old)]) for each in made
+        ]
+    if any(situation.context.secrets.scrub_source(block.text) != block.text for block in blocks):
         raise RefusedError("An instance key holds a secret, which would end up in the source.", "Use `state mv`.")
     left = [(old, new) for old, new in ends if new not in situation.plan.by_address]
     addresses = [*(address for pair in pairs for address in pair), *(old for old, _ in left)]
@@ -62,12 +68,12 @@ def move(situation: Situation, mark: Mark) -> Offer:
     caveats += [f"{old} is still destroyed, as {new}." for old, new in left]
     return Offer(
         mark,
-        f"one moved block in {situation.configuration.shown(call.module.file_for(['moved'], True))}, "
-        f"for {counted(len(pairs), 'object')}",
+        f"{counted(len(blocks), 'moved block') if blocks[1:] else 'one moved block'} in "
+        f"{situation.configuration.shown(call.module.file_for(['moved'], True))}, for {counted(len(pairs), 'object')}",
         situation.with_followers(rows),
         tuple(_warnings(moves, pairs)),
         tuple(caveats),
-        intents=(block,),
+        intents=tuple(blocks),
         arrivals=(*((new, "move") for _, new in ends), *((new, "delete") for _, new in left)),
         carried=tuple(rows),
         reveals=tuple(address for pair in pairs for address in pair),

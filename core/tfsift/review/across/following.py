@@ -14,9 +14,11 @@ from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError, TfsiftError
 from tfsift.plan.paths import Key, format_path
 from tfsift.remedies import deliberate
+from tfsift.remedies.counted_lists import name_of
 from tfsift.remedies.ignore_globally import extension
-from tfsift.remedies.intents import HideKey, IgnorePath, Intent, Rekey, Restructure
+from tfsift.remedies.intents import AppendBlocks, HideKey, IgnorePath, Intent, Rekey, Restructure
 from tfsift.remedies.keys.offer import in_step
+from tfsift.remedies.move.endpoints import endpoint_of
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.situation import warnings_for
 from tfsift.remedies.survey import Survey
@@ -102,8 +104,17 @@ class Follower:
         return None
 
     def _has_objects(self, declared: Declared) -> bool:
-        blocks, inside = self._situation.plan.by_block, f"{declared.call.prefix}module.{declared.type}."
-        return declared.address in blocks or any(block.startswith(inside) for block in blocks)
+        return self._has_any(declared.call.prefix + name_of(declared.declaration))
+
+    def _has_any(self, address: str) -> bool:
+        blocks = self._situation.plan.by_block
+        return address in blocks or any(block.startswith(f"{address}.") for block in blocks)
+
+    def is_moved_by(self, lead: Offer) -> bool:
+        """Whether a rename that is written into a module would take objects of this root along."""
+        folders = {one.call.module.folder for one in lead.intents if isinstance(one, AppendBlocks) and one.call.parent}
+        calls = (call for call in self._situation.configuration.calls if call.module.folder in folders)
+        return any(self._has_any(call.prefix + endpoint_of(lead.mark.address)[-2]) for call in calls)
 
     def bystander(self, lead: Offer, foreign: Iterable[Intent], is_explained: bool) -> Offer | None:
         """The edits of other roots that land in this one. `is_explained`: the rest only serve an ignore among them."""

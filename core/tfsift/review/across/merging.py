@@ -83,7 +83,9 @@ def merged(spread: Spread, top: Path, labels: Mapping[str, str], offers: Sequenc
             for name, files in sorted(proven.items())
             if name in spread.reviews
         },
-        unseen=tuple(sorted(proven.keys() - spread.reviews.keys())),
+        unseen=tuple(
+            sorted({*proven.keys() - spread.reviews.keys(), *spread.users.perhaps(one.path for one in edits)})
+        ),
     )
 
 

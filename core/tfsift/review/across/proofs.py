@@ -36,7 +36,7 @@ def joint_proof(patch: JointPatch, by_root: Mapping[str, Verification]) -> Verif
     proofs = dict(sorted(by_root.items(), key=lambda pair: (order.index(pair[1].status), pair[0])))
     statuses = {proof.status for proof in proofs.values()} | ({Status.UNVERIFIED} if patch.unseen else set())
     summary = _by_text((name, proof.summary) for name, proof in proofs.items())
-    summary += [f"It also reaches {listed(patch.unseen)}, with no plan here."] if patch.unseen else []
+    summary += [f"It also reaches {listed(patch.unseen)}, where no plan here can prove it."] if patch.unseen else []
 
     def rows(field: str) -> tuple[Change, ...]:
         found = [(name, row) for name, proof in proofs.items() for row in getattr(proof, field)]

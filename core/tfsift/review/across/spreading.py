@@ -7,13 +7,20 @@ from functools import cached_property
 from pathlib import Path
 
 from tfsift.classify.causes import Verdict
+from tfsift.classify.context import Context
 from tfsift.configuration.inputs import Inputs
 from tfsift.configuration.settings import Rule
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError, TfsiftError
 from tfsift.patch.patch import Patch
+from tfsift.plan.model import Plan
+from tfsift.providers.schemas import Schemas
+from tfsift.remedies.adopt.offer import adopt_among
 from tfsift.remedies.intents import AppendBlocks, DropIgnore, HideKey, IgnorePath, Intent, Record, Vendor
-from tfsift.remedies.offers import Mark, Offer, Refusal
+from tfsift.remedies.move.offer import move
+from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
+from tfsift.remedies.situation import Situation
 from tfsift.review.across.following import RESHAPING, Follower
 from tfsift.review.across.twins import file_of, signature
 from tfsift.review.review import Review
@@ -21,6 +28,7 @@ from tfsift.words import counted, listed
 
 _UNSEEN = "The file is outside this root module"
 """How a review of one root starts what it says of the others, which it cannot see."""
+_NO_PLAN = b'{"format_version": "1.2", "resource_changes": []}'
 _EXPLAINING = (IgnorePath, DropIgnore, HideKey, AppendBlocks, Vendor, *RESHAPING)
 
 
@@ -38,13 +46,27 @@ class Users:
         self._known: dict[Path, list[str]] = {}
 
     @cached_property
+    def sources(self) -> Mapping[str, Configuration]:
+        return self._sources()
+
+    @cached_property
     def _inputs(self) -> dict[str, Inputs]:
-        return {name: Inputs(source) for name, source in self._sources().items()}
+        return {name: Inputs(source) for name, source in self.sources.items()}
 
     def of(self, file: Path | None) -> list[str]:
         if file and file not in self._known:
             self._known[file] = [name for name, inputs in self._inputs.items() if file in inputs]
         return self._known[file] if file else []
+
+    def perhaps(self, files: Iterable[Path | None]) -> list[str]:
+        """The units whose `source` only a run can tell. No proof can show them an edit of a module."""
+        some = set(filter(None, files))
+        return [name for name, unit in self._blind.items() if any(map(unit.may_be_made_of, some))]
+
+    @cached_property
+    def _blind(self) -> dict[str, UnitConfiguration]:
+        units = ((name, one) for name, one in self.sources.items() if isinstance(one, UnitConfiguration))
+        return {name: unit for name, unit in units if unit.has_unknown_source}
 
 
 def _gathered(parts: Iterable[Offer], texts: Callable[[Offer], Iterable[str]], everywhere: int) -> tuple[str, ...]:
@@ -75,6 +97,7 @@ class Spread:
         self.reviews, self._absent = reviews, absent
         self.users = Users(lambda: {**others(), **{name: one._context.configuration for name, one in reviews.items()}})
         self.followers = {name: Follower(name, review) for name, review in reviews.items()}
+        self._situations = {name: review._situation for name, review in reviews.items()}
         self._offers: dict[Mark, JointOffer | Refusal] = {}
         self._alike: dict[Hashable, JointOffer] = {}
 
@@ -90,14 +113,42 @@ class Spread:
         lead = review.offer(mark)
         if isinstance(lead, Refusal):
             return lead
+        if mark.remedy == Remedy.ADOPT and self._by_user(lead.intents).keys() - {mark.root}:
+            return self._adopted(mark, review)
         key = mark.root, lead.intents, id(lead.silences)  # a block's instances share all but the mark
         if (same := self._alike.get(key)) and same.parts[0].caveats == lead.caveats:
             return replace(same, mark=mark, parts=(lead, *same.parts[1:]))
         try:
-            self._alike[key] = self.joined(lead, self._counterparts(lead, review))
+            counterparts = self._counterparts(lead, review)
+            if mark.remedy == Remedy.MOVE and self._moves_unpaired(lead, counterparts):
+                lead, counterparts = move(review._situation, mark, in_root=True), []
+            self._alike[key] = self.joined(lead, counterparts)
         except TfsiftError as error:
             return Refusal(mark, error.cause, error.next_step)
         return self._alike[key]
+
+    def _moves_unpaired(self, lead: Offer, counterparts: Sequence[Offer]) -> bool:
+        """Whether it would move an object of a root in which the pair is not certain."""
+        unpaired = self._by_user(lead.intents).keys() - {part.mark.root for part in (lead, *counterparts)}
+        return any(self.followers[name].is_moved_by(lead) for name in unpaired & self.followers.keys())
+
+    def _adopted(self, mark: Mark, review: Review) -> JointOffer | Refusal:
+        """The place that is narrow enough in one root may not be among all."""
+
+        def users(file: Path) -> dict[str, Situation]:
+            return {name: self._situation(name) for name in self.users.of(file) if name != mark.root}
+
+        try:
+            lead, *counterparts = adopt_among(review._situation, mark, users)
+            return self.joined(lead, counterparts)
+        except TfsiftError as error:
+            return Refusal(mark, review.scrub(error.cause), review.scrub(error.next_step))
+
+    def _situation(self, name: str) -> Situation:
+        """Of a root with no review, its source alone."""
+        if name not in self._situations:
+            self._situations[name] = Situation(Context(Plan(_NO_PLAN), self.users.sources[name], Schemas()), ())
+        return self._situations[name]
 
     def _counterparts(self, lead: Offer, review: Review) -> list[Offer]:
         marked = next(iter(review.rows_of(lead.mark) or lead.silences), None)
@@ -105,6 +156,11 @@ class Spread:
         others = {name: follower for name, follower in self.followers.items() if name != lead.mark.root}
         if rules and marked:
             return [offer for follower in others.values() for offer in follower.under_rules(lead, marked, rules)]
+        if blind := self.users.perhaps(file_of(one) for one in lead.intents if isinstance(one, RESHAPING)):
+            raise RefusedError(
+                f"tfsift cannot work out the source of {listed(blind)}, which may need imports or moves too.",
+                "Write that unit's `source` as a path, or make this change by hand.",
+            )
         found = []
         for name, shared in self._by_user(lead.intents).items():
             if name in others:
@@ -141,6 +197,8 @@ class Spread:
         warnings = _gathered(parts, lambda part: part.warnings, count)
         if unseen:
             warnings += (f"It also reaches {listed(unseen)}, with no plan here to show what it does there.",)
+        if blind := self.users.perhaps(map(file_of, edits.values())):
+            warnings += (f"It may also reach {listed(blind)}, whose source tfsift cannot work out.",)
         left_out = [f"{listed(self._absent)}: no plan here, so only the rule is recorded"] if self._absent else []
         return JointOffer(
             lead.mark,
@@ -167,8 +225,9 @@ class Neighbours:
 
     def reached_by(self, files: Iterable[Path | None]) -> list[str]:
         try:
-            shared = (file for file in files if file and file.parent != self._folder)
-            return sorted({name for file in shared for name in self._users.of(file)})
+            shared = [file for file in files if file and file.parent != self._folder]
+            names = [name for file in shared for name in self._users.of(file)]
+            return sorted({*names, *self._users.perhaps(shared)}) if shared else []
         except TfsiftError:  # a fault elsewhere in the repository leaves the remedy's own caveat standing
             return []
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -111,6 +111,14 @@ def _sources(top: Path, wanted: Callable[["Found"], bool]) -> dict[str, Configur
     return {root.name if root.name != "." else top.name: _project(root, role).configuration() for root in roots}
 
 
+def _depends_on(source: Configuration, paths: Iterable[Path]) -> bool:
+    from tfsift.configuration.inputs import Inputs
+    from tfsift.configuration.terragrunt.layout import UnitConfiguration
+
+    inputs, unit = Inputs(source), source if isinstance(source, UnitConfiguration) else None
+    return any(path in inputs or (unit and unit.may_be_made_of(path)) for path in paths)
+
+
 class WholeEstate(Estate):
     """`plans` is a folder of plans made elsewhere. With `reached_from`, only what differs from that revision counts."""
 
@@ -195,7 +203,6 @@ class WholeEstate(Estate):
 
     def reached(self, revision: str) -> set[str]:
         """The roots that depend on a file in which the working tree differs from where it left `revision`."""
-        from tfsift.configuration.inputs import Inputs
         from tfsift.workspace.checkout import changed_since
 
         repository = repository_of(self.folder)
@@ -204,8 +211,7 @@ class WholeEstate(Estate):
         changed = changed_since(repository, revision)
         if repository / FILE_NAME in changed:  # it says how each root is planned
             return set(self._all)
-        inputs = {name: Inputs(project.configuration()) for name, project in self._all.items()}
-        return {name for name, own in inputs.items() if any(path in own for path in changed)}
+        return {name for name, project in self._all.items() if _depends_on(project.configuration(), changed)}
 
     def each(
         self, names: Sequence[str], work: Callable[[str, Progress], _T], progress: Progress

@@ -1,0 +1,64 @@
+"""An adopted value changes its row, and nothing in any other root."""
+
+import json
+
+from tests.builders import plan, resource, write_files
+from tests.roots.repositories import MODULE, PROVIDER, calling, repository, texts
+
+A = "module.app.acme_queue.a"
+LITERAL = 'resource "acme_queue" "a" {\n  size = 1\n}\n'
+VARIABLE = 'variable "size" {}\n' + LITERAL.replace("1", "var.size")
+ADOPT = ["--adopt", f"envs/a:{A}", "size", "--write"]
+
+
+def live(size, address=A, **more):
+    return plan(resource(address, {"size": size}, {"size": 1}, state={"size": 1}), **more)
+
+
+def test_a_constant_that_another_root_relies_on_is_refused(tfsift, tmp_path):
+    _, words = repository(tmp_path, {"a": live(9), "b": live(1)}, LITERAL)
+    result = tfsift("patch", *words, *ADOPT)
+    assert result.status == 1
+    assert f"would also change {A} size in envs/b" in result.err
+
+
+def test_a_root_with_no_plan_counts_by_its_source(tfsift, tmp_path):
+    top, _ = repository(tmp_path, {"a": live(9), "b": None}, LITERAL)
+    words = ["-C", top / "envs/a", "--all", "--plans", tmp_path / "plans/envs/a"]
+    assert "envs/b" in (result := tfsift("patch", *words, "--adopt", A, "size")).err
+    assert (result.status, result.out) == (1, "")
+
+
+def test_one_place_may_end_the_same_row_in_every_root(tfsift, tmp_path):
+    top, words = repository(tmp_path, {"a": live(9), "b": live(9)}, LITERAL)
+    said = tfsift("patch", *words, *ADOPT).err
+    assert f"also envs/b:{A} size" in said
+    assert texts(top)[MODULE] == LITERAL.replace("1", "9")
+
+
+def test_a_shared_data_file_gives_way_to_the_roots_own_call(tfsift, tmp_path):
+    call = calling('  size   = yamldecode(file("../../all.yaml")).size\n')
+    files = {"envs/a/main.tf": call, "envs/b/main.tf": call, "all.yaml": "size: 1\n"}
+    top, words = repository(tmp_path, {"a": live(9), "b": live(1)}, VARIABLE, files)
+    tfsift("patch", *words, *ADOPT)
+    assert (texts(top)["envs/a/main.tf"], (top / "all.yaml").read_text()) == (calling("  size   = 9\n"), "size: 1\n")
+
+
+def test_a_shared_table_takes_the_roots_own_entry(tfsift, tmp_path):
+    module = 'variable "env" {}\nlocals {\n  by = { a = 1, b = 1 }\n}\n' + LITERAL.replace("1", "local.by[var.env]")
+    files = {f"envs/{name}/main.tf": calling(f'  env = "{name}"\n') for name in "ab"}
+    top, words = repository(tmp_path, {"a": live(9), "b": live(1)}, module, files)
+    tfsift("patch", *words, *ADOPT)
+    assert texts(top)[MODULE] == module.replace("a = 1", "a = 9")
+
+
+def test_roots_of_one_folder_get_the_value_in_their_own_variable_file(tfsift, tmp_path):
+    listed = "".join(f'[[root]]\npath = "app"\nname = "{name}"\nvar_files = ["{name}.tfvars"]\n' for name in "ab")
+    files = {"app/main.tf": PROVIDER + VARIABLE, "app/terraform.tfvars": "size = 1\n", ".tfsift.toml": listed}
+    write_files(top := tmp_path / "repo", files | {f"app/{name}.tfvars": f'env = "{name}"\n' for name in "ab"})
+    given = {"variables": {"size": {"value": 1}}}
+    plans = {f"{name}/plan.json": json.dumps(live(n, "acme_queue.a", **given)) for name, n in (("a", 9), ("b", 1))}
+    write_files(tmp_path / "plans", plans)
+    before = texts(top)
+    tfsift("patch", "-C", top, "--all", "--plans", tmp_path / "plans", "--adopt", "a:acme_queue.a", "size", "--write")
+    assert texts(top) == before | {"app/a.tfvars": 'env  = "a"\nsize = 9\n'}
