@@ -6,7 +6,7 @@ import pytest
 from msgspec import structs
 
 from tests.builders import foreign_tag, here, plan, resource, review
-from tfsift import Offer, Verdict
+from tfsift import Mark, Offer, Remedy, Verdict
 from tfsift.classify.change import HiddenEdit
 from tfsift.review.outcomes import compare
 
@@ -101,3 +101,15 @@ def test_a_move_may_reveal_an_update_but_no_replacement(tmp_path, replaced, stat
     offer = Offer(here("aws_vpc.old", None), "move", before, carried=before, reveals=("aws_vpc.old", "aws_vpc.b"))
     result = compare(before, after, [offer])
     assert (result.status, len(result.uncovered)) == (status, int(not replaced))
+
+
+@pytest.mark.parametrize(("wanted", "status"), [(1, "verified"), (2, "failed")])
+def test_an_ignore_does_not_swallow_an_edit_under_cover_of_a_move(tmp_path, wanted, status):
+    old, new, other = 'aws_vpc.a["old"]', 'aws_vpc.a["new"]', 'aws_vpc.a["other"]'
+    live = {"name": "n", "size": 1}
+    drifted = resource(other, {"size": 9}, {"size": 1}, state={"size": 1})
+    rows = resource(old, live, None), resource(new, None, live | {"size": wanted}), drifted
+    before = review(tmp_path / "0", plan(*rows), SOURCE)
+    after = review(tmp_path / "1", plan(resource(new, live, previous_address=old)), SOURCE)
+    offers = [before.offer(Mark(Remedy.MOVE, old, None, to=new)), before.offer(here(other, "size"))]
+    assert compare(before.changes, after.changes, offers).status == status

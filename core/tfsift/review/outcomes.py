@@ -9,11 +9,14 @@ from tfsift.classify.change import Change
 from tfsift.classify.roots import Cascades
 from tfsift.plan.addresses import block_address
 from tfsift.plan.diff import SET
-from tfsift.plan.paths import Steps, parse_path, starts_with
-from tfsift.plan.values import UNKNOWN, has_unknown, member_key
+from tfsift.plan.model import planned_values
+from tfsift.plan.paths import Steps, parse_path, starts_with, value_at
+from tfsift.plan.values import UNKNOWN, has_unknown, member_key, same
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.words import counted, listed
+
+_MOVING = (Remedy.MOVE, Remedy.SPLIT)
 
 
 class Status(StrEnum):
@@ -132,8 +135,20 @@ class _Ignores:
     def cover(self, row: Change) -> bool:
         if row.key in self._by_setting and not row.follows:
             return True
-        paths = self._paths.get(tuple(block_address(row.address).split(".")[-2:]), ())
-        return any(starts_with(row.steps, steps) for steps in paths)
+        return any(starts_with(row.steps, steps) for steps in self._of(row))
+
+    def _of(self, row: Change) -> Sequence[Steps]:
+        return self._paths.get(tuple(block_address(row.address).split(".")[-2:]), ())
+
+    def hide_in_move(self, row: Change, moved: Change | None) -> bool:
+        """Whether an edit of an object that gets another address is ignored there. `moved` is a new row of a create."""
+        if row.difference:
+            return row.verdict is Verdict.REAL and any(starts_with(row.steps, steps) for steps in self._of(row))
+        if not (row.action == "create" and row.resource and moved and moved.resource and self._of(row)):
+            return False
+        sides = planned_values(row.resource), planned_values(moved.resource)
+        pairs = ([value_at(side, steps) for side in sides] for steps in self._of(row))
+        return any(not (wanted is None or has_unknown(wanted) or same(wanted, now)) for wanted, now in pairs)
 
 
 def _problems(marks: Sequence[MarkOutcome], lost: list[Change], appeared: list[Change]) -> Iterator[str]:
@@ -162,9 +177,7 @@ def compare(
     revealed = {address for offer in edits for address in offer.reveals}
     may_go |= {row.key for row in Cascades(unpatched).stopped_with(r for r in unpatched if r.address in revealed)}
     # The objects go to other addresses, so every row of their old ones ends, whichever of them the review folded.
-    moving = {
-        address for offer in edits if offer.mark.remedy in (Remedy.MOVE, Remedy.SPLIT) for address in offer.reveals
-    }
+    moving = {address for offer in edits if offer.mark.remedy in _MOVING for address in offer.reveals}
     may_go |= {row.key for row in unpatched if row.address in moving}
     arrivals = {arrival for offer in edits for arrival in offer.arrivals}
     siblings: dict[str, list[Change]] = {}
@@ -186,6 +199,10 @@ def compare(
     hiding = {row.key for row in ended if row.hidden and (row.address, row.steps) not in narrowed}
     ignores = _Ignores(edits)
     unread = {row.key: row for row in ended if row.unread and ignores.cover(row)}
+    ignored = {key for offer in edits if offer.mark.remedy not in _MOVING for key in _may_go(offer, before)}
+    arrived = {row.address: row for row in patched}
+    in_moves = (row for row in unpatched if row.address in moving and row.key not in ignored)
+    hiding |= {row.key for row in in_moves if ignores.hide_in_move(row, arrived.get(row.address))}
     lost = [
         row
         for key, row in before.items()
