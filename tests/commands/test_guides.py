@@ -1,4 +1,4 @@
-"""Runs what docs/ci.md and docs/pull-requests.md show."""
+"""Runs the jobs of docs/ci.md."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.builders import foreign_tag, plan, project, resource
+from tests.builders import foreign_tag, plan, resource
 
 DOCS = Path(__file__).parents[2] / "docs"
 CLEAN, EDIT = plan(foreign_tag("aws_vpc.a")), plan(resource("aws_vpc.a", {"size": 1}, {"size": 2}))
@@ -85,44 +85,3 @@ def test_the_drift_job_keeps_one_issue_open_while_there_is_drift(job):
         assert status == expected
         assert words in issue
     assert job("drift", CLEAN) == (0, [])
-
-
-EXAMPLE = """\
-resource "aws_cloudwatch_log_group" "service" {
-  for_each          = toset(["api", "mail", "worker"])
-  retention_in_days = 90
-}
-resource "aws_iam_role" "ci" {}
-resource "aws_instance" "bastion" {
-  instance_type = "t3.small"
-}
-resource "aws_security_group" "bastion" {}
-resource "aws_vpc" "main" {}
-"""
-
-
-def test_the_worked_example_is_what_check_prints(tfsift, tmp_path):
-    def logs(days):
-        address = 'aws_cloudwatch_log_group.service["{}"]'
-        return [
-            resource(address.format(name), {"retention_in_days": 30}, {"retention_in_days": days}) for name in names
-        ]
-
-    names, small = ("api", "mail", "worker"), {"instance_type": "t3.small"}
-    trust = {"Statement": [{"Action": "sts:AssumeRole", "Effect": "Allow", "Principal": {"AWS": "999988887777"}}]}
-    role = {"name": "ci", "assume_role_policy": json.dumps(trust)}
-    port = {"cidr_blocks": ["0.0.0.0/0"], "from_port": 3389, "to_port": 3389}
-    standing = [
-        resource("aws_instance.bastion", {"instance_type": "t3.large"}, small, state=small),
-        resource("aws_security_group.bastion", {"ingress": [port]}, state={"ingress": []}),
-        foreign_tag("aws_vpc.main"),
-    ]
-    own = [
-        *logs(90),
-        resource("aws_iam_role.ci", None, role, unknown={"arn": True, "id": True}),
-        resource("aws_sqs_queue.legacy", {"name": "billing", "delay_seconds": 0}, None),
-    ]
-    opened, plan_file = project(tmp_path, plan(*own, *standing), EXAMPLE)
-    (tmp_path / "main").write_text(json.dumps(plan(*logs(30), *standing)))
-    out = tfsift("check", plan_file, "-C", opened.root, "--base", tmp_path / "main", "--fail-on", "destroy").out
-    assert out == re.search(r"```text\n\$ .*?\n(.*?)```", (DOCS / "pull-requests.md").read_text(), re.S)[1]

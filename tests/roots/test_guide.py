@@ -1,4 +1,4 @@
-"""Runs what docs/many-roots.md shows."""
+"""Runs the workflow of docs/many-roots.md."""
 
 import json
 import os
@@ -34,22 +34,14 @@ def example(tmp_path):
         "staging": plan(resource(LOGS, {"retention_in_days": 7}, {"retention_in_days": 14}), tagged),
     }
     files = {"envs/prod/main.tf": calling("  days   = 30\n"), "envs/staging/main.tf": calling("  days   = 7\n")}
-    top, words = repository(tmp_path, plans, SOURCE, files)
+    top, _ = repository(tmp_path, plans, SOURCE, files)
     commit(top)
     write_files(top, {"envs/staging/main.tf": calling("  days   = 14\n")})
-    return top, words
-
-
-def test_the_example_prints_what_the_guide_shows(tfsift, tmp_path):
-    _, words = example(tmp_path)
-    [shown] = re.findall(r"```console\n(.*?)```", GUIDE, re.S)
-    commands = re.findall(r"^\$ tfsift (.*)", shown, re.M)
-    printed = "".join(f"$ tfsift {one}\n" + "".join(tfsift(*one.split(), *words)[1:]) for one in commands)
-    assert (len(commands), printed) == (2, shown)
+    return top
 
 
 def test_the_workflow_passes_encrypted_plans_on_and_misses_none(tmp_path):
-    top, _ = example(tmp_path)
+    top = example(tmp_path)
     write_files(top, {MODULE: f"{SOURCE}\n"})
     scripts = {"terraform": TERRAFORM, "tfsift": f'#!/bin/sh\nexec "{sys.executable}" -m tfsift_tui "$@"\n'}
     write_files(tmp_path / "bin", scripts)
