@@ -153,8 +153,17 @@ class Trees:
     def renamed(self, created: "Trees") -> list[Node]:
         """What the new object of a rename sets otherwise than the old one."""
         root = self._compare(None, self.before(), created.after(), Place())
-        differing = [c for c in root.children if c.sign != SAME and c.after is not UNKNOWN and not _is_zero(c)]
-        return [*self.identity(), *(node for node in differing if not self._is_derived(node))]
+        expressions = created._expressions()
+        differing = [
+            node
+            for node in root.children
+            if node.sign != SAME and not _is_zero(node) and (node.after is not UNKNOWN or node.name in expressions)
+        ]
+        for node in differing:
+            if node.after is UNKNOWN and (source := self._source_of(expressions[node.name or ""])):
+                node.note(source)
+        told = [_changed(node) for node in differing if not self._is_derived(node)]
+        return [*self.identity(), *(n for n in differing if not (self._is_derived(n) and _changed(n) in told))]
 
     def _whole(self, row: Change) -> Iterator[Node]:
         if self._resource is None:
@@ -209,7 +218,7 @@ class Trees:
                     child.note(source)
                 elif expression is None:
                     child.fold = Fold.UNKNOWN
-            elif child.kind is Kind.LIST and not child.encodings and child.children[0].kind is Kind.OBJECT:
+            elif child.kind is Kind.LIST and not child.encodings and any(map(_may_be_block, child.children)):
                 blocks = expression if isinstance(expression, list) else []
                 is_static = len(blocks) == len(child.children)
                 merged = {k: v for one in blocks if isinstance(one, dict) for k, v in one.items()}
@@ -217,6 +226,8 @@ class Trees:
                     self._fold_defaults(member, merged if is_static else None, f"{path}.")
             elif self._is_derived(child):
                 child.fold = Fold.DEFAULT
+            elif child.kind is Kind.OBJECT and not child.encodings and schemas.MAP not in self._shape.get(path, ""):
+                continue
             elif expressions is not None and expression is None:
                 child.fold = Fold.DEFAULT if not prefix or _is_zero(child) else None
 
@@ -232,6 +243,14 @@ class Trees:
                 child.fold = Fold.EMPTY
             elif is_repeat or (is_computed and child.name not in _NAMES):
                 child.fold = Fold.COMPUTED
+
+
+def _may_be_block(node: Node) -> bool:
+    return node.kind is Kind.OBJECT or node.after is UNKNOWN
+
+
+def _changed(node: Node) -> list[Node]:
+    return [child for child in node.children if child.sign != SAME]
 
 
 def _is_zero(node: Node) -> bool:

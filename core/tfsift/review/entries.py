@@ -10,7 +10,7 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.plan.addresses import block_address
 from tfsift.plan.values import UNKNOWN, member_key
-from tfsift.review.dangers import dangers_of, loss_of
+from tfsift.review.dangers import dangers_of, dangers_of_rename, loss_of
 from tfsift.review.review import Review
 from tfsift.review.roots import Root
 
@@ -67,7 +67,8 @@ class Entry:
         if self.is_rename:
             old, new = self.members
             text = f"this destroys it{loss_of(old.rows[0])}, and recreates it as {new.address}; it looks like a rename"
-            return [(old, text)]
+            opened = dangers_of_rename(old.review._context, old.rows[0], new.rows[0])
+            return [(old, text), *((new, one) for one in opened)]
         found = ((member, dangers_of(member.review._context, member.rows)) for member in self.members)
         return [(member, text) for member, by_row in found for texts in by_row.values() for text in texts]
 

@@ -11,8 +11,16 @@ from tfsift.review.roots import Root
 from tfsift.words import counted, listed
 
 _Test = Callable[[Change], bool]
+
+
+def _destroys(row: Change) -> bool:
+    """Actions that tfsift does not know count too, if a delete is among them."""
+    actions = row.resource.change.actions if row.resource and row.action == "unknown" else None
+    return row.destroys or "delete" in (actions or ())
+
+
 _OF_THE_BRANCH: dict[str, _Test] = {
-    "destroy": lambda row: row.destroys,
+    "destroy": _destroys,
     "real": lambda row: row.verdict is Verdict.REAL or bool(row.hidden),
     "unsure": lambda row: row.verdict is Verdict.UNSURE,
     "noise": lambda row: row.verdict is Verdict.NOISE,

@@ -27,7 +27,7 @@ SIGNS = {
     "import": "←",
     "forget": ".",
 }
-_MOST_ADDRESSES, _KEYS_IN_A_LINE = 5, 6
+_MOST_ADDRESSES, _KEYS_IN_A_LINE, _FEWEST_OWN = 5, 6, 3
 _VARIABLE_PART = lazy(rf'(^[^:"]+(?=:)|(?<=\[)(?:\d+|{STRING})(?=\]))')
 _Piece = tuple[Line, ...]
 
@@ -125,17 +125,30 @@ def _pattern(addresses: list[str]) -> tuple[str, list[str]] | None:
     return "".join([*split[0][:at], "*", *split[0][at + 1 :]]), [parts[at] for parts in split]
 
 
+def _field(line: Line) -> str:
+    return line.text.partition(" = ")[0]
+
+
+def _is_one_field(lines: set[Line]) -> bool:
+    return {line.role for line in lines} == {Role.CONTEXT} and len(set(map(_field, lines))) == 1
+
+
 def _without_differing_context(told: list[list[_Piece]]) -> list[list[_Piece]]:
-    """One edit of many documents is one edit, even where what stands around it names each instance."""
-    if len({len(pieces) for pieces in told}) > 1:
+    """One edit of many documents is one edit, even where what stands around it names each instance.
+
+    Context that sets some members apart from the rest, such as `Deny` among `Allow`, stays in view.
+    """
+    if len(told) < _FEWEST_OWN or len({len(pieces) for pieces in told}) > 1:
         return told
     columns = []
     for pieces in zip(*told, strict=True):
         is_aligned = len({len(piece) for piece in pieces}) == 1 and pieces[0][0].role is Role.CHANGED
         lines = [set(alike) for alike in zip(*pieces, strict=True)] if is_aligned else []
-        if lines and all(len(alike) == 1 or {line.role for line in alike} == {Role.CONTEXT} for alike in lines):
+        if lines and all(len(alike) == 1 or (len(alike) == len(told) and _is_one_field(alike)) for alike in lines):
             merged = tuple(
-                line if len(alike) == 1 else Line(SAME, line.depth, "(1 unchanged, and not the same in all)", Role.FOLD)
+                line
+                if len(alike) == 1
+                else Line(SAME, line.depth, f"{_field(line)} = (unchanged; each has its own)", Role.FOLD)
                 for line, alike in zip(pieces[0], lines, strict=True)
             )
             pieces = (merged,) * len(told)

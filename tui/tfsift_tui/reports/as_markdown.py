@@ -16,8 +16,8 @@ LONGEST_REPORT = 60_000
 """In bytes. GitHub takes comments of up to 65,536 characters."""
 _ROOM_FOR_TITLES, _ROOM_FOR_A_LIST, _LONGEST_ITEM, _LONGEST_ENTRY = 3_000, 8_000, 600, 20_000
 _WIDEST_NOTE = 100
-# Anything in evidence that might come from a plan: it has a character that plain words do not.
-_NOT_A_WORD = re.compile(r"`[^`]+`|(?<!\S)(?![A-Za-z0-9'-]+[.,;:]?(?:\s|$))\S*[^\s.,;:]")
+_TOKEN = re.compile(r"\(?`[^`]+`[).,;:]*(?!\S)|\S+")
+_PLAIN_WORD = re.compile(r"[A-Za-z0-9'-]*")
 
 
 def _ticks(text: str, fewest: int) -> str:
@@ -29,11 +29,20 @@ def _code(text: str) -> str:
     return f"{_ticks(text, 1)}{pad}{visible(text)}{pad}{_ticks(text, 1)}"
 
 
+def _word(token: str) -> str:
+    """Anything might come from a plan that has a character which plain words do not."""
+    lead = "(" * token.startswith("(")
+    core = token[len(lead) :].rstrip(".,;:")
+    core = core if "(" in core else core.rstrip(").,;:")
+    if _PLAIN_WORD.fullmatch(core):
+        return token
+    is_quoted = len(core) > 2 and core[0] == core[-1] == "`"
+    return lead + _code(core[1:-1] if is_quoted else core) + token[len(lead + core) :]
+
+
 def _prose(text: str) -> str:
     """Code spans are the only place where GitHub makes no links, mentions or emoji."""
-    return _NOT_A_WORD.sub(
-        lambda m: _code(m[0][1:-1] if m[0][0] == m[0][-1] == "`" and len(m[0]) > 2 else m[0]), visible(text)
-    )
+    return _TOKEN.sub(lambda found: _word(found[0]), visible(text))
 
 
 def _fenced(text: str, language: str) -> str:

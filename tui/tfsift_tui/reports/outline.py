@@ -25,9 +25,12 @@ class Danger(NamedTuple):
 
 
 def headline(overview: Overview) -> str:
-    """Terraform's own totals."""
+    """Terraform's own totals, which must not pass for the whole where a plan failed."""
     if not overview.reviewed:
         return "No plan"
+    if broken := Gate(()).decide(overview.roots).broken:
+        where = f" in {counted(len(broken), 'root')}" * (len(overview.roots) > 1)
+        return f"Planning failed{where}; so far {overview.totals if overview.counts else 'no changes'}"
     return str(overview.totals) if overview.counts else "No changes"
 
 
@@ -47,7 +50,7 @@ def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
     """Each root's name and its state, unless the report is of just one."""
     for root in overview.roots if [root.name for root in overview.roots] != ["."] or not overview.reviewed else ():
         if root.review is None:
-            yield root.name, f"FAILED. {root.failure}"
+            yield root.name, f"FAILED. {' '.join((root.failure or '').split())}"
         else:
             changes = root.review.changes
             state = f"{totals_of([root])}; {wording.tally(changes)}" if changes else "no changes"
