@@ -1,7 +1,6 @@
 """Each screen as text, at both sizes. The text holds no colour, so it also shows that none is needed."""
 
 import json
-import re
 
 import pytest
 
@@ -84,4 +83,7 @@ async def test_planning_and_failing(tmp_path, golden, monkeypatch, size):
         fake.fails("Unclosed configuration block")
         await user.press("r")
         await user.until("last good one")
-        golden(name("watch-error", size), re.sub(r"\d\d:\d\d", "12:00", user.screen))
+        monkeypatch.setattr("tfsift_tui.app.actions.desk.time", lambda: user.app.state.reviews.refreshed + 7.5 * 60)
+        await user.press("home")
+        assert "refreshed 7 min ago" in user.words
+        golden(name("watch-error", size), user.screen)

@@ -1,11 +1,12 @@
 from pathlib import Path
 
-from tests.app.driving import app_for, driven, using
+from tests.app.driving import SMALL, app_for, driven, using
 from tests.app.fake_terraform import FakeTerraform, is_alive, wait_for
-from tests.builders import foreign_tag, plan, write_files
-from tests.roots.repositories import MODULE, VPC, calling, repository, texts
+from tests.builders import foreign_tag, plan, resource, write_files
+from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, repository, texts
 from tfsift import TfsiftError
 from tfsift.session import Arrival, Session, WholeEstate
+from tfsift_tui.app.application import SiftApp
 
 TAGGED = plan(foreign_tag("module.app.aws_vpc.a"))
 
@@ -25,6 +26,45 @@ async def test_one_mark_decides_the_group_of_all_roots_and_comes_back(tmp_path):
     assert session.current.still_planned() == []
     session.write(session.draft())
     assert all("Backup" in texts(top)[f"envs/{name}/main.tf"] for name in "ab")
+
+
+@driven
+async def test_a_tick_a_mark_and_a_write_stay_in_their_root(tmp_path):
+    files = {f"envs/{name}/main.tf": PROVIDER + VPC for name in "ab"}
+    top, _ = repository(tmp_path, dict.fromkeys("ab", plan(foreign_tag("aws_vpc.a"))), files=files)
+
+    def roots(rows):
+        return [row.root for row in rows]
+
+    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans"))) as user:
+        await user.press("G", "d", "i")
+        assert "envs/b/main.tf:4" in user.pane
+    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans"))) as user:
+        assert roots(user.app.state.seen) == roots(user.app.state.covering) == ["envs/b"]
+        await user.press("w", "y")
+        state = user.app.state
+        assert roots(state.seen) == roots(filter(state.is_written, state.reviews.changes)) == ["envs/b"]
+    assert ["ignore_changes" in texts(top)[f"envs/{name}/main.tf"] for name in "ab"] == [False, True]
+
+
+@driven
+async def test_every_failed_root_is_named_on_a_small_screen(tmp_path):
+    top, _ = repository(tmp_path, {"a": TAGGED, "b": None, "c": None, "d": None})
+    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans")), SMALL) as user:
+        assert "✗ 3 roots failed" in user.screen.splitlines()[0]
+        assert "Planning failed in envs/b, envs/c, envs/d." in user.words
+
+
+@driven
+async def test_a_cursor_that_has_not_moved_stays_at_the_top_as_roots_arrive(tmp_path):
+    gone = plan(resource("aws_sqs_queue.old", {"name": "n"}, None))
+    top, _ = repository(tmp_path, {"a": TAGGED, "b": gone})
+    session = Session(WholeEstate(top, plans=tmp_path / "plans"))
+    first, second = sorted(session.read().roots, key=lambda root: root.name)
+    async with using(SiftApp(session, Arrival([first]))) as user:
+        user.app.post_message(SiftApp.Told(Arrival([second])))
+        await user.until("aws_sqs_queue.old")
+        assert "aws_sqs_queue.old" in user.cursor
 
 
 def test_stopping_ends_the_plans_starts_no_more_and_lets_a_new_round_run(tmp_path):

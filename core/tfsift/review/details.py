@@ -10,7 +10,7 @@ from tfsift.review.review import Review
 class Source(NamedTuple):
     path: Path
     place: str
-    """The file and line, from the root module."""
+    """The file and line, from the top of the repository, as a row's `set_at` is."""
     line: int
     text: str
     is_json: bool
@@ -36,4 +36,7 @@ def source_of(review: Review, change: Change) -> Source | None:
     block = declared.declaration.block
     text = context.secrets.scrub_source(block.text.replace("\r\n", "\n"))
     path, line = context.configuration.written_at(block.file, block.start)
-    return Source(path, context.configuration.place(block), line, text, block.file.is_json)
+    top, is_fetched = context.configuration.repository, path.is_relative_to(context.configuration.fetched)
+    is_own = path.is_relative_to(top) and not is_fetched
+    place = f"{path.relative_to(top).as_posix()}:{line}" if is_own else context.configuration.place(block)
+    return Source(path, place, line, text, block.file.is_json)

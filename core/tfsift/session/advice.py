@@ -7,7 +7,7 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.configuration.settings import FILE_NAME
 from tfsift.diff.lines import Line, Role, spelled
-from tfsift.diff.tree import Kind
+from tfsift.diff.tree import SAME, Kind
 from tfsift.errors import TfsiftError
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
@@ -37,7 +37,7 @@ class Glance(NamedTuple):
 
 class Options(NamedTuple):
     answers: Sequence[Offer | Refusal]
-    """What is on offer for the row, the best fix first. A refusal here is one that vendoring would end."""
+    """What is on offer, the best fix and the suggestion first. A refusal here is one that vendoring ends."""
     fix: Mark | None
     suggested: Mark | None
     previewed: Offer | None
@@ -71,7 +71,9 @@ class Adviser:
     def glance(self, row: Change) -> Glance:
         review, values = self._reviews.review_of(row), ""
         name = review.scrub(row.path or "")
-        node = next((node for node in nodes_of(review, [row]) if node.name == name), None) if name else None
+        # A key that leaves `tags` for the provider's defaults is followed by the value that it will have.
+        own = [n for n in nodes_of(review, [row]) if n.sign != SAME and not n.fold] if name else []
+        node = next((node for node in reversed(own) if node.name == name or not node.notes), None)
         if node and node.kind is Kind.VALUE and not node.encodings:
             values = f"{spelled(node.before)} → {spelled(node.after)}"
         return Glance(values, self._fix(row) or self.suggested(row))
@@ -108,7 +110,7 @@ class Adviser:
             by_remedy[marked.mark.remedy] = [marked]
         fix, suggested = self._fix(row), self.suggested(row)
         answers = [one for some in by_remedy.values() for one in some if isinstance(one, Offer) or one.can_vendor]
-        answers.sort(key=lambda answer: answer.mark != fix)
+        answers.sort(key=lambda one: (one.mark != fix, not suggested or one.mark.remedy is not suggested.remedy))
         offers = [answer for answer in answers if isinstance(answer, Offer)]
         if not offers:
             return Options(answers, fix, suggested, None, (), {})

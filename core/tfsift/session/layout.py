@@ -20,7 +20,7 @@ class Layout:
         # A screen shows a rename on its rows.
         told = {review.scrub(text) for _, review in overview.reviewed for text in renames(review._situation)}
         self.notices = [notice for notice in overview.notices if not notice.endswith(tuple(told))]
-        self.failures = [f"{root.name}: {root.failure}" for root in roots if root.failure]
+        self.failures = {root.name: " ".join(root.failure.split()) for root in roots if root.failure}
         self.sizes = Counter({section.part: len(section.rows) for section in self.sections})
         current = [section for section in self.sections if section.part is not Part.ENDED]
         self.rows = [row for section in current for _, row in section.rows]

@@ -57,5 +57,7 @@ def remaining(rows: Sequence[Change], offers: Iterable[Offer]) -> list[Change]:
     gone: set[Change] = set()
     for offer in offers:
         if offer.mark.remedy is not Remedy.ACCEPT:
-            gone.update(set(offer.silences).difference(offer.carried))
+            # What takes the place of a moved object's rows is among the offer's arrivals.
+            edits = (row for row in offer.carried if row.action == "update" and row.verdict is Verdict.REAL)
+            gone.update(set(offer.silences).difference(edits))
     return [row for row in rows if row not in gone]

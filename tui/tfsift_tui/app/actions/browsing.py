@@ -59,6 +59,13 @@ class Browsing(Actions):
             start = index if direction > 0 else index + node.shown + 1
         self._desk.say("No noise or unsure row here waits for a decision.")
 
+    def action_danger(self) -> None:
+        index = self._tree.outline.next_among(self._state.reviews.layout.dangers, self._tree.cursor)
+        if index is None:
+            self._desk.say("No row here is known to destroy an object, open access or switch a protection off.")
+        else:
+            self._tree.move_to(index)
+
     def action_fold(self) -> None:
         self._tree.fold_or_leave()
 

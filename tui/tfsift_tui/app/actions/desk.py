@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
+from time import time
 from typing import TypeVar
 
 from textual import events
@@ -24,7 +25,7 @@ from tfsift_tui.app.widgets.dialogs import Choices, Dialog, Field, Form, Picker,
 from tfsift_tui.app.widgets.frame import Frame
 
 _T = TypeVar("_T")
-_TICK = 0.25
+_TICK, _SLOW_TICK = 0.25, 20
 LASTING = "lasting"
 """The group of the workers that wait for a key or for Terraform."""
 
@@ -45,6 +46,7 @@ class Desk(App[None], inherit_bindings=False):
     def get_default_screen(self) -> Screen[None]:
         self.frame = Frame(self.scrub, self.threads)
         self._ticker = self.set_interval(_TICK, self.redraw, pause=True)
+        self.set_interval(_SLOW_TICK, self.redraw)  # the age of the refresh moves on by itself
         return self.frame
 
     def scrub(self, text: str) -> str:
@@ -214,6 +216,7 @@ class Desk(App[None], inherit_bindings=False):
             sum(root.total for root in tree.outline.roots),
             len(tree.selected),
             frame.pane.remedies,
+            time(),
         )
         frame.show(scene)
 

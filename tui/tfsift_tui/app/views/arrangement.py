@@ -1,7 +1,8 @@
 """Which rows the tree holds, and how they nest: by the overview's sections, or by module and resource."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from tfsift import Change, Verdict
 from tfsift.session import Entry, Part, Section, State, module_of
@@ -10,6 +11,7 @@ from tfsift_tui.reports.wording import name_of
 
 RESOLVED = "Resolved since the last plan"
 _ROOT_MODULE = "Root module"
+_MOST_VARIANTS = 3
 
 
 @dataclass(frozen=True)
@@ -57,31 +59,66 @@ def _cascades(rows: Sequence[Change]) -> dict[Change, list[Change]]:
     return cascades
 
 
-def _group(key: object, rows: Sequence[Change]) -> Node:
-    node = Node(Kind.GROUP, key, rows[0].path or rows[0].action, map(_leaf, rows))
-    values = [
-        row.difference and not row.difference.sensitive and (row.difference.live, row.difference.config) for row in rows
-    ]
-    node.is_uniform = bool(values[0]) and values.count(values[0]) == len(values)
+def _values(row: Change) -> str | None:
+    """What tells a row's values from another's; None where they are secret, or are those of a whole object."""
+    difference = row.difference
+    return repr((difference.live, difference.config)) if difference and not difference.sensitive else None
+
+
+def _group(part: Part, rows: Sequence[Change], is_uniform: bool) -> Node:
+    first = rows[0]
+    if not rows[1:]:
+        return _leaf(first)
+    title = first.path or first.action
+    if first.resource and not first.path:
+        block = f"{first.resource.type}.{first.resource.name}"
+        title = block if first.action in ("create", "delete") else f"{block} ({first.action})"
+    node = Node(Kind.GROUP, (part, first.action, first.full_key), title, map(_leaf, rows))
+    node.is_uniform = is_uniform
     return node
 
 
-def _of_entry(part: Part, entry: Entry, rows: Sequence[Change]) -> Iterator[Node]:
+def _groups(part: Part, rows: Sequence[Change]) -> Iterator[Node]:
+    """The few whose values differ from the rest stand apart, or a folded group would hide them."""
+    variants: dict[str | None, list[Change]] = {}
+    for row in rows:
+        variants.setdefault(_values(row), []).append(row)
+    has_odd_ones = rows[0].verdict is not Verdict.NOISE and len(variants) <= min(_MOST_VARIANTS, len(rows) - 1)
+    if has_odd_ones or len(variants) == 1:
+        yield from (_group(part, some, values is not None) for values, some in variants.items())
+    else:
+        yield _group(part, rows, False)
+
+
+def _rename_title(old: Change, new: Change) -> str:
+    """The new address starts where it differs, so that a narrow line keeps the arrow."""
+    steps = zip(old.address.split("."), new.address.split(".")[:-1], strict=False)
+    shared = ".".join(step for step, _ in takewhile(lambda pair: pair[0] == pair[1], steps))
+    is_in_a_key = shared.count("[") > shared.count("]")
+    return f"{old.full_address} → {new.address if is_in_a_key else new.address.removeprefix(f'{shared}.')}"
+
+
+def _of_entry(part: Part, entry: Entry, rows: Sequence[Change], dangers: Container[Change]) -> Iterator[Node]:
     if len(rows) > 1 and entry.is_rename:
-        yield Node(
-            Kind.RENAME, (part, rows[0].full_key), f"{rows[0].full_address} → {rows[1].address}", map(_leaf, rows)
-        )
-    elif len(rows) > 1 and len(entry.members) == 1:
+        yield Node(Kind.RENAME, (part, rows[0].full_key), _rename_title(*rows), map(_leaf, rows))
+        return
+    rows = _dangers_first(rows, dangers)
+    if len(rows) > 1 and len(entry.members) == 1:
         yield Node(Kind.RESOURCE, (part, rows[0].full_address), rows[0].full_address, map(_leaf, rows))
     else:
         groups: dict[tuple[str | None, str], list[Change]] = {}
         for row in rows:
             groups.setdefault((row.path, row.action), []).append(row)
-        for (path, action), group in groups.items():
-            yield _group((part, path, action, group[0].full_address), group) if group[1:] else _leaf(group[0])
+        for group in groups.values():
+            yield from _groups(part, group)
 
 
-def _of_section(section: Section, admitted: set[Change]) -> Iterator[Node]:
+def _dangers_first(rows: Iterable[Change], dangers: Container[Change]) -> list[Change]:
+    """The first row stands for a group, on its line and in the pane."""
+    return sorted(rows, key=lambda row: row not in dangers)
+
+
+def _of_section(section: Section, admitted: set[Change], dangers: Container[Change]) -> Iterator[Node]:
     """A cascade stands whole, in the place of its gravest row."""
     cascades = _cascades([row for _, row in section.rows if row in admitted])
     root_of = {row: root for root, followers in cascades.items() for row in (root, *followers)}
@@ -89,7 +126,7 @@ def _of_section(section: Section, admitted: set[Change]) -> Iterator[Node]:
         rows = [row for row in entry.changes if row in admitted]
         for root in (root_of[row] for row in rows if row in root_of):
             yield from [_leaf(root, cascades.pop(root))] if root in cascades else []
-        yield from _of_entry(section.part, entry, [row for row in rows if row not in root_of])
+        yield from _of_entry(section.part, entry, [row for row in rows if row not in root_of], dangers)
 
 
 def _gone(key: object, title: str, names: Iterable[str]) -> Node:
@@ -102,20 +139,20 @@ def _by_section(state: State, rows: Sequence[Change], is_filtered: bool) -> Iter
         if section.part is Part.ENDED:
             node = _gone(section.part, section.title, (name_of(row) for _, row in section.rows if not is_filtered))
         else:
-            nodes = list(_of_section(section, admitted))
+            nodes = list(_of_section(section, admitted, layout.dangers))
             if section.part is Part.NOISE:
                 nodes.sort(key=lambda node: -len(node.children))
             node = Node(Kind.SECTION, section.part, section.title, nodes)
         # With no base the noise is what one came for, and stays in view.
         is_aside = section.part is not Part.STANDING and (layout.base or section.part is not Part.NOISE)
         node.starts_folded = bool(section.is_folded and is_aside and section is not layout.sections[0])
-        node.starts_folded &= not is_filtered
+        node.starts_folded &= not is_filtered and not any(row in layout.dangers for _, row in section.rows)
         yield from [node] if node.children else []
 
 
-def _by_module(rows: Sequence[Change]) -> Iterator[Node]:
+def _by_module(rows: Sequence[Change], dangers: Container[Change]) -> Iterator[Node]:
     resources: dict[str, list[Change]] = {}
-    for row in rows:
+    for row in _dangers_first(rows, dangers):
         resources.setdefault(row.full_address, []).append(row)
     modules: dict[str, list[Node]] = {}
     for address, own in sorted(resources.items()):
@@ -128,6 +165,7 @@ def _by_module(rows: Sequence[Change]) -> Iterator[Node]:
 
 def arranged(state: State, view: View) -> Iterator[Node]:
     rows = view.admitted(state)
-    yield from _by_module(rows) if view.by_module else _by_section(state, rows, bool(view.filters))
+    dangers = state.reviews.layout.dangers
+    yield from _by_module(rows, dangers) if view.by_module else _by_section(state, rows, bool(view.filters))
     if state.resolved and not view.filters:
         yield _gone(RESOLVED, RESOLVED, state.resolved)

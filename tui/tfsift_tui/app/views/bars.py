@@ -1,6 +1,5 @@
 """The text of the bars, and of the pages that stand in for the tree."""
 
-import time
 from collections.abc import Iterator
 
 from tfsift import Verdict
@@ -35,8 +34,15 @@ def _counts(state: State, is_tight: bool) -> Iterator[Span]:
             yield f"{count} {verdict}", verdict.value if count else "muted"
 
 
+def _ago(seconds: float) -> str:
+    minutes = int(seconds // 60)
+    return "just now" if minutes < 1 else f"{minutes} min ago" if minutes < 120 else f"{minutes // 60} h ago"
+
+
 def _tally(scene: Scene, is_tight: bool) -> Iterator[Span]:
     if state := scene.state:
+        if failures := state.reviews.layout.failures:
+            yield f"✗ {counted(len(failures), 'root')} failed", "bold danger"
         totals = state.reviews.layout.totals
         if any(totals):
             signs = zip("+~-←>.", totals, strict=True)
@@ -47,14 +53,14 @@ def _tally(scene: Scene, is_tight: bool) -> Iterator[Span]:
             yield from ((f"{len(state.covering)} marked", "bold mark"), patch_status(state))
     if scene.session.is_watching:
         yield "●" if is_tight else "● watching", "key"
+        if state and state.reviews.refreshed:
+            yield f"refreshed {_ago(scene.now - state.reviews.refreshed)}", "muted"
 
 
 def _names(scene: Scene) -> Iterator[Span]:
     yield scene.session.name, ""
     if reviews := scene.state and scene.state.reviews:
         yield from [(f"against {reviews.layout.base}", "")] if reviews.layout.base else []
-        if scene.session.is_watching and reviews.refreshed:
-            yield f"refreshed {time.strftime('%H:%M', time.localtime(reviews.refreshed))}", "muted"
         yield reviews.tool, "muted"
 
 
@@ -84,7 +90,10 @@ def banner(scene: Scene, _: int) -> Iterator[Line]:
     if state.reviews.waiting:
         yield labelled("! ", f"No plan yet of {listed(state.reviews.waiting)}.", "bold unsure", 0, "unsure")
     layout = state.reviews.layout
-    yield from (labelled("✗ ", text, "bold danger", 0, "danger") for text in layout.failures)
+    if len(layout.failures) > 1:  # the first reason may fill the banner
+        yield labelled("✗ ", f"Planning failed in {', '.join(layout.failures)}.", "bold danger", 0, "danger")
+    for root, reason in layout.failures.items():
+        yield labelled("✗ ", f"{root}: {reason}", "bold danger", 0, "danger")
     yield from (labelled("✗ ", f"Check failed: {text}", "bold danger", 0, "danger") for text in layout.failed_checks)
     for note in (*layout.notices, *layout.warnings, *scene.session.messages):
         yield labelled("! ", note, "bold unsure", 0, "unsure")
@@ -123,9 +132,11 @@ def hints(scene: Scene, width: int) -> Iterator[Line]:
         if state.writes and not state.offers:
             shown += [("r", "plan again"), ("U", "undo write"), *marking]
         elif state.offers:
-            shown += [*marking, ("p", "patch"), ("w", "write"), ("u", "undo"), ("v", "verify"), ("x", "unmark")]
+            shown += [*marking, ("v", "verify"), ("w", "write"), ("p", "patch"), ("u", "undo"), ("x", "unmark")]
         else:
             shown += [*marking, *([("S", "all suggested")] if state.reviews.verdicts[Verdict.NOISE] else [])]
+        if dangers := state.reviews.layout.dangers:
+            shown.append(("!", counted(len(dangers), "danger")))
         shown += [("d", "seen"), ("e", "edit")] if not marking else []
         shown += [] if state.reviews.layout.base else [("b", "base")]
         shown += [("n", "next"), ("/", "search"), ("f", "filter"), ("z", "zoom"), ("m", "modules"), ("q", "quit")]

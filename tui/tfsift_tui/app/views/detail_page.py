@@ -48,7 +48,7 @@ def _title(node: Node, row: Change, facts: Facts | None) -> Iterator[Line]:
     where: Span = (f"  {place}" if place else "", "muted @e")
     if node.kind is Kind.GROUP:
         yield Line([(node.title, "bold"), (f" on {counted(node.total, 'resource')}", ""), where])
-        what: Span = (f"such as {row.full_address}", "muted")
+        what: Span = ("", "")
     else:
         yield Line([(row.full_address, "bold"), where])
         what = (row.path or "", "bold")
@@ -56,6 +56,9 @@ def _title(node: Node, row: Change, facts: Facts | None) -> Iterator[Line]:
     action = f"{wording.sign_of(row)} {'forces replacement' if row.destroys and row.path else words}"
     verdict = (f"{row.verdict}: {row.cause}", row.verdict.value)
     yield Line([what, ("  " if what[0] else "", ""), (action, role_of(row)), ("  ", ""), verdict])
+    if node.kind is Kind.GROUP:
+        lead = "Such as" if node.is_uniform or row.verdict is Verdict.NOISE else "Each has values of its own. Those of"
+        yield line(f"{lead} {row.full_address}", "muted")
     if commit := row.commit:
         made = f"  {commit.author}, {commit.date}"
         yield Line([(commit.id[:7], "mark"), (f' "{commit.subject}"', ""), (made, "muted")], 2)

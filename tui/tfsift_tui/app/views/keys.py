@@ -54,6 +54,7 @@ GROUPS = {
         Command(("G", "end"), "browsing.end(1)", "To the bottom", _ANYWHERE),
         Command(("n",), "browsing.undecided(1)", "Next undecided row"),
         Command(("N",), "browsing.undecided(-1)", "Previous undecided row"),
+        Command(("!",), "browsing.danger", "Next danger"),
         Command(("J",), "browsing.scroll_pane(1)", "Scroll the details down"),
         Command(("K",), "browsing.scroll_pane(-1)", "Scroll the details up"),
     ),

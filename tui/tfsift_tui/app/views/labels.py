@@ -1,5 +1,6 @@
 """One line of the tree. Each colour has a sign or a word beside it."""
 
+import re
 from collections.abc import Mapping
 
 from tfsift import Change, Verdict
@@ -17,6 +18,7 @@ _SECTION_ROLES: dict[object, str] = {
     **dict.fromkeys((Part.ACCEPTED, Part.ENDED, Part.IGNORED, RESOLVED), "muted"),
 }
 _NARROWEST_NAME, _AMPLE_NAME = 14, 56
+_IN_A_MODULE = re.compile(r'([^:"]+:)?module\.')
 
 Glances = Mapping[Change, Glance]
 """Known for the rows that have come into view."""
@@ -91,17 +93,32 @@ def _verdict(node: Node) -> list[Span]:
     return [(row.verdict.value, row.verdict.value)] if row and not is_plain else []
 
 
+def _shortened(name: str, room: int) -> str:
+    """Of an address in a module, the outer modules tell least: the root and the end stay."""
+    found = _IN_A_MODULE.match(name)
+    if not found or width_of([(name, "")]) <= room:
+        return elided(name, room)
+    root, rest = found[1] or "", name[found.end() :].replace(".module.", ".")
+    return elided(f"{root}…{rest}", room, min(len(root), room // 3))
+
+
 def _fitted(names: list[Span], room: int) -> list[Span]:
     """The first name gives way before the second."""
     if not names[1:]:
-        return [(elided(text, room), role) for text, role in names]
+        return [(_shortened(text, room), role) for text, role in names]
     (first, first_role), (second, second_role) = names
-    first = elided(first, max(room - width_of(names[1:]), min(_NARROWEST_NAME, room // 2)))
+    first = _shortened(first, max(room - width_of(names[1:]), min(_NARROWEST_NAME, room // 2)))
     return [(first, first_role), (elided(second, room - width_of([(first, "")])), second_role)]
+
+
+def _is_told_by_value(row: Change) -> bool:
+    return bool(row.difference and not row.difference.sensitive and row.verdict is not Verdict.NOISE)
 
 
 def _values(state: State, node: Node, glance: Glance | None, names: list[Span], room: int) -> list[Span]:
     """Whole or not at all. A group whose rows agree says them once, and a long name makes way for short ones."""
+    if node.kind is Kind.GROUP and not node.is_uniform and node.first_row and _is_told_by_value(node.first_row):
+        return [("  values differ", "unsure")]
     is_own = node.is_uniform or (node.row and not (node.parent and node.parent.is_uniform))
     spans = (
         cleaned([(f"  {glance.values}", "muted")], state.reviews.scrub) if is_own and glance and glance.values else []
@@ -132,7 +149,8 @@ def label(state: State, glances: Glances, node: Node, width: int, is_cursor: boo
             lead.append(("± ", "bold danger") if node.kind is Kind.RENAME else _sign(first))
             count = [(f" ×{node.total}", role_of(first))] if node.kind is Kind.GROUP else []
     tags = [*_flag(state, node), *_seen(node), *status, *_verdict(node)]
-    if node.kind is not Kind.SECTION and first in state.reviews.layout.dangers and not first.destroys:
+    # That a row destroys is one of its dangers, and its sign says so.
+    if node.kind is not Kind.SECTION and first and len(state.reviews.layout.dangers.get(first, ())) > first.destroys:
         tags.insert(0, ("! danger", "bold danger"))
     right = [span for tag in tags for span in (("  ", ""), tag)]
     room = width - width_of((*lead, *count, *right)) - 1

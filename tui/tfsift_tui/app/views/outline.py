@@ -1,8 +1,9 @@
 """The tree as a flat list of the lines in view. A fold moves one slice, and counts are kept up to date in place."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
+from itertools import chain
 
 from tfsift import Change, Verdict
 
@@ -179,6 +180,14 @@ class Outline:
         for node in filter(None, map(self._by_row.get, rows)):
             for above in node.lineage():
                 above.seen += step
+
+    def next_among(self, rows: Container[Change], start: int) -> int | None:
+        """The next line that shows one of the rows, or that is folded over one as its first."""
+        for index in chain(range(start + 1, len(self.lines)), range(start + 1)) if self.lines else ():
+            node = self.lines[index]
+            if (node.row or node.hidden is not None) and node.first_row in rows:
+                return index
+        return None
 
     def next_undecided(self, start: int, direction: int) -> int | None:
         """A group that nobody has touched is one stop, as it is one decision."""

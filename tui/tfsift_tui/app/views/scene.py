@@ -30,3 +30,5 @@ class Scene(NamedTuple):
     selected: int
     remedies: Sequence[Remedy]
     """Those on offer for the row under the cursor."""
+    now: float
+    """In seconds since the epoch."""

@@ -74,13 +74,13 @@ def _fitting(text: str, start: int, room: int) -> int:
     return end
 
 
-def elided(text: str, room: int) -> str:
+def elided(text: str, room: int, head_room: int | None = None) -> str:
     """Drops the middle: both ends of an address tell more."""
     if cell_len(text) <= room:
         return text
     if room < 4:
         return "…"[: max(room, 0)]
-    head = text[: _fitting(text, 0, room // 3)]
+    head = text[: _fitting(text, 0, room // 3 if head_room is None else head_room)]
     return f"{head}…{text[-_fitting(text[::-1], 0, room - cell_len(head) - 1) :]}"
 
 
@@ -102,5 +102,7 @@ def wrapped(spans: Sequence[Span], width: int, hang: int) -> Iterator[Sequence[S
         end = _fitting(text, start, room)
         if end < len(text) and (space := text.rfind(" ", start + room // 2, end + 1)) > start:
             end = space + 1
+        elif end < len(text) and (dot := text.rfind(".", start + room // 2, end)) > start:  # in a long address
+            end = dot
         yield [(" " * indent, ""), *_between(spans, start, end)]
         start, indent = end, min(hang, width // 2)

@@ -66,6 +66,8 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
             self.refresh()
         else:
             self.glances = {}
+            if old and old.reviews.waiting and self.cursor <= 1:  # the root that comes later may have graver rows
+                self.forget_cursor()
             self._arrange(state)
 
     def _is_decided(self, row: Change) -> bool:
