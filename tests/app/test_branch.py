@@ -63,7 +63,7 @@ async def test_a_real_change_shows_its_contents_and_no_remedy(tmp_path):
 @driven
 async def test_a_rename_is_one_line_and_one_key(tmp_path):
     async with using(SiftApp(lay_out(tmp_path))) as user:
-        assert user.cursor.endswith("aws_sqs_queue.jobs → aws_sqs_queue.mail M move")
+        assert user.cursor.endswith("aws_sqs_queue.jobs → mail M move")
         assert "--move" not in user.words
         await user.type("Mywy")
     assert "from = aws_sqs_queue.jobs" in (tmp_path / "demo/moved.tf").read_text()

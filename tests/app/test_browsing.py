@@ -70,7 +70,7 @@ async def test_the_mouse_moves_folds_and_presses_hints(tmp_path):
         await user.pilot.click("#tree", (4, group))
         await user.settle()
         assert '▸ ~ tags["BackupPlan"]' in user.cursor
-        await user.pilot.click("#keys", (11, 0))
+        await user.pilot.click("#keys", (4, 0))
         await user.settle()
         assert "✓ globally" in user.cursor
 
@@ -107,7 +107,7 @@ async def test_copy_and_preview_of_the_next_remedy(tmp_path):
         await user.find("desired")
         await user.press("y", "tab")
         assert user.app.clipboard == "aws_autoscaling_group.web"
-        assert "Preview: ignore globally" in user.pane
+        assert "Preview: adopt" in user.pane
 
 
 @pytest.mark.parametrize(

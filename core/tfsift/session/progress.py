@@ -58,6 +58,6 @@ def remaining(rows: Sequence[Change], offers: Iterable[Offer]) -> list[Change]:
     for offer in offers:
         if offer.mark.remedy is not Remedy.ACCEPT:
             # What takes the place of a moved object's rows is among the offer's arrivals.
-            edits = (row for row in offer.carried if row.action == "update" and row.verdict is Verdict.REAL)
-            gone.update(set(offer.silences).difference(edits))
+            moves = offer.mark.remedy is Remedy.MOVE or any(row.cause is Cause.SHIFTED_INDEX for row in offer.carried)
+            gone.update(set(offer.silences).difference(() if moves else offer.carried))
     return [row for row in rows if row not in gone]
