@@ -47,6 +47,13 @@ PLACES = [
     "curl -u deploy:§ https://x",
     "curl -H 'Authorization: Bearer §' https://x",
     "curl -H 'X-Api-Key: §' https://x",
+    "DD_APP_KEY=§ agent",
+    '{"bindpass": "§", "binddn": "cn=a"}',
+    "tunnel:\n  psk: §\n",
+    "sshpass -p § ssh host",
+    "docker login -u ci -p § registry.example",
+    "echo 'root:§' | chpasswd",
+    "aws configure set aws_secret_access_key §",
     "CREATE USER app WITH PASSWORD '§';",
     '{"db": {"adminPassword": "§", "port": 5432}}',
     '{"tokens": 2, "password": ["§"]}',
@@ -66,6 +73,9 @@ PLACES = [
 ]
 
 NEEDED = [
+    "aws configure set region eu-west-1",
+    'docker login -u ci -p "$PASSWORD" registry.example',
+    "Token lifetimes are short",
     "arn:aws:secretsmanager:us-east-1:123456789012:secret:prod/db-password-AbCdEf",
     "arn:aws:secretsmanager:us-east-1:123456789012:secret:db:password::",
     '{"Action": ["secretsmanager:GetSecretValue", "iam:ChangePassword", "sts:GetSessionToken"], "Resource": "*"}',
@@ -257,3 +267,10 @@ def test_the_work_grows_with_the_number_of_secrets_that_start_alike():
 
     calls(1)  # compiles the patterns
     assert calls(400) < 5 * calls(100)
+
+
+@pytest.mark.parametrize(
+    "text", ["SSWS §", "curl -H 'Authorization: Token §' x", "https://chat.example/api/webhooks/1/§"]
+)
+def test_a_long_token_after_its_scheme(text):
+    assert Secrets().scrub_value(text.replace("§", SECRET * 2)) == text.replace("§", MASK)

@@ -109,3 +109,13 @@ def test_parts_that_the_plan_takes_from_the_live_value_are_no_edit(tmp_path, wan
 
     scaled = resource("kubernetes_manifest.this", values(6, argo="a"), values(wanted, argo="a"), state=values(2))
     assert [row.cause for row in review(tmp_path, plan(scaled)).changes] == [expected]
+
+
+@pytest.mark.parametrize(("planned", "expected"), [("a", "unsure"), ("b", "real")])
+def test_a_known_part_beside_a_cascade(tmp_path, planned, expected):
+    values = {"boot": {"key": "k1", "mode": "a"}}, {"boot": {"mode": planned}}
+    host = resource("acme_host.this", *values, unknown={"boot": {"key": True}})
+    source = block("acme_key") + block(
+        "acme_host", f'boot = {{ key = acme_key.this.id, mode = urlencode("{planned}") }}'
+    )
+    assert review(tmp_path, plan(KEY, host), source).changes[-1].verdict == expected

@@ -145,3 +145,24 @@ def test_a_fixed_time_that_gave_way_to_the_clock(tmp_path):
     assert (
         verdict(repository.row(resource("acme_job.this", {"start": then}, {}, unknown={"start": True}))) == "real edit"
     )
+
+
+@pytest.mark.parametrize("setting", ["default_tags {\ntags = { %s }\n}", "default_labels = { %s }"])
+@pytest.mark.parametrize(("earlier", "expected"), [('Team = "x"', "real"), ('Other = "x"', "noise")])
+def test_a_default_of_a_provider_that_the_catalog_lacks(tmp_path, setting, earlier, expected):
+    pasts = (f'provider "acme" {{\n{setting % keys}\n}}\n' + block("acme_job") for keys in (earlier, ""))
+    job = resource("acme_job.this", {"tags": {"Team": "x"}}, {"tags": {}})
+    assert Repository(tmp_path, *pasts).row(job).verdict == expected
+
+
+def test_a_value_that_a_resource_takes_from_its_provider(tmp_path):
+    pasts = (f'provider "acme" {{\nzone = "{zone}"\n}}\n' + block("acme_job") for zone in "ab")
+    row = Repository(tmp_path, *pasts).row(resource("acme_job.this", {"zone": "a"}, {"zone": "b"}))
+    assert (row.verdict, "Edited at main.tf:2" in row.why) == ("real", True)
+
+
+def test_a_key_that_left_another_resource_in_an_apply_that_stopped(tmp_path):
+    user = block("aws_vpc", "tags = terraform_data.this.output")
+    pasts = (block("terraform_data", f'input = {{ Name = "a"{more} }}') + user for more in (', Team = "x"', ""))
+    applied = resource("terraform_data.this", {"input": OWN, "output": OWN})
+    assert Repository(tmp_path, *pasts).row(applied, TAGGED).verdict == "unsure"

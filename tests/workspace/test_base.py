@@ -126,3 +126,16 @@ def test_the_copy_becomes_the_merge_base_and_the_repository_is_only_read(tmp_pat
     git(tmp_path, "clone", "--depth=1", f"file://{root}", "shallow")
     with pytest.raises(TfsiftError, match="shallow clone"):
         merge_base(tmp_path / "shallow", "main")
+
+
+@pytest.mark.parametrize(("branch", "since"), [("a", "standing"), ("b", "introduced")])
+def test_an_edit_of_the_branch_that_a_new_value_may_take(tmp_path, branch, since):
+    def source(word):
+        chosen = f'acme_key.k.id == "k1" ? "old" : "{word}"'
+        return f'resource "acme_key" "k" {{}}\nresource "acme_host" "h" {{\n  boot = {chosen}\n}}\n'
+
+    key = resource("acme_key.k", {"id": "k1"}, {}, unknown={"id": True}, actions=["delete", "create"])
+    document = plan(key, resource("acme_host.h", {"boot": "old"}, {}, unknown={"boot": True}))
+    write_files(tmp_path / "base", {"main.tf": source("a"), "plan.json": json.dumps(document)})
+    opened, plan_file = project(tmp_path, document, source(branch))
+    assert opened.compare(opened.review(plan_file), tmp_path / "base").changes[-1].since_base == since

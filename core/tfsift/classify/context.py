@@ -115,13 +115,17 @@ class Context:
         """The source's value if nothing that it refers to were replaced; with no `steps`, that of the whole block."""
 
         def read() -> Value | None:
-            root = self.configuration.root
-            if address.startswith("output.") and (output := root.module.declarations.get(tuple(address.split(".")))):
-                return self.today.value(output.value("value"), self.today.module_scope(root))
+            if output := self._output(self.today, address):
+                return output
             parsed = parse_address(address)
             return parsed and (self.given(self.today, parsed, steps) if steps else self.today.arguments(parsed))
 
         return self.once(("recalled", address, steps), lambda: self.from_source(read))
+
+    def _output(self, evaluator: Evaluator, address: str) -> Value | None:
+        root = self.configuration.root
+        output = root.module.declarations.get(tuple(address.split("."))) if address.startswith("output.") else None
+        return evaluator.value(output.value("value"), evaluator.module_scope(root)) if output else None
 
     def inputs(self, address: str, steps: Steps) -> Hashable | None:
         """Equal for two plans only if the value, or with no `steps` the block, is made from the same inputs.
@@ -131,7 +135,10 @@ class Context:
         value = self.recalled(address, steps)
         if value is None or any(origin.kind == "unread" for origin in value.all_origins):
             return None
-        return fingerprint(value), *sorted(str(one[:3]) for one in value.all_origins if one.is_block)
+        # With the values that its inputs had last, a condition takes one branch; the new ones may take the other.
+        waiting = self.argument(address, steps) if steps else self._output(self.evaluator, address)
+        blocks = sorted(str(one[:3]) for one in value.all_origins if one.is_block)
+        return fingerprint(value), waiting and fingerprint(waiting), *blocks
 
     def is_configured(self, address: str, steps: Steps) -> bool | None:
         """Whether the resource's block sets a path; None if neither the source nor the plan can say."""

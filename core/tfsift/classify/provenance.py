@@ -1,6 +1,7 @@
 """What the repository's history says of one value."""
 
 from enum import Enum, auto
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from tfsift.classify.context import Context
@@ -8,6 +9,7 @@ from tfsift.classify.places import first_editable
 from tfsift.classify.sides import Side, is_still_planned, side_of
 from tfsift.configuration.likeness import Alike, fingerprint, gives, is_same
 from tfsift.configuration.partial import Origin, Value, unknown
+from tfsift.configuration.tree import Declared
 from tfsift.evidence import blame
 from tfsift.evidence.past import Lineage, Past, Step
 from tfsift.evidence.recollection import Recollection
@@ -16,7 +18,7 @@ from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.diff import Difference, ResourceDiff
 from tfsift.plan.paths import Key, Steps
 from tfsift.plan.values import UNKNOWN, has_unknown, same
-from tfsift.providers.catalog import provider_of
+from tfsift.providers.catalog import matches, provider_of
 
 _NULL = Value(None)
 
@@ -83,9 +85,34 @@ class _Inquiry:
         declared = source.find(address)
         assert declared is not None
         value = self._context.given(source, address, self._steps) or _NULL
+        if value.data is None:
+            value = self._from_provider(source, declared) or value
         if source is not self._context.today and self._was_only_ignored(declared.declaration.already_ignores):
             value = unknown("ignored", [value])
         return source.fetched(declared.call, value)
+
+    def _from_provider(self, source: Recollection, declared: Declared) -> Value | None:
+        """What a block leaves out may come from its provider's, whether or not the catalog knows that."""
+        key, name = self._difference.key, self._steps[0]
+        provider = source.configuration.provider_of(declared)
+        if key is None:
+            return source.setting(provider, (name,)) if self._is_inherited else None
+        if self._steps != self._difference.steps or self._difference.config is not None:
+            return None
+        is_default = partial(matches, self._context.knowledge(declared.type).catalog.entry_maps)
+        names = [one for one in source.settings_of(provider) if one.startswith("default") and is_default(one)]
+        maps = (part for one in names for part in (source.setting(provider, (one,)) or _NULL).throughout())
+        return next(filter(None, (one.get(key) for one in maps if not isinstance(one.data, list))), None)
+
+    @cached_property
+    def _is_inherited(self) -> bool:
+        """Whether the provider has an argument of this name, as for a region, and the plan has its value."""
+        today, planned = self._context.today, self._difference.config
+        declared = today.find(self._address)
+        if declared is None or self._steps[1:] or not planned:
+            return False
+        setting = today.setting(self._context.provider(declared), self._steps)
+        return setting is not None and same(setting.data, planned)
 
     def _was_only_ignored(self, ignores: Any) -> bool:
         today = self._context.declared(str(self._address))
@@ -194,8 +221,14 @@ class _Inquiry:
 
     def _moves(self, origin: Origin) -> bool:
         if origin.kind == "resource":
-            return self._context.today.objects.is_changing(origin.name, origin.attribute)
+            is_changing = self._context.today.objects.is_changing(origin.name, origin.attribute)
+            return is_changing or (self._difference.key is not None and self._is_computed_map(origin))
         return origin.kind in ("data", "outside")
+
+    def _is_computed_map(self, origin: Origin) -> bool:
+        """It may have lost a key in an apply that did not get as far as this resource."""
+        is_map = isinstance(self._context.today.objects.settled(origin.name, origin.attribute).data, dict)
+        return is_map and not self._context.is_configured(origin.name, (origin.attribute or "",))
 
 
 def commit_of_instance(context: Context, address: str) -> Commit | None:

@@ -151,6 +151,12 @@ class Evaluator(Interpreter):
     def inside(self, block: Block, steps: Steps, scope: Scope) -> Value | None:
         return bodies.inside(self, block, steps, scope)
 
+    def settings_of(self, provider: Provider) -> list[str]:
+        """The names of the arguments and the nested blocks in a provider's block."""
+        layers = provider.declaration.layers if provider.declaration else []
+        self._note_in(provider.call, ("provider", provider.name), layers)
+        return [name for layer in layers for name in bodies.names_in(layer)]
+
     def setting(self, provider: Provider, steps: Steps) -> Value | None:
         """What a provider's block gives at a path."""
         declaration = provider.declaration

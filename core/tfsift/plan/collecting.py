@@ -28,10 +28,10 @@ _END = (
 )
 # In lower case, one of these is in all that `credentials` finds. Each starts with a fixed byte, which is quick to find.
 _SIGNS = [
-    lazy(rb"p(?:ass(?:word|wd|phrase)?+|wd)" + _END),
+    lazy(rb"p(?:ass(?:word|wd|phrase)?+|wd|sk)" + _END),
     lazy(rb'k(?:en(?<=token)|ey(?<![ "]key)(?<!--key))' + _END),
     lazy(rb"c(?:ret(?:[_-]?(?:string|value|binary))?+|onnection[_-]?string)" + _END),
-    lazy(rb" (?:-[up]|by '|(?<=bearer )|(?<=basic )|--user|key-----|key block-)"),
+    lazy(rb" (?:-[up]|by '|(?<=bearer )|(?<=basic )|(?<=ssws )|(?<=splunk )|--user|key-----|key block-)"),
     lazy(rb'\\"auth\\'),
 ]
 _SIGN_BYTES = (b"@", b"=")

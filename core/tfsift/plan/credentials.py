@@ -12,9 +12,9 @@ Span = tuple[int, int]
 NAMED_BY_SIBLINGS = frozenset({"value", "Value"})
 
 _SECRET_NAME = lazy(
-    r"(?i)(?:pass(?:word|wd|phrase)|(?<![a-z])pass|(?-i:(?<=[a-z])Pass)|pwd|token|connection[_-]?string"
+    r"(?i)(?:pass(?:word|wd|phrase)|(?:(?<![a-z])|bind|store|key)pass|(?<![a-z])psk|(?-i:(?<=[a-z])Pass)|pwd|token|connection[_-]?string"
     r"|secret(?:[_-]?(?:string|value|data|binary))?|sharedaccesssignature"
-    r"|(?:api|access|account|private|secret|shared|master|signing|client|license|auth)[_-]?key)"
+    r"|(?:api|access|account|private|secret|shared|master|signing|client|license|auth|app|integration)[_-]?key)"
     r"(?:[_-]?(?:pem|base64|b64|base|hash|data|wo|\d\d?))?$"
 )
 # Idempotency tokens, the names of Kubernetes secrets, the working directory and IAM's condition keys.
@@ -76,6 +76,21 @@ _SHAPES = [
     (("jdbc:oracle",), lazy(r"jdbc:oracle:\w+:\w+/(?P<value>[^\s@\"]{1,200})@")),
     (("sig=", "signature="), lazy(r"(?i)[?&;](?:sig|(?:x-\w+-)?signature)=(?P<value>[\w%+/=-]{8,})")),
     (("bearer ", "basic "), lazy(r"\b(?:[Bb]earer|Basic) (?![A-Za-z][a-z-]*\b)(?P<value>[\w.~+/-]{8,}=*)")),
+    (
+        ("token ", "ssws ", "key ", "splunk "),
+        lazy(
+            r"""(?:^|["']|(?i:authorization): ?)(?:[Tt]oken|SSWS|\w+Key|Splunk) (?P<value>(?=\S*\d)[\w.~+/-]{16,}=*)"""
+        ),
+    ),
+    (
+        ("sshpass ", " login "),
+        lazy(
+            r"""\b(?:sshpass|(?:docker|podman|az|oc|registry) login[^\n|;&]{0,200}?) -p ?["']?(?P<value>[^\s"'\\]+)"""
+        ),
+    ),
+    (("chpasswd",), lazy(r"""echo ["']?[\w.-]++:(?P<value>[^\s"'|]+)["']? *\| *(?:sudo )?chpasswd""")),
+    (("configure set ",), lazy(r"""configure set (?P<name>[\w.]++) ["']?(?P<value>[^\s"'\\]+)""")),
+    (("/api/webhooks/",), lazy(r"/api/webhooks/\d+/(?P<value>[\w-]{16,})")),
     (('auth"', "_auth"), lazy(r'(?:"auth"\s*:\s*"|\b_auth\s*=\s*)(?![a-z_]*\b)(?P<value>[A-Za-z0-9+/]{12,}=*)')),
     (("curl ",), lazy(r"""\s(?:-u|--user)[ =]["']?[A-Za-z][\w.@-]*+:(?P<value>[^\s"'\\]+)""")),
     (("mysql",), lazy(r"""\bmysql\w* [^\n|;&]{0,200}?(?<= )-p["']?(?P<value>[^\s"'\\]+)""")),
@@ -90,7 +105,7 @@ _SHAPES = [
     ),
 ]
 _SHAPE_BY_WORD = [(word, pattern) for words, pattern in _SHAPES for word in words]
-_NAME_WORDS = ("pass", "pwd", "token", "secret", "key", "connection", "signature")
+_NAME_WORDS = ("pass", "pwd", "psk", "token", "secret", "key", "connection", "signature")
 
 
 @lru_cache(maxsize=4096)

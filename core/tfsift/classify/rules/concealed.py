@@ -29,12 +29,21 @@ def weighed(subject: Subject, finding: Finding) -> Finding:
     hidden, is_read = _edits(subject, value)
     if (hidden or not is_read) and subject.provenance.is_unedited:
         return finding
+    if not (hidden or is_read) and finding.cause is Cause.CASCADE and _shows_an_edit(subject, value):
+        why = "The configuration changes a part of it that is known already."
+        return Finding(Verdict.REAL, Cause.EDIT, why, follows=finding.follows, unread=True)
     if not hidden:
         return finding._replace(unread=not is_read)
     if subject.difference.sensitive or subject.guard == "secret":
         hidden = [HiddenEdit("", _SECRET, _SECRET)]
     why = "The plan shows it as unknown, but the source gives another value whatever it waits for."
     return Finding(Verdict.REAL, Cause.EDIT, why, follows=finding.follows, hidden=tuple(hidden))
+
+
+def _shows_an_edit(subject: Subject, value: Value) -> bool:
+    """Whether the plan's own values differ from the state, beside a part that is unknown."""
+    stored = subject.difference.state
+    return subject.edited and not subject.drifted and not gives(value, stored, subject.alike, is_exact=False)
 
 
 def edits_in(row: Change) -> list[HiddenEdit]:
