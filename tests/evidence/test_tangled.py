@@ -166,3 +166,58 @@ def test_a_key_that_left_another_resource_in_an_apply_that_stopped(tmp_path):
     pasts = (block("terraform_data", f'input = {{ Name = "a"{more} }}') + user for more in (', Team = "x"', ""))
     applied = resource("terraform_data.this", {"input": OWN, "output": OWN})
     assert Repository(tmp_path, *pasts).row(applied, TAGGED).verdict == "unsure"
+
+
+@pytest.mark.parametrize(
+    ("here", "there", "row", "expected"),
+    [
+        (SOURCE, WITH_KEY, TAGGED, "unsure possible-edit"),
+        (sized(2), sized(1), SIZED, "unsure possible-edit"),
+        (SOURCE, WITH_KEY.replace("Team", "Other"), TAGGED, "noise foreign-entry"),
+        (SOURCE, SOURCE[:-3], TAGGED, "noise foreign-entry"),
+    ],
+)
+def test_a_branch_that_lags_behind_what_was_applied(tmp_path, here, there, row, expected):
+    repository = Repository(tmp_path, here)
+    repository.git("branch", "work")
+    repository.commit(there)
+    repository.git("switch", "-q", "work")
+    found = repository.row(row)
+    assert (verdict(found), "what main (" in found.why) == (expected, found.verdict == "unsure")
+
+
+def test_a_root_that_is_moved_and_rewritten_at_once(tmp_path):
+    repository = Repository(tmp_path, {"a/main.tf": "# Old.\n" * 50 + WITH_KEY}, {"a/main.tf": None, "b/x.tf": SOURCE})
+    assert verdict(repository.row(TAGGED, root="b")) == "real edit"
+
+
+FROM_FILES = block("aws_vpc", 'tags = merge({ Name = "a" }, [for f in fileset("m", "*") : { (f) = "x" }]...)')
+
+
+def test_a_folder_that_lost_its_last_file(tmp_path):
+    assert (
+        verdict(Repository(tmp_path, {"main.tf": FROM_FILES, "m/Team": ""}, {"m/Team": None}).row(TAGGED))
+        == "real edit"
+    )
+
+
+def test_a_submodule_has_no_history_here(tmp_path):
+    repository = Repository(tmp_path, FROM_FILES.replace('"*"', '"T*"'))
+    repository.git("init", "-q", "m")
+    repository.git("-C", "m", "commit", "-q", "--allow-empty", "-m", "Work")
+    repository.commit({})
+    review = repository.review(TAGGED)
+    assert (review.changes[0].verdict, "submodule" in " ".join(review.notices)) == ("unsure", True)
+
+
+@pytest.mark.parametrize(
+    ("link", "earlier"),
+    [("override.tf", WITH_KEY), ("p.tf", 'provider "aws" {\ndefault_tags {\ntags = { Team = "x" }\n}\n}\n')],
+)
+def test_a_block_that_left_a_linked_file(tmp_path, link, earlier):
+    repository = Repository(tmp_path, {"shared.tf": earlier, "root/other.tf": ""})
+    (repository.folder / "root" / link).symlink_to("../shared.tf")
+    repository.commit({"root/main.tf": SOURCE})
+    edit = repository.commit({"shared.tf": "# None.\n"})
+    row = repository.row(TAGGED, root="root")
+    assert (row.verdict, row.commit.id) == ("real", edit)

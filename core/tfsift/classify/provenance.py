@@ -34,6 +34,8 @@ class Story(Enum):
     """The same, but it takes in something that changes with no edit."""
     UPGRADED = auto()
     """The same, but the provider has only just been upgraded."""
+    ELSEWHERE = auto()
+    """Nothing changed on this branch, but another gives the state's value."""
     UNTOLD = auto()
     """There is no evidence."""
 
@@ -154,6 +156,9 @@ class _Inquiry:
         if gap := lineage.gap or self._gap_in(now, lineage):
             self._context.gaps[gap] = None
             return Provenance(Story.UNTOLD, gap)
+        for branch, tip, value in self._past.on_other_branches(self._address, self._ask):
+            if not is_same(value, now) and self._side(value, now) is Side.OLD:
+                return Provenance(Story.ELSEWHERE, f"{branch} (at {told(tip)})")
         return self._unchanged(now, lineage)
 
     def _change(

@@ -62,6 +62,12 @@ class Module:
     def sources(self) -> list[SourceFile]:
         return [self._sources.at(self.folder / name) for name in self.names]
 
+    @cached_property
+    def links(self) -> dict[str, Path]:
+        """The sources that are symbolic links, with where they lead."""
+        pairs = zip(self.names, self.sources, strict=False)
+        return {name: source.path for name, source in pairs if source.path != self.paths.get(name, source.path)}
+
     def mentions(self, word: bytes) -> bool:
         return any(word in source.data for source in self.sources)
 

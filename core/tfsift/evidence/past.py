@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tfsift.configuration.files import Files
 from tfsift.configuration.likeness import is_same
+from tfsift.configuration.modules import is_source_name
 from tfsift.configuration.partial import Value
 from tfsift.configuration.tree import LOCK_FILE, locked_versions
 from tfsift.errors import SourceError
@@ -69,7 +70,8 @@ class Past:
         self._at = lru_cache(maxsize=min(max(room, 64), 3 * _MOST_REVISIONS))(self._recollect)
         self._widenings = 0
         self.upgrade = cache(self._upgrade)
-        self._uncommitted = cache(self._uncommitted_in)
+        self._changes = cache(self._changes_since)
+        self._is_in_submodule: Callable[[Path], bool] = cache(self._has_own_repository)
         self._is_in_no_commit = cache(self._lacks_commit)
         self._names = cache(lambda folder: frozenset(self._configuration.files.names(folder)))
 
@@ -129,6 +131,8 @@ class Past:
     def _walk(self, place: _Place, ask: Ask, is_enough: Callable[[Step], bool], steps: list[Step]) -> Lineage:
         head, interests = self._repository.head(), Interests(self._configuration.fetched)
         last = self._answer(self._today, place, ask, interests)
+        if any(map(self._is_in_submodule, interests.paths)):
+            raise HistoryError("a part of the source is in a submodule")
         unrecorded = min(filter(self._is_in_no_commit, interests.deciding), default=None)
         since, unreadable = None, None
 
@@ -170,6 +174,12 @@ class Past:
             gap = f"{unrecorded.relative_to(self._repository.top)} is in no commit"
         return Lineage(steps, gap, self._commit(since) if since else None)
 
+    def _has_own_repository(self, path: Path) -> bool:
+        if not self._is_inside(path) or path == self._repository.top:
+            return False
+        is_top = ".git" in self._names(path) or ".git" in self._configuration.files.folders(path)
+        return is_top or self._is_in_submodule(path.parent)
+
     def _lacks_commit(self, path: Path) -> bool:
         """Such a file, which git often ignores, may have said anything when it was last applied."""
         committed = self._files(self._repository.head().id)
@@ -180,17 +190,22 @@ class Past:
         return self._repository.commit(revision) if revision else None
 
     def _revisions(self, head: str, interests: Interests) -> Iterator[Revision]:
-        if any(not keys.isdisjoint(interests.keys) for keys in map(self._uncommitted, list(interests.paths))):
+        if self._differs_from(head, interests):
             yield Revision(_UNCOMMITTED, (head,), ())
         position = -1
         while (found := self._log.after(position, interests)) is not None:
             yield self._log.revisions[position := found]
 
-    def _uncommitted_in(self, path: Path) -> set[tuple[str, Path]]:
+    def _differs_from(self, commit: str, interests: Interests) -> bool:
+        return any(not self._changes(commit, path).isdisjoint(interests.keys) for path in list(interests.paths))
+
+    def _changes_since(self, commit: str, path: Path) -> set[tuple[str, Path]]:
         """The keys of the changes that the working tree makes to a file, or to a folder's source."""
-        disk, committed = self._configuration.files, self._files(self._repository.head().id)
+        disk, committed = self._configuration.files, self._files(commit)
         now, then = set(disk.names(path)), set(committed.names(path))
         names, on_one_side = now | then, now ^ then
+        if not names and path.name not in self._names(path.parent) and path.name in disk.folders(path.parent):
+            return set()
         touches = [Touch(one, None, None) for one in ([path / name for name in names] if names else [path])]
 
         def differs(touch: Touch) -> bool:
@@ -209,14 +224,34 @@ class Past:
 
         root = place.root
         if revision.id and not self._at(parent, root).configuration.has_source and after().find(place.address):
-            renames, sources = self._repository.renames(revision.id), after().configuration.root.module.sources
-            roots = {renames[file.path].parent for file in sources if file.path in renames}
-            if len(roots) > 1:
-                raise HistoryError("the root module was put together from several folders")
-            root = roots.pop() if roots else root
+            root = self._earlier_root(place, revision.id, parent)
         if not place.may_be_renamed:
             return place._replace(root=root)
         return place._replace(root=root, address=earlier_address(place.address, self._at(parent, root), after))
+
+    def _earlier_root(self, place: _Place, commit: str, parent: str) -> Path:
+        removals = {old: new for old, new in self._repository.removals(commit).items() if is_source_name(old.name)}
+        roots = {old.parent for old, new in removals.items() if new and new.parent == place.root}
+        if not roots:  # git sees no rename in a file that is much edited as well
+            emptied = (
+                one for one in {old.parent for old in removals} if not self._at(commit, one).configuration.has_source
+            )
+            roots = {one for one in emptied if self._at(parent, one).find(place.address)}
+        if len(roots) > 1:
+            raise HistoryError("the root module was put together from several folders")
+        return roots.pop() if roots else place.root
+
+    def on_other_branches(self, address: Address, ask: Ask) -> Iterator[tuple[str, Commit, Value]]:
+        """The value at each tip that differs in what it depends on. The state may have been applied from there."""
+        if not (branches := self._repository.other_branches()):
+            return
+        interests = Interests(self._configuration.fetched)
+        interests.add(self._today.recall(lambda: ask(self._today, address))[1])
+        for tip, name in branches.items():
+            with suppress(SourceError, HistoryError):
+                source = self._at(tip, self._configuration.folder) if self._differs_from(tip, interests) else None
+                if source and exists(source, address):
+                    yield name, self._repository.commit(tip), ask(source, address)
 
     def _upgrade(self, provider: str) -> Upgrade | None:
         """The last change of a provider's version in the lock file."""

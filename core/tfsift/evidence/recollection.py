@@ -11,6 +11,7 @@ from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions.collections import chosen
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.likeness import fingerprint, is_same
+from tfsift.configuration.modules import is_override
 from tfsift.configuration.partial import Origin, Value, unknown
 from tfsift.configuration.repeats import LARGE
 from tfsift.configuration.root_values import RootValues
@@ -72,6 +73,12 @@ class Recollection(Evaluator):
 
     def note(self, path: Path, header: tuple[str, ...] = (), found: list[Block] | None = None) -> None:
         self._reads.add(Read(path, header, tuple(block.file.path for block in found or ())))
+
+    def _note_in(self, call: Call, header: tuple[str, ...], found: list[Block]) -> None:
+        super()._note_in(call, header, found)
+        for name, target in call.module.links.items():  # a commit changes the target, which is in another folder
+            if is_override(name) or not found:
+                self.note(target, header)
 
     def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
         def noting() -> Value:

@@ -56,5 +56,8 @@ class Repository(Protocol):
 
     def commit(self, commit: str) -> Commit: ...
 
-    def renames(self, commit: str) -> dict[Path, Path]:
-        """The earlier path of each file that a commit renames."""
+    def removals(self, commit: str) -> dict[Path, Path | None]:
+        """The files that a commit takes away, each with its new path if it is renamed."""
+
+    def other_branches(self) -> dict[str, str]:
+        """The names of the latest tips that HEAD does not contain, by commit. They are untrusted text."""

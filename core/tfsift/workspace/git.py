@@ -22,6 +22,7 @@ _SETTINGS = (
 )
 _RAW = ("--raw", "--no-abbrev", "-z", "--no-ext-diff", "--no-relative", "--ignore-submodules=none")
 _LOG = ("log", "--full-history", "--root", "-c", "--no-renames", "--no-follow", "--no-show-signature", "--no-notes")
+_MOST_BRANCHES = 20
 _COMMIT_START = b"\x01/"  # no path ends with a slash
 _TOUCH = re.compile(rb":+([^\0]+)\0([^\0]+)\0")
 _AUTHOR = re.compile(rb"^author (.*?) ?<[^>]*> (\d{1,11}) ([+-]\d\d)(\d\d)$", re.M)
@@ -65,7 +66,8 @@ class Git:
         self._listings: dict[frozenset[Path], _Listing] = {}
         self.content = lru_cache(maxsize=4096)(self._content)
         self.commit = cache(self._commit)
-        self.renames = cache(self._renames)
+        self.removals = cache(self._removals)
+        self.other_branches = cache(self._other_branches)
         self._tree = lru_cache(maxsize=4096)(self._read_tree)
         self._path = cache(lambda name: top / os.fsdecode(name))
 
@@ -120,10 +122,20 @@ class Git:
             old, new = (one if one.strip("0") else None for one in (ids[0], ids[-1]))
             yield Touch(self._path(found[2]), old, new, LINK.decode() in modes)
 
-    def _renames(self, commit: str) -> dict[Path, Path]:
-        words = ("diff-tree", "-r", "-M", "--diff-filter=R", "--name-status", "--no-commit-id", "-z", commit)
-        names = self._start(*words).communicate()[0].split(b"\0")
-        return {self._path(new): self._path(old) for old, new in zip(names[1::3], names[2::3], strict=True)}
+    def _removals(self, commit: str) -> dict[Path, Path | None]:
+        words = ("diff-tree", "-r", "-M", "--diff-filter=DR", "--name-status", "--no-commit-id", "-z", commit)
+        fields = iter(self._start(*words).communicate()[0].split(b"\0")[:-1])
+        found: dict[Path, Path | None] = {}
+        for status in fields:
+            old = self._path(next(fields))
+            found[old] = None if status == b"D" else self._path(next(fields))
+        return found
+
+    def _other_branches(self) -> dict[str, str]:
+        words = ("for-each-ref", "--no-merged=HEAD", "--sort=-committerdate", f"--count={_MOST_BRANCHES}")
+        process = self._start(*words, "--format=%(objectname) %(refname:lstrip=2)", "refs/heads", "refs/remotes")
+        tips = (line.split(" ", 1) for line in process.communicate()[0].decode(errors="replace").split("\n")[:-1])
+        return {commit: name[:100] for commit, name in tips}
 
     @cached_property
     def _objects(self) -> subprocess.Popen[bytes]:

@@ -21,6 +21,12 @@ def weighed(subject: Subject, finding: Finding) -> Finding:
             return found._replace(hidden=finding.hidden, commit=provenance.commit)
         case Story.CHANGED:
             return _changed(finding, provenance)
+        case Story.ELSEWHERE:
+            why = (
+                f"This branch does not edit it, but the state has what {provenance.said} gives; apply would undo that."
+            )
+            advice = "If that branch is merged or applied, bring it into this one first."
+            return finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, why=why, advice=advice)
         case Story.UNTOLD if finding.verdict is Verdict.REAL:
             return finding._replace(why=f"{finding.why} That it is an edit is assumed, as {provenance.said}.")
         case Story.UNTOLD:
