@@ -159,7 +159,7 @@ REFUSALS = {
     "reference": (source(f"{B}.id", block("", B)), [resource(B, {"id": 1})], {}, "stays a reference"),
     "follower": (source("1", block(f"y = {A}.x", B)), [resource(B, {"y": 1})], {}, f"{B} y is made from"),
     "given": (source("var.v", variable("default = 5")), [], {"variables": {"v": {"value": 1}}}, "from outside"),
-    "unknown function": (source("pow(1, 1)"), [], {}, "cannot work out"),
+    "unknown function": (source("pow(1, 1)"), [], {}, "because of pow()"),
     "stale source": (source("9"), [], {}, "not what the source gives"),
 }
 

@@ -41,6 +41,12 @@ def test_only_the_item_that_left_gets_no_move_and_keys_are_the_fix(tmp_path):
     assert reviewed.fix(reviewed.rows_of(MARK)[0]) == MARK
 
 
+def test_an_item_may_join_as_another_leaves(tmp_path):
+    reviewed = review(tmp_path, plan(*shifted("abc", "zac")), source('["z", "a", "c"]'))
+    assert moves(patched(reviewed, MARK)) == {"[0]": '["a"]', "[2]": '["c"]'}
+    assert set(reviewed.offer(MARK).arrivals) == {(f"{BLOCK}[1]", "delete"), (f'{BLOCK}["z"]', "create")}
+
+
 def test_an_item_that_joins_is_created(tmp_path):
     reviewed = review(tmp_path, plan(*shifted("ac", "abc")), source('["a", "b", "c"]'))
     assert moves(patched(reviewed, MARK)) == {"[0]": '["a"]', "[1]": '["c"]'}

@@ -76,6 +76,7 @@ def test_another_name_is_no_choice_but_can_be_asked_for(tmp_path):
 def test_ambiguity_yields_choices_and_no_certain_move(tmp_path, olds, news):
     rows = [*(gone(f"aws_sns_topic.{n}", name="t") for n in olds), *(new(f"aws_sns_topic.{n}", name="t") for n in news)]
     reviewed = review(tmp_path, plan(*rows), "".join(map(topic, news)))
+    assert {reviewed.fix(row) for row in reviewed.changes} == {None}
     pairs = choices(reviewed, f"aws_sns_topic.{min(olds, news, key=len)}")
     assert (certain(reviewed), len(pairs)) == (set(), 2)
     with pytest.raises(RefusedError, match="Two marks would both move"):

@@ -103,3 +103,18 @@ def test_a_branch_reaches_the_roots_that_depend_on_its_files(tfsift, tmp_path, c
     commit(top)
     write_files(top, {changed: files.get(changed, "") + "# more\n"})
     assert tfsift("roots", "-C", top, "--reached", "main").out.split() == reached.split()
+
+
+def test_what_a_unit_names_through_expressions_is_no_root(tfsift, tmp_path):
+    common = 'locals {\n  base = "${get_repo_root()}/modules"\n  module = "${local.base}//unit"\n}\n'
+    unit = 'include "c" {\n  path = "${get_repo_root()}/common/terragrunt.hcl"\n  expose = true\n}\n'
+    unit += "terraform {\n  source = include.c.locals.module\n}\n"
+    files = {"common/terragrunt.hcl": common, "live/a/terragrunt.hcl": unit, "modules/unit/main.tf": BACKEND}
+    write_files(tmp_path / "repo", files)
+    assert tfsift("roots", "-C", tmp_path / "repo").out.split() == ["live/a"]
+
+
+def test_a_name_that_no_file_can_have_is_an_error(tfsift, tmp_path):
+    write_files(tmp_path / "repo", {"a/main.tf": BACKEND, ".tfsift.toml": '[[root]]\npath = "a"\nname = "\\u0000"\n'})
+    result = tfsift("check", "-C", tmp_path / "repo", "--all", "--plans", tmp_path)
+    assert (result.status, "no file name can have" in result.err) == (1, True)

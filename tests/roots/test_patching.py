@@ -91,6 +91,15 @@ def test_a_root_with_no_row_gets_moves_of_its_own(tfsift, tmp_path):
     assert "for_each" in written[MODULE]
 
 
+def test_a_setting_that_takes_its_neighbours_value_is_no_shift(tfsift, tmp_path):
+    top, words, mark = shifting(tmp_path, None)
+    block, edits = f"module.app.{test_keys.BLOCK}", [("t-x", 7, 14), ("t-y", 14, 30)]
+    rows = (resource(f"{block}[{i}]", {"name": n, "k": a}, {"name": n, "k": b}) for i, (n, a, b) in enumerate(edits))
+    write_files(tmp_path / "plans", {"envs/b/plan.json": json.dumps(plan(*rows))})
+    assert tfsift("patch", *words, *mark, "--write").status == 0
+    assert f'[1]\n  to   = {block}["y"]' in texts(top)["envs/b/moved.tf"]
+
+
 def test_new_addresses_are_refused_while_a_root_that_needs_them_is_out_of_sight(tfsift, tmp_path):
     top, _, (_, address, path) = shifting(tmp_path, None)
     words = ["-C", top / "envs/a", "--all", "--plans", tmp_path / "plans/envs/a"]

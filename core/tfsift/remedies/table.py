@@ -87,6 +87,7 @@ _ENTRIES = (
         "--moves",
         move.certain,
         is_fix=True,
+        fixes=move.fixes,
     ),
     Entry(
         Remedy.ADOPT,

@@ -37,6 +37,7 @@ _OF_THE_WORLD = ("run_cmd", "get_platform", "get_working_dir", "get_terraform_c"
 class Included(NamedTuple):
     block: Block
     nth: int
+    path: Path
     is_deep: bool
     inputs: Value
 
@@ -117,7 +118,7 @@ class Reader(Interpreter):
         """Those that are merged in, the one that wins first."""
         for nth, (block, reader) in reversed(list(enumerate(self._includes.values()))):
             if reader and (strategy := self._set(block, "merge_strategy").data) != "no_merge":
-                yield Included(block, nth, strategy == "deep", reader._part("inputs"))
+                yield Included(block, nth, reader._path, strategy == "deep", reader._part("inputs"))
 
     def _own(self) -> Value:
         names = {"locals", *self._body.attributes, *(block.type for block in self._body.blocks())}

@@ -93,11 +93,19 @@ def _check_value(situation: Situation, row: Change) -> None:
         raise RefusedError(f"{row.path} is only known after apply.", "Deal with the change that it waits for.")
 
 
+def _first_gap(value: Value) -> str:
+    """The step at which a value became unknown: a function, or words for what could not be read."""
+    while inner := next((one for one in (*value.parts, *value.inputs) if not one.is_known), None):
+        value = inner
+    return f"{value.operation}()" if value.operation.isidentifier() else value.operation
+
+
 def _check_source(aim: Aim, before: Before) -> None:
     assert aim.row.difference
     path = aim.row.path
     if not aim.source.is_known:
-        raise RefusedError(f"tfsift cannot work out what the source gives {path}.", _OTHERWISE)
+        why = f", because of {gap}" if (gap := _first_gap(aim.source)) else ""
+        raise RefusedError(f"tfsift cannot work out what the source gives {path}{why}.", _OTHERWISE)
     if not stored_as(aim.source.plain, aim.row.difference.config):
         raise RefusedError(
             f"The plan's {path} is not what the source gives: the provider stores it in another form, or the source"
@@ -127,7 +135,10 @@ def _no_place(situation: Situation, aim: Aim, search: Search) -> RefusedError:
         )
     for origin in sorted(aim.source.all_origins, key=str)[:1] if is_reference(aim.source) else ():
         if origin.kind == "given":
-            return RefusedError(f"The value of {origin.name} is given from outside the source.", "Change it there.")
+            return RefusedError(
+                f"The value of {origin.name} is given from outside the source.",
+                "Change it there. If a variable file sets it, that has changed since the plan: plan again.",
+            )
         return RefusedError(
             f"{aim.row.path} comes from {origin.name}, and a reference stays a reference.",
             "Change what it refers to, or ignore the change.",

@@ -125,11 +125,15 @@ class Shift:
             if path
         }
 
-        def rank(place: tuple[Endpoint, Steps]) -> tuple[bool, bool, int]:
-            has_key = all(key in str(self._planned[index].get(place)) for index, key in enumerate(self._keys))
-            return has_key, (place[0], place[1][0]) in forcing, len(self._by(place))
+        def has_key(place: tuple[Endpoint, Steps]) -> bool:
+            return all(key in str(self._planned[index].get(place)) for index, key in enumerate(self._keys))
 
-        best = max(filter(self._by, changing), key=rank, default=None)
+        def rank(place: tuple[Endpoint, Steps]) -> tuple[bool, bool, bool, int]:
+            return has_key(place), (place[0], place[1][0]) in forcing, place in changing, len(self._by(place))
+
+        # Where the names stay, a setting that takes a neighbour's value is an edit and no shift.
+        named = filter(has_key, self._planned.get(0, ()))
+        best = max(filter(self._by, [*changing, *named]), key=rank, default=None)
         found = self._by(best) if best else {}
         taken = set(found.values())
         for index, some in self._instances.items():  # one that is edited where it stands stays what it is

@@ -146,7 +146,8 @@ def _has_keys(declared: Declared) -> bool:
 def _is_shifted(situation: Situation, row: Change) -> bool:
     if row.first_cause is Cause.SHIFTED_INDEX:
         return True
-    if not (row.difference and row.address.startswith("module.") and "]." in row.address):
+    is_replaced = row.action == "replace" and row.address.endswith("]")  # where an item joins as another leaves
+    if not (row.difference and (is_replaced or (row.address.startswith("module.") and "]." in row.address))):
         return False
     declared = situation.context.from_source(lambda: _counted_block(situation, row.address))
 
@@ -158,7 +159,7 @@ def _is_shifted(situation: Situation, row: Change) -> bool:
         return any(new != old for _, shift in shifts for new, old in shift.origins.items())
 
     is_module = declared is not None and declared.declaration.block.type == "module"
-    return is_module and bool(
+    return (is_module or is_replaced) and bool(
         situation.context.once(("shifted", declared), lambda: situation.context.from_source(moves_on))
     )
 

@@ -93,6 +93,12 @@ def choices(situation: Situation, row: Change) -> list[Mark]:
     return [Mark(Remedy.MOVE, old, None, to=new) for old, new in moves.pairing.possible.get(row.address, [])]
 
 
+def fixes(situation: Situation, row: Change) -> list[Mark]:
+    """A pair that is not certain is for a person to choose."""
+    marks = choices(situation, row)
+    return marks if marks and row.address in Moves.of(situation).by_address else []
+
+
 def certain(situation: Situation) -> list[Mark]:
     """One mark for each block that Terraform would take."""
     situation.need_source()

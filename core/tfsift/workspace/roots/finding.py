@@ -13,6 +13,7 @@ from tfsift.configuration.modules import Module, is_source_name
 from tfsift.configuration.settings import FILE_NAME, ListedRoot, settings_in
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
+from tfsift.configuration.terragrunt.unit import Unit
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.hcl import expressions as e
@@ -116,6 +117,17 @@ class _Search:
             parent = next((one for one in folder.parents if (one / UNIT_FILE).exists()), None)
             if parent and _INCLUDES_PARENT.search(data):
                 self.why_not.setdefault(parent, f"included by {_relative(folder, self._folder)}")
+            self._work_out_unit(folder)
+
+    def _work_out_unit(self, folder: Path) -> None:
+        """Finds what the patterns miss, such as a source that is made of locals. They serve where this fails."""
+        with suppress(TfsiftError, RecursionError):
+            unit = Unit(Configuration(folder, self._disk, True, self._top, parsed=self._parsed))
+            module = unit.source.package and unit.source.package / (unit.source.inner or "")
+            if module and not (module / UNIT_FILE).exists():
+                self._called(self._disk.real(module), folder)
+            for path in (one.path for one in unit.reader.included() if one.path.name == UNIT_FILE):
+                self.why_not.setdefault(path.parent, f"included by {_relative(folder, self._folder)}")
 
 
 def _may_be_root(module: Module) -> bool:
@@ -124,7 +136,20 @@ def _may_be_root(module: Module) -> bool:
     return True
 
 
+def _check_spelling(entry: ListedRoot) -> None:
+    """Each of its texts ends up in a path or in a command."""
+    for text in (entry.path, entry.name, entry.workspace, entry.data_dir, *entry.var_files):
+        with suppress(UnicodeEncodeError):
+            if b"\0" not in os.fsencode(text):
+                continue
+        raise TfsiftError(
+            f"In {FILE_NAME}, {text!r} has a character that no file name can have here.",
+            "Take it out, or use a UTF-8 locale.",
+        )
+
+
 def _listed(entry: ListedRoot, top: Path) -> list[Path]:
+    _check_spelling(entry)
     path = os.path.normpath(entry.path)
     inside = not (path.startswith("..") or Path(path).is_absolute())
     matches = [] if not inside else [top] if path == "." else sorted(top.glob(path))
