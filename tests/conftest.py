@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -18,9 +19,16 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("VISUAL", "true")
-        for name in ("NO_COLOR", "FORCE_COLOR", "TFSIFT_BINARY", "TF_WORKSPACE", "TF_DATA_DIR"):
+        for name in ("NO_COLOR", "FORCE_COLOR", "TFSIFT_BINARY", "TF_WORKSPACE", "TF_DATA_DIR", "COLUMNS", "LINES"):
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A shell starts a background job with SIGINT ignored, and the commands under test would inherit that."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -38,8 +38,10 @@ def quick(folder: Path, sources: Iterable[bytes]) -> dict[str, str]:
         launcher.write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
         launcher.chmod(0o755)
     texts = [*sources, *map(Path.read_bytes, _RECIPES.glob("*.toml"))]
+    types = {name.decode() for text in texts for name in _TYPE.findall(text)}
+    types |= {re.sub("_iam_(binding|policy)$", "_iam_member", name) for name in types}  # named by a pattern
     return _mirrored(folder / "plugins", folder) | {
-        "STAGE_TYPES": b" ".join({name for text in texts for name in _TYPE.findall(text)}).decode(),
+        "STAGE_TYPES": " ".join(types),
         "TF_DISABLE_PLUGIN_TLS": "1",
         "GOGC": "400",  # these processes end before collecting pays
     }

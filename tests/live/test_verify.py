@@ -229,7 +229,7 @@ def test_a_change_that_returns_after_apply_is_perpetual():
 
         assert causes() == ["known-issue"]
         (stage.root / ".tfsift.toml").write_text('disable = ["gke-client-certificate"]\n')
-        assert causes() == causes() == ["edit"]
+        assert causes() == causes() == ["untouched"]
         stage.apply()
         assert causes() == ["perpetual"]
 
