@@ -141,6 +141,8 @@ EDITS = {
         "n = 1",
         "n = 2",
     ),
+    "joins a list": (source('contains(["a"], "b") ? 2 : 1'), 1, 2, '["a"]', '["a", "b"]'),
+    "leaves a list": (source('contains(["a", "b"], "b") ? 1 : 2'), 1, 2, '["a", "b"]', '["a"]'),
     "new argument": ({"main.tf": block("y = 1")}, None, 2, "y = 1", "y = 1\n  x = 2"),
     "new block": ({"main.tf": block("y = 1")}, [], [{"p": 1, "q": ""}], "y = 1", "y = 1\n\n  x {\n    p = 1\n  }"),
 }

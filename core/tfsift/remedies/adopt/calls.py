@@ -31,6 +31,8 @@ def through_call(name: str, arguments: Sequence[Value], result: Value, want: Wan
         yield from [(2, want)] * (len(arguments) == 3)
     elif name == "split" and isinstance(separator := arguments[0].data, str):
         yield 1, Want((), "set", separator.join(map(str, applied(result.plain, want) or ())))
+    elif name == "contains" and isinstance(want.value, bool):
+        yield from ((0, one) for one in _membership(*arguments, want.value))
     elif name in _CHOOSING.split():
         yield from ((index, want) for index in range(len(arguments)))
     elif name == "merge":
@@ -42,6 +44,13 @@ def through_call(name: str, arguments: Sequence[Value], result: Value, want: Wan
     else:
         yield from _by_member(arguments, result, want)
         yield from () if want.steps else _by_text(name, arguments, result, want)
+
+
+def _membership(members: Value, member: Value, is_wanted: bool) -> Iterator[Want]:
+    if is_wanted and member.is_known and not member.all_origins:
+        yield Want((END,), "insert", member.plain)
+    elif not is_wanted:
+        yield from (Want((at,), "remove") for at, one in enumerate(members.parts) if one.plain == member.plain)
 
 
 def _by_member(arguments: Sequence[Value], result: Value, want: Want) -> Iterator[tuple[int, Want]]:
