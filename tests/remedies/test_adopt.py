@@ -244,6 +244,22 @@ def test_two_keys_share_one_merge(tmp_path):
     assert 'tags = merge(local.v, { "c d" = "3", B = "2" })' in text
 
 
+def test_marks_share_one_copy_of_a_modules_default(tmp_path):
+    module = variable('default = { A = "1", B = "2", C = "3" }') + block("tags = var.v", "aws_vpc.a")
+    files = {"main.tf": 'module "m" {\n  source = "./m"\n}\n', "m/main.tf": module}
+    address = "module.m.aws_vpc.a"
+    entry = drifted({"A": "1", "B": "2", "C": "3"}, {"A": "x", "C": "3", "D": "y"}, address, "tags")
+    text = patched(review(tmp_path, plan(entry), files), *(adopt(address, f'tags["{key}"]') for key in "ABD"))
+    assert 'v = {\n    A = "x"\n    C = "3"\n    D = "y"\n  }' in text["main.tf"]
+
+
+def test_new_entries_stay_on_the_line_of_their_collection(tmp_path):
+    files = local("{ n = 1 }") + block("tags = try(local.v.own.tags, var.v)", "aws_vpc.a") + variable("default = {}")
+    entry = drifted({}, {"A": "1", "B": "2"}, "aws_vpc.a", "tags")
+    text = patched(review(tmp_path, plan(entry), files), *(adopt("aws_vpc.a", f'tags["{key}"]') for key in "AB"))
+    assert text["main.tf"] == files.replace("n = 1", 'n = 1, own = { tags = { A = "1", B = "2" } }')
+
+
 def test_a_key_cannot_leave_a_shared_map(tmp_path):
     files = local('{ A = "1" }') + block("tags = local.v", "aws_vpc.a") + SHARED
     reviewed = review(tmp_path, plan(drifted({"A": "1"}, {}, "aws_vpc.a", "tags")), files)

@@ -29,6 +29,13 @@ def test_a_root_with_no_plan_counts_by_its_source(tfsift, tmp_path):
     assert (result.status, result.out) == (1, "")
 
 
+def test_a_broken_root_elsewhere_is_a_warning(tfsift, tmp_path):
+    files = {"envs/a/main.tf": calling("  size = 1\n"), "envs/b/main.tf": calling() + "locals {"}
+    top, _ = repository(tmp_path, {"a": live(9), "b": None}, VARIABLE, files)
+    result = tfsift("patch", "-C", top / "envs/a", "--all", "--plans", tmp_path / "plans/envs/a", "--adopt", A, "size")
+    assert ("+  size   = 9" in result.out, "envs/b" in result.err) == (True, True)
+
+
 def test_one_place_may_end_the_same_row_in_every_root(tfsift, tmp_path):
     top, words = repository(tmp_path, {"a": live(9), "b": live(9)}, LITERAL)
     said = tfsift("patch", *words, *ADOPT).err

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.builders import resource
 from tests.evidence.repositories import Repository
 from tests.terragrunt.units import APP, DRIFTED, EDITED, FILES, INCLUDE, MODULE, SOURCE, edits, given
 from tfsift import Mark, RefusedError, Remedy
@@ -138,6 +139,19 @@ def test_a_map_that_other_units_share_gets_one_entry_on_top(tmp_path, strategy, 
     ((name, text),) = edits(repository, review.patch([Mark(Remedy.ADOPT, "acme_queue.this", "size")])).items()
     assert name == APP
     assert [one for one in added if one not in " ".join(text.replace('"30"', "30").split())] == []
+
+
+@pytest.mark.parametrize("included", ["", 'inputs = { n = { A = "1" } }'])
+def test_two_keys_share_one_new_input(tmp_path, included):
+    module = 'variable "n" {\n  type = map(string)\n  default = { A = "1" }\n}\n'
+    files = {APP: UNIT, "live/db/terragrunt.hcl": UNIT, "root.hcl": included}
+    files["modules/queue/main.tf"] = module + 'resource "aws_vpc" "a" {\n  tags = var.n\n}\n'
+    old = {"tags": {"A": "1"}}
+    row = resource("aws_vpc.a", {"tags": {"A": "x", "B": "y"}}, old, state=old)
+    repository = Repository(tmp_path, FILES | files)
+    marks = [Mark(Remedy.ADOPT, "aws_vpc.a", f'tags["{key}"]') for key in "AB"]
+    ((name, text),) = edits(repository, repository.review(row, **given(n={"A": "1"})).patch(marks)).items()
+    assert (name, text.count('A = "x"'), text.count('B = "y"'), text.count(" n = ")) == (APP, 1, 1, 1)
 
 
 def test_a_local_that_also_names_the_state_stays(tmp_path):

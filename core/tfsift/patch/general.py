@@ -12,10 +12,11 @@ from tfsift.hcl.edits import Splice, encoded, spliced
 from tfsift.hcl.layout import realigned
 from tfsift.hcl.locators import descend, is_one_body, top_blocks
 from tfsift.hcl.mask import BOM, Span
-from tfsift.hcl.setters import Edit, edited
+from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Attribute, Block, SourceFile
 from tfsift.patch.draft import Draft
-from tfsift.remedies.intents import AppendBlocks, ReplaceText, Restructure
+from tfsift.patch.one_line import edited_in_line
+from tfsift.remedies.intents import AppendBlocks, ReplaceText, Restructure, seeded
 from tfsift.remedies.split.rewriting import members_at
 
 
@@ -89,7 +90,7 @@ def replace(draft: Draft, ranges: Iterable[ReplaceText]) -> None:
 def edit(draft: Draft, edits: Iterable[Edit]) -> None:
     for path, some in sorted(_by_file(edits).items()):
         target = draft.relocated(path)
-        draft.write(target, edited(SourceFile(target, draft.read(target) or b""), some))
+        draft.write(target, edited_in_line(*seeded(SourceFile(target, draft.read(target) or b""), some)))
 
 
 def append(draft: Draft, intents: Iterable[AppendBlocks]) -> None:

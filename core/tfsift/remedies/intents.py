@@ -1,13 +1,14 @@
 """What an offer asks for, as data. Intents of all marks are merged before any text is edited."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.configuration.settings import Acceptance, Rule
 from tfsift.configuration.tree import Call, Declared, Provider
 from tfsift.hcl.placing import laid_out
-from tfsift.hcl.setters import Edit
+from tfsift.hcl.setters import Edit, edited
+from tfsift.hcl.source import SourceFile
 from tfsift.plan.paths import Steps
 from tfsift.providers.catalog import ProviderIgnore
 from tfsift.remedies.counted_lists import Listed
@@ -74,6 +75,19 @@ class Rekey(NamedTuple):
 
     declared: Declared
     listed: Listed
+
+
+class Seed(Edit):
+    """A value that is written before all other edits, so that several marks can each change a part of it."""
+
+    __slots__ = ()
+
+
+def seeded(file: SourceFile, edits: Sequence[Edit]) -> tuple[SourceFile, list[Edit]]:
+    """The file with its seeds, and the edits that are left."""
+    if seeds := [one for one in edits if isinstance(one, Seed)]:
+        file = SourceFile(file.path, edited(file, seeds))
+    return file, [one for one in edits if not isinstance(one, Seed)]
 
 
 class ReplaceText(NamedTuple):

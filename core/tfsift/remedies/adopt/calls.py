@@ -32,7 +32,7 @@ def through_call(name: str, arguments: Sequence[Value], result: Value, want: Wan
     elif name == "split" and isinstance(separator := arguments[0].data, str):
         yield 1, Want((), "set", separator.join(map(str, applied(result.plain, want) or ())))
     elif name == "contains" and isinstance(want.value, bool):
-        yield from ((0, one) for one in _membership(*arguments, want.value))
+        yield from ((0, one) for one in _membership(arguments[0], arguments[1], want.value))
     elif name in _CHOOSING.split():
         yield from ((index, want) for index in range(len(arguments)))
     elif name == "merge":

@@ -25,7 +25,7 @@ from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep, 
 from tfsift.plan.paths import Steps
 from tfsift.plan.values import UNKNOWN
 from tfsift.remedies.adopt.units import ANY_FILE, Name, Readers, Unit, of_each
-from tfsift.remedies.intents import Extend, Intent, ReplaceText, extended
+from tfsift.remedies.intents import Extend, Intent, ReplaceText, extended, seeded
 
 
 class Effect(NamedTuple):
@@ -97,7 +97,7 @@ def _changed_files(files: Files, intents: Iterable[Intent]) -> dict[Path, bytes]
         own = (Splice(one.start, one.end, encoded(file, one.text)) for one in sorted(ranges) if one.path == path)
         changed[path] = spliced(file.data, own)
         if located := [one for one in edits if one.at.path == path]:
-            changed[path] = edited(SourceFile(path, changed[path]), located)
+            changed[path] = edited(*seeded(SourceFile(path, changed[path]), located))
     return changed
 
 

@@ -15,6 +15,7 @@ from tfsift.hcl.source import SourceFile
 from tfsift.remedies.adopt import writing
 from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, is_reference
 from tfsift.remedies.adopt.wants import Want, applied, typed_like
+from tfsift.remedies.intents import Seed
 
 
 def input_places(
@@ -35,7 +36,8 @@ def input_places(
     if given and any(isinstance(one.data, dict) and one.data for one in now.throughout()):
         ways = list(_on_top(unit, file, name, want))
     else:
-        ways = [_input(file, name, typed_like((given or now).data, applied(now.plain, want)))]
+        scalar = want._replace(value=typed_like((given or now).data, want.value))
+        ways = [_input(file, name, now, want if want.steps else scalar)]
     inputs, rank = file.body.value("inputs"), OVERRIDE if written and not is_shared else ENTRY
     yield from (Place(intents, file, inputs.start if inputs else 0, frame, rank) for intents in ways if intents)
 
@@ -48,12 +50,12 @@ def _own_inputs(file: SourceFile) -> Locator | None:
     return Locator(file.path, (), ("inputs",)) if isinstance(inputs, e.Object | None) else None
 
 
-def _input(file: SourceFile, name: str, value: object) -> writing.Intents:
+def _input(file: SourceFile, name: str, now: Value, want: Want) -> writing.Intents:
     if at := _own_inputs(file):
-        return (Edit("set", at._replace(steps=(*at.steps, name)), literal(value)),)
+        return tuple(writing.given(at._replace(steps=(*at.steps, name)), now, want))
     inputs = file.body.value("inputs")
     assert inputs
-    return writing.extension(file, inputs, Want((name,), "set", value), False)
+    return writing.extension(file, inputs, Want((name,), "set", applied(now.plain, want)), False)
 
 
 def _on_top(unit: UnitConfiguration, file: SourceFile, name: str, want: Want) -> Iterator[writing.Intents]:
@@ -70,10 +72,10 @@ def _on_top(unit: UnitConfiguration, file: SourceFile, name: str, want: Want) ->
         yield (Edit("set", at._replace(steps=(*at.steps, name, *keys)), literal(want.value)),)
     elif giver and missing and len(keys) == 1 and all(key_text(word) == word for word in (*giver.block.labels, name)):
         included = ".".join(("include", *giver.block.labels, "inputs", name))
-        code = expression(f"merge({included}, {{ {key_text(keys[0])} = {literal(want.value).native} }})")
-        code = code._replace(plain_json="")  # unlike a variable file, this one takes expressions
+        code = expression(f"merge({included}, {{}})")._replace(plain_json="")  # this is no file of constants
+        entry = Edit("set", at._replace(steps=(*at.steps, name, 1, *keys)), literal(want.value))
         expose = Edit("set", Locator(file.path, (), ("include", giver.nth, "expose")), literal(True))
-        yield Edit("set", at._replace(steps=(*at.steps, name)), code), expose
+        yield Seed("set", at._replace(steps=(*at.steps, name)), code), entry, expose
 
 
 def _at_site(tracer: Expressions, value: Value, frame: Frame, want: Want) -> Iterator[Place]:

@@ -138,8 +138,11 @@ class Expressions:
         taken, other = (node.if_true, node.if_false) if is_true else (node.if_false, node.if_true)
         if isinstance(other, e.Traversal):  # as in `var.days != null ? var.days : 14`
             yield from self.into(other, frame, want, overrides=False)
+        flips = list(self.into(node.condition, frame, Want((), "set", not is_true), overrides=False))
+        is_other = not want.steps and canonical(self.value(other, frame.scope).plain) == canonical(want.value)
+        yield from flips * is_other  # before the two branches are made alike
         yield from self.into(taken, frame, want)
-        yield from self.into(node.condition, frame, Want((), "set", not is_true), overrides=False)
+        yield from flips
 
     def _other_keys(self, table: Value, key: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
         """Another entry of a table may have the value already."""

@@ -1,6 +1,7 @@
 """Tries the proposed places in order, and takes the first that ends the row and changes nothing else."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -159,11 +160,8 @@ class Search:
         intents = [intent for place in places for intent in place.intents]
         users = {name: one for place in places for name, one in self._users(place.file.path).items()}
         for name, situation in users.items():
-            before, rows = before_of(situation), dict[Change, None]()
-            spread = Spread(before, after := After(before, intents))
-            for place in places:
-                spread.from_file(place.file.path, place.frame.unit)
-            for effect in (one for one in spread if one.is_sure and not is_ignored(situation, one)):
+            rows, after = dict[Change, None](), After(before_of(situation), intents)
+            for effect in _sure_effects(situation, after, places):
                 row = row_at(situation, effect)
                 if not (row and shares and _ends(situation, row, after)):
                     address = situation.context.secrets.scrub(effect.address)
@@ -172,6 +170,14 @@ class Search:
                 rows[row] = None
             found |= {name: Found(places, after, list(rows))} if rows else {}
         return found
+
+
+def _sure_effects(situation: Situation, after: After, places: list[Place]) -> Iterator[Effect]:
+    with suppress(SourceError):  # a root with a broken file is in doubt as a whole
+        spread = Spread(before_of(situation), after)
+        for place in places:
+            spread.from_file(place.file.path, place.frame.unit)
+        yield from (one for one in spread if one.is_sure and not is_ignored(situation, one))
 
 
 def _ends(situation: Situation, row: Change, after: After) -> bool:

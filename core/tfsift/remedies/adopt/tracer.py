@@ -19,7 +19,7 @@ from tfsift.remedies.adopt.inputs import input_places
 from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, Source
 from tfsift.remedies.adopt.units import Unit
 from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical
-from tfsift.remedies.adopt.writing import Intents, are_blocks, block_code
+from tfsift.remedies.adopt.writing import Intents, are_blocks, block_code, given
 
 
 class Tracer(Expressions):
@@ -125,7 +125,7 @@ class Tracer(Expressions):
             for its in _as_written(want, typed, raw):
                 yield from self.into(written, frame, its)
                 if last and last is not holder:  # other roots may read the earlier file too
-                    yield from self._edits(last, frame, lambda at, its=its: _given(at, raw, its), name, rank=OVERRIDE)
+                    yield from self._edits(last, frame, lambda at, its=its: given(at, raw, its), name, rank=OVERRIDE)
             return
         if not call.parent and isinstance(self.configuration, UnitConfiguration):
             yield from input_places(self, self.configuration, name, typed, own, want)
@@ -138,7 +138,7 @@ class Tracer(Expressions):
         for its in _as_written(want, typed, raw):
             if holder:
                 rank = OVERRIDE if is_default_first else ENTRY
-                yield from self._edits(holder, frame, lambda at, its=its: _given(at, raw, its), name, rank=rank)
+                yield from self._edits(holder, frame, lambda at, its=its: given(at, raw, its), name, rank=rank)
             yield from self.into(default, own, its)
 
 
@@ -155,16 +155,6 @@ def _new(at: Locator, want: Want) -> list[Edit]:
     if are_blocks(want.value):
         return [Edit("add", at, block_code(one)) for one in want.value]
     return [Edit("set", at, literal(want.value))]
-
-
-def _given(at: Locator, default: Value, want: Want) -> list[Edit]:
-    """A new input replaces the default whole. A map is written entry by entry, so that marks can share it."""
-    if not default.is_known:
-        raise LookupError
-    new = applied(default.plain, want)
-    if isinstance(new, dict) and new:
-        return [Edit("set", at._replace(steps=(*at.steps, key)), literal(one)) for key, one in new.items()]
-    return [Edit("set", at, literal(new))]
 
 
 def _as_written(want: Want, typed: Value, raw: Value) -> Iterator[Want]:

@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
+from tfsift.configuration.partial import Value
 from tfsift.hcl import expressions as e
 from tfsift.hcl import placing
 from tfsift.hcl.code import Code, body, json_key, key_text, literal
 from tfsift.hcl.edits import Splice, indent_at
-from tfsift.hcl.locators import locate, members
+from tfsift.hcl.locators import Locator, locate, members
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import SourceFile
 from tfsift.remedies.adopt.wants import END, Members, Want, applied
-from tfsift.remedies.intents import Extend, Intent, ReplaceText
+from tfsift.remedies.intents import Extend, Intent, ReplaceText, Seed
 
 Intents = tuple[Intent, ...]
 
@@ -39,11 +40,27 @@ def in_collection(file: SourceFile, holder: e.Object | e.List, want: Want) -> In
         return (Edit("remove", at._replace(steps=(*at.steps, step))),)
     if at and step == END:
         return (Edit("add", at, code),)
+    if at and want.action == "set" and all(isinstance(one, str) for one in want.steps):
+        return (Edit("set", at._replace(steps=(*at.steps, *want.steps)), literal(want.value)),)
     if at and isinstance(step, str):
         return (Edit("set", at._replace(steps=(*at.steps, step)), code),)
     if file.is_json:
         return ranges(file, member_splices(file, holder, want, code.json, json_key(str(step), True) + ": "))
     return ranges(file, member_splices(file, holder, want, code.native, key_text(str(step)) + " = "))
+
+
+def given(at: Locator, old: Value, want: Want) -> list[Edit]:
+    """A new input replaces the old value whole. Marks for different parts of it share one copy."""
+    if not old.is_known:
+        raise LookupError
+    new, (*way, last) = applied(old.plain, want), want.steps or (None,)
+    inner = at._replace(steps=(*at.steps, *want.steps))
+    seed: list[Edit] = [Seed("set", at, literal(old.plain))] if old.data else []
+    if last is None or (want.action == "insert" and last != END):
+        return [Edit("set", at, literal(new))]
+    if want.action == "insert":
+        return [*seed, Edit("add", at._replace(steps=(*at.steps, *way)), literal(want.value))]
+    return [*seed, Edit("remove", inner) if want.action == "remove" else Edit("set", inner, literal(want.value))]
 
 
 def member_splices(file: SourceFile, holder: e.Object | e.List, want: Want, text: str, label: str) -> list[Splice]:
