@@ -119,3 +119,13 @@ def test_a_known_part_beside_a_cascade(tmp_path, planned, expected):
         "acme_host", f'boot = {{ key = acme_key.this.id, mode = urlencode("{planned}") }}'
     )
     assert review(tmp_path, plan(KEY, host), source).changes[-1].verdict == expected
+
+
+@pytest.mark.parametrize("kind", ["acme_disk", "acme_spec"])
+def test_a_cascade_names_an_edit_among_what_it_waits_for(tmp_path, kind):
+    edited = resource(f"{kind}.this", {"size": 1, "etag": "e1"}, {"size": 2}, unknown={"etag": True})
+    host = resource("acme_host.this", {"boot": "k1 e1"}, {}, unknown={"boot": True})
+    source = block("acme_key") + block(kind, "size = 2")
+    source += block("acme_host", 'boot = "${acme_key.this.id} ${%s.this.etag}"'.replace("%s", kind))
+    row = review(tmp_path, plan(KEY, edited, host), source).changes[-1]
+    assert (row.unread, f"the edit of {kind}.this" in row.why) == (True, True)

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
-from tfsift.classify.causes import Cause
+from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Upstream
 
 
@@ -38,12 +39,18 @@ class Cascades:
 
     def name_roots(self) -> None:
         roots: dict[Upstream, Upstream] = {}
+        is_edited = cache(lambda root: any(row.verdict is Verdict.REAL for row in self._reasons(root)))
         for change in dict.fromkeys(change for followers in self._followers.values() for change in followers):
             first = change.follows[0]
             hop = self._root(first, roots)
             change.caused_by = hop.address
             if change.cause is Cause.CASCADE and change.resource is not None:
                 change.advice = _advice(change, first, hop, self._reasons(hop))
+                starts = [self._root(one, roots) for one in change.follows]
+                edits = list(filter(is_edited, starts))
+                if 0 < len(edits) < len(starts):  # an ignore that is meant for the others would stop the edit too
+                    change.why += f" Among what it waits for is the edit of {edits[0].address}."
+                    change.unread, change.advice = True, "An ignore would keep that edit from reaching this value."
 
     def stopped_with(self, silenced: Iterable[Change]) -> list[Change]:
         """The rows that go away because these do."""
