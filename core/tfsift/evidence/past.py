@@ -153,8 +153,8 @@ class Past:
             if not olds:
                 since = since if last is None else revision.id
                 continue
-            new = last
-            if revision.id and (self._log.follows_a_merge(revision) or not is_same(olds[0], last)):
+            new, is_today = last, not revision.id or (count, revision.id) == (0, head.id)
+            if not is_today and (self._log.follows_a_merge(revision) or not is_same(olds[0], last)):
                 with suppress(SourceError):  # then it answers for what differs once the source can be read again
                     new = at(revision.id, place)
             # A merge that keeps one side's value has not made it, and the other side's commits are still to come.

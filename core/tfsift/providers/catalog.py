@@ -46,11 +46,11 @@ class _Matcher:
         )
 
 
-_matcher = cache(_Matcher)
+matcher = cache(_Matcher)
 
 
 def matches(patterns: Patterns, text: str) -> bool:
-    return _matcher(patterns).matches(text)
+    return matcher(patterns).matches(text)
 
 
 class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

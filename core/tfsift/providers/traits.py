@@ -13,11 +13,14 @@ from tfsift.providers.catalog import (
     ProviderIgnore,
     SoleOwner,
     catalog_for,
+    matcher,
     matches,
     provider_of,
 )
 
 _E = TypeVar("_E", bound=Entry)
+_ANY_KEY = object()
+"""Stands for all the keys that the catalog does not name."""
 
 
 class Traits(NamedTuple):
@@ -45,7 +48,16 @@ class TypeKnowledge:
         self._sole_owners = self._for_type(catalog.sole_owner)
         self._settings = [s for s in self._for_type(catalog.provider_ignore) if not matches(s.except_types, self.type)]
         self.issues = [issue for issue in self._for_type(catalog.known_issue) if issue.id not in disabled]
-        self._traits: dict[tuple[str, str | None], Traits] = {}
+        entries = (
+            *self._guards,
+            *self._controllers,
+            *self._spellings,
+            *self._sole_owners,
+            *self._settings,
+            *self.issues,
+        )
+        self._is_named = matcher(tuple(key for entry in (*entries, *catalog.owner) for key in entry.keys)).matches
+        self._traits: dict[tuple[str, object], Traits] = {}
 
     def _for_type(self, entries: Iterable[_E]) -> list[_E]:
         return [entry for entry in entries if matches(entry.types, self.type)]
@@ -53,7 +65,11 @@ class TypeKnowledge:
     def traits(self, attribute: str, key: str | None = None) -> Traits:
         found = self._traits.get((attribute, key))
         if found is None:
-            found = self._traits[attribute, key] = self._look_up(attribute, key)
+            is_like_any = key is not None and not self._is_named(key)
+            found = self._traits.get((attribute, _ANY_KEY)) if is_like_any else None
+            self._traits[attribute, key] = found = found or self._look_up(attribute, key)
+            if is_like_any:
+                self._traits[attribute, _ANY_KEY] = found
         return found
 
     def _look_up(self, attribute: str, key: str | None) -> Traits:

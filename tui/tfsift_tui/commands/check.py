@@ -29,7 +29,11 @@ def report(overview: Overview, format: str, gate: Gate) -> bool:
 
 def run(options: Namespace) -> int:
     gate = Gate.parse(options.fail_on, options.allow_noise, options.base is not None)
-    overview = read(session_of(options))
-    gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
+    gc.disable()
+    try:
+        overview = read(session_of(options))
+    finally:
+        gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
+        gc.enable()
     passed = report(overview, options.format, gate)
     return 1 if any(root.failure for root in overview.roots) else 0 if passed else 2
