@@ -45,6 +45,7 @@ class Review:
         self._context, self._settings, self._today = context, settings, today
         self._situation = Situation(context, self.changes)
         self._offers: dict[Mark, Offer | Refusal] = {}
+        self._working: dict[Mark, bool] = {}
         self._suggestions = Suggestions(self._situation)
 
     def _rooted(self, changes: Iterable[Change]) -> tuple[Change, ...]:
@@ -102,13 +103,14 @@ class Review:
 
     def offer(self, mark: Mark) -> Offer | Refusal:
         if mark not in self._offers:
-            self._offers[mark] = self._answer(mark)
+            self._offers[mark] = self._answer(mark, checks_syntax=True)
         return self._offers[mark]
 
-    def _answer(self, mark: Mark) -> Offer | Refusal:
+    def _answer(self, mark: Mark, checks_syntax: bool) -> Offer | Refusal:
         try:
             offer = REMEDIES[Remedy(mark.remedy)].offer(self._situation, mark)
-            if offer.intents and mark.remedy != Remedy.ACCEPT and (declared := self._context.declared(mark.address)):
+            edits_source = offer.intents and mark.remedy != Remedy.ACCEPT
+            if checks_syntax and edits_source and (declared := self._context.declared(mark.address)):
                 declared.declaration.ignore_holder.parse()
             return offer
         except TfsiftError as error:
@@ -130,7 +132,13 @@ class Review:
         """The best of the marks that would make the source true."""
         fixes = (entry for entry in REMEDIES.values() if entry.is_fix)
         marks = (mark for entry in fixes for mark in (entry.fixes or entry.choices)(self._situation, change))
-        return next((mark for mark in map(self._own, marks) if isinstance(self.offer(mark), Offer)), None)
+        return next(filter(self._would_work, map(self._own, marks)), None)
+
+    def _would_work(self, mark: Mark) -> bool:
+        """Naming a fix edits nothing, so it need not wait for the grammar to load."""
+        if mark not in self._working:
+            self._working[mark] = isinstance(self._offers.get(mark) or self._answer(mark, checks_syntax=False), Offer)
+        return self._working[mark]
 
     def set_at(self, change: Change) -> SetAt | None:
         """Where a person would edit the row's value, or the block of a row with no path."""
