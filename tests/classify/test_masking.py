@@ -51,6 +51,8 @@ PLACES = [
     '{"bindpass": "§", "binddn": "cn=a"}',
     "tunnel:\n  psk: §\n",
     "sshpass -p § ssh host",
+    "machine git.example\n  login ci\n  password §\n",
+    "curl -H 'Cookie: session=§' host",
     "docker login -u ci -p § registry.example",
     "echo 'root:§' | chpasswd",
     "aws configure set aws_secret_access_key §",

@@ -88,6 +88,8 @@ _SHAPES = [
             r"""\b(?:sshpass|(?:docker|podman|az|oc|registry) login[^\n|;&]{0,200}?) -p ?["']?(?P<value>[^\s"'\\]+)"""
         ),
     ),
+    (("machine ",), lazy(r"\bmachine \S++\s++login \S++\s++password (?P<value>[^\s\"\\]+)")),
+    (("cookie",), lazy(r"""(?i)\bcookie["']? *+[:=] *+["']?[\w.-]++=(?P<value>[^\s;"'\\]{8,})""")),
     (("chpasswd",), lazy(r"""echo ["']?[\w.-]++:(?P<value>[^\s"'|]+)["']? *\| *(?:sudo )?chpasswd""")),
     (("configure set ",), lazy(r"""configure set (?P<name>[\w.]++) ["']?(?P<value>[^\s"'\\]+)""")),
     (("/api/webhooks/",), lazy(r"/api/webhooks/\d+/(?P<value>[\w-]{16,})")),

@@ -22,7 +22,7 @@ _LONGEST_CACHED = 500
 _SHORTEST_PIECE = 24
 """For the lines and JSON fields of a secret, many of which are as plain as `postgres`."""
 
-_MAY_HOLD_CREDENTIAL = lazy(r"[=:<\\%&(]|--| -|'|[A-Za-z0-9]{16}|(?:earer|asic|_key) |[\w-]{26}")
+_MAY_HOLD_CREDENTIAL = lazy(r"[=:<\\%&(]|--| -|'|[A-Za-z0-9]{16}|(?:earer|asic|_key|ssword) |[\w-]{26}")
 _ORDINARY_WORD = lazy(r"[A-Za-z][a-z]{,11}|[A-Z]{,12}|(?=.{,14}$)[a-z]+(?:[_-](?:[a-z]+|\d\d?)){1,2}")
 _PLAIN_NAME = lazy(r"[a-z]{2,16}\d?(?:[_/-](?:[a-z]{1,16}\d?|\d{1,10}))+")  # not worth decoding
 _RANDOM = lazy(r"(?![a-z\d]*[.-][a-z\d.-]*$)(?=.*\d)(?=.*[A-Za-z])\S{8,}")
