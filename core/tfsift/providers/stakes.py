@@ -11,7 +11,8 @@ class Protection(Struct, frozen=True, forbid_unknown_fields=True):
     """Attributes that protect an object or its data while they have the value `on`."""
 
     paths: Patterns
-    on: bool | str
+    on: bool | str | None = None
+    """With none, any value protects but zero and empty."""
     types: Patterns = ("*",)
     at_creation: bool = False
     """The other value is worth a warning on a new object too."""
@@ -23,6 +24,8 @@ class Grant(Struct, frozen=True, forbid_unknown_fields=True):
     types: Patterns
     who: tuple[str, ...]
     what: tuple[str, ...] = ()
+    needs_what: bool = False
+    """With nothing at `what`, the resource gives nothing."""
 
 
 class Firewall(Struct, frozen=True, forbid_unknown_fields=True):

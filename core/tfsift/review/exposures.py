@@ -65,7 +65,7 @@ def _exposures(kind: str, values: dict[str, Any], former: dict[str, Any] | None)
     for grant in grants:
         attributes = tuple(path.partition(".")[0] for path in (*grant.who, *grant.what))
         for who in at(values, *grant.who):
-            for what in at(values, *grant.what) or ["access"]:
+            for what in at(values, *grant.what) or ["access"] * (not grant.needs_what):
                 yield Exposure(f"gives {_word(what)} to {_principal(who)}", attributes)
     for firewall in firewalls:
         yield from _open_ports(firewall, values)
@@ -77,11 +77,17 @@ def _exposures(kind: str, values: dict[str, Any], former: dict[str, Any] | None)
                 yield from (Exposure(text, top) for text in _widened(_parsed(_word(before[0])), _parsed(value)))
         elif former is not None and (entry := _protection(kind, path)) and value is not UNKNOWN:
             was = at(former, path, keep_zeros=True)
-            was_on = entry.on in was or (entry.on is False and bool(former) and not was)
-            is_off = isinstance(value, type(entry.on)) and value not in (entry.on, "")
-            is_off |= value is None and entry.on is True and was_on
-            if is_off and (was_on or (entry.at_creation and not former)):
+            if _is_switched_off(entry, was, value, is_new=not former):
                 yield Exposure(f"switches protection off: {path} = {spelled(value)}", top)
+
+
+def _is_switched_off(entry: Protection, was: list[Any], value: Any, is_new: bool) -> bool:
+    if entry.on is None:
+        return any(was) and not value
+    was_on = entry.on in was or (entry.on is False and not is_new and not was)
+    is_off = isinstance(value, type(entry.on)) and value not in (entry.on, "")
+    is_off |= value is None and entry.on is True and was_on
+    return is_off and (was_on or (entry.at_creation and is_new))
 
 
 def _denials(values: dict[str, Any]) -> Iterator[Exposure]:
