@@ -2,12 +2,14 @@
 
 import json
 import subprocess
+from unittest import mock
 
 import pytest
 
 from tests.builders import foreign_tag, plan, project, resource, write_files
 from tfsift import Project, TfsiftError
 from tfsift.workspace.checkout import check_out, merge_base
+from tfsift.workspace.copied_variables import CopiedVariables
 from tfsift.workspace.copying import Tree
 
 SOURCE = 'resource "aws_vpc" "a" {}\nresource "aws_vpc" "b" {}\n'
@@ -88,6 +90,28 @@ def test_the_rows_that_a_branch_ends_are_listed_and_survive_a_reload(tmp_path):
 def test_a_plan_that_cannot_be_the_base_is_refused(tmp_path, base, more, said):
     with pytest.raises(TfsiftError, match=said):
         compared(tmp_path, [base], [edit("2")], **more)
+
+
+@pytest.mark.parametrize(("command", "since"), [("echo", "standing"), ("rm", "introduced")])
+def test_a_new_object_is_standing_only_with_the_same_provisioners(tmp_path, command, since):
+    source = 'resource "aws_vpc" "b" {\n  provisioner "local-exec" {\n    command = local.run\n  }\n}\n'
+    source += 'locals {\n  run = "%s"\n}\n'
+    document = plan(resource("aws_vpc.b", None, {"name": "b"}))
+    opened, plan_file = project(tmp_path, document, source % command)
+    write_files(tmp_path / "base", {"main.tf": source % "echo", "plan.json": json.dumps(document)})
+    assert opened.compare(opened.review(plan_file), tmp_path / "base").changes[0].since_base == since
+
+
+def test_a_variable_file_that_the_branch_empties_is_not_left_out_in_silence(tmp_path):
+    source = SOURCE + 'variable "size" {\n  default = 1\n}\n'
+    opened, plan_file = project(tmp_path, plan(IDLE, variables={"size": {"value": 1}}), source)
+    write_files(opened.root, {"big.tfvars": ""})
+    context, file = opened.review(plan_file)._context, opened.root / "big.tfvars"
+    files = mock.Mock(wraps=context.configuration.files)
+    files.read = lambda path: b"size = 9\n" if path == file else context.configuration.files.read(path)
+    variables = CopiedVariables(context.plan, context.configuration, context.configuration.over(files), [file], {})
+    with pytest.raises(TfsiftError, match="had a say in size"):
+        variables.choose([], are_all=False)
 
 
 def git(folder, *words):

@@ -56,7 +56,8 @@ class TypeKnowledge:
             *self._settings,
             *self.issues,
         )
-        self._is_named = matcher(tuple(key for entry in (*entries, *catalog.owner) for key in entry.keys)).matches
+        keys = [*(entry.keys for entry in entries), *(owner.keys for owner in catalog.owner)]
+        self._is_named = matcher(tuple(key for some in keys for key in some)).matches
         self._traits: dict[tuple[str, object], Traits] = {}
 
     def _for_type(self, entries: Iterable[_E]) -> list[_E]:

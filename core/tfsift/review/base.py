@@ -20,6 +20,7 @@ from tfsift.review.provider_inputs import provider_inputs
 INTRODUCED, STANDING = "introduced", "standing"
 _CLOCK = "plantimestamp"
 _LEFT_TO_THE_PROVIDER = "computed"
+_PROVISIONERS = ("provisioner",)
 
 
 def object_of(resource: ResourceChange) -> str:
@@ -59,6 +60,8 @@ def _planned(context: Context, row: Change) -> _Planned:
     if row.resource and row.action in ("move", "import"):
         importing = row.resource.change.importing
         planned.values["to"] = [row.address, importing and importing.id]
+    if row.action in ("create", "replace", "delete") and context.is_configured(row.address, _PROVISIONERS):
+        planned.inputs[_PROVISIONERS] = context.inputs(row.address, _PROVISIONERS)  # they run, and no plan shows them
     for steps, value in _parts(context, row):
         planned.values[steps] = UNKNOWN if _reads_the_clock(context, row.address, steps) else value
         if has_unknown(planned.values[steps]):

@@ -152,14 +152,20 @@ class CopiedVariables:
                 taken |= agreeing
                 yield path
                 continue
-            for name in agreeing:
-                is_edited = name not in then or then[name].text != now[name].text
-                is_explained = _agrees(known[name].value if name in known else self._default(name), values[name])
-                if is_edited and not is_explained:
-                    raise TfsiftError(
-                        f"The plan does not tell whether {name} came from {original.configuration.shown(path)}.",
-                        "Repeat the plan's -var and -var-file options after `--`.",
-                    )
+            edited = (name for name in agreeing if name not in then or then[name].text != now[name].text)
+            doubtful = [
+                name
+                for name in edited
+                if not _agrees(known[name].value if name in known else self._default(name), values[name])
+            ]
+            if original.has(path) and agreeing == now.keys() & values.keys():  # nothing rules the file out
+                doubtful += (then.keys() - now.keys()) & values.keys()
+            if doubtful:
+                shown = original.configuration.shown(path)
+                raise TfsiftError(
+                    f"The plan does not tell whether {shown} had a say in {min(doubtful)}.",
+                    "Repeat the plan's -var and -var-file options after `--`.",
+                )
 
     def _belongs_to_a_folder(self, path: Path) -> bool:
         """Whether a root module reads it unasked."""
