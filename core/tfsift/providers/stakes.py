@@ -25,7 +25,7 @@ class Grant(Struct, frozen=True, forbid_unknown_fields=True):
     who: tuple[str, ...]
     what: tuple[str, ...] = ()
     needs_what: bool = False
-    """With nothing at `what`, the resource gives nothing."""
+    """`what` is optional and computed, so the resource gives only what is known to be there."""
 
 
 class Firewall(Struct, frozen=True, forbid_unknown_fields=True):

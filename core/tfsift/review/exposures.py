@@ -64,8 +64,10 @@ def _exposures(kind: str, values: dict[str, Any], former: dict[str, Any] | None)
     grants, firewalls = _entries(kind)
     for grant in grants:
         attributes = tuple(path.partition(".")[0] for path in (*grant.who, *grant.what))
+        given = at(values, *grant.what)
+        given = [one for one in given if one is not UNKNOWN] if grant.needs_what else given or ["access"]
         for who in at(values, *grant.who):
-            for what in at(values, *grant.what) or ["access"] * (not grant.needs_what):
+            for what in given:
                 yield Exposure(f"gives {_word(what)} to {_principal(who)}", attributes)
     for firewall in firewalls:
         yield from _open_ports(firewall, values)
