@@ -87,3 +87,9 @@ def test_no_markup_stands_outside_a_code_span(tmp_path, message):
     (told,) = (line for line in report.splitlines() if "Failed check" in line)
     outside = re.sub(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)", "", told)
     assert not set(outside) & set("<@[`")
+
+
+def test_the_edit_of_an_object_that_is_gone_is_shown_once(tmp_path):
+    gone = resource("acme_queue.this", None, {"size": 1}, state={"id": "a", "size": 365}, unknown={"id": True})
+    lines = texts(Overview.of(review(tmp_path, plan(gone), 'resource "acme_queue" "this" {\n  size = 1\n}\n')))
+    assert [line.partition("# ")[2] for line in lines if "365 → 1" in line] == ["against the object that is gone"]

@@ -98,6 +98,7 @@ class Trees:
     def _hidden(self, row: Change) -> Iterator[Node]:
         difference = row.difference
         masks = [bool(difference and difference.sensitive)]
+        note = "read from the source; the plan does not show it" if difference else "against the object that is gone"
         for edit in row.hidden:
             name = ": ".join(filter(None, (row.path, edit.place)))
             # A key in the place may be all that shows a value to be a secret.
@@ -110,7 +111,7 @@ class Trees:
             )
             node = self._compare(self._context.secrets.scrub(name), old, new, Place(attribute))
             node.sign = CHANGED if node.sign == SAME else node.sign
-            node.note("read from the source; the plan does not show it")
+            node.note(note)
             yield node
 
     def _from_defaults(self, difference: Difference) -> Iterator[Node]:
@@ -172,13 +173,6 @@ class Trees:
         elif row.action in ("forget", "import"):
             yield from self.identity()
         elif row.action not in ("move", "replace", "update"):
-            for edit in row.hidden:
-                name = edit.place.partition("[")[0].partition(":")[0]
-                edited = self._between(
-                    Difference((name,), edit.place, None, None, None), edit.old, edit.new, edit.place
-                )
-                edited.note("against the object that is gone")
-                yield edited
             before, after = self.before(), self.after()
             root = self._compare(None, NOTHING if row.action == "read" else before, after, Place())
             if root.kind is not Kind.OBJECT:
