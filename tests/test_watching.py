@@ -132,3 +132,16 @@ def test_a_newer_save_cancels_a_plan_that_is_out_of_date(tmp_path):
         assert isinstance(watching.outcome(), Review)
     finally:
         watching.watcher.stop()
+
+
+def test_a_variable_file_that_the_environment_names_is_followed(tmp_path, monkeypatch):
+    monkeypatch.setenv("TF_CLI_ARGS_plan", "-var-file ../more/extra.tfvars")
+    write_files(tmp_path, {"more/extra.tfvars": ""})
+    watching = Watching(tmp_path)
+    watching.watcher.start()
+    try:
+        watching.outcome()
+        watching.save("more/extra.tfvars", "edited")
+        wait_for(lambda: len(watching.fake.runs) == 2)
+    finally:
+        watching.watcher.stop()

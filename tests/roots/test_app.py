@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 from tests.app.driving import SMALL, app_for, driven, using
@@ -102,3 +103,25 @@ def test_watch_plans_only_the_roots_that_a_save_reaches(tmp_path):
         session.close()
     assert (arrived()[3], sorted(arrived()[4:])) == ("envs/b", ["envs/a", "envs/b"])
     assert not any(Path(out).exists() for _, out in fake.runs)
+
+
+def test_watching_a_folder_of_plans_waits_for_the_one_that_is_missing(tmp_path):
+    top, _ = repository(tmp_path, {"a": TAGGED, "b": None, "c": None})
+    (tmp_path / "plans/envs/b").mkdir()
+    session, events = Session(WholeEstate(top, plans=tmp_path / "plans")), []
+    session.listen(events.append)
+
+    def latest():
+        return {root.name: root for event in list(events) if isinstance(event, Arrival) for root in event.roots}
+
+    try:
+        session.watch()
+        wait_for(lambda: len(latest()) == 3)
+        assert [name for name, root in sorted(latest().items()) if root.failure] == ["envs/b", "envs/c"]
+        write_files(tmp_path / "plans", {"envs/b/made.json": json.dumps(TAGGED)})
+        wait_for(lambda: latest()["envs/b"].review)
+        write_files(tmp_path / "plans", {"envs/c/plan.json": json.dumps(TAGGED)})
+        session.plan_again()
+        wait_for(lambda: latest()["envs/c"].review)
+    finally:
+        session.close()

@@ -9,6 +9,7 @@ import pytest
 
 from tests.builders import foreign_tag, here, plan, project, write_files
 from tfsift import Project, TfsiftError
+from tfsift.session import WholeEstate
 from tfsift.workspace.disk import scratch_folder
 
 TAG = 'tags["Backup"]'
@@ -120,6 +121,14 @@ def test_a_killed_write_is_rolled_back_by_the_next_run(opened, event, count, hal
     opened[0].review(opened[1])
     assert opened[0].messages == ["An earlier write was cut short, and has been rolled back."]
     assert tree(root) == before
+
+
+def test_with_many_roots_a_roll_back_names_the_file_that_it_had_to_leave(opened):
+    root = opened[0].root
+    command(opened, *patch_words(opened), setup=killed_at("os.rename", 4)).communicate()
+    (root / "a.tf").write_text('provider "aws" {}\n')
+    (message,) = WholeEstate(root).messages
+    assert message.endswith("rolled back, except in a.tf, which changed since.")
 
 
 def test_a_killed_undo_is_finished_by_the_next_run(opened):

@@ -49,7 +49,7 @@ class Planner:
         estate = self._estate
 
         def review(name: str, progress: Progress) -> Review:
-            own = plan_in(estate.plans, name) if plan and estate.plans else plan
+            own = plan_in(estate.plans / name) if plan and estate.plans else plan
             return self._compared(name, estate[name].review(own, progress, wait_for_schemas), progress)
 
         return (root_of(*pair) for pair in estate.each(list(estate.projects), review, progress))
@@ -98,8 +98,8 @@ class Planner:
         estate = self._estate
         turns = threading.Semaphore(estate.jobs)
         for name, project in estate.projects.items():
-            own = plan_in(estate.plans, name) if estate.plans else plan_file
-            self._watchers.append(Watcher(project, partial(self._hear, name), own, turns))
+            own = estate.plans / name if estate.plans else plan_file
+            self._watchers.append(Watcher(project, partial(self._hear, name), own, turns, bool(estate.plans)))
         for watcher in self._watchers:
             watcher.start()
         if not self._watchers:

@@ -46,3 +46,7 @@ def _words(env: Mapping[str, str], name: str) -> list[str]:
 
 def last_value(options: Iterable[Option], name: str) -> str | None:
     return {option.name: option.value for option in options}.get(name)
+
+
+def values_of(options: Iterable[Option], name: str) -> list[str]:
+    return [option.value for option in options if option.name == name and option.value]

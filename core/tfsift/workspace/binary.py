@@ -190,8 +190,7 @@ class Binary:
 
     @cached_property
     def _secrets(self) -> Secrets:
-        variables, files = ([o.value or "" for o in self.options if o.name == name] for name in ("var", "var-file"))
-        return given_secrets(self.folder, variables, files, self.env)
+        return given_secrets(self.folder, self.options, self.env)
 
     def _failure(self, command: str, message: str) -> TfsiftError:
         message = self._secrets.scrub(message)[:_LONGEST_MESSAGE]

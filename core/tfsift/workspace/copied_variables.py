@@ -13,7 +13,7 @@ from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.modules import source_names
 from tfsift.configuration.partial import as_text
-from tfsift.configuration.root_values import unasked_files
+from tfsift.configuration.root_values import is_automatic, unasked_files
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.hcl.source import SourceFile
@@ -29,10 +29,6 @@ class _Setting(NamedTuple):
     text: object
     value: Any
     file: Path | None = None
-
-
-def _is_automatic(name: str) -> bool:
-    return name.removesuffix(".json") == "terraform.tfvars" or name.removesuffix(".json").endswith(".auto.tfvars")
 
 
 def _agrees(written: Any, planned: Any) -> bool:
@@ -170,4 +166,4 @@ class CopiedVariables:
     def _belongs_to_a_folder(self, path: Path) -> bool:
         """Whether a root module reads it unasked."""
         names = self._original.configuration.files.names(path.parent)
-        return _is_automatic(path.name) and bool(source_names(names, opentofu=True))
+        return is_automatic(path.name) and bool(source_names(names, opentofu=True))

@@ -1,20 +1,20 @@
 """The secrets that a run of the binary is given. A run that fails leaves no plan to say which they are."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tfsift.configuration.modules import Module
+from tfsift.configuration.root_values import is_automatic
 from tfsift.errors import TfsiftError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.collecting import Collected
 from tfsift.plan.secrets import Secrets
 from tfsift.plan.values import leaves
+from tfsift.workspace.arguments import Option, values_of
 from tfsift.workspace.disk import Disk
-
-_READ_UNASKED = ("terraform.tfvars", ".auto.tfvars")
 
 
 def _written(expression: e.Expression | None) -> Any:
@@ -34,13 +34,12 @@ def _set_in(disk: Disk, path: Path) -> Iterator[tuple[str, Any]]:
             yield name, _written(attribute.value)
 
 
-def given_secrets(folder: Path, variables: Iterable[str], files: Iterable[str], env: Mapping[str, str]) -> Secrets:
-    """`variables` and `files` are the values of `-var` and `-var-file`."""
+def given_secrets(folder: Path, options: Sequence[Option], env: Mapping[str, str]) -> Secrets:
     disk, found, sensitive = Disk(), Collected(), set()
     values: list[tuple[str, Any]] = [(name.removeprefix("TF_VAR_"), value) for name, value in env.items()]
-    values += [variable.partition("=")[::2] for variable in variables]
-    unasked = (name for name in disk.names(folder) if name.removesuffix(".json").endswith(_READ_UNASKED))
-    values += [pair for name in (*unasked, *files) for pair in _set_in(disk, folder / name)]
+    values += [variable.partition("=")[::2] for variable in values_of(options, "var")]
+    files = [*filter(is_automatic, disk.names(folder)), *values_of(options, "var-file")]
+    values += [pair for name in files for pair in _set_in(disk, folder / name)]
     with contextlib.suppress(TfsiftError, OSError):
         for variable in Module(folder, disk, opentofu=True).declared("variable"):
             name = variable.block.labels[0]

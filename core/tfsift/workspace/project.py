@@ -12,19 +12,19 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from tfsift.classify.causes import Verdict
-from tfsift.configuration.tree import Configuration, Run
+from tfsift.configuration.tree import LOCK_FILE, Configuration, Run
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import Plan
 from tfsift.providers.schemas import Schemas
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
-from tfsift.workspace.arguments import plan_options
+from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk, read_if_there, repository_of
 from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, read_plan, run_plan
 from tfsift.workspace.reviewing import review_of
 from tfsift.workspace.role import Role
 from tfsift.workspace.schema_cache import SchemaCache
-from tfsift.workspace.store import SavedMark, Store
+from tfsift.workspace.store import SavedMark, Store, has_unfinished_write
 
 if TYPE_CHECKING:
     from tfsift.configuration.terragrunt.layout import UnitConfiguration
@@ -128,11 +128,10 @@ class Project:
     def _prefers_tofu(self) -> bool:
         if self._binary_name:
             return "tofu" in Path(self._binary_name).name
-        lock = read_if_there(self.root / ".terraform.lock.hcl") or b""
+        lock = read_if_there(self.root / LOCK_FILE) or b""
         return b"opentofu.org" in lock or (b"terraform.io" not in lock and any(self.root.glob("*.tofu")))
 
     def _binary(self, cancellation: "Cancellation | None" = None) -> "Binary":
-        from tfsift.workspace.arguments import plan_options
         from tfsift.workspace.binary import Binary, find_binary
 
         options, cancellation = plan_options(self.plan_arguments, os.environ), cancellation or self._cancellation
@@ -145,16 +144,12 @@ class Project:
 
     def configuration(self, plan: Plan | None = None) -> Configuration:
         opentofu = plan.is_opentofu if plan and plan.is_opentofu is not None else self._prefers_tofu()
-        options = plan_options(self.plan_arguments, os.environ)
+        names = values_of(plan_options(self.plan_arguments, os.environ), "var-file")
         if self._is_unit:
             unit = self._unit(opentofu)
-            files = (
-                unit.files.real(unit.in_root(one.value)) for one in options if one.name == "var-file" and one.value
-            )
-            unit.run = Run(self._workspace_in(unit.data_dir), tuple(files))
+            unit.run = Run(self._workspace_in(unit.data_dir), tuple(unit.files.real(unit.in_root(n)) for n in names))
             return unit
-        named = (os.path.realpath(self.root / one.value) for one in options if one.name == "var-file" and one.value)
-        run = Run(self.workspace, tuple(map(Path, named)))
+        run = Run(self.workspace, tuple(Path(os.path.realpath(self.root / name)) for name in names))
         repository = repository_of(self.root) or self._role.top
         return Configuration(self.root, Disk(), opentofu, repository, self._data_dir, run, self._role.parsed)
 
@@ -318,6 +313,5 @@ class Project:
         return tuple(self._writer().undo())
 
     def _recover(self) -> None:
-        if (self.root / ".tfsift/writing.json").exists() and (edited := self._writer().recover()) is not None:
-            but = f", except in {', '.join(edited)}, which changed since" if edited else ""
-            self.messages.append(f"An earlier write was cut short, and has been rolled back{but}.")
+        if has_unfinished_write(self.root):
+            self.messages += self._writer().recover()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from tfsift.configuration.tree import LOCK_FILE
 from tfsift.providers.catalog import provider_of
 from tfsift.providers.schemas import Schemas, Table, bundled_table, shapes_from_schema
 from tfsift.workspace.disk import read_if_there, replace_file
@@ -26,9 +27,7 @@ def _decoded(path: Path, _version: int) -> Schemas:
 
 class SchemaCache:
     def __init__(self, root: Path) -> None:
-        self._locked = sorted(
-            _LOCKED.findall((read_if_there(root / ".terraform.lock.hcl") or b"").decode(errors="replace"))
-        )
+        self._locked = sorted(_LOCKED.findall((read_if_there(root / LOCK_FILE) or b"").decode(errors="replace")))
 
     def _path(self) -> Path:
         import hashlib

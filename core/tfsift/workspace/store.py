@@ -14,6 +14,8 @@ from tfsift.remedies.offers import Mark
 from tfsift.workspace.disk import os_problem, replace_file
 
 FORMAT_VERSION = 1
+JOURNAL = "writing.json"
+_FOLDER = ".tfsift"
 _LOCK_SECONDS = 30
 _T = TypeVar("_T")
 
@@ -39,9 +41,13 @@ class _Version(Struct):
     format_version: int
 
 
+def has_unfinished_write(root: Path) -> bool:
+    return (root / _FOLDER / JOURNAL).exists()
+
+
 class Store:
     def __init__(self, root: Path, workspace: str, messages: list[str]) -> None:
-        self.folder, self._messages = root / ".tfsift", messages
+        self.folder, self._messages = root / _FOLDER, messages
         self._workspace = "".join(c if c.isalnum() or c in "-_" else f"%{ord(c):02x}" for c in workspace)
 
     def per_workspace(self, kind: str) -> Path:

@@ -84,9 +84,8 @@ class UnitBinary(Binary):
     @property
     def _secrets(self) -> Secrets:
         unit = self._source()
-        variables, files = ([o.value or "" for o in self.options if o.name == name] for name in ("var", "var-file"))
-        files += map(str, unit.wrapper_variable_files)
-        return given_secrets(unit.working_copy.folder, variables, files, known_inputs(unit, self.env) | self.env)
+        options = [*self.options, *(Option("var-file", str(path)) for path in unit.wrapper_variable_files)]
+        return given_secrets(unit.working_copy.folder, options, known_inputs(unit, self.env) | self.env)
 
     def plan(self, out: Path, progress: Progress) -> tuple[str, ...]:
         runner = self._through_terragrunt()

@@ -1,5 +1,6 @@
 """Follows the source, or a plan file, and reviews again when it changes."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING
 from tfsift.configuration.modules import is_source_name
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
+from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk
 from tfsift.workspace.project import Project
+from tfsift.workspace.roots.plan_folders import plan_in, possible_plans
 
 if TYPE_CHECKING:
     from tfsift.workspace.binary import Cancellation
@@ -39,12 +42,16 @@ class Watcher:
         self,
         project: Project,
         tell: Callable[[Event], object],
-        plan_file: Path | None = None,
+        plan: Path | None = None,
         turns: threading.Semaphore | None = None,
+        is_folder: bool = False,
     ) -> None:
-        """Watchers that share `turns` plan only so many at once."""
+        """`plan` is a plan's file or, if it `is_folder`, where one will lie.
+
+        Watchers that share `turns` plan only so many at once.
+        """
         self._project, self._tell, self._turns = project, tell, turns or threading.Semaphore()
-        self._plan_file = plan_file and plan_file.absolute()
+        self._plan, self._is_folder = plan and plan.absolute(), is_folder
         self._due, self._stopping = threading.Event(), threading.Event()
         self._folders: set[Path] = set()
         self._wrapper_files: set[Path] = set()
@@ -77,21 +84,20 @@ class Watcher:
             self._replanner.close()
 
     def _named_files(self) -> list[Path]:
-        if self._plan_file:
-            return [self._plan_file]
-        words = self._project.plan_arguments
-        pairs = zip(("", *words), words, strict=False)
-        names = [
-            word.partition("=")[2] if "-var-file=" in word else word
-            for flag, word in pairs
-            if "-var-file=" in word or flag.endswith("-var-file")
-        ]
-        return [self._project.root / name for name in names]
+        if self._plan:
+            return [self._plan / name for name in possible_plans(self._plan)] if self._is_folder else [self._plan]
+        try:
+            options = plan_options(self._project.plan_arguments, os.environ)
+        except TfsiftError:  # the plan fails for the same reason, and says so
+            return []
+        return [self._project.root / name for name in values_of(options, "var-file")]
 
     def _find_folders(self) -> set[Path]:
         """Folders, not files: a watch on a file goes deaf when an editor saves by renaming."""
         folders = {path.parent for named in self._named_files() for path in (named, named.resolve())}
-        if not self._plan_file:
+        if self._plan and self._is_folder:
+            folders.add(self._plan)
+        if not self._plan:
             folders.add(self._project.root)
             try:
                 configuration = self._project.configuration()
@@ -107,7 +113,7 @@ class Watcher:
     def _inputs(self) -> dict[Path, int | None]:
         """Contents decide, since the kind of an event says little and a save may change nothing."""
         disk = Disk()
-        folders = [] if self._plan_file else self._folders
+        folders = [] if self._plan else self._folders
         names = ((folder, name) for folder in folders for name in disk.names(folder))
         paths = [
             folder / name
@@ -159,8 +165,10 @@ class Watcher:
 
     def _review(self, progress: Callable[[str], object]) -> Review:
         project = self._project
-        if self._plan_file:
-            return project.review(self._plan_file, progress, wait_for_schemas=False)
+        if self._plan:
+            return project.review(
+                plan_in(self._plan) if self._is_folder else self._plan, progress, wait_for_schemas=False
+            )
         from tfsift.workspace.binary import Cancellation
         from tfsift.workspace.replanning import Replanner
 
@@ -183,7 +191,7 @@ class Watcher:
                 return
             try:
                 with self._turns:
-                    self._tell(Planning("reading the plan" if self._plan_file else "starting"))
+                    self._tell(Planning("reading the plan" if self._plan else "starting"))
                     self._tell(self._review(lambda step: self._tell(Planning(step))))
             except TfsiftError as error:
                 if self._stopping.is_set():

@@ -16,9 +16,8 @@ from tfsift.errors import TfsiftError
 from tfsift.patch.patch import FileChange
 from tfsift.patch.reversing import Reverse, restored, reverse_of
 from tfsift.workspace.disk import read_if_there, replace_file, stage, staging_path
-from tfsift.workspace.store import Store
+from tfsift.workspace.store import JOURNAL, Store
 
-JOURNAL = "writing.json"
 _KEPT_WRITES = 20
 
 
@@ -105,10 +104,12 @@ class Writer:
                 f"{file.name} is read-only.", "Nothing was written. Make it writable, or save a patch file."
             )
 
-    def recover(self) -> list[str] | None:
-        """Rolls back a write that was cut short. Gives the files left alone as edited since, or None if all is well."""
+    def recover(self) -> list[str]:
+        """Rolls back a write that was cut short, and gives what to tell the user."""
         with self._store.locked():
-            return self._roll_back()
+            edited = self._roll_back()
+        but = f", except in {', '.join(edited)}, which changed since" if edited else ""
+        return [] if edited is None else [f"An earlier write was cut short, and has been rolled back{but}."]
 
     def undo(self) -> list[str]:
         nothing = TfsiftError("There is no write to undo in this folder.", "Name the root module with -C, or use git.")
@@ -131,6 +132,7 @@ class Writer:
             return [file.name for file in record.files]
 
     def _roll_back(self) -> list[str] | None:
+        """Gives the files that are left alone as edited since; None if no write is unfinished."""
         record = self._store.read(self._journal, _Record)
         if record is None:
             return None

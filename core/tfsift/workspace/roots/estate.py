@@ -20,7 +20,7 @@ from tfsift.words import listed
 from tfsift.workspace.disk import repository_of
 from tfsift.workspace.project import Project
 from tfsift.workspace.role import Role
-from tfsift.workspace.store import Store
+from tfsift.workspace.store import Store, has_unfinished_write
 
 if TYPE_CHECKING:
     from tfsift.workspace.roots.finding import Found, Survey
@@ -140,8 +140,8 @@ class WholeEstate(Estate):
         for path, flag in ((folder, "-C"), (plans or folder, "--plans")):
             if not Path(path).is_dir():
                 raise TfsiftError(f"{path} is not a folder.", f"Check the path after {flag}.")
-        if (self.folder / ".tfsift/writing.json").exists() and self.writer.recover() is not None:
-            self.messages.append("An earlier write was cut short, and has been rolled back.")
+        if has_unfinished_write(self.folder):
+            self.messages += self.writer.recover()
         parsed: Parsed = {}
         self.survey: Survey = find_roots(self.folder, parsed)
         if not self.survey.roots:
@@ -241,4 +241,4 @@ class WholeEstate(Estate):
 
         if self.is_revision(base):
             return self[root].compare(review, base, progress)
-        return self[root].compare(review, plan_in(Path(base), root), progress)
+        return self[root].compare(review, plan_in(Path(base, root)), progress)

@@ -9,15 +9,18 @@ from tfsift.workspace.disk import Disk
 _USUAL = ("plan.json", "tfplan.json")
 
 
-def plan_in(plans: Path, root: str) -> Path:
+def possible_plans(folder: Path) -> list[str]:
     """JSON comes first, as it needs no binary."""
-    folder = plans / root
     names = [name for name in Disk().names(folder) if name[0] != "."]
-    found = (
+    return (
         [name for name in names if name in _USUAL]
         or [name for name in names if name.endswith(".json")]
         or [name for name in names if name.endswith(("plan", ".out"))]
     )
+
+
+def plan_in(folder: Path) -> Path:
+    found = possible_plans(folder)
     if not found:
         raise TfsiftError(f"There is no plan in {folder}.", "Put the output of `show -json` there, as plan.json.")
     if found[1:]:
