@@ -1,6 +1,6 @@
 """From rows and a remedy to marks. Nothing here changes the session, so it can be given up half-way."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,8 +11,7 @@ from tfsift.plan.addresses import block_address
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
 from tfsift.session.state import State
-
-Progress = Callable[[str], object]
+from tfsift.workspace.progress import Progress
 
 
 class Batch(NamedTuple):
@@ -22,7 +21,7 @@ class Batch(NamedTuple):
     """The rows for which a person must pick one offer."""
 
 
-def counting(rows: Sequence[Change], progress: Progress) -> Iterator[Change]:
+def _counting(rows: Sequence[Change], progress: Progress) -> Iterator[Change]:
     for number, row in enumerate(rows, 1):
         progress(f"row {number} of {len(rows)}")
         yield row
@@ -46,7 +45,7 @@ def batch_of(state: State, rows: Sequence[Change], pattern: Mark, progress: Prog
     batch = Batch([], [], [])
     covered: set[Change] = set()
     refusals: dict[tuple[str, str, str | None, str], Refusal] = {}
-    for row in counting(rows, progress):
+    for row in _counting(rows, progress):
         if row in covered or state.is_written(row) or _has_already(state, row, pattern):
             continue
         alike = row.root, block_address(row.address), row.path, row.cause
@@ -66,7 +65,7 @@ def batch_of(state: State, rows: Sequence[Change], pattern: Mark, progress: Prog
 
 def suggestions_for(state: State, rows: Iterable[Change], progress: Progress) -> list[Offer]:
     taken, offers, answered = {mark.spot for mark in state.offers}, dict[Mark, Offer](), set[Change]()
-    for row in counting(list(rows), progress):
+    for row in _counting(list(rows), progress):
         mark = None if row in answered else state.adviser.suggested(row)
         if mark and mark.spot not in taken and mark not in offers:
             for offer in state.reviews.offers([mark]).values():

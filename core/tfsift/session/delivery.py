@@ -1,7 +1,7 @@
 """Proves, checks and writes a patch, in the one root or in all that it reaches."""
 
-import contextlib
 from dataclasses import replace
+from pathlib import Path
 
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
@@ -9,11 +9,26 @@ from tfsift.review.across.merging import JointPatch
 from tfsift.review.across.proofs import joint_proof
 from tfsift.review.outcomes import Status, Verification
 from tfsift.session.reviews import ONLY_ROOT, Reviews
+from tfsift.session.state import State
 from tfsift.words import listed
-from tfsift.workspace.roots.estate import Estate, Progress, WholeEstate
+from tfsift.workspace.disk import os_problem, replace_file
+from tfsift.workspace.progress import Progress
+from tfsift.workspace.roots.estate import Estate, WholeEstate
 
 
-def verified(estate: Estate, reviews: Reviews, patch: Patch, progress: Progress) -> Verification:
+def verified(estate: Estate, state: State, patch: Patch, progress: Progress) -> Verification:
+    """On reviews of its own, from which the marks must give the same patch again."""
+    try:
+        reviews = state.reviews.reloaded()
+        again = reviews.patch(state.offers, state.extend_rules)
+    except TfsiftError as error:
+        return Verification(Status.UNVERIFIED, state.reviews.scrub(f"{error.cause} {error.next_step}"))
+    if again.files != patch.files:
+        return Verification(Status.UNVERIFIED, "The source has changed since tfsift read it. Plan again.")
+    return _proved(estate, reviews, again, progress)
+
+
+def _proved(estate: Estate, reviews: Reviews, patch: Patch, progress: Progress) -> Verification:
     if not isinstance(patch, JointPatch):
         proof = estate[ONLY_ROOT].verify(reviews.by_root[ONLY_ROOT], patch, progress)
         others = reviews.neighbours.reached_by(file.path for file in patch.files)
@@ -50,6 +65,14 @@ def write(estate: Estate, reviews: Reviews, patch: Patch) -> None:
     if patch.files:
         estate.writer.write(patch.files)
     for name, review in reviews.by_root.items():
-        with contextlib.suppress(TfsiftError):  # a mark that is left over adds nothing the next time
-            if estate[name]._store.marks():
-                estate[name].save_marks(review, remove=[one.mark for one in patch.offers if one.mark.root == name])
+        estate[name]._forget(review, [one.mark for one in patch.offers if one.mark.root == name])
+
+
+def save_patch_file(target: Path, diff: bytes) -> None:
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+            target.write_bytes(diff)
+        else:
+            replace_file(target.resolve(), diff)
+    except OSError as error:
+        raise TfsiftError(f"Cannot write {target}: {os_problem(error)}.", "Choose another place.") from None

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
 from tfsift.review.roots import Root
-from tfsift.workspace.roots.estate import Estate, Progress
+from tfsift.workspace.progress import GRACE, Progress
+from tfsift.workspace.roots.estate import Estate
 from tfsift.workspace.roots.plan_folders import plan_in
-from tfsift.workspace.watching import GRACE, Planning, Watcher
+from tfsift.workspace.watching import Planning, Watcher
 
 
 class Arrival(NamedTuple):

@@ -48,6 +48,10 @@ class Reviews:
     def replaced(self, reviews: Mapping[str, Review]) -> "Reviews":
         return Reviews(self._estate, [*self.roots, *(Root(name, review) for name, review in reviews.items())])
 
+    def reloaded(self) -> "Reviews":
+        """The same plans against the source as it is now."""
+        return self.replaced({root: self._estate[root].reload(review) for root, review in self.by_root.items()})
+
     @cached_property
     def layout(self) -> Layout:
         """Only a screen needs it. Ask first on the session's thread."""

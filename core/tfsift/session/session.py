@@ -12,29 +12,24 @@ from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.review.overview import Overview
-from tfsift.session.batches import Batch, Progress, batch_of, counting, suggestions_for
+from tfsift.session.batches import Batch, batch_of, suggestions_for
 from tfsift.session.decisions import Decisions
-from tfsift.session.files import save_patch_file
 from tfsift.session.planning import Arrival, Event, Planner, root_of
 from tfsift.session.reviews import ONLY_ROOT, Reviews
 from tfsift.session.state import Proof, State, Write, is_on
 from tfsift.session.stored import store_marks, store_ticks, stored_marks, stored_ticks
 from tfsift.session.succession import News, after_new_plan, after_reload, news_of
 from tfsift.session.ticks import contents_of
+from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.project import Project
 from tfsift.workspace.roots.estate import Estate
 
 if TYPE_CHECKING:
     from tfsift.audit.concerns import Concern
     from tfsift.patch.patch import Patch
-    from tfsift.review.outcomes import Verification
 
 _LONGEST_WRITE = 5
 """Seconds that closing waits for a write. One that is cut short is rolled back by the next run."""
-
-
-def _quiet(_: str) -> None:
-    return None
 
 
 class Draft(NamedTuple):
@@ -87,14 +82,14 @@ class Session:
     def has_source(self) -> bool:
         return self.has_many_roots or self._estate[ONLY_ROOT].configuration().has_source
 
-    def read(self, progress: Progress = _quiet, wait_for_schemas: bool = True) -> Arrival:
+    def read(self, progress: Progress = quiet, wait_for_schemas: bool = True) -> Arrival:
         """Reviews the session's plan, or runs one."""
         return Arrival(list(self._planner.reviews(self.plan, progress, wait_for_schemas and not self.is_recording)))
 
     def read_source(self) -> Arrival:
         """A review with no plan."""
         estate = self._estate
-        outcomes = estate.each(list(estate.projects), lambda name, _: estate[name].review_source(), _quiet)
+        outcomes = estate.each(list(estate.projects), lambda name, _: estate[name].review_source(), quiet)
         return Arrival([root_of(*pair) for pair in outcomes])
 
     def overview(self, arrival: Arrival) -> Overview:
@@ -131,27 +126,24 @@ class Session:
         except TfsiftError as error:
             self.messages.extend({f"{lead} {error.cause} {error.next_step}"}.difference(self.messages))
 
-    def _reloaded(self, reviews: Reviews) -> Reviews:
-        return reviews.replaced({root: self._estate[root].reload(review) for root, review in reviews.by_root.items()})
-
     def reload(self) -> News:
         """The same plan against source that was edited."""
         old = self.current
-        self.state = after_reload(old, self._reloaded(old.reviews))
+        self.state = after_reload(old, old.reviews.reloaded())
         return news_of(old, self.state)
 
     def refine(self) -> News:
         """The same plan with the providers' schemas."""
-        return self._know_more(self._reloaded(self.current.reviews))
+        return self._know_more(self.current.reviews.reloaded())
 
     def default_base(self) -> str | None:
         self.require_binary("plan a base")
         return self._estate.default_branch()
 
-    def compare(self, base: str, progress: Progress = _quiet) -> Comparison:
+    def compare(self, base: str, progress: Progress = quiet) -> Comparison:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""
         shown = self.current.reviews
-        compared = self._planner.compared(self._reloaded(shown).by_root, base, progress)
+        compared = self._planner.compared(shown.reloaded().by_root, base, progress)
         return Comparison(base, shown, shown.replaced(compared))
 
     def take_comparison(self, comparison: Comparison) -> News | None:
@@ -211,10 +203,10 @@ class Session:
         """A mark as the command line gave it. With many roots, its addresses are ROOT:ADDRESS."""
         return self._estate.located(mark)
 
-    def batch(self, rows: Sequence[Change], pattern: Mark, progress: Progress = _quiet) -> Batch:
+    def batch(self, rows: Sequence[Change], pattern: Mark, progress: Progress = quiet) -> Batch:
         return batch_of(self.current, rows, pattern, progress)
 
-    def suggestions(self, progress: Progress = _quiet) -> list[Offer]:
+    def suggestions(self, progress: Progress = quiet) -> list[Offer]:
         """For the rows that have no decision yet."""
         state = self.current
         return suggestions_for(state, (row for row in state.reviews.changes if not state.is_decided(row)), progress)
@@ -259,16 +251,14 @@ class Session:
         state = state.with_decisions(Decisions(tuple(marks)))
         if suggested:
             rows = (row for row in state.reviews.changes if row not in state.covering)
-            marks = [*marks, *(offer.mark for offer in suggestions_for(state, rows, _quiet))]
+            marks = [*marks, *(offer.mark for offer in suggestions_for(state, rows, quiet))]
         self.state = replace(state.with_decisions(Decisions(tuple(marks))), extend_rules=suggested)
 
-    def tick(self, rows: Sequence[Change], progress: Progress = _quiet) -> bool:
+    def tick(self, rows: Sequence[Change]) -> bool:
         """Notes the rows as seen or, if all of them are, takes that back. True if they are seen now."""
         state = self.current
         is_seen = not state.seen.issuperset(rows)
-        contents = {
-            row: contents_of(state.reviews.review_of(row), row) if is_seen else None for row in counting(rows, progress)
-        }
+        contents = {row: contents_of(state.reviews.review_of(row), row) if is_seen else None for row in rows}
         self.state = replace(state, seen=state.seen.union(rows) if is_seen else state.seen.difference(rows))
         with self._noting("The ticks hold for now, but are not saved."), self._on_disk:
             store_ticks(self._estate, contents)
@@ -292,23 +282,12 @@ class Session:
 
         return Draft(self.current, patch_for(self._estate, self.current.reviews, concerns))
 
-    def verify(self, draft: Draft, progress: Progress = _quiet) -> Proof:
+    def verify(self, draft: Draft, progress: Progress = quiet) -> Proof:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `record`."""
-        self.require_binary("verify a patch")
-        return Proof(self._verification(draft, progress), draft.state.subject)
-
-    def _verification(self, draft: Draft, progress: Progress) -> "Verification":
-        from tfsift.review.outcomes import Status, Verification
         from tfsift.session.delivery import verified
 
-        try:
-            reviews = self._reloaded(draft.state.reviews)
-            patch = reviews.patch(draft.state.offers, draft.state.extend_rules)
-        except TfsiftError as error:
-            return Verification(Status.UNVERIFIED, draft.state.reviews.scrub(f"{error.cause} {error.next_step}"))
-        if patch.files != draft.patch.files:
-            return Verification(Status.UNVERIFIED, "The source has changed since tfsift read it. Plan again.")
-        return verified(self._estate, reviews, patch, progress)
+        self.require_binary("verify a patch")
+        return Proof(verified(self._estate, draft.state, draft.patch, progress), draft.state.subject)
 
     def record(self, proof: Proof) -> bool:
         """False if it is stale already. A run that could prove nothing leaves a failure standing."""
@@ -327,6 +306,8 @@ class Session:
         return draft.patch.diff()
 
     def save_patch(self, draft: Draft, target: Path) -> None:
+        from tfsift.session.delivery import save_patch_file
+
         diff = self.diff(draft)
         with self._on_disk:
             save_patch_file(target, diff)

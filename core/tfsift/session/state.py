@@ -9,7 +9,7 @@ from tfsift.classify.change import Change
 from tfsift.remedies.offers import Mark, Offer
 from tfsift.session.advice import Adviser
 from tfsift.session.decisions import Decisions
-from tfsift.session.progress import Progress, remaining
+from tfsift.session.movement import Movement, remaining
 from tfsift.session.reviews import Reviews
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class State:
     writes: tuple[Write, ...] = ()
     seen: frozenset[Change] = frozenset()
     """The rows that the reviewer has ticked."""
-    progress: Progress = field(default_factory=Progress)
+    movement: Movement = field(default_factory=Movement)
     resolved: tuple[str, ...] = ()
     """The names of the previous plan's rows that are gone, masked by the review that they came from."""
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tfsift.remedies.offers import Mark
 from tfsift.session.advice import Adviser
 from tfsift.session.decisions import Decisions
-from tfsift.session.progress import since, survives
+from tfsift.session.movement import since, survives
 from tfsift.session.reviews import Reviews
 from tfsift.session.state import State
 
@@ -30,18 +30,18 @@ def after_new_plan(old: State | None, reviews: Reviews, saved: Iterable[Mark]) -
     if old is None:
         return new.with_decisions(Decisions(tuple(reviews.offers(saved))))
     both = old.reviews.by_root.keys() & reviews.by_root.keys()  # a root that comes or fails has not moved
-    progress = since(*([row for row in one.changes if row.root in both] for one in (old.reviews, reviews)))
-    resolved = tuple(old.reviews.scrub(" ".join(row.full_key)) for row in progress.resolved)
-    return _with_marks(replace(new, progress=progress, resolved=resolved), old, saved)
+    movement = since(*([row for row in one.changes if row.root in both] for one in (old.reviews, reviews)))
+    resolved = tuple(old.reviews.scrub(" ".join(row.full_key)) for row in movement.resolved)
+    return _with_marks(replace(new, movement=movement, resolved=resolved), old, saved)
 
 
 def after_reload(old: State, reviews: Reviews) -> State:
-    progress = old.progress.carried_to(reviews.changes)
+    movement = old.movement.carried_to(reviews.changes)
     ticked = {row.full_key for row in old.seen}
     seen = frozenset(
         row for one in reviews if ticked for row in (*one.changes, *one.unplanned) if row.full_key in ticked
     )
-    new = State(reviews, Adviser(reviews), writes=old.writes, seen=seen, progress=progress, resolved=old.resolved)
+    new = State(reviews, Adviser(reviews), writes=old.writes, seen=seen, movement=movement, resolved=old.resolved)
     return _with_marks(new, old, ())
 
 
@@ -50,7 +50,7 @@ def _with_marks(new: State, old: State, saved: Iterable[Mark]) -> State:
     kept = (m for m in old.offers if m.root in now and survives(m, before[m.root], now[m.root]))
     offers = new.reviews.offers({mark.spot: mark for mark in (*saved, *kept)}.values())
     # An undo could otherwise put a mark back on a row that is no longer what the reviewer saw.
-    keeps_history = offers.keys() == old.offers.keys() and not (new.progress.changed or new.progress.new)
+    keeps_history = offers.keys() == old.offers.keys() and not (new.movement.changed or new.movement.new)
     return new.with_decisions(old.decisions if keeps_history else Decisions(tuple(offers)))
 
 

@@ -11,11 +11,12 @@ from tfsift.plan.model import Plan
 from tfsift.plan.reading import reading_values
 from tfsift.review.base import Base, object_of
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
-from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError, Progress
+from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
 from tfsift.workspace.checkout import check_out, merge_base
 from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.mirror import Mirror, copying
 from tfsift.workspace.plans import NO_CHANGES, Loaded, read_plan
+from tfsift.workspace.progress import Progress
 from tfsift.workspace.snapshots import SnapshotFiles
 from tfsift.workspace.states import pulled_state, saved_state
 

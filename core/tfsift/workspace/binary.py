@@ -19,8 +19,7 @@ from tfsift.plan.secrets import Secrets
 from tfsift.workspace.arguments import VARIABLES, Option
 from tfsift.workspace.disk import os_problem
 from tfsift.workspace.given_secrets import given_secrets
-
-Progress = Callable[[str], object]
+from tfsift.workspace.progress import Progress
 
 _PATIENCE = 20
 """Seconds that an interrupted command gets to stop by itself."""

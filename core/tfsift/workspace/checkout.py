@@ -55,9 +55,13 @@ def default_branch(repository: Path) -> str | None:
     return next((name for name in names if _commit(repository, name)), None)
 
 
-def merge_base(repository: Path, revision: str) -> str:
+def _named(repository: Path, name: str) -> str | None:
     """A CI job's clone often has the branch only as `origin/NAME`."""
-    commit = _commit(repository, revision) or _commit(repository, f"refs/remotes/origin/{revision}")
+    return _commit(repository, name) or _commit(repository, f"refs/remotes/origin/{name}")
+
+
+def merge_base(repository: Path, revision: str) -> str:
+    commit = _named(repository, revision)
     if found := commit and _answer(repository, "merge-base", "HEAD", commit):
         return found
     problem = f"HEAD and {revision} have no commit in common" if commit else f"{revision} is no revision and no file"
@@ -112,7 +116,7 @@ def _write(repository: Path, commit: str, names: list[str], tree: Tree) -> None:
 
 
 def is_revision(repository: Path, name: str) -> bool:
-    return bool(_commit(repository, name) or _commit(repository, f"refs/remotes/origin/{name}"))
+    return bool(_named(repository, name))
 
 
 def changed_since(repository: Path, revision: str) -> set[Path]:

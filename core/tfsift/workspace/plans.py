@@ -12,10 +12,11 @@ from tfsift.errors import TfsiftError
 from tfsift.plan.model import Plan
 from tfsift.plan.reading import LARGEST_PLAN, MAKE_A_PLAN, refuse_oversize
 from tfsift.workspace.disk import os_problem, scratch_folder
+from tfsift.workspace.progress import Progress
 
 if TYPE_CHECKING:
     from tfsift.configuration.tree import Configuration
-    from tfsift.workspace.binary import Binary, Progress
+    from tfsift.workspace.binary import Binary
 
 NO_CHANGES = b'{"format_version": "1.2", "resource_changes": []}'
 _ZIP = b"PK\x03\x04"
@@ -78,7 +79,7 @@ def read_plan(source: str | os.PathLike[str], binary: Callable[[], "Binary"]) ->
         return open_saved(scratch / "tfplan", binary().output("show", "-json", str(scratch / "tfplan")), name)
 
 
-def run_plan(binary: "Binary", progress: "Progress") -> Loaded:
+def run_plan(binary: "Binary", progress: Progress) -> Loaded:
     with scratch_folder() as scratch:
         path, started = scratch / "tfplan", time.time()
         progress(f"{binary.name} plan")

@@ -3,7 +3,7 @@
 import contextlib
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from tfsift.review.review import Review
 from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk, read_if_there, repository_of
 from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, read_plan, run_plan
+from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.reviewing import review_of
 from tfsift.workspace.role import Role
 from tfsift.workspace.schema_cache import SchemaCache
@@ -36,10 +37,6 @@ if TYPE_CHECKING:
     from tfsift.workspace.writing import Writer
 
 OLD_PLAN_WARNING = "A plan saved before this still holds the changes and must not be applied. Plan again."
-
-
-def _quiet(_: str) -> None:
-    return None
 
 
 @contextlib.contextmanager
@@ -156,7 +153,7 @@ class Project:
     def review(
         self,
         plan: str | os.PathLike[str] | None = None,
-        progress: Callable[[str], object] = _quiet,
+        progress: Progress = quiet,
         wait_for_schemas: bool = True,
     ) -> Review:
         """Reviews plan JSON, a saved plan or standard input (`-`). With no plan, runs one."""
@@ -173,7 +170,7 @@ class Project:
             )
         return self._binary(cancellation)
 
-    def _review_of(self, loaded: Loaded, progress: Callable[[str], object], wait_for_schemas: bool) -> Review:
+    def _review_of(self, loaded: Loaded, progress: Progress, wait_for_schemas: bool) -> Review:
         with _without_collector():
             cache = SchemaCache(self.root)
             self._schemas = cache.load()
@@ -214,9 +211,7 @@ class Project:
         repository = repository_of(self.root)
         return default_branch(repository) if repository else None
 
-    def compare(
-        self, review: Review, base: str | os.PathLike[str], progress: Callable[[str], object] = _quiet
-    ) -> Review:
+    def compare(self, review: Review, base: str | os.PathLike[str], progress: Progress = quiet) -> Review:
         """The same plan, with `since_base` on each row. `base` is a git revision, or the file of its plan."""
         from tfsift.workspace.basing import base_from_file, base_from_revision, occasion_of
 
@@ -272,7 +267,7 @@ class Project:
         if verifier := self.__dict__.pop("_verifier", None):
             verifier.close()
 
-    def verify(self, review: Review, patch: "Patch", progress: Callable[[str], object] = _quiet) -> "Verification":
+    def verify(self, review: Review, patch: "Patch", progress: Progress = quiet) -> "Verification":
         """Plans the patched source in a private copy. If that cannot be done, the result says why."""
         from tfsift.review.outcomes import Status, Verification
 
@@ -303,9 +298,12 @@ class Project:
         self.check_snapshot(review, patch)
         if patch.files:
             self._writer().write(patch.files)
-        if self._store.marks():
-            with contextlib.suppress(TfsiftError):  # a mark that is left over adds nothing the next time
-                self.save_marks(review, remove=[offer.mark for offer in patch.offers])
+        self._forget(review, [offer.mark for offer in patch.offers])
+
+    def _forget(self, review: Review, marks: Iterable[Mark]) -> None:
+        with contextlib.suppress(TfsiftError):  # a mark that is left over adds nothing the next time
+            if self._store.marks():
+                self.save_marks(review, remove=marks)
 
     def undo(self) -> tuple[str, ...]:
         """Takes back the last write, and gives the names of its files."""

@@ -13,9 +13,10 @@ from tfsift.errors import TfsiftError
 from tfsift.providers.schemas import Schemas
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
 from tfsift.workspace.arguments import VARIABLES
-from tfsift.workspace.binary import Binary, CancelledError, Progress
+from tfsift.workspace.binary import Binary, CancelledError
 from tfsift.workspace.mirror import Mirror, copying
 from tfsift.workspace.plans import Loaded, run_plan
+from tfsift.workspace.progress import Progress
 from tfsift.workspace.states import State, read_the_same, saved_state, stored_version
 
 _HARMLESS_OPTIONS = VARIABLES | {"parallelism", "replace", "lock", "lock-timeout", "input", "no-color"}

@@ -11,8 +11,9 @@ from tfsift.configuration.terragrunt.unit import Unit
 from tfsift.errors import TfsiftError
 from tfsift.plan.secrets import Secrets
 from tfsift.workspace.arguments import Option
-from tfsift.workspace.binary import Binary, Cancellation, NeedsInitError, Progress, find_binary
+from tfsift.workspace.binary import Binary, Cancellation, NeedsInitError, find_binary
 from tfsift.workspace.given_secrets import given_secrets
+from tfsift.workspace.progress import Progress
 from tfsift.workspace.unit_settings import assumes_role, extra_environment, known_inputs
 
 _SETTINGS = {

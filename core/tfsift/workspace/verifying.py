@@ -15,9 +15,10 @@ from tfsift.remedies.intents import HideKey
 from tfsift.review.outcomes import Status, Verification, compare
 from tfsift.review.review import Review
 from tfsift.words import listed
-from tfsift.workspace.binary import Binary, CancelledError, Progress
+from tfsift.workspace.binary import Binary, CancelledError
 from tfsift.workspace.mirror import Mirror, copying
 from tfsift.workspace.plans import Loaded
+from tfsift.workspace.progress import Progress
 from tfsift.workspace.states import State, pulled_state, read_the_same, saved_state
 
 _STARTS_OF_A_PLAN = (b'{"format_version"', b'{\n "format_version"', b'{\n  "format_version"')

@@ -12,6 +12,7 @@ from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
 from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk
+from tfsift.workspace.progress import GRACE, Progress
 from tfsift.workspace.project import Project
 from tfsift.workspace.roots.plan_folders import plan_in, possible_plans
 
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 _INPUT_ENDINGS = (".tfvars", ".tfvars.json", ".tftpl", ".tpl")
 _QUIET_MS = 20
 """A burst of saves is over when no event has come for this long."""
-GRACE = 0.5
-"""Seconds for a thread to remove its scratch files, once its process is gone. Leaving the program removes them too."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,7 @@ class Watcher:
                     return
                 self._folders = found
 
-    def _review(self, progress: Callable[[str], object]) -> Review:
+    def _review(self, progress: Progress) -> Review:
         project = self._project
         if self._plan:
             return project.review(

@@ -18,6 +18,7 @@ from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
 from tfsift.words import listed
 from tfsift.workspace.disk import repository_of
+from tfsift.workspace.progress import Progress
 from tfsift.workspace.project import Project
 from tfsift.workspace.role import Role
 from tfsift.workspace.store import Store, has_unfinished_write
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from tfsift.workspace.writing import Writer
 
 _T = TypeVar("_T")
-Progress = Callable[[str], object]
 DEFAULT_JOBS = 4
 _CANCELLING = threading.Lock()
 

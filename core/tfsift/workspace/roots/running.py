@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from tfsift.errors import TfsiftError
-from tfsift.workspace.binary import CancelledError, Progress
+from tfsift.workspace.binary import CancelledError
+from tfsift.workspace.progress import GRACE, Progress
 
 _T = TypeVar("_T")
-_GRACE = 1.0
-"""Seconds for a thread to remove its scratch files, once its process is gone. Leaving the program removes them too."""
 
 
 def all_at_once(jobs: Iterable[Callable[[], object]]) -> None:
@@ -77,4 +76,4 @@ def in_each(
             stopped.set()
             cancel()
             for thread in filter(threading.Thread.is_alive, threads):
-                thread.join(_GRACE)
+                thread.join(GRACE)

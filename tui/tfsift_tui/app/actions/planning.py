@@ -145,7 +145,7 @@ class Planning(Actions):
             if not self._state.reviews.waiting:
                 self._session.read_schemas()
         else:
-            counts = zip(map(len, self._state.progress), ("new", "changed", "resolved"), strict=True)
+            counts = zip(map(len, self._state.movement), ("new", "changed", "resolved"), strict=True)
             moved = ", ".join(f"{count} {word}" for count, word in counts if count)
             desk.say(f"Since the last plan: {moved or 'no difference'}.")
         self._report(news)

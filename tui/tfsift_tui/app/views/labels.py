@@ -68,7 +68,7 @@ def _group_status(state: State, glance: Glance | None, node: Node) -> list[Span]
 
 
 def _flag(state: State, node: Node) -> list[Span]:
-    new, changed, _ = state.progress
+    new, changed, _ = state.movement
     if node.kind is Kind.GONE:
         return [("resolved", "real")] if node.parent and node.parent.key == RESOLVED else []
     if not (new or changed) or not (node.row or node.hidden):

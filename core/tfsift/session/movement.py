@@ -9,16 +9,16 @@ from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.review.review import Review
 
 
-class Progress(NamedTuple):
+class Movement(NamedTuple):
     new: frozenset[Change] = frozenset()
     changed: frozenset[Change] = frozenset()
     resolved: tuple[Change, ...] = ()
     """Rows of the previous plan that are gone."""
 
-    def carried_to(self, rows: Sequence[Change]) -> "Progress":
+    def carried_to(self, rows: Sequence[Change]) -> "Movement":
         """The same flags on the rows of another review of the same plan."""
         new, changed = ({row.full_key for row in flagged} for flagged in (self.new, self.changed))
-        return Progress(
+        return Movement(
             frozenset(row for row in rows if row.full_key in new),
             frozenset(row for row in rows if row.full_key in changed),
             self.resolved,
@@ -32,9 +32,9 @@ def _substance(row: Change) -> tuple[object, ...]:
     return row.action, row.verdict, row.resource and row.resource.change.after
 
 
-def since(previous: Sequence[Change], current: Sequence[Change]) -> Progress:
+def since(previous: Sequence[Change], current: Sequence[Change]) -> Movement:
     before, keys = {row.full_key: row for row in previous}, {row.full_key for row in current}
-    return Progress(
+    return Movement(
         frozenset(row for row in current if row.full_key not in before),
         frozenset(
             row for row in current if row.full_key in before and _substance(row) != _substance(before[row.full_key])
