@@ -13,6 +13,10 @@ from tfsift_tui.reports.as_json import json_report
 from tfsift_tui.reports.as_markdown import markdown_report
 
 
+def overview_of(reviewed):
+    return Overview([Root(".", reviewed)])
+
+
 def texts(overview):
     return [line.text for section in overview.sections for entry in section.entries for line in entry_lines(entry)]
 
@@ -100,7 +104,7 @@ def sg_rule(kind, cidr):
     ],
 )
 def test_dangers(tmp_path, kind, old, new, expected):
-    overview = Overview.of(review(tmp_path, plan(resource(f"{kind}.a", old, new))))
+    overview = overview_of(review(tmp_path, plan(resource(f"{kind}.a", old, new))))
     assert [danger.text for danger in outline.dangers(overview)] == expected
 
 
@@ -110,13 +114,13 @@ def test_a_policy_that_is_read_late_is_a_danger_if_its_user_is_new(tmp_path, old
     read = resource(document, None, {"statement": [{"actions": ["s3:*"]}]}, actions=["read"])
     user = {"address": "aws_iam_policy.a", "expressions": {"policy": {"references": [f"{document}.json", document]}}}
     resources = read, resource("aws_iam_policy.a", old, {}, unknown={"policy": True})
-    overview = Overview.of(review(tmp_path, plan(*resources, configuration={"root_module": {"resources": [user]}})))
+    overview = overview_of(review(tmp_path, plan(*resources, configuration={"root_module": {"resources": [user]}})))
     assert [danger.text for danger in outline.dangers(overview)] == expected
 
 
 def test_a_danger_does_not_quote_a_sensitive_value(tmp_path):
     secret = resource("aws_iam_role.a", None, policy(Principal="Zq7xk9Wv"), sensitive={"policy": True})
-    overview = Overview.of(review(tmp_path, plan(secret)))
+    overview = overview_of(review(tmp_path, plan(secret)))
     assert [danger.text for danger in outline.dangers(overview)] == ["opens access in a sensitive value"]
 
 
@@ -129,20 +133,20 @@ def test_totals_count_as_terraform_does(tmp_path):
         resource("example_thing.forgotten", one, None, actions=["forget"]),
         resource("data.example_thing.gone", one, None),
     ]
-    totals = Overview.of(review(tmp_path, plan(*resources))).totals
+    totals = overview_of(review(tmp_path, plan(*resources))).totals
     assert str(totals) == "1 to import, 1 to add, 1 to change, 1 to destroy, 1 to forget, 1 to move"
 
 
 def test_failed_checks_are_named_with_their_message(tmp_path):
     failed = {"address": {"to_display": "check.up"}, "status": "fail", "problems": [{"message": "It is down."}]}
     checks = [{"status": "fail", "instances": [failed]}, {"address": {"to_display": "check.ok"}, "status": "pass"}]
-    assert Overview.of(review(tmp_path, plan(checks=checks))).failed_checks == ["check.up: It is down."]
+    assert overview_of(review(tmp_path, plan(checks=checks))).failed_checks == ["check.up: It is down."]
 
 
 def test_one_edit_of_many_instances_is_one_entry_that_names_them_all(tmp_path):
     source = 'resource "example_thing" "a" {\n  count = 30\n  size  = 2\n}\n'
     instances = [resource(f"example_thing.a[{n}]", {"size": 5 if n == 7 else 1}, {"size": 2}) for n in range(30)]
-    lines = texts(Overview.of(review(tmp_path, plan(*instances), source)))
+    lines = texts(overview_of(review(tmp_path, plan(*instances), source)))
     assert lines[0] == "30 × example_thing.a[*]  [real: edit]  main.tf:3  (assumed)"
     assert lines[-3:] == ["size = 1 → 2", "where * is 7", "size = 5 → 2"]
     named = [key for line in lines if line.startswith("where") for key in line[len("where * is ") :].split(", ")]
@@ -160,7 +164,7 @@ def test_a_destroy_and_a_create_that_look_like_a_rename_stand_first(tmp_path, ol
     }
     other = resource("example_other.gone", {"name": "g"}, None)
     resources = other, resource(new, None, {"name": "n"}), resource(old, {"name": "n"}, None)
-    overview = Overview.of(review(tmp_path, plan(*resources), files))
+    overview = overview_of(review(tmp_path, plan(*resources), files))
     assert texts(overview)[0] == f"{old} → {new}  (destroy and create)"
     assert "it looks like a rename" in next(outline.dangers(overview)).text
 
@@ -190,7 +194,7 @@ def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):
 def test_a_commit_is_shown_as_text(tmp_path):
     reviewed = review(tmp_path, plan(resource("example_thing.a", {"size": 1}, {"size": 2})))
     reviewed.changes[0].commit = Commit("a1b2c3d4e5", "@team", "2025-01-02", "``` \x1b[2J</details>")
-    report = markdown_report(Overview.of(reviewed), Gate(), Gate().decide([]))
+    report = markdown_report(overview_of(reviewed), Gate(), Gate().decide([]))
     inside = report.split("````")[1]
     assert 'a1b2c3d "``` \\u001b[2J</details>" (@team, 2025-01-02)' in inside
 

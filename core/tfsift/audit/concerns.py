@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tfsift.classify.change import rooted
 from tfsift.configuration.declarations import Ignore
 from tfsift.configuration.tree import Declared
 from tfsift.hcl.source import Block
@@ -19,6 +20,10 @@ class Concern(NamedTuple):
     fix: tuple[Intent, ...] = ()
     """Empty unless the fix is certain."""
     root: str = "."
+
+    @property
+    def full_address(self) -> str:
+        return rooted(self.root, self.address)
 
 
 def concern(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tfsift.audit.concerns import Concern, about_entry, concern
 from tfsift.audit.entries import is_map
+from tfsift.classify.causes import Cause
 from tfsift.classify.rules.drift import AREAS
 from tfsift.classify.subject import agrees
 from tfsift.configuration.declarations import covers, ignore_list, ignores_all
@@ -89,7 +90,7 @@ def excessive_entries(situation: Situation, declared: Declared) -> Iterator[Conc
             narrow = [(*steps, Key(key)) for key in sorted(keys)]
             fix: list[Intent] = [
                 DropIgnore(declared, text),
-                *(IgnorePath(declared, one, "Set outside Terraform.") for one in narrow),
+                *(IgnorePath(declared, one, Cause.FOREIGN_ENTRY.policy.comment) for one in narrow),
             ]
             enough = listed(list(map(format_path, narrow)))
             why = f"{text} hides the whole map, your own edits included, where {enough} would do."

@@ -33,6 +33,8 @@ class Policy(NamedTuple):
     """The cause is what an edit does, and says more than the history would."""
     ends_with_apply: bool = False
     """While such a row is still planned, no full apply has run."""
+    is_self_evident: bool = False
+    """The row's sign and values say all that its evidence would, so a report leaves that out."""
 
 
 _REAL, _UNSURE, _NOISE = ((verdict,) for verdict in Verdict)
@@ -195,14 +197,14 @@ class Cause(StrEnum):
         "perpetual",
         Policy(_UNSURE + _NOISE, evidence="The row is noise for another cause, and came back after an apply."),
     )
-    NEW = "new", Policy(_REAL, acceptable=False, ends_with_apply=True)
+    NEW = "new", Policy(_REAL, acceptable=False, ends_with_apply=True, is_self_evident=True)
     REMOVED = "removed", Policy(_REAL, acceptable=False, ends_with_apply=True)
     MOVED = "moved", Policy(_REAL, acceptable=False)
     IMPORTED = "imported", Policy(_REAL, acceptable=False)
     FORGOTTEN = "forgotten", Policy(_REAL, acceptable=False)
     REQUESTED = "requested", Policy(_REAL, acceptable=False)
     INVOKED = "invoked", Policy(_REAL, acceptable=False)
-    OUTPUT = "output", Policy(_REAL, acceptable=False)
+    OUTPUT = "output", Policy(_REAL, acceptable=False, is_self_evident=True)
     VANISHED = "vanished", Policy(_UNSURE, "No ignore stops a create. If it is meant to be gone, remove its block.")
     TAINTED = "tainted", Policy(_UNSURE, "If the object is healthy, `terraform untaint` keeps it.")
     TRIGGERED = "triggered", Policy(_UNSURE, "Deal with the change that it names, or narrow the list to one attribute.")

@@ -11,6 +11,8 @@ from tfsift.plan.diff import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.paths import Steps
 
+INTRODUCED, STANDING = "introduced", "standing"
+
 
 def rooted(root: str, address: str) -> str:
     return address if root == "." else f"{root}:{address}"
@@ -59,7 +61,7 @@ class Finding(NamedTuple):
 class Change(Struct, eq=False, gc=False):
     """A resource instance and an attribute path, with its verdict. Treat it as read-only.
 
-    The fields up to `link` are public; the rest belong to the library.
+    The fields up to `link`, and `since_base`, are public; the rest belong to the library.
     """
 
     address: str

@@ -140,11 +140,19 @@ class Context:
         blocks = sorted(str(one[:3]) for one in value.all_origins if one.is_block)
         return fingerprint(value), waiting and fingerprint(waiting), *blocks
 
+    def expressions(self, address: str) -> dict[str, Any] | None:
+        return self.once(("expressions", block_address(address)), lambda: self.plan.expressions(address))
+
+    def is_ignored(self, address: str, steps: Steps) -> bool:
+        """Whether the block's `ignore_changes` covers a path."""
+        declared = self.declared(address)
+        return bool(declared and self.from_source(lambda: declared.declaration.already_ignores(steps)))
+
     def is_configured(self, address: str, steps: Steps) -> bool | None:
         """Whether the resource's block sets a path; None if neither the source nor the plan can say."""
         if declared := self.declared(address):
             return self.from_source(lambda: declared.declaration.sets(steps))
-        found: Any = self.once(("expressions", block_address(address)), lambda: self.plan.expressions(address))
+        found: Any = self.expressions(address)
         if found is None:
             return None
         for step in steps:

@@ -5,7 +5,7 @@ from typing import Any
 
 from tfsift.classify.documents import read_pair
 from tfsift.classify.spellings import Place, respelling
-from tfsift.plan.secrets import is_secret_name
+from tfsift.plan.credentials import is_secret_name
 from tfsift.plan.values import is_empty, member_key, same
 
 PADDING = "null against empty"

@@ -67,7 +67,7 @@ class Cascades:
 
 
 def _advice(change: Change, first: Upstream, root: Upstream, reasons: list[Change]) -> str:
-    ignorable = bool(reasons) and all(row.path and row.verdict != "real" for row in reasons)
+    ignorable = bool(reasons) and all(row.path and row.verdict is not Verdict.REAL for row in reasons)
     if ignorable:
         return f"Start at the root: ignoring {reasons[0].path} on {root.address} stops this too."
     if first.address != root.address:

@@ -10,9 +10,9 @@ from tfsift.classify.equivalence import difference_in_spelling
 from tfsift.classify.provenance import Provenance, Story, provenance_of
 from tfsift.classify.spellings import Place, Reading
 from tfsift.configuration.partial import Origins, Value
+from tfsift.plan.credentials import is_secret_name
 from tfsift.plan.diff import SET, Difference, ResourceDiff, leaf_differences
 from tfsift.plan.paths import Steps, dotted
-from tfsift.plan.secrets import is_secret_name
 from tfsift.plan.values import UNKNOWN, has_unknown, member_key, same
 from tfsift.providers.traits import TypeKnowledge
 

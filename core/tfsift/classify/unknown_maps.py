@@ -26,7 +26,8 @@ def by_key(subject: Subject) -> tuple[list[Difference], bool] | None:
     live = whole.live if isinstance(whole.live, dict) else {}
     found, named, unread = [], False, source.rest is not None
     for key in sorted(source.data | live):
-        if _is_ignored(subject, key):
+        # Apply honours `ignore_changes`, though a plan with an unknown map cannot show that.
+        if subject.context.is_ignored(subject.address, (*whole.steps, Key(key))):
             continue
         value = source.at(key) if key in source.data else Value(None if source.rest is None else UNKNOWN)
         if value.data is UNKNOWN and not _is_unknown_in_plan(subject, value):
@@ -77,13 +78,6 @@ def _difference(subject: Subject, key: str, value: Value) -> list[Difference]:
     return (
         [] if wanted == live else [subject.diff.difference((*whole.steps, step), whole.attribute, state, live, wanted)]
     )
-
-
-def _is_ignored(subject: Subject, key: str) -> bool:
-    """Apply honours `ignore_changes`, though a plan with an unknown map cannot show that."""
-    context, steps = subject.context, (*subject.difference.steps, Key(key))
-    declared = context.declared(subject.address)
-    return bool(declared and context.from_source(lambda: declared.declaration.already_ignores(steps)))
 
 
 def _is_unknown_in_plan(subject: Subject, value: Value) -> bool:

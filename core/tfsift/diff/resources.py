@@ -9,7 +9,6 @@ from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.diff.comparing import NOTHING, Comparer, Place, Side, label_of
 from tfsift.diff.tree import ADDED, CHANGED, REMOVED, SAME, Fold, Kind, Node
-from tfsift.plan.addresses import block_address
 from tfsift.plan.credentials import is_secret_name
 from tfsift.plan.diff import Difference, ResourceDiff, mask_of
 from tfsift.plan.format import Values, decode_value
@@ -23,11 +22,8 @@ _INDIRECT = ("var.", "local.", "each.", "count.", "path.", "terraform.")
 
 
 def hider_for(context: Context, resource_type: str) -> Hider:
-    def make() -> Hider:
-        shape = context.schemas.shape(resource_type) or {}
-        return Hider(context.secrets, frozenset(path for path, flags in shape.items() if schemas.SENSITIVE in flags))
-
-    return context.once(("hider", resource_type), make)
+    secret_paths = context.schemas.sensitive_paths
+    return context.once(("hider", resource_type), lambda: Hider(context.secrets, secret_paths(resource_type)))
 
 
 class Trees:
@@ -185,10 +181,7 @@ class Trees:
             yield from sorted(root.children, key=lambda c: _NAMES.index(c.name) if c.name in _NAMES else len(_NAMES))
 
     def _expressions(self) -> dict[str, Any]:
-        if self._resource is None:
-            return {}
-        address, plan = self._resource.address, self._context.plan
-        return self._context.once(("expressions", block_address(address)), lambda: plan.expressions(address)) or {}
+        return (self._resource and self._context.expressions(self._resource.address)) or {}
 
     def _source_of(self, expression: Any) -> str | None:
         """What an unknown value refers to, which is all that there is to say about it."""

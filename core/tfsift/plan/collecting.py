@@ -18,7 +18,7 @@ from tfsift.plan.diff import mask_of
 from tfsift.plan.format import NULL, decode_attributes, decode_value
 from tfsift.plan.model import Plan
 from tfsift.plan.values import leaves
-from tfsift.providers.schemas import SENSITIVE, Schemas
+from tfsift.providers.schemas import Schemas
 
 _BATCH = 256
 # The end of a name, unless its value is no text.
@@ -138,7 +138,7 @@ def _find(sign: re.Pattern[bytes], data: bytes, start: int) -> int:
 
 def _add_objects(found: Collected, plan: Plan, schemas: Schemas) -> None:
     objects = list(_objects(plan))
-    paths = {kind: sensitive_paths(schemas, kind) for kind in {kind for kind, _, _ in objects}}
+    paths = {kind: schemas.sensitive_paths(kind) for kind in {kind for kind, _, _ in objects}}
     for start in range(0, len(objects), _BATCH):
         batch = objects[start : start + _BATCH]
         suspects = _suspects([raw for _, raw, _ in batch])
@@ -153,10 +153,6 @@ def _add_objects(found: Collected, plan: Plan, schemas: Schemas) -> None:
 def _suspect_texts(texts: list[str]) -> list[str]:
     """A suspect object has many texts, and most are innocent."""
     return [texts[index] for index in _suspects([Raw(msgspec.json.encode(text)) for text in texts])]
-
-
-def sensitive_paths(schemas: Schemas, resource_type: str) -> frozenset[str]:
-    return frozenset(path for path, flags in (schemas.shape(resource_type) or {}).items() if SENSITIVE in flags)
 
 
 def collect(plan: Plan, schemas: Schemas) -> Collected:

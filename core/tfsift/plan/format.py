@@ -106,13 +106,7 @@ class Variable(Struct, gc=False):
     value: Raw = NULL
 
 
-class RelevantAttribute(Struct, gc=False):
-    resource: str = ""
-    attribute: list[Any] | None = None
-
-
 class CheckAddress(Struct, gc=False):
-    kind: str = ""
     to_display: str = ""
 
 
@@ -140,7 +134,6 @@ class Document(Struct):
     output_changes: dict[str, Values] | None = None
     prior_state: State | None = None
     configuration: Configured | None = None
-    relevant_attributes: list[RelevantAttribute] | None = None
     checks: list[Check] | None = None
     timestamp: str | None = None
     errored: bool | None = None

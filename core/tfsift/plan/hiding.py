@@ -9,8 +9,6 @@ from tfsift.plan.encodings import decoded_base64
 from tfsift.plan.secrets import Secrets
 from tfsift.plan.values import UNKNOWN, marked_at
 
-__all__ = ["HIDDEN", "Hidden", "Hider", "decoded_base64"]
-
 
 class Hidden(Enum):
     HIDDEN = MASK

@@ -8,14 +8,12 @@ from typing import Any
 
 from tfsift.patterns import lazy
 from tfsift.plan.collecting import collect, names_of
-from tfsift.plan.credentials import MASK, Span, credentials, is_pointer, is_secret_name
+from tfsift.plan.credentials import MASK, Span, credentials, is_pointer
 from tfsift.plan.encodings import RUN, decoded_base64, decoded_run, requoted, unescaped
 from tfsift.plan.finder import Finder
 from tfsift.plan.model import Plan
 from tfsift.plan.values import UNKNOWN, leaves
 from tfsift.providers.schemas import Schemas
-
-__all__ = ["MASK", "Secrets", "is_secret_name", "secrets_of"]
 
 _LAYERS = 4
 _LONGEST_CACHED = 500

@@ -52,6 +52,9 @@ class Schemas:
             self._shapes[resource_type] = None if raw is None else msgspec.json.decode(raw, type=Shape)
         return self._shapes[resource_type]
 
+    def sensitive_paths(self, resource_type: str) -> frozenset[str]:
+        return frozenset(path for path, flags in (self.shape(resource_type) or {}).items() if SENSITIVE in flags)
+
 
 class _Provider(Struct):
     resource_schemas: dict[str, Raw] = {}

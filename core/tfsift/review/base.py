@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from tfsift.classify.causes import Cause, Verdict
-from tfsift.classify.change import Change, Upstream
+from tfsift.classify.change import INTRODUCED, STANDING, Change, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
 from tfsift.plan.addresses import block_address
@@ -17,7 +17,6 @@ from tfsift.plan.paths import Steps, value_at
 from tfsift.plan.values import UNKNOWN, has_unknown, same
 from tfsift.review.provider_inputs import provider_inputs
 
-INTRODUCED, STANDING = "introduced", "standing"
 _CLOCK = "plantimestamp"
 _LEFT_TO_THE_PROVIDER = "computed"
 _PROVISIONERS = ("provisioner",)

@@ -13,7 +13,6 @@ class Source(NamedTuple):
     """The file and line, from the top of the repository, as a row's `set_at` is."""
     line: int
     text: str
-    is_json: bool
 
 
 def tool_of(review: Review) -> str:
@@ -39,4 +38,4 @@ def source_of(review: Review, change: Change) -> Source | None:
     top, is_fetched = context.configuration.repository, path.is_relative_to(context.configuration.fetched)
     is_own = path.is_relative_to(top) and not is_fetched
     place = f"{path.relative_to(top).as_posix()}:{line}" if is_own else context.configuration.place(block)
-    return Source(path, place, line, text, block.file.is_json)
+    return Source(path, place, line, text)

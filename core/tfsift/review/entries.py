@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfsift.classify.causes import Verdict
-from tfsift.classify.change import Change, SetAt
+from tfsift.classify.change import Change, SetAt, rooted
 from tfsift.plan.addresses import block_address
 from tfsift.plan.values import UNKNOWN, member_key
 from tfsift.review.dangers import dangers_of, dangers_of_rename, loss_of
@@ -39,7 +39,7 @@ class Member(NamedTuple):
         resource, address = self.rows[0].resource, self.address
         own = resource and f"{'data.' * (resource.mode == 'data')}{resource.type}.{resource.name}"
         start = address.rfind(f".{own}") if own and self.rows[0].address.startswith("module.") else -1
-        return address[: start + 1] if start > 0 else "" if self.root.name == "." else f"{self.root.name}:"
+        return address[: start + 1] if start > 0 else rooted(self.root.name, "")
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tfsift.classify.causes import Verdict
-from tfsift.classify.change import Change
+from tfsift.classify.change import STANDING, Change
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
 from tfsift.review.roots import Root
@@ -98,5 +98,5 @@ class Gate(NamedTuple):
         if rule is None:
             return iter(rows)
         if rule == "standing":
-            return (row for row in rows if row.since_base == "standing")
-        return (row for row in rows if row.since_base != "standing" and _OF_THE_BRANCH[rule](row))
+            return (row for row in rows if row.since_base == STANDING)
+        return (row for row in rows if row.since_base != STANDING and _OF_THE_BRANCH[rule](row))

@@ -6,7 +6,7 @@ from enum import Enum
 from functools import cached_property
 
 from tfsift.classify.causes import Verdict
-from tfsift.classify.change import Change
+from tfsift.classify.change import STANDING, Change
 from tfsift.review.entries import Entry, Member, entries_of
 from tfsift.review.review import Review
 from tfsift.review.roots import Root, Totals, totals_of
@@ -60,7 +60,7 @@ def part_of(review: Review, row: Change) -> Part:
         return Part.IGNORED if row.verdict is Verdict.NOISE else Part.UNPLANNED
     if row.verdict is Verdict.NOISE and not row.destroys and not row.hidden:
         return Part.NOISE
-    if row.since_base == "standing":
+    if row.since_base == STANDING:
         return Part.STANDING
     if row.resource is None and row.address.startswith("output."):
         return Part.OUTPUTS
@@ -75,10 +75,6 @@ class Overview:
         self.roots, self.reached, self.skipped = tuple(roots), reached, skipped
         self.reviewed = [(root, root.review) for root in roots if root.review]
         self.base = next((review.base for _, review in self.reviewed if review.base), None)
-
-    @classmethod
-    def of(cls, review: Review) -> "Overview":
-        return cls([Root(".", review)])
 
     @cached_property
     def totals(self) -> Totals:
@@ -105,8 +101,11 @@ class Overview:
     @property
     def limits(self) -> list[str]:
         """The notices, less those of renames where entries show them."""
-        if not any(entry.is_rename for section in self.sections for entry in section.entries):
-            return self.notices
+        shows_renames = any(entry.is_rename for section in self.sections for entry in section.entries)
+        return self.notices_but_renames if shows_renames else self.notices
+
+    @property
+    def notices_but_renames(self) -> list[str]:
         return [_in(root, notice) for root, review in self.reviewed for notice in review._limits]
 
     @property

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tfsift.classify.change import rooted
 from tfsift.review.review import Review
 
 
@@ -16,8 +17,7 @@ class Root(NamedTuple):
 
     def address(self, address: str) -> str:
         """Masked, and as the command line takes it."""
-        shown = self.review.scrub_address(address) if self.review else address
-        return shown if self.name == "." else f"{self.name}:{shown}"
+        return rooted(self.name, self.review.scrub_address(address) if self.review else address)
 
 
 class Totals(NamedTuple):

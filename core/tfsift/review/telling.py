@@ -32,6 +32,10 @@ _VARIABLE_PART = lazy(rf'(^[^:"]+(?=:)|(?<=\[)(?:\d+|{STRING})(?=\]))')
 _Piece = tuple[Line, ...]
 
 
+def sign_of(row: Change) -> str:
+    return SIGNS.get("update" if row.action == "drift" else row.action, "?")
+
+
 def nodes_of(review: Review, rows: Sequence[Change]) -> list[Node]:
     """The tree of some rows of one resource."""
     trees = Trees(review._context, rows[0])
@@ -79,7 +83,7 @@ def _notes(member: Member, row: Change) -> Iterator[str]:
     is_plain_destroy = (
         row.cause is Cause.REMOVED and row.resource and "no_resource_config" in str(row.resource.action_reason)
     )
-    if not (is_plain_edit or is_plain_destroy or row.cause in (Cause.NEW, Cause.OUTPUT)):
+    if not (is_plain_edit or is_plain_destroy or row.cause.policy.is_self_evident):
         yield row.why
     if row.caused_by and row.caused_by not in row.why:
         yield f"Caused by {row.caused_by}."
@@ -159,7 +163,6 @@ def _without_differing_context(told: list[list[_Piece]]) -> list[list[_Piece]]:
 def heading_of(entry: Entry, within: str = "") -> Line:
     """`within` is the module that a line above has named."""
     rows, count = entry.members[0].rows, len(entry.members)
-    action = rows[-1].action
     names = [member.address.removeprefix(within) for member in entry.members]
     commits = [row.commit.id[:7] for row in entry.changes if row.commit and not entry.is_ended]
     # A plain edit's evidence is left out, but not that it is only assumed.
@@ -178,9 +181,7 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     places = listed(list(map(str, entry.set_at))) if entry.set_at else ""
     what = f"{names[0]} ({', '.join(dict.fromkeys(words))})" if words else names[0]
     parts = [what, f"[{', '.join(dict.fromkeys(verdicts))}]", places, evidence]
-    return Line(
-        SIGNS.get("update" if action == "drift" else action, "?"), 0, "  ".join(filter(None, parts)), Role.HEADING
-    )
+    return Line(sign_of(rows[-1]), 0, "  ".join(filter(None, parts)), Role.HEADING)
 
 
 def entry_lines(entry: Entry, unfolded: bool = False, within: str = "", with_commits: bool = True) -> Iterator[Line]:

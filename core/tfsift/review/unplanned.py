@@ -79,8 +79,7 @@ def _of_resource(
             or spelling_of(subject)
         ):
             continue
-        declared = context.declared(resource.address)
-        is_ignored = bool(declared and context.from_source(lambda: declared.declaration.already_ignores(steps)))  # noqa: B023
+        is_ignored = context.is_ignored(resource.address, steps)
         wanted = None if is_ignored or not new else context.argument(resource.address, steps)
         if wanted is not None and same(wanted.plain, new):  # the configuration has caught up
             continue

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
-from tfsift.remedies.move.offer import renames
 from tfsift.review.dangers import dangers_of
 from tfsift.review.entries import Entry
 from tfsift.review.overview import Overview, Part
@@ -17,9 +16,7 @@ class Layout:
         overview = Overview(roots)
         self.base, self.totals, self.sections = overview.base, overview.totals, overview.sections
         self.failed_checks, self.warnings = overview.failed_checks, overview.warnings
-        # A screen shows a rename on its rows.
-        told = {review.scrub(text) for _, review in overview.reviewed for text in renames(review._situation)}
-        self.notices = [notice for notice in overview.notices if not notice.endswith(tuple(told))]
+        self.notices = overview.notices_but_renames  # a screen shows a rename on its rows
         self.failures = {root.name: " ".join(root.failure.split()) for root in roots if root.failure}
         self.sizes = Counter({section.part: len(section.rows) for section in self.sections})
         current = [section for section in self.sections if section.part is not Part.ENDED]

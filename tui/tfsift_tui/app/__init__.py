@@ -1,1 +1,1 @@
-"""The Textual app. It holds one review and the reviewer's decisions, and asks the library for everything else."""
+"""The Textual app. It draws the Session's state, and turns keys into its calls."""

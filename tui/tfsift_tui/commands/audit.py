@@ -13,13 +13,9 @@ from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, say, se
 from tfsift_tui.reports.as_text import print_lines
 
 
-def _name(one: Concern) -> str:
-    return one.address if one.root == "." else f"{one.root}:{one.address}"
-
-
 def _lines(concerns: list[Concern], offer_patch: bool) -> Iterator[tuple[str, str]]:
     for one in concerns:
-        yield f"{one.file}:{one.line}  {_name(one)}  [{one.kind}{', fixable' if one.fix else ''}]", "bold"
+        yield f"{one.file}:{one.line}  {one.full_address}  [{one.kind}{', fixable' if one.fix else ''}]", "bold"
         yield f"    {one.why}", ""
     fixable = sum(bool(one.fix) for one in concerns)
     yield f"{counted(len(concerns), 'finding')}." if concerns else "No findings.", "bold"

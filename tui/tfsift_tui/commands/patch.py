@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from tfsift import Mark, Offer, Remedy, Status, TfsiftError, Verification
-from tfsift.session import REMEDIES, Session
+from tfsift import Mark, Offer, Remedy, Status, TfsiftError, Verdict, Verification
+from tfsift.session import REMEDIES, Session, is_on
 from tfsift.words import counted
 from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, progress_line, say, session_of
 from tfsift_tui.reports.wording import mark_name, name_of, verification_lines
@@ -41,9 +41,9 @@ def _propose(session: Session, options: Namespace) -> None:
 def _describe(session: Session, offer: Offer) -> None:
     mark = offer.mark
     lines = [f"{mark_name(mark)}: {offer.summary}; covers {counted(len(offer.silences), 'change')}"]
-    others = [row for row in offer.silences if (row.full_address, row.path) != mark.spot]
-    others.sort(key=lambda row: row.verdict == "noise")
-    shown = max(_MOST_ROWS, sum(row.verdict != "noise" for row in others))
+    others = [row for row in offer.silences if not is_on(mark, row)]
+    others.sort(key=lambda row: row.verdict is Verdict.NOISE)
+    shown = max(_MOST_ROWS, sum(row.verdict is not Verdict.NOISE for row in others))
     lines += [f"  also {name_of(row)} ({row.verdict})" for row in others[:shown]]
     lines += [f"  and {len(others) - shown} more, all noise"] if others[shown:] else []
     for label, notes in (("WARNING", offer.warnings), ("note", offer.caveats), ("not reached", offer.unreached)):

@@ -1,4 +1,4 @@
-"""What the commands without the app have in common."""
+"""What the commands have in common: their Session, progress, and delivering a patch."""
 
 import contextlib
 import shutil

@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING
 
 from tfsift import Change, Mark, Verdict
 from tfsift.review.telling import SIGNS as SIGNS
+from tfsift.review.telling import sign_of as sign_of
 
 if TYPE_CHECKING:
     from tfsift import Verification
 
 NOISE_IS_APPLIED = "Apply still carries out noise that is not patched."
-
-
-def sign_of(change: Change) -> str:
-    return SIGNS.get("update" if change.action == "drift" else change.action, "?")
 
 
 def name_of(change: Change) -> str:
