@@ -12,10 +12,10 @@ from tfsift.hcl.edits import Splice, encoded, spliced
 from tfsift.hcl.layout import realigned
 from tfsift.hcl.locators import descend, is_one_body, top_blocks
 from tfsift.hcl.mask import BOM, Span
+from tfsift.hcl.one_line import edited_in_line
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Attribute, Block, SourceFile
 from tfsift.patch.draft import Draft
-from tfsift.patch.one_line import edited_in_line
 from tfsift.remedies.intents import AppendBlocks, ReplaceText, Restructure, seeded
 from tfsift.remedies.split.rewriting import members_at
 
