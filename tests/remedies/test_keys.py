@@ -138,3 +138,39 @@ def test_refusals(tmp_path, text, reason):
 
 def test_a_partial_plan_is_refused(tmp_path):
     assert "partial" in review(tmp_path, plan(*shifted(), complete=False), source()).offer(MARK).reason
+
+
+def topics(old, new, names=None):
+    """Changed in place, so the IDs stay."""
+    kept = [{"id": f"id-{at}", **({"name": f"t-{names[at]}"} if names else {})} for at in range(len(old))]
+    field = "size" if names else "name"
+    return [
+        resource(f"{BLOCK}[{at}]", *(kept[at] | {field: f"t-{item}"} for item in pair))
+        for at, pair in enumerate(zip(old, new, strict=True))
+    ]
+
+
+@pytest.mark.parametrize("changes", [shifted, topics])
+def test_a_list_of_the_same_length_shifts_but_the_new_item_is_an_edit(tmp_path, changes):
+    reviewed = review(tmp_path, plan(*changes("abc", "zac")), source('["z", "a", "c"]'))
+    assert [(row.verdict, row.cause) for row in reviewed.changes] == [("real", "edit"), ("unsure", "shifted-index")]
+    assert reviewed.fix(reviewed.changes[1]) == MARK
+
+
+@pytest.mark.parametrize(("new", "names"), [("qp", "ac"), ("qq", "ac"), ("qq", None)])
+def test_a_setting_that_takes_a_neighbours_value_is_an_edit(tmp_path, new, names):
+    reviewed = review(tmp_path, plan(*topics("pq", new, names)), source())
+    assert {(row.verdict, row.cause) for row in reviewed.changes} == {("real", "edit")}
+
+
+@pytest.mark.parametrize(
+    ("repetition", "why"),
+    [
+        ('for_each = toset(["a"])', "It has no key in the block's new `for_each` and no `moved` block, so"),
+        ("", "The block changed between"),
+    ],
+)
+def test_the_item_that_left_is_told_to_have_no_key(tmp_path, repetition, why):
+    gone = resource(f"{BLOCK}[1]", {"name": "t-b"}, None, action_reason="delete_because_wrong_repetition")
+    reviewed = review(tmp_path, plan(gone), f'resource "aws_sns_topic" "t" {{\n  {repetition}\n}}\n')
+    assert reviewed.changes[0].why.startswith(why)

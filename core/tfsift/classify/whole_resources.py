@@ -57,7 +57,7 @@ def findings(context: Context, resource: ResourceChange, action: str) -> Iterato
             ),
         )
     elif action == "delete":
-        reason = _DELETES.get(resource.action_reason or "", "The plan removes it")
+        reason = _why_deleted(context, resource)
         commit = commit_of_instance(context, resource.address)
         yield action, Finding(Verdict.REAL, Cause.REMOVED, f"{reason}, so apply destroys it.", commit=commit)
     elif action == "forget":
@@ -72,6 +72,14 @@ def findings(context: Context, resource: ResourceChange, action: str) -> Iterato
     elif action == "unknown":
         why = f"The plan's action {list(resource.change.actions or ())} is not one that tfsift knows."
         yield action, Finding(Verdict.UNSURE, Cause.UNKNOWN_ACTION, why)
+
+
+def _why_deleted(context: Context, resource: ResourceChange) -> str:
+    if resource.action_reason == "delete_because_wrong_repetition":
+        declared = context.declared(resource.address)
+        if declared and context.from_source(lambda: declared.declaration.value("for_each")):
+            return "It has no key in the block's new `for_each` and no `moved` block"
+    return _DELETES.get(resource.action_reason or "", "The plan removes it")
 
 
 def _create(context: Context, resource: ResourceChange) -> Finding:

@@ -7,34 +7,55 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.subject import Subject, agrees
 from tfsift.plan.addresses import block_address
-from tfsift.plan.diff import SET
+from tfsift.plan.diff import SET, leaf_differences
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
 from tfsift.plan.paths import Steps, value_at
 
 
-def _holders(subject: Subject, stem: str, steps: Steps) -> dict[Any, list[ResourceChange]]:
-    """Which instance has each live value now."""
+def _siblings(subject: Subject, stem: str) -> tuple[list[ResourceChange], bool]:
+    """The instances, and whether their number changes."""
     siblings = [r for r in subject.context.plan.by_block[block_address(subject.address)] if r.address.startswith(stem)]
+    return siblings, any(sibling.change.actions in (("create",), ("delete",)) for sibling in siblings)
+
+
+def _holders(siblings: list[ResourceChange], steps: Steps) -> dict[Any, list[ResourceChange]]:
+    """Which instance has each live value now."""
     holders: dict[Any, list[ResourceChange]] = {}
-    if any(sibling.change.actions in (("create",), ("delete",)) for sibling in siblings):
-        for sibling in siblings:
-            if isinstance(value := value_at(live_values(sibling), steps), str):
-                holders.setdefault(value, []).append(sibling)
+    for sibling in siblings:
+        if isinstance(value := value_at(live_values(sibling), steps), str):
+            holders.setdefault(value, []).append(sibling)
     return holders
+
+
+def _moves_whole(subject: Subject, giver: ResourceChange, steps: Steps) -> bool:
+    """Where as many instances stay, a setting that takes a neighbour's value is an edit unless the names go along."""
+    own, theirs = subject.diff.resource, live_values(giver)
+    if value_at(planned_values(giver), steps) == value_at(theirs, steps):
+        return False
+    for at, live, other in leaf_differences(live_values(own), theirs):
+        if isinstance(live, str) and isinstance(other, str) and value_at(planned_values(own), at) == live:
+            given = subject.context.argument(subject.address, at)
+            # What only the provider gives, such as an ID, stays with the object whichever item that gets.
+            if not subject.context.declared(subject.address) or (given and given.data is not None):
+                return False
+    return True
 
 
 def _partners(subject: Subject) -> tuple[ResourceChange | None, ResourceChange | None]:
     """The instance whose item this one takes over, and the one that takes over its item. Any text may show it."""
     context, stem = subject.context, subject.address.rpartition("[")[0] + "["
-    following = context.plan.by_address.get(f"{stem}{subject.diff.resource.index + 1}]")
+    siblings, is_resized = context.once(("counted", stem), partial(_siblings, subject, stem))
+    # With no create to stand for it, the row of an item that joins stays an edit.
+    following = context.plan.by_address.get(f"{stem}{subject.diff.resource.index + 1}]") if is_resized else None
     giver = taker = None
     for difference in subject.diff.differences():
         if isinstance(difference.config, str):
             steps = difference.steps
-            holders = context.once(("holders", stem, steps), partial(_holders, subject, stem, steps))
-            if len(gives := holders.get(difference.config, [])) == 1:
-                giver = giver or gives[0]
+            holders = context.once(("holders", stem, steps), partial(_holders, siblings, steps))
+            gives = holders.get(difference.config, [])
+            if not giver and len(gives) == 1 and (is_resized or _moves_whole(subject, gives[0], steps)):
+                giver = gives[0]
             if holders and following and isinstance(difference.live, str):
                 now, then = (value_at(read(following), steps) for read in (live_values, planned_values))
                 taker = following if then == difference.live != now else taker
