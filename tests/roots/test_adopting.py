@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.builders import plan, resource, write_files
 from tests.roots.repositories import MODULE, PROVIDER, calling, repository, texts
 
@@ -69,3 +71,9 @@ def test_roots_of_one_folder_get_the_value_in_their_own_variable_file(tfsift, tm
     before = texts(top)
     tfsift("patch", "-C", top, "--all", "--plans", tmp_path / "plans", "--adopt", "a:acme_queue.a", "size", "--write")
     assert texts(top) == before | {"app/a.tfvars": 'env  = "a"\nsize = 9\n'}
+
+
+@pytest.mark.parametrize("other", [1, 9])
+def test_offers_and_refusals_name_files_from_the_top(tfsift, tmp_path, other):
+    _, words = repository(tmp_path, {"a": live(9), "b": live(other)}, LITERAL)
+    assert f"at {MODULE}:2" in tfsift("patch", *words, *ADOPT).err

@@ -123,6 +123,8 @@ class Configuration:
         self.data_dir = data_dir or root / ".terraform"
         self.fetched = self.data_dir
         """The folder of what is downloaded or copied, which is in no commit and which nobody edits."""
+        self.is_among_roots = False
+        """Then a path from this root would not say where a file is."""
         self._repository = repository
         self._modules: dict[Path, Module] = {}
         self.root = Call((), self._module(root))
@@ -191,9 +193,13 @@ class Configuration:
     def shown(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.folder)).as_posix()
 
+    def named(self, path: Path) -> str:
+        """As an offer or a refusal names a file."""
+        return Path(os.path.relpath(path, self.repository)).as_posix() if self.is_among_roots else self.shown(path)
+
     def place(self, block: Block, offset: int | None = None) -> str:
         path, line = self.written_at(block.file, offset or block.start)
-        return f"{self.shown(path)}:{line}"
+        return f"{self.named(path)}:{line}"
 
     def _module(self, folder: Path) -> Module:
         if folder not in self._modules:

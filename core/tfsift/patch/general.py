@@ -23,7 +23,7 @@ from tfsift.remedies.split.rewriting import members_at
 def _clash(configuration: Configuration, path: Path, offset: int) -> RefusedError:
     line = (configuration.files.read(path) or b"").count(b"\n", 0, offset) + 1
     return RefusedError(
-        f"Two marks would both change {configuration.shown(path)}:{line}.",
+        f"Two marks would both change {configuration.named(path)}:{line}.",
         "Write one, plan again, then mark the other.",
     )
 

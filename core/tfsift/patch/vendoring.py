@@ -46,7 +46,7 @@ def vendor(draft: Draft, call: Call) -> None:
     target = configuration.folder / "vendor" / "-".join(call.download.key.split("."))
     if draft.names(target) or draft.folders(target):
         raise RefusedError(
-            f"{configuration.shown(target)} is in the way of the copy.", "Move it, or point the module's source at it."
+            f"{configuration.named(target)} is in the way of the copy.", "Move it, or point the module's source at it."
         )
     for path in _files(draft, origin)[0]:
         real = draft.real(path)

@@ -1,7 +1,7 @@
 """A plan, classified against its source."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,7 @@ class Review:
         self, context: Context, changes: Sequence[Change], settings: Settings, today: datetime.date, root: str = "."
     ) -> None:
         self._root = root
+        context.configuration.is_among_roots = root != "."
         self.changes: tuple[Change, ...] = self._rooted(changes)
         self.base: str | None = None
         """The name of what `Project.compare` set the rows' `since_base` by."""
@@ -130,9 +131,12 @@ class Review:
 
     def fix(self, change: Change) -> Mark | None:
         """The best of the marks that would make the source true."""
+        return next(self._fixes(change), None)
+
+    def _fixes(self, change: Change) -> Iterator[Mark]:
         fixes = (entry for entry in REMEDIES.values() if entry.is_fix)
         marks = (mark for entry in fixes for mark in (entry.fixes or entry.choices)(self._situation, change))
-        return next(filter(self._would_work, map(self._own, marks)), None)
+        return filter(self._would_work, map(self._own, marks))
 
     def _would_work(self, mark: Mark) -> bool:
         """Naming a fix edits nothing, so it need not wait for the grammar to load."""

@@ -121,7 +121,7 @@ def _named(effect: Effect) -> str:
 
 
 def _where(situation: Situation, place: Place) -> str:
-    return f"{situation.configuration.shown(place.file.path)}:{place.file.line_at(place.offset)}"
+    return f"{situation.configuration.named(place.file.path)}:{place.file.line_at(place.offset)}"
 
 
 def _no_place(situation: Situation, aim: Aim, search: Search) -> RefusedError:

@@ -69,7 +69,7 @@ def move(situation: Situation, mark: Mark, in_root: bool = False) -> Offer:
     return Offer(
         mark,
         f"{counted(len(blocks), 'moved block') if blocks[1:] else 'one moved block'} in "
-        f"{situation.configuration.shown(call.module.file_for(['moved'], True))}, for {counted(len(pairs), 'object')}",
+        f"{situation.configuration.named(call.module.file_for(['moved'], True))}, for {counted(len(pairs), 'object')}",
         situation.with_followers(rows),
         tuple(_warnings(moves, pairs)),
         tuple(caveats),
