@@ -45,7 +45,7 @@ def test_the_history_vouches_for_an_argument_that_leaves_no_trace(tmp_path, earl
     [
         ('"v1 ${acme_key.this.id}"', ("unsure", (), False)),
         ('"v2 ${acme_key.this.id}"', ("real", (("", "v1 k1", "v2 k1"),), False)),
-        ("urlencode(acme_key.this.id)", ("unsure", (), True)),
+        ("strrev(acme_key.this.id)", ("unsure", (), True)),
     ],
 )
 def test_an_edit_beside_a_cascade(tmp_path, expression, expected):
@@ -115,9 +115,7 @@ def test_parts_that_the_plan_takes_from_the_live_value_are_no_edit(tmp_path, wan
 def test_a_known_part_beside_a_cascade(tmp_path, planned, expected):
     values = {"boot": {"key": "k1", "mode": "a"}}, {"boot": {"mode": planned}}
     host = resource("acme_host.this", *values, unknown={"boot": {"key": True}})
-    source = block("acme_key") + block(
-        "acme_host", f'boot = {{ key = acme_key.this.id, mode = urlencode("{planned}") }}'
-    )
+    source = block("acme_key") + block("acme_host", f'boot = {{ key = acme_key.this.id, mode = strrev("{planned}") }}')
     assert review(tmp_path, plan(KEY, host), source).changes[-1].verdict == expected
 
 

@@ -15,6 +15,7 @@ def sized(expression):
     return block("acme_queue", f"size = {expression}")
 
 
+FROM_YAML = 'yamldecode(file("a.yaml")).q.size'
 ROUTES = {
     "a literal": ({"main.tf": sized("@")}, "main.tf:2"),
     "a local": ({"main.tf": sized("local.a"), "l.tf": "locals {\na = local.b\nb = @\n}\n"}, "l.tf:3"),
@@ -41,6 +42,14 @@ ROUTES = {
     "merge and lookup": ({"main.tf": sized('lookup(merge({ a = 1 }, {\na = @\n}), "a", 2)')}, "main.tf:3"),
     "a loop": ({"main.tf": sized("{ for r in [\n{ k = 1, v = @ },\n] : r.k => r.v }[1]")}, "main.tf:3"),
     "YAML": ({"main.tf": sized('yamldecode(file("d/a.yaml")).q.size'), "d/a.yaml": "q:\n  size: @\n"}, "d/a.yaml:2"),
+    "a YAML merge": ({"main.tf": sized(FROM_YAML), "a.yaml": "d: &d\n  size: @\nq:\n  <<: *d\n"}, "a.yaml:2"),
+    "below a merge": ({"main.tf": sized(FROM_YAML), "a.yaml": "d: &d {size: 1}\nq:\n  <<: *d\n  size: @"}, "a.yaml:4"),
+    "above a merge": ({"main.tf": sized(FROM_YAML), "a.yaml": "d: &d {size: @}\nq:\n  size: 1\n  <<: *d"}, "a.yaml:1"),
+    "a set of files": (
+        {"main.tf": sized('[for f in fileset(".", "d/*.yaml") : yamldecode(file(f))][0].size'), "d/a.yaml": "size: @"},
+        "d/a.yaml:1",
+    ),
+    "CSV": ({"main.tf": sized('csvdecode(file("a.csv"))[1].size'), "a.csv": "k,size\np,1\nq,@\n"}, "a.csv:3"),
     "JSON": ({"main.tf": sized('jsondecode(file("a.json")).size'), "a.json": '{\n"size": @}'}, "a.json:2"),
     "a template": ({"main.tf": sized('templatefile("t", {})'), "t": "@"}, "t:1"),
     "an override": ({"main.tf": sized(1), "override.tf": sized("@")}, "override.tf:2"),

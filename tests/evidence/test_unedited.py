@@ -39,7 +39,7 @@ def test_a_key_that_an_earlier_revision_set_was_deleted(tmp_path, earlier):
 @pytest.mark.parametrize(
     "earlier",
     [
-        block("aws_vpc", 'tags = transpose({ a = ["Name"] })'),
+        block("aws_vpc", 'tags = zipmap([strrev("emaN")], ["a"])'),
         block("aws_vpc", 'tags = { Name = "a" }\nlifecycle {\nignore_changes = [tags["Team"]]\n}'),
     ],
 )

@@ -8,6 +8,11 @@ from tfsift.configuration.functions import FUNCTIONS
 
 FILES = {
     "data.yaml": "a: 1\nb: [x, '2', 2.5, true, ~, yes, 010, 1e3]\nc: &c {d: e}\nf: *c\ng: |\n  two\n  lines\n",
+    "merged.yaml": "d: &d {a: 1, b: [Off, y]}\ne: &e {<<: *d, b: 3, c: ~}\nabove: {a: 9, <<: *d}\n"
+    "twice:\n  <<: *d\n  '<<': *e\n  a: x\ninline: {<<: {a: NO}, on: nO}\n",
+    "listed.yaml": "d: &d {a: 1}\ne: {<<: [*d, {a: 2}]}\n",
+    "rows.csv": 'a,b\r\n\r\n1,"x,""y""\r\nz"\n é,\n"",2',
+    "teams/all/red.txt": "",
     "data.json": '{"a": [1, 2.50, "${x}", null], "b": {"c": "<&>"}}',
     "text.tftpl": "%{ for k, v in m ~}\n  ${k} = ${v}\n%{ endfor ~}\n%{~ if n > 1 } many %{~ else ~} one %{ endif }\n",
 }
@@ -76,27 +81,45 @@ _LEAVES["map"] += ['jsondecode(file("data.json"))', 'yamldecode(file("data.yaml"
 _LEAVES["text"] += ['filemd5("data.json")', 'filebase64sha256("data.json")', 'yamldecode(file("data.yaml")).g']
 _LEAVES["text"] += ['templatefile("text.tftpl", { m = var.sizes, n = 2 })', 'filebase64("data.json")']
 _LEAVES["truth"] += ['fileexists("data.json")', 'fileexists("none")']
+_MERGED = [f'yamldecode(file("merged.yaml")){step}' for step in ("", ".e", ".above", ".twice", ".inline")]
+_LEAVES["map"] += _MERGED
+_LEAVES["list"] += ['fileset(".", "teams/all/*.txt")', 'fileset("teams", "none/*")']
 _TAKES = {
     "list": "alltrue anytrue coalescelist compact concat distinct flatten one reverse setintersection setproduct"
-    " setsubtract setunion sort tolist toset zipmap",
-    "map": "keys merge tomap values",
-    "number": "abs ceil floor max min range",
+    " setsubtract setunion sort sum tolist toset zipmap",
+    "map": "keys merge tomap transpose values yamlencode",
+    "number": "abs ceil floor max min pow range",
     "any": "coalesce jsonencode length nonsensitive sensitive tobool tonumber tostring",
     "list any": "contains index",
-    "list number": "element slice",
+    "list number": "chunklist element slice",
     "map text any": "lookup",
     "text list": "join",
     "text any": "format formatlist",
-    "text number": "substr cidrhost cidrsubnet",
+    "text number": "substr cidrhost cidrsubnet cidrsubnets parseint",
     "number text": "indent",
 }
 _SMALL, _LISTS = ["0", "1", "2", '"1"'], ["var.texts", "var.numbers", "var.pair", '["a", "b", 1]']
+_TABLES = ["a,b", "a,a\n1,2", "a,b\n1", 'a\nx"y', 'a\n"x"y', "a,\n1,", "\n\na\n \n", 'a\n""\n', "a\n1\r", ",\n"]
+_DOCUMENTS = ['[[1, [2.5]], {}, [], { "" = [{ a = null, B = { c = true } }] }]', r'{ "a b" = "\"c\": \\ #" }']
+_DOCUMENTS += [f'{{ a = [{{ b = "{"x" * width} yy" }}] }}' for width in (69, 70, 71, 72)]
 _FITTING = {
+    "base64decode": [['"YQ=="', '"w6k="', '"/w=="', '"YQ"']],
     "cidrhost": [['"10.1.2.0/16"'], _LEAVES["number"]],
     "cidrsubnet": [['"10.1.2.0/16"'], _LEAVES["number"], _SMALL],
+    "cidrnetmask": [['"10.1.2.0/16"', '"10.1.2.3/32"', '"0.0.0.0/0"', '"10.0.0.0/21"', '"fd00::/8"']],
+    "cidrsubnets": [['"10.1.2.0/16"', '"255.255.255.0/24"'], *[["1", "2", "4", "8"]] * 4],
+    "csvdecode": [[*map(json.dumps, _TABLES), *['file("rows.csv")'] * 3]],
+    "dirname": [list(map(json.dumps, ["/", "/a", "a/b/", "//a//b/c", "../a/../../b", "./a", "/../a/b", "a/./b"]))],
     "index": [_LISTS, ['"b"', "1", '"1"']],
+    "parseint": [['"10"', '"fF"', '"0x1"', '"007"', '"-1"', "10"], ["2", "10", "16", "36", "62"]],
+    "regex": [['"[a-z]"', '"(a)(.)"', '"(?P<n>a)"'], ['"a-b_c"', '"Ab c"', '"1"']],
     "setsubtract": [["var.names", "var.texts"], ['["b"]', "var.texts"]],
     "slice": [_LISTS, _SMALL, _SMALL],
+    "sum": [["var.numbers", "var.ports", "[1, 2.5]", "[0.1, 0.2]", "[-1, 1]", '["1", 2]']],
+    "transpose": [['{ b = ["x", "y", "x"], a = ["y"] }', "{ a = [] }", "{ a = var.names, b = var.texts }"]],
+    "urlencode": [['"a b+c/d~e*f_é"', '"%&=?.-"']],
+    "yamldecode": [['file("merged.yaml")', 'file("listed.yaml")', '"{<<: a}"', '"a: &a {<<: *a}"']],
+    "yamlencode": [[*_MERGED, "var.specs", "var.rules", *_DOCUMENTS]],
 }
 """Arguments for the functions that random ones would nearly always make fail."""
 _KINDS = {name: kinds.split() for kinds, names in _TAKES.items() for name in names.split()}

@@ -45,6 +45,11 @@ READ = "local.v\n}\n#"
 YAML = 'yamldecode(file("s.yaml"))'
 OPTIONAL = variable("type = object({ o = optional(object({ p = number, q = number }), { p = 1, q = 2 }) })")
 
+
+def merging(entry, steps):
+    return source(YAML + steps, block(f"x = {YAML}.d", B), s_yaml="d: &d\n  p: &p 1\n  m: &m {q: 5}\n" + entry)
+
+
 # The files, the old and the live value, and then a text of the source and what becomes of it.
 EDITS = {
     "literal": (source("1 # why"), 1, 2, "1 # why", "2 # why"),
@@ -105,6 +110,21 @@ EDITS = {
     "yaml entry": (source(f"try({YAML}.k.p, 1)", s_yaml="k:\r\n  m: 1\r\nz: 1"), 1, 2, "m: 1", "m: 1\r\n  p: 2"),
     "yaml item": (source(f"{YAML}.k", s_yaml="k:\n- p\n- q # old\n"), ["p", "q"], ["p"], "- q # old\n", ""),
     "yaml flow": (source(f"{YAML}.k", s_yaml="k: [p]\n"), ["p"], ["p", "q"], "[p]", "[p, q]"),
+    "yaml merge": (merging("k:\n  <<: *d # why\nz: 1\n", ".k.p"), 1, 2, "# why\n", "# why\n  p: 2\n"),
+    "yaml merge, overridden": (merging("k: {<<: *d, p: 3}\n", ".k.p"), 3, 2, "p: 3", "p: 2"),
+    "yaml merge, nested": (merging("k: {<<: *d}\n", ".k.m.q"), 5, 6, "*d}", "*d, m: {<<: *m, q: 6}}"),
+    "yaml alias of a map": (merging("k: *d\n", ".k.p"), 1, 2, "k: *d", "k: {<<: *d, p: 2}"),
+    "yaml alias of a scalar": (merging("k: *p\n", ".k"), 1, 2, "k: *p", "k: 2"),
+    "yaml anchor": (source(f"{YAML}.k", s_yaml="k: &k 1\nz: *k\n"), 1, 2, "&k 1", "&k 2"),
+    "yamlencode": (
+        source("yamlencode({ j = 1 + 1, k = 1 })"),
+        '"j": 2\n"k": 1\n',
+        '"j": 2\n"k": 3\n',
+        "k = 1",
+        "k = 3",
+    ),
+    "sum": (source("sum(local.v)", local("[1, 2]")), 3, 5, "[1, 2]", "[1, 4]"),
+    "csv": (source('csvdecode(file("s.csv"))[1].k', s_csv="j,k\né,p\n2,p\n"), "p", 'q,"', "2,p", '2,"q,"""'),
     "json file": (source('jsondecode(file("s.json")).k', s_json='{\n  "k": 1\n}'), 1, 2, '"k": 1', '"k": 2'),
     "jsonencode": (
         source("jsonencode({ j = local.v, k = 1 })", local(7)),
@@ -161,7 +181,8 @@ REFUSALS = {
     "reference": (source(f"{B}.id", block("", B)), [resource(B, {"id": 1})], {}, "stays a reference"),
     "follower": (source("1", block(f"y = {A}.x", B)), [resource(B, {"y": 1})], {}, f"{B} y is made from"),
     "given": (source("var.v", variable("default = 5")), [], {"variables": {"v": {"value": 1}}}, "from outside"),
-    "unknown function": (source("pow(1, 1)"), [], {}, "because of pow()"),
+    "a list of merges": (source(f"{YAML}.k.p", s_yaml="k: {<<: [{p: 1}]}"), [], {}, "because of yamldecode()"),
+    "unknown function": (source("log(2, 2)"), [], {}, "because of log()"),
     "stale source": (source("9"), [], {}, "not what the source gives"),
 }
 

@@ -105,6 +105,12 @@ def family(value: Value) -> str:
     return MAP if isinstance(value.data, dict) else LIST if isinstance(value.data, list) else LOOSE
 
 
+def may_clash(*values: Value) -> bool:
+    """An empty list or map has a type of members that is not kept here, and that may not fit the others'."""
+    is_empty = any(one.kind in (LIST, SET, MAP) and one.data in ([], {}) for one in values)
+    return is_empty and any(isinstance(part.data, dict | list) for one in values for part in one.parts)
+
+
 def unified(values: Sequence[Value], in_doubt: bool = False) -> list[Value]:
     """The values in the one type that fits them all. `in_doubt` says that a value of an unknown type is among them."""
     in_doubt |= any(one.data is UNKNOWN or one.kind == LOOSE or one.rest is not None for one in values)

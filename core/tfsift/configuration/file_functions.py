@@ -1,6 +1,7 @@
 """The functions that read files."""
 
 import base64
+import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -34,13 +35,15 @@ def call(
     try:
         if len(arguments) != (2 if name in ("templatefile", "fileset") else 1):
             raise NotKnownError
-        path = configuration.files.real(configuration.in_root(c.text(arguments[0])))
+        inner, pattern = _parted(c.text(arguments[1])) if name == "fileset" else ("", "")
+        path = configuration.files.real(configuration.in_root(c.text(arguments[0])) / inner)
         # What lies outside the repository is neither the author's to edit nor tfsift's to read.
         if not any(path.is_relative_to(top) for top in (configuration.repository, configuration.fetched)):
             raise NotKnownError
         note(path)
         if name == "fileset":
-            value = _matching(configuration.files.names(path), c.text(arguments[1]))
+            names = (inner + one for one in configuration.files.names(path) if fnmatchcase(one, pattern))
+            value = Value(list(map(Value, names)), kind=SET)
         elif name == "fileexists":
             value = Value(path.name in configuration.files.names(path.parent))
         elif configuration.files.read(path) is None:
@@ -52,10 +55,12 @@ def call(
     return value.via(arguments[0].origins if name == "templatefile" else origins_of(arguments))
 
 
-def _matching(names: list[str], pattern: str) -> Value:
-    if any(sign in pattern for sign in ("/", "**", "{", "[", "\\")):
+def _parted(pattern: str) -> tuple[str, str]:
+    """A folder that is spelled out, and what matches names in it. History is followed for one folder only."""
+    found = re.fullmatch(r"((?:\w[\w.-]*/)*)([^/{\[\\]+)", pattern)
+    if not found or "**" in pattern:
         raise NotKnownError
-    return Value([Value(name) for name in names if fnmatchcase(name, pattern)], kind=SET)
+    return found[1], found[2]
 
 
 @lru_cache(maxsize=64)

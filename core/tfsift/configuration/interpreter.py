@@ -211,6 +211,8 @@ class Interpreter:
             # It takes a type that fits the other branch too.
             try:
                 rival = self._or_failure(other, scope)
+                if self._attempts and c.may_clash(value, rival):
+                    raise NotKnownError
                 if not (rival.data is None and not rival.kind):
                     value = c.unified([value, rival])[0]
             except NotKnownError:

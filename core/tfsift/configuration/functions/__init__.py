@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from inspect import signature
 
-from tfsift.configuration.functions import collections, encodings, numbers, texts, volatile
+from tfsift.configuration.functions import collections, data_files, encodings, numbers, texts, volatile
 from tfsift.configuration.functions.volatile import VOLATILE
 from tfsift.configuration.partial import (
     InvalidError,
@@ -19,7 +19,9 @@ from tfsift.configuration.partial import (
 
 __all__ = ["FUNCTIONS", "VOLATILE", "call", "joined_text"]
 
-FUNCTIONS: dict[str, Callable[..., object]] = collections.TABLE | encodings.TABLE | numbers.TABLE | texts.TABLE
+FUNCTIONS: dict[str, Callable[..., object]] = (
+    collections.TABLE | data_files.TABLE | encodings.TABLE | numbers.TABLE | texts.TABLE
+)
 """Each takes Values. It returns a Value with the right origins, or a plain value that comes from all its arguments."""
 _OF_THIS_MACHINE = ("abspath", "pathexpand")
 

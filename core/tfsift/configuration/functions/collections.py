@@ -63,6 +63,8 @@ def _merge(*maps: Value) -> Value:
 def _lookup(table: Value, key: Value, *default: Value) -> Value:
     if not isinstance(table.data, dict) or default[1:]:
         raise NotKnownError
+    if table.kind == MAP and len({c.family(one) for one in (*itertools.islice(table.parts, 1), *default)} - {""}) > 1:
+        raise NotKnownError  # a default must fit the map's elements even where it is not needed
     if found := table.get(c.text(key)):
         return chosen(found, "lookup", key) if found.data is not UNKNOWN or key.data in table.data else _doubt()
     if not default:
@@ -258,9 +260,29 @@ def _setproduct(first: Value, second: Value, *others: Value) -> Value:
     if any(one.kind not in (TUPLE, LIST) for one in lists):
         raise NotKnownError
     rows = list(itertools.islice(itertools.product(*(c.unified(c.items(one)) for one in lists)), 100_001))
-    if len(rows) > 100_000:
+    if len(rows) > 100_000 or not (rows or all(one.is_known for one in lists)):
         raise NotKnownError
     return Value([Value(list(row), kind=TUPLE) for row in rows], _outer(*lists), kind=LIST)
+
+
+def _chunklist(value: Value, size: Value) -> Value:
+    members, step = c.unified(c.items(value)), c.whole(size)
+    if step < 1:
+        raise NotKnownError
+    chunks = [Value(members[at : at + step], kind=LIST) for at in range(0, len(members), step)]
+    return Value(chunks, _outer(value, size), kind=LIST)
+
+
+def _transpose(table: Value) -> dict[str, list[str]]:
+    turned: dict[str, list[str]] = {}
+    if not table.data and table.kind != OBJECT:  # its members' type may not fit
+        raise NotKnownError
+    for key, listed in c.entries(table).items():
+        if not isinstance(listed.data, list) or not all(map(_is_text, listed.data)):
+            raise NotKnownError
+        for one in listed.data:
+            turned.setdefault(one.data, []).append(key)
+    return turned
 
 
 def _to(convert: Callable[[Value], Value], family: str = LOOSE) -> Callable[[Value], Value]:
@@ -289,6 +311,7 @@ def _truths(value: Value) -> list[bool]:
 TABLE: dict[str, Callable[..., Any]] = {
     "alltrue": lambda value: all(_truths(value)),
     "anytrue": lambda value: any(_truths(value)),
+    "chunklist": _chunklist,
     "coalesce": _coalesce,
     "coalescelist": _coalescelist,
     "compact": _compact,
@@ -318,6 +341,7 @@ TABLE: dict[str, Callable[..., Any]] = {
     "tonumber": _to(lambda value: value._replace(data=c.number(value), kind="")),
     "toset": _to(lambda value: c.as_set(value.via(value.all_origins), c.unified(c.items(value))), LIST),
     "tostring": _to(lambda value: value if value.samples else value._replace(data=c.text(value), kind="")),
+    "transpose": _transpose,
     "values": lambda table: _listed(table, list(c.entries(table).values())),
     "zipmap": _zipmap,
 }

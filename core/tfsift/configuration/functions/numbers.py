@@ -3,6 +3,7 @@
 import ipaddress
 import math
 import operator
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
@@ -110,6 +111,45 @@ def _cidrhost(prefix: Value, index: Value) -> str:
         raise NotKnownError from None
 
 
+def _cidrsubnets(prefix: Value, *bits: Value) -> list[str]:
+    network, subnets, used = _network(prefix), [], 0
+    for added in map(c.whole, bits):
+        length = network.prefixlen + added
+        if added < 1 or length > 32 or not int(network.network_address):
+            raise NotKnownError
+        start = used + -used % 2 ** (32 - length)
+        if (used := start + 2 ** (32 - length)) > network.num_addresses:
+            raise NotKnownError
+        subnets.append(f"{network.network_address + start}/{length}")
+    return subnets
+
+
+def _parseint(text: Value, base: Value) -> int:
+    digits, radix = c.exact(text), c.whole(base)
+    if not (isinstance(digits, str) and 2 <= radix <= 36 and re.fullmatch(r"[0-9a-zA-Z]{1,11}", digits)):
+        raise NotKnownError
+    if any(int(digit, 36) >= radix for digit in digits):
+        raise InvalidError
+    return int(digits, radix)
+
+
+def _pow(base: Value, power: Value) -> int:
+    """Terraform computes it in floating point, which holds small whole numbers exactly."""
+    a, b = c.number(base), c.number(power)
+    if not (isinstance(a, int) and isinstance(b, int) and 0 <= b < 53 and abs(a) ** b < 2**53):
+        raise NotKnownError
+    return int(a**b)
+
+
+def _sum(value: Value) -> int | Decimal:
+    members, total = c.items(value), Value(0)
+    if not members or not all(type(one.data) in (int, Decimal) for one in members):
+        raise NotKnownError
+    for one in members:
+        total = Value(_arithmetic(operator.add)(total, one))
+    return c.number(total)
+
+
 def _rounded(round: Callable[[int | Decimal], int]) -> Callable[[Value], int]:
     return lambda value: round(c.number(value))
 
@@ -133,9 +173,14 @@ TABLE: dict[str, Callable[..., Any]] = {
     "abs": lambda value: abs(c.number(value)),
     "ceil": _rounded(math.ceil),
     "cidrhost": _cidrhost,
+    "cidrnetmask": lambda prefix: str(_network(prefix).netmask),
     "cidrsubnet": _cidrsubnet,
+    "cidrsubnets": _cidrsubnets,
     "floor": _rounded(math.floor),
     "max": lambda first, *others: max(map(c.number, (first, *others))),
     "min": lambda first, *others: min(map(c.number, (first, *others))),
+    "parseint": _parseint,
+    "pow": _pow,
     "range": _range,
+    "sum": _sum,
 }

@@ -1,5 +1,6 @@
 """Functions of strings. Go and Python count and change letters alike only in ASCII, so other text is left unknown."""
 
+import posixpath
 import re
 import warnings
 from collections.abc import Callable
@@ -135,10 +136,16 @@ def _basename(path: Value) -> str:
     return text.rstrip("/").rpartition("/")[2] or "/" if (text := c.text(path)) else "."
 
 
+def _dirname(path: Value) -> str:
+    folder, slash, _ = c.text(path).rpartition("/")
+    return posixpath.normpath(folder + slash).replace("//", "/")
+
+
 TABLE: dict[str, Callable[..., Any]] = {
     TEMPLATE: lambda *parts: "".join(map(c.text, parts)),
     "basename": _basename,
     "chomp": lambda subject: c.text(subject).rstrip("\r\n"),
+    "dirname": _dirname,
     "endswith": lambda subject, end: c.text(subject).endswith(c.text(end)),
     "format": _format,
     "formatlist": _formatlist,

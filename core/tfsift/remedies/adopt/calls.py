@@ -8,10 +8,11 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 
+from tfsift.configuration.functions import call
 from tfsift.configuration.partial import Value, as_text
 from tfsift.plan.encodings import decoded_base64
 from tfsift.plan.paths import Steps
-from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical, typed_like
+from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical, typed_like, wants
 
 _CHOOSING = "try coalesce coalescelist max min"
 _KEEPING = """tomap tolist toset tostring tonumber tobool sensitive nonsensitive distinct sort compact setsubtract
@@ -26,6 +27,13 @@ def through_call(name: str, arguments: Sequence[Value], result: Value, want: Wan
         yield from [(0, want.inner)] * (want.steps[:1] == (DOCUMENT,))
     elif name == "jsondecode":
         yield 0, want.under(DOCUMENT)
+    elif name == "yamlencode" and isinstance(want.value, str):
+        live = call("yamldecode", [Value(want.value)])
+        yield from ((0, one) for one in islice(wants(arguments[0].plain, live.plain, ()), 1) if live.is_known)
+    elif name == "sum":
+        for at, term in reversed(list(enumerate(arguments[0].parts))):
+            others = call("-", [result, term])
+            yield from ((0, its.under(at)) for index, its in through_operator("+", [term, others], want) if not index)
     elif name == "lookup":
         yield from [(0, want.under(key))] if (key := as_text(arguments[1].data)) is not None else []
         yield from [(2, want)] * (len(arguments) == 3)

@@ -89,7 +89,7 @@ def _at_site(tracer: Expressions, value: Value, frame: Frame, want: Want) -> Ite
         from tfsift.remedies.adopt.yaml_files import in_yaml
 
         if holder := tracer.configuration.sources.holding(text):
-            yield from tracer.place(in_yaml(holder, want), text, frame)
+            yield from (one for intents in in_yaml(holder, want) for one in tracer.place(intents, text, frame))
         return
     if want.steps and not want.is_here and (inner := value.get(want.steps[0])):
         yield from _at_site(tracer, inner, frame, want.inner)

@@ -154,7 +154,9 @@ class Expressions:
         return as_text(self.value(node, frame.scope).data)
 
     def _overwrite(self, node: e.Expression, frame: Frame, new: object, rank: int) -> Iterator[Place]:
-        if file := self.configuration.sources.holding(node):
+        made_by = (one.operation for one in self.value(node, frame.scope).throughout())
+        is_code = "yamlencode(" in node.text or "yamlencode" in made_by  # it would turn into one string
+        if not is_code and (file := self.configuration.sources.holding(node)):
             yield from self.place(writing.overwritten(file, node, new), node, frame, rank)
 
     def _override(self, node: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
@@ -251,7 +253,12 @@ class Expressions:
 
             site = arguments[0].site
             if site and arguments[0].operation == "file" and (file := self.configuration.sources.holding(site)):
-                yield from self._in_file(in_yaml(file, want), file, outside)
+                yield from (one for intents in in_yaml(file, want) for one in self._in_file(intents, file, outside))
+        elif node.name == "csvdecode" and arguments[0].operation == "file" and len(want.steps) == 2:
+            cell = result.at(want.steps[0]).get(want.steps[1])
+            site = cell.site if cell and isinstance(cell.data, str) else None
+            if site and (file := self.configuration.sources.holding(site)):
+                yield from self._in_file(writing.in_cell(file, site, want), file, outside)
         elif node.name == "file" and result.site and (file := self.configuration.sources.holding(result.site)):
             yield from self._in_text(texts.whole_file(file), result, outside, want)
         elif node.name == "templatefile" and isinstance(result.data, str):
@@ -264,7 +271,9 @@ class Expressions:
             yield from (one for _, its in inner for one in self.into(node.arguments[-1], frame, its, overrides=False))
         else:
             for index, its in calls.through_call(node.name, arguments, result, want):
-                yield from self.into(node.arguments[index], frame, its, overrides=node.name == "jsonencode")
+                yield from self.into(
+                    node.arguments[index], frame, its, overrides=node.name in ("jsonencode", "yamlencode")
+                )
             if node.name == "lookup":
                 yield from self._other_keys(arguments[0], node.arguments[1], frame, want)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tfsift.configuration.partial import Value
+from tfsift.configuration.partial import Value, as_text
 from tfsift.hcl import expressions as e
 from tfsift.hcl import placing
 from tfsift.hcl.code import Code, body, json_key, key_text, literal
@@ -100,3 +100,12 @@ def block_code(values: dict[str, Any]) -> Code:
             yield from (found for inner in block[name] for found in nested(inner, f"{prefix}{name}."))
 
     return body(values, set(nested(values, "")))
+
+
+def in_cell(file: SourceFile, cell: e.Expression, want: Want) -> Intents:
+    """Of a CSV file."""
+    if want.action != "set" or (text := as_text(want.value)) is None:
+        return ()
+    if cell.text.startswith('"') or any(sign in text for sign in ',"\r\n'):
+        text = '"' + text.replace('"', '""') + '"'
+    return ranges(file, [Splice(cell.start, cell.end, text.encode())])

@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
+from tfsift.configuration.functions.data_files import MERGE
 from tfsift.hcl.code import literal
 from tfsift.hcl.edits import Splice
 from tfsift.hcl.mask import BOM
@@ -14,6 +16,22 @@ from tfsift.remedies.adopt.wants import Want, applied
 from tfsift.remedies.adopt.writing import Intents, ranges
 
 _PLAIN = r"(?i)(?!(?:y|n|yes|no|on|off|true|false|null|e[-+]?\d+)$)[a-z/][\w./-]*|\d+(?:\.\d+){3}(?:/\d+)?"
+_Edit = tuple[int, int, str]
+
+
+class _Alias(yaml.Node):
+    """Its value is the node that it stands for."""
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps an alias apart from its anchor, since an edit of one is no edit of the other."""
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
+        node = super().compose_node(parent, index)
+        assert node
+        start, end = event.start_mark, event.end_mark
+        return _Alias("", node, start, end) if isinstance(event, yaml.AliasEvent) else node
 
 
 def _spelled(value: Any, style: str | None = None) -> str:
@@ -38,45 +56,100 @@ def _end(node: yaml.Node, text: str) -> int:
     return max(len(text[: node.end_mark.index].rstrip()), node.start_mark.index)
 
 
-def in_yaml(file: SourceFile, want: Want) -> Intents:
-    """Nothing where the want does not fit the file."""
+def in_yaml(file: SourceFile, want: Want) -> Iterator[Intents]:
+    """The ways to meet a want: an exception in the one entry comes before an edit of what it shares."""
     try:
         text = file.data.removeprefix(BOM).decode()
-        node = yaml.compose(text, yaml.SafeLoader)
-    except (yaml.YAMLError, UnicodeDecodeError, RecursionError):
-        return ()
-    while node and want.steps and not want.is_here:
-        if not (found := [value for step, _, value in _members(node) if step == want.steps[0]]):
-            break
-        node, want = found[-1], want.inner
-    if isinstance(node, yaml.CollectionNode) and want.steps:
-        edit = _in_collection(node, want, text)
-    elif node and (not want.steps or node.tag.endswith(":null")):
+        root = yaml.compose(text, _Loader)
+        edits = list(filter(None, _edits(root, want, text))) if root else []
+    except (yaml.YAMLError, UnicodeDecodeError, RecursionError, LookupError):
+        return
+    for edit in edits:
+        start, end = (len(file.data) - len(text[at:].encode()) for at in edit[:2])
+        yield ranges(file, [Splice(start, end, edit[2].encode())])
+
+
+def _edits(node: yaml.Node, want: Want, text: str) -> Iterator[_Edit | None]:
+    if isinstance(node, _Alias):
+        if own := _exception(node, want, text):
+            yield node.start_mark.index, node.end_mark.index, own
+        yield from _edits(node.value, want, text)
+    elif isinstance(node, yaml.CollectionNode) and want.steps:
+        found, merge = _lookup(node, want.steps[0], set())
+        if found and merge:
+            is_shadowed = any(step == want.steps[0] for step, _, _ in _members(node))
+            if not (want.is_here or is_shadowed) and (own := _exception(found, want.inner, text)):
+                yield _added(node, want.steps[0], own, text)
+            yield from _edits(merge, want, text)
+        elif found and not want.is_here:
+            yield from _edits(found, want.inner, text)
+        else:
+            yield _in_collection(node, want, text)
+    elif not want.steps or node.tag.endswith(":null"):
         start, end = node.start_mark.index, _end(node, text)
-        edit = start, end, " " * (start == end) + _spelled(applied(None, want), getattr(node, "style", None))
-    else:
-        return ()
-    if edit is None:
-        return ()
-    start, end = (len(file.data) - len(text[at:].encode()) for at in edit[:2])
-    return ranges(file, [Splice(start, end, edit[2].encode())])
+        anchor = f"&{name} " if (name := _anchor(node, text)) else " " * (start == end)
+        yield start, end, anchor + _spelled(applied(None, want), getattr(node, "style", None))
 
 
-def _in_collection(node: yaml.CollectionNode, want: Want, text: str) -> tuple[int, int, str] | None:
-    step, everyone = want.steps[0], _members(node)
+def _lookup(node: yaml.Node, step: str | int, seen: set[int]) -> tuple[yaml.Node | None, yaml.Node | None]:
+    """A member's value, and what `node` merges to get it, if it is not its own."""
+    for name, _, value in reversed(_members(node)):
+        if name == step:
+            return value, None
+        if name == MERGE and id(merged := _meant(value)) not in seen:
+            seen.add(id(merged))
+            if found := _lookup(merged, step, seen)[0]:
+                return found, merged
+    return None, None
+
+
+def _meant(node: yaml.Node) -> yaml.Node:
+    return node.value if isinstance(node, _Alias) else node
+
+
+def _anchor(node: yaml.Node, text: str) -> str | None:
+    found = re.compile(r"&([\w-]+)").match(text, node.start_mark.index, node.end_mark.index)
+    return found[1] if found else None
+
+
+def _exception(shared: yaml.Node, want: Want, text: str) -> str | None:
+    """A value to stand in place of a shared one. A map is merged, since a copy would miss all its later edits."""
+    shared = _meant(shared)
+    if not want.steps:
+        return None if isinstance(shared, yaml.MappingNode) and shared.value else _spelled(want.value)
+    if isinstance(shared, yaml.MappingNode) and (name := _anchor(shared, text)) and not want.is_here:
+        found = _lookup(shared, want.steps[0], set())[0]
+        inner = _exception(found, want.inner, text) if found else _spelled(applied(None, want.inner))
+        return inner and f"{{{MERGE}: *{name}, {_spelled(want.steps[0])}: {inner}}}"
+    return None
+
+
+def _spans(node: yaml.Node, step: str | int, text: str) -> tuple[list[tuple[int, int]], int | None]:
+    """Those of all members, and which of them has `step`."""
+    everyone = _members(node)
     spans = [(first.start_mark.index, _end(value, text)) for _, first, value in everyone]
-    at = next((at for at, member in enumerate(everyone) if member[0] == step), None)
+    return spans, next((at for at, member in enumerate(everyone) if member[0] == step), None)
+
+
+def _in_collection(node: yaml.CollectionNode, want: Want, text: str) -> _Edit | None:
+    step = want.steps[0]
+    spans, at = _spans(node, step, text)
     if want.action == "remove":
         if at is None or not want.is_here:
             return None
         if not spans[1:]:
-            return node.start_mark.index, _end(node, text), "{}" if isinstance(step, str) else "[]"
+            anchor = f"&{name} " if (name := _anchor(node, text)) else ""
+            return node.start_mark.index, _end(node, text), anchor + ("{}" if isinstance(step, str) else "[]")
         line = _line(text, spans[at][0])
         if not node.flow_style and text[line : spans[at][0]].strip() == "-" * isinstance(step, int):
             return line, _next_line(text, spans[at][1]), ""
         return (spans[at - 1][1], spans[at][1], "") if at else (spans[0][0], spans[1][0], "")
-    value = applied(None, want.inner) if want.steps[1:] else want.value
-    member = f"{_spelled(step)}: " * isinstance(step, str) + _spelled(value)
+    return _added(node, step, _spelled(applied(None, want.inner) if want.steps[1:] else want.value), text)
+
+
+def _added(node: yaml.CollectionNode, step: str | int, value: str, text: str) -> _Edit:
+    spans, at = _spans(node, step, text)
+    member = f"{_spelled(step)}: " * isinstance(step, str) + value
     if node.flow_style and at is not None:
         return spans[at][0], spans[at][0], f"{member}, "
     if node.flow_style:
