@@ -77,3 +77,10 @@ def test_roots_of_one_folder_get_the_value_in_their_own_variable_file(tfsift, tm
 def test_offers_and_refusals_name_files_from_the_top(tfsift, tmp_path, other):
     _, words = repository(tmp_path, {"a": live(9), "b": live(other)}, LITERAL)
     assert f"at {MODULE}:2" in tfsift("patch", *words, *ADOPT).err
+
+
+@pytest.mark.parametrize(("other", "fixes"), [(live(1), [None]), (None, [None]), (live(9), ["adopt", "adopt"])])
+def test_the_reports_fix_is_one_that_the_other_roots_allow(tfsift, tmp_path, other, fixes):
+    _, words = repository(tmp_path, {"a": live(9), "b": other}, LITERAL)
+    rows = json.loads(tfsift("check", *words, "--format", "json").out)["changes"]
+    assert [row["fix"] and row["fix"]["remedy"] for row in rows] == fixes

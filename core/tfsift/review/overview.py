@@ -1,12 +1,13 @@
 """What a report or a screen shows of the reviews of one or many roots, in the order in which to read it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import STANDING, Change
+from tfsift.remedies.offers import Mark
 from tfsift.review.entries import Entry, Member, entries_of
 from tfsift.review.review import Review
 from tfsift.review.roots import Root, Totals, totals_of
@@ -70,9 +71,17 @@ def part_of(review: Review, row: Change) -> Part:
 class Overview:
     """Nothing is worked out until it is asked for. All text is masked, but may hold control characters."""
 
-    def __init__(self, roots: Sequence[Root], reached: set[str] | None = None, skipped: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        roots: Sequence[Root],
+        reached: set[str] | None = None,
+        skipped: Sequence[str] = (),
+        fix: Callable[[Review, Change], Mark | None] = Review.fix,
+    ) -> None:
         """`reached` are the roots that depend on a file of the branch. `skipped` do not, and have no plan."""
         self.roots, self.reached, self.skipped = tuple(roots), reached, skipped
+        self.fix = fix
+        """The best fix of a row that every root allows."""
         self.reviewed = [(root, root.review) for root in roots if root.review]
         self.base = next((review.base for _, review in self.reviewed if review.base), None)
 

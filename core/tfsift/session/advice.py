@@ -79,7 +79,7 @@ class Adviser:
         return Glance(values, self._fix(row) or self.suggested(row))
 
     def _fix(self, row: Change) -> Mark | None:
-        return None if row.action == "drift" else self._reviews.review_of(row).fix(row)
+        return None if row.action == "drift" else self._reviews.fix(self._reviews.review_of(row), row)
 
     def suggested(self, row: Change) -> Mark | None:
         return None if row.action == "drift" else self._reviews.suggested(row)

@@ -106,6 +106,10 @@ class Reviews:
                     answered.update(rows if any(row.root != mark.root for row in rows) else ())
         return marks
 
+    def fix(self, review: Review, row: Change) -> Mark | None:
+        mark = review.fix(row)
+        return self.spread.fix(review, row) if mark and self._estate.is_whole else mark
+
     def suggested(self, row: Change) -> Mark | None:
         """What is harmless in the row's root may not be in another."""
         mark = self.review_of(row).suggested(row)

@@ -12,6 +12,7 @@ from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.review.overview import Overview
+from tfsift.review.review import Review
 from tfsift.session.batches import Batch, batch_of, suggestions_for
 from tfsift.session.decisions import Decisions
 from tfsift.session.planning import Arrival, Event, Planner, root_of
@@ -95,7 +96,8 @@ class Session:
     def overview(self, arrival: Arrival) -> Overview:
         """For a report, with what a branch reaches where there are many roots and a base."""
         roots = sorted(arrival.roots, key=lambda root: root.name)
-        return Overview(roots, self._estate.reached_from(self._planner.base), self._estate.skipped)
+        fix = Reviews(self._estate, roots).fix if self._estate.is_whole else Review.fix
+        return Overview(roots, self._estate.reached_from(self._planner.base), self._estate.skipped, fix)
 
     def take(self, arrival: Arrival, saved_marks: bool = True) -> News:
         """Makes a new review the current one. Marks, and those saved earlier, stay where they still fit."""

@@ -34,10 +34,10 @@ class _Row(msgspec.Struct, gc=False):
     fix: dict[str, str | None] | None
 
 
-def _rows(root: str, review: Review, changes: Iterable[Change], is_planned: bool) -> Iterator[_Row]:
+def _rows(overview: Overview, root: str, review: Review, changes: Iterable[Change], is_planned: bool) -> Iterator[_Row]:
     scrub, address = cache(review.scrub), review.scrub_address
     for change in changes:
-        mark, fix = (review.suggested(change), review.fix(change)) if is_planned else (None, None)
+        mark, fix = (review.suggested(change), overview.fix(review, change)) if is_planned else (None, None)
         place, commit = review.set_at(change), change.commit
         yield _Row(
             address(change.address),
@@ -85,7 +85,11 @@ def json_report(overview: Overview, outcome: Outcome) -> bytes:
         "notices": overview.notices,
         "failed_checks": overview.failed_checks,
         "warnings": overview.warnings,
-        "changes": [row for root, review in reviewed for row in _rows(root.name, review, review.changes, True)],
-        "unplanned": [row for root, review in reviewed for row in _rows(root.name, review, review.unplanned, False)],
+        "changes": [
+            row for root, review in reviewed for row in _rows(overview, root.name, review, review.changes, True)
+        ],
+        "unplanned": [
+            row for root, review in reviewed for row in _rows(overview, root.name, review, review.unplanned, False)
+        ],
     }
     return msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"

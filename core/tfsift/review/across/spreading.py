@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.configuration.inputs import Inputs
 from tfsift.configuration.settings import Rule
@@ -100,6 +101,17 @@ class Spread:
         self._situations = {name: review._situation for name, review in reviews.items()}
         self._offers: dict[Mark, JointOffer | Refusal] = {}
         self._alike: dict[Hashable, JointOffer] = {}
+        self._fixed: set[tuple[Remedy, Change]] = set()
+
+    def fix(self, review: Review, row: Change) -> Mark | None:
+        """The best of a root's own fixes that the other roots allow. An offer answers for all rows that it ends."""
+        for mark in review._fixes(row):
+            if (mark.remedy, row) in self._fixed:
+                return mark
+            if isinstance(offer := self.offer(mark), Offer):
+                self._fixed.update((mark.remedy, one) for one in offer.silences if one.root != row.root)
+                return mark
+        return None
 
     def offer(self, mark: Mark) -> JointOffer | Refusal:
         if mark not in self._offers:
