@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from tests.builders import foreign_tag, plan, project, resource, write_files
+from tests.builders import foreign_tag, here, plan, project, resource, write_files
 from tfsift import Project, TfsiftError
 from tfsift.workspace.checkout import check_out, merge_base
 from tfsift.workspace.copied_variables import CopiedVariables
@@ -112,6 +112,14 @@ def test_a_variable_file_that_the_branch_empties_is_not_left_out_in_silence(tmp_
     variables = CopiedVariables(context.plan, context.configuration, context.configuration.over(files), [file], {})
     with pytest.raises(TfsiftError, match="had a say in size"):
         variables.choose([], are_all=False)
+
+
+def test_a_compared_review_makes_its_offers_of_its_own_rows(tmp_path):
+    opened, plan_file = project(tmp_path, plan(NOISE), SOURCE)
+    plain, mark = opened.review(plan_file), here("aws_vpc.a", 'tags["Backup"]')
+    suggested, _ = plain.suggestions(), plain.offer(mark)
+    review = opened.compare(plain, plan_file)
+    assert (review.suggestions(), review.offer(mark).silences) == (suggested, review.changes)
 
 
 def git(folder, *words):

@@ -33,6 +33,10 @@ class Policy(NamedTuple):
     """The cause is what an edit does, and says more than the history would."""
     ends_with_apply: bool = False
     """While such a row is still planned, no full apply has run."""
+    is_theirs: bool = False
+    """Someone else goes on setting the value."""
+    adoptable: bool = True
+    """Writing the live value into the source can be the fix."""
     is_self_evident: bool = False
     """The row's sign and values say all that its evidence would, so a report leaves that out."""
 
@@ -55,6 +59,7 @@ class Cause(StrEnum):
             _NOISE,
             evidence="Drift on record, an earlier plan, a full history in which no revision sets the key, or a key that"
             " no person can write.",
+            is_theirs=True,
             suggested=True,
             spreads=True,
             comment=_OUTSIDE,
@@ -94,6 +99,7 @@ class Cause(StrEnum):
             _NOISE,
             evidence="Drift on record, no edit, and a controller in the plan that can make this change.",
             suggested=True,
+            is_theirs=True,
             takes_catalog_advice=True,
         ),
     )
@@ -173,6 +179,7 @@ class Cause(StrEnum):
             _UNSURE,
             "Pin the value if it should not follow. An ignore freezes it for good, even when it expires.",
             comment="Comes from a data source that moves; the first value is kept.",
+            adoptable=False,
             better_fixed=True,
             takes_catalog_advice=True,
             moves=True,
@@ -188,6 +195,7 @@ class Cause(StrEnum):
         Policy(
             _UNSURE,
             "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore keeps the wrong one.",
+            adoptable=False,
             is_an_edit=True,
             better_fixed=True,
         ),

@@ -75,3 +75,12 @@ def unmatched(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Replaced
                 found.append(change)
         a, b = x + 1, y + 1
     return found
+
+
+def runs_of(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Replaced]:
+    """All of both sequences: runs that are equal, which may be empty, and between them those that differ."""
+    runs, a, b = [], 0, 0
+    for change in unmatched(old, new):
+        runs += [Replaced(a, change.old_start, b, change.new_start), change]
+        a, b = change.old_end, change.new_end
+    return [*runs, Replaced(a, len(old), b, len(new))]

@@ -17,6 +17,7 @@ _ACTIONS: dict[tuple[str, ...] | None, str] = {
         [("delete", "create"), ("create", "delete"), ("create", "forget"), ("forget", "create")], "replace"
     ),
 }
+NO_CHANGES = b'{"format_version": "1.2", "resource_changes": []}'
 
 
 def action_of(values: f.Values) -> str:

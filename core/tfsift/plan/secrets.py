@@ -71,7 +71,7 @@ class Secrets:
             is_label_or_key = string[2] is not None and string[2][-1] != ":"
             if self.is_one(string[1]) and not is_label_or_key and not _is_index(text, string.start()):
                 spans.append(string.span(1))
-        return _merged(spans)
+        return joined_spans(spans)
 
     def is_one(self, text: str) -> bool:
         return len(text) > 2 and text in self._whole
@@ -94,7 +94,7 @@ class Secrets:
                     seen.add(reading.text)
                     found = self._spans(reading.text, is_data, layers - 1, seen)
                     spans += reading.in_source(found)
-        return _merged(spans)
+        return joined_spans(spans)
 
     def _is_in_run(self, run: str, layers: int) -> bool:
         if _PLAIN_NAME.fullmatch(run):
@@ -128,7 +128,7 @@ def masked(text: str, spans: Iterable[Span]) -> str:
     return "".join([*pieces, text[kept_from:]])
 
 
-def _merged(spans: list[Span]) -> list[Span]:
+def joined_spans(spans: list[Span]) -> list[Span]:
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:

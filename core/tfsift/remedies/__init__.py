@@ -1,1 +1,1 @@
-"""Ignore here, ignore globally and split, each as an offer or a refusal."""
+"""The remedies of `table.py`, each of which answers a mark with an offer or a refusal."""

@@ -13,7 +13,7 @@ from tfsift.plan.model import live_values, planned_values
 from tfsift.plan.paths import Steps, format_path, parse_path, starts_with, value_at
 from tfsift.plan.values import UNKNOWN, same
 from tfsift.providers.recipes import OwnIgnore
-from tfsift.remedies.offers import Mark, Offer
+from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer
 from tfsift.remedies.situation import Situation, vendoring_caveats, warnings_for
 from tfsift.words import listed
 
@@ -40,9 +40,7 @@ def offer(situation: Situation, mark: Mark, own: OwnIgnore) -> Offer:
     present = [parse_path(str(text)) for text in texts]
     fields = sorted({format_path(steps) for row in rows for steps in _drifted(own, row, present)})
     if not fields and written and any(any(_drifted(own, row, [])) for row in rows):
-        return Offer(
-            mark, f"already in {own.argument}", (), caveats=("The plan is older than the source: plan again.",)
-        )
+        return Offer(mark, f"already in {own.argument}", (), caveats=(PLAN_IS_OLDER,))
     if not fields:
         raise RefusedError(f"No field of {own.path} differs but for an edit of {own.source}.", "Apply the edit.")
     if any(situation.context.secrets.scrub(field) != field for field in fields):

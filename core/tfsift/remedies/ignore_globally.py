@@ -31,7 +31,7 @@ def _providers_with(situation: Situation, row: Change) -> list[str]:
                 found.setdefault((other.path, other.first_cause), set()).add(provider_of(other.resource.type))
         return found
 
-    return sorted(situation.context.once(("providers by row",), index)[row.path, row.first_cause])
+    return sorted(situation.once(("providers by row",), index)[row.path, row.first_cause])
 
 
 def _rules(situation: Situation, mark: Mark, target: Target, reason: str) -> Iterator[Rule]:

@@ -10,7 +10,7 @@ from tfsift.providers.recipes import own_ignore_for
 from tfsift.remedies import computed_fields, terragrunt
 from tfsift.remedies.flow import kept_configured
 from tfsift.remedies.intents import IgnorePath
-from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.reasons import reason_for
 from tfsift.remedies.situation import Situation, vendoring_caveats, warnings_for
 from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore, why_whole
@@ -68,14 +68,12 @@ def ignore_here(situation: Situation, mark: Mark) -> Offer:
     holder = declared.declaration.ignore_holder
     file = terragrunt.ignore_file(situation.configuration, declared)
     vendored = situation.vendoring(declared, file, mark.vendor)
-    silences, released, warnings = situation.context.once(
+    silences, released, warnings = situation.once(
         ("silenced here", declared.declaration, steps), lambda: _reach(situation, declared, target)
     )
     reason, place = reason_for(situation, mark, row), situation.configuration.place(holder)
     if declared.declaration.already_ignores(steps):
-        return Offer(
-            mark, f"already ignored at {place}", silences, caveats=("The plan is older than the source: plan again.",)
-        )
+        return Offer(mark, f"already ignored at {place}", silences, caveats=(PLAN_IS_OLDER,))
     place = place if file == holder.file.path else f"{file.name}, which overrides the unit's remote source"
     flow = kept_configured(situation, declared, steps)
     return Offer(

@@ -9,6 +9,8 @@ from msgspec import Struct
 from tfsift.classify.change import Change, rooted
 from tfsift.remedies.intents import Intent
 
+PLAN_IS_OLDER = "The plan is older than the source: plan again."
+
 
 class Remedy(StrEnum):
     IGNORE_HERE = "ignore-here"

@@ -1,9 +1,10 @@
 """What remedies work from: the rows, and which blocks may be edited."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
@@ -18,6 +19,8 @@ from tfsift.plan.paths import Steps
 from tfsift.remedies import terragrunt
 from tfsift.remedies.intents import Vendor
 from tfsift.words import counted, listed
+
+_T = TypeVar("_T")
 
 
 class DownloadedError(RefusedError):
@@ -37,6 +40,10 @@ class Situation:
     def __init__(self, context: Context, changes: Sequence[Change]) -> None:
         self.context, self.changes = context, changes
         self.configuration, self.plan = context.configuration, context.plan
+
+    def once(self, key: tuple[Any, ...], compute: Callable[[], _T]) -> _T:
+        """For what depends on the rows: a comparison with a base has other rows over the same context."""
+        return self.context.once((self, *key), compute)
 
     @cached_property
     def by_block(self) -> dict[str, list[Change]]:
@@ -70,7 +77,7 @@ class Situation:
         def index() -> dict[Steps, list[Change]]:
             return by_path(row for shared in self.sharing(declared) for row in self.by_block.get(shared.address, []))
 
-        return list(self.context.once(("rows", self, declared.declaration), index).get(steps, ()))
+        return list(self.once(("rows", declared.declaration), index).get(steps, ()))
 
     def with_followers(self, silenced: Iterable[Change]) -> tuple[Change, ...]:
         rows = list(dict.fromkeys(silenced))

@@ -26,7 +26,7 @@ class Survey:
 
     @classmethod
     def of(cls, situation: Situation, name: str) -> "Survey":
-        return situation.context.once(("survey", name), lambda: cls(situation, name))
+        return situation.once(("survey", name), lambda: cls(situation, name))
 
     def _everywhere(self, mode: str) -> list[Declared]:
         return [one for one in self.situation.configuration.everywhere(mode) if provider_of(one.type) == self.name]

@@ -120,7 +120,7 @@ def switch(situation: Situation, mark: Mark) -> Offer:
     caveats = _version_caveats(situation, row, found)
     edit = _edit(holder, found)
     vendored = situation.vendoring(holder, edit.at.path, mark.vendor)
-    direct = situation.context.once(
+    direct = situation.once(
         ("switched", holder.declaration, issue.id), lambda: _reached(situation, row, issue, found, holder)
     )
     if edited := next((one for one in direct if one.verdict is Verdict.REAL and one.address != row.address), None):

@@ -7,7 +7,7 @@ from pathlib import Path
 from tfsift.classify.context import Context
 from tfsift.configuration.tree import LOCK_FILE, Configuration
 from tfsift.errors import TfsiftError
-from tfsift.plan.model import Plan
+from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.plan.reading import reading_values
 from tfsift.review.base import Base, object_of
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
@@ -15,7 +15,7 @@ from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
 from tfsift.workspace.checkout import check_out, merge_base
 from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.mirror import Mirror, copying
-from tfsift.workspace.plans import NO_CHANGES, Loaded, read_plan
+from tfsift.workspace.plans import Loaded, read_plan
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.snapshots import SnapshotFiles
 from tfsift.workspace.states import pulled_state, saved_state

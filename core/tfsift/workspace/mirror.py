@@ -14,13 +14,13 @@ from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
-from tfsift.plan.model import Plan
+from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.workspace.arguments import Option
 from tfsift.workspace.binary import Binary
 from tfsift.workspace.copied_variables import CopiedVariables
 from tfsift.workspace.copying import Tree, TreeFiles, remove
 from tfsift.workspace.disk import os_problem, scratch_folder
-from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, open_saved
+from tfsift.workspace.plans import Loaded, local_state, open_saved
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.states import State, saved_state
 from tfsift.workspace.unit_copy import Built, UnitCopy

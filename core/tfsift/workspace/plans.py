@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from tfsift.configuration.tree import Configuration
     from tfsift.workspace.binary import Binary
 
-NO_CHANGES = b'{"format_version": "1.2", "resource_changes": []}'
 _ZIP = b"PK\x03\x04"
 
 

@@ -14,13 +14,13 @@ import msgspec
 from tfsift.classify.causes import Verdict
 from tfsift.configuration.tree import LOCK_FILE, Configuration, Run
 from tfsift.errors import TfsiftError
-from tfsift.plan.model import Plan
+from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.providers.schemas import Schemas
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
 from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk, read_if_there, repository_of
-from tfsift.workspace.plans import NO_CHANGES, Loaded, local_state, read_plan, run_plan
+from tfsift.workspace.plans import Loaded, local_state, read_plan, run_plan
 from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.reviewing import review_of
 from tfsift.workspace.role import Role

@@ -7,7 +7,6 @@ its site and its origins, and the file can be read even if the value is unknown.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -22,6 +21,8 @@ from tfsift.hcl.mask import Span, bare_sequences
 from tfsift.hcl.native import parse_expression
 from tfsift.hcl.source import SourceFile
 from tfsift.patterns import lazy
+from tfsift.plan.alignment import unmatched
+from tfsift.plan.finder import shared_length
 
 _ESCAPE = lazy(rb"\$(?=\$\{)|%(?=%\{)")
 _SEQUENCE = lazy(rb"([$%])(?=\{)")
@@ -190,21 +191,14 @@ class Generated:
         return Splice(begin, stop, self.as_written(text))
 
 
-def _shared(one: bytes, other: bytes) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
-
-
 def _differences(old: bytes, new: bytes) -> Iterator[Splice]:
     """By lines, and within a changed line without what stays at either end."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     starts = [0, *accumulate(map(len, before))]
-    for kind, i, j, k, m in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-        if kind == "equal":
-            continue
+    for i, j, k, m in unmatched(before, after):
         rows = [(n, n + 1, after[k + n - i]) for n in range(i, j)] if j - i == m - k else [(i, j, b"".join(after[k:m]))]
         for first, last, text in rows:
             was = old[starts[first] : starts[last]]
-            head = _shared(was, text)
-            tail = _shared(was[head:][::-1], text[head:][::-1])
+            head = shared_length(was, text)
+            tail = shared_length(was[head:][::-1], text[head:][::-1])
             yield Splice(starts[first] + head, starts[last] - tail, text[head : len(text) - tail])

@@ -43,7 +43,7 @@ def fixes(situation: Situation, row: Change) -> list[Mark]:
     def is_fix(one: Change) -> bool:
         is_theirs = one.verdict is Verdict.NOISE and one.first_cause is not Cause.EQUIVALENT
         is_guarded = one.guard and one.first_cause is not Cause.EQUIVALENT
-        return not (is_theirs or is_guarded or one.first_cause in (Cause.SHIFTED_INDEX, Cause.MOVING_DATA))
+        return one.first_cause.policy.adoptable and not (is_theirs or is_guarded)
 
     def affordable() -> set[Change]:
         rows, left = set(), _EFFORT
@@ -56,7 +56,7 @@ def fixes(situation: Situation, row: Change) -> list[Mark]:
                 rows.add(one)
         return rows
 
-    return choices(situation, row) if row in situation.context.once(("adoptable", situation), affordable) else []
+    return choices(situation, row) if row in situation.once(("adoptable",), affordable) else []
 
 
 def _marked(situation: Situation, mark: Mark) -> Change:
@@ -176,7 +176,7 @@ def _caveats(situation: Situation, before: Before, aim: Aim, found: Found) -> It
         yield "The variable no longer counts there, whichever variable file is used."
     if found.others:
         yield f"The same place ends {counted(len(found.others), 'more change')} with the same live value."
-    if aim.row.first_cause in (Cause.CONTROLLER, Cause.FOREIGN_ENTRY):
+    if aim.row.first_cause.policy.is_theirs:
         yield "Someone else sets this value: their next change shows again, and an apply takes it back."
     given = found.after.argument(aim.address, aim.row.steps)
     if isinstance(aim.goal, Document) and given and given.data != aim.goal:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from tfsift.hcl import expressions as e
@@ -14,6 +13,7 @@ from tfsift.hcl.locators import members
 from tfsift.hcl.mask import BOM, BadSyntaxError, Span, bare_sequences, quoted_sequences
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import quote
+from tfsift.plan.alignment import unmatched
 from tfsift.remedies.adopt.wants import Want, applied
 from tfsift.remedies.adopt.writing import Intents, member_splices, ranges
 
@@ -91,12 +91,11 @@ def retyped(text: Text, old: str, new: str) -> Intents:
     written = file.data[starts[first] : text.body.end].decode()
     margin = written[: _indentation(written) - _indentation(olds[first])] if olds else ""
     splices = []
-    for tag, a, b, c, d in SequenceMatcher(None, olds, news).get_opcodes():
-        if tag != "equal":
-            lines = "".join(margin * bool(line.strip()) + line for line in news[c:d])
-            if (source := _around(text, lines, text.holes_in(starts[a], starts[b]), text.escaped)) is None:
-                return ()
-            splices.append(Splice(starts[a], starts[b], source.encode()))
+    for a, b, c, d in unmatched(olds, news):
+        lines = "".join(margin * bool(line.strip()) + line for line in news[c:d])
+        if (source := _around(text, lines, text.holes_in(starts[a], starts[b]), text.escaped)) is None:
+            return ()
+        splices.append(Splice(starts[a], starts[b], source.encode()))
     return ranges(file, splices)
 
 

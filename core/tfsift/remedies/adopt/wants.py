@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Iterator
 from decimal import Decimal
-from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from tfsift.configuration.likeness import gives
 from tfsift.configuration.partial import as_text, lifted
+from tfsift.plan.alignment import Replaced, runs_of
 from tfsift.plan.format import decode_value
 from tfsift.plan.paths import Steps
 from tfsift.plan.values import UNKNOWN, is_empty, member_key, same
@@ -191,11 +191,10 @@ def wants(given: Any, goal: Any, steps: Steps = (), is_typed: bool = False) -> I
 
 
 def _in_list(given: list[Any], goal: list[Any], steps: Steps, is_typed: bool) -> Iterator[Want]:
-    runs = [(0, len(given), 0, len(goal))]
+    runs = [Replaced(0, len(given), 0, len(goal))]
     is_set = isinstance(goal, Members) and goal.is_set
     if not is_set:
-        matcher = SequenceMatcher(None, list(map(canonical, given)), list(map(canonical, goal)))
-        runs = [(a, b, c, d) for _, a, b, c, d in matcher.get_opcodes()]
+        runs = runs_of(list(map(canonical, given)), list(map(canonical, goal)))
     for start, end, first, last in runs:
         olds, news = given[start:end], goal[first:last]
         if is_set or len(olds) != len(news):

@@ -14,7 +14,7 @@ from tfsift.remedies.intents import Intent, Rekey
 from tfsift.remedies.keys.matching import Shift, indexes, instances_of, items_of, keys_of, with_key
 from tfsift.remedies.keys.rewriting import rekeyed
 from tfsift.remedies.move.endpoints import Move, Written, endpoint_of, text_of
-from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation, vendoring_caveats
 from tfsift.remedies.split import offer as collections
 from tfsift.words import counted, listed
@@ -160,7 +160,7 @@ def _is_shifted(situation: Situation, row: Change) -> bool:
 
     is_module = declared is not None and declared.declaration.block.type == "module"
     return (is_module or is_replaced) and bool(
-        situation.context.once(("shifted", declared), lambda: situation.context.from_source(moves_on))
+        situation.once(("shifted", declared), lambda: situation.context.from_source(moves_on))
     )
 
 
@@ -172,7 +172,7 @@ def split(situation: Situation, mark: Mark) -> Offer:
         return collections.split(situation, mark)
     declared = _counted_block(situation, row.address) or situation.declared(row.address)
     if _has_keys(declared):
-        return Offer(mark, "already has keys", (), caveats=("The plan is older than the source: plan again.",))
+        return Offer(mark, "already has keys", (), caveats=(PLAN_IS_OLDER,))
     key = ("keys", situation, declared.declaration, mark.vendor)
     return replace(situation.context.once(key, lambda: _keys(situation, mark, declared)), mark=mark)
 

@@ -21,7 +21,7 @@ class Moves:
 
     @classmethod
     def of(cls, situation: Situation) -> "Moves":
-        return situation.context.once(("moves", situation), lambda: cls(situation))
+        return situation.once(("moves",), lambda: cls(situation))
 
     @cached_property
     def _under(self) -> dict[Endpoint, list[ResourceChange]]:

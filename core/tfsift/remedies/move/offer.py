@@ -7,7 +7,7 @@ from tfsift.errors import RefusedError
 from tfsift.plan.paths import format_path
 from tfsift.remedies.move.endpoints import Move, endpoint_of, text_of
 from tfsift.remedies.move.moves import Moves
-from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation
 from tfsift.words import counted, listed
 
@@ -46,7 +46,7 @@ def move(situation: Situation, mark: Mark, in_root: bool = False) -> Offer:
     situation.need_source()
     call, written, made = moves.placed(asked)
     if moves.written.has(asked):
-        return Offer(mark, "already moved", (), caveats=("The plan is older than the source: plan again.",))
+        return Offer(mark, "already moved", (), caveats=(PLAN_IS_OLDER,))
     moves.check(asked)
     ends = [(one.address, each.of(one.address)) for each in made for one in moves.under(each.old)]
     pairs = [(old, new) for old, new in ends if new in situation.plan.by_address]

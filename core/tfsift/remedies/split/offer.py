@@ -12,7 +12,7 @@ from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.paths import Key, Steps, dotted, format_path, parse_path
 from tfsift.providers.recipes import Recipe, recipe_for
 from tfsift.remedies.intents import IgnorePath, Intent, Restructure
-from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.situation import Situation, vendoring_caveats
 from tfsift.remedies.split import conditions
 from tfsift.remedies.split.children import Child, Instance, Parent, children_of, leaves_an_entry
@@ -124,7 +124,7 @@ def _carried(rows: list[Change], removing: list[str], instances: Iterable[Instan
 def split(situation: Situation, mark: Mark) -> Offer:
     recipe, steps = _recipe(situation, mark)
     if _is_done(situation, mark, recipe, steps):
-        return Offer(mark, "already split", (), caveats=("The plan is older than the source: plan again.",))
+        return Offer(mark, "already split", (), caveats=(PLAN_IS_OLDER,))
     declared = situation.declared(mark.address)
     parent, is_forgotten = declared.declaration.block, recipe.parent == "forget"
     vendored = situation.vendoring(declared, parent.file.path, mark.vendor)

@@ -11,7 +11,7 @@ from tfsift.configuration import settings
 from tfsift.errors import RefusedError
 from tfsift.patch.patch import FileChange, Patch, build_patch
 from tfsift.plan.credentials import Span
-from tfsift.plan.secrets import _merged
+from tfsift.plan.secrets import joined_spans
 from tfsift.remedies.intents import Record
 from tfsift.remedies.offers import Mark, Offer, Refusal
 from tfsift.review.across.spreading import JointOffer, Spread
@@ -25,7 +25,7 @@ class _SharedFile(FileChange):
 
     def secret_spans(self, data: bytes) -> list[Span]:
         """Each root's plan knows secrets of its own."""
-        return _merged([span for one in self.versions for span in one.secret_spans(data)])
+        return joined_spans([span for one in self.versions for span in one.secret_spans(data)])
 
 
 @dataclass(frozen=True, eq=False)

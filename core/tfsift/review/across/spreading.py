@@ -15,7 +15,7 @@ from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError, TfsiftError
 from tfsift.patch.patch import Patch
-from tfsift.plan.model import Plan
+from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.providers.schemas import Schemas
 from tfsift.remedies.adopt.offer import adopt_among
 from tfsift.remedies.intents import AppendBlocks, DropIgnore, HideKey, IgnorePath, Intent, Record, Vendor
@@ -29,7 +29,6 @@ from tfsift.words import counted, listed
 
 _UNSEEN = "The file is outside this root module"
 """How a review of one root starts what it says of the others, which it cannot see."""
-_NO_PLAN = b'{"format_version": "1.2", "resource_changes": []}'
 _EXPLAINING = (IgnorePath, DropIgnore, HideKey, AppendBlocks, Vendor, *RESHAPING)
 
 
@@ -159,7 +158,7 @@ class Spread:
     def _situation(self, name: str) -> Situation:
         """Of a root with no review, its source alone."""
         if name not in self._situations:
-            self._situations[name] = Situation(Context(Plan(_NO_PLAN), self.users.sources[name], Schemas()), ())
+            self._situations[name] = Situation(Context(Plan(NO_CHANGES), self.users.sources[name], Schemas()), ())
         return self._situations[name]
 
     def _counterparts(self, lead: Offer, review: Review) -> list[Offer]:
