@@ -15,6 +15,7 @@ from tfsift_tui.app.runtime.inbox import key_event
 
 EXAMPLE = Path(tfsift_tui.__file__).parent / "demo" / "example"
 SMALL, LARGE = (80, 24), (160, 50)
+NO_SCROLL_BARS = dict.fromkeys(map(ord, "▁▂▃▄▅▆▇"), " ")
 
 
 class User:
@@ -57,8 +58,9 @@ class User:
 
     @property
     def screen(self):
+        """Without the ends of scroll bars, which Textual draws a frame later than the text."""
         strips = self.app.screen._compositor.render_strips()
-        return "".join(f"{strip.text.rstrip()}\n" for strip in strips)
+        return "".join(f"{strip.text.translate(NO_SCROLL_BARS).rstrip()}\n" for strip in strips)
 
     @property
     def words(self):
