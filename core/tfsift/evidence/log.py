@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tfsift.configuration.modules import is_override, is_source_name
 from tfsift.configuration.root_values import is_automatic
+from tfsift.configuration.sources import Parsed
 from tfsift.errors import SourceError
 from tfsift.evidence.recollection import OVERRULED, VARIABLE_FILES, Bundle, Reads
 from tfsift.evidence.repository import HistoryError, Repository, Revision, Touch
@@ -21,6 +22,8 @@ Header = tuple[str, ...]
 Key = tuple[str, Path]
 _FILE, _IN_FOLDER, _SOURCES, _OVERRIDES, _VARIABLES, _LINKS = "file", "in", "sources", "overrides", "variables", "links"
 _BY_HEADER = (_SOURCES, _OVERRIDES)
+_ANY_LINK = (_LINKS, Path())
+_is_under = lru_cache(maxsize=1024)(Path.is_relative_to)
 
 
 class Interests:
@@ -46,10 +49,10 @@ class Interests:
                 self.headers |= shared.headers
                 continue
             path, header, files = read
-            if path not in self.paths and path.is_relative_to(self._untracked):
+            if path not in self.paths and _is_under(path, self._untracked):
                 continue
             self.paths.update((path, *files))
-            self.keys.add((_LINKS, Path()))
+            self.keys.add(_ANY_LINK)
             if not header:
                 self.keys |= {(_FILE, path), (_IN_FOLDER, path)}
                 self.deciding.add(path)
@@ -85,7 +88,7 @@ def keys_of(touch: Touch) -> list[Key]:
         overrides = is_override(name) or (".tofu" in name and not (touch.old and touch.new))
         keys += [(_SOURCES, path), (_SOURCES, folder), *[(_OVERRIDES, folder)] * overrides]
     gives_values = is_automatic(name) or (touch.new is None and is_variable_file(path))
-    return keys + [(_VARIABLES, folder)] * gives_values + [(_LINKS, Path())] * touch.is_link
+    return keys + [(_VARIABLES, folder)] * gives_values + [_ANY_LINK] * touch.is_link
 
 
 def _declared(file: SourceFile) -> dict[Header, list[bytes]]:
@@ -100,8 +103,8 @@ def _declared(file: SourceFile) -> dict[Header, list[bytes]]:
 
 
 class Log:
-    def __init__(self, repository: Repository, paths: frozenset[Path]) -> None:
-        self._repository, self.paths = repository, paths
+    def __init__(self, repository: Repository, paths: frozenset[Path], parsed: Parsed) -> None:
+        self._repository, self.paths, self._parsed = repository, paths, parsed
         self.revisions: list[Revision] = []
         self._index: dict[Key, list[int]] = defaultdict(list)
         self._touches: dict[tuple[int, Key], list[Touch]] = defaultdict(list)
@@ -186,5 +189,6 @@ class Log:
         return changed | {header[:1] for header in changed}
 
     def _read_declared(self, path: Path, object_id: str) -> dict[Header, int]:
-        declared = _declared(SourceFile(path, self._repository.content(object_id)))
+        data = self._repository.content(object_id)
+        declared = _declared(self._parsed.get((path, data)) or SourceFile(path, data))
         return {header: hash(tuple(texts)) for header, texts in declared.items()}

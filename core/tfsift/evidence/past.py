@@ -79,7 +79,7 @@ class Past:
     def _log(self) -> Log:
         folders = {call.module.folder for call in self._configuration.calls if not call.downloads}
         folders |= self._configuration.wrapper_files
-        return Log(self._repository, frozenset(filter(self._is_inside, folders)))
+        return Log(self._repository, frozenset(filter(self._is_inside, folders)), self._configuration.sources.parsed)
 
     def _is_inside(self, path: Path) -> bool:
         return path.is_relative_to(self._repository.top)
@@ -117,7 +117,7 @@ class Past:
         for _ in range(self._widenings // _MOST_SINGLE_FILES):
             paths = {path.parent if self._is_inside(path.parent) else path for path in paths}
         self._widenings += 1
-        self._log = Log(self._repository, self._log.paths | paths)
+        self._log = Log(self._repository, self._log.paths | paths, self._configuration.sources.parsed)
 
     def _answer(self, source: Recollection, place: _Place, ask: Ask, interests: Interests) -> Value | None:
         value, reads = source.recall(lambda: ask(source, place.address) if exists(source, place.address) else None)

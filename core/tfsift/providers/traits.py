@@ -57,7 +57,7 @@ class TypeKnowledge:
             *self.issues,
         )
         keys = [*(entry.keys for entry in entries), *(owner.keys for owner in catalog.owner)]
-        self._is_named = matcher(tuple(key for some in keys for key in some)).matches
+        self._is_named = matcher(tuple(key for some in keys for key in some if key != "*")).matches
         self._traits: dict[tuple[str, object], Traits] = {}
 
     def _for_type(self, entries: Iterable[_E]) -> list[_E]:
