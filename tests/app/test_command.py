@@ -123,6 +123,16 @@ def test_a_signal_during_a_plan_leaves_no_process_or_file(tmp_path, command, num
             fake.release()
 
 
+def test_it_ends_with_its_terminal_although_the_parent_keeps_the_hang_up(tmp_path, monkeypatch):
+    parent = ["sh", "-c", 'trap : HUP; "$@"; exit $?', "sh"]
+    monkeypatch.setattr(sys.modules[__name__], "TFSIFT", [*parent, *TFSIFT])
+    with Terminal(tmp_path, "demo") as terminal:
+        terminal.expect("From this branch")
+        terminal.hang_up()
+        assert terminal.status() == 128 + signal.SIGHUP
+    assert list(terminal.scratch.iterdir()) == []
+
+
 def test_a_plan_of_another_configuration_is_exit_1_with_the_message(tmp_path):
     opened, plan_file = project(tmp_path, tagged(3)[0], 'resource "aws_sqs_queue" "other" {}\n')
     with Terminal(tmp_path, "-C", opened.root, plan_file) as terminal:

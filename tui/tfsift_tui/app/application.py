@@ -61,9 +61,10 @@ class SiftApp(Desk):
 
     def on_mount(self) -> None:
         self.redraw()
-        for name in ("SIGTERM", "SIGHUP") if not self.is_headless and os.name == "posix" else ():
-            number = getattr(signal, name)
-            asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+        if not self.is_headless and os.name == "posix":
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+            self.set_interval(1, self._leave_a_closed_terminal)
 
     def on_ready(self) -> None:
         self.run_worker(self._serve(), group=LASTING)
@@ -75,6 +76,11 @@ class SiftApp(Desk):
         if not os.isatty(2):  # the terminal is gone, and Textual hangs when a write to it fails
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         self.exit(return_code=128 + number)
+
+    def _leave_a_closed_terminal(self) -> None:
+        """A parent such as make keeps the hang-up to itself, and Textual would read the dead keyboard for ever."""
+        if not os.isatty(0):
+            self._on_signal(signal.SIGHUP)
 
     def on_unmount(self) -> None:
         self.release()
