@@ -1,5 +1,6 @@
 """Keys in any order and at any speed, and work that is given up."""
 
+import asyncio
 import random
 import threading
 
@@ -10,6 +11,7 @@ from tests.app.fake_terraform import FakeTerraform, is_alive
 from tests.builders import project
 from tfsift import Mark, Project, Remedy
 from tfsift.session import REMEDIES, Session
+from tfsift_tui.app.runtime.activity import Activity, StoppedError
 from tfsift_tui.app.runtime.inbox import key_event
 from tfsift_tui.app.views.keys import COMMANDS
 
@@ -97,6 +99,15 @@ async def test_a_verification_can_be_stopped_and_run_again(tmp_path):
         fake.release()
         await user.press("v")
         await user.until("✓ verified")
+
+
+@driven
+async def test_stopped_work_gives_no_result_however_quickly_it_ends():
+    activity, work = Activity("Verifying"), asyncio.Future()
+    activity.stop()
+    work.set_result("interrupted")
+    with pytest.raises(StoppedError):
+        await activity.outcome(work)
 
 
 @pytest.mark.parametrize("entry", REMEDIES.values(), ids=lambda entry: entry.remedy)

@@ -36,7 +36,7 @@ class Activity:
         answer, stopped = asyncio.ensure_future(work), asyncio.ensure_future(self._stopped.wait())
         try:
             await asyncio.wait([answer, stopped], return_when=asyncio.FIRST_COMPLETED)
-            if not answer.done():
+            if self._stopped.is_set():  # even if it is done, as it may have ended by being interrupted
                 raise StoppedError
             return answer.result()
         finally:
