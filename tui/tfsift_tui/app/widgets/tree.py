@@ -107,6 +107,8 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
 
     def _lines_changed(self, cursor: int) -> None:
         self.virtual_size = Size(0, len(self.outline.lines))
+        # Textual scrolls only with a bar, and would add that at the next layout.
+        self.show_vertical_scrollbar |= 0 < self.size.height < len(self.outline.lines)
         self.move_to(cursor)
         self.refresh()
         self.post_message(self.Scrolled())
