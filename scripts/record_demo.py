@@ -9,12 +9,12 @@ from pathlib import Path
 from tests.live.changes import planned
 from tests.live.recording import without_mock_keys
 from tests.live.stage import Stage
-from tfsift_tui.demo.history import BASE_PLAN, EXAMPLE, Commit, commits
+from tfsift_tui.demo.history import BASE_PLAN, EXAMPLE, DemoCommit, commits
 
 OUTSIDE = Path(__file__).resolve().parents[1] / "tests/live/demo_outside.py"
 
 
-def _check_out(stage: Stage, commit: Commit) -> None:
+def _check_out(stage: Stage, commit: DemoCommit) -> None:
     for file in stage.root.glob("*.tf"):
         file.unlink()
     for name, text in commit.files.items():

@@ -9,7 +9,7 @@ from importlib.resources import files
 import msgspec
 import pytest
 
-from tfsift.providers.catalog import Catalog, Entry, catalog_for, known_issue_ids, matches, read_data
+from tfsift.providers.catalog import Catalog, CatalogEntry, catalog_for, known_issue_ids, matches, read_data
 from tfsift.providers.schemas import Schemas, bundled_table, shapes_from_schema
 
 NAMES = sorted(file.name.removesuffix(".toml") for file in (files("tfsift.providers") / "data").iterdir())
@@ -21,9 +21,9 @@ def own(name: str) -> Catalog:
     return read_data("data", name, Catalog)
 
 
-def entries(catalog: Catalog) -> Iterator[Entry]:
+def entries(catalog: Catalog) -> Iterator[CatalogEntry]:
     for field in msgspec.structs.astuple(catalog):
-        yield from (item for item in field if isinstance(item, Entry))
+        yield from (item for item in field if isinstance(item, CatalogEntry))
 
 
 def is_literal(pattern: str) -> bool:
@@ -35,7 +35,7 @@ def ancestors(path: str) -> list[str]:
     return [".".join(parts[:length]) for length in range(1, len(parts))]
 
 
-def types_of(provider: str, entry: Entry) -> list[str]:
+def types_of(provider: str, entry: CatalogEntry) -> list[str]:
     if known := bundled_table(provider).types:
         return [name for name in known if matches(entry.types, name)]
     return list(entry.types)

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from tfsift.errors import RefusedError, TfsiftError
     from tfsift.patch.patch import Patch
     from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
-    from tfsift.review.outcomes import Status, Verification
     from tfsift.review.review import Review
+    from tfsift.review.verification import Status, Verification
     from tfsift.workspace.project import Project
 
 __version__ = "0.1.0"
@@ -40,7 +40,7 @@ _HOMES = {
     "classify.change": ("Change",),
     "errors": ("RefusedError", "TfsiftError"),
     "remedies.offers": ("Mark", "Offer", "Refusal", "Remedy"),
-    "review.outcomes": ("Status", "Verification"),
+    "review.verification": ("Status", "Verification"),
     "patch.patch": ("Patch",),
     "review.review": ("Review",),
     "workspace.project": ("Project",),

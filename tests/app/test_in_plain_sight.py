@@ -2,7 +2,7 @@
 
 from tests.app.driving import SMALL, app_for, driven, example, using
 from tests.builders import plan, project, resource
-from tests.diff.test_overview import sg_rule
+from tests.overview.test_overview import sg_rule
 from tfsift_tui.app.views.text import wrapped
 
 BLOCK = 'resource "{}" "a" {{\n  count = 50\n}}\n'

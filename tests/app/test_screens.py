@@ -83,7 +83,7 @@ async def test_planning_and_failing(tmp_path, golden, monkeypatch, size):
         fake.fails("Unclosed configuration block")
         await user.press("r")
         await user.until("last good one")
-        monkeypatch.setattr("tfsift_tui.app.actions.desk.time", lambda: user.app.state.reviews.refreshed + 7.5 * 60)
+        monkeypatch.setattr("tfsift_tui.app.actions.base.time", lambda: user.app.state.reviews.refreshed + 7.5 * 60)
         await user.press("home")
         assert "refreshed 7 min ago" in user.words
         golden(name("watch-error", size), user.screen)

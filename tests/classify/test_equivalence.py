@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfsift.classify.equivalence import difference_in_spelling
-from tfsift.classify.spellings import Place
+from tfsift.values.spellings import SpellingContext
 
 # Few and confusable, so that two draws are often equal or nearly so.
 WORDS = st.sampled_from(["a", "A", "a ", "1", "1.0", "true", "null", "no", "", "a\n", "a # b"])
@@ -19,7 +19,7 @@ TREES = st.recursive(
 
 
 def alike(a, b, name="argument", **options):
-    return difference_in_spelling(a, b, Place(name, **options)) is not None
+    return difference_in_spelling(a, b, SpellingContext(name, **options)) is not None
 
 
 def near(draw, meaning, parts):
@@ -129,10 +129,12 @@ def test_order_counts_only_in_a_list(data, is_set):
     (a,), (b,) = pair(data.draw, members)
     b = data.draw(st.permutations(b))
     meanings = [sorted(map(exact, one)) if is_set else exact(one) for one in (a, b)]
-    assert (difference_in_spelling(a, b, Place("rule"), unordered=is_set) is not None) == (meanings[0] == meanings[1])
+    assert (difference_in_spelling(a, b, SpellingContext("rule"), unordered=is_set) is not None) == (
+        meanings[0] == meanings[1]
+    )
 
 
-@given(st.data(), st.sampled_from([Place("password"), Place("input", frozenset(["verbatim"]))]))
+@given(st.data(), st.sampled_from([SpellingContext("password"), SpellingContext("input", frozenset(["verbatim"]))]))
 def test_every_byte_of_a_secret_or_a_trigger_counts(data, place):
     (a,), (b,) = pair(data.draw, WORDS | st.sampled_from(["{}", "{ }", "PT1M", "PT60S", "::1", "0::1"]))
     assert (difference_in_spelling(a, b, place) is not None) == (a == b)

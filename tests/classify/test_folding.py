@@ -3,7 +3,7 @@
 import pytest
 
 from tests.classify.sketches import block, rows
-from tfsift.classify.subject import Subject
+from tfsift.classify.rule_input import RuleInput
 
 EDIT = "real edit"
 
@@ -49,7 +49,7 @@ def test_a_replacement_that_noise_does_not_force_has_a_row(tmp_path):
 
 def test_a_value_that_the_provider_plans_is_not_folded_into_noise(tmp_path, monkeypatch):
     live, config = {"manifest": "a", "values": ["a: 1\n"]}, {"manifest": "b", "values": ['"a": 1\n']}
-    monkeypatch.setattr(Subject, "untouched", True)
+    monkeypatch.setattr(RuleInput, "untouched", True)
     found = rows(tmp_path, "helm_release", live, config)
     monkeypatch.undo()
     assert found == {"values": "noise equivalent", "manifest": "unsure provider-change"}

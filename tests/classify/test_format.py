@@ -6,8 +6,8 @@ import pytest
 
 from tests.builders import plan, project, resource, review
 from tests.classify.sketches import rows
-from tfsift.diff.lines import spelled
-from tfsift.review.telling import nodes_of
+from tfsift.overview.diff_lines import spelled
+from tfsift.overview.entry_lines import nodes_of
 
 A, B = {"size": 1}, {"size": 2}
 REPLACE = ["delete", "create"]

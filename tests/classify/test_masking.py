@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from tests.builders import plan, project, resource
 from tests.classify.test_secrets import run
-from tfsift.plan.credentials import MASK
-from tfsift.plan.finder import Finder
-from tfsift.plan.hiding import HIDDEN, Hider
 from tfsift.plan.model import Plan
-from tfsift.plan.secrets import Secrets, secrets_of
+from tfsift.secrets.credentials import MASK
+from tfsift.secrets.finder import Finder
+from tfsift.secrets.hiding import HIDDEN, Hider
+from tfsift.secrets.masker import Secrets, secrets_of
 
 SECRET = "Zq7xT0pk9Wv"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.classify.sketches import one_value, rows
-from tfsift.classify.subject import Subject
+from tfsift.classify.rule_input import RuleInput
 
 NOISE = "noise equivalent"
 
@@ -28,7 +28,7 @@ ONE_MEANING = [
 
 @pytest.fixture
 def untouched(monkeypatch):
-    monkeypatch.setattr(Subject, "untouched", True)
+    monkeypatch.setattr(RuleInput, "untouched", True)
 
 
 @pytest.mark.parametrize(("kind", "name", "live", "config"), ONE_MEANING)

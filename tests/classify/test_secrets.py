@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from tests.builders import foreign_tag, plan, project, resource
 from tests.classify.sketches import block
-from tfsift.review.details import source_of
-from tfsift.review.telling import value_lines
+from tfsift.overview.entry_lines import value_lines
+from tfsift.overview.source_text import source_of
 from tfsift_tui.cli import main
 
 # Whatever is done to the characters between them, a leak shows one of these.

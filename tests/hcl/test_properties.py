@@ -21,7 +21,7 @@ from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import comment, quote
 from tfsift.patch.unified import unified
 from tfsift.plan.addresses import Address, ModuleStep, block_address, parse_address
-from tfsift.plan.paths import Key, format_path, parse_path
+from tfsift.values.paths import Key, format_path, parse_path
 
 SYNTAX = st.lists(
     st.sampled_from([*'{}[]()"\\\n=,.# ', "${", "%{", "$$", "<<E\n", "E\n", "/*", "*/", "a", "é", "1", "\r\n", "x {"])

@@ -12,10 +12,10 @@ from tests.builders import write_files
 from tests.live.expressions import FILES, NAMES, VARIABLES, expressions
 from tests.live.tools import BINARIES, TOOLS
 from tfsift import Project
+from tfsift.configuration.comparison import matches_stored
 from tfsift.configuration.evaluate import Evaluator
-from tfsift.configuration.likeness import gives
 from tfsift.plan.model import Plan
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 pytestmark = pytest.mark.live
 EACH = 30
@@ -45,7 +45,9 @@ def test_generated_expressions(tmp_path, binary):
         expression = configuration.root.module.local(f"e{n}")
         ours, bare = evaluator.constant(expression), evaluator.constant(expression.arguments[0].arguments[0])
         # A value whose type is in doubt has no JSON, but is still compared with the state.
-        is_misread = theirs != FAILS and bare.is_known and not gives(bare, json.loads(theirs, parse_float=Decimal))
+        is_misread = (
+            theirs != FAILS and bare.is_known and not matches_stored(bare, json.loads(theirs, parse_float=Decimal))
+        )
         if ours.data not in (UNKNOWN, theirs) or is_misread:
             wrong.append(f"{codes[n]}\n    is {theirs}, not {ours.data} ({bare.plain})")
         if ours.data == theirs != FAILS:

@@ -20,7 +20,7 @@ from tfsift import TfsiftError
 from tfsift.patch.line_diff import replacements
 from tfsift.patch.patch import FileChange, refuse_new_secrets
 from tfsift.patch.reversing import restored, reverse_of
-from tfsift.plan.secrets import Secrets
+from tfsift.secrets.masker import Secrets
 
 SECRET, TAG = "Zq7xT0pk9Wv", 'tags["Backup"]'
 KNOWN = resource("example_key.a", {"a": SECRET}, sensitive={"a": True})

@@ -24,7 +24,7 @@ def test_rows_that_only_wait_for_the_noise_do_not_withhold_a_suggestion(tmp_path
     assert ("ignore_tags" in text, "ignore_changes" in text) == (True, False)
 
 
-@pytest.mark.parametrize(("field", "value"), [("hidden", EDIT), ("unread", True)])
+@pytest.mark.parametrize(("field", "value"), [("hidden", EDIT), ("may_hide_edit", True)])
 def test_no_suggestion_swallows_a_row_in_which_an_edit_may_hide(tmp_path, field, value):
     reviewed = review(tmp_path, plan(foreign_tag("aws_vpc.a"), foreign_tag("aws_vpc.b")), VPCS)
     doubtful, plain = reviewed.changes

@@ -6,7 +6,7 @@ import pytest
 
 from tests.builders import foreign_tag, here, patched, plan, resource, review
 from tfsift import Mark, Refusal, Remedy, Status
-from tfsift.review.outcomes import compare
+from tfsift.review.verification import compare
 
 KEY, TABLE = "tailscale_tailnet_key.join", "google_bigquery_table.events"
 ID, DAY = {"name": "id", "type": "STRING"}, {"name": "day", "type": "DATE"}

@@ -6,7 +6,7 @@ from tests.app.fake_terraform import FakeTerraform, is_alive, wait_for
 from tests.builders import foreign_tag, plan, resource, write_files
 from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, repository, texts
 from tfsift import TfsiftError
-from tfsift.session import Arrival, Session, WholeEstate
+from tfsift.session import PlanResult, Session, WholeEstate
 from tfsift_tui.app.application import SiftApp
 
 TAGGED = plan(foreign_tag("module.app.aws_vpc.a"))
@@ -62,8 +62,8 @@ async def test_a_cursor_that_has_not_moved_stays_at_the_top_as_roots_arrive(tmp_
     top, _ = repository(tmp_path, {"a": TAGGED, "b": gone})
     session = Session(WholeEstate(top, plans=tmp_path / "plans"))
     first, second = sorted(session.read().roots, key=lambda root: root.name)
-    async with using(SiftApp(session, Arrival([first]))) as user:
-        user.app.post_message(SiftApp.Told(Arrival([second])))
+    async with using(SiftApp(session, PlanResult([first]))) as user:
+        user.app.post_message(SiftApp.Told(PlanResult([second])))
         await user.until("aws_sqs_queue.old")
         assert "aws_sqs_queue.old" in user.cursor
 
@@ -90,7 +90,7 @@ def test_watch_plans_only_the_roots_that_a_save_reaches(tmp_path):
     session.listen(events.append)
 
     def arrived():
-        return [root.name for event in list(events) if isinstance(event, Arrival) for root in event.roots]
+        return [root.name for event in list(events) if isinstance(event, PlanResult) for root in event.roots]
 
     try:
         session.watch()
@@ -112,7 +112,7 @@ def test_watching_a_folder_of_plans_waits_for_the_one_that_is_missing(tmp_path):
     session.listen(events.append)
 
     def latest():
-        return {root.name: root for event in list(events) if isinstance(event, Arrival) for root in event.roots}
+        return {root.name: root for event in list(events) if isinstance(event, PlanResult) for root in event.roots}
 
     try:
         session.watch()

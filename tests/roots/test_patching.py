@@ -4,8 +4,8 @@ from tests.builders import foreign_tag, here, plan, resource, write_files
 from tests.remedies import test_keys
 from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, commit, repository, texts
 from tfsift import Status
-from tfsift.review.across.proofs import joint_proof
-from tfsift.review.outcomes import compare
+from tfsift.review.verification import compare
+from tfsift.roots.proofs import joint_proof
 from tfsift.session import Session, WholeEstate
 
 A = "module.app.aws_vpc.a"

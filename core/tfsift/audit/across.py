@@ -8,9 +8,9 @@ from pathlib import Path
 from tfsift.audit import audit
 from tfsift.audit.concerns import Concern
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.review.across.merging import JointPatch, merged
-from tfsift.review.across.spreading import Spread
-from tfsift.review.across.twins import file_of, signature
+from tfsift.roots.offers import Spread
+from tfsift.roots.patches import JointPatch, merged
+from tfsift.roots.shared_blocks import file_of, signature
 
 
 def audit_all(spread: Spread, top: Path) -> list[Concern]:

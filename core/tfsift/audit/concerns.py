@@ -7,8 +7,8 @@ from tfsift.classify.change import rooted
 from tfsift.configuration.declarations import Ignore
 from tfsift.configuration.tree import Declared
 from tfsift.hcl.source import Block
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import Intent
-from tfsift.remedies.situation import Situation
 
 
 class Concern(NamedTuple):
@@ -27,7 +27,7 @@ class Concern(NamedTuple):
 
 
 def concern(
-    situation: Situation,
+    situation: RemedyContext,
     kind: str,
     address: str,
     block: Block,
@@ -40,7 +40,7 @@ def concern(
 
 
 def about_entry(
-    situation: Situation, kind: str, declared: Declared, entry: Ignore, why: str, fix: Iterable[Intent] = ()
+    situation: RemedyContext, kind: str, declared: Declared, entry: Ignore, why: str, fix: Iterable[Intent] = ()
 ) -> Concern:
     file = entry.block.file
     # Emptying an override's list would bring the list that it replaces back into force.

@@ -7,15 +7,15 @@ from tfsift.classify.causes import Verdict
 from tfsift.configuration.declarations import Ignore, ignores_in
 from tfsift.configuration.tree import Declared
 from tfsift.plan.model import live_values
-from tfsift.plan.paths import Key, Steps, dotted, format_path, value_at
 from tfsift.providers import schemas
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import DropIgnore, IgnorePath, Intent
-from tfsift.remedies.situation import Situation
+from tfsift.values.paths import Key, Steps, dotted, format_path, value_at
 
 _Problem = tuple[str, list[Intent]]
 
 
-def inert_entries(situation: Situation, declared: Declared) -> Iterator[Concern]:
+def inert_entries(situation: RemedyContext, declared: Declared) -> Iterator[Concern]:
     declaration = declared.declaration
     for entry in declaration.ignores:
         if problem := _problem(situation, declared, entry):
@@ -35,14 +35,14 @@ def inert_entries(situation: Situation, declared: Declared) -> Iterator[Concern]
                 yield about_entry(situation, "does-nothing", declared, entry, why)
 
 
-def is_map(situation: Situation, declared: Declared, steps: Steps) -> bool:
+def is_map(situation: RemedyContext, declared: Declared, steps: Steps) -> bool:
     knowledge = situation.context.knowledge(declared.type)
     traits = knowledge.traits(dotted(steps))
     by_name = knowledge.shape is None and traits.is_entry_map and steps[-1] != "metadata"
     return type(steps[-1]) is str and (schemas.MAP in traits.flags or by_name)
 
 
-def _problem(situation: Situation, declared: Declared, entry: Ignore) -> _Problem | None:
+def _problem(situation: RemedyContext, declared: Declared, entry: Ignore) -> _Problem | None:
     steps, drop = entry.steps, DropIgnore(declared, entry.expression.text)
     if steps is None:
         return "it is not an attribute path", []
@@ -71,7 +71,7 @@ def _problem(situation: Situation, declared: Declared, entry: Ignore) -> _Proble
     return _key_problem(situation, declared, steps)
 
 
-def _key_problem(situation: Situation, declared: Declared, steps: Steps) -> _Problem | None:
+def _key_problem(situation: RemedyContext, declared: Declared, steps: Steps) -> _Problem | None:
     key = steps[-1]
     if not isinstance(key, Key):
         return None

@@ -7,23 +7,23 @@ from tfsift.classify.causes import Verdict
 from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared, Provider
 from tfsift.hcl.text import quote
-from tfsift.plan.paths import parse_path
 from tfsift.providers.catalog import ProviderIgnore, catalog_for, provider_of
-from tfsift.remedies import deliberate
+from tfsift.remedies import key_usage
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.coverage import Coverer
-from tfsift.remedies.deliberate import KeyPattern
-from tfsift.remedies.flow import kept_configured
 from tfsift.remedies.intents import HideKey, IgnorePath
-from tfsift.remedies.situation import Situation
+from tfsift.remedies.keep_references import kept_configured
+from tfsift.remedies.key_usage import KeyPattern
+from tfsift.values.paths import parse_path
 
 
-def missed_rules(situation: Situation, rules: Sequence[Rule]) -> Iterator[Concern]:
+def missed_rules(situation: RemedyContext, rules: Sequence[Rule]) -> Iterator[Concern]:
     blocks = list(situation.configuration.everywhere())
     for rule in rules:
         coverage = Coverer(situation, rule).cover()
         why = f"It misses the global rule for {rule.path}{' as a prefix' * rule.prefix}."
         reached = situation.with_followers(coverage.silenced)
-        is_certain = all(row.verdict is Verdict.NOISE and not (row.hidden or row.unread) for row in reached)
+        is_certain = all(row.verdict is Verdict.NOISE and not (row.hidden or row.may_hide_edit) for row in reached)
         for intent in coverage.intents:
             fix = [intent] if is_certain else []
             if fix and isinstance(intent, IgnorePath):
@@ -45,7 +45,7 @@ def missed_rules(situation: Situation, rules: Sequence[Rule]) -> Iterator[Concer
                 yield concern(situation, "misses-rule", declared.address, declared.declaration.block, because)
 
 
-def _patterns(situation: Situation, provider: Provider, setting: ProviderIgnore) -> list[KeyPattern]:
+def _patterns(situation: RemedyContext, provider: Provider, setting: ProviderIgnore) -> list[KeyPattern]:
     hidden = situation.context.hidden_by(provider, setting)
     return [*map(KeyPattern, hidden.exact), *(KeyPattern(prefix, True) for prefix in hidden.prefixes)]
 
@@ -54,7 +54,7 @@ def _named(pattern: KeyPattern) -> str:
     return f"a key that starts with {quote(pattern.text)}" if pattern.is_prefix else f"the key {quote(pattern.text)}"
 
 
-def hidden_but_set(situation: Situation) -> Iterator[Concern]:
+def hidden_but_set(situation: RemedyContext) -> Iterator[Concern]:
     providers: dict[Provider, ProviderIgnore] = {}
     for declared in situation.configuration.everywhere():
         if any(not setting.regex for setting in catalog_for(provider_of(declared.type)).provider_ignore):
@@ -62,7 +62,7 @@ def hidden_but_set(situation: Situation) -> Iterator[Concern]:
     for provider, setting in providers.items():
         for pattern in _patterns(situation, provider, setting):
             is_set = any(
-                deliberate.in_defaults(situation, provider, name, pattern)
+                key_usage.in_defaults(situation, provider, name, pattern)
                 for name in catalog_for(provider.name).defaults
             )
             if is_set and provider.declaration:
@@ -72,11 +72,13 @@ def hidden_but_set(situation: Situation) -> Iterator[Concern]:
                 )
 
 
-def _in_block(situation: Situation, declared: Declared, providers: dict[Provider, ProviderIgnore]) -> Iterator[Concern]:
+def _in_block(
+    situation: RemedyContext, declared: Declared, providers: dict[Provider, ProviderIgnore]
+) -> Iterator[Concern]:
     provider = situation.context.provider(declared)
-    for steps, setting in deliberate.maps_under_settings(situation, declared.type):
+    for steps, setting in key_usage.maps_under_settings(situation, declared.type):
         providers[provider] = setting
         for pattern in _patterns(situation, provider, setting):
-            if deliberate.sets_key(situation, declared, steps, pattern):
+            if key_usage.sets_key(situation, declared, steps, pattern):
                 why = f"It sets {_named(pattern)}, which {setting.block} hides, so it differs on every plan."
                 yield concern(situation, "hides-configured-key", declared.address, declared.declaration.block, why)

@@ -5,29 +5,29 @@ from collections.abc import Iterator, Sequence
 from tfsift.audit.concerns import Concern, about_entry, concern
 from tfsift.audit.entries import is_map
 from tfsift.classify.causes import Cause
+from tfsift.classify.rule_input import agrees
 from tfsift.classify.rules.drift import AREAS
-from tfsift.classify.subject import agrees
 from tfsift.configuration.declarations import covers, ignore_list, ignores_all
 from tfsift.configuration.partial import as_text
 from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared
 from tfsift.plan.addresses import parse_address
-from tfsift.plan.diff import SET, Difference, ResourceDiff, mask_of
+from tfsift.plan.differences import SET, Difference, ResourceDiff, mask_of
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of, live_values
-from tfsift.plan.paths import Key, Steps, dotted, format_path, parse_path, value_at
-from tfsift.plan.values import marked_at
 from tfsift.providers import schemas
 from tfsift.providers.catalog import provider_of
 from tfsift.providers.recipes import recipe_for
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import DropIgnore, IgnorePath, Intent
-from tfsift.remedies.situation import Situation
+from tfsift.values.equality import marked_at
+from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path, value_at
 from tfsift.words import listed
 
 _FEW_KEYS = 3
 
 
-def _drift(situation: Situation, instance: ResourceChange) -> list[Difference]:
+def _drift(situation: RemedyContext, instance: ResourceChange) -> list[Difference]:
     """From the stored state to what is live, less padding and what only the provider sets."""
     drift = situation.plan.drift_of(instance)
     if drift is None or action_of(drift.change) != "update":
@@ -36,7 +36,9 @@ def _drift(situation: Situation, instance: ResourceChange) -> list[Difference]:
     found = []
     for difference in ResourceDiff(drift, None, knowledge.shape).differences():
         traits = knowledge.traits(difference.attribute)
-        is_padding = difference.key is None and agrees(difference.config, difference.live, difference.cut == SET)
+        is_padding = difference.key is None and agrees(
+            difference.config, difference.live, difference.stop_reason == SET
+        )
         if not (is_padding or traits.derived_from or schemas.COMPUTED_ONLY in traits.flags):
             found.append(difference)
     return found
@@ -51,7 +53,7 @@ def _is_split(declared: Declared, steps: Steps) -> bool:
     )
 
 
-def _differing_keys(situation: Situation, declared: Declared, steps: Steps) -> tuple[set[str], bool]:
+def _differing_keys(situation: RemedyContext, declared: Declared, steps: Steps) -> tuple[set[str], bool]:
     """The keys that make a whole-map ignore necessary, and whether it is certain that they are all and are foreign."""
     keys: set[str] = set()
     is_certain = True
@@ -72,7 +74,7 @@ def _differing_keys(situation: Situation, declared: Declared, steps: Steps) -> t
     return keys, is_certain and is_safe
 
 
-def excessive_entries(situation: Situation, declared: Declared) -> Iterator[Concern]:
+def excessive_entries(situation: RemedyContext, declared: Declared) -> Iterator[Concern]:
     for layer in filter(ignores_all, declared.declaration.layers):
         why = "`all` hides every change, your own edits included. List the attributes that need it."
         yield concern(
@@ -108,7 +110,7 @@ def _is_secret(instance: ResourceChange, steps: Steps) -> bool:
     return marked_at(mask_of(instance.change.before_sensitive), steps) is True
 
 
-def hidden_drift(situation: Situation, declared: Declared, rules: Sequence[Rule]) -> Iterator[Concern]:
+def hidden_drift(situation: RemedyContext, declared: Declared, rules: Sequence[Rule]) -> Iterator[Concern]:
     """Drift under a recorded rule is what the team expects, so it is left out."""
     declaration = declared.declaration
     expected = [

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.evidence.repository import Commit
-from tfsift.plan.diff import Difference
+from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
-from tfsift.plan.paths import Steps
+from tfsift.values.paths import Steps
 
 INTRODUCED, STANDING = "introduced", "standing"
 
@@ -54,7 +54,7 @@ class Finding(NamedTuple):
     follows: tuple[Upstream, ...] = ()
     keys: tuple[str, ...] = ()
     hidden: tuple[HiddenEdit, ...] = ()
-    unread: bool = False
+    may_hide_edit: bool = False
     commit: Commit | None = None
 
 
@@ -87,7 +87,7 @@ class Change(Struct, eq=False, gc=False):
     """The cause that one plan gives, before history calls the change perpetual."""
     hidden: tuple[HiddenEdit, ...] = ()
     """Edits that the plan's own values do not show, as behind an unknown value."""
-    unread: bool = False
+    may_hide_edit: bool = False
     """The value is unknown, and an edit may hide in a part of it that could not be worked out."""
     commit: Commit | None = None
     """The commit that made the edit."""

@@ -4,24 +4,24 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
+from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions import VOLATILE, call
-from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.partial import Value
 from tfsift.configuration.provider_settings import HiddenKeys, hidden_in_plan, hidden_in_source
 from tfsift.configuration.tree import Configuration, Declared, Provider
 from tfsift.errors import SourceError
-from tfsift.evidence.past import Past
-from tfsift.evidence.recollection import Recollection
+from tfsift.evidence.revision_evaluator import RevisionEvaluator
+from tfsift.evidence.source_history import SourceHistory
 from tfsift.hcl.expressions import Expression
 from tfsift.plan.addresses import Address, block_address, parse_address
-from tfsift.plan.diff import Difference
+from tfsift.plan.differences import Difference
 from tfsift.plan.model import Plan
-from tfsift.plan.paths import Key, Steps
-from tfsift.plan.secrets import Secrets, secrets_of
 from tfsift.providers.catalog import ProviderIgnore, catalog_for
 from tfsift.providers.schemas import Schemas
 from tfsift.providers.traits import TypeKnowledge
+from tfsift.secrets.masker import Secrets, secrets_of
+from tfsift.values.paths import Key, Steps
 
 _T = TypeVar("_T")
 _NULL = Value(None)
@@ -36,7 +36,7 @@ class Context:
         self.evaluator = Evaluator(configuration, plan)
         self.was_drift: Callable[[str, Difference], bool] | None = None
         """Whether an earlier plan saw this very difference as drift."""
-        self.past: Past | None = None
+        self.past: SourceHistory | None = None
         """The repository's history, while the plan is being classified."""
         self.gaps: dict[str, None] = {}
         """Why the history could not vouch for some rows."""
@@ -88,8 +88,8 @@ class Context:
         return self.from_source(lambda: parsed and self.given(self.evaluator, parsed, steps))
 
     @cached_property
-    def today(self) -> Recollection:
-        return Recollection(self.configuration, self.plan)
+    def today(self) -> RevisionEvaluator:
+        return RevisionEvaluator(self.configuration, self.plan)
 
     def given(self, evaluator: Evaluator, address: Address, steps: Steps) -> Value | None:
         """What a block gives at a path. A map such as `tags_all` is the provider's defaults under the block's own."""
@@ -111,7 +111,7 @@ class Context:
         merged = call("merge", [Value({}), defaults, own or Value(None)]).placed((own or defaults).site)
         return merged.at(steps[1]) if steps[1:] else merged
 
-    def recalled(self, address: str, steps: Steps) -> Value | None:
+    def value_without_replacements(self, address: str, steps: Steps) -> Value | None:
         """The source's value if nothing that it refers to were replaced; with no `steps`, that of the whole block."""
 
         def read() -> Value | None:
@@ -132,7 +132,7 @@ class Context:
 
         None where the source does not tell.
         """
-        value = self.recalled(address, steps)
+        value = self.value_without_replacements(address, steps)
         if value is None or any(origin.kind == "unread" for origin in value.all_origins):
             return None
         # With the values that its inputs had last, a condition takes one branch; the new ones may take the other.

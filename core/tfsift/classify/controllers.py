@@ -7,14 +7,14 @@ from decimal import Decimal
 from typing import Any
 
 from tfsift.classify.context import Context
-from tfsift.classify.subject import Subject
+from tfsift.classify.rule_input import RuleInput
 from tfsift.patterns import lazy
 from tfsift.plan.addresses import block_address
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
-from tfsift.plan.paths import Steps, value_at
-from tfsift.plan.values import UNKNOWN, is_empty
 from tfsift.providers.catalog import Condition, Controller, Patterns, Sign, matches
+from tfsift.values.equality import UNKNOWN, is_empty
+from tfsift.values.paths import Steps, value_at
 
 _PLACEHOLDER = lazy(r"\{(/?)([\w.]+)\}")
 _GOOGLE_API = lazy(r"^https://[\w.]+\.googleapis\.com/\w+/\w+/")
@@ -90,7 +90,7 @@ def _home(context: Context, resource: ResourceChange, values: Any) -> tuple[str,
     return configured.provider_config_key.rpartition(":")[2] if configured else "", _text(values, "region")
 
 
-def _others(subject: Subject, sign: Sign, own: Any) -> Iterator[tuple[ResourceChange, Any, Any]]:
+def _others(subject: RuleInput, sign: Sign, own: Any) -> Iterator[tuple[ResourceChange, Any, Any]]:
     """The resources of the sign's types that belong to this one, exist, and are there to stay."""
     context = subject.context
 
@@ -115,7 +115,7 @@ def _others(subject: Subject, sign: Sign, own: Any) -> Iterator[tuple[ResourceCh
             yield other, live, planned
 
 
-def proof_of(subject: Subject, controller: Controller) -> str | None:
+def proof_of(subject: RuleInput, controller: Controller) -> str | None:
     """The address of the resource that shows the controller at work, which may be the subject's own."""
     difference, resource = subject.difference, subject.diff.resource
     if not controller.sign or is_empty(difference.live):

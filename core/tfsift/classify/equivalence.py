@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from tfsift.classify.documents import read_pair
-from tfsift.classify.spellings import Place, respelling
-from tfsift.plan.credentials import is_secret_name
-from tfsift.plan.values import is_empty, member_key, same
+from tfsift.secrets.credentials import is_secret_name
+from tfsift.values.documents import read_pair
+from tfsift.values.equality import is_empty, member_key, same
+from tfsift.values.spellings import SpellingContext, respelling
 
 PADDING = "null against empty"
 _LARGEST_SEARCH = 200
@@ -14,7 +14,7 @@ _DOCUMENTS = {"policy": "the policy's formatting and order"}
 
 
 def difference_in_spelling(
-    live: Any, config: Any, place: Place, unordered: bool = False, padded: bool = True
+    live: Any, config: Any, place: SpellingContext, unordered: bool = False, padded: bool = True
 ) -> str | None:
     """What two values differ in, if that is all; an empty string if they are equal; otherwise None.
 
@@ -50,7 +50,7 @@ def _all(differences: Any) -> str | None:
     return found
 
 
-def _texts(live: str, config: str, place: Place) -> str | None:
+def _texts(live: str, config: str, place: SpellingContext) -> str | None:
     if is_secret_name(place.name) or "verbatim" in place.kinds:
         return None
     if "as-given" in place.kinds and not place.is_generous:
@@ -63,7 +63,7 @@ def _texts(live: str, config: str, place: Place) -> str | None:
     return respelling(live, config, place)
 
 
-def _members(live: list[Any], config: list[Any], place: Place) -> str | None:
+def _members(live: list[Any], config: list[Any], place: SpellingContext) -> str | None:
     if (in_place := _all(difference_in_spelling(a, b, place) for a, b in zip(live, config, strict=True))) is not None:
         return in_place
     spare = Counter(map(member_key, live))

@@ -1,13 +1,13 @@
 """Tells the differences that need a row from those that only follow from another."""
 
-from tfsift.classify.provenance import Story
+from tfsift.classify.provenance import HistoryResult
+from tfsift.classify.rule_input import RuleInput, agrees
 from tfsift.classify.rules.cascade import upstream_of
 from tfsift.classify.rules.equivalent import spelling_of
-from tfsift.classify.subject import Subject, agrees
-from tfsift.plan.diff import SET, Difference
-from tfsift.plan.paths import Steps
-from tfsift.plan.values import UNKNOWN, is_blank, is_empty
+from tfsift.plan.differences import SET, Difference
 from tfsift.providers import schemas
+from tfsift.values.equality import UNKNOWN, is_blank, is_empty
+from tfsift.values.paths import Steps
 
 
 def by_path(differences: list[Difference]) -> dict[Steps, Difference | None]:
@@ -33,12 +33,12 @@ def follows_its_source(
     return False
 
 
-def is_derived(subject: Subject, replaced: bool) -> bool:
+def is_derived(subject: RuleInput, replaced: bool) -> bool:
     difference = subject.difference
     if schemas.COMPUTED_ONLY in subject.traits.flags and (subject.unknown or not subject.traits.derived_from):
         return True
     if subject.unknown and (
-        difference.config is UNKNOWN or agrees(difference.config, difference.live, difference.cut == SET)
+        difference.config is UNKNOWN or agrees(difference.config, difference.live, difference.stop_reason == SET)
     ):
         return _is_computed(subject, replaced)
     if subject.key is None and is_empty(difference.live) and is_empty(difference.config):
@@ -46,7 +46,7 @@ def is_derived(subject: Subject, replaced: bool) -> bool:
     return replaced and not difference.forces_replacement and _follows_from_replacement(subject)
 
 
-def is_planned_by_provider(subject: Subject) -> bool:
+def is_planned_by_provider(subject: RuleInput) -> bool:
     difference = subject.difference
     is_computed = schemas.COMPUTED_ONLY in subject.traits.flags and not subject.unknown
     return (
@@ -54,14 +54,14 @@ def is_planned_by_provider(subject: Subject) -> bool:
     )
 
 
-def is_given_up(subject: Subject) -> bool:
+def is_given_up(subject: RuleInput) -> bool:
     """Whether a value is left to the provider only since an edit took its argument out."""
     if not subject.unknown or is_blank(subject.difference.live) or subject.traits.derived_from:
         return False
-    return schemas.COMPUTED_ONLY not in subject.traits.flags and subject.provenance.story is Story.EDITED
+    return schemas.COMPUTED_ONLY not in subject.traits.flags and subject.provenance.story is HistoryResult.EDITED
 
 
-def _is_computed(subject: Subject, replaced: bool) -> bool:
+def _is_computed(subject: RuleInput, replaced: bool) -> bool:
     """Whether the provider, and not the configuration, leaves a value unknown."""
     difference = subject.difference
     configured = subject.context.is_configured(subject.address, difference.steps)
@@ -81,13 +81,13 @@ def _is_computed(subject: Subject, replaced: bool) -> bool:
     return is_null or by_replacement or (difference.config is not UNKNOWN and subject.source is not None)
 
 
-def _is_plain_argument(subject: Subject) -> bool:
+def _is_plain_argument(subject: RuleInput) -> bool:
     """Whether the schema rules out that the provider computes a value. For a block it does not tell."""
     maybe_computed = {schemas.OPTIONAL_COMPUTED, schemas.LIST, schemas.SET, schemas.OBJECT} & set(subject.traits.flags)
     return subject.knowledge.shape is not None and not maybe_computed and bool(subject.difference.live)
 
 
-def _follows_from_replacement(subject: Subject) -> bool:
+def _follows_from_replacement(subject: RuleInput) -> bool:
     """A new object starts from the configuration alone, so what the API had filled in seems to go away."""
     difference = subject.difference
     if subject.key is not None:
@@ -102,6 +102,6 @@ def _follows_from_replacement(subject: Subject) -> bool:
         return is_blank(difference.live) or (
             is_filled_in and not subject.context.is_configured(subject.address, difference.steps)
         )
-    if agrees(difference.config, difference.live, difference.cut == SET) or spelling_of(subject):
+    if agrees(difference.config, difference.live, difference.stop_reason == SET) or spelling_of(subject):
         return True
     return not subject.edited and not subject.drifted

@@ -11,14 +11,14 @@ from tfsift.configuration.tree import Declared
 from tfsift.evidence import blame
 from tfsift.hcl.expressions import Expression
 from tfsift.plan.addresses import parse_address
-from tfsift.plan.paths import Steps
+from tfsift.values.paths import Steps
 
 
 def set_at(context: Context, row: Change) -> SetAt | None:
     def find() -> SetAt | None:
         sites = context.edited_at.get((row.address, row.steps))
         if sites is None and row.difference:
-            value = context.recalled(row.address, row.steps)
+            value = context.value_without_replacements(row.address, row.steps)
             sites = blame.against_state(row.difference.live, value) if value else None
         elif sites is None:
             sites = list(_instance_sites(context, row))

@@ -7,23 +7,23 @@ from typing import Any, NamedTuple
 from tfsift.classify.context import Context
 from tfsift.classify.places import first_editable
 from tfsift.classify.sides import Side, is_still_planned, side_of
-from tfsift.configuration.likeness import Alike, fingerprint, gives, is_same
+from tfsift.configuration.comparison import SameMeaning, fingerprint, is_same, matches_stored
 from tfsift.configuration.partial import Origin, Value, unknown
 from tfsift.configuration.tree import Declared
 from tfsift.evidence import blame
-from tfsift.evidence.past import Lineage, Past, Step
-from tfsift.evidence.recollection import Recollection
 from tfsift.evidence.repository import Commit
+from tfsift.evidence.revision_evaluator import RevisionEvaluator
+from tfsift.evidence.source_history import Lineage, SourceHistory, Step
 from tfsift.plan.addresses import Address, parse_address
-from tfsift.plan.diff import Difference, ResourceDiff
-from tfsift.plan.paths import Key, Steps
-from tfsift.plan.values import UNKNOWN, has_unknown, same
+from tfsift.plan.differences import Difference, ResourceDiff
 from tfsift.providers.catalog import matches, provider_of
+from tfsift.values.equality import UNKNOWN, has_unknown, same
+from tfsift.values.paths import Key, Steps
 
 _NULL = Value(None)
 
 
-class Story(Enum):
+class HistoryResult(Enum):
     EDITED = auto()
     """An earlier revision explains the state's value, and today's does not."""
     CHANGED = auto()
@@ -34,14 +34,14 @@ class Story(Enum):
     """The same, but it takes in something that changes with no edit."""
     UPGRADED = auto()
     """The same, but the provider has only just been upgraded."""
-    ELSEWHERE = auto()
+    ON_OTHER_BRANCH = auto()
     """Nothing changed on this branch, but another gives the state's value."""
-    UNTOLD = auto()
+    NO_EVIDENCE = auto()
     """There is no evidence."""
 
 
 class Provenance(NamedTuple):
-    story: Story
+    story: HistoryResult
     said: str
     """A part of a sentence: where and by whom it changed, since when it has not, or why that is not known."""
     commit: Commit | None = None
@@ -51,26 +51,32 @@ class Provenance(NamedTuple):
 
     @property
     def is_unedited(self) -> bool:
-        return self.story in (Story.UNCHANGED, Story.FOLLOWS, Story.UPGRADED)
+        return self.story in (HistoryResult.UNCHANGED, HistoryResult.FOLLOWS, HistoryResult.UPGRADED)
 
 
 def told(commit: Commit | None) -> str:
     return f"{commit.id[:7]} by {commit.author} on {commit.date}" if commit else "not committed"
 
 
-def provenance_of(context: Context, diff: ResourceDiff, difference: Difference, alike: Alike) -> Provenance:
+def provenance_of(context: Context, diff: ResourceDiff, difference: Difference, alike: SameMeaning) -> Provenance:
     address, past = parse_address(diff.resource.address), context.past
     if not context.configuration.has_source:
-        return Provenance(Story.UNTOLD, "there is no source here")
+        return Provenance(HistoryResult.NO_EVIDENCE, "there is no source here")
     if past is None:
-        return Provenance(Story.UNTOLD, "the source is in no git repository")
+        return Provenance(HistoryResult.NO_EVIDENCE, "the source is in no git repository")
     found = address and context.from_source(lambda: _Inquiry(context, past, address, diff, difference, alike).result())
-    return found or Provenance(Story.UNTOLD, "its source cannot be read")
+    return found or Provenance(HistoryResult.NO_EVIDENCE, "its source cannot be read")
 
 
 class _Inquiry:
     def __init__(
-        self, context: Context, past: Past, address: Address, diff: ResourceDiff, difference: Difference, alike: Alike
+        self,
+        context: Context,
+        past: SourceHistory,
+        address: Address,
+        diff: ResourceDiff,
+        difference: Difference,
+        alike: SameMeaning,
     ) -> None:
         self._context, self._past, self._address = context, past, address
         self._diff, self._difference, self._alike = diff, difference, alike
@@ -83,7 +89,7 @@ class _Inquiry:
             self._steps = (merged, self._steps[-1]) if merged else self._steps
             self._stored = diff.state(self._steps) if self._stored is None else self._stored
 
-    def _ask(self, source: Recollection, address: Address) -> Value:
+    def _ask(self, source: RevisionEvaluator, address: Address) -> Value:
         declared = source.find(address)
         assert declared is not None
         value = self._context.given(source, address, self._steps) or _NULL
@@ -93,7 +99,7 @@ class _Inquiry:
             value = unknown("ignored", [value])
         return source.fetched(declared.call, value)
 
-    def _from_provider(self, source: Recollection, declared: Declared) -> Value | None:
+    def _from_provider(self, source: RevisionEvaluator, declared: Declared) -> Value | None:
         """What a block leaves out may come from its provider's, whether or not the catalog knows that."""
         key, name = self._difference.key, self._steps[0]
         provider = source.configuration.provider_of(declared)
@@ -149,20 +155,20 @@ class _Inquiry:
         if Side.OLD in sides:
             step, old = sides[Side.OLD]
             is_left_out = not edits and old is step.new
-            return self._change(Story.EDITED, (edits[0] if edits else step).commit, old, now, is_left_out)
+            return self._change(HistoryResult.EDITED, (edits[0] if edits else step).commit, old, now, is_left_out)
         if Side.NEITHER in sides:
             step, old = sides[Side.NEITHER]
-            return self._change(Story.CHANGED, step.commit, old, now)
+            return self._change(HistoryResult.CHANGED, step.commit, old, now)
         if gap := lineage.gap or self._gap_in(now, lineage):
             self._context.gaps[gap] = None
-            return Provenance(Story.UNTOLD, gap)
+            return Provenance(HistoryResult.NO_EVIDENCE, gap)
         for branch, tip, value in self._past.on_other_branches(self._address, self._ask):
             if not is_same(value, now) and self._side(value, now) is Side.OLD:
-                return Provenance(Story.ELSEWHERE, f"{branch} (at {told(tip)})")
+                return Provenance(HistoryResult.ON_OTHER_BRANCH, f"{branch} (at {told(tip)})")
         return self._unchanged(now, lineage)
 
     def _change(
-        self, story: Story, commit: Commit | None, old: Value, now: Value, is_left_out: bool = False
+        self, story: HistoryResult, commit: Commit | None, old: Value, now: Value, is_left_out: bool = False
     ) -> Provenance:
         name, steps = str(self._address), self._difference.steps
         sites = self._context.edited_at[name, steps] = blame.against_revision(old, now)
@@ -193,19 +199,19 @@ class _Inquiry:
             return True
         # A provider may respell what it plans, but then it has stored that spelling too.
         alike = None if isinstance(planned, str) and same(now.data, self._stored) else self._alike
-        return gives(now, planned, alike, is_exact=False)
+        return matches_stored(now, planned, alike, is_exact=False)
 
     def _fits_the_map(self) -> bool:
         """A key that is missing says nothing of which source was planned, but the keys beside it do."""
         context, address, steps = self._context, str(self._address), self._difference.steps[:-1]
 
         def compare() -> bool:
-            written, planned = context.recalled(address, steps), self._diff.config(steps)
+            written, planned = context.value_without_replacements(address, steps), self._diff.config(steps)
             declared = context.declared(address)
             if not (declared and written and isinstance(written.data, dict) and isinstance(planned, dict)):
                 return True
             return all(
-                gives(value, planned[key], self._alike, is_exact=False)
+                matches_stored(value, planned[key], self._alike, is_exact=False)
                 or declared.declaration.already_ignores((*steps, Key(key)))
                 for key, value in written.data.items()
                 if key in planned and value.data is not None and value.is_known and not has_unknown(planned[key])
@@ -217,12 +223,14 @@ class _Inquiry:
         since = lineage.steps[0].commit if lineage.steps else lineage.since
         said = f"unchanged since {since.date} ({since.id[:7]})" if since else "changed only to what the state has"
         if moving := sorted(origin.name for origin in now.all_origins if self._moves(origin)):
-            return Provenance(Story.FOLLOWS, said, follows=moving[0])
+            return Provenance(HistoryResult.FOLLOWS, said, follows=moving[0])
         upgrade = self._past.upgrade(provider_of(self._address.type))
         if upgrade is None:
-            return Provenance(Story.UNCHANGED, said)
+            return Provenance(HistoryResult.UNCHANGED, said)
         how = f"from {upgrade.old} to {upgrade.new} ({told(upgrade.commit)})"
-        return Provenance(Story.UPGRADED if upgrade.is_latest else Story.UNCHANGED, said, upgrade.commit, follows=how)
+        return Provenance(
+            HistoryResult.UPGRADED if upgrade.is_latest else HistoryResult.UNCHANGED, said, upgrade.commit, follows=how
+        )
 
     def _moves(self, origin: Origin) -> bool:
         if origin.kind == "resource":

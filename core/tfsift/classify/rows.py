@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tfsift.classify import unknown_maps, whole_resources
+from tfsift.classify.cascades import Cascades
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Finding
 from tfsift.classify.context import Context
 from tfsift.classify.folding import by_path, follows_its_source, is_derived, is_given_up, is_planned_by_provider
-from tfsift.classify.roots import Cascades
-from tfsift.classify.rules import concealed, finding_for
-from tfsift.classify.subject import Subject
-from tfsift.plan.diff import Difference, ResourceDiff
+from tfsift.classify.rule_input import RuleInput
+from tfsift.classify.rules import finding_for, hidden_edits
+from tfsift.plan.differences import Difference, ResourceDiff
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of
-from tfsift.plan.paths import format_path
-from tfsift.plan.values import UNKNOWN, marked, marked_at
+from tfsift.values.equality import UNKNOWN, marked, marked_at
+from tfsift.values.paths import format_path
 from tfsift.words import listed
 
 _UNREAD_KEYS = Finding(
@@ -24,7 +24,7 @@ _UNREAD_KEYS = Finding(
     Cause.UNKNOWN_VALUE,
     "The plan shows this whole map as unknown, and tfsift could not work out every other key from the source.",
     "Ignore the unknown key and plan again, to see whether other keys change.",
-    unread=True,
+    may_hide_edit=True,
 )
 _SENSITIVITY = Finding(
     Verdict.NOISE, Cause.SENSITIVITY, "The value stays the same; only whether it counts as sensitive changes."
@@ -86,7 +86,7 @@ def _add_edits_of_vanished(context: Context, resource: ResourceChange, row: Chan
     if edits := [one for one in rows if one.verdict is Verdict.REAL and one.difference]:
         row.verdict, row.cause, row.first_cause, row.commit = Verdict.REAL, Cause.EDIT, Cause.EDIT, edits[0].commit
         row.why += f" It will also differ in {listed([one.path or '' for one in edits])}. {edits[0].why}"
-        row.hidden = tuple(edit for one in edits for edit in concealed.edits_in(one))
+        row.hidden = tuple(edit for one in edits for edit in hidden_edits.edits_in(one))
 
 
 def _attribute_rows(context: Context, resource: ResourceChange, action: str, explained: bool) -> list[Change]:
@@ -94,10 +94,10 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
     diff = ResourceDiff(resource, context.plan.drift_of(resource), knowledge.shape)
     differences = diff.differences()
     paths, replaced = by_path(differences), action == "replace"
-    kept: list[Subject] = []
-    derived: list[Subject] = []
+    kept: list[RuleInput] = []
+    derived: list[RuleInput] = []
     folded_maps: list[Difference] = []
-    unread: list[tuple[Subject, Finding]] = []
+    unread: list[tuple[RuleInput, Finding]] = []
     for difference in differences:
         sources = knowledge.traits(difference.attribute).derived_from
         follows = sources and follows_its_source(difference, sources, paths)
@@ -107,7 +107,7 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
             if context.was_drift and context.was_drift(resource.address, difference):
                 # An apply has saved the drift in the state since; the configuration has not moved.
                 difference.state, difference.absorbed = difference.config, True
-            subject = Subject(context, diff, knowledge, difference)
+            subject = RuleInput(context, diff, knowledge, difference)
             (derived if is_derived(subject, replaced) else kept).append(subject)
     if derived and not explained and not any(s.difference.forces_replacement or not replaced for s in kept):
         # Nothing else accounts for the action, so what looked derived is its cause.
@@ -115,8 +115,8 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
         kept += [s for s in causes if not s.unknown] or causes
     for whole in folded_maps:
         if whole.attribute in knowledge.catalog.defaults and all(s.difference is not whole for s in kept):
-            changed, is_unread = unknown_maps.changed_defaults(subject := Subject(context, diff, knowledge, whole))
-            kept += [Subject(context, diff, knowledge, difference) for difference in changed]
+            changed, is_unread = unknown_maps.changed_defaults(subject := RuleInput(context, diff, knowledge, whole))
+            kept += [RuleInput(context, diff, knowledge, difference) for difference in changed]
             unread += [(subject, _UNREAD_KEYS)] if is_unread and not subject.provenance.is_unedited else []
     found = [pair for pair in _findings(kept) if not (replaced and _is_phantom(*pair))] + unread
     if derived and not replaced and all(finding.verdict is Verdict.NOISE for _, finding in found):
@@ -138,20 +138,20 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
     return rows or ([] if replaced or differences else list(_sensitivity_rows(diff)))
 
 
-def _is_phantom(subject: Subject, finding: Finding) -> bool:
+def _is_phantom(subject: RuleInput, finding: Finding) -> bool:
     """A new object lacks what the API had filled in, until the API fills it in again."""
     is_dropped = not subject.difference.config and not subject.difference.forces_replacement and not subject.drifted
     return is_dropped and subject.key is None and finding.verdict is Verdict.UNSURE and subject.untouched
 
 
-def _findings(subjects: list[Subject]) -> Iterator[tuple[Subject, Finding]]:
+def _findings(subjects: list[RuleInput]) -> Iterator[tuple[RuleInput, Finding]]:
     for subject in subjects:
         named = unknown_maps.by_key(subject) if subject.difference.config is UNKNOWN else None
         if named is None:
             yield subject, finding_for(subject)
             continue
         for difference in named[0]:
-            entry = Subject(subject.context, subject.diff, subject.knowledge, difference)
+            entry = RuleInput(subject.context, subject.diff, subject.knowledge, difference)
             yield entry, finding_for(entry)
         if named[1] and not subject.provenance.is_unedited:
             yield subject, _UNREAD_KEYS

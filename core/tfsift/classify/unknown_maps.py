@@ -1,17 +1,17 @@
 """One unknown value makes the plan show a whole map as unknown. The source tells which key it is."""
 
+from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.cascade import unknown_upstream
-from tfsift.classify.subject import Subject
 from tfsift.configuration.functions import VOLATILE
 from tfsift.configuration.partial import Value, as_text
 from tfsift.configuration.provider_settings import HiddenKeys
-from tfsift.plan.diff import Difference
-from tfsift.plan.paths import Key, value_at
-from tfsift.plan.values import UNKNOWN
+from tfsift.plan.differences import Difference
 from tfsift.providers.schemas import MAP
+from tfsift.values.equality import UNKNOWN
+from tfsift.values.paths import Key, value_at
 
 
-def by_key(subject: Subject) -> tuple[list[Difference], bool] | None:
+def by_key(subject: RuleInput) -> tuple[list[Difference], bool] | None:
     """The differences of the map's keys, and whether others may hide in it. None if no key can be named."""
     whole = subject.difference
     if whole.config is not UNKNOWN or whole.sensitive or subject.key is not None:
@@ -38,7 +38,7 @@ def by_key(subject: Subject) -> tuple[list[Difference], bool] | None:
     return (found, unread) if named else None
 
 
-def changed_defaults(subject: Subject) -> tuple[list[Difference], bool]:
+def changed_defaults(subject: RuleInput) -> tuple[list[Difference], bool]:
     """In an unknown map like `tags_all` that gets no row: the keys that the provider's defaults change.
 
     The flag says that some of the defaults could not be worked out.
@@ -71,7 +71,7 @@ def changed_defaults(subject: Subject) -> tuple[list[Difference], bool]:
     return [one for one in differences if one.key not in overridden and not hidden.hides(one.key or "")], is_unread
 
 
-def _difference(subject: Subject, key: str, value: Value) -> list[Difference]:
+def _difference(subject: RuleInput, key: str, value: Value) -> list[Difference]:
     whole, step = subject.difference, Key(key)
     state, live = value_at(whole.state, (step,)), value_at(whole.live, (step,))
     wanted = as_text(value.data) if isinstance(live, str) and value.data is not UNKNOWN else value.plain
@@ -80,7 +80,7 @@ def _difference(subject: Subject, key: str, value: Value) -> list[Difference]:
     )
 
 
-def _is_unknown_in_plan(subject: Subject, value: Value) -> bool:
+def _is_unknown_in_plan(subject: RuleInput, value: Value) -> bool:
     origins = value.all_origins
     from_function = any(o.kind == "function" and o.name in VOLATILE for o in origins)
     return from_function or bool(unknown_upstream(subject.context, origins))

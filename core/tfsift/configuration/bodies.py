@@ -8,7 +8,7 @@ from tfsift.configuration.partial import LIST, OBJECT, InvalidError, NotKnownErr
 from tfsift.configuration.repeats import LARGE
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
-from tfsift.plan.paths import Steps
+from tfsift.values.paths import Steps
 
 META_ARGUMENTS = frozenset(("count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"))
 _Rounds = tuple[list[Block], list[tuple[Block, Scope]], list[Value], bool]

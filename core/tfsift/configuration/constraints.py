@@ -6,7 +6,7 @@ from tfsift.configuration import conversion as c
 from tfsift.configuration.partial import LIST, LOOSE, MAP, OBJECT, TUPLE, InvalidError, NotKnownError, Value, unknown
 from tfsift.hcl import expressions as e
 from tfsift.hcl.native import parse_expression
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 _SCALARS = {"string": c.text, "number": c.number, "bool": c.boolean}
 Constant = Callable[[e.Expression], Value]
@@ -30,8 +30,8 @@ def _doubted(value: Value, type: e.Expression) -> Value:
 def _converted(value: Value, type: e.Expression, constant: Constant) -> Value:
     if isinstance(type, e.Group):
         return _converted(value, type.inner, constant)
-    name = type.name if isinstance(type, e.Call) else type.text
-    inner = type.arguments[0] if isinstance(type, e.Call) and type.arguments else None
+    name = type.name if isinstance(type, e.FunctionCall) else type.text
+    inner = type.arguments[0] if isinstance(type, e.FunctionCall) and type.arguments else None
     if name == "any":
         return value
     if value.data is None:
@@ -60,7 +60,7 @@ def _object(value: Value, attributes: e.Object, constant: Constant) -> Value:
     for key, type in attributes.entries:
         name = e.constant_text(key) or ""
         one = given.get(name)
-        if isinstance(type, e.Call) and type.name == "optional" and type.arguments:
+        if isinstance(type, e.FunctionCall) and type.name == "optional" and type.arguments:
             type, *default = type.arguments
             one = one or value.at(name)
             if default and one.data is None:

@@ -18,7 +18,7 @@ from tfsift.configuration.partial import (
     as_text,
     unknown,
 )
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 
 def _known(value: Value) -> Any:

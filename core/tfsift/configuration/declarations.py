@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tfsift.errors import TfsiftError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
-from tfsift.plan.paths import Key, Steps, parse_path
+from tfsift.values.paths import Key, Steps, parse_path
 
 
 class Ignore(NamedTuple):

@@ -32,8 +32,8 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep
 from tfsift.plan.model import Plan
-from tfsift.plan.paths import Steps
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
+from tfsift.values.paths import Steps
 
 __all__ = ["Evaluator", "Scope"]
 

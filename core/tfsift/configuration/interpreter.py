@@ -26,7 +26,7 @@ from tfsift.configuration.repeats import free_names, may_be_costly, regrouped
 from tfsift.configuration.tree import Call
 from tfsift.hcl import expressions as e
 from tfsift.plan.addresses import ModulePath
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 
 class _Splat(NamedTuple):
@@ -132,7 +132,7 @@ class Interpreter:
                 value = Value([self.strictly(item, scope) for item in expression.items], kind=TUPLE)
             case e.Object():
                 value = _object([(self.strictly(k, scope), self.strictly(v, scope)) for k, v in expression.entries])
-            case e.Call():
+            case e.FunctionCall():
                 value = self._call(expression, scope)
             case e.Operation():
                 value = self._operation(expression, scope)
@@ -158,7 +158,7 @@ class Interpreter:
             self._doubts += 1
             return unknown("failure", [], origins_of(error.causes))
 
-    def _call(self, call: e.Call, scope: Scope) -> Value:
+    def _call(self, call: e.FunctionCall, scope: Scope) -> Value:
         if call.name in ("try", "can") and call.arguments and not call.spreads:
             return self._attempt(call, scope)
         arguments = [self.strictly(argument, scope) for argument in call.arguments]
@@ -168,7 +168,7 @@ class Interpreter:
             return unknown(f"{call.name}...", arguments)
         return self.call(call.name, [*arguments[:-1], *c.items(arguments[-1])], scope).via(arguments[-1].origins)
 
-    def _attempt(self, call: e.Call, scope: Scope) -> Value:
+    def _attempt(self, call: e.FunctionCall, scope: Scope) -> Value:
         failed = NOWHERE
         for count, argument in enumerate(call.arguments):
             self._attempts, doubts = self._attempts + 1, self._doubts

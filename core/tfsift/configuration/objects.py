@@ -7,7 +7,7 @@ from typing import Any
 from tfsift.configuration.partial import Value, lifted
 from tfsift.plan.format import decode_value
 from tfsift.plan.model import Plan, live_values, planned_values
-from tfsift.plan.values import UNKNOWN, has_unknown
+from tfsift.values.equality import UNKNOWN, has_unknown
 
 
 class Objects:

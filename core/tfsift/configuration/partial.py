@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tfsift.configuration.repeats import kept_if_large
 from tfsift.hcl.expressions import Expression
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 TUPLE, LIST, SET, OBJECT, MAP = "tuple", "list", "set", "object", "map"
 LOOSE = "loose"

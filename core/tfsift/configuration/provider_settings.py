@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.tree import Provider
-from tfsift.plan.values import leaves
 from tfsift.providers.catalog import ProviderIgnore
+from tfsift.values.equality import leaves
 
 
 class HiddenKeys(NamedTuple):

@@ -51,7 +51,7 @@ def free_names(expression: e.Expression) -> frozenset[str]:
 def may_be_costly(expression: e.Expression) -> bool:
     if isinstance(expression, e.Traversal):
         return any(isinstance(step, e.Splat) for step in expression.steps)
-    return isinstance(expression, e.Call | e.For | e.Conditional | e.List | e.Object | e.Repeated)
+    return isinstance(expression, e.FunctionCall | e.For | e.Conditional | e.List | e.Object | e.Repeated)
 
 
 @lru_cache(maxsize=4096)

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tfsift.configuration.comparison import matches_stored
 from tfsift.configuration.constraints import Constant, constrained
-from tfsift.configuration.learning import Learnt
-from tfsift.configuration.likeness import gives
+from tfsift.configuration.inferred import InferredValues
 from tfsift.configuration.partial import OBJECT, TUPLE, Origin, Value, lifted
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import SourceError
@@ -32,9 +32,13 @@ class RootValues:
     """`planned` has the values that the plan was made with, which have the last word."""
 
     def __init__(
-        self, configuration: Configuration, planned: dict[str, Any], constant: Constant, learnt: Learnt | None = None
+        self,
+        configuration: Configuration,
+        planned: dict[str, Any],
+        constant: Constant,
+        learnt: InferredValues | None = None,
     ) -> None:
-        self.learnt = learnt or Learnt()
+        self.learnt = learnt or InferredValues()
         self._configuration, self._planned, self._constant = configuration, planned, constant
 
     @cached_property
@@ -70,8 +74,8 @@ class RootValues:
         if value is not None and variable:
             value = constrained(value, variable.value("type"), self._constant)
             planned = lifted(self._planned[name], kinds=(TUPLE, OBJECT))
-            return gives(value, constrained(planned, variable.value("type"), self._constant).plain)
-        return value is not None and gives(value, self._planned[name])
+            return matches_stored(value, constrained(planned, variable.value("type"), self._constant).plain)
+        return value is not None and matches_stored(value, self._planned[name])
 
     def file_setting(self, name: str) -> SourceFile | None:
         return next((file for file in reversed(self.files) if file.data.strip() and file.body.value(name)), None)
@@ -101,6 +105,6 @@ class RootValues:
         planned = typed(lifted(self._planned[name], kinds=(TUPLE, OBJECT)))
         if value.is_known == planned.is_known and value.plain == planned.plain:
             return value
-        if gives(value, planned.plain) and value.is_known:
+        if matches_stored(value, planned.plain) and value.is_known:
             return planned.placed(value.site).via(value.all_origins)
         return planned.via(frozenset([Origin("given", f"var.{name}")]))

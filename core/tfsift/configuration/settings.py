@@ -13,8 +13,8 @@ from msgspec import Struct
 
 from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
-from tfsift.plan.paths import parse_path
 from tfsift.providers.catalog import known_issue_ids
+from tfsift.values.paths import parse_path
 
 FILE_NAME = ".tfsift.toml"
 FORMAT_VERSION = 1

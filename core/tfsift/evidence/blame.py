@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from tfsift.configuration.likeness import fingerprint, gives
+from tfsift.configuration.comparison import fingerprint, matches_stored
 from tfsift.configuration.partial import Value
-from tfsift.evidence.recollection import READ
+from tfsift.evidence.revision_evaluator import READ
 from tfsift.hcl.expressions import Expression, List, Literal, Object, Template
 from tfsift.plan.format import decode_value
 
@@ -117,10 +117,10 @@ def _differing(stored: Any, new: Value) -> tuple[Any, Value] | None:
         return None, new.inputs[0]
     if isinstance(new.data, dict) and isinstance(stored, dict):
         pairs = ((stored.get(key), one) for key, one in new.data.items())
-        return next((pair for pair in pairs if not gives(pair[1], pair[0], is_exact=False)), None)
+        return next((pair for pair in pairs if not matches_stored(pair[1], pair[0], is_exact=False)), None)
     if isinstance(new.data, list) and isinstance(stored, list) and len(stored) * len(new.data) < 10_000:
-        came = [one for one in new.data if not any(gives(one, other, is_exact=False) for other in stored)]
-        gone = [other for other in stored if not any(gives(one, other, is_exact=False) for one in new.data)]
+        came = [one for one in new.data if not any(matches_stored(one, other, is_exact=False) for other in stored)]
+        gone = [other for other in stored if not any(matches_stored(one, other, is_exact=False) for one in new.data)]
         return (gone[0] if len(gone) == 1 else None, came[0]) if came else None
     return None
 

@@ -12,8 +12,8 @@ from tfsift.configuration.modules import is_override, is_source_name
 from tfsift.configuration.root_values import is_automatic
 from tfsift.configuration.sources import Parsed
 from tfsift.errors import SourceError
-from tfsift.evidence.recollection import OVERRULED, VARIABLE_FILES, Bundle, Reads
 from tfsift.evidence.repository import HistoryError, Repository, Revision, Touch
+from tfsift.evidence.revision_evaluator import OVERRULED, VARIABLE_FILES, Bundle, Reads
 from tfsift.hcl.locators import is_variable_file
 from tfsift.hcl.source import SourceFile
 

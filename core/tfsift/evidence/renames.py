@@ -7,7 +7,7 @@ from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.partial import Value
 from tfsift.evidence.repository import HistoryError
 from tfsift.plan.addresses import Address, InstanceKey, ModuleStep, parse_address
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 
 def _levels(source: Evaluator, address: Address) -> Iterator[tuple[InstanceKey, Value | None]]:

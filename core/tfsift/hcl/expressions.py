@@ -71,16 +71,16 @@ class List(Expression, frozen=True):
     items: tuple[Expression, ...]
 
 
-class Entry(NamedTuple):
+class ObjectItem(NamedTuple):
     key: Expression
     value: Expression
 
 
 class Object(Expression, frozen=True):
-    entries: tuple[Entry, ...]
+    entries: tuple[ObjectItem, ...]
 
 
-class Call(Expression, frozen=True):
+class FunctionCall(Expression, frozen=True):
     name: str
     arguments: tuple[Expression, ...]
     spreads: bool = False

@@ -40,7 +40,7 @@ class _Walk:
             end = self.tokens.pop().end()
             if token[1] == b"[":
                 return e.List(self.data, start, end, tuple(items))
-            return e.Object(self.data, start, end, tuple(map(e.Entry, items[::2], items[1::2])))
+            return e.Object(self.data, start, end, tuple(map(e.ObjectItem, items[::2], items[1::2])))
         value = json.loads(token[1].decode(errors="replace"), parse_float=Decimal)
         if isinstance(value, str) and self.has_templates and "{" in value:
             template = parse_template(value.encode(errors="replace"))

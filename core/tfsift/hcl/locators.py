@@ -31,7 +31,7 @@ class Blocks(NamedTuple):
 Node = Block | Blocks | e.Expression
 
 
-class Member(NamedTuple):
+class LocatedMember(NamedTuple):
     """`start` is at its name or key, if it has one."""
 
     step: str | int | None
@@ -55,17 +55,19 @@ def ungrouped(node: Node) -> Node:
     return node
 
 
-def members(node: Node) -> list[Member]:
+def members(node: Node) -> list[LocatedMember]:
     node = ungrouped(node)
     if isinstance(node, Block):
-        found = [Member(name, one.start, one.end, one.value) for name, one in node.attributes.items()]
+        found = [LocatedMember(name, one.start, one.end, one.value) for name, one in node.attributes.items()]
         by_type: dict[str, list[Block]] = {}
         for block in () if node.file.is_json else node.blocks():
             by_type.setdefault(block.type, []).append(block)
-        return found + [Member(name, some[0].start, some[-1].end, Blocks(some)) for name, some in by_type.items()]
+        return found + [
+            LocatedMember(name, some[0].start, some[-1].end, Blocks(some)) for name, some in by_type.items()
+        ]
     if isinstance(node, e.Object):
-        return [Member(e.constant_text(key), key.start, value.end, value) for key, value in node.entries]
-    return [Member(index, part.start, part.end, part) for index, part in enumerate(_parts(node))]
+        return [LocatedMember(e.constant_text(key), key.start, value.end, value) for key, value in node.entries]
+    return [LocatedMember(index, part.start, part.end, part) for index, part in enumerate(_parts(node))]
 
 
 def _parts(node: Node) -> tuple[Block | e.Expression, ...]:
@@ -74,16 +76,16 @@ def _parts(node: Node) -> tuple[Block | e.Expression, ...]:
             return tuple(node.blocks)
         case e.List():
             return node.items
-        case e.Call():
+        case e.FunctionCall():
             return node.arguments
         case e.Conditional():
             return node.condition, node.if_true, node.if_false
     return ()
 
 
-def descend(top: Block, steps: Steps) -> tuple[list[Member], Steps]:
+def descend(top: Block, steps: Steps) -> tuple[list[LocatedMember], Steps]:
     """The members along as much of the way as exists, `top` first, and the steps that are left."""
-    way = [Member(None, top.start, top.end, top)]
+    way = [LocatedMember(None, top.start, top.end, top)]
     for taken, step in enumerate(steps):
         node = way[-1].node
         if step == 0 and top.file.is_json and isinstance(node, e.Object):  # a single block needs no array

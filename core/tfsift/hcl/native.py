@@ -24,7 +24,7 @@ def read_by_grammar(data: bytes, masked: str, start: int) -> e.Expression:
         tree = parse_value(masked)
     except BadSyntaxError as error:
         raise BadSyntaxError(str(error), min(start + max(error.offset - 3, 0), end)) from None
-    return _Reader(data, f"x=({masked})", start - 3).expression(tree)
+    return _TreeReader(data, f"x=({masked})", start - 3).expression(tree)
 
 
 def parse_expression(data: bytes, start: int = 0, end: int | None = None) -> e.Expression:
@@ -40,7 +40,7 @@ def parse_template(data: bytes) -> e.Expression:
     return templates.bare(data, Span(0, len(data)), Span(0, len(data)), parse_expression)
 
 
-class _Reader:
+class _TreeReader:
     """Reads the trees parsed from `masked`, which stands at `offset` in `data`."""
 
     def __init__(self, data: bytes, masked: str, offset: int) -> None:
@@ -81,12 +81,14 @@ class _Reader:
                 return e.List(*at, tuple(map(read, inner)))
             case "object":
                 pairs = [subtrees(element) for element in inner]
-                return e.Object(*at, tuple(e.Entry(_key(read(key.children[0])), read(value)) for key, value in pairs))
+                return e.Object(
+                    *at, tuple(e.ObjectItem(_key(read(key.children[0])), read(value)) for key, value in pairs)
+                )
             case "function_call":
                 name = "::".join(self._text(part) for part in inner if part.data == "identifier")
                 if inner[-1].data != "arguments":
-                    return e.Call(*at, name, ())
-                return e.Call(*at, name, tuple(map(read, subtrees(inner[-1]))), "..." in tokens(inner[-1]))
+                    return e.FunctionCall(*at, name, ())
+                return e.FunctionCall(*at, name, tuple(map(read, subtrees(inner[-1]))), "..." in tokens(inner[-1]))
             case rule if rule in _TRAVERSALS:
                 base, steps = read(inner[0]), self._steps(inner[1], depth)
                 if isinstance(base, e.Traversal):

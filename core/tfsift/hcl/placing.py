@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tfsift.hcl import expressions as e
 from tfsift.hcl.edits import Splice, after_last, begins_line, encoded, holes, indent_at, insert, with_comments, with_gap
 from tfsift.hcl.layout import tidy
-from tfsift.hcl.locators import Member, members
+from tfsift.hcl.locators import LocatedMember, members
 from tfsift.hcl.mask import Span
 from tfsift.hcl.source import Attribute, Block, SourceFile
 
@@ -87,7 +87,7 @@ def without_members(file: SourceFile, spans: Iterable[tuple[int, int]]) -> list[
     return [Splice(*hole, b"") for hole in holes(file, spans)]
 
 
-def without_item(file: SourceFile, holder: Block | e.Object | e.List, item: Member) -> list[Splice]:
+def without_item(file: SourceFile, holder: Block | e.Object | e.List, item: LocatedMember) -> list[Splice]:
     """Takes out an element or an entry with its comma, and its comments if it has lines of its own."""
     opening, close = _brackets(holder)
     siblings = sorted(Span(one.start, one.end) for one in members(holder))

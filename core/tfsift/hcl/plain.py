@@ -19,13 +19,13 @@ class _NotPlainError(Exception):
 def read_plain(data: bytes, masked: str, start: int, parse: templates.Parse) -> e.Expression | None:
     """The expression `masked`, which stands at `start` in `data`, or None if it takes the grammar."""
     try:
-        found = _Reader(data, masked, start, parse).value(0, 0)
+        found = _PlainReader(data, masked, start, parse).value(0, 0)
     except _NotPlainError:
         return None
     return found if found.end == start + len(masked) else None
 
 
-class _Reader:
+class _PlainReader:
     def __init__(self, data: bytes, masked: str, offset: int, parse: templates.Parse) -> None:
         self.data, self.masked, self.offset, self.parse = data, masked, offset, parse
 
@@ -63,7 +63,7 @@ class _Reader:
                 end = offset + head.end(2)
                 key = e.Literal(data, offset + at, end, data[offset + at : end].decode(errors="replace"))
             value = self.value(head.end(), depth)
-            entries.append(e.Entry(key, value))
+            entries.append(e.ObjectItem(key, value))
             if not (gap := _AFTER_ENTRY.match(masked, value.end - offset)):
                 raise _NotPlainError
             at = gap.end()

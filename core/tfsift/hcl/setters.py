@@ -10,7 +10,7 @@ from tfsift.hcl import placing
 from tfsift.hcl.code import Code, json_key, key_text
 from tfsift.hcl.edits import Splice, spliced
 from tfsift.hcl.layout import realigned
-from tfsift.hcl.locators import Blocks, Locator, Member, Steps, descend, members, top_blocks, ungrouped
+from tfsift.hcl.locators import Blocks, LocatedMember, Locator, Steps, descend, members, top_blocks, ungrouped
 from tfsift.hcl.mask import BOM
 from tfsift.hcl.source import Block, SourceFile
 
@@ -114,7 +114,7 @@ def _text(file: SourceFile, edit: Edit) -> str:
     return edit.code.json if _has_templates(edit.at) else edit.code.plain_json or edit.code.json
 
 
-def _added(file: SourceFile, way: list[Member], text: str, edit: Edit) -> list[Splice]:
+def _added(file: SourceFile, way: list[LocatedMember], text: str, edit: Edit) -> list[Splice]:
     node = ungrouped(way[-1].node)
     if isinstance(node, e.List):
         return placing.new_item(file, node, text)
@@ -127,7 +127,7 @@ def _added(file: SourceFile, way: list[Member], text: str, edit: Edit) -> list[S
     raise _refusal(edit.at, "it is not written as a list")
 
 
-def _new_block(way: list[Member], text: str) -> list[Splice]:
+def _new_block(way: list[LocatedMember], text: str) -> list[Splice]:
     holder, name = way[-2].node, str(way[-1].step)
     assert isinstance(holder, Block)
     return placing.new_member(holder, f"{name} {text}", name)
@@ -137,7 +137,7 @@ def _listed(text: str) -> str:
     return f"[\n{text},\n]" if "\n" in text else f"[{text}]"
 
 
-def _created(file: SourceFile, way: list[Member], missing: Steps, edit: Edit) -> list[Splice]:
+def _created(file: SourceFile, way: list[LocatedMember], missing: Steps, edit: Edit) -> list[Splice]:
     node = ungrouped(way[-1].node)
     is_null = isinstance(node, e.Literal) and node.value is None
     if file.is_json and missing[0] == 0 and (is_null or (isinstance(node, e.List) and not node.items)):
@@ -184,7 +184,7 @@ def _built(file: SourceFile, steps: Steps, edit: Edit, in_body: bool) -> str:
     return f"{{{inner}}}" if file.is_json else f"{{\n{inner}\n}}"
 
 
-def _removed(file: SourceFile, way: list[Member], at: Locator) -> list[Splice]:
+def _removed(file: SourceFile, way: list[LocatedMember], at: Locator) -> list[Splice]:
     holder, member = ungrouped(way[-2].node), way[-1]
     if isinstance(holder, Block | Blocks) and not file.is_json:
         spans = members(member.node) if isinstance(member.node, Blocks) else [member]

@@ -32,7 +32,7 @@ def string(data: bytes, start: int, end: int, parse: Parse) -> e.Expression:
     if data.find(b"{", start, end) < 0:
         return e.Literal(data, start, end, unescape(data[start + 1 : end - 1].decode(errors="replace")))
     tokens = _tokens(data, Span(start + 1, end - 1), quoted_sequences(data, start), lambda text: [unescape(text)])
-    return _Reader(data, Span(start, end), tokens, parse).whole()
+    return _TemplateReader(data, Span(start, end), tokens, parse).whole()
 
 
 def bare(data: bytes, whole: Span, body: Span, parse: Parse, is_flush: bool = False) -> e.Expression:
@@ -42,7 +42,7 @@ def bare(data: bytes, whole: Span, body: Span, parse: Parse, is_flush: bool = Fa
         return e.Expression(data, *whole)
     # A `~` strips no further than the line next to it, so each line is a token.
     tokens = _tokens(data, body, sequences, lambda text: _LINE.findall(unescape_bare(text)))
-    return _Reader(data, whole, _flush(tokens) if is_flush else tokens, parse).whole()
+    return _TemplateReader(data, whole, _flush(tokens) if is_flush else tokens, parse).whole()
 
 
 def _tokens(data: bytes, body: Span, sequences: list[Span], texts_of: Callable[[str], list[str]]) -> list[_Token]:
@@ -73,7 +73,7 @@ def _flush(tokens: list[_Token]) -> list[_Token]:
     return [one[least:] if isinstance(one, str) and index in indents else one for index, one in enumerate(tokens)]
 
 
-class _Reader:
+class _TemplateReader:
     def __init__(self, data: bytes, span: Span, tokens: list[_Token], parse: Parse) -> None:
         self.data, self.at, self.parse = data, (data, *span), parse
         self.tokens: Iterator[_Token] = iter(tokens)

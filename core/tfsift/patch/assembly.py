@@ -19,7 +19,6 @@ from tfsift.patch import general
 from tfsift.patch.draft import Draft
 from tfsift.patch.units import override_of, write_back
 from tfsift.patch.vendoring import vendor
-from tfsift.plan.paths import Steps, format_path
 from tfsift.remedies import terragrunt
 from tfsift.remedies.intents import (
     AppendBlocks,
@@ -38,6 +37,7 @@ from tfsift.remedies.intents import (
 )
 from tfsift.remedies.keys.rewriting import rekeyed
 from tfsift.remedies.split.rewriting import redirections, restructured
+from tfsift.values.paths import Steps, format_path
 
 _I = TypeVar("_I")
 _S = TypeVar("_S", Restructure, Redirect)

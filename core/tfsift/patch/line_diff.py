@@ -2,7 +2,7 @@
 
 import re
 
-from tfsift.plan.alignment import Replaced, unmatched
+from tfsift.values.alignment import Replaced, unmatched
 
 __all__ = ["Replaced", "lines_of", "replacements"]
 

@@ -9,11 +9,11 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.patch.assembly import assemble
 from tfsift.patch.unified import Diff, is_binary, unified
-from tfsift.plan.archives import unpacked
-from tfsift.plan.credentials import Span
-from tfsift.plan.encodings import readable
-from tfsift.plan.secrets import Secrets, masked
 from tfsift.remedies.offers import Offer
+from tfsift.secrets.archives import unpacked
+from tfsift.secrets.credentials import Span
+from tfsift.secrets.encodings import readable
+from tfsift.secrets.masker import Secrets, masked
 
 _DATA_FILES = (".yaml", ".yml", ".env", ".ini", ".conf", ".cfg", ".properties")
 

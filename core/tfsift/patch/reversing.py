@@ -9,8 +9,8 @@ from tfsift.errors import RefusedError
 from tfsift.hcl.edits import Splice, spliced
 from tfsift.patch.line_diff import Replaced, lines_of, replacements
 from tfsift.patch.patch import FileChange
-from tfsift.plan.credentials import Span
-from tfsift.plan.finder import shared_length
+from tfsift.secrets.credentials import Span
+from tfsift.secrets.finder import shared_length
 
 
 class Reverse(NamedTuple):

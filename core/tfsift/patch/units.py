@@ -8,7 +8,7 @@ from tfsift.hcl.edits import Item, list_lines
 from tfsift.hcl.source import Block
 from tfsift.hcl.text import quote
 from tfsift.patch.draft import Draft
-from tfsift.plan.paths import format_path
+from tfsift.values.paths import format_path
 
 
 def override_of(block: Block, items: list[Item]) -> str:

@@ -1,1 +1,1 @@
-"""The plan format, addresses, paths, the diff and masking."""
+"""Reads a plan, and splits each change into differences."""

@@ -67,7 +67,7 @@ class StateValues(Struct):
     root_module: StateModule | None = None
 
 
-class State(Struct):
+class PriorState(Struct):
     values: StateValues | None = None
 
 
@@ -123,7 +123,7 @@ class Check(Struct, gc=False):
     problems: list[Problem] | None = None
 
 
-class Document(Struct):
+class PlanDocument(Struct):
     format_version: Any = None
     terraform_version: str | None = None
     variables: dict[str, Variable] | None = None
@@ -132,7 +132,7 @@ class Document(Struct):
     deferred_changes: list[DeferredChange] | None = None
     action_invocations: list[Invocation] | None = None
     output_changes: dict[str, Values] | None = None
-    prior_state: State | None = None
+    prior_state: PriorState | None = None
     configuration: Configured | None = None
     checks: list[Check] | None = None
     timestamp: str | None = None

@@ -9,7 +9,7 @@ from typing import Any
 from tfsift.plan import format as f
 from tfsift.plan.addresses import block_address, format_key
 from tfsift.plan.reading import read_document
-from tfsift.plan.values import with_unknowns
+from tfsift.values.equality import with_unknowns
 
 _ACTIONS: dict[tuple[str, ...] | None, str] = {
     **{(word,): word for word in ("no-op", "create", "read", "update", "delete", "forget", "replace")},

@@ -9,12 +9,12 @@ import msgspec
 
 from tfsift.errors import TfsiftError
 from tfsift.patterns import lazy
-from tfsift.plan.format import NULL, Document
+from tfsift.plan.format import NULL, PlanDocument
 
 LARGEST_PLAN = 2 * 1024**3
 MAKE_A_PLAN = "Make one with `terraform plan -out tfplan`, then `terraform show -json tfplan > plan.json`."
 
-_decode = msgspec.json.Decoder(Document).decode
+_decode = msgspec.json.Decoder(PlanDocument).decode
 _PLAN_START = lazy(rb'\{\s*"(?:format_version|terraform_version|planned_values|resource_changes)"\s*:')
 _TRAILING = lazy(r"trailing characters \(byte (\d+)\)")
 _PLAN_TEXT = lazy(rb"will perform the following actions|No changes\.|Plan:.{0,12} \d+ to |Refreshing state\.\.\.")
@@ -43,7 +43,7 @@ def too_deep(name: str) -> TfsiftError:
     return TfsiftError(f"{name} nests deeper than tfsift follows.", f"Check that it is a plan. {MAKE_A_PLAN}")
 
 
-def read_document(data: bytes, name: str) -> Document:
+def read_document(data: bytes, name: str) -> PlanDocument:
     refuse_oversize(len(data), name)
     try:
         if (encoding := json.detect_encoding(data)) != "utf-8":
@@ -60,7 +60,7 @@ def read_document(data: bytes, name: str) -> Document:
     return document
 
 
-def _among_other_text(data: bytes, name: str, error: msgspec.DecodeError) -> Document:
+def _among_other_text(data: bytes, name: str, error: msgspec.DecodeError) -> PlanDocument:
     if re.search(rb'^\{"@level"', data, re.M) and not _PLAN_START.search(data):
         raise _event_stream(name)
     try:
@@ -83,7 +83,7 @@ def _among_other_text(data: bytes, name: str, error: msgspec.DecodeError) -> Doc
     raise TfsiftError(f"{name} is not a plan: {error}.", MAKE_A_PLAN)
 
 
-def _embedded(data: bytes) -> Iterator[Document]:
+def _embedded(data: bytes) -> Iterator[PlanDocument]:
     """Each document once: a wrapper may echo the output that it has just printed."""
     view, position, seen = memoryview(data), 0, set()
     while match := _PLAN_START.search(data, position):
@@ -100,7 +100,7 @@ def _embedded(data: bytes) -> Iterator[Document]:
             yield document
 
 
-def _is_plan(document: Document) -> bool:
+def _is_plan(document: PlanDocument) -> bool:
     sections = (document.resource_changes, document.resource_drift, document.configuration, document.output_changes)
     return any(s is not None for s in (*sections, document.errored)) or document.planned_values is not NULL
 
@@ -109,7 +109,7 @@ def _event_stream(name: str) -> TfsiftError:
     return TfsiftError(f"{name} is the event stream of `plan -json`, which holds no attribute values.", MAKE_A_PLAN)
 
 
-def _check(document: Document, name: str) -> None:
+def _check(document: PlanDocument, name: str) -> None:
     if document.level is not None:
         raise _event_stream(name)
     if document.lineage is not None or document.values is not NULL:

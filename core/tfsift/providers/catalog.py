@@ -53,7 +53,7 @@ def matches(patterns: Patterns, text: str) -> bool:
     return matcher(patterns).matches(text)
 
 
-class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class CatalogEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Something that holds for some attributes of some resource types."""
 
     types: Patterns = ("*",)
@@ -105,7 +105,7 @@ class Sign(Condition, frozen=True, kw_only=True):
     """`minor` raises a version within its first number, and `patch` within its release series."""
 
 
-class Controller(Entry, frozen=True, kw_only=True):
+class Controller(CatalogEntry, frozen=True, kw_only=True):
     """Attributes that another system changes as its job. Drift in them is noise only with one of the signs;
     an entry with none only names a suspect."""
 
@@ -115,7 +115,7 @@ class Controller(Entry, frozen=True, kw_only=True):
     """What must hold of the resource itself, whatever the sign."""
 
 
-class Guard(Entry, frozen=True, kw_only=True):
+class Guard(CatalogEntry, frozen=True, kw_only=True):
     """Attributes whose drift is never noise. A guard also covers all that lies inside its paths."""
 
     area: Literal["access", "network", "exposure", "encryption", "audit", "code", "secret"]
@@ -136,7 +136,7 @@ class Switch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The provider reads it during a refresh, and so from the state: it may act only after an apply."""
 
 
-class KnownIssue(Entry, frozen=True, kw_only=True):
+class KnownIssue(CatalogEntry, frozen=True, kw_only=True):
     """A provider bug, a common mistake or a native switch that beats an ignore."""
 
     id: str
@@ -162,7 +162,7 @@ class KnownIssue(Entry, frozen=True, kw_only=True):
     switch: Switch | None = None
 
 
-class Spelling(Entry, frozen=True, kw_only=True):
+class Spelling(CatalogEntry, frozen=True, kw_only=True):
     """How an API respells a value without changing its meaning."""
 
     kinds: tuple[Respelling | Literal["as-given", "verbatim"], ...]
@@ -179,13 +179,13 @@ class MovingData(Struct, frozen=True, forbid_unknown_fields=True):
     """Arguments that pin the answer."""
 
 
-class SoleOwner(Entry, frozen=True, kw_only=True):
+class SoleOwner(CatalogEntry, frozen=True, kw_only=True):
     """Resources that own a whole collection, so that two with the same `identity` undo each other."""
 
     identity: tuple[str, ...] = ("id",)
 
 
-class ProviderIgnore(Entry, frozen=True, kw_only=True):
+class ProviderIgnore(CatalogEntry, frozen=True, kw_only=True):
     """A provider's own setting for hiding map keys."""
 
     block: str | None = None

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeVar
 
 from tfsift.providers import schemas
 from tfsift.providers.catalog import (
+    CatalogEntry,
     Controller,
-    Entry,
     Guard,
     KnownIssue,
     Owner,
@@ -18,7 +18,7 @@ from tfsift.providers.catalog import (
     provider_of,
 )
 
-_E = TypeVar("_E", bound=Entry)
+_E = TypeVar("_E", bound=CatalogEntry)
 _ANY_KEY = object()
 """Stands for all the keys that the catalog does not name."""
 

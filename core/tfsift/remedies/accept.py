@@ -6,9 +6,9 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
 from tfsift.configuration.settings import FILE_NAME, Acceptance
 from tfsift.errors import RefusedError
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import Record
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.remedies.situation import Situation
 from tfsift.remedies.targets import nearest, rows_at
 
 
@@ -27,7 +27,7 @@ def covers(acceptance: Acceptance, row: Change, today: datetime.date) -> bool:
     )
 
 
-def accept(situation: Situation, mark: Mark) -> Offer:
+def accept(situation: RemedyContext, mark: Mark) -> Offer:
     rows = rows_at(situation, mark.address)
     matching = [row for row in rows if row.path == mark.path]
     if not matching:
@@ -61,5 +61,5 @@ def accept(situation: Situation, mark: Mark) -> Offer:
     return Offer(mark, summary, (row,), warnings, (caveat,), intents=(Record(entry),), reason=reason)
 
 
-def choices(situation: Situation, row: Change) -> list[Mark]:
+def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.ACCEPT, row.address, row.path)] if _is_acceptable(row) else []

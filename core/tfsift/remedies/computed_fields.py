@@ -8,13 +8,13 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
 from tfsift.hcl.locators import locator_of
 from tfsift.hcl.setters import Edit
-from tfsift.plan.diff import leaf_differences
+from tfsift.plan.differences import leaf_differences
 from tfsift.plan.model import live_values, planned_values
-from tfsift.plan.paths import Steps, format_path, parse_path, starts_with, value_at
-from tfsift.plan.values import UNKNOWN, same
 from tfsift.providers.recipes import OwnIgnore
+from tfsift.remedies.context import RemedyContext, vendoring_caveats, warnings_for
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer
-from tfsift.remedies.situation import Situation, vendoring_caveats, warnings_for
+from tfsift.values.equality import UNKNOWN, same
+from tfsift.values.paths import Steps, format_path, parse_path, starts_with, value_at
 from tfsift.words import listed
 
 
@@ -28,7 +28,7 @@ def _drifted(own: OwnIgnore, row: Change, present: list[Steps]) -> Iterator[Step
             yield steps
 
 
-def offer(situation: Situation, mark: Mark, own: OwnIgnore) -> Offer:
+def offer(situation: RemedyContext, mark: Mark, own: OwnIgnore) -> Offer:
     declared = situation.declared(mark.address)
     holder = declared.declaration.holder(own.argument) or declared.declaration.block
     vendored = situation.vendoring(declared, holder.file.path, mark.vendor)

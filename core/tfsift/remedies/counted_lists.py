@@ -79,7 +79,7 @@ def counted_over(module: Module, declaration: Declaration) -> tuple[e.Expression
             is_negated = count.if_true.text == "0"
             conditions.append(f"!{parenthesized(count.condition.text)}" if is_negated else count.condition.text)
             count = _bare(count.if_false if is_negated else count.if_true)
-        if not (isinstance(count, e.Call) and count.name == "length" and len(count.arguments) == 1):
+        if not (isinstance(count, e.FunctionCall) and count.name == "length" and len(count.arguments) == 1):
             return None
         names = tuple(count.arguments[0].text.removesuffix("[*]").split("."))
         other = module.declarations.get(names if names[0] == "module" else ("resource", *names))

@@ -10,14 +10,14 @@ from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared, Provider
 from tfsift.errors import RefusedError
 from tfsift.hcl.expressions import List
-from tfsift.plan.paths import Key, dotted, parse_path, starts_with
 from tfsift.providers.catalog import ProviderIgnore, catalog_for, matches, provider_of
-from tfsift.remedies import deliberate, terragrunt
-from tfsift.remedies.deliberate import KeyPattern
-from tfsift.remedies.flow import kept_configured
+from tfsift.remedies import key_usage, terragrunt
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import HideKey, IgnorePath, Intent
-from tfsift.remedies.situation import Situation
+from tfsift.remedies.keep_references import kept_configured
+from tfsift.remedies.key_usage import KeyPattern
 from tfsift.remedies.survey import Survey
+from tfsift.values.paths import Key, dotted, parse_path, starts_with
 
 _DIFFERS_IF_SET = "If a resource ever sets a hidden key, it differs on every plan; `tfsift audit` finds that."
 _ERASED_BY_FIRST_KEY = "Before a resource with no keys in this map gets its first, ignore the hidden key on its block."
@@ -40,7 +40,9 @@ class Coverage:
 class Coverer:
     """`marked` is the row that the reviewer chose. With none, the rule is an old one and may silence only noise."""
 
-    def __init__(self, situation: Situation, rule: Rule, marked: Change | None = None, vendor: bool = False) -> None:
+    def __init__(
+        self, situation: RemedyContext, rule: Rule, marked: Change | None = None, vendor: bool = False
+    ) -> None:
         self.situation, self.context = situation, situation.context
         self.rule, self.marked, self.vendor = rule, marked, vendor
         self.survey = Survey.of(situation, rule.provider or provider_of(rule.type))
@@ -170,17 +172,17 @@ class Coverer:
                 row.verdict is Verdict.REAL or (row.verdict is Verdict.UNSURE and not self.marked)
             ):
                 return f"it would also hide a change to {row.address} that is not noise"
-            if row.hidden or row.unread:
+            if row.hidden or row.may_hide_edit:
                 return f"it might also hide an edit of {row.address}"
         if self.setting.misses_stored_keys and (bare := self.survey.bare_holder(provider, self.setting, pattern)):
             return f"the first key of its own that {bare} gets would erase a hidden one, unseen"
         if any(
-            deliberate.in_defaults(situation, provider, name, pattern)
+            key_usage.in_defaults(situation, provider, name, pattern)
             for name in catalog_for(self.rule.provider).defaults
         ):
             return "its defaults set a matching key, whose later edits would be dropped in silence"
         for data in self.survey.tag_readers(pattern) if not self.setting.misses_stored_keys else ():
-            if self.context.provider(data) == provider and deliberate.reads_key(situation, data, "tags", pattern):
+            if self.context.provider(data) == provider and key_usage.reads_key(situation, data, "tags", pattern):
                 return f"{data.address} reads a matching key, and would no longer see it"
         return None
 
@@ -193,7 +195,7 @@ class Coverer:
         if self.pattern is None or Verdict.NOISE in verdicts:
             return None
         is_steady = (
-            not deliberate.sets_volatile_key(self.situation, one, self.steps) for one in self._setters(declared)
+            not key_usage.sets_volatile_key(self.situation, one, self.steps) for one in self._setters(declared)
         )
         return "it sets the key on purpose" if any(is_steady) else None
 
@@ -201,7 +203,7 @@ class Coverer:
         """The block in each call where it sets the key."""
         assert self.pattern
         calls = self.situation.sharing(declared)
-        return [one for one in calls if deliberate.sets_key(self.situation, one, self.map_steps, self.pattern)]
+        return [one for one in calls if key_usage.sets_key(self.situation, one, self.map_steps, self.pattern)]
 
     def _ignore(self, declared: Declared) -> None:
         situation, coverage = self.situation, self.coverage

@@ -6,22 +6,22 @@ from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
 from tfsift.configuration.settings import Rule
 from tfsift.errors import RefusedError
-from tfsift.plan.paths import Key, format_path
 from tfsift.providers.catalog import provider_of
 from tfsift.providers.recipes import own_ignore_for
+from tfsift.remedies.context import DownloadedError, RemedyContext, vendoring_caveats, warnings_for
 from tfsift.remedies.coverage import Coverage, Coverer
-from tfsift.remedies.deliberate import KeyPattern
 from tfsift.remedies.ignore_here import guard_of, row_caveats
 from tfsift.remedies.intents import HideKey, IgnorePath, Record, Vendor
+from tfsift.remedies.key_usage import KeyPattern
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.reasons import reason_for
-from tfsift.remedies.situation import DownloadedError, Situation, vendoring_caveats, warnings_for
 from tfsift.remedies.survey import Survey
 from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore
+from tfsift.values.paths import Key, format_path
 from tfsift.words import counted
 
 
-def _providers_with(situation: Situation, row: Change) -> list[str]:
+def _providers_with(situation: RemedyContext, row: Change) -> list[str]:
     """The row's provider, and any other that has the same row for the same cause."""
 
     def index() -> dict[tuple[str | None, str], set[str]]:
@@ -34,7 +34,7 @@ def _providers_with(situation: Situation, row: Change) -> list[str]:
     return sorted(situation.once(("providers by row",), index)[row.path, row.first_cause])
 
 
-def _rules(situation: Situation, mark: Mark, target: Target, reason: str) -> Iterator[Rule]:
+def _rules(situation: RemedyContext, mark: Mark, target: Target, reason: str) -> Iterator[Rule]:
     row, steps = target
     assert row.resource
     last = steps[-1]
@@ -73,7 +73,7 @@ def _joined(coverages: list[Coverage]) -> Coverage:
     return whole
 
 
-def _missed(situation: Situation, mark: Mark, row: Change, coverage: Coverage) -> RefusedError:
+def _missed(situation: RemedyContext, mark: Mark, row: Change, coverage: Coverage) -> RefusedError:
     declared = situation.declared(row.address)
     why = coverage.unreached.get(declared.address) or situation.why_not_editable(
         declared.call, declared.declaration.block.file.path
@@ -93,33 +93,33 @@ def _missed(situation: Situation, mark: Mark, row: Change, coverage: Coverage) -
 
 
 def _offer(
-    situation: Situation, mark: Mark, coverage: Coverage, reason: str, guard: str | None, caveats: list[str]
+    situation: RemedyContext, mark: Mark, coverage: Coverage, reason: str, guard: str | None, caveats: list[str]
 ) -> Offer:
     vendored = [intent for intent in coverage.intents if isinstance(intent, Vendor)]
     caveats += coverage.caveats
     caveats += [f"{address} also sets the key, and later edits of it will not apply." for address in coverage.also_set]
-    released = situation.released_by(coverage.silenced)
+    unblocked = situation.unblocked_by(coverage.silenced)
     left_out = coverage.unreached | {address: f"left alone, as {why}" for address, why in coverage.left_alone.items()}
     return Offer(
         mark,
         _summary(coverage),
-        (*dict.fromkeys(coverage.silenced), *released),
+        (*dict.fromkeys(coverage.silenced), *unblocked),
         tuple(warnings_for(list(dict.fromkeys(coverage.silenced)), guard)),
         tuple(dict.fromkeys([*caveats, *coverage.obstacles, *vendoring_caveats(vendored)])),
         tuple(f"{address}: {why}" for address, why in left_out.items()),
         intents=tuple(coverage.intents),
         reason=reason,
-        released=released,
+        unblocked=unblocked,
     )
 
 
-def _sharing_keys(situation: Situation, row: Change) -> Iterator[Change]:
+def _sharing_keys(situation: RemedyContext, row: Change) -> Iterator[Change]:
     for provider in _providers_with(situation, row):
         survey = Survey.of(situation, provider)
         yield from (other for key in row.keys for other in survey.rows_with(KeyPattern(key)) if other.keys)
 
 
-def ignore_globally(situation: Situation, mark: Mark, quiet_blocks: bool = True) -> Offer:
+def ignore_globally(situation: RemedyContext, mark: Mark, quiet_blocks: bool = True) -> Offer:
     """Without `quiet_blocks` the offer is quick and tells what it silences, but must not be turned into a patch."""
     target = ignorable(situation, mark)
     row = target.row
@@ -140,11 +140,11 @@ def ignore_globally(situation: Situation, mark: Mark, quiet_blocks: bool = True)
     return _offer(situation, mark, coverage, reason, None if row.keys else guard_of(situation, target), caveats)
 
 
-def extension(situation: Situation, rule: Rule) -> Offer:
+def extension(situation: RemedyContext, rule: Rule) -> Offer:
     """What holds the blocks added since a rule was recorded to it."""
     mark = Mark(Remedy.IGNORE_GLOBALLY, rule.type or rule.provider, rule.path)
     return _offer(situation, mark, Coverer(situation, rule).cover(), rule.reason, None, [])
 
 
-def choices(situation: Situation, row: Change) -> list[Mark]:
+def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.IGNORE_GLOBALLY, row.address, row.path)] if is_open_to_ignore(row) else []

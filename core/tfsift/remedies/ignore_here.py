@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from tfsift.classify.change import Change
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
-from tfsift.plan.paths import Key, dotted, format_path
 from tfsift.providers.recipes import own_ignore_for
 from tfsift.remedies import computed_fields, terragrunt
-from tfsift.remedies.flow import kept_configured
+from tfsift.remedies.context import RemedyContext, vendoring_caveats, warnings_for
 from tfsift.remedies.intents import IgnorePath
+from tfsift.remedies.keep_references import kept_configured
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.reasons import reason_for
-from tfsift.remedies.situation import Situation, vendoring_caveats, warnings_for
 from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore, why_whole
+from tfsift.values.paths import Key, dotted, format_path
 from tfsift.words import counted
 
 _Rows = tuple[Change, ...]
 
 
-def guard_of(situation: Situation, target: Target) -> str | None:
+def guard_of(situation: RemedyContext, target: Target) -> str | None:
     """The guarded area that an ignore of the path reaches, even where nothing in it differs today."""
     assert target.row.resource
     knowledge = situation.context.knowledge(target.row.resource.type)
@@ -43,7 +43,7 @@ def row_caveats(target: Target) -> Iterator[str]:
         yield "Something else forces this replacement, and a new object takes the configured value again."
 
 
-def _reach_caveats(situation: Situation, declared: Declared) -> Iterator[str]:
+def _reach_caveats(situation: RemedyContext, declared: Declared) -> Iterator[str]:
     instances, calls = len(situation.instances(declared)), len(situation.sharing(declared))
     if instances > 1 or calls > 1:
         yield f"It applies to {counted(instances, 'instance')} of the block" + (
@@ -53,7 +53,7 @@ def _reach_caveats(situation: Situation, declared: Declared) -> Iterator[str]:
         yield "The file is outside this root module: others that use it get the ignore too."
 
 
-def ignore_here(situation: Situation, mark: Mark) -> Offer:
+def ignore_here(situation: RemedyContext, mark: Mark) -> Offer:
     target = ignorable(situation, mark)
     row, steps = target
     assert row.resource and row.difference
@@ -68,7 +68,7 @@ def ignore_here(situation: Situation, mark: Mark) -> Offer:
     holder = declared.declaration.ignore_holder
     file = terragrunt.ignore_file(situation.configuration, declared)
     vendored = situation.vendoring(declared, file, mark.vendor)
-    silences, released, warnings = situation.once(
+    silences, unblocked, warnings = situation.once(
         ("silenced here", declared.declaration, steps), lambda: _reach(situation, declared, target)
     )
     reason, place = reason_for(situation, mark, row), situation.configuration.place(holder)
@@ -84,15 +84,15 @@ def ignore_here(situation: Situation, mark: Mark) -> Offer:
         (*row_caveats(target), *_reach_caveats(situation, declared), *flow.caveats, *vendoring_caveats(vendored)),
         intents=(*vendored, IgnorePath(declared, steps, reason), *flow.intents),
         reason=reason,
-        released=released,
+        unblocked=unblocked,
     )
 
 
-def _reach(situation: Situation, declared: Declared, target: Target) -> tuple[_Rows, _Rows, tuple[str, ...]]:
+def _reach(situation: RemedyContext, declared: Declared, target: Target) -> tuple[_Rows, _Rows, tuple[str, ...]]:
     direct = situation.rows(declared, target.steps)
-    released = situation.released_by(direct)
-    return (*direct, *released), released, tuple(warnings_for(direct, guard_of(situation, target)))
+    unblocked = situation.unblocked_by(direct)
+    return (*direct, *unblocked), unblocked, tuple(warnings_for(direct, guard_of(situation, target)))
 
 
-def choices(situation: Situation, row: Change) -> list[Mark]:
+def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.IGNORE_HERE, row.address, row.path)] if is_open_to_ignore(row) else []

@@ -9,9 +9,9 @@ from tfsift.configuration.tree import Call, Declared, Provider
 from tfsift.hcl.placing import laid_out
 from tfsift.hcl.setters import Edit, edited
 from tfsift.hcl.source import SourceFile
-from tfsift.plan.paths import Steps
 from tfsift.providers.catalog import ProviderIgnore
 from tfsift.remedies.counted_lists import Listed
+from tfsift.values.paths import Steps
 
 
 class IgnorePath(NamedTuple):

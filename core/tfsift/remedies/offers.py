@@ -68,7 +68,7 @@ class Offer:
     """The addresses and actions that a split adds to the plan."""
     carried: tuple[Change, ...] = ()
     """Real edits that a split hands to its new resources."""
-    released: tuple[Change, ...] = ()
+    unblocked: tuple[Change, ...] = ()
     """Those of `silences` that only waited for the others. No ignore covers them, so an edit of theirs still shows."""
     reveals: tuple[str, ...] = ()
     """Addresses whose destroy or create is meant to go, and on which updates in place may newly appear."""

@@ -2,15 +2,15 @@
 
 from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.offers import Mark
-from tfsift.remedies.situation import Situation
 
 
-def reason_for(situation: Situation, mark: Mark, row: Change) -> str:
+def reason_for(situation: RemedyContext, mark: Mark, row: Change) -> str:
     return situation.context.secrets.scrub(_own_reason(situation, row) if mark.reason is None else mark.reason)
 
 
-def _own_reason(situation: Situation, row: Change) -> str:
+def _own_reason(situation: RemedyContext, row: Change) -> str:
     assert row.resource and row.difference
     key = row.keys[0] if row.keys else row.difference.key
     traits = situation.context.knowledge(row.resource.type).traits(row.difference.attribute, key)

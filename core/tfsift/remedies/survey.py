@@ -8,12 +8,12 @@ from tfsift.configuration.tree import Declared, Provider
 from tfsift.hcl.expressions import constant_text
 from tfsift.plan.format import ResourceChange, decode_attributes, decode_value
 from tfsift.plan.model import live_values
-from tfsift.plan.paths import Key, Steps, dotted, value_at
 from tfsift.providers import schemas
 from tfsift.providers.catalog import ProviderIgnore, provider_of
-from tfsift.remedies import deliberate
-from tfsift.remedies.deliberate import KeyPattern
-from tfsift.remedies.situation import Situation
+from tfsift.remedies import key_usage
+from tfsift.remedies.context import RemedyContext
+from tfsift.remedies.key_usage import KeyPattern
+from tfsift.values.paths import Key, Steps, dotted, value_at
 
 _Place = tuple[Declared, Steps]
 
@@ -21,11 +21,11 @@ _Place = tuple[Declared, Steps]
 class Survey:
     """All that belongs to one provider's resource types."""
 
-    def __init__(self, situation: Situation, name: str) -> None:
+    def __init__(self, situation: RemedyContext, name: str) -> None:
         self.situation, self.context, self.name = situation, situation.context, name
 
     @classmethod
-    def of(cls, situation: Situation, name: str) -> "Survey":
+    def of(cls, situation: RemedyContext, name: str) -> "Survey":
         return situation.once(("survey", name), lambda: cls(situation, name))
 
     def _everywhere(self, mode: str) -> list[Declared]:
@@ -106,9 +106,9 @@ class Survey:
         places: dict[str | None, list[_Place]] = defaultdict(list)
         for declared in self.by_provider.get(provider, []):
             instances = self.situation.plan.by_block.get(declared.address, [])
-            for steps, setting in deliberate.maps_under_settings(self.situation, declared.type):
+            for steps, setting in key_usage.maps_under_settings(self.situation, declared.type):
                 if setting.argument == argument and declared.declaration.mentions(str(steps[0])):
-                    keys, unknown = deliberate.planned_keys(self.situation, instances, steps)
+                    keys, unknown = key_usage.planned_keys(self.situation, instances, steps)
                     is_open = unknown or not instances
                     for key in (*keys, None) if is_open else keys:
                         places[key].append((declared, steps))
@@ -119,18 +119,16 @@ class Survey:
         places = self.context.once(("places", provider, argument), lambda: self._places(provider, argument))
         keys = [*(filter(pattern.matches, places) if pattern.is_prefix else [pattern.text]), None]
         candidates = (place for key in keys for place in places.get(key, []))
-        return next(
-            (one for one, steps in candidates if deliberate.sets_key(self.situation, one, steps, pattern)), None
-        )
+        return next((one for one, steps in candidates if key_usage.sets_key(self.situation, one, steps, pattern)), None)
 
     def _bare_maps(self, provider: Provider, setting: ProviderIgnore) -> dict[str, str]:
         found: dict[str, str] = {}
         for declared in self.by_provider.get(provider, []):
-            maps = deliberate.maps_under_settings(self.situation, declared.type)
+            maps = key_usage.maps_under_settings(self.situation, declared.type)
             for steps in (steps for steps, other in maps if other.argument == setting.argument):
                 for instance in self.situation.plan.by_block.get(declared.address, []):
                     live = value_at(live_values(instance), steps) or {}
-                    kept = deliberate.planned_keys(self.situation, [instance], steps)[0].intersection(live)
+                    kept = key_usage.planned_keys(self.situation, [instance], steps)[0].intersection(live)
                     if all(declared.declaration.already_ignores((*steps, Key(key))) for key in kept):
                         found |= dict.fromkeys(live, instance.address)
         return found
@@ -144,8 +142,8 @@ class Survey:
     def setter_without_source(self, argument: str, pattern: KeyPattern) -> ResourceChange | None:
         """An instance that may set a matching key, under a provider that cannot be told."""
         for instance in self.without_source:
-            for steps, setting in deliberate.maps_under_settings(self.situation, instance.type):
-                keys, unknown = deliberate.planned_keys(self.situation, [instance], steps)
+            for steps, setting in key_usage.maps_under_settings(self.situation, instance.type):
+                keys, unknown = key_usage.planned_keys(self.situation, [instance], steps)
                 if setting.argument == argument and (unknown or any(map(pattern.matches, keys))):
                     return instance
         return None
@@ -153,12 +151,12 @@ class Survey:
     def is_stamped(self, steps: Steps) -> bool:
         """Whether any block gives a key a value such as timestamp()."""
         situation = self.situation
-        if not (self.context.has_moving_inputs and deliberate.written_somewhere(situation, KeyPattern(str(steps[-1])))):
+        if not (self.context.has_moving_inputs and key_usage.written_somewhere(situation, KeyPattern(str(steps[-1])))):
             return False
         blocks = (one for one in self.blocks if one.declaration.mentions(str(steps[0])))
         return self.context.once(
             ("stamped", self.name, steps),
-            lambda: any(deliberate.sets_volatile_key(situation, one, steps) for one in blocks),
+            lambda: any(key_usage.sets_volatile_key(situation, one, steps) for one in blocks),
         )
 
     def has_map(self, resource_type: str, steps: Steps) -> bool:

@@ -15,8 +15,8 @@ from tfsift.plan.addresses import parse_address
 from tfsift.plan.model import action_of
 from tfsift.providers.catalog import KnownIssue, Switch
 from tfsift.providers.versions import is_older
+from tfsift.remedies.context import RemedyContext, vendoring_caveats, warnings_for
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.remedies.situation import Situation, vendoring_caveats, warnings_for
 from tfsift.remedies.targets import NoSuchRowError, rows_at
 from tfsift.words import counted
 
@@ -25,7 +25,7 @@ _AFTER_APPLY = (
 )
 
 
-def _issues(situation: Situation, row: Change) -> Iterator[tuple[KnownIssue, Switch]]:
+def _issues(situation: RemedyContext, row: Change) -> Iterator[tuple[KnownIssue, Switch]]:
     """The catalog's issues that describe a row and name a switch."""
     if row.resource is None:
         return
@@ -44,7 +44,7 @@ def _issues(situation: Situation, row: Change) -> Iterator[tuple[KnownIssue, Swi
             yield issue, issue.switch
 
 
-def _holder(situation: Situation, row: Change, switch: Switch) -> Declared | None:
+def _holder(situation: RemedyContext, row: Change, switch: Switch) -> Declared | None:
     """The block that takes the switch: the row's own, or the one to which its value refers."""
     if switch.on is None:
         return situation.context.declared(row.address)
@@ -54,7 +54,7 @@ def _holder(situation: Situation, row: Change, switch: Switch) -> Declared | Non
     return found.pop() if len(found) == 1 else None
 
 
-def _marked(situation: Situation, mark: Mark) -> tuple[Change, KnownIssue, Switch]:
+def _marked(situation: RemedyContext, mark: Mark) -> tuple[Change, KnownIssue, Switch]:
     rows = [row for row in rows_at(situation, mark.address) if mark.path in (None, row.path)]
     if not rows:
         raise NoSuchRowError(f"The plan has no change at {mark.address} {mark.path}.", "Plan again.")
@@ -70,7 +70,7 @@ def _marked(situation: Situation, mark: Mark) -> tuple[Change, KnownIssue, Switc
     return row, issue, switch
 
 
-def _version_caveats(situation: Situation, row: Change, switch: Switch) -> list[str]:
+def _version_caveats(situation: RemedyContext, row: Change, switch: Switch) -> list[str]:
     assert row.resource
     locked = locked_version(situation.context, row.resource)
     if switch.since and locked and is_older(locked, switch.since):
@@ -98,7 +98,9 @@ def _edit(declared: Declared, switch: Switch) -> Edit:
     return Edit("set", locator_of(declaration.holder(name) or declaration.block, (name,)), code)
 
 
-def _reached(situation: Situation, row: Change, issue: KnownIssue, switch: Switch, holder: Declared) -> list[Change]:
+def _reached(
+    situation: RemedyContext, row: Change, issue: KnownIssue, switch: Switch, holder: Declared
+) -> list[Change]:
     blocks = {shared.address for shared in situation.sharing(holder)}
     alike = (
         other
@@ -109,7 +111,7 @@ def _reached(situation: Situation, row: Change, issue: KnownIssue, switch: Switc
     return [other for other in alike if (its := _holder(situation, other, switch)) and its.address in blocks]
 
 
-def switch(situation: Situation, mark: Mark) -> Offer:
+def switch(situation: RemedyContext, mark: Mark) -> Offer:
     row, issue, found = _marked(situation, mark)
     situation.declared(row.address)
     holder = _holder(situation, row, found)
@@ -132,22 +134,22 @@ def switch(situation: Situation, mark: Mark) -> Offer:
         caveats.append("The file is outside this root module: others that use it get the switch too.")
     # An object that is gone was dropped by the refresh, which knows nothing of the new source.
     after_apply = found.from_state or row.difference is None
-    released = situation.released_by(direct)
+    unblocked = situation.unblocked_by(direct)
     block = holder.declaration.holder(found.argument) or holder.declaration.block
     return Offer(
         mark,
         f"{found.argument} = {literal(found.value).native} at {situation.configuration.place(block)}",
-        (*direct, *released),
+        (*direct, *unblocked),
         (*warnings_for(direct), *[_AFTER_APPLY] * after_apply),
         (found.caveat, *caveats, *vendoring_caveats(vendored)),
         intents=(*vendored, edit),
-        released=released,
+        unblocked=unblocked,
         reveals=tuple(instance.address for instance in instances),
         after_apply=after_apply,
     )
 
 
-def choices(situation: Situation, row: Change) -> list[Mark]:
+def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     """As with an ignore, a real change gets the switch on request only."""
     applies = row.verdict is not Verdict.REAL and any(not found.by_hand for _, found in _issues(situation, row))
     return [Mark(Remedy.SWITCH, row.address, row.path)] if applies else []

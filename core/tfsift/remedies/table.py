@@ -6,36 +6,36 @@ from typing import NamedTuple
 from tfsift.classify.change import Change
 from tfsift.remedies import accept, ignore_globally, ignore_here, switch
 from tfsift.remedies.adopt import offer as adopt
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.keys import offer as keys
 from tfsift.remedies.move import offer as move
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.remedies.situation import Situation
 
 
-class Entry(NamedTuple):
+class RemedyInfo(NamedTuple):
     remedy: Remedy
     key: str
     label: str
     about: str
     """The help of its flag."""
-    choices: Callable[[Situation, Change], Iterable[Mark]]
+    choices: Callable[[RemedyContext, Change], Iterable[Mark]]
     """The marks that it can make of a row; none where it does not apply. Quick, as it builds no offer."""
-    offer: Callable[[Situation, Mark], Offer]
+    offer: Callable[[RemedyContext, Mark], Offer]
     """Raises RefusedError with the alternative."""
     flag: str | None = None
     operands: tuple[tuple[str, str], ...] = (("ADDRESS", "address"), ("PATH", "path"))
     """The flag's operands, each with the field of the mark that it fills."""
     all_flag: str | None = None
-    certain: Callable[[Situation], Iterable[Mark]] | None = None
+    certain: Callable[[RemedyContext], Iterable[Mark]] | None = None
     """The marks that `all_flag` takes."""
     is_fix: bool = False
     """It makes the source true, where the others hide a difference. The best fix stands first."""
-    fixes: Callable[[Situation, Change], Iterable[Mark]] | None = None
+    fixes: Callable[[RemedyContext, Change], Iterable[Mark]] | None = None
     """Those of its choices that are fixes, if not all are."""
 
 
 _ENTRIES = (
-    Entry(
+    RemedyInfo(
         Remedy.SWITCH,
         "X",
         "Switch",
@@ -46,7 +46,7 @@ _ENTRIES = (
         (("ADDRESS", "address"),),
         is_fix=True,
     ),
-    Entry(
+    RemedyInfo(
         Remedy.IGNORE_HERE,
         "i",
         "Ignore here",
@@ -55,7 +55,7 @@ _ENTRIES = (
         ignore_here.ignore_here,
         "--ignore-here",
     ),
-    Entry(
+    RemedyInfo(
         Remedy.IGNORE_GLOBALLY,
         "g",
         "Ignore globally",
@@ -64,7 +64,7 @@ _ENTRIES = (
         ignore_globally.ignore_globally,
         "--ignore-globally",
     ),
-    Entry(
+    RemedyInfo(
         Remedy.SPLIT,
         "s",
         "Split",
@@ -75,7 +75,7 @@ _ENTRIES = (
         is_fix=True,
         fixes=keys.fixes,
     ),
-    Entry(
+    RemedyInfo(
         Remedy.MOVE,
         "M",
         "Move",
@@ -89,7 +89,7 @@ _ENTRIES = (
         is_fix=True,
         fixes=move.fixes,
     ),
-    Entry(
+    RemedyInfo(
         Remedy.ADOPT,
         "o",
         "Adopt",
@@ -100,6 +100,8 @@ _ENTRIES = (
         is_fix=True,
         fixes=adopt.fixes,
     ),
-    Entry(Remedy.ACCEPT, "a", "Accept", "let the gate pass one change, with a reason", accept.choices, accept.accept),
+    RemedyInfo(
+        Remedy.ACCEPT, "a", "Accept", "let the gate pass one change, with a reason", accept.choices, accept.accept
+    ),
 )
 REMEDIES = {entry.remedy: entry for entry in _ENTRIES}

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.errors import RefusedError
-from tfsift.plan import diff
-from tfsift.plan.paths import Key, Steps, dotted, format_path, parse_path, starts_with
+from tfsift.plan import differences
 from tfsift.providers.recipes import own_ignore_for
 from tfsift.providers.schemas import COMPUTED_ONLY
+from tfsift.remedies.context import RemedyContext, by_path
 from tfsift.remedies.offers import Mark, Remedy
-from tfsift.remedies.situation import Situation, by_path
+from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path, starts_with
 from tfsift.words import listed
 
 _WHOLE_RESOURCE = {
@@ -21,10 +21,10 @@ _WHOLE_RESOURCE = {
     "replace": ("a replacement that no attribute forces", "Read the row's advice."),
 }
 _WIDER = {
-    diff.SET: "is a set, and no path leads into a set",
-    diff.UNSHAPED: "has no schema here, so a path into it might be invalid",
-    diff.DYNAMIC: "has no fixed type, so a path into it may do nothing or ignore it all",
-    diff.RESIZED: "gains or loses an element, and ignoring an element that is new does nothing",
+    differences.SET: "is a set, and no path leads into a set",
+    differences.UNSHAPED: "has no schema here, so a path into it might be invalid",
+    differences.DYNAMIC: "has no fixed type, so a path into it may do nothing or ignore it all",
+    differences.RESIZED: "gains or loses an element, and ignoring an element that is new does nothing",
 }
 
 
@@ -41,8 +41,8 @@ class Target(NamedTuple):
 def why_whole(row: Change) -> str | None:
     """Why a row's path is wider than what differs."""
     difference = row.difference
-    if difference and difference.cut:
-        return f"{row.path} {_WIDER[difference.cut]}"
+    if difference and difference.stop_reason:
+        return f"{row.path} {_WIDER[difference.stop_reason]}"
     if (
         difference
         and isinstance(difference.live, str)
@@ -60,7 +60,7 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return f"Did you mean {by_lower[close[0]]}?" if close else "`tfsift check` lists every address and path."
 
 
-def rows_at(situation: Situation, address: str) -> list[Change]:
+def rows_at(situation: RemedyContext, address: str) -> list[Change]:
     if rows := situation.by_address.get(address) or situation.by_block.get(address):
         return rows
     if address in situation.plan.by_address:
@@ -68,7 +68,7 @@ def rows_at(situation: Situation, address: str) -> list[Change]:
     raise NoSuchRowError(f"The plan has no change at {address}.", nearest(address, situation.by_address))
 
 
-def ignorable(situation: Situation, mark: Mark) -> Target:
+def ignorable(situation: RemedyContext, mark: Mark) -> Target:
     rows = rows_at(situation, mark.address)
     paths, pathless = situation.context.once(
         ("paths", situation, mark.address), lambda: (by_path(rows), [row for row in rows if not row.difference])
@@ -98,7 +98,7 @@ def _no_such_path(mark: Mark, wanted: Steps, rows: list[Change]) -> NoSuchRowErr
     )
 
 
-def _check_effect(situation: Situation, row: Change) -> None:
+def _check_effect(situation: RemedyContext, row: Change) -> None:
     assert row.resource and row.difference
     traits = situation.context.knowledge(row.resource.type).traits(row.difference.attribute)
     has_own_list = own_ignore_for(row.resource.type, str(row.steps[0]))
@@ -114,7 +114,7 @@ def _check_effect(situation: Situation, row: Change) -> None:
         )
 
 
-def is_in_place(situation: Situation, mark: Mark) -> bool:
+def is_in_place(situation: RemedyContext, mark: Mark) -> bool:
     """Whether the source already ignores what a mark asks for."""
     declared = situation.context.declared(mark.address)
     if declared is None or not mark.path or mark.remedy not in (Remedy.IGNORE_HERE, Remedy.IGNORE_GLOBALLY):

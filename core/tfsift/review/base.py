@@ -13,9 +13,9 @@ from tfsift.classify.rows import classify
 from tfsift.plan.addresses import block_address
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
-from tfsift.plan.paths import Steps, value_at
-from tfsift.plan.values import UNKNOWN, has_unknown, same
 from tfsift.review.provider_inputs import provider_inputs
+from tfsift.values.equality import UNKNOWN, has_unknown, same
+from tfsift.values.paths import Steps, value_at
 
 _CLOCK = "plantimestamp"
 _LEFT_TO_THE_PROVIDER = "computed"

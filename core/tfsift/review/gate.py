@@ -7,7 +7,7 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import STANDING, Change
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
-from tfsift.review.roots import Root
+from tfsift.review.root import Root
 from tfsift.words import counted, listed
 
 _Test = Callable[[Change], bool]

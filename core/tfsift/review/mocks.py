@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfsift.classify.context import Context
-from tfsift.configuration.likeness import gives
+from tfsift.configuration.comparison import matches_stored
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.terragrunt.unit import Unit
 from tfsift.words import listed
@@ -18,7 +18,7 @@ def mock_notices(context: Context) -> Iterator[str]:
     for name in sorted(planned):
         value = inputs.get(name)
         mocks = [origin.name for origin in value.all_origins if origin.kind == "mock"] if value else []
-        for unit in mocks if value and value.is_known and gives(value, planned[name]) else ():
+        for unit in mocks if value and value.is_known and matches_stored(value, planned[name]) else ():
             names.setdefault(unit, {})[f"var.{name}"] = None
     for unit, some in names.items():
         yield f"This plan may rest on made-up values: the mock_outputs for {unit} give {listed(list(some))} as planned."

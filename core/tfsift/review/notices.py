@@ -7,7 +7,7 @@ from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.configuration.settings import Settings
 from tfsift.errors import TfsiftError
-from tfsift.plan.diff import UNSHAPED
+from tfsift.plan.differences import UNSHAPED
 from tfsift.review.mocks import mock_notices
 from tfsift.words import listed
 
@@ -59,7 +59,9 @@ def notices(context: Context, changes: Sequence[Change], settings: Settings, tod
     yield from (f"{error.cause} Remedies and evidence from it are missing." for error in context.source_errors.values())
     for gap in list(context.gaps)[:_MOST_GAPS]:
         yield f"The history cannot vouch for some rows, as {gap}."
-    unshaped = {c.resource.type for c in changes if c.difference and c.difference.cut == UNSHAPED and c.resource}
+    unshaped = {
+        c.resource.type for c in changes if c.difference and c.difference.stop_reason == UNSHAPED and c.resource
+    }
     if unshaped:
         yield f"No schema for parts of {listed(sorted(unshaped))}, so paths stop at the first collection. `init` helps."
     for acceptance in settings.accept:

@@ -6,7 +6,7 @@ from typing import Any
 from tfsift.classify.context import Context
 from tfsift.configuration.tree import Call
 from tfsift.hcl.source import Block
-from tfsift.plan.values import has_unknown
+from tfsift.values.equality import has_unknown
 
 _FEEDING = ("locals", "variable", "data", "ephemeral", "module", "output")
 

@@ -14,9 +14,9 @@ from tfsift.classify.places import set_at
 from tfsift.configuration.settings import Acceptance, Settings
 from tfsift.errors import RefusedError, TfsiftError
 from tfsift.plan.reading import reading_values
+from tfsift.remedies.context import DownloadedError, RemedyContext
 from tfsift.remedies.move.offer import renames
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
-from tfsift.remedies.situation import DownloadedError, Situation
 from tfsift.remedies.table import REMEDIES
 from tfsift.remedies.targets import NoSuchRowError, is_in_place
 from tfsift.review.notices import notices
@@ -44,7 +44,7 @@ class Review:
         """When the objects were read from their APIs, in seconds since the epoch, if tfsift ran the plan."""
         self._base: Base | None = None
         self._context, self._settings, self._today = context, settings, today
-        self._situation = Situation(context, self.changes)
+        self._situation = RemedyContext(context, self.changes)
         self._offers: dict[Mark, Offer | Refusal] = {}
         self._working: dict[Mark, bool] = {}
         self._suggestions = Suggestions(self._situation)

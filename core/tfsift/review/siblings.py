@@ -5,14 +5,14 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import Any
 
-from tfsift.classify.documents import read_pair
-from tfsift.plan.diff import Difference
+from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import Plan, live_values
-from tfsift.plan.values import leaves, member_key, members_apart
 from tfsift.providers.catalog import matches
 from tfsift.providers.recipes import recipe_for
-from tfsift.providers.stakes import stakes
+from tfsift.providers.risks import risks
+from tfsift.values.documents import read_pair
+from tfsift.values.equality import leaves, member_key, members_apart
 
 _IDENTITIES = ("id", "arn", "name", "bucket", "url", "self_link", "object_id")
 _OWN_FIELDS = ("name", "description", "tags", "tags_all", "labels")
@@ -24,7 +24,7 @@ def _fact(value: Any) -> Hashable:
     if isinstance(value, str) and (pair := read_pair(value, value)):
         return member_key(pair[0].content)
     text = str(value).lower()
-    return stakes().synonyms.get(text, text)
+    return risks().synonyms.get(text, text)
 
 
 class _Sibling:
@@ -37,7 +37,7 @@ class _Sibling:
         return {_fact(leaf) for leaf in leaves(self.values) if leaf} | switched_on | set(self.type.split("_"))
 
     def contradicts(self, attribute: str) -> bool:
-        pairs = (pair[::step] for pair in stakes().opposites for step in (1, -1))
+        pairs = (pair[::step] for pair in risks().opposites for step in (1, -1))
         return any(own in attribute and other in self.facts for own, other in pairs)
 
     def has_field(self, name: str, value: Any) -> bool:
@@ -58,7 +58,7 @@ class Siblings:
         index = defaultdict(list)
         for resource in self._plan.by_address.values():
             if resource.mode != "data" and (values := live_values(resource)):
-                sibling, peers = _Sibling(resource, values), stakes().peers
+                sibling, peers = _Sibling(resource, values), risks().peers
                 fields = [value for name, value in values.items() if name not in _OWN_FIELDS and name not in peers]
                 for text in {leaf for leaf in leaves(fields) if isinstance(leaf, str) and leaf}:
                     index[text].append(sibling)
@@ -73,7 +73,7 @@ class Siblings:
             siblings = [one for one in naming.values() if one.type != parent.type]
             by_fact = defaultdict(list)
             for one in siblings:
-                is_own_peer = any(one.values.get(name) in names for name in stakes().peers)
+                is_own_peer = any(one.values.get(name) in names for name in risks().peers)
                 for fact in one.facts | ({"self"} if is_own_peer else set()):
                     by_fact[fact].append(one)
             self._found[parent.address] = siblings, by_fact
@@ -83,7 +83,7 @@ class Siblings:
         """The old and the live value, less what siblings account for; None if that is all."""
         siblings, by_fact = self._of(parent)
         top, old, new = str(drift.steps[0]), drift.state, drift.live
-        mirror = next((m for m in stakes().mirror if top in m.paths and matches(m.types, parent.type)), None)
+        mirror = next((m for m in risks().mirror if top in m.paths and matches(m.types, parent.type)), None)
         setters = [one for one in siblings if mirror and matches((mirror.paths[top],), one.type)]
         key = mirror and mirror.key
         if setters and not key:

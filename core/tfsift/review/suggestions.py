@@ -7,25 +7,25 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
 from tfsift.plan.addresses import block_address
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.remedies.situation import Situation
 
 _MOST_KEYS = 24
 
 
 def _is_plain_noise(row: Change) -> bool:
-    return row.verdict is Verdict.NOISE and not (row.guard or row.hidden or row.unread)
+    return row.verdict is Verdict.NOISE and not (row.guard or row.hidden or row.may_hide_edit)
 
 
 def is_harmless(offer: Offer) -> bool:
     # What only waited for the noise is worked out sooner, and an edit of it then shows.
-    waited = {row for row in offer.released if not row.destroys}
+    waited = {row for row in offer.unblocked if not row.destroys}
     return not offer.warnings and all(_is_plain_noise(row) for row in offer.silences if row not in waited)
 
 
 class Suggestions:
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: RemedyContext) -> None:
         self._situation = situation
         self._tried: dict[Hashable, tuple[Mark, frozenset[Change]] | None] = {}
 

@@ -8,18 +8,18 @@ import msgspec
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
+from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.drift import AREAS
 from tfsift.classify.rules.equivalent import spelling_of
-from tfsift.classify.subject import Subject
-from tfsift.plan.diff import ResourceDiff, leaf_differences
+from tfsift.plan.differences import ResourceDiff, leaf_differences
 from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value
 from tfsift.plan.model import action_of, planned_values
-from tfsift.plan.paths import Key, format_path, value_at
-from tfsift.plan.values import same
 from tfsift.providers import schemas
 from tfsift.providers.catalog import matches
-from tfsift.providers.stakes import stakes
+from tfsift.providers.risks import risks
 from tfsift.review.siblings import Siblings
+from tfsift.values.equality import same
+from tfsift.values.paths import Key, format_path, value_at
 
 
 def unplanned(context: Context, rows: Mapping[str, Sequence[Change]]) -> Iterator[Change]:
@@ -72,7 +72,7 @@ def _of_resource(
             continue
         # As if the configuration asked for what the state had, which is how the rules see drift.
         difference = msgspec.structs.replace(move, state=old, live=new, config=old)
-        subject = Subject(context, diff, knowledge, difference)
+        subject = RuleInput(context, diff, knowledge, difference)
         if (
             not (subject.drifted and same(value_at(after, steps), new))
             or _is_bookkeeping(subject)
@@ -89,20 +89,20 @@ def _of_resource(
             yield _row(subject, is_ignored)
 
 
-def _is_bookkeeping(subject: Subject) -> bool:
-    difference, patterns = subject.difference, stakes().bookkeeping
+def _is_bookkeeping(subject: RuleInput) -> bool:
+    difference, patterns = subject.difference, risks().bookkeeping
     shape, names = subject.knowledge.shape or {}, difference.attribute.split(".")
     lineage = (".".join(names[:length]) for length in range(1, len(names) + 1))
     if any(schemas.COMPUTED_ONLY in shape.get(path, "") for path in lineage):
         return not subject.traits.guard and not subject.traits.derived_from
-    if subject.knowledge.shape is not None and not difference.cut:
+    if subject.knowledge.shape is not None and not difference.stop_reason:
         return difference.key is None and matches(patterns, subject.name) and not subject.guard
     inner = [steps for steps, old, new in leaf_differences(difference.state, difference.live) if old or new]
     fields = (next((s for s in reversed((*difference.steps, *steps)) if isinstance(s, str)), "") for steps in inner)
     return all(not isinstance(name, Key) and matches(patterns, name) for name in fields)
 
 
-def _row(subject: Subject, is_ignored: bool) -> Change:
+def _row(subject: RuleInput, is_ignored: bool) -> Change:
     verdict, cause, guard = Verdict.UNSURE, Cause.DRIFT, subject.guard
     why = f"Changed outside Terraform, and {'`ignore_changes` covers it' if is_ignored else 'apply leaves it so'}."
     if guard:

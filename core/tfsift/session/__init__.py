@@ -1,47 +1,47 @@
 """What the library offers to tfsift's own command line and app, beside the public API. It may change in any release."""
 
-from tfsift.diff.lines import Line as DiffLine
-from tfsift.diff.lines import Role
+from tfsift.overview.diff_lines import Line as DiffLine
+from tfsift.overview.diff_lines import Role
+from tfsift.overview.entries import Entry
+from tfsift.overview.sections import Part, Section
+from tfsift.overview.source_text import BlockSource, map_key_of
 from tfsift.remedies.table import REMEDIES
-from tfsift.review.details import Source, map_key_of
-from tfsift.review.entries import Entry
-from tfsift.review.overview import Part, Section
-from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Glance, Options, gravest_first
+from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, RowSummary, gravest_first
 from tfsift.session.batches import Batch, needs_confirmation
-from tfsift.session.planning import Arrival, Event, SchemasRead
+from tfsift.session.planning import Event, PlanResult, SchemasRead
 from tfsift.session.reviews import module_of
-from tfsift.session.session import Comparison, Draft, Session
+from tfsift.session.session import Comparison, PendingPatch, Session
 from tfsift.session.state import Proof, State, is_on
-from tfsift.session.succession import News
+from tfsift.session.succession import MarkChanges
 from tfsift.workspace.disk import scratch_folder
 from tfsift.workspace.project import OLD_PLAN_WARNING
-from tfsift.workspace.roots.estate import WholeEstate
+from tfsift.workspace.roots.root_set import WholeEstate
 from tfsift.workspace.watching import Planning
 
 __all__ = [
     "MOST_LISTED",
     "OLD_PLAN_WARNING",
     "REMEDIES",
-    "Arrival",
     "Batch",
+    "BlockSource",
     "Comparison",
     "DiffLine",
     "Diffs",
-    "Draft",
     "Entry",
     "Event",
     "Facts",
-    "Glance",
-    "News",
+    "MarkChanges",
     "Options",
     "Part",
+    "PendingPatch",
+    "PlanResult",
     "Planning",
     "Proof",
     "Role",
+    "RowSummary",
     "SchemasRead",
     "Section",
     "Session",
-    "Source",
     "State",
     "WholeEstate",
     "gravest_first",

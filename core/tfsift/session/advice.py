@@ -6,13 +6,13 @@ from typing import NamedTuple
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.configuration.settings import FILE_NAME
-from tfsift.diff.lines import Line, Role, spelled
-from tfsift.diff.tree import SAME, Kind
 from tfsift.errors import TfsiftError
+from tfsift.overview.diff_lines import Line, Role, spelled
+from tfsift.overview.diff_tree import SAME, DiffKind
+from tfsift.overview.entry_lines import entry_lines, nodes_of, value_lines
+from tfsift.overview.source_text import BlockSource, source_of
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
-from tfsift.review.details import Source, source_of
-from tfsift.review.telling import entry_lines, nodes_of, value_lines
 from tfsift.session.reviews import Reviews
 
 MOST_LISTED = 200
@@ -24,11 +24,11 @@ Diffs = Sequence[tuple[str, str]]
 
 class Facts(NamedTuple):
     lines: Sequence[Line]
-    source: Source | None
+    source: BlockSource | None
     set_at: SetAt | None
 
 
-class Glance(NamedTuple):
+class RowSummary(NamedTuple):
     values: str
     """Before and after, where one line holds them."""
     hint: Mark | None
@@ -68,15 +68,15 @@ class Adviser:
             lines = value_lines(review, [row], unfolded)
         return Facts(lines, source_of(review, row), review.set_at(row))
 
-    def glance(self, row: Change) -> Glance:
+    def glance(self, row: Change) -> RowSummary:
         review, values = self._reviews.review_of(row), ""
         name = review.scrub(row.path or "")
         # A key that leaves `tags` for the provider's defaults is followed by the value that it will have.
         own = [n for n in nodes_of(review, [row]) if n.sign != SAME and not n.fold] if name else []
         node = next((node for node in reversed(own) if node.name == name or not node.notes), None)
-        if node and node.kind is Kind.VALUE and not node.encodings:
+        if node and node.kind is DiffKind.VALUE and not node.encodings:
             values = f"{spelled(node.before)} → {spelled(node.after)}"
-        return Glance(values, self._fix(row) or self.suggested(row))
+        return RowSummary(values, self._fix(row) or self.suggested(row))
 
     def _fix(self, row: Change) -> Mark | None:
         return None if row.action == "drift" else self._reviews.fix(self._reviews.review_of(row), row)

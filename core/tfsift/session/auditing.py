@@ -5,7 +5,7 @@ from tfsift.audit.across import audit_all, fixes_for_all
 from tfsift.audit.concerns import Concern
 from tfsift.patch.patch import Patch
 from tfsift.session.reviews import ONLY_ROOT, Reviews
-from tfsift.workspace.roots.estate import Estate
+from tfsift.workspace.roots.root_set import Estate
 
 
 def concerns_of(estate: Estate, reviews: Reviews) -> list[Concern]:

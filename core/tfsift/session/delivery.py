@@ -5,15 +5,15 @@ from pathlib import Path
 
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
-from tfsift.review.across.merging import JointPatch
-from tfsift.review.across.proofs import joint_proof
-from tfsift.review.outcomes import Status, Verification
+from tfsift.review.verification import Status, Verification
+from tfsift.roots.patches import JointPatch
+from tfsift.roots.proofs import joint_proof
 from tfsift.session.reviews import ONLY_ROOT, Reviews
 from tfsift.session.state import State
 from tfsift.words import listed
 from tfsift.workspace.disk import os_problem, replace_file
 from tfsift.workspace.progress import Progress
-from tfsift.workspace.roots.estate import Estate, WholeEstate
+from tfsift.workspace.roots.root_set import Estate, WholeEstate
 
 
 def verified(estate: Estate, state: State, patch: Patch, progress: Progress) -> Verification:

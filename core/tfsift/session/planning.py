@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
-from tfsift.review.roots import Root
+from tfsift.review.root import Root
 from tfsift.workspace.progress import GRACE, Progress
-from tfsift.workspace.roots.estate import Estate
 from tfsift.workspace.roots.plan_folders import plan_in
+from tfsift.workspace.roots.root_set import Estate
 from tfsift.workspace.watching import Planning, Watcher
 
 
-class Arrival(NamedTuple):
+class PlanResult(NamedTuple):
     """New reviews of some roots, or why they have none, for `Session.take`."""
 
     roots: Sequence[Root]
@@ -25,7 +25,7 @@ class SchemasRead:
     """`Session.refine` would now know more."""
 
 
-Event = Planning | Arrival | SchemasRead | Exception
+Event = Planning | PlanResult | SchemasRead | Exception
 """An exception that is no TfsiftError is a bug."""
 
 
@@ -85,12 +85,12 @@ class Planner:
     def plan(self) -> None:
         def work() -> None:
             for root in self.reviews(None, self._progress, wait_for_schemas=False):
-                self.tell(Arrival([root]))
+                self.tell(PlanResult([root]))
 
         for watcher in self._watchers:
             watcher.plan_again()
         if not self._estate.projects:
-            self.tell(Arrival([]))
+            self.tell(PlanResult([]))
         elif not self._watchers:
             self._start(work)
 
@@ -104,18 +104,18 @@ class Planner:
         for watcher in self._watchers:
             watcher.start()
         if not self._watchers:
-            self.tell(Arrival([]))
+            self.tell(PlanResult([]))
 
     def _hear(self, name: str, event: Planning | Review | Exception) -> None:
         if isinstance(event, Review):
             compared = self._compared(name, event, lambda step: self._hear(name, Planning(step)))
-            self.tell(Arrival([Root(name, compared)]))
+            self.tell(PlanResult([Root(name, compared)]))
         elif not self._estate.is_whole or not isinstance(event, Planning | TfsiftError):
             self.tell(event)
         elif isinstance(event, TfsiftError):
             from tfsift.workspace.binary import CancelledError
 
-            self.tell(event if isinstance(event, CancelledError) else Arrival([root_of(name, event)]))
+            self.tell(event if isinstance(event, CancelledError) else PlanResult([root_of(name, event)]))
         if not isinstance(event, Planning):
             self._steps.pop(name, None)
         elif self._estate.is_whole:

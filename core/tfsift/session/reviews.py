@@ -6,18 +6,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tfsift.classify.change import Change
+from tfsift.overview.layout import Layout
+from tfsift.overview.source_text import tool_of
 from tfsift.plan.addresses import format_key, parse_address
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
-from tfsift.review.details import tool_of
 from tfsift.review.review import Review
-from tfsift.review.roots import Root
+from tfsift.review.root import Root
 from tfsift.review.suggestions import is_harmless
-from tfsift.session.layout import Layout
-from tfsift.workspace.roots.estate import Estate
+from tfsift.workspace.roots.root_set import Estate
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
-    from tfsift.review.across.spreading import Neighbours, Spread
+    from tfsift.roots.offers import Neighbours, Spread
 
 ONLY_ROOT = "."
 
@@ -59,14 +59,14 @@ class Reviews:
 
     @cached_property
     def spread(self) -> "Spread":
-        from tfsift.review.across.spreading import Spread
+        from tfsift.roots.offers import Spread
 
         absent = sorted({*self._estate.projects, *self._estate.skipped} - self.by_root.keys())
         return Spread(self.by_root, self._estate.others, absent)
 
     @cached_property
     def neighbours(self) -> "Neighbours":
-        from tfsift.review.across.spreading import Neighbours
+        from tfsift.roots.offers import Neighbours
 
         return Neighbours(self._estate.folder, self._estate.others)
 
@@ -120,6 +120,6 @@ class Reviews:
     def patch(self, marks: Iterable[Mark], extend_rules: bool = False) -> "Patch":
         if not self._estate.is_whole:
             return self.neighbours.noted_in(self.by_root[ONLY_ROOT].patch(marks, extend_rules))
-        from tfsift.review.across.merging import joint_patch
+        from tfsift.roots.patches import joint_patch
 
         return joint_patch(self.spread, self._estate.folder, self._estate.labels, marks, extend_rules)

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
+from tfsift.overview.sections import Overview
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.review.overview import Overview
 from tfsift.review.review import Review
 from tfsift.session.batches import Batch, batch_of, suggestions_for
 from tfsift.session.decisions import Decisions
-from tfsift.session.planning import Arrival, Event, Planner, root_of
+from tfsift.session.planning import Event, Planner, PlanResult, root_of
 from tfsift.session.reviews import ONLY_ROOT, Reviews
 from tfsift.session.state import Proof, State, Write, is_on
 from tfsift.session.stored import store_marks, store_ticks, stored_marks, stored_ticks
-from tfsift.session.succession import News, after_new_plan, after_reload, news_of
+from tfsift.session.succession import MarkChanges, after_new_plan, after_reload, news_of
 from tfsift.session.ticks import contents_of
 from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.project import Project
-from tfsift.workspace.roots.estate import Estate
+from tfsift.workspace.roots.root_set import Estate
 
 if TYPE_CHECKING:
     from tfsift.audit.concerns import Concern
@@ -33,7 +33,7 @@ _LONGEST_WRITE = 5
 """Seconds that closing waits for a write. One that is cut short is rolled back by the next run."""
 
 
-class Draft(NamedTuple):
+class PendingPatch(NamedTuple):
     """A patch, and the state that it was made from."""
 
     state: State
@@ -83,23 +83,23 @@ class Session:
     def has_source(self) -> bool:
         return self.has_many_roots or self._estate[ONLY_ROOT].configuration().has_source
 
-    def read(self, progress: Progress = quiet, wait_for_schemas: bool = True) -> Arrival:
+    def read(self, progress: Progress = quiet, wait_for_schemas: bool = True) -> PlanResult:
         """Reviews the session's plan, or runs one."""
-        return Arrival(list(self._planner.reviews(self.plan, progress, wait_for_schemas and not self.is_recording)))
+        return PlanResult(list(self._planner.reviews(self.plan, progress, wait_for_schemas and not self.is_recording)))
 
-    def read_source(self) -> Arrival:
+    def read_source(self) -> PlanResult:
         """A review with no plan."""
         estate = self._estate
         outcomes = estate.each(list(estate.projects), lambda name, _: estate[name].review_source(), quiet)
-        return Arrival([root_of(*pair) for pair in outcomes])
+        return PlanResult([root_of(*pair) for pair in outcomes])
 
-    def overview(self, arrival: Arrival) -> Overview:
+    def overview(self, arrival: PlanResult) -> Overview:
         """For a report, with what a branch reaches where there are many roots and a base."""
         roots = sorted(arrival.roots, key=lambda root: root.name)
         fix = Reviews(self._estate, roots).fix if self._estate.is_whole else Review.fix
         return Overview(roots, self._estate.reached_from(self._planner.base), self._estate.skipped, fix)
 
-    def take(self, arrival: Arrival, saved_marks: bool = True) -> News:
+    def take(self, arrival: PlanResult, saved_marks: bool = True) -> MarkChanges:
         """Makes a new review the current one. Marks, and those saved earlier, stay where they still fit."""
         old = self.state
         reviews = Reviews(self._estate, [*(old.reviews.roots if old else ()), *arrival.roots])
@@ -128,13 +128,13 @@ class Session:
         except TfsiftError as error:
             self.messages.extend({f"{lead} {error.cause} {error.next_step}"}.difference(self.messages))
 
-    def reload(self) -> News:
+    def reload(self) -> MarkChanges:
         """The same plan against source that was edited."""
         old = self.current
         self.state = after_reload(old, old.reviews.reloaded())
         return news_of(old, self.state)
 
-    def refine(self) -> News:
+    def refine(self) -> MarkChanges:
         """The same plan with the providers' schemas."""
         return self._know_more(self.current.reviews.reloaded())
 
@@ -148,14 +148,14 @@ class Session:
         compared = self._planner.compared(shown.reloaded().by_root, base, progress)
         return Comparison(base, shown, shown.replaced(compared))
 
-    def take_comparison(self, comparison: Comparison) -> News | None:
+    def take_comparison(self, comparison: Comparison) -> MarkChanges | None:
         """None if it is stale already. Later plans are compared with the same base."""
         if comparison.of is not self.current.reviews:
             return None
         self._planner.base = comparison.base
         return self._know_more(comparison.reviews)
 
-    def _know_more(self, reviews: Reviews) -> News:
+    def _know_more(self, reviews: Reviews) -> MarkChanges:
         """A proof holds on if the patch is what it was."""
         old = self.current
         new = after_reload(old, reviews)
@@ -268,10 +268,10 @@ class Session:
 
     # The patch
 
-    def draft(self) -> Draft:
+    def draft(self) -> PendingPatch:
         """Raises RefusedError if a mark is refused, or two cannot be merged."""
         state = self.current
-        return Draft(state, state.reviews.patch(state.decisions.marks, state.extend_rules))
+        return PendingPatch(state, state.reviews.patch(state.decisions.marks, state.extend_rules))
 
     def audit(self) -> list["Concern"]:
         from tfsift.session.auditing import concerns_of
@@ -279,12 +279,12 @@ class Session:
         with reading_values(str(self.plan or "The plan")):
             return concerns_of(self._estate, self.current.reviews)
 
-    def audit_draft(self, concerns: list["Concern"]) -> Draft:
+    def audit_draft(self, concerns: list["Concern"]) -> PendingPatch:
         from tfsift.session.auditing import patch_for
 
-        return Draft(self.current, patch_for(self._estate, self.current.reviews, concerns))
+        return PendingPatch(self.current, patch_for(self._estate, self.current.reviews, concerns))
 
-    def verify(self, draft: Draft, progress: Progress = quiet) -> Proof:
+    def verify(self, draft: PendingPatch, progress: Progress = quiet) -> Proof:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `record`."""
         from tfsift.session.delivery import verified
 
@@ -300,21 +300,21 @@ class Session:
             self.state = replace(state, proof=proof)
         return True
 
-    def diff(self, draft: Draft) -> bytes:
+    def diff(self, draft: PendingPatch) -> bytes:
         """What `git apply` takes."""
         from tfsift.session.delivery import check_snapshots
 
         check_snapshots(self._estate, draft.state.reviews, draft.patch)
         return draft.patch.diff()
 
-    def save_patch(self, draft: Draft, target: Path) -> None:
+    def save_patch(self, draft: PendingPatch, target: Path) -> None:
         from tfsift.session.delivery import save_patch_file
 
         diff = self.diff(draft)
         with self._on_disk:
             save_patch_file(target, diff)
 
-    def write(self, draft: Draft) -> None:
+    def write(self, draft: PendingPatch) -> None:
         """Edits all of the patch's files or none. `reload` then shows the source as it is."""
         from tfsift.session.delivery import write as write_files
 

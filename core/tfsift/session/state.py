@@ -9,11 +9,11 @@ from tfsift.classify.change import Change
 from tfsift.remedies.offers import Mark, Offer
 from tfsift.session.advice import Adviser
 from tfsift.session.decisions import Decisions
-from tfsift.session.movement import Movement, remaining
 from tfsift.session.reviews import Reviews
+from tfsift.session.row_changes import RowChanges, remaining
 
 if TYPE_CHECKING:
-    from tfsift.review.outcomes import Verification
+    from tfsift.review.verification import Verification
 
 
 class Write(NamedTuple):
@@ -49,7 +49,7 @@ class State:
     writes: tuple[Write, ...] = ()
     seen: frozenset[Change] = frozenset()
     """The rows that the reviewer has ticked."""
-    movement: Movement = field(default_factory=Movement)
+    movement: RowChanges = field(default_factory=RowChanges)
     resolved: tuple[str, ...] = ()
     """The names of the previous plan's rows that are gone, masked by the review that they came from."""
 

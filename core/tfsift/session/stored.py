@@ -6,7 +6,7 @@ from tfsift.classify.change import Change
 from tfsift.remedies.offers import Mark
 from tfsift.session.reviews import Reviews
 from tfsift.session.ticks import save_ticks, seen_in
-from tfsift.workspace.roots.estate import Estate
+from tfsift.workspace.roots.root_set import Estate
 
 
 def stored_marks(estate: Estate, reviews: Reviews) -> list[Mark]:

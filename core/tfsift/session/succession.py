@@ -7,12 +7,12 @@ from typing import NamedTuple
 from tfsift.remedies.offers import Mark
 from tfsift.session.advice import Adviser
 from tfsift.session.decisions import Decisions
-from tfsift.session.movement import since, survives
 from tfsift.session.reviews import Reviews
+from tfsift.session.row_changes import since, survives
 from tfsift.session.state import State
 
 
-class News(NamedTuple):
+class MarkChanges(NamedTuple):
     """What became of the marks."""
 
     restored: int
@@ -54,7 +54,7 @@ def _with_marks(new: State, old: State, saved: Iterable[Mark]) -> State:
     return new.with_decisions(old.decisions if keeps_history else Decisions(tuple(offers)))
 
 
-def news_of(old: State | None, new: State, saved: Sequence[Mark] = ()) -> News:
+def news_of(old: State | None, new: State, saved: Sequence[Mark] = ()) -> MarkChanges:
     before = old.offers if old else {}
     returning = [mark for mark in saved if mark not in before]
     restored = sum(mark in new.offers for mark in returning)
@@ -64,4 +64,4 @@ def news_of(old: State | None, new: State, saved: Sequence[Mark] = ()) -> News:
         for warning in offer.warnings
         if mark in before and warning not in before[mark].warnings
     )
-    return News(restored, len(returning) - restored, len(before.keys() - new.offers.keys()), warnings)
+    return MarkChanges(restored, len(returning) - restored, len(before.keys() - new.offers.keys()), warnings)

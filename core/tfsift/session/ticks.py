@@ -5,15 +5,15 @@ import os
 from collections.abc import Iterable
 
 from tfsift.classify.change import Change
-from tfsift.plan.hiding import HIDDEN
+from tfsift.overview.entry_lines import value_lines
 from tfsift.review.review import Review
-from tfsift.review.telling import value_lines
+from tfsift.secrets.hiding import HIDDEN
 from tfsift.workspace.store import Store, Ticks
 
 _MOST = 100_000
 
 
-def _print(ticks: Ticks, *parts: object) -> str:
+def _fingerprint(ticks: Ticks, *parts: object) -> str:
     return hashlib.blake2s(ascii(parts).encode(), digest_size=9, key=ticks.salt.encode()[:32]).hexdigest()
 
 
@@ -28,7 +28,9 @@ def contents_of(review: Review, row: Change) -> str:
 def seen_in(store: Store, review: Review) -> Iterable[Change]:
     ticks = store.ticks()
     for row in (*review.changes, *review.unplanned) if ticks.rows else ():
-        if (saved := ticks.rows.get(_print(ticks, row.key))) and saved == _print(ticks, contents_of(review, row)):
+        if (saved := ticks.rows.get(_fingerprint(ticks, row.key))) and saved == _fingerprint(
+            ticks, contents_of(review, row)
+        ):
             yield row
 
 
@@ -37,8 +39,8 @@ def save_ticks(store: Store, contents: dict[Change, str | None]) -> None:
     with store.locked():
         ticks = store.ticks()
         for row, text in contents.items():
-            ticks.rows.pop(_print(ticks, row.key), None)
+            ticks.rows.pop(_fingerprint(ticks, row.key), None)
             if text is not None:
-                ticks.rows[_print(ticks, row.key)] = _print(ticks, text)
+                ticks.rows[_fingerprint(ticks, row.key)] = _fingerprint(ticks, text)
         ticks.rows = dict(list(ticks.rows.items())[-_MOST:])
         store.write(store.per_workspace("seen"), ticks)

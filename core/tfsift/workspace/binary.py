@@ -15,7 +15,7 @@ from typing import IO, Any
 import msgspec
 
 from tfsift.errors import TfsiftError
-from tfsift.plan.secrets import Secrets
+from tfsift.secrets.masker import Secrets
 from tfsift.workspace.arguments import VARIABLES, Option
 from tfsift.workspace.disk import os_problem
 from tfsift.workspace.given_secrets import given_secrets

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
-from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.modules import source_names
 from tfsift.configuration.partial import as_text
 from tfsift.configuration.root_values import is_automatic, unasked_files
@@ -19,7 +19,7 @@ from tfsift.errors import TfsiftError
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.format import decode_value
 from tfsift.plan.model import Plan
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 from tfsift.workspace.arguments import VARIABLES, Option
 
 _SUFFIXES = (".tfvars", ".tfvars.json")

@@ -10,9 +10,9 @@ from tfsift.configuration.root_values import is_automatic
 from tfsift.errors import TfsiftError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import SourceFile
-from tfsift.plan.collecting import Collected
-from tfsift.plan.secrets import Secrets
-from tfsift.plan.values import leaves
+from tfsift.secrets.collecting import Collected
+from tfsift.secrets.masker import Secrets
+from tfsift.values.equality import leaves
 from tfsift.workspace.arguments import Option, values_of
 from tfsift.workspace.disk import Disk
 

@@ -23,7 +23,7 @@ from tfsift.workspace.disk import Disk, read_if_there, repository_of
 from tfsift.workspace.plans import Loaded, local_state, read_plan, run_plan
 from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.reviewing import review_of
-from tfsift.workspace.role import Role
+from tfsift.workspace.role import RootOptions
 from tfsift.workspace.schema_cache import SchemaCache
 from tfsift.workspace.store import SavedMark, Store, has_unfinished_write
 
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from tfsift.configuration.terragrunt.layout import UnitConfiguration
     from tfsift.patch.patch import Patch
     from tfsift.review.base import Base
-    from tfsift.review.outcomes import Verification
+    from tfsift.review.verification import Verification
     from tfsift.workspace.binary import Binary, Cancellation
     from tfsift.workspace.verifying import Verifier
     from tfsift.workspace.writing import Writer
@@ -67,9 +67,9 @@ class Project:
         binary: str | None = None,
         plan_arguments: Sequence[str] = (),
         *,
-        _role: Role | None = None,
+        _role: RootOptions | None = None,
     ) -> None:
-        self._role = _role or Role()
+        self._role = _role or RootOptions()
         self.root = Path(os.path.realpath(root))
         if not self.root.is_dir():
             raise TfsiftError(f"{root} is not a folder.", "Give -C the folder of the root module.")
@@ -213,16 +213,16 @@ class Project:
 
     def compare(self, review: Review, base: str | os.PathLike[str], progress: Progress = quiet) -> Review:
         """The same plan, with `since_base` on each row. `base` is a git revision, or the file of its plan."""
-        from tfsift.workspace.basing import base_from_file, base_from_revision, occasion_of
+        from tfsift.workspace.base_plan import base_from_file, base_from_revision, occasion_of
 
         context, loaded = review._context, self._loaded[review]
         with _without_collector():
             if not isinstance(base, str) or os.path.isfile(base):  # noqa: PTH113 - never raises
                 found = base_from_file(Path(base), context, self._binary)
             else:
-                occasion, last = occasion_of(base, context, loaded), self._last_base
-                if not (occasion and last and last[0] == occasion):
-                    last = occasion, base_from_revision(base, context, loaded, self._binary, self.workspace, progress)
+                cache_key, last = occasion_of(base, context, loaded), self._last_base
+                if not (cache_key and last and last[0] == cache_key):
+                    last = cache_key, base_from_revision(base, context, loaded, self._binary, self.workspace, progress)
                 self._last_base, found = last, last[1]
             return self._against(self._classified(loaded, is_new=False) if review.base else review, found)
 
@@ -269,7 +269,7 @@ class Project:
 
     def verify(self, review: Review, patch: "Patch", progress: Progress = quiet) -> "Verification":
         """Plans the patched source in a private copy. If that cannot be done, the result says why."""
-        from tfsift.review.outcomes import Status, Verification
+        from tfsift.review.verification import Status, Verification
 
         try:
             return self._verifier.verify(review, self._loaded[review], patch, self._binary(), self.workspace, progress)

@@ -14,10 +14,10 @@ from tfsift.providers.schemas import Schemas
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
 from tfsift.workspace.arguments import VARIABLES
 from tfsift.workspace.binary import Binary, CancelledError
-from tfsift.workspace.mirror import Mirror, copying
 from tfsift.workspace.plans import Loaded, run_plan
+from tfsift.workspace.private_copy import PrivateCopy, copying
 from tfsift.workspace.progress import Progress
-from tfsift.workspace.states import State, read_the_same, saved_state, stored_version
+from tfsift.workspace.states import StoredState, read_the_same, saved_state, stored_version
 
 _HARMLESS_OPTIONS = VARIABLES | {"parallelism", "replace", "lock", "lock-timeout", "input", "no-color"}
 _HARMLESS_OPTIONS |= {"compact-warnings", "concise"}
@@ -27,7 +27,7 @@ _NAME_THE_FOLDER = (b"abspath(", b"path.cwd")
 class _Refresh(NamedTuple):
     loaded: Loaded
     context: Context
-    state: State
+    state: StoredState
     version: object
     settings: list[Any]
     conditions: list[Any]
@@ -38,7 +38,7 @@ class Replanner:
 
     def __init__(self) -> None:
         self._refresh: _Refresh | None = None
-        self._mirror: Mirror | None = None
+        self._mirror: PrivateCopy | None = None
         self.is_refreshing = False
         """The running plan's refresh will serve the next one, so a newer save does not make it useless."""
 
@@ -72,7 +72,7 @@ class Replanner:
             if not refresh or _settings(source, workspace) != refresh.settings or not _plans_alike_in_a_copy(source):
                 return None
             version = pool.submit(stored_version, binary)
-            mirror = self._mirror = self._mirror or Mirror()
+            mirror = self._mirror = self._mirror or PrivateCopy()
             mirror.copy(source, binary, workspace)
             replacing = [option for option in binary.options if option.name == "replace"]
             loaded = mirror.plan(None, refresh.state, progress, replacing)

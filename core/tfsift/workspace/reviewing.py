@@ -9,15 +9,15 @@ from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
 from tfsift.configuration import settings
 from tfsift.configuration.tree import Configuration
-from tfsift.evidence.past import Past
+from tfsift.evidence.source_history import SourceHistory
 from tfsift.plan.reading import reading_values
 from tfsift.providers.schemas import Schemas
 from tfsift.review.notices import refuse_other_configuration
 from tfsift.review.review import Review
 from tfsift.workspace.disk import repository_of
 from tfsift.workspace.plans import Loaded
-from tfsift.workspace.remembering import classify_with_history
-from tfsift.workspace.role import Role
+from tfsift.workspace.previous_plan import classify_with_history
+from tfsift.workspace.role import RootOptions
 from tfsift.workspace.store import Store
 
 
@@ -28,7 +28,7 @@ def review_of(
     is_new: bool,
     store: Store | None,
     state_file: Path,
-    role: Role,
+    role: RootOptions,
 ) -> Review:
     """With no `store`, earlier plans are neither read nor recorded."""
     top = repository_of(configuration.folder) or role.top or configuration.folder
@@ -56,7 +56,7 @@ def _with_past(context: Context) -> Iterator[None]:
     from tfsift.workspace.git import Git
 
     with closing(Git(top)) as git:
-        context.past = Past(git, context.today)
+        context.past = SourceHistory(git, context.today)
         try:
             yield
         finally:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tfsift.configuration.sources import Parsed
 
 
-class Role(NamedTuple):
+class RootOptions(NamedTuple):
     name: str = "."
     top: Path | None = None
     """The folder in which the roots were looked for. It stands in for a repository where there is none."""

@@ -15,7 +15,7 @@ from tfsift.workspace.plans import Loaded
 _Fields = dict[str, Raw]
 
 
-class State(NamedTuple):
+class StoredState(NamedTuple):
     data: bytes
     is_fresh: bool
     """Every object in it has been read from its API, so a plan needs no refresh."""
@@ -24,10 +24,10 @@ class State(NamedTuple):
         return f"State(is_fresh={self.is_fresh})"
 
 
-def pulled_state(binary: Binary) -> State:
+def pulled_state(binary: Binary) -> StoredState:
     """What the backend has now."""
     legacy = last_value(binary.options, "state")
-    return State((binary.folder / legacy).read_bytes() if legacy else binary.output("state pull"), False)
+    return StoredState((binary.folder / legacy).read_bytes() if legacy else binary.output("state pull"), False)
 
 
 def stored_version(binary: Binary) -> object:
@@ -40,7 +40,7 @@ def stored_version(binary: Binary) -> object:
     return hash(tuple(bytes(fields.get(name, b"")) for name in ("lineage", "serial", "resources")))
 
 
-def saved_state(loaded: Loaded, refreshed: bool = True) -> State | None:
+def saved_state(loaded: Loaded, refreshed: bool = True) -> StoredState | None:
     """A saved plan's state, as it was before the plan's own moves, imports and outputs. None if there is no such."""
     data = loaded.refreshed_state if refreshed else loaded.stored_state
     if not data or not loaded.stored_state:
@@ -50,7 +50,7 @@ def saved_state(loaded: Loaded, refreshed: bool = True) -> State | None:
     if resources is None:
         return None
     rewound: dict[str, Any] = {**document, "resources": resources, "outputs": stored.get("outputs", {})}
-    return State(msgspec.json.encode(rewound), refreshed and not loaded.plan.is_partial)
+    return StoredState(msgspec.json.encode(rewound), refreshed and not loaded.plan.is_partial)
 
 
 def _rewound(resources: Raw, plan: Plan) -> list[dict[str, Any]] | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.terragrunt.unit import Unit
 from tfsift.errors import TfsiftError
-from tfsift.plan.secrets import Secrets
+from tfsift.secrets.masker import Secrets
 from tfsift.workspace.arguments import Option
 from tfsift.workspace.binary import Binary, Cancellation, NeedsInitError, find_binary
 from tfsift.workspace.given_secrets import given_secrets

@@ -10,9 +10,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
-from tfsift.configuration.learning import Learnt
-from tfsift.configuration.likeness import fingerprint
+from tfsift.configuration.inferred import InferredValues
 from tfsift.configuration.partial import Value
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import LOCK_FILE
@@ -126,7 +126,7 @@ class UnitCopy:
                 raise
         return package
 
-    def _generated(self, source: UnitConfiguration, learnt: Learnt) -> dict[str, bytes]:
+    def _generated(self, source: UnitConfiguration, learnt: InferredValues) -> dict[str, bytes]:
         original, files = self._original, {}
         before = {
             name: original.generated[path] for name, path in original.written.items() if path in original.generated
@@ -148,7 +148,7 @@ class UnitCopy:
                 raise TfsiftError(f"Only Terragrunt can work out the {name} that the copy generates.", _IN_PLACE)
         return files
 
-    def _inputs(self, source: UnitConfiguration, learnt: Learnt) -> dict[str, str]:
+    def _inputs(self, source: UnitConfiguration, learnt: InferredValues) -> dict[str, str]:
         """The plan's values override these, wherever the copy does not differ."""
         here, env = known_inputs(source, self._env), dict[str, str]()
         for variable in source.root.module.declared("variable"):

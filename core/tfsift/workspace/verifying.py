@@ -12,14 +12,14 @@ from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
 from tfsift.plan.model import Plan
 from tfsift.remedies.intents import HideKey
-from tfsift.review.outcomes import Status, Verification, compare
 from tfsift.review.review import Review
+from tfsift.review.verification import Status, Verification, compare
 from tfsift.words import listed
 from tfsift.workspace.binary import Binary, CancelledError
-from tfsift.workspace.mirror import Mirror, copying
 from tfsift.workspace.plans import Loaded
+from tfsift.workspace.private_copy import PrivateCopy, copying
 from tfsift.workspace.progress import Progress
-from tfsift.workspace.states import State, pulled_state, read_the_same, saved_state
+from tfsift.workspace.states import StoredState, pulled_state, read_the_same, saved_state
 
 _STARTS_OF_A_PLAN = (b'{"format_version"', b'{\n "format_version"', b'{\n  "format_version"')
 
@@ -29,7 +29,7 @@ class _Baseline(NamedTuple):
 
     plan: Plan
     rows: list[Change]
-    state: State
+    state: StoredState
 
 
 class Verifier:
@@ -37,7 +37,7 @@ class Verifier:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._mirror: Mirror | None = None
+        self._mirror: PrivateCopy | None = None
         self._last: tuple[Loaded, object, _Baseline] | None = None
 
     def close(self) -> None:
@@ -53,27 +53,27 @@ class Verifier:
         if not context.configuration.has_source:
             raise TfsiftError("There is no source here to plan.", "Name the root module with -C.")
         with self._lock, copying():
-            mirror = self._mirror = self._mirror or Mirror()
+            mirror = self._mirror = self._mirror or PrivateCopy()
             progress("copying the source")
             mirror.copy(context.configuration, binary, workspace)
             proof = _Proof(review, loaded, patch, mirror, progress)
-            occasion = workspace, proof.needs_refresh, mirror.tree.versions
+            cache_key = workspace, proof.needs_refresh, mirror.tree.versions
             last = self._last
-            earlier = last[2] if last and last[0] is loaded and last[1] == occasion else proof.reviewed_as_baseline()
+            earlier = last[2] if last and last[0] is loaded and last[1] == cache_key else proof.reviewed_as_baseline()
             if earlier and (result := proof.against(earlier, is_earlier=True)).status is Status.VERIFIED:
                 return result
             if earlier:  # the world may have moved since, which is no fault of the patch
                 mirror.copy(context.configuration, binary, workspace)
             baseline = proof.baseline(binary, earlier)
-            self._last = loaded, occasion, baseline
+            self._last = loaded, cache_key, baseline
             return proof.against(baseline, is_earlier=False)
 
 
 class _Proof:
-    def __init__(self, review: Review, loaded: Loaded, patch: Patch, mirror: Mirror, progress: Progress) -> None:
+    def __init__(self, review: Review, loaded: Loaded, patch: Patch, mirror: PrivateCopy, progress: Progress) -> None:
         self._context, self._loaded, self._patch, self._mirror = review._context, loaded, patch, mirror
         self._reviewed, self._progress = review.changes, progress
-        self._patched: tuple[State, Plan, list[Change]] | None = None
+        self._patched: tuple[StoredState, Plan, list[Change]] | None = None
         # A provider's setting acts while it reads, so only a refresh of the stored state shows its effect.
         self.needs_refresh = any(isinstance(intent, HideKey) for offer in patch.offers for intent in offer.intents)
 
@@ -128,7 +128,7 @@ class _Proof:
         why = f"In the private copy, the source replaces {listed(sorted(failed))} even without the patch."
         return Verification(Status.UNVERIFIED, f"{why} Plan again, or write the patch and plan it in place.")
 
-    def _plan(self, which: str, state: State, refreshed_by: Plan) -> Loaded:
+    def _plan(self, which: str, state: StoredState, refreshed_by: Plan) -> Loaded:
         label = f"planning {which} the patch"
         self._progress(label)
         options = [option for option in self._mirror.given_options if option.name == "replace"]

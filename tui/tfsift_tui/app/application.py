@@ -14,21 +14,21 @@ from textual.dom import DOMNode
 from textual.message import Message
 from textual.worker import WorkerFailed
 
-from tfsift.session import Arrival, Event, Session
-from tfsift_tui.app.actions.browsing import Browsing
-from tfsift_tui.app.actions.desk import LASTING, Desk
-from tfsift_tui.app.actions.marking import Marking
-from tfsift_tui.app.actions.patching import Patching
-from tfsift_tui.app.actions.planning import Planning
+from tfsift.session import Event, PlanResult, Session
+from tfsift_tui.app.actions.base import LASTING, AppBase
+from tfsift_tui.app.actions.browsing import BrowseActions
+from tfsift_tui.app.actions.marking import MarkActions
+from tfsift_tui.app.actions.patching import PatchActions
+from tfsift_tui.app.actions.planning import PlanActions
 from tfsift_tui.app.runtime.crash import CrashError
 from tfsift_tui.app.runtime.inbox import key_event
 from tfsift_tui.app.views import keys
-from tfsift_tui.app.widgets import ink
-from tfsift_tui.app.widgets.sheet import Sheet
+from tfsift_tui.app.widgets import theme
+from tfsift_tui.app.widgets.text_view import TextView
 from tfsift_tui.app.widgets.tree import PlanTree
 
 
-class SiftApp(Desk):
+class SiftApp(AppBase):
     """Reviews the session's plan, unless that has been read and is given as `first`. `watch` follows changes."""
 
     TITLE = "tfsift"
@@ -42,16 +42,16 @@ class SiftApp(Desk):
             super().__init__()
             self.event = event
 
-    def __init__(self, session: Session, first: Arrival | None = None, watch: bool = False) -> None:
+    def __init__(self, session: Session, first: PlanResult | None = None, watch: bool = False) -> None:
         super().__init__(session)
-        for theme in ink.THEMES:
-            self.register_theme(theme)
-        self.theme = ink.preferred_theme()
-        self._browsing, self._planning = Browsing(self), Planning(self)
+        for palette in theme.THEMES:
+            self.register_theme(palette)
+        self.theme = theme.preferred_theme()
+        self._browsing, self._planning = BrowseActions(self), PlanActions(self)
         self._groups: dict[str, Any] = {
             "browsing": self._browsing,
-            "marking": Marking(self),
-            "patching": Patching(self),
+            "marking": MarkActions(self),
+            "patching": PatchActions(self),
             "planning": self._planning,
         }
         session.listen(lambda event: self.post_message(self.Told(event)))
@@ -137,7 +137,7 @@ class SiftApp(Desk):
     ) -> bool:
         return await super().run_action(action, default_namespace, {**self._groups, **(namespaces or {})})
 
-    def on_sheet_key_clicked(self, click: Sheet.KeyClicked) -> None:
+    def on_sheet_key_clicked(self, click: TextView.KeyClicked) -> None:
         self._take_key(key_event(click.key))
 
     def on_plan_tree_clicked(self, click: PlanTree.Clicked) -> None:

@@ -4,8 +4,8 @@ import gc
 import sys
 from argparse import Namespace
 
+from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate
-from tfsift.review.overview import Overview
 from tfsift_tui.commands.shared import read, session_of
 
 

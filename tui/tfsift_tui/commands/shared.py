@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tfsift import Project
-from tfsift.review.overview import Overview
-from tfsift.session import OLD_PLAN_WARNING, Draft, Session, WholeEstate
+from tfsift.overview.sections import Overview
+from tfsift.session import OLD_PLAN_WARNING, PendingPatch, Session, WholeEstate
 from tfsift_tui.visible import visible
 
 
@@ -52,7 +52,7 @@ def session_of(options: Namespace) -> Session:
 
 
 @contextlib.contextmanager
-def telling(messages: list[str]) -> Iterator[None]:
+def printing_messages(messages: list[str]) -> Iterator[None]:
     """Says what tfsift repaired or set aside on its own, also when the work fails."""
     try:
         yield
@@ -62,7 +62,7 @@ def telling(messages: list[str]) -> Iterator[None]:
 
 
 def read(session: Session) -> Overview:
-    with telling(session.messages), progress_line() as progress:
+    with printing_messages(session.messages), progress_line() as progress:
         return session.overview(session.read(progress))
 
 
@@ -75,11 +75,11 @@ def failed_roots(session: Session) -> bool:
 
 
 def open_plan(session: Session) -> None:
-    with telling(session.messages), progress_line() as progress:
+    with printing_messages(session.messages), progress_line() as progress:
         session.take(session.read(progress), saved_marks=False)
 
 
-def deliver(session: Session, draft: Draft, options: Namespace) -> None:
+def deliver(session: Session, draft: PendingPatch, options: Namespace) -> None:
     """Edits the files, writes a patch file or prints the patch, as the options ask."""
     files = draft.patch.files
     if options.write:

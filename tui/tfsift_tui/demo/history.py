@@ -8,7 +8,7 @@ EXAMPLE = Path(__file__).parent / "example"
 BASE_PLAN = Path(__file__).parent / "base.json"
 
 
-class Commit(NamedTuple):
+class DemoCommit(NamedTuple):
     branch: str
     date: str
     subject: str
@@ -26,15 +26,15 @@ _UNDOINGS = (
 )
 
 
-def _newest_first() -> Iterator[Commit]:
+def _newest_first() -> Iterator[DemoCommit]:
     files = {file.relative_to(EXAMPLE).as_posix(): file.read_text() for file in sorted(EXAMPLE.rglob("*.tf"))}
     for branch, date, subject, name, now, before in _UNDOINGS:
-        yield Commit(branch, date, subject, files)
+        yield DemoCommit(branch, date, subject, files)
         earlier = files[name].replace(now, before) if now else before
         files = {other: text for other, text in (files | {name: earlier}).items() if text}
-    yield Commit("main", "2024-09-02", "Describe the platform", files)
+    yield DemoCommit("main", "2024-09-02", "Describe the platform", files)
 
 
-def commits() -> list[Commit]:
+def commits() -> list[DemoCommit]:
     """Oldest first. Only the first was applied."""
     return list(_newest_first())[::-1]

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from tfsift import Project
 from tfsift.session import Session, scratch_folder
-from tfsift_tui.demo.history import BASE_PLAN, EXAMPLE, Commit, commits
+from tfsift_tui.demo.history import BASE_PLAN, EXAMPLE, DemoCommit, commits
 
 
-def _git(root: Path, commit: Commit, *words: str) -> None:
+def _git(root: Path, commit: DemoCommit, *words: str) -> None:
     """Apart from the user's own repository, hooks and settings."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -22,7 +22,7 @@ def _git(root: Path, commit: Commit, *words: str) -> None:
     subprocess.run(["git", *words], cwd=root, env=env, check=True, capture_output=True)
 
 
-def _write(commit: Commit, folder: Path) -> None:
+def _write(commit: DemoCommit, folder: Path) -> None:
     for name, text in commit.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())

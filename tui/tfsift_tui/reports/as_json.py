@@ -6,8 +6,8 @@ from functools import cache
 import msgspec
 
 from tfsift import Change, Review, Verdict
+from tfsift.overview.sections import Overview
 from tfsift.review.gate import Outcome
-from tfsift.review.overview import Overview
 
 _TOTALS = ("add", "change", "destroy", "import", "move", "forget")
 _RELEASED_SUGGESTIONS = ("ignore-here", "ignore-globally", "split")

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from tfsift import Change, Review, TfsiftError
-from tfsift.diff.lines import Line, Role
+from tfsift.overview.diff_lines import Line, Role
+from tfsift.overview.sections import Overview, Section
 from tfsift.review.gate import Gate, Outcome
-from tfsift.review.overview import Overview, Section
 from tfsift.words import counted
 from tfsift_tui.reports import outline, wording
 from tfsift_tui.visible import visible, visible_lines
@@ -128,7 +128,7 @@ class _Body:
         summary = f"\n\n{title}\n\n" if "`" in title else title
         return f"\n<details><summary>{summary}</summary>\n\n{body}\n</details>\n"
 
-    def confession(self) -> str:
+    def truncation_note(self) -> str:
         rows = self.left_out
         kinds = f"{wording.tally(rows)}; {wording.destroyed(rows)} replaced or destroyed"
         lost = [f"{counted(len(rows), 'change')} ({kinds})"] * bool(rows)
@@ -162,4 +162,4 @@ def markdown_report(overview: Overview, gate: Gate, outcome: Outcome) -> str:
     parts = [body.section(section) for section in overview.sections]
     if overview.reviewed and [root.name for root in overview.roots] == ["."]:
         parts.append(_suggested_patch(overview.reviewed[0][1], body.room))
-    return "".join([title, body.confession(), *head, *parts, ending])
+    return "".join([title, body.truncation_note(), *head, *parts, ending])

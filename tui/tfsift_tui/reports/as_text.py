@@ -6,9 +6,9 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from tfsift.diff.lines import Role
+from tfsift.overview.diff_lines import Role
+from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate, Outcome
-from tfsift.review.overview import Overview
 from tfsift_tui.reports import outline
 from tfsift_tui.visible import visible
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfsift import Verdict
-from tfsift.diff.lines import Line, Role
-from tfsift.review.entries import Entry
+from tfsift.overview.diff_lines import Line, Role
+from tfsift.overview.entries import Entry
+from tfsift.overview.entry_lines import commit_lines, entry_lines
+from tfsift.overview.sections import Overview, Part, Section
 from tfsift.review.gate import Gate, Outcome
-from tfsift.review.overview import Overview, Part, Section
-from tfsift.review.roots import totals_of
-from tfsift.review.telling import commit_lines, entry_lines
+from tfsift.review.root import totals_of
 from tfsift.words import counted, listed
 from tfsift_tui.reports import wording
 from tfsift_tui.visible import visible

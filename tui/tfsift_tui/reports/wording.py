@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfsift import Change, Mark, Verdict
-from tfsift.review.telling import SIGNS as SIGNS
-from tfsift.review.telling import sign_of as sign_of
+from tfsift.overview.entry_lines import SIGNS as SIGNS
+from tfsift.overview.entry_lines import sign_of as sign_of
 
 if TYPE_CHECKING:
     from tfsift import Verification

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from tfsift.classify.change import Finding
+from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules import (
     cascade,
-    concealed,
     drift,
     edit,
     entries,
     equivalent,
+    hidden_edits,
     history,
     known_issue,
     ownership,
@@ -17,9 +18,8 @@ from tfsift.classify.rules import (
     shift,
     volatile,
 )
-from tfsift.classify.subject import Subject
 
-Rule = Callable[[Subject], Finding | None]
+Rule = Callable[[RuleInput], Finding | None]
 
 FOR_UNKNOWN_VALUES: tuple[Rule, ...] = (
     entries.hidden_key,
@@ -52,13 +52,13 @@ RULES: tuple[Rule, ...] = (
 )
 
 
-def finding_for(subject: Subject) -> Finding:
+def finding_for(subject: RuleInput) -> Finding:
     for rule in FOR_UNKNOWN_VALUES + RULES if subject.unknown else RULES:
         if finding := rule(subject):
             break
     else:
         finding = edit.edit(subject)
     if subject.unknown:
-        finding = concealed.weighed(subject, finding)
+        finding = hidden_edits.weighed(subject, finding)
     finding = history.weighed(subject, finding)
     return known_issue.with_advice(subject, finding) if subject.traits.issues else finding

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding, Upstream
 from tfsift.classify.context import Context
-from tfsift.classify.subject import Subject
+from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.partial import Origin
 from tfsift.plan.addresses import block_address, parse_address
-from tfsift.plan.diff import mask_of
+from tfsift.plan.differences import mask_of
 from tfsift.plan.format import ResourceChange, decode_value
-from tfsift.plan.paths import Steps
-from tfsift.plan.values import UNKNOWN, leaves, marked, marked_at
+from tfsift.values.equality import UNKNOWN, leaves, marked, marked_at
+from tfsift.values.paths import Steps
 
 
 def instances(context: Context, name: str) -> list[ResourceChange]:
@@ -54,7 +54,7 @@ def origins_in_plan(context: Context, address: str, steps: Steps) -> list[Origin
     return [Origin("resource", name) for name in (decode_value(stored.depends_on) if stored else None) or []]
 
 
-def upstream_of(subject: Subject) -> dict[Upstream, str]:
+def upstream_of(subject: RuleInput) -> dict[Upstream, str]:
     context = subject.context
     if context.declared(subject.address):
         return unknown_upstream(context, subject.origins)
@@ -69,12 +69,12 @@ def following(upstream: dict[Upstream, str]) -> Finding:
     )
 
 
-def cascade(subject: Subject) -> Finding | None:
+def cascade(subject: RuleInput) -> Finding | None:
     upstream = upstream_of(subject)
     return following(upstream) if upstream else None
 
 
-def untraced(subject: Subject) -> Finding | None:
+def untraced(subject: RuleInput) -> Finding | None:
     """An unknown value whose source, if it has one, is not in this plan."""
     names = sorted({origin.name for origin in subject.origins if origin.is_block})
     absent = [name for name in names if not instances(subject.context, name) and name not in subject.context.plan.state]

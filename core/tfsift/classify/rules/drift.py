@@ -3,7 +3,7 @@
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.controllers import proof_of
-from tfsift.classify.subject import Subject
+from tfsift.classify.rule_input import RuleInput
 
 AREAS = {
     "access": "who has access",
@@ -16,7 +16,7 @@ AREAS = {
 }
 
 
-def controller(subject: Subject) -> Finding | None:
+def controller(subject: RuleInput) -> Finding | None:
     entry, difference = subject.traits.controller, subject.difference
     if entry is None or not subject.drifted or subject.edited or subject.guard:
         return None
@@ -29,7 +29,7 @@ def controller(subject: Subject) -> Finding | None:
     return Finding(Verdict.NOISE, Cause.CONTROLLER, why)
 
 
-def guarded(subject: Subject) -> Finding | None:
+def guarded(subject: RuleInput) -> Finding | None:
     if not subject.drifted or subject.edited or not (area := subject.guard):
         return None
     by = f", perhaps by {entry.owner}" if (entry := subject.traits.controller) else ""
@@ -37,7 +37,7 @@ def guarded(subject: Subject) -> Finding | None:
     return Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why)
 
 
-def other(subject: Subject) -> Finding | None:
+def other(subject: RuleInput) -> Finding | None:
     if not subject.drifted or subject.edited:
         return None
     by = " by no known controller"

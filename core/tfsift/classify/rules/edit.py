@@ -5,20 +5,20 @@ from itertools import islice
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.documents import Document, edits, read_pair
-from tfsift.classify.subject import Subject
+from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.partial import Value
-from tfsift.plan.diff import UNSHAPED
-from tfsift.plan.values import member_key
+from tfsift.plan.differences import UNSHAPED
 from tfsift.providers.schemas import COMPUTED_ONLY
+from tfsift.values.documents import Document, edits, read_pair
+from tfsift.values.equality import member_key
 
 _MOST_PLACES = 3
 _MOST_EDITS = 200
 
 
-def reordered(subject: Subject) -> Finding | None:
+def reordered(subject: RuleInput) -> Finding | None:
     live, config = subject.difference.live, subject.difference.config
-    if subject.difference.cut != UNSHAPED or not (isinstance(live, list) and isinstance(config, list)):
+    if subject.difference.stop_reason != UNSHAPED or not (isinstance(live, list) and isinstance(config, list)):
         return None
     if Counter(map(member_key, live)) != Counter(map(member_key, config)):
         return None
@@ -26,7 +26,7 @@ def reordered(subject: Subject) -> Finding | None:
     return Finding(Verdict.UNSURE, Cause.REORDERED, why)
 
 
-def by_provider(subject: Subject) -> Finding | None:
+def by_provider(subject: RuleInput) -> Finding | None:
     difference = subject.difference
     if subject.traits.derived_from:
         return None
@@ -41,7 +41,7 @@ def by_provider(subject: Subject) -> Finding | None:
     return None
 
 
-def lost_in_replacement(subject: Subject) -> Finding | None:
+def lost_in_replacement(subject: RuleInput) -> Finding | None:
     difference = subject.difference
     if difference.config != [] or difference.forces_replacement or not subject.diff.forcing:
         return None
@@ -53,11 +53,11 @@ def lost_in_replacement(subject: Subject) -> Finding | None:
     return Finding(Verdict.UNSURE, Cause.DROPPED_BLOCK, why)
 
 
-def edit(subject: Subject) -> Finding:
+def edit(subject: RuleInput) -> Finding:
     return Finding(Verdict.REAL, Cause.EDIT, what_changes(subject))
 
 
-def what_changes(subject: Subject, earlier: Value | None = None) -> str:
+def what_changes(subject: RuleInput, earlier: Value | None = None) -> str:
     """`earlier` is what the source gave before the edit, where that is known."""
     difference = subject.difference
     old = earlier.data if earlier and isinstance(earlier.data, str) else difference.live

@@ -2,10 +2,10 @@
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.subject import Subject
-from tfsift.plan.paths import Steps
-from tfsift.plan.values import UNKNOWN, members_apart
+from tfsift.classify.rule_input import RuleInput
 from tfsift.providers.traits import Traits
+from tfsift.values.equality import UNKNOWN, members_apart
+from tfsift.values.paths import Steps
 
 _REMOVED = Finding(
     Verdict.UNSURE,
@@ -14,7 +14,7 @@ _REMOVED = Finding(
 )
 
 
-def _merged(subject: Subject) -> Steps | None:
+def _merged(subject: RuleInput) -> Steps | None:
     """This key's path in the map where the provider adds its default tags."""
     for name, sources in subject.knowledge.catalog.derived.items():
         if sources == (subject.name,):
@@ -22,7 +22,7 @@ def _merged(subject: Subject) -> Steps | None:
     return None
 
 
-def dropped_default(subject: Subject) -> Finding | None:
+def dropped_default(subject: RuleInput) -> Finding | None:
     """Once a default tag is gone from the provider, a refresh files it under the resource's own, as if foreign."""
     difference = subject.difference
     if subject.key is None or difference.state is not None or difference.config is not None or difference.absorbed:
@@ -48,7 +48,7 @@ def dropped_default(subject: Subject) -> Finding | None:
     return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults change this key.")
 
 
-def repeated_default(subject: Subject) -> Finding | None:
+def repeated_default(subject: RuleInput) -> Finding | None:
     difference = subject.difference
     if subject.key is None or subject.drifted or difference.live is not None or not (merged := _merged(subject)):
         return None
@@ -58,7 +58,7 @@ def repeated_default(subject: Subject) -> Finding | None:
     return Finding(Verdict.NOISE, Cause.REPEATED_DEFAULT, why)
 
 
-def hidden_key(subject: Subject) -> Finding | None:
+def hidden_key(subject: RuleInput) -> Finding | None:
     setting = subject.traits.provider_ignore
     if subject.key is None or subject.difference.live is not None or setting is None or setting.misses_stored_keys:
         return None
@@ -72,7 +72,7 @@ def hidden_key(subject: Subject) -> Finding | None:
     )
 
 
-def _is_unconfigured_entry(subject: Subject) -> bool:
+def _is_unconfigured_entry(subject: RuleInput) -> bool:
     return (
         subject.key is not None
         and subject.difference.config is None
@@ -86,7 +86,7 @@ def _added_outside(traits: Traits) -> str:
     return f"Added outside Terraform{by}; apply would remove it."
 
 
-def foreign_entry(subject: Subject) -> Finding | None:
+def foreign_entry(subject: RuleInput) -> Finding | None:
     if not _is_unconfigured_entry(subject) or _is_respelled(subject):
         return None
     if subject.difference.state is None:
@@ -101,7 +101,7 @@ def foreign_entry(subject: Subject) -> Finding | None:
     return None
 
 
-def _is_respelled(subject: Subject) -> bool:
+def _is_respelled(subject: RuleInput) -> bool:
     """Some APIs give a configured key back in another case."""
 
     def configured() -> set[str]:
@@ -114,7 +114,7 @@ def _is_respelled(subject: Subject) -> bool:
     )
 
 
-def foreign_blocks(subject: Subject) -> Finding | None:
+def foreign_blocks(subject: RuleInput) -> Finding | None:
     """The same, where the tags are a set of blocks."""
     field, difference = subject.traits.key_field, subject.difference
     if field is None or subject.guard:
@@ -129,7 +129,7 @@ def foreign_blocks(subject: Subject) -> Finding | None:
     return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(traits), keys=keys)
 
 
-def removed_entry(subject: Subject) -> Finding | None:
+def removed_entry(subject: RuleInput) -> Finding | None:
     if subject.key is None or subject.difference.config is not None or subject.difference.state is None:
         return None
     if not subject.traits.is_entry_map:

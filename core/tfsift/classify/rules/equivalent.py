@@ -3,12 +3,12 @@
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.equivalence import PADDING, difference_in_spelling
-from tfsift.classify.spellings import Place, Reading
-from tfsift.classify.subject import Subject
-from tfsift.plan.diff import DYNAMIC, SET
+from tfsift.classify.rule_input import RuleInput
+from tfsift.plan.differences import DYNAMIC, SET
+from tfsift.values.spellings import Reading, SpellingContext
 
 
-def spelling_of(subject: Subject, reading: Reading = Reading.PLAIN) -> str | None:
+def spelling_of(subject: RuleInput, reading: Reading = Reading.PLAIN) -> str | None:
     """What the two values differ in, if they have one meaning. That does not tell who respelled them."""
     difference, kinds = subject.difference, subject.traits.spellings
     live, config = difference.live, difference.config
@@ -21,7 +21,7 @@ def spelling_of(subject: Subject, reading: Reading = Reading.PLAIN) -> str | Non
         holder, _, name = path.rpartition(".")
         return subject.knowledge.traits(path).spellings | subject.knowledge.traits(holder, name).spellings
 
-    place = Place(
+    place = SpellingContext(
         f"{subject.name}_{subject.key}" if subject.key and reading is Reading.GENEROUS else subject.name,
         kinds,
         subject.key is not None,
@@ -29,12 +29,12 @@ def spelling_of(subject: Subject, reading: Reading = Reading.PLAIN) -> str | Non
         kinds_at,
         reading=reading,
     )
-    unordered = difference.cut == SET or "unordered" in kinds
-    found = difference_in_spelling(live, config, place, unordered, padded=difference.cut != DYNAMIC)
+    unordered = difference.stop_reason == SET or "unordered" in kinds
+    found = difference_in_spelling(live, config, place, unordered, padded=difference.stop_reason != DYNAMIC)
     return None if found != PADDING and subject.guard == "secret" else found
 
 
-def equivalent(subject: Subject) -> Finding | None:
+def equivalent(subject: RuleInput) -> Finding | None:
     difference = subject.difference
     if subject.key is not None and (difference.live is None or difference.config is None):
         return None

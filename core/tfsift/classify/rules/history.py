@@ -2,34 +2,34 @@
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.provenance import Provenance, Story
+from tfsift.classify.provenance import HistoryResult, Provenance
+from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.edit import what_changes
-from tfsift.classify.subject import Subject
 
 
-def weighed(subject: Subject, finding: Finding) -> Finding:
+def weighed(subject: RuleInput, finding: Finding) -> Finding:
     # Where the configuration has the state's value, the plan itself shows that there is no edit.
     is_only_drift = subject.drifted and not (subject.edited or subject.unknown)
     if (is_only_drift and finding.verdict is not Verdict.REAL) or finding.cause.policy.is_an_edit:
         return finding
     provenance = subject.provenance
     match provenance.story:
-        case Story.EDITED:
+        case HistoryResult.EDITED:
             is_told = finding.hidden or (finding.verdict is Verdict.REAL and subject.key is not None)
             why = finding.why if is_told else what_changes(subject, provenance.old)
             found = Finding(Verdict.REAL, Cause.EDIT, f"{why} Edited at {provenance.said}.", follows=finding.follows)
             return found._replace(hidden=finding.hidden, commit=provenance.commit)
-        case Story.CHANGED:
+        case HistoryResult.CHANGED:
             return _changed(finding, provenance)
-        case Story.ELSEWHERE:
+        case HistoryResult.ON_OTHER_BRANCH:
             why = (
                 f"This branch does not edit it, but the state has what {provenance.said} gives; apply would undo that."
             )
             advice = "If that branch is merged or applied, bring it into this one first."
             return finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, why=why, advice=advice)
-        case Story.UNTOLD if finding.verdict is Verdict.REAL:
+        case HistoryResult.NO_EVIDENCE if finding.verdict is Verdict.REAL:
             return finding._replace(why=f"{finding.why} That it is an edit is assumed, as {provenance.said}.")
-        case Story.UNTOLD:
+        case HistoryResult.NO_EVIDENCE:
             return finding
     return _unedited(subject, finding, provenance)
 
@@ -44,13 +44,13 @@ def _changed(finding: Finding, provenance: Provenance) -> Finding:
     return finding._replace(why=why, commit=provenance.commit)
 
 
-def _unedited(subject: Subject, finding: Finding, provenance: Provenance) -> Finding:
+def _unedited(subject: RuleInput, finding: Finding, provenance: Provenance) -> Finding:
     source = f"The source is {provenance.said}"
-    if finding.verdict is not Verdict.REAL and not (provenance.story is Story.UPGRADED and not subject.unknown):
+    if finding.verdict is not Verdict.REAL and not (provenance.story is HistoryResult.UPGRADED and not subject.unknown):
         return finding if provenance.said in finding.why else finding._replace(why=f"{finding.why} {source}.")
-    if provenance.story is Story.FOLLOWS:
+    if provenance.story is HistoryResult.FOLLOWS:
         return Finding(Verdict.UNSURE, Cause.MOVING_DATA, f"{source}, but it takes in {provenance.follows}.")
-    if provenance.story is Story.UPGRADED:
+    if provenance.story is HistoryResult.UPGRADED:
         why = f"{source}, but the lock file takes the provider {provenance.follows}."
         return Finding(Verdict.UNSURE, Cause.PROVIDER_UPGRADE, why, commit=provenance.commit)
     upgrade = f" The provider last went {provenance.follows}." if provenance.follows else ""

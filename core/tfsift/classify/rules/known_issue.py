@@ -9,13 +9,13 @@ from msgspec import UNSET
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.context import Context
-from tfsift.classify.documents import Edit, edits, read_pair
-from tfsift.classify.subject import Subject
-from tfsift.plan.diff import SET, Difference
+from tfsift.classify.rule_input import RuleInput
+from tfsift.plan.differences import SET, Difference
 from tfsift.plan.format import ResourceChange
-from tfsift.plan.values import is_empty, members_apart, same
 from tfsift.providers.catalog import KnownIssue, matches, provider_of
 from tfsift.providers.versions import is_older
+from tfsift.values.documents import DocumentChange, edits, read_pair
+from tfsift.values.equality import is_empty, members_apart, same
 
 
 def locked_version(context: Context, resource: ResourceChange) -> str | None:
@@ -24,16 +24,16 @@ def locked_version(context: Context, resource: ResourceChange) -> str | None:
     return context.configuration.locked.get(name)
 
 
-def _edits(difference: Difference) -> Iterator[Edit]:
+def _edits(difference: Difference) -> Iterator[DocumentChange]:
     live, config = difference.live, difference.config
     if pair := read_pair(live, config):
         live, config = pair[0].content, pair[1].content
-    elif difference.cut == SET:
+    elif difference.stop_reason == SET:
         live, config = members_apart(live, config)
     return (edit for edit in edits(live, config) if not (is_empty(edit.old) and is_empty(edit.new)))
 
 
-def _explains(issue: KnownIssue, edit: Edit, name: str) -> bool:
+def _explains(issue: KnownIssue, edit: DocumentChange, name: str) -> bool:
     steps, old, new = edit
     if issue.only == "case":
         return isinstance(old, str) and isinstance(new, str) and old.lower() == new.lower()
@@ -68,7 +68,7 @@ def describes(issue: KnownIssue, context: Context, address: str, difference: Dif
     return not (issue.only or issue.only_fields) or all(_explains(issue, edit, name) for edit in _edits(difference))
 
 
-def _is_edited(subject: Subject) -> bool:
+def _is_edited(subject: RuleInput) -> bool:
     """The state may hold a document as the API prints it, with empty fields that the configuration leaves out."""
     pair = subject.edited and read_pair(subject.difference.state, subject.difference.config)
     if not pair:
@@ -76,7 +76,7 @@ def _is_edited(subject: Subject) -> bool:
     return any(not is_empty(old) or new is not None for _, old, new in edits(pair[0].content, pair[1].content))
 
 
-def _fits(subject: Subject, issue: KnownIssue) -> bool:
+def _fits(subject: RuleInput, issue: KnownIssue) -> bool:
     if issue.when == "drift" and (not subject.drifted or _is_edited(subject)):
         return False
     locked = issue.fixed_in and locked_version(subject.context, subject.diff.resource)
@@ -85,7 +85,7 @@ def _fits(subject: Subject, issue: KnownIssue) -> bool:
     return describes(issue, subject.context, subject.address, subject.difference)
 
 
-def _advice(subject: Subject, issue: KnownIssue) -> str:
+def _advice(subject: RuleInput, issue: KnownIssue) -> str:
     if not issue.fixed_in:
         return issue.advice
     locked = locked_version(subject.context, subject.diff.resource)
@@ -93,14 +93,14 @@ def _advice(subject: Subject, issue: KnownIssue) -> str:
     return f"{issue.advice} Or upgrade the provider: this is fixed in {issue.fixed_in}{have}."
 
 
-def known_issue(subject: Subject) -> Finding | None:
+def known_issue(subject: RuleInput) -> Finding | None:
     for issue in subject.traits.issues:
         if issue.when != "advice" and _fits(subject, issue):
             return Finding(Verdict.UNSURE, Cause.KNOWN_ISSUE, issue.summary, _advice(subject, issue), issue.link)
     return None
 
 
-def with_advice(subject: Subject, finding: Finding) -> Finding:
+def with_advice(subject: RuleInput, finding: Finding) -> Finding:
     if not finding.cause.policy.takes_catalog_advice:
         return finding
     issue = next((issue for issue in subject.traits.issues if issue.when == "advice" and _fits(subject, issue)), None)

@@ -7,12 +7,12 @@ from typing import Any
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.context import Context
-from tfsift.classify.subject import Subject
+from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.modules import Module
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values
-from tfsift.plan.values import leaves, member_key, members_apart
 from tfsift.providers.recipes import recipe_for
+from tfsift.values.equality import leaves, member_key, members_apart
 
 _PARENT_NAMES = ("id", "name", "arn", "object_id", "group", "role")
 
@@ -26,7 +26,7 @@ def _owners(context: Context, resource_type: str, identity: tuple[str, ...]) -> 
     return owners
 
 
-def two_owners(subject: Subject) -> Finding | None:
+def two_owners(subject: RuleInput) -> Finding | None:
     entry, context, kind = subject.traits.sole_owner, subject.context, subject.knowledge.type
     if entry is None:
         return None
@@ -53,7 +53,7 @@ def _by_text(rivals: list[ResourceChange]) -> dict[str, list[tuple[str, set[str]
     return index
 
 
-def _rival_in_plan(subject: Subject, kind: str, entries: list[Any]) -> str | None:
+def _rival_in_plan(subject: RuleInput, kind: str, entries: list[Any]) -> str | None:
     context = subject.context
     if not (rivals := context.plan.by_type.get(kind)):
         return None
@@ -66,7 +66,7 @@ def _rival_in_plan(subject: Subject, kind: str, entries: list[Any]) -> str | Non
     return None
 
 
-def _rival_in_source(subject: Subject, kind: str) -> str | None:
+def _rival_in_source(subject: RuleInput, kind: str) -> str | None:
     declared = subject.context.declared(subject.address)
     if declared is None or kind in subject.context.plan.by_type:
         return None
@@ -86,10 +86,10 @@ def _referrers(module: Module, kind: str) -> dict[str, str]:
     return found
 
 
-def inline_against_standalone(subject: Subject) -> Finding | None:
+def inline_against_standalone(subject: RuleInput) -> Finding | None:
     difference = subject.difference
     is_entry = subject.key is not None and difference.config is None
-    recipe = recipe_for(subject.knowledge.type, difference.attribute) if is_entry or difference.cut else None
+    recipe = recipe_for(subject.knowledge.type, difference.attribute) if is_entry or difference.stop_reason else None
     if recipe is None:
         return None
     extra, missing = ([subject.key], []) if is_entry else members_apart(difference.live, difference.config)

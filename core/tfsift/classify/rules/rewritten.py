@@ -5,12 +5,12 @@ from typing import Any
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.documents import Edit, edits, read_pair
+from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.equivalent import spelling_of
-from tfsift.classify.spellings import Place
-from tfsift.classify.subject import Subject
 from tfsift.patterns import lazy
-from tfsift.plan.values import is_blank, is_empty
+from tfsift.values.documents import DocumentChange, edits, read_pair
+from tfsift.values.equality import is_blank, is_empty
+from tfsift.values.spellings import SpellingContext
 
 _REDACTED = lazy(r"(?i).{0,6}\*{3,}.{0,6}|\W*(?:redacted|filtered|hidden|masked)\W*")
 _VERSION = lazy(r"v?\d+(?:\.\d+)*(?:\.x)?")
@@ -24,7 +24,7 @@ _PROJECT = lazy(r"projects/[^/]+")
 _BOOKKEEPING = lazy(r"(?i)id|uid|uuid|etag|(?:creat|updat|last_?updat|modifi|last_?modifi)ed?_?(?:at|on|by|time)?")
 
 
-def _is_filled_in(edit: Edit) -> bool:
+def _is_filled_in(edit: DocumentChange) -> bool:
     field = edit.steps[-1] if edit.steps else None
     if not isinstance(field, str):
         return False
@@ -45,7 +45,7 @@ def _in_document(live: Any, config: Any) -> str | None:
     return "the documents differ only in comments, empty fields or fields that a server fills in" if alike else None
 
 
-def _in_record(live: str, config: str, subject: Subject) -> str | None:
+def _in_record(live: str, config: str, subject: RuleInput) -> str | None:
     if not _DNS_TYPE.search(subject.knowledge.type):
         return None
     if subject.name == "name" and live.startswith(config + "."):
@@ -71,8 +71,8 @@ def _file_name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
 
 
-def _in_text(live: str, config: str, subject: Subject) -> str | None:
-    if Place(subject.name, is_map_value=subject.key is not None).is_free_text:
+def _in_text(live: str, config: str, subject: RuleInput) -> str | None:
+    if SpellingContext(subject.name, is_map_value=subject.key is not None).is_free_text:
         return None
     if live.lower() == config.lower():
         return "only letter case differs"
@@ -85,7 +85,7 @@ def _in_text(live: str, config: str, subject: Subject) -> str | None:
     return "one number is written in two ways" if is_number and Decimal(live) == Decimal(config) else None
 
 
-def _likeness(subject: Subject) -> str | None:
+def _likeness(subject: RuleInput) -> str | None:
     live, config = subject.difference.live, subject.difference.config
     if (subject.key is None or None not in (live, config)) and (spelling := spelling_of(subject)):
         return f"the values mean the same and differ only in {spelling}"
@@ -99,7 +99,7 @@ def _likeness(subject: Subject) -> str | None:
         if (pair := read_pair(live, config)) and not any(edits(pair[0].content, pair[1].content)):
             return "the secret documents have the same content"
         return None if live or subject.key is not None else "no secret was read back"
-    if not isinstance(live, str) or Place(subject.name).is_prose:
+    if not isinstance(live, str) or SpellingContext(subject.name).is_prose:
         return None
     return (
         _in_document(live, config)
@@ -109,7 +109,7 @@ def _likeness(subject: Subject) -> str | None:
     )
 
 
-def rewritten(subject: Subject) -> Finding | None:
+def rewritten(subject: RuleInput) -> Finding | None:
     if subject.drifted or not (likeness := _likeness(subject)):
         return None
     start = f"The source is {subject.evidence}, so" if subject.untouched else "Either this is an edit or"

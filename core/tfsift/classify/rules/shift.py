@@ -5,15 +5,15 @@ from typing import Any
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.subject import Subject, agrees
+from tfsift.classify.rule_input import RuleInput, agrees
 from tfsift.plan.addresses import block_address
-from tfsift.plan.diff import SET, leaf_differences
+from tfsift.plan.differences import SET, leaf_differences
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
-from tfsift.plan.paths import Steps, value_at
+from tfsift.values.paths import Steps, value_at
 
 
-def _siblings(subject: Subject, stem: str) -> tuple[list[ResourceChange], bool]:
+def _siblings(subject: RuleInput, stem: str) -> tuple[list[ResourceChange], bool]:
     """The instances, and whether their number changes."""
     siblings = [r for r in subject.context.plan.by_block[block_address(subject.address)] if r.address.startswith(stem)]
     return siblings, any(sibling.change.actions in (("create",), ("delete",)) for sibling in siblings)
@@ -28,7 +28,7 @@ def _holders(siblings: list[ResourceChange], steps: Steps) -> dict[Any, list[Res
     return holders
 
 
-def _moves_whole(subject: Subject, giver: ResourceChange, steps: Steps) -> bool:
+def _moves_whole(subject: RuleInput, giver: ResourceChange, steps: Steps) -> bool:
     """Where as many instances stay, a setting that takes a neighbour's value is an edit unless the names go along."""
     own, theirs = subject.diff.resource, live_values(giver)
     if value_at(planned_values(giver), steps) == value_at(theirs, steps):
@@ -42,7 +42,7 @@ def _moves_whole(subject: Subject, giver: ResourceChange, steps: Steps) -> bool:
     return True
 
 
-def _partners(subject: Subject) -> tuple[ResourceChange | None, ResourceChange | None]:
+def _partners(subject: RuleInput) -> tuple[ResourceChange | None, ResourceChange | None]:
     """The instance whose item this one takes over, and the one that takes over its item. Any text may show it."""
     context, stem = subject.context, subject.address.rpartition("[")[0] + "["
     siblings, is_resized = context.once(("counted", stem), partial(_siblings, subject, stem))
@@ -62,14 +62,18 @@ def _partners(subject: Subject) -> tuple[ResourceChange | None, ResourceChange |
     return giver, taker
 
 
-def shifted_index(subject: Subject) -> Finding | None:
+def shifted_index(subject: RuleInput) -> Finding | None:
     difference = subject.difference
     if not isinstance(subject.diff.resource.index, int):
         return None
     giver, taker = subject.context.once(("partners", subject.address), lambda: _partners(subject))
-    if giver and agrees(difference.config, value_at(live_values(giver), difference.steps), difference.cut == SET):
+    if giver and agrees(
+        difference.config, value_at(live_values(giver), difference.steps), difference.stop_reason == SET
+    ):
         why = f"This instance takes over the value of {giver.address}: the list behind `count` has shifted."
-    elif taker and agrees(value_at(planned_values(taker), difference.steps), difference.live, difference.cut == SET):
+    elif taker and agrees(
+        value_at(planned_values(taker), difference.steps), difference.live, difference.stop_reason == SET
+    ):
         why = "This instance hands its value to the next one: the list behind `count` has shifted."
     else:
         return None

@@ -2,8 +2,8 @@
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.subject import Subject
-from tfsift.configuration.likeness import gives
+from tfsift.classify.rule_input import RuleInput
+from tfsift.configuration.comparison import matches_stored
 from tfsift.configuration.partial import Origin
 from tfsift.hcl.expressions import Literal
 from tfsift.patterns import lazy
@@ -14,14 +14,14 @@ _LABEL = lazy(r"(?:^|_)(?:name|identifier|description|comment|prefix|suffix|star
 _TRIGGER = lazy(r"(?i)trigger|keeper|restart|redeploy|rollout|force|always|rotat|expir")
 
 
-def _is_edited_too(subject: Subject) -> bool:
+def _is_edited_too(subject: RuleInput) -> bool:
     """Unless all that is fixed in the value can be seen in the live one, or the history shows no edit."""
     source = subject.source
-    is_seen = source is not None and source.samples is not None and gives(source, subject.difference.live)
+    is_seen = source is not None and source.samples is not None and matches_stored(source, subject.difference.live)
     return not (is_seen or (subject.difference.live is not None and subject.untouched))
 
 
-def volatile(subject: Subject) -> Finding | None:
+def volatile(subject: RuleInput) -> Finding | None:
     if not subject.context.has_moving_inputs:
         return None
     origin = min((origin for origin in subject.origins if origin.kind == "function"), default=None)
@@ -48,7 +48,7 @@ def volatile(subject: Subject) -> Finding | None:
     return Finding(Verdict.UNSURE, Cause.VOLATILE, f"{call} changes it on every plan, but {doubt}.")
 
 
-def _what_moves(subject: Subject, origin: Origin) -> str | None:
+def _what_moves(subject: RuleInput, origin: Origin) -> str | None:
     address, declared = parse_address(origin.name), subject.context.declared(origin.name)
     if address is None or declared is None:
         return None
@@ -62,16 +62,16 @@ def _what_moves(subject: Subject, origin: Origin) -> str | None:
     return None
 
 
-def moving_data(subject: Subject) -> Finding | None:
+def moving_data(subject: RuleInput) -> Finding | None:
     if not subject.context.has_moving_inputs:
         return None
     for origin in sorted(
         (origin for origin in subject.origins if origin.kind == "data"), key=lambda origin: origin.name
     ):
-        if gives := _what_moves(subject, origin):
+        if matches_stored := _what_moves(subject, origin):
             return Finding(
                 Verdict.UNSURE,
                 Cause.MOVING_DATA,
-                f"It comes from {origin.name}, which gives {gives}, so it can change with no edit.",
+                f"It comes from {origin.name}, which gives {matches_stored}, so it can change with no edit.",
             )
     return None

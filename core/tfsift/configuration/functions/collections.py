@@ -23,7 +23,7 @@ from tfsift.configuration.partial import (
     unknown,
 )
 from tfsift.configuration.repeats import kept_if_large
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 
 def _outer(*values: Value) -> Origins:

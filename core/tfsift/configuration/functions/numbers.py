@@ -11,7 +11,7 @@ from typing import Any
 
 from tfsift.configuration import conversion as c
 from tfsift.configuration.partial import OBJECT, TUPLE, InvalidError, NotKnownError, Value
-from tfsift.plan.values import UNKNOWN, same
+from tfsift.values.equality import UNKNOWN, same
 
 NEGATE = "0-"
 _LONGEST_RANGE = 1024

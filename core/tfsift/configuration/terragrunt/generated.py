@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.functions.encodings import FILE
-from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.partial import NotKnownError, Value, as_text
-from tfsift.configuration.terragrunt.reader import Reading
+from tfsift.configuration.terragrunt.reader import ReaderContext
 from tfsift.hcl import expressions as e
 from tfsift.hcl import templates
 from tfsift.hcl.edits import Splice, spliced
@@ -21,8 +21,8 @@ from tfsift.hcl.mask import Span, bare_sequences
 from tfsift.hcl.native import parse_expression
 from tfsift.hcl.source import SourceFile
 from tfsift.patterns import lazy
-from tfsift.plan.alignment import unmatched
-from tfsift.plan.finder import shared_length
+from tfsift.secrets.finder import shared_length
+from tfsift.values.alignment import unmatched
 
 _ESCAPE = lazy(rb"\$(?=\$\{)|%(?=%\{)")
 _SEQUENCE = lazy(rb"([$%])(?=\{)")
@@ -41,7 +41,7 @@ class _Piece(NamedTuple):
 class Generated:
     """Raises NotKnownError if the contents cannot be worked out. `number` tells a unit's generated files apart."""
 
-    def __init__(self, reading: Reading, contents: Value, number: int) -> None:
+    def __init__(self, reading: ReaderContext, contents: Value, number: int) -> None:
         self.contents, self._number = contents, number
         self.values: dict[str, Value] = {}
         self._written: dict[bytes, bytes] = {}

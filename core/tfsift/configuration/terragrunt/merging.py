@@ -2,7 +2,7 @@
 
 from tfsift.configuration import functions
 from tfsift.configuration.partial import OBJECT, TUPLE, InvalidError, Value, unknown, unread
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 _BY_KEY = ("inputs", "generate", "dependency", "terraform")
 _DEEP = ("inputs", "dependency")

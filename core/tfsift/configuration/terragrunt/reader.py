@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tfsift.configuration import bodies, file_functions, functions
 from tfsift.configuration import conversion as c
+from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.interpreter import Interpreter, Scope, Step, walk
-from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.partial import (
     OBJECT,
     InvalidError,
@@ -42,7 +42,7 @@ class Included(NamedTuple):
     inputs: Value
 
 
-class Reading:
+class ReaderContext:
     """What the files of one unit share. With no `env`, get_env() is unknown. `mocked` puts mocks for outputs."""
 
     def __init__(self, plain: Configuration, env: Mapping[str, str] | None = None, mocked: bool = False) -> None:
@@ -71,7 +71,7 @@ def _relative(path: Path, start: Path) -> str:
 class Reader(Interpreter):
     """One file. An included one has the `child` that includes it, from whose folder most paths start."""
 
-    def __init__(self, reading: Reading, path: Path, child: "Reader | None" = None, depth: int = 0) -> None:
+    def __init__(self, reading: ReaderContext, path: Path, child: "Reader | None" = None, depth: int = 0) -> None:
         self._reading, self._path, self._child, self._depth = reading, path, child, depth
         self._folder = (child._path if child else path).parent
         self._scope = Scope(reading.plain.root, ())

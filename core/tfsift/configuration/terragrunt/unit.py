@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.configuration.partial import OBJECT, Value
-from tfsift.configuration.terragrunt.reader import UNIT_FILE, Reader, Reading
+from tfsift.configuration.terragrunt.reader import UNIT_FILE, Reader, ReaderContext
 from tfsift.configuration.tree import Configuration
-from tfsift.plan.values import UNKNOWN
+from tfsift.values.equality import UNKNOWN
 
 
-class Source(NamedTuple):
+class UnitSource(NamedTuple):
     """Terragrunt copies all of a package, and runs in one of its folders."""
 
     package: Path | None
@@ -22,11 +22,11 @@ class Source(NamedTuple):
 
 
 class Unit:
-    """Raises SourceError. `plain` is the unit's folder taken as a root module; for the rest, see `Reading`."""
+    """Raises SourceError. `plain` is the unit's folder taken as a root module; for the rest, see `ReaderContext`."""
 
     def __init__(self, plain: Configuration, env: Mapping[str, str] | None = None, mocked: bool = False) -> None:
         self.folder, self._files = plain.folder, plain.files
-        self.reading = Reading(plain, env, mocked)
+        self.reading = ReaderContext(plain, env, mocked)
         self.reader = Reader(self.reading, plain.folder / UNIT_FILE)
         self.settings = self.reader.whole()
 
@@ -36,19 +36,19 @@ class Unit:
         return self.settings.at("terraform").at("source")
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> UnitSource:
         if self.address.data in (None, ""):
-            return Source(self.folder, "")
+            return UnitSource(self.folder, "")
         if not isinstance(self.address.data, str):
-            return Source(None, None)
+            return UnitSource(None, None)
         scheme, mark, rest = self.address.data.partition("?")[0].rpartition("://")
         package, _, inner = rest.partition("//")
         if ".." in inner.split("/"):
-            return Source(None, None)
+            return UnitSource(None, None)
         first = package.partition("/")[0]
         is_local = scheme + mark in ("", "file://") and first in ("", ".", "..", *self._files.folders(self.folder))
         folder = self._files.real(Path(os.path.normpath(self.folder / package))) if is_local else None
-        return Source(folder, inner.strip("/"))
+        return UnitSource(folder, inner.strip("/"))
 
     @property
     def inputs(self) -> Value:

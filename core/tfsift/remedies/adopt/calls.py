@@ -10,9 +10,9 @@ from itertools import islice
 
 from tfsift.configuration.functions import call
 from tfsift.configuration.partial import Value, as_text
-from tfsift.plan.encodings import decoded_base64
-from tfsift.plan.paths import Steps
-from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical, typed_like, wants
+from tfsift.remedies.adopt.value_edits import DOCUMENT, END, ValueEdit, applied, canonical, typed_like, wants
+from tfsift.secrets.encodings import decoded_base64
+from tfsift.values.paths import Steps
 
 _CHOOSING = "try coalesce coalescelist max min"
 _KEEPING = """tomap tolist toset tostring tonumber tobool sensitive nonsensitive distinct sort compact setsubtract
@@ -20,7 +20,9 @@ _KEEPING = """tomap tolist toset tostring tonumber tobool sensitive nonsensitive
 _MOST_ALIKE = 3
 
 
-def through_call(name: str, arguments: Sequence[Value], result: Value, want: Want) -> Iterator[tuple[int, Want]]:
+def through_call(
+    name: str, arguments: Sequence[Value], result: Value, want: ValueEdit
+) -> Iterator[tuple[int, ValueEdit]]:
     """The index of an argument, and the want for it."""
     backwards = list(reversed(range(len(arguments))))
     if name == "jsonencode":
@@ -38,7 +40,7 @@ def through_call(name: str, arguments: Sequence[Value], result: Value, want: Wan
         yield from [(0, want.under(key))] if (key := as_text(arguments[1].data)) is not None else []
         yield from [(2, want)] * (len(arguments) == 3)
     elif name == "split" and isinstance(separator := arguments[0].data, str):
-        yield 1, Want((), "set", separator.join(map(str, applied(result.plain, want) or ())))
+        yield 1, ValueEdit((), "set", separator.join(map(str, applied(result.plain, want) or ())))
     elif name == "contains" and isinstance(want.value, bool):
         yield from ((0, one) for one in _membership(arguments[0], arguments[1], want.value))
     elif name in _CHOOSING.split():
@@ -54,14 +56,14 @@ def through_call(name: str, arguments: Sequence[Value], result: Value, want: Wan
         yield from () if want.steps else _by_text(name, arguments, result, want)
 
 
-def _membership(members: Value, member: Value, is_wanted: bool) -> Iterator[Want]:
+def _membership(members: Value, member: Value, is_wanted: bool) -> Iterator[ValueEdit]:
     if is_wanted and member.is_known and not member.all_origins:
-        yield Want((END,), "insert", member.plain)
+        yield ValueEdit((END,), "insert", member.plain)
     elif not is_wanted:
-        yield from (Want((at,), "remove") for at, one in enumerate(members.parts) if one.plain == member.plain)
+        yield from (ValueEdit((at,), "remove") for at, one in enumerate(members.parts) if one.plain == member.plain)
 
 
-def _by_member(arguments: Sequence[Value], result: Value, want: Want) -> Iterator[tuple[int, Want]]:
+def _by_member(arguments: Sequence[Value], result: Value, want: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
     """For any function that hands on members of its arguments."""
     for member, rest in ((result.get(want.steps[0]) if want.steps else None, want.inner), (result, want)):
         for index, argument in enumerate(arguments) if member else ():
@@ -77,21 +79,21 @@ def paths_to(member: Value, holder: Value, steps: Steps = ()) -> Iterator[Steps]
             yield from paths_to(member, inner, (*steps, step))
 
 
-def _by_text(name: str, arguments: Sequence[Value], result: Value, want: Want) -> Iterator[tuple[int, Want]]:
+def _by_text(name: str, arguments: Sequence[Value], result: Value, want: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
     old, new = result.data, as_text(want.value)
     if not isinstance(old, str) or new is None:
         return
     if name == "base64encode" and (decoded := decoded_base64(new)):
-        yield 0, Want((), "set", decoded)
+        yield 0, ValueEdit((), "set", decoded)
     elif name == "join" and isinstance(arguments[0].data, str) and arguments[0].data:
-        yield 1, Want((), "set", new.split(arguments[0].data))
+        yield 1, ValueEdit((), "set", new.split(arguments[0].data))
     else:
         for index, argument in enumerate(arguments):
             if (index or name != "format") and (inner := as_part(argument, old, new)):
                 yield index, inner
 
 
-def as_part(part: Value, old: str, new: str) -> Want | None:
+def as_part(part: Value, old: str, new: str) -> ValueEdit | None:
     """The want for a part of a text, if all that differs lies where that part stands."""
     text, start = as_text(part.data), -1
     while text is not None and (start := old.find(text, start + 1)) >= 0:
@@ -100,13 +102,13 @@ def as_part(part: Value, old: str, new: str) -> Want | None:
             middle = new[start : len(new) - len(tail)]
             # Text that is merely added next to a part is no new value for that part.
             if not (text and (middle.startswith(text) or middle.endswith(text))) or middle.isalnum():
-                return Want((), "set", typed_like(part.data, middle))
+                return ValueEdit((), "set", typed_like(part.data, middle))
     return None
 
 
-def through_operator(operator: str, operands: Sequence[Value], want: Want) -> Iterator[tuple[int, Want]]:
+def through_operator(operator: str, operands: Sequence[Value], want: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
     if operator == "!" and isinstance(want.value, bool):
-        yield 0, Want((), "set", not want.value)
+        yield 0, ValueEdit((), "set", not want.value)
     numbers = [typed_like(0, one) for one in (*(operand.data for operand in operands), want.value)]
     if len(numbers) != 3 or not all(type(one) in (int, Decimal) for one in numbers):
         return
@@ -119,4 +121,4 @@ def through_operator(operator: str, operands: Sequence[Value], want: Want) -> It
     }
     for index, solution in enumerate(solutions.get(operator, ())):
         if solution is not None and solution.denominator == 1:
-            yield index, Want((), "set", solution.numerator)
+            yield index, ValueEdit((), "set", solution.numerator)

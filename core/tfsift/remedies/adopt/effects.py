@@ -6,11 +6,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.files import Files
 from tfsift.configuration.interpreter import Scope
-from tfsift.configuration.likeness import fingerprint
 from tfsift.configuration.modules import Module
 from tfsift.configuration.partial import Value
 from tfsift.configuration.root_values import RootValues
@@ -22,10 +22,10 @@ from tfsift.hcl.locators import is_variable_file
 from tfsift.hcl.setters import Edit, edited
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep, parse_address
-from tfsift.plan.paths import Steps
-from tfsift.plan.values import UNKNOWN
-from tfsift.remedies.adopt.units import ANY_FILE, Name, Readers, Unit, of_each
+from tfsift.remedies.adopt.units import ANY_FILE, Definition, Name, Readers, of_each
 from tfsift.remedies.intents import Extend, Intent, ReplaceText, extended, seeded
+from tfsift.values.equality import UNKNOWN
+from tfsift.values.paths import Steps
 
 
 class Effect(NamedTuple):
@@ -37,7 +37,7 @@ class Effect(NamedTuple):
     """If it is another than the marked row's."""
 
 
-class Before(Evaluator):
+class CurrentSource(Evaluator):
     """What the plan leaves unknown has the value that it had last."""
 
     def attribute(self, address: Address, name: str | None) -> Value:
@@ -101,11 +101,14 @@ def _changed_files(files: Files, intents: Iterable[Intent]) -> dict[Path, bytes]
     return changed
 
 
-class After(Before):
+class EditedSource(CurrentSource):
     """The source with some edits, and the plan with other values for some attributes."""
 
     def __init__(
-        self, before: Before, intents: Iterable[Intent], attributes: dict[tuple[Address, str], Value] | None = None
+        self,
+        before: CurrentSource,
+        intents: Iterable[Intent],
+        attributes: dict[tuple[Address, str], Value] | None = None,
     ) -> None:
         old = before.configuration
         files = cast(Files, _Overlay(old.files, _changed_files(old.files, intents)))
@@ -145,15 +148,15 @@ def _differ(old: Value | None, new: Value | None) -> bool:
     return fingerprint(old or Value(None)) != fingerprint(new or Value(None)) or _is_opaque(old) or _is_opaque(new)
 
 
-class Spread:
+class ChangePropagation:
     """Follows a change from unit to unit, and stops wherever a value stays the same."""
 
-    def __init__(self, before: Before, after: After) -> None:
+    def __init__(self, before: CurrentSource, after: EditedSource) -> None:
         self._before, self._after = before, after
-        self._waiting: deque[tuple[Call, ModulePath, Unit]] = deque()
-        self._seen: set[tuple[ModulePath, Unit]] = set()
+        self._waiting: deque[tuple[Call, ModulePath, Definition]] = deque()
+        self._seen: set[tuple[ModulePath, Definition]] = set()
 
-    def from_edit(self, module: Module | None, unit: Unit | None) -> None:
+    def from_edit(self, module: Module | None, unit: Definition | None) -> None:
         """With no unit, the edit is in a file that any module may read."""
         if self._before.configuration.wrapper_files and (unit is None or unit.header[0] == "var"):
             self._from_variables()  # one local of a Terragrunt unit may feed any input
@@ -162,7 +165,7 @@ class Spread:
             for instance in self._before.instances(call) if units else ():
                 self._add(call, instance, units)
 
-    def from_file(self, path: Path, unit: Unit | None) -> None:
+    def from_file(self, path: Path, unit: Definition | None) -> None:
         """An edit that was made for another root module, which may read the file in another way."""
         modules = self._before.configuration.calls_of
         holders = [module for module in modules if any(source.path == path for source in module.sources)]
@@ -175,12 +178,12 @@ class Spread:
 
     def _from_variables(self) -> None:
         root = self._before.configuration.root
-        self._add(root, (), [Unit(("var", one.block.labels[0])) for one in root.module.declared("variable")])
+        self._add(root, (), [Definition(("var", one.block.labels[0])) for one in root.module.declared("variable")])
 
     def from_name(self, call: Call, module: ModulePath, name: Name) -> None:
         self._add(call, module, self._before.readers(call.module).of(name))
 
-    def _add(self, call: Call, module: ModulePath, units: Iterable[Unit]) -> None:
+    def _add(self, call: Call, module: ModulePath, units: Iterable[Definition]) -> None:
         for unit in units:
             if (module, unit) not in self._seen:
                 self._seen.add((module, unit))
@@ -196,7 +199,7 @@ class Spread:
             sides = (self._before, Scope(call, module)), (self._after, Scope(twin, module))
             yield from self._look(sides, unit)
 
-    def _look(self, sides: tuple[tuple[Before, Scope], ...], unit: Unit) -> Iterator[Effect]:
+    def _look(self, sides: tuple[tuple[CurrentSource, Scope], ...], unit: Definition) -> Iterator[Effect]:
         (call, module, *_), (kind, name) = sides[0][1], unit.header[:2]
         if kind in ("local", "var"):
             if _differ(*(side.named(kind, [Value(name)], scope) for side, scope in sides)):
@@ -215,7 +218,7 @@ class Spread:
             child = self._before.configuration.call((*call.names, name))
             yield from [Effect(f"{call.prefix}module.{name}", is_sure=False)] * (child is None)
             for key in self._before.keys(call, module, unit.header) if child else ():
-                self._add(cast(Call, child), (*module, ModuleStep(name, key)), [Unit(("var", unit.argument))])
+                self._add(cast(Call, child), (*module, ModuleStep(name, key)), [Definition(("var", unit.argument))])
         elif kind == "output":
             if _differ(*(side.value(_declared(scope, unit).value("value"), scope) for side, scope in sides)):
                 yield from [Effect(f"output.{name}")] * (call.parent is None)
@@ -225,7 +228,7 @@ class Spread:
             for key in self._before.keys(call, module, unit.header):
                 yield from self._argument(Address(module, kind, name, unit.header[2], key), unit.argument)
 
-    def _repetition(self, sides: tuple[tuple[Before, Scope], ...], unit: Unit) -> Iterator[Effect]:
+    def _repetition(self, sides: tuple[tuple[CurrentSource, Scope], ...], unit: Definition) -> Iterator[Effect]:
         scope = sides[0][1]
         old, new = (cast(Value, side.repetition(_declared(own, unit), own)) for side, own in sides)
         if _differ(old, new):
@@ -234,7 +237,7 @@ class Spread:
                 name = ".".join(unit.header).removeprefix("resource.")
                 yield Effect(f"the instances of {scope.call.prefix}{name}", is_sure=new.data is not UNKNOWN)
             readers = of_each(_declared(scope, unit).layers)
-            self._add(scope.call, scope.module, (Unit(unit.header, argument) for argument in readers))
+            self._add(scope.call, scope.module, (Definition(unit.header, argument) for argument in readers))
 
     def _argument(self, address: Address, argument: str) -> Iterator[Effect]:
         old, new = (side.argument(address, (argument,)) for side in (self._before, self._after))
@@ -251,7 +254,7 @@ def _unit_settings(configuration: Configuration) -> dict[str, Hashable]:
     return {name: fingerprint(value) for name, value in parts.items() if name not in ("inputs", "locals")}
 
 
-def _declared(scope: Scope, unit: Unit) -> Declaration:
+def _declared(scope: Scope, unit: Definition) -> Declaration:
     return scope.call.module.declarations[unit.header]
 
 
@@ -259,7 +262,7 @@ def _providers(scope: Scope, name: str) -> Iterator[Declaration]:
     return (Declaration([block]) for block in scope.call.module.blocks("provider") if block.labels == (name,))
 
 
-def _setting(evaluator: Evaluator, scope: Scope, provider: Declaration, unit: Unit) -> Value | None:
+def _setting(evaluator: Evaluator, scope: Scope, provider: Declaration, unit: Definition) -> Value | None:
     return evaluator.inside(provider.block, (unit.argument,), scope)
 
 

@@ -13,14 +13,14 @@ from tfsift.hcl.locators import Locator, descend
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import SourceFile
 from tfsift.remedies.adopt import writing
-from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, is_reference
-from tfsift.remedies.adopt.wants import Want, applied, typed_like
+from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Candidate, Expressions, TraceFrame, is_reference
+from tfsift.remedies.adopt.value_edits import ValueEdit, applied, typed_like
 from tfsift.remedies.intents import Seed
 
 
 def input_places(
-    tracer: Expressions, unit: UnitConfiguration, name: str, now: Value, frame: Frame, want: Want
-) -> Iterator[Place]:
+    tracer: Expressions, unit: UnitConfiguration, name: str, now: Value, frame: TraceFrame, want: ValueEdit
+) -> Iterator[Candidate]:
     """Where it is written, unless other units may read that too: then an exception in the unit comes first.
 
     `now` is the input or, if there is none, the variable's default.
@@ -39,26 +39,26 @@ def input_places(
         scalar = want._replace(value=typed_like((given or now).data, want.value))
         ways = [_input(file, name, now, want if want.steps else scalar)]
     inputs, rank = file.body.value("inputs"), OVERRIDE if written and not is_shared else ENTRY
-    yield from (Place(intents, file, inputs.start if inputs else 0, frame, rank) for intents in ways if intents)
+    yield from (Candidate(intents, file, inputs.start if inputs else 0, frame, rank) for intents in ways if intents)
 
 
 def _own_inputs(file: SourceFile) -> Locator | None:
     """The object that takes a new input, or where it would be. None if the inputs are some other expression."""
     inputs = file.body.value("inputs")
-    if isinstance(inputs, e.Call) and inputs.name == "merge" and isinstance(inputs.arguments[-1], e.Object):
+    if isinstance(inputs, e.FunctionCall) and inputs.name == "merge" and isinstance(inputs.arguments[-1], e.Object):
         return Locator(file.path, (), ("inputs", len(inputs.arguments) - 1))
     return Locator(file.path, (), ("inputs",)) if isinstance(inputs, e.Object | None) else None
 
 
-def _input(file: SourceFile, name: str, now: Value, want: Want) -> writing.Intents:
+def _input(file: SourceFile, name: str, now: Value, want: ValueEdit) -> writing.Intents:
     if at := _own_inputs(file):
         return tuple(writing.given(at._replace(steps=(*at.steps, name)), now, want))
     inputs = file.body.value("inputs")
     assert inputs
-    return writing.extension(file, inputs, Want((name,), "set", applied(now.plain, want)), False)
+    return writing.extension(file, inputs, ValueEdit((name,), "set", applied(now.plain, want)), False)
 
 
-def _on_top(unit: UnitConfiguration, file: SourceFile, name: str, want: Want) -> Iterator[writing.Intents]:
+def _on_top(unit: UnitConfiguration, file: SourceFile, name: str, want: ValueEdit) -> Iterator[writing.Intents]:
     """One entry of the unit's own, over a map that it includes or refers to."""
     at, keys = _own_inputs(file), [step for step in want.steps if isinstance(step, str)]
     if not (at and unit.unit and want.action == "set" and keys and len(keys) == len(want.steps)):
@@ -78,7 +78,7 @@ def _on_top(unit: UnitConfiguration, file: SourceFile, name: str, want: Want) ->
         yield Seed("set", at._replace(steps=(*at.steps, name)), code), entry, expose
 
 
-def _at_site(tracer: Expressions, value: Value, frame: Frame, want: Want) -> Iterator[Place]:
+def _at_site(tracer: Expressions, value: Value, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
     """Names mean something else in Terragrunt's files, so this goes by the sites of the value's parts."""
     if value.operation == "merge" and want.steps:
         holders = [part for part in value.inputs if part.get(want.steps[0])]

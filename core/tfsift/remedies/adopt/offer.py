@@ -10,18 +10,28 @@ from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.partial import Value, lifted
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import Address
-from tfsift.plan.hiding import Hider
 from tfsift.plan.model import live_values
-from tfsift.plan.paths import Key, dotted, format_path, parse_path, starts_with, value_at
-from tfsift.plan.values import UNKNOWN, same
 from tfsift.providers.schemas import COMPUTED_ONLY, OPTIONAL_COMPUTED, SENSITIVE
-from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
-from tfsift.remedies.adopt.places import OVERRIDE, Place, is_reference
-from tfsift.remedies.adopt.search import Aim, Found, Search, Users, aim_of, before_of, is_ignored, row_at, spelled_out
-from tfsift.remedies.adopt.wants import Document, Want, applied, stored_as
+from tfsift.remedies.adopt.effects import ChangePropagation, CurrentSource, EditedSource, Effect
+from tfsift.remedies.adopt.places import OVERRIDE, Candidate, is_reference
+from tfsift.remedies.adopt.search import (
+    AdoptResult,
+    AdoptTarget,
+    Search,
+    Users,
+    aim_of,
+    before_of,
+    is_ignored,
+    row_at,
+    spelled_out,
+)
+from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, applied, stored_as
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.remedies.situation import Situation
 from tfsift.remedies.targets import NoSuchRowError, nearest, rows_at
+from tfsift.secrets.hiding import Hider
+from tfsift.values.equality import UNKNOWN, same
+from tfsift.values.paths import Key, dotted, format_path, parse_path, starts_with, value_at
 from tfsift.words import counted, listed
 
 _OTHERWISE = "Make the change by hand, or ignore it."
@@ -29,7 +39,7 @@ _EFFORT = 5_000
 """In instances evaluated. An offer may look at all of its block's, so a fix for every row would take quadratic time."""
 
 
-def choices(situation: Situation, row: Change) -> list[Mark]:
+def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     """A real change is adopted on request only, since that takes an edit back."""
     difference = row.difference
     applies = difference and difference.config is not UNKNOWN and not difference.sensitive
@@ -37,7 +47,7 @@ def choices(situation: Situation, row: Change) -> list[Mark]:
     return [Mark(Remedy.ADOPT, row.address, row.path)] if applies else []
 
 
-def fixes(situation: Situation, row: Change) -> list[Mark]:
+def fixes(situation: RemedyContext, row: Change) -> list[Mark]:
     """What someone else keeps changing, or should perhaps not have changed, is not for the source."""
 
     def is_fix(one: Change) -> bool:
@@ -59,7 +69,7 @@ def fixes(situation: Situation, row: Change) -> list[Mark]:
     return choices(situation, row) if row in situation.once(("adoptable",), affordable) else []
 
 
-def _marked(situation: Situation, mark: Mark) -> Change:
+def _marked(situation: RemedyContext, mark: Mark) -> Change:
     rows = rows_at(situation, mark.address)
     if not (with_path := [row for row in rows if row.difference]):
         raise RefusedError(
@@ -75,7 +85,7 @@ def _marked(situation: Situation, mark: Mark) -> Change:
     return found[0]
 
 
-def _check_value(situation: Situation, row: Change) -> None:
+def _check_value(situation: RemedyContext, row: Change) -> None:
     assert row.resource and row.difference
     difference, secrets = row.difference, situation.context.secrets
     traits = situation.context.knowledge(row.resource.type).traits(difference.attribute)
@@ -100,7 +110,7 @@ def _first_gap(value: Value) -> str:
     return f"{value.operation}()" if value.operation.isidentifier() else value.operation
 
 
-def _check_source(aim: Aim, before: Before) -> None:
+def _check_source(aim: AdoptTarget, before: CurrentSource) -> None:
     assert aim.row.difference
     path = aim.row.path
     if not aim.source.is_known:
@@ -120,11 +130,11 @@ def _named(effect: Effect) -> str:
     return f"{effect.address} {format_path(effect.steps[:1])}".strip() + f" in {effect.root}" * bool(effect.root)
 
 
-def _where(situation: Situation, place: Place) -> str:
+def _where(situation: RemedyContext, place: Candidate) -> str:
     return f"{situation.configuration.named(place.file.path)}:{place.file.line_at(place.offset)}"
 
 
-def _no_place(situation: Situation, aim: Aim, search: Search) -> RefusedError:
+def _no_place(situation: RemedyContext, aim: AdoptTarget, search: Search) -> RefusedError:
     effects = [(place, why) for place, why in search.obstacles if isinstance(why, Effect)]
     for place, effect in effects[:1]:
         narrow = "root" if effect.root else "instance"
@@ -148,7 +158,7 @@ def _no_place(situation: Situation, aim: Aim, search: Search) -> RefusedError:
     return RefusedError(f"tfsift finds no edit that gives {aim.row.path} the live value.", _OTHERWISE)
 
 
-def _followers(situation: Situation, before: Before, rows: list[Change]) -> Iterator[Effect]:
+def _followers(situation: RemedyContext, before: CurrentSource, rows: list[Change]) -> Iterator[Effect]:
     """What refers to the adopted attributes, and so gets the live value too."""
     attributes: dict[tuple[Address, str], Value] = {}
     aims = [aim_of(situation, before, row) for row in rows]
@@ -156,18 +166,18 @@ def _followers(situation: Situation, before: Before, rows: list[Change]) -> Iter
         assert row.resource
         name, live = str(row.steps[0]), value_at(live_values(row.resource), row.steps)
         old = attributes.get((address, name)) or before.attribute(address, name)
-        want = Want(row.steps[1:], "remove" if live is None and row.steps[1:] else "set", live)
+        want = ValueEdit(row.steps[1:], "remove" if live is None and row.steps[1:] else "set", live)
         try:
             attributes[address, name] = lifted(applied(old.plain, want))
         except LookupError:
             attributes[address, name] = lifted(value_at(live_values(row.resource), (name,)))
-    spread = Spread(before, After(before, (), attributes))
+    spread = ChangePropagation(before, EditedSource(before, (), attributes))
     for row, address, _, _ in aims:
         spread.from_name(situation.declared(row.address).call, address.module, (address.type, address.name))
     return (effect for effect in spread if effect.is_sure and not is_ignored(situation, effect))
 
 
-def _caveats(situation: Situation, before: Before, aim: Aim, found: Found) -> Iterator[str]:
+def _caveats(situation: RemedyContext, before: CurrentSource, aim: AdoptTarget, found: AdoptResult) -> Iterator[str]:
     if names := spelled_out(before, aim, aim.left(before)):
         yield f"The new part has the value of {listed(names)} as plain text. You may want the reference there."
     if any(not place.file.path.is_relative_to(situation.configuration.folder) for place in found.places):
@@ -179,11 +189,11 @@ def _caveats(situation: Situation, before: Before, aim: Aim, found: Found) -> It
     if aim.row.first_cause.policy.is_theirs:
         yield "Someone else sets this value: their next change shows again, and an apply takes it back."
     given = found.after.argument(aim.address, aim.row.steps)
-    if isinstance(aim.goal, Document) and given and given.data != aim.goal:
+    if isinstance(aim.goal, DocumentEdit) and given and given.data != aim.goal:
         yield "The document gets the live content in its own layout. A provider that compares text still sees a change."
 
 
-def _warnings(situation: Situation, aim: Aim, rows: list[Change]) -> Iterator[str]:
+def _warnings(situation: RemedyContext, aim: AdoptTarget, rows: list[Change]) -> Iterator[str]:
     flags = situation.context.knowledge(aim.address.type).traits(dotted(aim.row.steps)).flags
     if OPTIONAL_COMPUTED in flags and aim.goal in (None, []) and not isinstance(aim.row.steps[-1], Key):
         yield f"With no {aim.row.path} in the source the provider takes any, so later changes may show in no plan."
@@ -196,11 +206,11 @@ def _warnings(situation: Situation, aim: Aim, rows: list[Change]) -> Iterator[st
         )
 
 
-def adopt(situation: Situation, mark: Mark) -> Offer:
+def adopt(situation: RemedyContext, mark: Mark) -> Offer:
     return adopt_among(situation, mark, lambda _: {})[0]
 
 
-def adopt_among(situation: Situation, mark: Mark, users: Users) -> list[Offer]:
+def adopt_among(situation: RemedyContext, mark: Mark, users: Users) -> list[Offer]:
     """A place that is narrow enough for other roots too. The offers after the first are for those whose rows end."""
     row = _marked(situation, mark)
     _check_value(situation, row)
@@ -220,23 +230,23 @@ def adopt_among(situation: Situation, mark: Mark, users: Users) -> list[Offer]:
     return offers
 
 
-def _offer(situation: Situation, mark: Mark, aim: Aim, found: Found) -> Offer:
+def _offer(situation: RemedyContext, mark: Mark, aim: AdoptTarget, found: AdoptResult) -> Offer:
     before, rows = before_of(situation), [aim.row, *found.others]
-    released = situation.released_by(rows)
+    unblocked = situation.unblocked_by(rows)
     outputs: dict[str, None] = {}
     for effect in _followers(situation, before, rows):
         if effect.address.startswith("output."):
             outputs[effect.address] = None
-        elif row_at(situation, effect) not in (*rows, *released):
+        elif row_at(situation, effect) not in (*rows, *unblocked):
             raise RefusedError(f"{_named(effect)} is made from this value, and would change with it.", _OTHERWISE)
     places = list(dict.fromkeys(_where(situation, place) for place in found.places))
     return Offer(
         mark,
         f"the live value, at {listed(places)}",
-        (*rows, *released),
+        (*rows, *unblocked),
         tuple(_warnings(situation, aim, rows)),
         (*_caveats(situation, before, aim, found), *(f"{output} follows the value." for output in outputs)),
         intents=tuple(intent for place in found.places for intent in place.intents),
         arrivals=tuple((output, "update") for output in outputs if output not in situation.by_address),
-        released=released,
+        unblocked=unblocked,
     )

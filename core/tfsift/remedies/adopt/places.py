@@ -15,33 +15,33 @@ from tfsift.hcl.locators import members
 from tfsift.hcl.native import parse_template
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import InstanceKey, ModuleStep
-from tfsift.plan.paths import value_at
 from tfsift.remedies.adopt import calls, texts, writing
-from tfsift.remedies.adopt.effects import Before
-from tfsift.remedies.adopt.units import Unit
-from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical, typed_like
+from tfsift.remedies.adopt.effects import CurrentSource
+from tfsift.remedies.adopt.units import Definition
+from tfsift.remedies.adopt.value_edits import DOCUMENT, END, ValueEdit, applied, canonical, typed_like
 from tfsift.remedies.intents import ReplaceText
+from tfsift.values.paths import value_at
 
 ENTRY, OVERRIDE = 0, 1
 
 
-class Place(NamedTuple):
+class Candidate(NamedTuple):
     intents: writing.Intents
     file: SourceFile
     offset: int
-    frame: "Frame"
+    frame: "TraceFrame"
     rank: int = ENTRY
     """OVERRIDE if it puts a constant in place of, or on top of, what an expression gave."""
     cuts_input: bool = False
     """A variable would no longer count there."""
 
 
-Source = Callable[[Want], Iterator[Place]]
+Source = Callable[[ValueEdit], Iterator[Candidate]]
 
 
-class Frame(NamedTuple):
+class TraceFrame(NamedTuple):
     scope: Scope
-    unit: Unit | None
+    unit: Definition | None
     """None in a data file or a template."""
     sources: Mapping[str, Source] = {}
     """Where `each` and the iterators get their values."""
@@ -50,11 +50,11 @@ class Frame(NamedTuple):
     def module(self) -> Module:
         return self.scope.call.module
 
-    def bind(self, name: str, value: Value, source: Source) -> "Frame":
+    def bind(self, name: str, value: Value, source: Source) -> "TraceFrame":
         return self._replace(scope=self.scope.bind(name, value), sources={**self.sources, name: source})
 
 
-def nowhere(_: Want) -> Iterator[Place]:
+def nowhere(_: ValueEdit) -> Iterator[Candidate]:
     return iter(())
 
 
@@ -66,20 +66,24 @@ def is_reference(value: Value) -> bool:
 class Expressions:
     """The part that knows expressions. A subclass knows variables and blocks."""
 
-    def __init__(self, evaluator: Before) -> None:
+    def __init__(self, evaluator: CurrentSource) -> None:
         self.evaluator, self.configuration = evaluator, evaluator.configuration
         self.value = evaluator.value
 
-    def variable(self, name: str, scope: Scope, want: Want) -> Iterator[Place]:
+    def variable(self, name: str, scope: Scope, want: ValueEdit) -> Iterator[Candidate]:
         raise NotImplementedError
 
-    def place(self, intents: writing.Intents, at: e.Expression, frame: Frame, rank: int = ENTRY) -> Iterator[Place]:
+    def place(
+        self, intents: writing.Intents, at: e.Expression, frame: TraceFrame, rank: int = ENTRY
+    ) -> Iterator[Candidate]:
         file = self.configuration.sources.holding(at)
         if file and intents:
             cuts = rank == OVERRIDE and any(one.names[0] == "var" for one in at.references())
-            yield Place(intents, file, at.start, frame, rank, cuts)
+            yield Candidate(intents, file, at.start, frame, rank, cuts)
 
-    def into(self, node: e.Expression | None, frame: Frame, want: Want, overrides: bool = True) -> Iterator[Place]:
+    def into(
+        self, node: e.Expression | None, frame: TraceFrame, want: ValueEdit, overrides: bool = True
+    ) -> Iterator[Candidate]:
         """The places behind an expression, and then the expression itself."""
         if node is None:
             return
@@ -91,7 +95,7 @@ class Expressions:
             with suppress(LookupError):
                 yield from self._override(node, frame, want)
 
-    def _relisted(self, node: e.Expression, frame: Frame, new: object) -> Iterator[Place]:
+    def _relisted(self, node: e.Expression, frame: TraceFrame, new: object) -> Iterator[Candidate]:
         """APIs turn a list of one into that one, and back. The member keeps its expression."""
         file, text = self.configuration.sources.holding(node), None
         if isinstance(node, e.List) and len(node.items) == 1 and self.value(node, frame.scope).plain == [new]:
@@ -101,7 +105,7 @@ class Expressions:
         if file and text and not file.is_json:
             yield from self.place((ReplaceText(file.path, node.start, node.end, text),), node, frame)
 
-    def _behind(self, node: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
+    def _behind(self, node: e.Expression, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         match node:
             case e.Group(inner=only) | e.Template(parts=(e.Expression() as only,)):
                 yield from self.into(only, frame, want)
@@ -128,38 +132,38 @@ class Expressions:
                 for index, inner in () if want.steps else calls.through_operator(node.operator, operands, want):
                     if any(node.operands[index].references()) or not has_names:  # a constant there is a unit
                         yield from self.into(node.operands[index], frame, inner, overrides=False)
-            case e.Call():
+            case e.FunctionCall():
                 yield from self._call(node, frame, want)
             case e.For():
                 yield from self._loop(node, frame, want)
 
-    def _conditional(self, node: e.Conditional, frame: Frame, want: Want) -> Iterator[Place]:
+    def _conditional(self, node: e.Conditional, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         is_true = {"true": True, "false": False}[str(self._text(node.condition, frame))]
         taken, other = (node.if_true, node.if_false) if is_true else (node.if_false, node.if_true)
         if isinstance(other, e.Traversal):  # as in `var.days != null ? var.days : 14`
             yield from self.into(other, frame, want, overrides=False)
-        flips = list(self.into(node.condition, frame, Want((), "set", not is_true), overrides=False))
+        flips = list(self.into(node.condition, frame, ValueEdit((), "set", not is_true), overrides=False))
         is_other = not want.steps and canonical(self.value(other, frame.scope).plain) == canonical(want.value)
         yield from flips * is_other  # before the two branches are made alike
         yield from self.into(taken, frame, want)
         yield from flips
 
-    def _other_keys(self, table: Value, key: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
+    def _other_keys(self, table: Value, key: e.Expression, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         """Another entry of a table may have the value already."""
         for name, entry in table.data.items() if isinstance(table.data, dict) and any(key.references()) else ():
             if want.action == "set" and canonical(value_at(entry.plain, want.steps)) == canonical(want.value):
-                yield from self.into(key, frame, Want((), "set", name), overrides=False)
+                yield from self.into(key, frame, ValueEdit((), "set", name), overrides=False)
 
-    def _text(self, node: e.Expression, frame: Frame) -> str | None:
+    def _text(self, node: e.Expression, frame: TraceFrame) -> str | None:
         return as_text(self.value(node, frame.scope).data)
 
-    def _overwrite(self, node: e.Expression, frame: Frame, new: object, rank: int) -> Iterator[Place]:
+    def _overwrite(self, node: e.Expression, frame: TraceFrame, new: object, rank: int) -> Iterator[Candidate]:
         made_by = (one.operation for one in self.value(node, frame.scope).throughout())
         is_code = "yamlencode(" in node.text or "yamlencode" in made_by  # it would turn into one string
         if not is_code and (file := self.configuration.sources.holding(node)):
             yield from self.place(writing.overwritten(file, node, new), node, frame, rank)
 
-    def _override(self, node: e.Expression, frame: Frame, want: Want) -> Iterator[Place]:
+    def _override(self, node: e.Expression, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         old, file = self.value(node, frame.scope), self.configuration.sources.holding(node)
         is_entry = len(want.steps) == 1 and isinstance(want.steps[0], str) and want.action == "set"
         if (is_entry and isinstance(old.data, dict)) or (want.steps == (END,) and isinstance(old.data, list)):
@@ -172,7 +176,7 @@ class Expressions:
             if not has_maps:  # a copy of a shared map would miss all its later edits
                 yield from self._overwrite(node, frame, applied(old.plain, want), OVERRIDE)
 
-    def _collection(self, node: e.Object | e.List, frame: Frame, want: Want) -> Iterator[Place]:
+    def _collection(self, node: e.Object | e.List, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         step = want.steps[0]
         if step == DOCUMENT or isinstance(step, str) != isinstance(node, e.Object):
             return
@@ -186,7 +190,7 @@ class Expressions:
         elif file and (want.action != "remove" or any(one.step == step for one in members(node))):
             yield from self.place(writing.in_collection(file, node, want), found[-1] if found else node, frame)
 
-    def _traversal(self, node: e.Traversal, frame: Frame, want: Want) -> Iterator[Place]:
+    def _traversal(self, node: e.Traversal, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         keys = [step if isinstance(step, str) else self.value(step, frame.scope).data for step in node.steps]
         splat = next((at for at, step in enumerate(node.steps) if isinstance(step, e.Splat)), None)
         if splat is not None and want.steps and not want.is_here:
@@ -199,7 +203,7 @@ class Expressions:
         elif root in frame.scope.names:
             yield from frame.sources.get(root, nowhere)(want.under(*keys))
         elif root == "local":
-            inner = Frame(scope, Unit((root, keys[0])))
+            inner = TraceFrame(scope, Definition((root, keys[0])))
             # Where a table is read, the reader is the place for an exception.
             yield from self.into(frame.module.local(keys[0]), inner, want.under(*keys[1:]), overrides=not keys[1:])
         elif root == "var":
@@ -207,32 +211,36 @@ class Expressions:
         elif root == "module" and (call := self.configuration.call((*scope.call.names, keys[0]))) and call.declaration:
             key = keys.pop(1) if self.evaluator.repetition(call.declaration, scope) else None
             output = call.module.declarations["output", keys[1]]
-            inner = Frame(Scope(call, (*scope.module, ModuleStep(keys[0], key))), Unit(("output", keys[1]), "value"))
+            inner = TraceFrame(
+                Scope(call, (*scope.module, ModuleStep(keys[0], key))), Definition(("output", keys[1]), "value")
+            )
             yield from self.into(output.value("value"), inner, want.under(*keys[2:]), overrides=False)
 
-    def instance(self, scope: Scope, declaration: Declaration, key: InstanceKey, argument: str) -> Frame:
+    def instance(self, scope: Scope, declaration: Declaration, key: InstanceKey, argument: str) -> TraceFrame:
         """The frame of an argument of one instance of a resource or a call."""
         header = (declaration.block.type, *declaration.block.labels)
 
-        def each(want: Want) -> Iterator[Place]:
+        def each(want: ValueEdit) -> Iterator[Candidate]:
             if want.steps[:1] == ("value",) and key is not None:
-                outer = Frame(scope, Unit(header, "for_each"))
+                outer = TraceFrame(scope, Definition(header, "for_each"))
                 yield from self.into(declaration.value("for_each"), outer, want.inner.under(key), overrides=False)
 
-        return Frame(self.evaluator.instance(scope, declaration, key), Unit(header, argument), {"each": each})
+        return TraceFrame(
+            self.evaluator.instance(scope, declaration, key), Definition(header, argument), {"each": each}
+        )
 
-    def rounds(self, collection: e.Expression | None, frame: Frame) -> Iterator[tuple[Value, Value, Source]]:
+    def rounds(self, collection: e.Expression | None, frame: TraceFrame) -> Iterator[tuple[Value, Value, Source]]:
         """Each key and value of a loop, with the way back to that member."""
         value = self.value(collection, frame.scope)
         for index, (key, member) in enumerate(rounds_of(value)):
             step = key.data if isinstance(value.data, dict) else index
 
-            def source(want: Want, step: str | int = step) -> Iterator[Place]:
+            def source(want: ValueEdit, step: str | int = step) -> Iterator[Candidate]:
                 return self.into(collection, frame, want.under(step), overrides=False)
 
             yield key, member, source
 
-    def _loop(self, node: e.For, frame: Frame, want: Want) -> Iterator[Place]:
+    def _loop(self, node: e.For, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         count = -1
         for key, member, source in self.rounds(node.collection, frame) if want.steps and not node.groups else ():
             inner = frame.bind(node.names[0], key, nowhere).bind(node.names[-1], member, source)
@@ -244,10 +252,10 @@ class Expressions:
                 return
         yield from self.into(node.collection, frame, want, overrides=False) if want.steps else ()
 
-    def _call(self, node: e.Call, frame: Frame, want: Want) -> Iterator[Place]:
+    def _call(self, node: e.FunctionCall, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         arguments = [self.value(one, frame.scope) for one in node.arguments]
         result = self.value(node, frame.scope)
-        outside = Frame(frame.scope, None)
+        outside = TraceFrame(frame.scope, None)
         if node.name == "yamldecode":
             from tfsift.remedies.adopt.yaml_files import in_yaml
 
@@ -277,7 +285,7 @@ class Expressions:
             if node.name == "lookup":
                 yield from self._other_keys(arguments[0], node.arguments[1], frame, want)
 
-    def _string(self, node: e.Literal | e.Template, frame: Frame, want: Want) -> Iterator[Place]:
+    def _string(self, node: e.Literal | e.Template, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         old, file = self.value(node, frame.scope), self.configuration.sources.holding(node)
         parts = [one for one in getattr(node, "parts", ()) if isinstance(one, e.Expression)]
         values = [self.value(part, frame.scope) for part in parts]
@@ -296,20 +304,20 @@ class Expressions:
         if not (parts or want.steps or (node.start, node.end) == (0, len(file.data))):
             yield from self._overwrite(node, frame, want.value, ENTRY if text.is_quoted else OVERRIDE)
 
-    def _in_text(self, text: texts.Text, old: Value, frame: Frame, want: Want) -> Iterator[Place]:
+    def _in_text(self, text: texts.Text, old: Value, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         if not want.steps and isinstance(want.value, str) and isinstance(old.data, str):
             yield from self._in_file(texts.retyped(text, old.data, want.value), text.file, frame, text)
         for found in texts.in_json(text, want.inner) if want.steps[:1] == (DOCUMENT,) else ():
             match found:
-                case (texts.Hole() as hole, Want() as inner, is_string):
+                case (texts.Hole() as hole, ValueEdit() as inner, is_string):
                     for its in [inner] if is_string else [inner.under(DOCUMENT), inner]:
                         yield from self.into(hole.expression, frame, its, overrides=False)
                 case _:
                     yield from self._in_file(found, text.file, frame, text)
 
     def _in_file(
-        self, intents: writing.Intents, file: SourceFile, frame: Frame, text: texts.Text | None = None
-    ) -> Iterator[Place]:
+        self, intents: writing.Intents, file: SourceFile, frame: TraceFrame, text: texts.Text | None = None
+    ) -> Iterator[Candidate]:
         if ranges := [one for one in intents if isinstance(one, ReplaceText)]:
             lost = [
                 hole
@@ -318,4 +326,4 @@ class Expressions:
                 if hole.expression.text not in one.text
             ]
             cuts = any(one.names[0] == "var" for hole in lost for one in hole.expression.references())
-            yield Place(intents, file, ranges[0].start, frame, OVERRIDE if lost else ENTRY, cuts)
+            yield Candidate(intents, file, ranges[0].start, frame, OVERRIDE if lost else ENTRY, cuts)

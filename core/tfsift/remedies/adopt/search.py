@@ -12,45 +12,45 @@ from tfsift.configuration.partial import Value
 from tfsift.errors import RefusedError, SourceError
 from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.model import action_of
-from tfsift.plan.paths import Key, starts_with
-from tfsift.plan.values import leaves
-from tfsift.remedies.adopt.effects import After, Before, Effect, Spread
-from tfsift.remedies.adopt.places import OVERRIDE, Place
+from tfsift.remedies.adopt.effects import ChangePropagation, CurrentSource, EditedSource, Effect
+from tfsift.remedies.adopt.places import OVERRIDE, Candidate
 from tfsift.remedies.adopt.tracer import Tracer
-from tfsift.remedies.adopt.wants import Document, Want, goal_of, wants
-from tfsift.remedies.situation import Situation
+from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, goal_of, wants
+from tfsift.remedies.context import RemedyContext
+from tfsift.values.equality import leaves
+from tfsift.values.paths import Key, starts_with
 
 _MOST_WANTS, _MOST_PLACES = 60, 12
-Users = Callable[[Path], Mapping[str, Situation]]
+Users = Callable[[Path], Mapping[str, RemedyContext]]
 """The other roots that depend on a file."""
 
 
-def before_of(situation: Situation) -> Before:
-    return situation.context.once(("before",), lambda: Before(situation.configuration, situation.plan))
+def before_of(situation: RemedyContext) -> CurrentSource:
+    return situation.context.once(("before",), lambda: CurrentSource(situation.configuration, situation.plan))
 
 
-class Aim(NamedTuple):
+class AdoptTarget(NamedTuple):
     row: Change
     address: Address
     source: Value
     goal: Any
 
-    def left(self, evaluator: Before) -> list[Want]:
+    def left(self, evaluator: CurrentSource) -> list[ValueEdit]:
         value = evaluator.argument(self.address, self.row.steps) or Value(None)
         return list(wants(value.plain, self.goal, self.row.steps))
 
 
-def aim_of(situation: Situation, before: Before, row: Change) -> Aim:
+def aim_of(situation: RemedyContext, before: CurrentSource, row: Change) -> AdoptTarget:
     address, difference = parse_address(row.address), row.difference
     assert address and difference
     source = before.argument(address, row.steps) or Value(None)
     shape = situation.context.knowledge(address.type).shape or {}
-    return Aim(
+    return AdoptTarget(
         row, address, source, goal_of(source.plain, difference.config, difference.live, difference.attribute, shape)
     )
 
 
-def spelled_out(before: Before, aim: Aim, wanted: list[Want]) -> list[str]:
+def spelled_out(before: CurrentSource, aim: AdoptTarget, wanted: list[ValueEdit]) -> list[str]:
     """The references in the source whose values a new member holds as plain text."""
     texts = [str(leaf) for want in wanted if want.action == "insert" for leaf in leaves(want.value)]
     origins = (one for one in aim.source.all_origins if one.is_block) if texts else ()
@@ -62,28 +62,28 @@ def spelled_out(before: Before, aim: Aim, wanted: list[Want]) -> list[str]:
     )
 
 
-class Found(NamedTuple):
-    places: list[Place]
-    after: Before
+class AdoptResult(NamedTuple):
+    places: list[Candidate]
+    after: CurrentSource
     others: list[Change]
     """Rows that have the same place and the same live value, and end too."""
-    elsewhere: Mapping[str, "Found"] = {}
+    elsewhere: Mapping[str, "AdoptResult"] = {}
     """The same places in each other root in which they end rows. All of those are `others`."""
 
 
 class Search:
-    def __init__(self, situation: Situation, before: Before, aim: Aim, users: Users) -> None:
+    def __init__(self, situation: RemedyContext, before: CurrentSource, aim: AdoptTarget, users: Users) -> None:
         self._situation, self._before, self._aim, self._users = situation, before, aim, users
         self._tracer, self._declared = Tracer(before), situation.declared(aim.row.address)
-        self._tried: dict[tuple[Any, ...], After | None] = {}
-        self._places: dict[str, list[Place]] = {}
-        self.obstacles: list[tuple[Place, Effect | str]] = []
+        self._tried: dict[tuple[Any, ...], EditedSource | None] = {}
+        self._places: dict[str, list[Candidate]] = {}
+        self.obstacles: list[tuple[Candidate, Effect | str]] = []
         """Why places were passed over: what else would change, or why the file cannot be edited."""
 
-    def run(self) -> Found | None:
+    def run(self) -> AdoptResult | None:
         aim = self._aim
         parts = aim.left(self._before)
-        whole = Want(aim.row.steps, "set", aim.goal)
+        whole = ValueEdit(aim.row.steps, "set", aim.goal)
         # Providers differ on whether a null entry of a map is the same as none.
         is_writable = parts != [whole] and not (aim.goal is None and isinstance(aim.row.steps[-1], Key))
         for shares in (False, True):
@@ -92,10 +92,10 @@ class Search:
                     return found
         return None
 
-    def _meet(self, wanted: list[Want], distance: int, shares: bool) -> Found | None:
+    def _meet(self, wanted: list[ValueEdit], distance: int, shares: bool) -> AdoptResult | None:
         if any(want.action == "remove" for want in wanted) and spelled_out(self._before, self._aim, wanted):
             return None  # a member that only moves would come back with an ID in place of its reference
-        found = Found([], self._before, [])
+        found = AdoptResult([], self._before, [])
         for want in wanted:
             for place in self._editable(want):
                 places = [*found.places, place]
@@ -104,18 +104,18 @@ class Search:
                     continue
                 others = self._others(places, after, shares)
                 if others is not None and (elsewhere := self._elsewhere(places, shares)) is not None:
-                    found, distance = Found(places, after, others, elsewhere), left
+                    found, distance = AdoptResult(places, after, others, elsewhere), left
                     break
             if not distance:
                 return found if found.places else None
         return None
 
-    def _editable(self, want: Want) -> Iterator[Place]:
+    def _editable(self, want: ValueEdit) -> Iterator[Candidate]:
         if (key := repr(want)) not in self._places:
             self._places[key] = self._tracer.places(self._aim.address, self._declared, want)
         root = self._situation.configuration.root
         for place in islice(self._places[key], _MOST_PLACES):
-            if isinstance(want.value, Document) and place.rank == OVERRIDE:  # it would turn code into one string
+            if isinstance(want.value, DocumentEdit) and place.rank == OVERRIDE:  # it would turn code into one string
                 continue
             call = place.frame.scope.call if place.frame.unit else root
             problem = self._situation.why_not_editable(call, place.file.path)
@@ -130,19 +130,19 @@ class Search:
             else:
                 yield place
 
-    def _after(self, places: list[Place]) -> After | None:
+    def _after(self, places: list[Candidate]) -> EditedSource | None:
         intents = tuple(intent for place in places for intent in place.intents)
         if intents not in self._tried:
             try:
-                self._tried[intents] = After(self._before, intents)
+                self._tried[intents] = EditedSource(self._before, intents)
                 self._aim.left(self._tried[intents] or self._before)
             except (RefusedError, SourceError, ValueError):  # the edits clash, or do not fit this syntax
                 self._tried[intents] = None
         return self._tried[intents]
 
-    def _others(self, places: list[Place], after: After, shares: bool) -> list[Change] | None:
+    def _others(self, places: list[Candidate], after: EditedSource, shares: bool) -> list[Change] | None:
         """The other rows that end; None if anything else changes."""
-        spread, others = Spread(self._before, after), {self._aim.row: None}
+        spread, others = ChangePropagation(self._before, after), {self._aim.row: None}
         for place in places:
             spread.from_edit(place.frame.module, place.frame.unit)
         for effect in (one for one in spread if not is_ignored(self._situation, one)):
@@ -154,13 +154,13 @@ class Search:
             others[row] = None
         return list(others)[1:]
 
-    def _elsewhere(self, places: list[Place], shares: bool) -> dict[str, Found] | None:
+    def _elsewhere(self, places: list[Candidate], shares: bool) -> dict[str, AdoptResult] | None:
         """None if anything else is sure to change in another root. What is in doubt there is left to its plan."""
-        found: dict[str, Found] = {}
+        found: dict[str, AdoptResult] = {}
         intents = [intent for place in places for intent in place.intents]
         users = {name: one for place in places for name, one in self._users(place.file.path).items()}
         for name, situation in users.items():
-            rows, after = dict[Change, None](), After(before_of(situation), intents)
+            rows, after = dict[Change, None](), EditedSource(before_of(situation), intents)
             for effect in _sure_effects(situation, after, places):
                 row = row_at(situation, effect)
                 if not (row and shares and _ends(situation, row, after)):
@@ -168,26 +168,26 @@ class Search:
                     self.obstacles.append((places[-1], effect._replace(address=address, root=name)))
                     return None
                 rows[row] = None
-            found |= {name: Found(places, after, list(rows))} if rows else {}
+            found |= {name: AdoptResult(places, after, list(rows))} if rows else {}
         return found
 
 
-def _sure_effects(situation: Situation, after: After, places: list[Place]) -> Iterator[Effect]:
+def _sure_effects(situation: RemedyContext, after: EditedSource, places: list[Candidate]) -> Iterator[Effect]:
     with suppress(SourceError):  # a root with a broken file is in doubt as a whole
-        spread = Spread(before_of(situation), after)
+        spread = ChangePropagation(before_of(situation), after)
         for place in places:
             spread.from_file(place.file.path, place.frame.unit)
         yield from (one for one in spread if one.is_sure and not is_ignored(situation, one))
 
 
-def _ends(situation: Situation, row: Change, after: After) -> bool:
+def _ends(situation: RemedyContext, row: Change, after: EditedSource) -> bool:
     if row.verdict is Verdict.REAL or not row.difference or row.difference.sensitive:
         return False
     aim = aim_of(situation, before := before_of(situation), row)
     return bool(aim.left(before)) and not aim.left(after)
 
 
-def is_ignored(situation: Situation, effect: Effect) -> bool:
+def is_ignored(situation: RemedyContext, effect: Effect) -> bool:
     """Whether `ignore_changes` keeps it out of the plan, as it does while the object stays."""
     resource = situation.plan.by_address.get(effect.address)
     declared = (
@@ -198,6 +198,6 @@ def is_ignored(situation: Situation, effect: Effect) -> bool:
     )
 
 
-def row_at(situation: Situation, effect: Effect) -> Change | None:
+def row_at(situation: RemedyContext, effect: Effect) -> Change | None:
     rows = situation.by_address.get(effect.address, ())
     return next((row for row in rows if row.steps and starts_with(effect.steps, row.steps)), None)

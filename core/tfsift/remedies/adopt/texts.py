@@ -13,9 +13,9 @@ from tfsift.hcl.locators import members
 from tfsift.hcl.mask import BOM, BadSyntaxError, Span, bare_sequences, quoted_sequences
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import quote
-from tfsift.plan.alignment import unmatched
-from tfsift.remedies.adopt.wants import Want, applied
+from tfsift.remedies.adopt.value_edits import ValueEdit, applied
 from tfsift.remedies.adopt.writing import Intents, member_splices, ranges
+from tfsift.values.alignment import unmatched
 
 
 class Hole(NamedTuple):
@@ -103,7 +103,7 @@ def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip(" \t"))
 
 
-def in_json(text: Text, want: Want) -> Iterator[Intents | tuple[Hole, Want, bool]]:
+def in_json(text: Text, want: ValueEdit) -> Iterator[Intents | tuple[Hole, ValueEdit, bool]]:
     """Edits of the JSON in a text. Where the way leads into an interpolation: that, and whether it is in quotes."""
     masked = bytearray(b" " * text.body.start + text.file.data[slice(*text.body)])
     masked[: text.body.start] = b"\n".rjust(text.body.start)[: text.body.start]

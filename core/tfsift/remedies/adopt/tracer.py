@@ -16,23 +16,23 @@ from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
 from tfsift.remedies.adopt.inputs import input_places
-from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Expressions, Frame, Place, Source
-from tfsift.remedies.adopt.units import Unit
-from tfsift.remedies.adopt.wants import DOCUMENT, END, Want, applied, canonical
+from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Candidate, Expressions, Source, TraceFrame
+from tfsift.remedies.adopt.units import Definition
+from tfsift.remedies.adopt.value_edits import DOCUMENT, END, ValueEdit, applied, canonical
 from tfsift.remedies.adopt.writing import Intents, are_blocks, block_code, given
 
 
 class Tracer(Expressions):
-    def places(self, address: Address, declared: Declared, want: Want) -> list[Place]:
+    def places(self, address: Address, declared: Declared, want: ValueEdit) -> list[Candidate]:
         """The outermost first: by module, and then the ones where a value is set before those that override it."""
         declaration, name = declared.declaration, str(want.steps[0])
         frame = self.instance(Scope(declared.call, address.module), declaration, address.key, name)
-        found: dict[Intents, Place] = {}
+        found: dict[Intents, Candidate] = {}
         for place in self._block(declaration.holder(name) or declaration.block, frame, want):
             found.setdefault(place.intents, place)
         return sorted(found.values(), key=lambda one: (len(one.frame.scope.module), one.rank))
 
-    def _block(self, block: Block, frame: Frame, want: Want) -> Iterator[Place]:
+    def _block(self, block: Block, frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         name, inner = str(want.steps[0]), want.inner
         node = block.value(name)
         nested = sorted([*block.blocks(name), *dynamic_blocks(block, name)], key=lambda one: one.start)
@@ -49,14 +49,14 @@ class Tracer(Expressions):
             yield from self._edits(block, frame, lambda at: _new(at, inner), name)
 
     def _edits(
-        self, block: Block, frame: Frame, build: Callable[..., list[Edit]], *steps: str, rank: int = ENTRY
-    ) -> Iterator[Place]:
+        self, block: Block, frame: TraceFrame, build: Callable[..., list[Edit]], *steps: str, rank: int = ENTRY
+    ) -> Iterator[Candidate]:
         if at := locate(block.file, block) if block.type else locator_of(block):
             with suppress(LookupError):
                 edits = tuple(build(at._replace(steps=(*at.steps, *steps))))
-                yield Place(edits, block.file, block.start, frame, rank)
+                yield Candidate(edits, block.file, block.start, frame, rank)
 
-    def _nested(self, holder: Block, nested: list[Block], frame: Frame, want: Want) -> Iterator[Place]:
+    def _nested(self, holder: Block, nested: list[Block], frame: TraceFrame, want: ValueEdit) -> Iterator[Candidate]:
         name, inner = str(want.steps[0]), want.inner
         if inner.steps and isinstance(inner.steps[0], str):  # a single block has no index
             inner = inner.under(0)
@@ -74,23 +74,23 @@ class Tracer(Expressions):
         else:
             yield from self._edits(body, frame, lambda at: [Edit("remove", at)])
 
-    def _bodies(self, block: Block, frame: Frame) -> Iterator[tuple[Block, Frame, Source | None]]:
+    def _bodies(self, block: Block, frame: TraceFrame) -> Iterator[tuple[Block, TraceFrame, Source | None]]:
         if block.type != "dynamic":
             yield block, frame, None
             return
         for key, member, source in self.rounds(block.value("for_each"), frame):
 
-            def iterator(want: Want, source: Source = source) -> Iterator[Place]:
+            def iterator(want: ValueEdit, source: Source = source) -> Iterator[Candidate]:
                 yield from source(want.inner) if want.steps[:1] == ("value",) else ()
 
             inner = frame.bind(_iterator(block), Value({"key": key, "value": member}, kind=OBJECT), iterator)
             yield from ((content, inner, source) for content in block.blocks("content"))
 
-    def _new_round(self, dynamic: Block, frame: Frame, values: dict[str, Any]) -> Iterator[Place]:
+    def _new_round(self, dynamic: Block, frame: TraceFrame, values: dict[str, Any]) -> Iterator[Candidate]:
         """Traces each argument of the new block to the iterator, which tells what the new member must be."""
-        needs: list[Want] = []
+        needs: list[ValueEdit] = []
 
-        def iterator(want: Want) -> Iterator[Place]:
+        def iterator(want: ValueEdit) -> Iterator[Candidate]:
             needs.extend([want.inner] * (want.steps[:1] == ("value",)))
             return iter(())
 
@@ -99,16 +99,16 @@ class Tracer(Expressions):
         for content in dynamic.blocks("content"):
             for name in (name for name in content.attributes if name in values):
                 listed = isinstance(content.value(name), e.List) and isinstance(values[name], list) and values[name]
-                want = Want((0,), "set", listed[0]) if listed else Want((), "set", values[name])
+                want = ValueEdit((0,), "set", listed[0]) if listed else ValueEdit((), "set", values[name])
                 list(self.into(content.value(name), inner, want))
                 member = applied(member, needs[0]) if needs else member
                 needs.clear()
         if member is not None:
-            yield from self.into(dynamic.value("for_each"), frame, Want((END,), "insert", member), overrides=False)
+            yield from self.into(dynamic.value("for_each"), frame, ValueEdit((END,), "insert", member), overrides=False)
 
-    def variable(self, name: str, scope: Scope, want: Want) -> Iterator[Place]:
+    def variable(self, name: str, scope: Scope, want: ValueEdit) -> Iterator[Candidate]:
         call, last = scope.call, None
-        variable, own = call.module.declarations["variable", name], Frame(scope, Unit(("var", name)))
+        variable, own = call.module.declarations["variable", name], TraceFrame(scope, Definition(("var", name)))
         typed = self.evaluator.named("var", [Value(name)], scope)
         if any(origin.kind == "given" for origin in typed.origins) and not call.parent:
             return
@@ -147,7 +147,7 @@ def _iterator(dynamic: Block) -> str:
     return named.text.strip('"') if named else dynamic.labels[0]
 
 
-def _new(at: Locator, want: Want) -> list[Edit]:
+def _new(at: Locator, want: ValueEdit) -> list[Edit]:
     """An argument, or blocks, where there were none."""
     at = at._replace(steps=(*at.steps, *want.steps))
     if want.action == "insert" or DOCUMENT in want.steps:
@@ -157,7 +157,7 @@ def _new(at: Locator, want: Want) -> list[Edit]:
     return [Edit("set", at, literal(want.value))]
 
 
-def _as_written(want: Want, typed: Value, raw: Value) -> Iterator[Want]:
+def _as_written(want: ValueEdit, typed: Value, raw: Value) -> Iterator[ValueEdit]:
     """The want for a variable's value before its type has sorted the sets and filled in the optional attributes."""
     steps = list(want.steps)
     for depth, step in enumerate(want.steps):
@@ -170,7 +170,7 @@ def _as_written(want: Want, typed: Value, raw: Value) -> Iterator[Want]:
                 if want.action == "set":
                     yield want._replace(steps=tuple(steps))
                 rest = want._replace(steps=want.steps[depth + 1 :])
-                yield Want(tuple(steps[: depth + 1]), "set", applied(member.plain, rest))
+                yield ValueEdit(tuple(steps[: depth + 1]), "set", applied(member.plain, rest))
             return
         if not (member and found):
             break

@@ -16,7 +16,7 @@ _FILE_FUNCTION = re.compile(r"file\w*\s*\(")
 _NO_VALUES = ("depends_on", "lifecycle", "provider", "providers", "source", "version", "//")
 
 
-class Unit(NamedTuple):
+class Definition(NamedTuple):
     """A local, a variable, or one argument of a top-level block."""
 
     header: tuple[str, ...]
@@ -40,16 +40,18 @@ class Readers:
 
     def __init__(self, module: Module) -> None:
         self._blocks: dict[Name, list[Block]] = defaultdict(list)
-        self._found: dict[Name, list[Unit]] = {}
+        self._found: dict[Name, list[Definition]] = {}
         for block in (block for source in module.sources for block in source.blocks):
             if block.type in ("locals", "output", "module", "resource", "data", "ephemeral", "provider"):
                 for name in _names(block.text):
                     self._blocks[name].append(block)
 
-    def of(self, name: Name) -> list[Unit]:
+    def of(self, name: Name) -> list[Definition]:
         if name not in self._found:
             units = (
-                Unit(("local", argument)) if block.type == "locals" else Unit((block.type, *block.labels), argument)
+                Definition(("local", argument))
+                if block.type == "locals"
+                else Definition((block.type, *block.labels), argument)
                 for block in self._blocks.get(name, ())
                 for argument, text in _arguments(block)
                 if name in _names(text)

@@ -11,7 +11,7 @@ from tfsift.hcl.edits import Splice, indent_at
 from tfsift.hcl.locators import Locator, locate, members
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import SourceFile
-from tfsift.remedies.adopt.wants import END, Members, Want, applied
+from tfsift.remedies.adopt.value_edits import END, Members, ValueEdit, applied
 from tfsift.remedies.intents import Extend, Intent, ReplaceText, Seed
 
 Intents = tuple[Intent, ...]
@@ -31,7 +31,7 @@ def overwritten(file: SourceFile, old: e.Expression, value: Any) -> Intents:
     return () if file.is_json else ranges(file, [placing.replaced(file, old.start, old.end, literal(value).native)])
 
 
-def in_collection(file: SourceFile, holder: e.Object | e.List, want: Want) -> Intents:
+def in_collection(file: SourceFile, holder: e.Object | e.List, want: ValueEdit) -> Intents:
     """A member more or less. A locator is used where one leads there, since it lets marks share a collection."""
     step = want.steps[0]
     code = literal(applied(None, want.inner) if want.steps[1:] else want.value)
@@ -49,7 +49,7 @@ def in_collection(file: SourceFile, holder: e.Object | e.List, want: Want) -> In
     return ranges(file, member_splices(file, holder, want, code.native, key_text(str(step)) + " = "))
 
 
-def given(at: Locator, old: Value, want: Want) -> list[Edit]:
+def given(at: Locator, old: Value, want: ValueEdit) -> list[Edit]:
     """A new input replaces the old value whole. Marks for different parts of it share one copy."""
     if not old.is_known:
         raise LookupError
@@ -63,7 +63,7 @@ def given(at: Locator, old: Value, want: Want) -> list[Edit]:
     return [*seed, Edit("remove", inner) if want.action == "remove" else Edit("set", inner, literal(want.value))]
 
 
-def member_splices(file: SourceFile, holder: e.Object | e.List, want: Want, text: str, label: str) -> list[Splice]:
+def member_splices(file: SourceFile, holder: e.Object | e.List, want: ValueEdit, text: str, label: str) -> list[Splice]:
     step = want.steps[0]
     member = next((one for one in members(holder) if one.step == step), None)
     if want.action == "remove":
@@ -76,13 +76,13 @@ def member_splices(file: SourceFile, holder: e.Object | e.List, want: Want, text
     return [new._replace(text=new.text + gap.encode())]
 
 
-def extension(file: SourceFile, old: e.Expression, want: Want, is_set: bool) -> Intents:
+def extension(file: SourceFile, old: e.Expression, want: ValueEdit, is_set: bool) -> Intents:
     """One more entry or element for this use of a collection, which itself stays as it is."""
     step = want.steps[0]
     function = "merge" if isinstance(step, str) else "setunion" if is_set else "concat"
     member = literal(want.value).native
     member = f"{key_text(step)} = {member}" if isinstance(step, str) else member
-    if isinstance(old, e.Call) and old.name == function and old.arguments and not old.spreads:
+    if isinstance(old, e.FunctionCall) and old.name == function and old.arguments and not old.spreads:
         end = old.arguments[-1].end
         return (Extend(file.path, end, end, ", ", member, "", function == "merge", indent_at(file, end)),)
     head = f"{function}({old.text}, "
@@ -102,7 +102,7 @@ def block_code(values: dict[str, Any]) -> Code:
     return body(values, set(nested(values, "")))
 
 
-def in_cell(file: SourceFile, cell: e.Expression, want: Want) -> Intents:
+def in_cell(file: SourceFile, cell: e.Expression, want: ValueEdit) -> Intents:
     """Of a CSV file."""
     if want.action != "set" or (text := as_text(want.value)) is None:
         return ()

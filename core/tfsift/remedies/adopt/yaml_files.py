@@ -12,7 +12,7 @@ from tfsift.hcl.code import literal
 from tfsift.hcl.edits import Splice
 from tfsift.hcl.mask import BOM
 from tfsift.hcl.source import SourceFile
-from tfsift.remedies.adopt.wants import Want, applied
+from tfsift.remedies.adopt.value_edits import ValueEdit, applied
 from tfsift.remedies.adopt.writing import Intents, ranges
 
 _PLAIN = r"(?i)(?!(?:y|n|yes|no|on|off|true|false|null|e[-+]?\d+)$)[a-z/][\w./-]*|\d+(?:\.\d+){3}(?:/\d+)?"
@@ -56,7 +56,7 @@ def _end(node: yaml.Node, text: str) -> int:
     return max(len(text[: node.end_mark.index].rstrip()), node.start_mark.index)
 
 
-def in_yaml(file: SourceFile, want: Want) -> Iterator[Intents]:
+def in_yaml(file: SourceFile, want: ValueEdit) -> Iterator[Intents]:
     """The ways to meet a want: an exception in the one entry comes before an edit of what it shares."""
     try:
         text = file.data.removeprefix(BOM).decode()
@@ -69,7 +69,7 @@ def in_yaml(file: SourceFile, want: Want) -> Iterator[Intents]:
         yield ranges(file, [Splice(start, end, edit[2].encode())])
 
 
-def _edits(node: yaml.Node, want: Want, text: str) -> Iterator[_Edit | None]:
+def _edits(node: yaml.Node, want: ValueEdit, text: str) -> Iterator[_Edit | None]:
     if isinstance(node, _Alias):
         if own := _exception(node, want, text):
             yield node.start_mark.index, node.end_mark.index, own
@@ -112,7 +112,7 @@ def _anchor(node: yaml.Node, text: str) -> str | None:
     return found[1] if found else None
 
 
-def _exception(shared: yaml.Node, want: Want, text: str) -> str | None:
+def _exception(shared: yaml.Node, want: ValueEdit, text: str) -> str | None:
     """A value to stand in place of a shared one. A map is merged, since a copy would miss all its later edits."""
     shared = _meant(shared)
     if not want.steps:
@@ -131,7 +131,7 @@ def _spans(node: yaml.Node, step: str | int, text: str) -> tuple[list[tuple[int,
     return spans, next((at for at, member in enumerate(everyone) if member[0] == step), None)
 
 
-def _in_collection(node: yaml.CollectionNode, want: Want, text: str) -> _Edit | None:
+def _in_collection(node: yaml.CollectionNode, want: ValueEdit, text: str) -> _Edit | None:
     step = want.steps[0]
     spans, at = _spans(node, step, text)
     if want.action == "remove":

@@ -13,12 +13,12 @@ from tfsift.hcl.native import parse_expression
 from tfsift.plan.addresses import parse_address
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of, live_values, planned_values
-from tfsift.plan.paths import Steps, format_path, value_at
-from tfsift.plan.values import UNKNOWN
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.counted_lists import Listed, name_of
 from tfsift.remedies.move.endpoints import Endpoint, endpoint_of, text_of
 from tfsift.remedies.move.identity import facts_of
-from tfsift.remedies.situation import Situation
+from tfsift.values.equality import UNKNOWN
+from tfsift.values.paths import Steps, format_path, value_at
 
 Instances = dict[int, dict[Endpoint, ResourceChange]]
 """For each index, its resources by the rest of their addresses, which is empty unless a module is counted."""
@@ -26,7 +26,7 @@ Instances = dict[int, dict[Endpoint, ResourceChange]]
 _KEY_FIELDS = ("key", "name", "id")
 
 
-def instances_of(situation: Situation, declared: Declared) -> dict[Endpoint, Instances]:
+def instances_of(situation: RemedyContext, declared: Declared) -> dict[Endpoint, Instances]:
     """A counted block in each instance of its module."""
     name, found = name_of(declared.declaration), defaultdict[Endpoint, Instances](lambda: defaultdict(dict))
     for call in (one.call for one in situation.sharing(declared)):
@@ -44,7 +44,7 @@ def indexes(instances: Instances, but: str) -> list[int]:
     return [index for index, some in instances.items() if any(action_of(r.change) != but for r in some.values())]
 
 
-def items_of(situation: Situation, listed: Listed, whole: Endpoint, instances: Instances) -> list[Any]:
+def items_of(situation: RemedyContext, listed: Listed, whole: Endpoint, instances: Instances) -> list[Any]:
     address = parse_address(text_of((*whole[:-1], "any.thing")))
     call, count = address and situation.configuration.call(address.calls), len(indexes(instances, "delete"))
     if not (address and call and count):
@@ -89,7 +89,7 @@ def with_key(listed: Listed, lists: list[list[Any]]) -> Listed:
 class Shift:
     """One instance of the module."""
 
-    def __init__(self, situation: Situation, instances: Instances, keys: list[str]) -> None:
+    def __init__(self, situation: RemedyContext, instances: Instances, keys: list[str]) -> None:
         self._situation, self._instances, self._keys = situation, instances, keys
         self._live, self._planned = (
             {

@@ -9,18 +9,18 @@ from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import format_key, parse_address
 from tfsift.remedies import terragrunt
+from tfsift.remedies.context import RemedyContext, vendoring_caveats
 from tfsift.remedies.counted_lists import counted_over, list_of, name_of
 from tfsift.remedies.intents import Intent, Rekey
 from tfsift.remedies.keys.matching import Shift, indexes, instances_of, items_of, keys_of, with_key
 from tfsift.remedies.keys.rewriting import rekeyed
 from tfsift.remedies.move.endpoints import Move, Written, endpoint_of, text_of
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
-from tfsift.remedies.situation import Situation, vendoring_caveats
 from tfsift.remedies.split import offer as collections
 from tfsift.words import counted, listed
 
 
-def _counted_block(situation: Situation, address: str) -> Declared | None:
+def _counted_block(situation: RemedyContext, address: str) -> Declared | None:
     """The innermost resource or module call at which an address has an index."""
     parsed = parse_address(address)
     if parsed and isinstance(parsed.key, int):
@@ -30,11 +30,11 @@ def _counted_block(situation: Situation, address: str) -> Declared | None:
     return Declared(call.parent, call.declaration) if call and call.parent and call.declaration else None
 
 
-def _has_shifted_row(situation: Situation, declared: Declared) -> bool:
+def _has_shifted_row(situation: RemedyContext, declared: Declared) -> bool:
     return any(row.first_cause is Cause.SHIFTED_INDEX for row in situation.rows(declared))
 
 
-def _neighbours(situation: Situation, declared: Declared) -> tuple[list[Declared], list[Declared]]:
+def _neighbours(situation: RemedyContext, declared: Declared) -> tuple[list[Declared], list[Declared]]:
     """The other blocks over the same list: those that only follow this one, and those that shift by themselves."""
     module = declared.call.module
 
@@ -55,7 +55,7 @@ def _neighbours(situation: Situation, declared: Declared) -> tuple[list[Declared
     return group[1:], shifting
 
 
-def _check(situation: Situation, declared: Declared) -> None:
+def _check(situation: RemedyContext, declared: Declared) -> None:
     if situation.plan.is_partial:
         raise RefusedError(
             "The plan is partial, so it may lack instances that need a move.", "Plan again without -target or -exclude."
@@ -65,7 +65,9 @@ def _check(situation: Situation, declared: Declared) -> None:
     terragrunt.check_own_root(situation.configuration, "`moved` blocks by index")
 
 
-def _shifts(situation: Situation, declared: Declared) -> tuple[Rekey, dict[tuple[str, ...], tuple[list[str], Shift]]]:
+def _shifts(
+    situation: RemedyContext, declared: Declared
+) -> tuple[Rekey, dict[tuple[str, ...], tuple[list[str], Shift]]]:
     listed_as = list_of(declared.call.module, declared.declaration)
     instances = instances_of(situation, declared)
     lists = {whole: items_of(situation, listed_as, whole, some) for whole, some in instances.items()}
@@ -77,7 +79,7 @@ def _shifts(situation: Situation, declared: Declared) -> tuple[Rekey, dict[tuple
     return Rekey(declared, keyed), shifts
 
 
-def _keys(situation: Situation, mark: Mark, declared: Declared, must_shift: bool = True) -> Offer:
+def _keys(situation: RemedyContext, mark: Mark, declared: Declared, must_shift: bool = True) -> Offer:
     _check(situation, declared)
     vendored = situation.vendoring(declared, declared.declaration.block.file.path, mark.vendor)
     rekey, shifts = _shifts(situation, declared)
@@ -119,12 +121,12 @@ def _keys(situation: Situation, mark: Mark, declared: Declared, must_shift: bool
     )
 
 
-def in_step(situation: Situation, mark: Mark, declared: Declared) -> Offer:
+def in_step(situation: RemedyContext, mark: Mark, declared: Declared) -> Offer:
     """For a root that shares the block: its objects need their keys though none of them may have shifted."""
     return _keys(situation, mark, declared, must_shift=False)
 
 
-def _warnings(situation: Situation, declared: Declared) -> Iterator[str]:
+def _warnings(situation: RemedyContext, declared: Declared) -> Iterator[str]:
     if situation.is_shared(declared, declared.declaration.block.file.path):
         yield "The file is outside this root module: others that use it need `moved` blocks too, or they recreate all."
 
@@ -143,7 +145,7 @@ def _has_keys(declared: Declared) -> bool:
     return declared.declaration.value("count") is None and declared.declaration.value("for_each") is not None
 
 
-def _is_shifted(situation: Situation, row: Change) -> bool:
+def _is_shifted(situation: RemedyContext, row: Change) -> bool:
     if row.first_cause is Cause.SHIFTED_INDEX:
         return True
     is_replaced = row.action == "replace" and row.address.endswith("]")  # where an item joins as another leaves
@@ -164,7 +166,7 @@ def _is_shifted(situation: Situation, row: Change) -> bool:
     )
 
 
-def split(situation: Situation, mark: Mark) -> Offer:
+def split(situation: RemedyContext, mark: Mark) -> Offer:
     rows = situation.by_address.get(mark.address) or situation.by_block.get(mark.address, [])
     named = [row for row in rows if row.path == mark.path] or [row for row in rows if mark.path is None]
     row = next((row for row in named if _is_shifted(situation, row)), None)
@@ -177,9 +179,9 @@ def split(situation: Situation, mark: Mark) -> Offer:
     return replace(situation.context.once(key, lambda: _keys(situation, mark, declared)), mark=mark)
 
 
-def fixes(situation: Situation, row: Change) -> list[Mark]:
+def fixes(situation: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.SPLIT, row.address, row.path)] if _is_shifted(situation, row) else []
 
 
-def choices(situation: Situation, row: Change) -> list[Mark]:
+def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     return fixes(situation, row) or collections.choices(situation, row)

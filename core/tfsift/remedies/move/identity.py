@@ -4,9 +4,9 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from tfsift.plan.paths import Key, Steps, dotted
-from tfsift.plan.values import UNKNOWN, has_unknown, is_blank, member_key
 from tfsift.providers.catalog import matches
+from tfsift.values.equality import UNKNOWN, has_unknown, is_blank, member_key
+from tfsift.values.paths import Key, Steps, dotted
 
 Facts = dict[Steps, Hashable]
 

@@ -8,19 +8,19 @@ from tfsift.configuration.tree import Call
 from tfsift.errors import RefusedError
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.endpoints import Endpoint, Move, Written, calls_of, endpoint_of, text_of
 from tfsift.remedies.move.pairing import Pairing
-from tfsift.remedies.situation import Situation
 
 
 class Moves:
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: RemedyContext) -> None:
         self._situation, self._configuration = situation, situation.configuration
         self.pairing, self.written = Pairing(situation), Written(situation.configuration)
         self._is_exact: dict[Move, bool] = {}
 
     @classmethod
-    def of(cls, situation: Situation) -> "Moves":
+    def of(cls, situation: RemedyContext) -> "Moves":
         return situation.once(("moves",), lambda: cls(situation))
 
     @cached_property

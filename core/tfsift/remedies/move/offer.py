@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from tfsift.classify.change import Change
 from tfsift.errors import RefusedError
-from tfsift.plan.paths import format_path
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.endpoints import Move, endpoint_of, text_of
 from tfsift.remedies.move.moves import Moves
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
-from tfsift.remedies.situation import Situation
+from tfsift.values.paths import format_path
 from tfsift.words import counted, listed
 
 _MOST_NOTICES = 5
@@ -40,7 +40,7 @@ def _warnings(moves: Moves, pairs: list[tuple[str, str]]) -> Iterator[str]:
                 yield f"{old} matches {pairing.certain[old]} better."
 
 
-def move(situation: Situation, mark: Mark, in_root: bool = False) -> Offer:
+def move(situation: RemedyContext, mark: Mark, in_root: bool = False) -> Offer:
     """`in_root` keeps the blocks out of a module in which the rename does not hold for other roots."""
     asked, moves = _asked(mark), Moves.of(situation)
     situation.need_source()
@@ -84,7 +84,7 @@ def _mark(one: Move) -> Mark:
     return Mark(Remedy.MOVE, text_of(one.old), None, to=text_of(one.new))
 
 
-def choices(situation: Situation, row: Change) -> list[Mark]:
+def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     if row.action not in ("create", "delete") or row.deposed or not situation.configuration.has_source:
         return []
     moves = Moves.of(situation)
@@ -93,13 +93,13 @@ def choices(situation: Situation, row: Change) -> list[Mark]:
     return [Mark(Remedy.MOVE, old, None, to=new) for old, new in moves.pairing.possible.get(row.address, [])]
 
 
-def fixes(situation: Situation, row: Change) -> list[Mark]:
+def fixes(situation: RemedyContext, row: Change) -> list[Mark]:
     """A pair that is not certain is for a person to choose."""
     marks = choices(situation, row)
     return marks if marks and row.address in Moves.of(situation).by_address else []
 
 
-def certain(situation: Situation) -> list[Mark]:
+def certain(situation: RemedyContext) -> list[Mark]:
     """One mark for each block that Terraform would take."""
     situation.need_source()
     moves = Moves.of(situation)
@@ -107,7 +107,7 @@ def certain(situation: Situation) -> list[Mark]:
     return [_mark(one) for one in dict.fromkeys(firsts) if moves.written.has(one) or moves.is_possible(one)]
 
 
-def renames(situation: Situation) -> list[str]:
+def renames(situation: RemedyContext) -> list[str]:
     marks = situation.context.from_source(lambda: certain(situation)) or []
     lines = [f"This destroys {one.address} and recreates it as {one.to}; it looks like a rename." for one in marks]
     if lines[_MOST_NOTICES + 1 :]:

@@ -12,11 +12,11 @@ from tfsift.configuration.functions.texts import TEMPLATE
 from tfsift.configuration.partial import Value, as_text
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
-from tfsift.plan.paths import Steps
-from tfsift.plan.values import UNKNOWN
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.endpoints import Endpoint, endpoint_of, text_of
 from tfsift.remedies.move.identity import Facts, Identity, facts_of, is_remark
-from tfsift.remedies.situation import Situation
+from tfsift.values.equality import UNKNOWN
+from tfsift.values.paths import Steps
 
 _MOST_CHOICES = 9
 
@@ -46,7 +46,7 @@ def _wait_of(value: Value) -> _Wait | None:
 
 
 class Pairing:
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: RemedyContext) -> None:
         self._context = situation.context
         wholes = [(row, row.resource) for row in situation.changes if row.resource and row.resource.mode != "data"]
         gone = [one for row, one in wholes if row.action == "delete" and not one.deposed]

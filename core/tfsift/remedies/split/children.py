@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfsift.classify.equivalence import difference_in_spelling
-from tfsift.classify.spellings import Place
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.partial import as_text
 from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
 from tfsift.plan.addresses import Address
-from tfsift.plan.values import has_unknown
 from tfsift.providers.catalog import matches
 from tfsift.providers.recipes import Recipe, Variant
-from tfsift.remedies.split.entries import Configured, Entry, alike, field_of, normal
+from tfsift.remedies.split.entries import ConfiguredEntries, Entry, alike, field_of, normal
 from tfsift.remedies.split.pieces import Piece
 from tfsift.remedies.split.placeholders import filled
+from tfsift.values.equality import has_unknown
+from tfsift.values.spellings import SpellingContext
 
 
 class Parent(NamedTuple):
@@ -30,12 +30,12 @@ class Parent(NamedTuple):
     stored: list[Entry]
     """The entries that the state held before the refresh."""
     live: list[Entry]
-    configured: list[Configured]
+    configured: list[ConfiguredEntries]
 
 
 class Instance(NamedTuple):
     parent: Parent
-    entry: Configured
+    entry: ConfiguredEntries
     sources: list[Any]
     """The values of the variant's fields."""
     import_id: str | None
@@ -107,7 +107,7 @@ def leaves_an_entry(recipe: Recipe, parent: Parent) -> bool:
     )
 
 
-def _source_groups(evaluator: Evaluator, child: Child, entry: Configured) -> list[list[Any]]:
+def _source_groups(evaluator: Evaluator, child: Child, entry: ConfiguredEntries) -> list[list[Any]]:
     """The sources of each instance that an entry gives this child."""
     if child.variant is None:
         return [[]]
@@ -156,7 +156,7 @@ def _live_twin(recipe: Recipe, parent: Parent, child: Child, entry: Entry, sourc
     return holders[0]
 
 
-def _instance(recipe: Recipe, parent: Parent, child: Child, entry: Configured, sources: list[Any]) -> Instance:
+def _instance(recipe: Recipe, parent: Parent, child: Child, entry: ConfiguredEntries, sources: list[Any]) -> Instance:
     planned = entry.planned
     for name, value in recipe.refuse_values.items():
         if planned.get(name) == value:
@@ -172,7 +172,7 @@ def _instance(recipe: Recipe, parent: Parent, child: Child, entry: Configured, s
         if has_unknown(planned.get(name))
         or not (
             alike(recipe, [name], planned, twin)
-            or difference_in_spelling(twin.get(name), planned.get(name), Place(name, is_map_value=True))
+            or difference_in_spelling(twin.get(name), planned.get(name), SpellingContext(name, is_map_value=True))
         )
     ]
     if fixed := [name for name in edited if not matches(recipe.updatable, name)]:

@@ -4,21 +4,21 @@ import re
 
 from tfsift.configuration.declarations import Declaration, members
 from tfsift.errors import RefusedError
-from tfsift.plan.diff import mask_of
+from tfsift.plan.differences import mask_of
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of
-from tfsift.plan.paths import Steps, format_path
-from tfsift.plan.values import marked, marked_at
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies import terragrunt
-from tfsift.remedies.situation import Situation
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.split.rendering import META, Renderer
+from tfsift.values.equality import marked, marked_at
+from tfsift.values.paths import Steps, format_path
 
 _IMPORT_SINCE = (1, 5)
 _REMOVED_SINCE = {"Terraform": (1, 7), "OpenTofu": (1, 10)}
 
 
-def check_plan(situation: Situation, recipe: Recipe) -> None:
+def check_plan(situation: RemedyContext, recipe: Recipe) -> None:
     document = situation.plan.document
     if situation.plan.is_partial:
         raise RefusedError(

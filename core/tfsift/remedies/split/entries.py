@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 from tfsift.configuration.evaluate import Evaluator, Scope
 from tfsift.configuration.partial import Value, as_text
 from tfsift.errors import RefusedError
-from tfsift.plan.paths import value_at
-from tfsift.plan.values import UNKNOWN, has_unknown
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies.split.pieces import Piece, all_fields
+from tfsift.values.equality import UNKNOWN, has_unknown
+from tfsift.values.paths import value_at
 
 Entry = dict[str, Any]
 
 
-class Configured(NamedTuple):
+class ConfiguredEntries(NamedTuple):
     """One entry that the configuration asks for."""
 
     piece: Piece
@@ -114,12 +114,14 @@ def _mismatch(address: str) -> RefusedError:
 
 def match(
     recipe: Recipe, evaluator: Evaluator, address: str, scope: Scope, pieces: list[Piece], planned: list[Entry]
-) -> list[Configured]:
+) -> list[ConfiguredEntries]:
     if recipe.shape == "whole":
-        return [Configured(pieces[0], planned[0], {}, scope)]
+        return [ConfiguredEntries(pieces[0], planned[0], {}, scope)]
     scopes = {piece: _scopes(evaluator, piece, scope) for piece in pieces}
     opaque = [piece for piece in pieces if scopes[piece] is None]
-    claims = [Configured(p, {}, _written(evaluator, p, inner), inner) for p in pieces for inner in scopes[p] or []]
+    claims = [
+        ConfiguredEntries(p, {}, _written(evaluator, p, inner), inner) for p in pieces for inner in scopes[p] or []
+    ]
     found, free = _settled(recipe, claims, list(planned))
     # Within one loop it does not matter which round gave which entry.
     unsettled = {claim.piece for claim in claims if not any(claim.written is done.written for done in found)}
@@ -128,16 +130,18 @@ def match(
         raise _mismatch(address)
     if takers and (loop := takers[0].loop) and (opaque or len(free) == len(claims) - len(found)):
         written = _written(evaluator, takers[0], scope.bind(loop.iterator, Value()))
-        return [*found, *(Configured(takers[0], entry, written, scope) for entry in free)]
+        return [*found, *(ConfiguredEntries(takers[0], entry, written, scope) for entry in free)]
     if free or unsettled:
         raise _mismatch(address)
     return found
 
 
-def _settled(recipe: Recipe, claims: list[Configured], free: list[Entry]) -> tuple[list[Configured], list[Entry]]:
+def _settled(
+    recipe: Recipe, claims: list[ConfiguredEntries], free: list[Entry]
+) -> tuple[list[ConfiguredEntries], list[Entry]]:
     """Gives each claim the one entry that fits it, again and again, as each match narrows the others."""
     telling = [*recipe.identity, *recipe.variant_fields]
-    found: list[Configured] = []
+    found: list[ConfiguredEntries] = []
     while claims:
         waiting = []
         for claim in claims:

@@ -9,11 +9,10 @@ from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import Address, parse_address
-from tfsift.plan.paths import Key, Steps, dotted, format_path, parse_path
 from tfsift.providers.recipes import Recipe, recipe_for
+from tfsift.remedies.context import RemedyContext, vendoring_caveats
 from tfsift.remedies.intents import IgnorePath, Intent, Restructure
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
-from tfsift.remedies.situation import Situation, vendoring_caveats
 from tfsift.remedies.split import conditions
 from tfsift.remedies.split.children import Child, Instance, Parent, children_of, leaves_an_entry
 from tfsift.remedies.split.layout import give_names, import_blocks, new_blocks
@@ -23,10 +22,11 @@ from tfsift.remedies.split.references import redirect
 from tfsift.remedies.split.rendering import Renderer
 from tfsift.remedies.split.rewriting import members_at
 from tfsift.remedies.targets import rows_at
+from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path
 from tfsift.words import counted
 
 
-def _recipe(situation: Situation, mark: Mark) -> tuple[Recipe, Steps]:
+def _recipe(situation: RemedyContext, mark: Mark) -> tuple[Recipe, Steps]:
     address = parse_address(mark.address)
     if address is None or not (mark.address in situation.plan.by_address or mark.address in situation.plan.by_block):
         rows_at(situation, mark.address)
@@ -44,7 +44,7 @@ def _recipe(situation: Situation, mark: Mark) -> tuple[Recipe, Steps]:
     raise RefusedError(f"tfsift knows no per-key resource for {dotted(steps)} of {address.type}.", "Ignore it instead.")
 
 
-def _is_done(situation: Situation, mark: Mark, recipe: Recipe, steps: Steps) -> bool:
+def _is_done(situation: RemedyContext, mark: Mark, recipe: Recipe, steps: Steps) -> bool:
     address = parse_address(mark.address)
     call = address and situation.configuration.call(address.calls)
     if not (address and call):
@@ -79,7 +79,7 @@ def _check_no_exchange(recipe: Recipe, rows: list[Change], removing: list[str], 
 
 
 def _warnings(
-    situation: Situation, declared: Declared, recipe: Recipe, rows: list[Change], removing: list[str]
+    situation: RemedyContext, declared: Declared, recipe: Recipe, rows: list[Change], removing: list[str]
 ) -> Iterator[str]:
     guard = situation.context.knowledge(declared.type).guard_inside(recipe.path)
     for area in dict.fromkeys(filter(None, [guard, *(row.guard for row in rows)])):
@@ -121,7 +121,7 @@ def _carried(rows: list[Change], removing: list[str], instances: Iterable[Instan
     return (row for row in rows if row.address in busy and (not row.difference or row.difference.config is not None))
 
 
-def split(situation: Situation, mark: Mark) -> Offer:
+def split(situation: RemedyContext, mark: Mark) -> Offer:
     recipe, steps = _recipe(situation, mark)
     if _is_done(situation, mark, recipe, steps):
         return Offer(mark, "already split", (), caveats=(PLAN_IS_OLDER,))
@@ -178,7 +178,7 @@ def split(situation: Situation, mark: Mark) -> Offer:
     )
 
 
-def choices(situation: Situation, row: Change) -> list[Mark]:
+def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     if row.resource is None or row.verdict is Verdict.REAL:
         return []
     collections = (dotted(row.steps[:length]) for length in range(1, len(row.steps) + 1))

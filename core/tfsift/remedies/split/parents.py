@@ -9,23 +9,23 @@ from tfsift.errors import RefusedError
 from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of, live_values, planned_values
-from tfsift.plan.paths import Steps, starts_with, value_at
-from tfsift.plan.values import UNKNOWN
 from tfsift.providers.recipes import Recipe
-from tfsift.remedies.situation import Situation
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.split.children import Parent
 from tfsift.remedies.split.conditions import check_instance
 from tfsift.remedies.split.entries import entries_of, is_unset, match
 from tfsift.remedies.split.pieces import Piece
+from tfsift.values.equality import UNKNOWN
+from tfsift.values.paths import Steps, starts_with, value_at
 
 
-def _staying(situation: Situation, declared: Declared) -> Iterator[tuple[ResourceChange, Address]]:
+def _staying(situation: RemedyContext, declared: Declared) -> Iterator[tuple[ResourceChange, Address]]:
     for instance in situation.instances(declared):
         if (address := parse_address(instance.address)) and action_of(instance.change) not in ("delete", "forget"):
             yield instance, address
 
 
-def has_null_values(situation: Situation, declared: Declared, steps: Steps) -> bool:
+def has_null_values(situation: RemedyContext, declared: Declared, steps: Steps) -> bool:
     """Whether a map has a key whose value is null in some instance. A provider leaves those out of its plan."""
     for instance, address in _staying(situation, declared):
         source, planned = (
@@ -59,7 +59,7 @@ def _less_ignored_keys(evaluator: Evaluator, declared: Declared, address: Addres
 
 
 def parents_of(
-    situation: Situation, declared: Declared, recipe: Recipe, steps: Steps, pieces: list[Piece]
+    situation: RemedyContext, declared: Declared, recipe: Recipe, steps: Steps, pieces: list[Piece]
 ) -> Iterator[Parent]:
     evaluator, arguments = situation.context.evaluator, frozenset(declared.declaration.block.attributes)
     for instance in situation.instances(declared):

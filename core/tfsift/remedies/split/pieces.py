@@ -43,7 +43,7 @@ class Piece:
 
 def _unwrapped(expression: e.Expression) -> e.Expression:
     if (
-        isinstance(expression, e.Call)
+        isinstance(expression, e.FunctionCall)
         and expression.name in ("toset", "tolist", "tomap")
         and len(expression.arguments) == 1
     ):
@@ -57,7 +57,7 @@ def _single(file: SourceFile, start: int, end: int, expressions: dict[str, e.Exp
     )
 
 
-def _named_entries(literal: e.Expression) -> dict[str, e.Entry] | None:
+def _named_entries(literal: e.Expression) -> dict[str, e.ObjectItem] | None:
     entries = (
         {e.constant_text(entry.key): entry for entry in literal.entries}
         if isinstance(literal, e.Object)

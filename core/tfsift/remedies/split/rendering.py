@@ -8,13 +8,13 @@ from tfsift.hcl.layout import tidy
 from tfsift.hcl.source import Block
 from tfsift.hcl.text import parenthesized, quote
 from tfsift.plan.addresses import Address, InstanceKey
-from tfsift.plan.values import UNKNOWN, is_empty
 from tfsift.providers.catalog import matches
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies.split.children import Child, Instance, look_up
 from tfsift.remedies.split.loops import parent_loop, repetition
 from tfsift.remedies.split.pieces import Loop
 from tfsift.remedies.split.placeholders import as_code, filled, substituted
+from tfsift.values.equality import UNKNOWN, is_empty
 
 META = ("provider", "count", "for_each", "depends_on", "lifecycle")
 _SOURCE = "tfsift_source"

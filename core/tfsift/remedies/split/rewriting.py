@@ -9,8 +9,8 @@ from tfsift.configuration.modules import Module
 from tfsift.hcl.edits import Splice, encoded, within, without
 from tfsift.hcl.expressions import Reference, references_in
 from tfsift.hcl.source import Attribute, Block, SourceFile
-from tfsift.plan.paths import Steps
 from tfsift.remedies.intents import Redirect, Restructure
+from tfsift.values.paths import Steps
 
 _ABOUT_ADDRESSES = ("removed", "moved", "import")
 

@@ -25,7 +25,7 @@ _SOURCE = re.compile(rb'^[^#\n]*\bsource\s*=\s*"(?:.*\}/)?([^"$?]+)', re.M)
 _INCLUDES_PARENT = re.compile(rb'find_in_parent_folders\(\s*(?:"terragrunt\.hcl"\s*)?\)|\.\./terragrunt\.hcl')
 
 
-class Found(NamedTuple):
+class FoundRoot(NamedTuple):
     name: str
     folder: Path
     entry: ListedRoot
@@ -41,8 +41,8 @@ class Found(NamedTuple):
         return (self.folder / UNIT_FILE).is_file()
 
 
-class Survey(NamedTuple):
-    roots: list[Found]
+class RootSearch(NamedTuple):
+    roots: list[FoundRoot]
     left_out: dict[str, str]
     """Folders that look like roots, each with why it is none."""
 
@@ -166,7 +166,7 @@ def _name(entry: ListedRoot, path: str) -> str:
     return entry.name or (f"{path}@{entry.workspace}" if entry.workspace else path)
 
 
-def find_roots(folder: Path, parsed: Parsed) -> Survey:
+def find_roots(folder: Path, parsed: Parsed) -> RootSearch:
     """Those in or under `folder`, named from there. A listed root is one whatever it looks like."""
     top = repository_of(folder) or folder
     settings = settings_in(Disk(), top, top)
@@ -184,11 +184,11 @@ def find_roots(folder: Path, parsed: Parsed) -> Survey:
         if any(fnmatchcase(name, os.path.normpath(pattern)) for name in names for pattern in settings.exclude):
             why_not[path] = f"excluded by {FILE_NAME}"
         elif path.is_relative_to(folder):
-            roots.append(Found(_name(entry, _relative(path, folder)), path, entry))
+            roots.append(FoundRoot(_name(entry, _relative(path, folder)), path, entry))
     for name, count in Counter(root.name for root in roots).items():
         if count > 1 or ".." in name.split("/") or name.startswith("/"):
             problem = "is the name of several roots" if count > 1 else "cannot name a folder of plans"
             raise TfsiftError(f"In {FILE_NAME}, {name} {problem}.", "Give each [[root]] a plain `name` of its own.")
     kept = {root.folder for root in roots}
     left_out = {_relative(p, folder): why for p, why in why_not.items() if p.is_relative_to(folder) and p not in kept}
-    return Survey(sorted(roots, key=lambda root: root.name), dict(sorted(left_out.items())))
+    return RootSearch(sorted(roots, key=lambda root: root.name), dict(sorted(left_out.items())))

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tfsift import Verdict
-from tfsift_tui.app.actions.desk import Actions
+from tfsift_tui.app.actions.base import Actions
 from tfsift_tui.app.views import keys
 from tfsift_tui.app.views.arrangement import View
 from tfsift_tui.app.views.help_page import help_page
 from tfsift_tui.app.views.outline import Kind
 from tfsift_tui.app.widgets.dialogs import SearchBar
-from tfsift_tui.app.widgets.frame import Frame
-from tfsift_tui.app.widgets.ink import DARK, LIGHT
+from tfsift_tui.app.widgets.frame import MainScreen
+from tfsift_tui.app.widgets.theme import DARK, LIGHT
 from tfsift_tui.app.widgets.tree import PlanTree
 from tfsift_tui.visible import visible
 
@@ -25,9 +25,9 @@ def _after(current: _T | None, choices: Sequence[_T]) -> _T | None:
     return cycle[cycle.index(current) + 1] if current in cycle else None
 
 
-class Browsing(Actions):
+class BrowseActions(Actions):
     @property
-    def _frame(self) -> Frame:
+    def _frame(self) -> MainScreen:
         return self._desk.frame
 
     @property

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tfsift import Change, Mark, Offer, Remedy
 from tfsift.session import REMEDIES, Batch, map_key_of, needs_confirmation
 from tfsift.words import counted
-from tfsift_tui.app.actions.desk import Actions
+from tfsift_tui.app.actions.base import Actions
 from tfsift_tui.app.views import offer_text
 from tfsift_tui.app.views.text import BLANK, line, page_of
 from tfsift_tui.app.widgets.dialogs import Field
@@ -45,7 +45,7 @@ def _rows_of(offers: Sequence[Offer]) -> str:
     return counted(len({row for offer in offers for row in offer.silences}), "row")
 
 
-class Marking(Actions):
+class MarkActions(Actions):
     @property
     def _targets(self) -> list[Change]:
         return self._desk.frame.plan_tree.targets()
@@ -80,15 +80,15 @@ class Marking(Actions):
             await self._mark(replace(pattern, reason=answer[0], expires=_expiry(answer[1])))
 
     async def action_take_suggestions(self) -> None:
-        if offers := await self._desk.think("Finding suggestions", self._session.suggestions):
-            await self._desk.change(partial(self._session.mark, [offer.mark for offer in offers]))
+        if offers := await self._desk.run_blocking("Finding suggestions", self._session.suggestions):
+            await self._desk.run_step(partial(self._session.mark, [offer.mark for offer in offers]))
             self._desk.say(f"Took {counted(len(offers), 'suggestion')}, for {_rows_of(offers)}.", "mark")
         else:
             self._desk.say("No suggestion is left to take.")
 
     async def action_unmark(self) -> None:
         if offers := self._marks_here():
-            await self._desk.change(partial(self._session.unmark, [offer.mark for offer in offers]))
+            await self._desk.run_step(partial(self._session.unmark, [offer.mark for offer in offers]))
             self._desk.frame.plan_tree.clear_selection()
             self._desk.say(f"Removed {counted(len(offers), 'mark')}, which covered {_rows_of(offers)}.")
 
@@ -97,7 +97,7 @@ class Marking(Actions):
         rows = self._targets
         if not rows:
             return
-        if await desk.change(partial(self._session.tick, rows)):
+        if await desk.run_step(partial(self._session.tick, rows)):
             tree.clear_selection()
             tree.step_over()
 
@@ -109,21 +109,21 @@ class Marking(Actions):
         field = Field("Comment", offers[0].reason, _reason_problem) if is_needed else Field("Comment", offers[0].reason)
         about = page_of(line(f"Written into the source with {counted(len(offers), 'mark')}."))
         if answer := await self._desk.fill_in("Edit the comment", about, [field]):
-            await self._desk.change(partial(self._session.mark, [replace(o.mark, reason=answer[0]) for o in offers]))
+            await self._desk.run_step(partial(self._session.mark, [replace(o.mark, reason=answer[0]) for o in offers]))
             self._desk.say("Changed the comment.")
 
     async def action_undo(self) -> None:
         if self._state.decisions.earlier is None:
             self._desk.say("No mark to undo." + (" U undoes the write." if self._state.writes else ""))
             return
-        await self._desk.change(self._session.undo)
+        await self._desk.run_step(self._session.undo)
         self._desk.say("Undone. ctrl+r redoes it.")
 
     async def action_redo(self) -> None:
         if not self._state.decisions.later:
             self._desk.say("Nothing to redo.")
             return
-        await self._desk.change(self._session.redo)
+        await self._desk.run_step(self._session.redo)
         self._desk.say("Redone.")
 
     def _marks_here(self) -> list[Offer]:
@@ -133,7 +133,9 @@ class Marking(Actions):
         return list(offers)
 
     async def _batch(self, rows: Sequence[Change], pattern: Mark) -> Batch:
-        return await self._desk.think(REMEDIES[pattern.remedy].label, partial(self._session.batch, rows, pattern))
+        return await self._desk.run_blocking(
+            REMEDIES[pattern.remedy].label, partial(self._session.batch, rows, pattern)
+        )
 
     async def _mark(self, pattern: Mark) -> None:
         targets = self._targets
@@ -147,7 +149,7 @@ class Marking(Actions):
         if batch.offers:
             if needs_confirmation(batch.offers) and not await self._is_wanted(batch.offers, targets):
                 return
-            await self._desk.change(partial(self._session.mark, [offer.mark for offer in batch.offers], targets))
+            await self._desk.run_step(partial(self._session.mark, [offer.mark for offer in batch.offers], targets))
             self._desk.frame.plan_tree.clear_selection()
         self._report(batch)
 
@@ -168,7 +170,7 @@ class Marking(Actions):
 
     async def _is_wanted(self, offers: Sequence[Offer], chosen: Sequence[Change]) -> bool:
         adviser, has_warnings = self._state.adviser, any(offer.warnings for offer in offers)
-        diffs = await self._desk.think("Making the patch", lambda _: adviser.preview(offers))
+        diffs = await self._desk.run_blocking("Making the patch", lambda _: adviser.preview(offers))
         entry = REMEDIES[offers[0].mark.remedy]
         concern = "This is the edit." if entry.is_fix else "Not all of this is noise."
         title = f"{entry.label}? {'Read the warning first.' if has_warnings else concern}"

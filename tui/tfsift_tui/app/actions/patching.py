@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from tfsift import TfsiftError
-from tfsift.session import Draft, Proof
+from tfsift.session import PendingPatch, Proof
 from tfsift.words import counted, listed
-from tfsift_tui.app.actions.desk import Actions
+from tfsift_tui.app.actions.base import Actions
 from tfsift_tui.app.views import keys, offer_text
 from tfsift_tui.app.views.patch_page import status_lines, write_page
 from tfsift_tui.app.views.text import line, page_of
@@ -15,12 +15,12 @@ from tfsift_tui.app.widgets.dialogs import Field
 _VERIFYING = "Verifying"
 
 
-class Patching(Actions):
-    async def _draft(self) -> Draft | None:
+class PatchActions(Actions):
+    async def _draft(self) -> PendingPatch | None:
         if not self._state.offers:
             self._desk.say(f"Nothing is marked. {offer_text.how_to_mark()}")
             return None
-        draft = await self._desk.think("Making the patch", lambda _: self._session.draft())
+        draft = await self._desk.run_blocking("Making the patch", lambda _: self._session.draft())
         if not draft.patch.files:
             self._desk.say("The source holds all of this already. Plan again with r.")
         return draft if draft.patch.files else None
@@ -30,11 +30,11 @@ class Patching(Actions):
         if self._desk.is_busy_with(_VERIFYING):
             self._desk.say("A verification is running already.")
         elif draft := await self._draft():
-            self._desk.beside(_VERIFYING, partial(self._session.verify, draft), self._record)
+            self._desk.run_in_background(_VERIFYING, partial(self._session.verify, draft), self._record)
 
     async def _record(self, proof: Proof) -> None:
         desk = self._desk
-        if not await desk.change(partial(self._session.record, proof)):
+        if not await desk.run_step(partial(self._session.record, proof)):
             desk.say("The marks or the plan changed during the verification, so it proves nothing.", "unsure")
             return
         desk.place = keys.PATCH if self._state.has_failed else desk.place
@@ -57,14 +57,14 @@ class Patching(Actions):
         elif answer == "f":
             await self._write_patch_file(draft)
 
-    async def _write_files(self, draft: Draft) -> None:
+    async def _write_files(self, draft: PendingPatch) -> None:
         desk = self._desk
-        await desk.change(partial(self._session.write, draft))
+        await desk.run_step(partial(self._session.write, draft))
         desk.place = keys.REVIEW
         desk.say(f"Wrote {listed([file.name for file in draft.patch.files])}. U takes that back.", "mark")
-        await desk.change(self._session.reload)
+        await desk.run_step(self._session.reload)
 
-    async def _write_patch_file(self, draft: Draft) -> None:
+    async def _write_patch_file(self, draft: PendingPatch) -> None:
         desk = self._desk
         field = Field("File", "tfsift.patch", lambda name: None if name and "\0" not in name else "Give a name.")
         about = page_of(line("The source stays as it is. A relative name starts at the root module."))
@@ -76,11 +76,11 @@ class Patching(Actions):
         if target.exists() and not target.is_file():
             raise TfsiftError(f"{name} is not a regular file.", "Give the name of a file.")
         if not target.exists() or await desk.confirm("Overwrite?", page_of(line(f"{name} exists.")), "overwrite"):
-            await desk.change(partial(self._session.save_patch, draft, target))
+            await desk.run_step(partial(self._session.save_patch, draft, target))
             desk.say(f"Wrote {name}. Run `git apply` on it at the top of the repository, then plan again.", "mark")
 
     async def action_undo_write(self) -> None:
         about = page_of(line("The files of tfsift's last write in this root module go back to what they were."))
         if await self._desk.confirm("Undo the last write?", about, "undo it"):
-            names = await self._desk.change(self._session.undo_write)
+            names = await self._desk.run_step(self._session.undo_write)
             self._desk.say(f"Took back the write to {listed(names)}.")

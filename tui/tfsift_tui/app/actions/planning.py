@@ -4,10 +4,10 @@ import contextlib
 from functools import partial
 
 from tfsift import TfsiftError
-from tfsift.session import Arrival, Comparison, Event, News, SchemasRead
+from tfsift.session import Comparison, Event, MarkChanges, PlanResult, SchemasRead
 from tfsift.session import Planning as Step
 from tfsift.words import counted
-from tfsift_tui.app.actions.desk import Actions, Desk
+from tfsift_tui.app.actions.base import Actions, AppBase
 from tfsift_tui.app.runtime.activity import Activity, StoppedError
 from tfsift_tui.app.runtime.editor import open_in_editor
 from tfsift_tui.app.views.text import line, page_of
@@ -16,20 +16,22 @@ from tfsift_tui.app.widgets.dialogs import Field
 _COMPARING = "Comparing"
 
 
-class Planning(Actions):
-    def __init__(self, desk: Desk) -> None:
+class PlanActions(Actions):
+    def __init__(self, desk: AppBase) -> None:
         super().__init__(desk)
         self._activity: Activity | None = None
         self._has_planned = False
 
-    async def start(self, first: Arrival | None, watch: bool) -> None:
+    async def start(self, first: PlanResult | None, watch: bool) -> None:
         desk, session = self._desk, self._session
         if watch:
             self._begin()
             session.watch()
         elif first or session.plan:
             try:
-                await self._take(first or await desk.think("Reading", partial(session.read, wait_for_schemas=False)))
+                await self._take(
+                    first or await desk.run_blocking("Reading", partial(session.read, wait_for_schemas=False))
+                )
             except TfsiftError as error:
                 desk.failure = error
                 desk.leave()
@@ -69,7 +71,7 @@ class Planning(Actions):
         elif self._desk.is_busy_with(_COMPARING):
             self._desk.say("The comparison is running already.")
         else:
-            default = await self._desk.think(_COMPARING, lambda _: self._session.default_base())
+            default = await self._desk.run_blocking(_COMPARING, lambda _: self._session.default_base())
             if base := default or await self._ask_for_base():
                 self._compare(base)
 
@@ -80,10 +82,10 @@ class Planning(Actions):
         return answer[0] if answer else None
 
     def _compare(self, base: str) -> None:
-        self._desk.beside(_COMPARING, partial(self._session.compare, base), self._take_comparison)
+        self._desk.run_in_background(_COMPARING, partial(self._session.compare, base), self._take_comparison)
 
     async def _take_comparison(self, comparison: Comparison) -> None:
-        news = await self._desk.change(partial(self._session.take_comparison, comparison))
+        news = await self._desk.run_step(partial(self._session.take_comparison, comparison))
         if news is None:  # a newer review has come meanwhile
             self._compare(comparison.base)
         else:
@@ -104,12 +106,12 @@ class Planning(Actions):
     async def action_edit(self) -> None:
         desk, node, state = self._desk, self._desk.frame.plan_tree.node, self._state
         row = node and node.first_row
-        facts = await desk.think("Reading the source", lambda _: state.adviser.facts(row)) if row else None
+        facts = await desk.run_blocking("Reading the source", lambda _: state.adviser.facts(row)) if row else None
         place = facts and (facts.set_at or facts.source)
         if not place:
             desk.say("The source has no block for this row.")
         elif open_in_editor(desk, place.path, place.line):
-            self._report(await desk.change(self._session.reload))
+            self._report(await desk.run_step(self._session.reload))
             if not self._session.is_watching:
                 desk.say("The source has changed, and this plan is older. r plans again.", "unsure", more=True)
 
@@ -119,7 +121,7 @@ class Planning(Actions):
             self._begin().step = event.step
         elif isinstance(event, SchemasRead):
             desk.inbox.put(self._refine)
-        elif isinstance(event, Arrival | TfsiftError):
+        elif isinstance(event, PlanResult | TfsiftError):
             activity, self._activity = self._activity, None
             desk.inbox.put(partial(self._arrived, event, activity))
         else:
@@ -127,20 +129,20 @@ class Planning(Actions):
 
     async def _refine(self) -> None:
         with contextlib.suppress(TfsiftError):  # a half-typed file: the review in hand still serves
-            self._report(await self._desk.change(self._session.refine))
+            self._report(await self._desk.run_step(self._session.refine))
 
-    async def _arrived(self, outcome: Arrival | TfsiftError, activity: Activity | None) -> None:
+    async def _arrived(self, outcome: PlanResult | TfsiftError, activity: Activity | None) -> None:
         desk = self._desk
         desk.failure, desk.said = outcome if isinstance(outcome, TfsiftError) else None, []
         try:
-            if isinstance(outcome, Arrival):
+            if isinstance(outcome, PlanResult):
                 await self._take(outcome)
         finally:
             desk.end(activity)
 
-    async def _take(self, arrival: Arrival) -> None:
+    async def _take(self, arrival: PlanResult) -> None:
         desk, old = self._desk, self._desk.state
-        news = await desk.change(partial(self._session.take, arrival))
+        news = await desk.run_step(partial(self._session.take, arrival))
         if old is None or old.reviews.waiting:
             if not self._state.reviews.waiting:
                 self._session.read_schemas()
@@ -150,7 +152,7 @@ class Planning(Actions):
             desk.say(f"Since the last plan: {moved or 'no difference'}.")
         self._report(news)
 
-    def _report(self, news: News) -> None:
+    def _report(self, news: MarkChanges) -> None:
         say = partial(self._desk.say, more=True)
         if news.restored:
             say(f"Brought back {counted(news.restored, 'saved mark')}.")

@@ -12,7 +12,7 @@ from textual import events
 from textual.binding import Binding
 from textual.message_pump import MessagePump
 
-Deed = Callable[[], Awaitable[object]]
+Action = Callable[[], Awaitable[object]]
 _PATIENCE = 1.0
 
 
@@ -34,7 +34,7 @@ class Inbox:
     """It has one reader: the app between actions, or the dialog of the running action."""
 
     def __init__(self) -> None:
-        self._items: deque[events.Key | Deed] = deque()
+        self._items: deque[events.Key | Action] = deque()
         self._arrival = asyncio.Event()
         self._arrival.set()
 
@@ -46,7 +46,7 @@ class Inbox:
     def is_idle(self) -> bool:
         return not self._arrival.is_set()
 
-    def put(self, item: events.Key | Deed) -> None:
+    def put(self, item: events.Key | Action) -> None:
         self._items.append(item)
         self._arrival.set()
 
@@ -57,7 +57,7 @@ class Inbox:
         self._arrival.clear()
         await self._arrival.wait()
 
-    async def take(self) -> events.Key | Deed:
+    async def take(self) -> events.Key | Action:
         while not self._items:
             await self._wait()
         return self._items.popleft()

@@ -8,7 +8,7 @@ from tfsift.words import counted, listed
 from tfsift_tui.app.views import keys
 from tfsift_tui.app.views.offer_text import error_lines, remedy_word
 from tfsift_tui.app.views.scene import Scene
-from tfsift_tui.app.views.text import BLANK, Line, Span, cleaned, elided, key_hints, labelled, line, width_of
+from tfsift_tui.app.views.text import BLANK, Span, StyledLine, cleaned, elided, key_hints, labelled, line, width_of
 
 _SPINNER = "◐◓◑◒"
 _STATUS_SPANS = {
@@ -64,7 +64,7 @@ def _names(scene: Scene) -> Iterator[Span]:
         yield reviews.tool, "muted"
 
 
-def header(scene: Scene, width: int) -> Iterator[Line]:
+def header(scene: Scene, width: int) -> Iterator[StyledLine]:
     right = [span for part in _tally(scene, False) for span in (("  ", ""), part)][1:]
     if width_of(right) > width - 30:
         right = [span for part in _tally(scene, True) for span in (("  ", ""), part)][1:]
@@ -74,10 +74,10 @@ def header(scene: Scene, width: int) -> Iterator[Line]:
         spare = room - width_of(left) - 3
         if spare >= (len(text) if role else min(len(text), 12)):
             left += [(" · ", "muted"), (elided(text, spare), role)]
-    yield Line([*left, (" " * (width - width_of(left + right)), ""), *right])
+    yield StyledLine([*left, (" " * (width - width_of(left + right)), ""), *right])
 
 
-def banner(scene: Scene, _: int) -> Iterator[Line]:
+def banner(scene: Scene, _: int) -> Iterator[StyledLine]:
     state = scene.state
     if state is None:
         return
@@ -99,16 +99,16 @@ def banner(scene: Scene, _: int) -> Iterator[Line]:
         yield labelled("! ", note, "bold unsure", 0, "unsure")
 
 
-def _progress(scene: Scene, width: int) -> Iterator[Line]:
+def _progress(scene: Scene, width: int) -> Iterator[StyledLine]:
     for work in scene.work:
         lead = f"{_SPINNER[int(work.seconds * 4) % len(_SPINNER)]} {work.name} {work.seconds:.0f}s  "
         stop = [*key_hints([(keys.STOP, "stop")]).spans, ("  ", "")] if work.can_stop else []
         room = width - len(lead) - width_of(stop)
         step = [(elided(text, room), role) for text, role in cleaned([(work.step, "muted")], scene.session.scrub)]
-        yield Line([(lead, "key"), *stop, *step])
+        yield StyledLine([(lead, "key"), *stop, *step])
 
 
-def message(scene: Scene, width: int) -> Iterator[Line]:
+def message(scene: Scene, width: int) -> Iterator[StyledLine]:
     yield from scene.said
     yield from _progress(scene, width) if scene.state else ()
     if scene.state and scene.place == keys.REVIEW and (scene.filters or scene.selected):
@@ -116,10 +116,10 @@ def message(scene: Scene, width: int) -> Iterator[Line]:
         if scene.filters:
             total = len(scene.state.reviews.layout.rows)
             parts.append(f"Filter: {' '.join(scene.filters)} ({scene.shown} of {total} rows)")
-        yield Line([(" · ".join(parts), "bold"), ("  ", ""), *key_hints([("escape", "clear")]).spans])
+        yield StyledLine([(" · ".join(parts), "bold"), ("  ", ""), *key_hints([("escape", "clear")]).spans])
 
 
-def hints(scene: Scene, width: int) -> Iterator[Line]:
+def hints(scene: Scene, width: int) -> Iterator[StyledLine]:
     state = scene.state
     if state is None or (state.reviews.layout.is_clean and scene.place != keys.PATCH):
         shown = [("r", "plan again")] if state or scene.failure else []
@@ -143,7 +143,7 @@ def hints(scene: Scene, width: int) -> Iterator[Line]:
     yield key_hints([*shown, ("?", "help")], width)
 
 
-def waiting_page(scene: Scene, width: int) -> Iterator[Line]:
+def waiting_page(scene: Scene, width: int) -> Iterator[StyledLine]:
     error = scene.failure
     if error and not scene.work:
         yield from (line("✗ There is no plan to review", "bold danger"), BLANK)
@@ -158,7 +158,7 @@ def waiting_page(scene: Scene, width: int) -> Iterator[Line]:
         yield from (BLANK, line("The plan takes no state lock and changes nothing.", "muted"))
 
 
-def empty_page(scene: Scene, _: int) -> Iterator[Line]:
+def empty_page(scene: Scene, _: int) -> Iterator[StyledLine]:
     state = scene.state
     assert state
     if not state.reviews.layout.is_clean:

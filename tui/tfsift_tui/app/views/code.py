@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfsift.session import DiffLine, Role
-from tfsift_tui.app.views.text import Line, Span, line
+from tfsift_tui.app.views.text import Span, StyledLine, line
 
 _TOKENS = re.compile(
     r"""(?P<muted>(?:\#|//).*)
@@ -32,19 +32,21 @@ def _highlighted(code: str) -> Iterator[Span]:
     yield code[at:], ""
 
 
-def value_line(told: DiffLine, is_whole: bool) -> Line:
+def value_line(told: DiffLine, is_whole: bool) -> StyledLine:
     role, fill = _SIGNS.get(told.sign, ("bold unsure", ""))
     text_role = {Role.FOLD: "muted @z", Role.CONTEXT: "muted", Role.NOTE: "danger"}.get(told.role, "")
     text = "  " * told.depth + told.text
-    return Line([(f"{told.sign} ", role), (text if is_whole else shortened(text), text_role)], 2 * told.depth + 4, fill)
+    return StyledLine(
+        [(f"{told.sign} ", role), (text if is_whole else shortened(text), text_role)], 2 * told.depth + 4, fill
+    )
 
 
-def source_lines(text: str, first: int) -> Iterator[Line]:
+def source_lines(text: str, first: int) -> Iterator[StyledLine]:
     for number, code in enumerate(text.split("\n"), first):
-        yield Line([(f"{number:4}  ", "faint"), *_highlighted(code)], 8)
+        yield StyledLine([(f"{number:4}  ", "faint"), *_highlighted(code)], 8)
 
 
-def diff_lines(preview: str) -> Iterator[Line]:
+def diff_lines(preview: str) -> Iterator[StyledLine]:
     number = 0
     for text in preview.removesuffix("\n").split("\n"):
         sign = text[:1]
@@ -54,7 +56,7 @@ def diff_lines(preview: str) -> Iterator[Line]:
         elif sign in ("+", "-", " "):
             role, fill = _SIGNS.get(sign, ("", ""))
             gutter = "     " if sign == "-" else f"{number:4} "
-            yield Line([(gutter, "faint"), (f"{sign} ", role), *_highlighted(text[1:])], 9, fill)
+            yield StyledLine([(gutter, "faint"), (f"{sign} ", role), *_highlighted(text[1:])], 9, fill)
             number += sign != "-"
         else:
             yield line(text, "muted", 5)

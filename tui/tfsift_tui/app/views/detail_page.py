@@ -12,7 +12,7 @@ from tfsift_tui.app.views.arrangement import RESOLVED
 from tfsift_tui.app.views.code import source_lines, value_line
 from tfsift_tui.app.views.offer_text import role_of
 from tfsift_tui.app.views.outline import Kind, Node
-from tfsift_tui.app.views.text import BLANK, Line, Span, heading, labelled, line, width_of
+from tfsift_tui.app.views.text import BLANK, Span, StyledLine, heading, labelled, line, width_of
 from tfsift_tui.reports import wording
 
 _NAME_COLUMN = 20
@@ -43,43 +43,43 @@ def subject_of(node: Node | None) -> Change | None:
     return node.first_row if node and node.kind is not Kind.SECTION else None
 
 
-def _title(node: Node, row: Change, facts: Facts | None) -> Iterator[Line]:
+def _title(node: Node, row: Change, facts: Facts | None) -> Iterator[StyledLine]:
     place = facts and (facts.set_at or (facts.source and facts.source.place))
     where: Span = (f"  {place}" if place else "", "muted @e")
     if node.kind is Kind.GROUP:
-        yield Line([(node.title, "bold"), (f" on {counted(node.total, 'resource')}", ""), where])
+        yield StyledLine([(node.title, "bold"), (f" on {counted(node.total, 'resource')}", ""), where])
         what: Span = ("", "")
     else:
-        yield Line([(row.full_address, "bold"), where])
+        yield StyledLine([(row.full_address, "bold"), where])
         what = (row.path or "", "bold")
     words = {"drift": "changed outside"}.get(row.action, row.action)
     action = f"{wording.sign_of(row)} {'forces replacement' if row.destroys and row.path else words}"
     verdict = (f"{row.verdict}: {row.cause}", row.verdict.value)
-    yield Line([what, ("  " if what[0] else "", ""), (action, role_of(row)), ("  ", ""), verdict])
+    yield StyledLine([what, ("  " if what[0] else "", ""), (action, role_of(row)), ("  ", ""), verdict])
     if node.kind is Kind.GROUP:
         lead = "Such as" if node.is_uniform or row.verdict is Verdict.NOISE else "Each has values of its own. Those of"
         yield line(f"{lead} {row.full_address}", "muted")
     if commit := row.commit:
         made = f"  {commit.author}, {commit.date}"
-        yield Line([(commit.id[:7], "mark"), (f' "{commit.subject}"', ""), (made, "muted")], 2)
+        yield StyledLine([(commit.id[:7], "mark"), (f' "{commit.subject}"', ""), (made, "muted")], 2)
 
 
-def _values(facts: Facts, room: Room) -> Iterator[Line]:
+def _values(facts: Facts, room: Room) -> Iterator[StyledLine]:
     shown = facts.lines if room is Room.ALL else facts.lines[:_MOST_LINES]
     yield from (value_line(told, room is Room.ALL) for told in shown)
     if rest := len(facts.lines) - len(shown):
         yield line(f"… and {counted(rest, 'more line')}: z shows them", "muted @z")
 
 
-def _evidence(state: State, row: Change) -> Iterator[Line]:
+def _evidence(state: State, row: Change) -> Iterator[StyledLine]:
     yield line(row.why)
     if row.caused_by:
-        yield Line([("Caused by ", ""), (row.caused_by, "bold"), (".", "")])
+        yield StyledLine([("Caused by ", ""), (row.caused_by, "bold"), (".", "")])
     if (reason := state.reviews.accepted.get(row)) is not None:
         yield labelled("Accepted: ", reason, "mark")
 
 
-def _advice(row: Change) -> Iterator[Line]:
+def _advice(row: Change) -> Iterator[StyledLine]:
     yield from (
         line(text, role)
         for text, role in ((offer_text.in_keys(row.advice or ""), "muted"), (row.link, "muted underline"))
@@ -87,7 +87,7 @@ def _advice(row: Change) -> Iterator[Line]:
     )
 
 
-def _standing(state: State, row: Change) -> Iterator[Line]:
+def _standing(state: State, row: Change) -> Iterator[StyledLine]:
     if offer := state.offer_for(row):
         mark = offer.mark
         where = "" if is_on(mark, row) else f", by the mark on {mark.spot[0]} {mark.path or ''}".rstrip()
@@ -101,12 +101,12 @@ def _standing(state: State, row: Change) -> Iterator[Line]:
         )
 
 
-def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, width: int) -> Iterator[Line]:
+def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, width: int) -> Iterator[StyledLine]:
     remedy = answer.mark.remedy
     key, name = REMEDIES[remedy].key, offer_text.remedy_name(remedy).ljust(_NAME_COLUMN - 3)
     indent = _NAME_COLUMN if width >= 56 else 3
     if isinstance(answer, Refusal):
-        yield Line(
+        yield StyledLine(
             [(key, f"key @{key}"), (f"  {name}", "muted"), (f"{answer.reason} Press {key} to vendor it.", "muted")],
             indent,
         )
@@ -120,7 +120,7 @@ def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, 
         spans.insert(3, ("★ best  ", "bold real"))
     elif options.suggested and options.suggested.remedy is remedy:
         spans.insert(3, ("★ suggested  ", "bold real"))
-    yield Line(spans, indent)
+    yield StyledLine(spans, indent)
     if remedy is not Remedy.ACCEPT or answer.warnings:
         yield from offer_text.note_lines([answer], indent, _MOST_IN_SUMMARY)
     others, count = [other for other in options.silenced[answer] if other is not row], len(answer.silences) - 1
@@ -132,12 +132,12 @@ def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, 
         yield from _listed(others[: max(len(notable), _MOST_IN_SUMMARY)], count, indent)
 
 
-def _listed(rows: Sequence[Change], count: int, indent: int) -> Iterator[Line]:
+def _listed(rows: Sequence[Change], count: int, indent: int) -> Iterator[StyledLine]:
     yield from (offer_text.row_line(row, indent) for row in rows)
     yield from [line(f"and {count - len(rows)} more", "muted", indent)] if count > len(rows) else []
 
 
-def _preview(options: Options, row: Change, width: int) -> Iterator[Line]:
+def _preview(options: Options, row: Change, width: int) -> Iterator[StyledLine]:
     offer = options.previewed
     if offer is None or not options.diffs:
         return
@@ -145,7 +145,7 @@ def _preview(options: Options, row: Change, width: int) -> Iterator[Line]:
     hint: list[Span] = [("tab", "key @tab"), (" next remedy", "muted @tab")]
     has_others = sum(isinstance(answer, Offer) for answer in options.answers) > 1
     yield BLANK
-    yield Line([*title, (" " * (width - width_of(title + hint)), ""), *hint] if has_others else title)
+    yield StyledLine([*title, (" " * (width - width_of(title + hint)), ""), *hint] if has_others else title)
     yield from offer_text.preview_lines(options.diffs, width, _MOST_PREVIEW_LINES)
     if (count := len(offer.silences) - 1) > _MOST_IN_SUMMARY:
         yield from (BLANK, heading(f"Also {offer_text.verb_of(offer)} {counted(count, 'row')}", width))
@@ -155,7 +155,7 @@ def _preview(options: Options, row: Change, width: int) -> Iterator[Line]:
         yield from (line(block, "unsure") for block in offer.unreached[:MOST_LISTED])
 
 
-def _summary(node: Node) -> Iterator[Line]:
+def _summary(node: Node) -> Iterator[StyledLine]:
     yield line(node.title, "bold")
     section = node.parent if node.kind is Kind.GONE and node.parent else node
     yield from [line(_ABOUT[section.key])] if section.key in _ABOUT else []
@@ -165,7 +165,7 @@ def _summary(node: Node) -> Iterator[Line]:
         yield line("A mark or a tick made here is for all of them.", "muted")
 
 
-def _remedies(node: Node, row: Change, options: Options | None, room: Room, width: int) -> Iterator[Line]:
+def _remedies(node: Node, row: Change, options: Options | None, room: Room, width: int) -> Iterator[StyledLine]:
     if options and options.answers:
         yield from [BLANK, heading("Remedies", width, "muted")] if room is not Room.TIGHT else []
         for answer in options.answers:
@@ -176,7 +176,7 @@ def _remedies(node: Node, row: Change, options: Options | None, room: Room, widt
 
 def detail_page(
     state: State, node: Node, facts: Facts | None, options: Options | None, room: Room, width: int
-) -> Iterator[Line]:
+) -> Iterator[StyledLine]:
     row = subject_of(node)
     if row is None:
         yield from _summary(node)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from tfsift_tui.app.views.keys import GROUPS, key_label
-from tfsift_tui.app.views.text import BLANK, Line, labelled, line, width_of
+from tfsift_tui.app.views.text import BLANK, StyledLine, labelled, line, width_of
 from tfsift_tui.reports.wording import SIGNS
 
 _KEY_COLUMN, _COLUMN = 17, 58
@@ -15,7 +15,7 @@ _VERDICTS = {
 }
 
 
-def _groups(names: Iterable[str]) -> Iterator[Line]:
+def _groups(names: Iterable[str]) -> Iterator[StyledLine]:
     for name in names:
         yield line(name, "bold mark")
         yield from (
@@ -24,12 +24,12 @@ def _groups(names: Iterable[str]) -> Iterator[Line]:
         yield BLANK
 
 
-def help_page(width: int) -> Iterator[Line]:
+def help_page(width: int) -> Iterator[StyledLine]:
     names = list(GROUPS)
     if width < 2 * _COLUMN - 2:
         yield from _groups(names)
     else:
         for left, right in zip_longest(_groups([*names[:2], *names[4:]]), _groups(names[2:4]), fillvalue=BLANK):
-            yield Line([*left.spans, (" " * (_COLUMN - width_of(left.spans)), ""), *right.spans])
+            yield StyledLine([*left.spans, (" " * (_COLUMN - width_of(left.spans)), ""), *right.spans])
     yield from (labelled(verdict.ljust(_KEY_COLUMN), about, verdict) for verdict, about in _VERDICTS.items())
-    yield Line([span for action, sign in SIGNS.items() for span in ((sign, "bold"), (f" {action}  ", "muted"))])
+    yield StyledLine([span for action, sign in SIGNS.items() for span in ((sign, "bold"), (f" {action}  ", "muted"))])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from tfsift import Change, Verdict
-from tfsift.session import REMEDIES, Glance, Part, State, is_on
+from tfsift.session import REMEDIES, Part, RowSummary, State, is_on
 from tfsift_tui.app.views.arrangement import RESOLVED
 from tfsift_tui.app.views.offer_text import remedy_word, role_of
 from tfsift_tui.app.views.outline import Kind, Node
@@ -20,7 +20,7 @@ _SECTION_ROLES: dict[object, str] = {
 _NARROWEST_NAME, _AMPLE_NAME = 14, 56
 _IN_A_MODULE = re.compile(r'([^:"]+:)?module\.')
 
-Glances = Mapping[Change, Glance]
+Glances = Mapping[Change, RowSummary]
 """Known for the rows that have come into view."""
 
 
@@ -41,7 +41,7 @@ def _row_names(node: Node, row: Change, is_decided: bool) -> list[Span]:
     return [(row.full_address, quiet), (f" {what}", quiet or "bold")]
 
 
-def _hint(glance: Glance | None) -> list[Span]:
+def _hint(glance: RowSummary | None) -> list[Span]:
     if not (glance and glance.hint):
         return []
     entry = REMEDIES[glance.hint.remedy]
@@ -58,7 +58,7 @@ def _row_status(state: State, row: Change) -> list[Span]:
     return [("accepted", "muted")] if row in state.reviews.accepted else []
 
 
-def _group_status(state: State, glance: Glance | None, node: Node) -> list[Span]:
+def _group_status(state: State, glance: RowSummary | None, node: Node) -> list[Span]:
     first, is_one_change = node.first_row, node.kind in (Kind.GROUP, Kind.RENAME)
     if not node.decided:
         return _hint(glance) if is_one_change else []
@@ -115,7 +115,7 @@ def _is_told_by_value(row: Change) -> bool:
     return bool(row.difference and not row.difference.sensitive and row.verdict is not Verdict.NOISE)
 
 
-def _values(state: State, node: Node, glance: Glance | None, names: list[Span], room: int) -> list[Span]:
+def _values(state: State, node: Node, glance: RowSummary | None, names: list[Span], room: int) -> list[Span]:
     """Whole or not at all. A group whose rows agree says them once, and a long name makes way for short ones."""
     if node.kind is Kind.GROUP and not node.is_uniform and node.first_row and _is_told_by_value(node.first_row):
         return [("  values differ", "unsure")]

@@ -7,7 +7,7 @@ from tfsift import Change, Offer, Refusal, Remedy, TfsiftError, Verdict
 from tfsift.session import MOST_LISTED, REMEDIES, Diffs, gravest_first, is_on
 from tfsift.words import counted
 from tfsift_tui.app.views.code import diff_lines
-from tfsift_tui.app.views.text import BLANK, Line, heading, labelled, line, paragraphs
+from tfsift_tui.app.views.text import BLANK, StyledLine, heading, labelled, line, paragraphs
 from tfsift_tui.reports.wording import name_of, sign_of
 
 _FLAG = re.compile(r"`?(?:tfsift patch )?(--[a-z-]+)(?: [A-Z]+)*`?")
@@ -51,12 +51,12 @@ def others_of(offer: Offer) -> list[Change]:
     return [row for row in offer.silences if not is_on(offer.mark, row)]
 
 
-def row_line(row: Change, indent: int) -> Line:
+def row_line(row: Change, indent: int) -> StyledLine:
     sign = (f"{' ' * indent}{sign_of(row)} ", f"bold {role_of(row)}")
-    return Line([sign, (name_of(row), ""), (f"  {row.verdict}", row.verdict.value)], indent + 2)
+    return StyledLine([sign, (name_of(row), ""), (f"  {row.verdict}", row.verdict.value)], indent + 2)
 
 
-def row_lines(rows: Iterable[Change], indent: int, most: int = MOST_LISTED) -> Iterator[Line]:
+def row_lines(rows: Iterable[Change], indent: int, most: int = MOST_LISTED) -> Iterator[StyledLine]:
     """Only noise is ever left out."""
     ordered = gravest_first(rows)
     shown = max(most, sum(row.destroys or row.verdict is not Verdict.NOISE for row in ordered))
@@ -65,11 +65,11 @@ def row_lines(rows: Iterable[Change], indent: int, most: int = MOST_LISTED) -> I
         yield line(f"and {len(ordered) - shown} more, all noise", "muted", indent)
 
 
-def warning_lines(warnings: Iterable[str], indent: int) -> Iterator[Line]:
+def warning_lines(warnings: Iterable[str], indent: int) -> Iterator[StyledLine]:
     return (labelled("! ", warning, "bold danger", indent, "danger") for warning in dict.fromkeys(warnings))
 
 
-def note_lines(offers: Sequence[Offer], indent: int, most: int = MOST_LISTED) -> Iterator[Line]:
+def note_lines(offers: Sequence[Offer], indent: int, most: int = MOST_LISTED) -> Iterator[StyledLine]:
     yield from warning_lines((warning for offer in offers for warning in offer.warnings), indent)
     for caveat in dict.fromkeys(caveat for offer in offers for caveat in offer.caveats):
         yield labelled("· ", caveat, "muted", indent, "muted")
@@ -83,12 +83,12 @@ def refusal_text(refusal: Refusal) -> str:
     return f"{refusal.reason} {in_keys(refusal.instead)}"
 
 
-def error_lines(error: TfsiftError) -> Iterator[Line]:
+def error_lines(error: TfsiftError) -> Iterator[StyledLine]:
     yield from paragraphs(error.cause, "danger")
     yield from paragraphs(error.next_step)
 
 
-def preview_lines(diffs: Diffs | TfsiftError, width: int, most: int | None = None) -> Iterator[Line]:
+def preview_lines(diffs: Diffs | TfsiftError, width: int, most: int | None = None) -> Iterator[StyledLine]:
     if isinstance(diffs, TfsiftError):
         yield from error_lines(diffs)
         return
@@ -108,7 +108,7 @@ def preview_lines(diffs: Diffs | TfsiftError, width: int, most: int | None = Non
 
 def confirmation_page(
     offers: Sequence[Offer], chosen: set[Change], diffs: Diffs | TfsiftError, width: int
-) -> Iterator[Line]:
+) -> Iterator[StyledLine]:
     silenced = dict.fromkeys(row for offer in offers for row in offer.silences)
     yield from note_lines(offers, 0)
     for title, is_chosen in ((f"It {verb_of(offers[0])}:", True), ("And also:", False)):

@@ -5,11 +5,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tfsift import Change, Offer, TfsiftError
-from tfsift.session import Diffs, Draft, State
+from tfsift.session import Diffs, PendingPatch, State
 from tfsift.words import counted
 from tfsift_tui.app.views import offer_text
 from tfsift_tui.app.views.bars import patch_status
-from tfsift_tui.app.views.text import BLANK, Line, Page, heading, labelled, line
+from tfsift_tui.app.views.text import BLANK, Page, StyledLine, heading, labelled, line
 from tfsift_tui.reports import wording
 
 if TYPE_CHECKING:
@@ -24,25 +24,25 @@ def patch_page(state: State) -> Page:
     return partial(_lines, state, offers, state.adviser.preview(offers) if offers else ())
 
 
-def status_lines(state: State) -> Iterator[Line]:
+def status_lines(state: State) -> Iterator[StyledLine]:
     verification = state.verification
     for row in verification.new_destroys if verification else ():
-        yield Line([(f"NEW DESTROY: {wording.name_of(row)}", "bold danger reverse")], 2, "removed")
+        yield StyledLine([(f"NEW DESTROY: {wording.name_of(row)}", "bold danger reverse")], 2, "removed")
     summary = verification.summary if verification else "Only a new plan shows that it works: v runs one."
-    yield Line([patch_status(state), (f"  {summary}", "")], 2)
+    yield StyledLine([patch_status(state), (f"  {summary}", "")], 2)
 
 
-def write_page(draft: Draft, _: int) -> Iterator[Line]:
+def write_page(draft: PendingPatch, _: int) -> Iterator[StyledLine]:
     yield from status_lines(draft.state)
     if draft.state.has_failed:
         yield line("A patch that failed is not written to the files. Change the marks.", "danger")
     yield from offer_text.warning_lines((text for offer in draft.patch.offers for text in offer.warnings), 0)
     yield BLANK
     for file in draft.patch.files:
-        yield Line([("  edit  " if file.old is not None else "  new   ", "muted"), (file.name, "")], 8)
+        yield StyledLine([("  edit  " if file.old is not None else "  new   ", "muted"), (file.name, "")], 8)
 
 
-def _findings(verification: "Verification") -> Iterator[Line]:
+def _findings(verification: "Verification") -> Iterator[StyledLine]:
     for title, rows in (
         ("Swallowed, though nobody marked it:", verification.lost),
         ("New with the patch:", verification.appeared),
@@ -53,12 +53,12 @@ def _findings(verification: "Verification") -> Iterator[Line]:
             yield from offer_text.row_lines(rows, 2)
 
 
-def _marks(offers: Sequence[Offer], verification: "Verification | None") -> Iterator[Line]:
+def _marks(offers: Sequence[Offer], verification: "Verification | None") -> Iterator[StyledLine]:
     outcomes = {outcome.mark: outcome for outcome in verification.marks} if verification else {}
     for offer in offers:
         mark = offer.mark
         name = offer_text.remedy_name(mark.remedy)
-        yield Line([(name, "bold mark"), (f"  {mark.spot[0]} ", ""), (mark.path or "", "bold")], 2)
+        yield StyledLine([(name, "bold mark"), (f"  {mark.spot[0]} ", ""), (mark.path or "", "bold")], 2)
         prefix = f", for every key that starts with {mark.prefix}" if mark.prefix else ""
         yield line(f"{offer.summary}{prefix}; {offer_text.reach(offer)}", "", 2)
         if outcome := outcomes.get(mark):
@@ -68,7 +68,7 @@ def _marks(offers: Sequence[Offer], verification: "Verification | None") -> Iter
         yield from offer_text.row_lines(offer_text.others_of(offer), 2, _MOST_IN_REACH)
 
 
-def _still_planned(rows: Sequence[Change], offers: Sequence[Offer], width: int) -> Iterator[Line]:
+def _still_planned(rows: Sequence[Change], offers: Sequence[Offer], width: int) -> Iterator[StyledLine]:
     yield heading(f"The plan will still hold {counted(len(rows), 'change')}", width)
     yield from offer_text.row_lines(rows, 0, 20)
     arrivals = dict.fromkeys(arrival for offer in offers for arrival in offer.arrivals)
@@ -78,14 +78,14 @@ def _still_planned(rows: Sequence[Change], offers: Sequence[Offer], width: int) 
     )
 
 
-def _lines(state: State, offers: Sequence[Offer], diffs: Diffs | TfsiftError, width: int) -> Iterator[Line]:
+def _lines(state: State, offers: Sequence[Offer], diffs: Diffs | TfsiftError, width: int) -> Iterator[StyledLine]:
     if not offers:
         yield from (line("The patch is empty", "bold"), BLANK)
         yield line(offer_text.how_to_mark())
         return
     files = "" if isinstance(diffs, TfsiftError) else f", {counted(len(diffs), 'file')}"
     rows = state.still_planned()
-    yield Line(
+    yield StyledLine(
         [(f"Patch: {counted(len(offers), 'mark')}{files}", "bold"), (f"  should leave {wording.tally(rows)}", "muted")]
     )
     yield from status_lines(state)

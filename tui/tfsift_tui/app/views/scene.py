@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tfsift import Remedy, TfsiftError
 from tfsift.session import Session, State
-from tfsift_tui.app.views.text import Line
+from tfsift_tui.app.views.text import StyledLine
 
 
 class Work(NamedTuple):
@@ -19,7 +19,7 @@ class Scene(NamedTuple):
     session: Session
     state: State | None
     place: str
-    said: Sequence[Line]
+    said: Sequence[StyledLine]
     work: Sequence[Work]
     failure: TfsiftError | None
     """Why the latest plan failed."""

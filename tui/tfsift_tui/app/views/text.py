@@ -14,7 +14,7 @@ Span = tuple[str, str]
 Scrub = Callable[[str], str]
 
 
-class Line(NamedTuple):
+class StyledLine(NamedTuple):
     spans: Sequence[Span] = ()
     hang: int = 0
     """The indent of what wraps."""
@@ -22,32 +22,32 @@ class Line(NamedTuple):
     """The roles of the whole line, out to the edge."""
 
 
-BLANK = Line()
-Page = Callable[[int], Iterable[Line]]
+BLANK = StyledLine()
+Page = Callable[[int], Iterable[StyledLine]]
 """Gives the lines for a width."""
 
 
-def page_of(*lines: Line) -> Page:
+def page_of(*lines: StyledLine) -> Page:
     return lambda _: lines
 
 
-def line(text: str, role: str = "", indent: int = 0) -> Line:
-    return Line([(" " * indent, ""), (text, role)], indent)
+def line(text: str, role: str = "", indent: int = 0) -> StyledLine:
+    return StyledLine([(" " * indent, ""), (text, role)], indent)
 
 
-def labelled(label: str, text: str, role: str = "", indent: int = 0, text_role: str = "") -> Line:
-    return Line([(" " * indent + label, role), (text, text_role)], indent + len(label))
+def labelled(label: str, text: str, role: str = "", indent: int = 0, text_role: str = "") -> StyledLine:
+    return StyledLine([(" " * indent + label, role), (text, text_role)], indent + len(label))
 
 
-def heading(title: str, width: int, role: str = "bold") -> Line:
-    return Line([("── ", "faint"), (title, role), (" " + "─" * (width - cell_len(title) - 4), "faint")], 3)
+def heading(title: str, width: int, role: str = "bold") -> StyledLine:
+    return StyledLine([("── ", "faint"), (title, role), (" " + "─" * (width - cell_len(title) - 4), "faint")], 3)
 
 
-def paragraphs(text: str, role: str = "", indent: int = 0) -> Iterator[Line]:
+def paragraphs(text: str, role: str = "", indent: int = 0) -> Iterator[StyledLine]:
     return (line(part, role, indent) for part in text.splitlines() if part.strip())
 
 
-def key_hints(hints: Iterable[tuple[str, str]], width: int | None = None) -> Line:
+def key_hints(hints: Iterable[tuple[str, str]], width: int | None = None) -> StyledLine:
     """Leaves out what does not fit, from the end, but keeps the last hint."""
     kept = list(hints)
     while width and len(kept) > 1 and sum(len(key_label(key)) + len(words) + 3 for key, words in kept) - 2 > width:
@@ -55,7 +55,7 @@ def key_hints(hints: Iterable[tuple[str, str]], width: int | None = None) -> Lin
     spans: list[Span] = []
     for key, words in kept:
         spans += [(key_label(key), f"key @{key}"), (f" {words}", f"@{key}"), ("  ", "")]
-    return Line(spans[:-1])
+    return StyledLine(spans[:-1])
 
 
 def cleaned(spans: Iterable[Span], scrub: Scrub) -> list[Span]:

@@ -10,8 +10,8 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from tfsift_tui.app.views.text import Line, Page, Scrub, elided, key_hints, line, page_of
-from tfsift_tui.app.widgets.sheet import Sheet
+from tfsift_tui.app.views.text import Page, Scrub, StyledLine, elided, key_hints, line, page_of
+from tfsift_tui.app.widgets.text_view import TextView
 from tfsift_tui.visible import visible
 
 Choices = Sequence[tuple[str, str]]
@@ -31,13 +31,13 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         super().__init__(classes=classes)
         self.answer: str | None = None
         self._heading, self._choices, self._scrub = title, choices, scrub
-        self._body = Sheet("body", scrub, page)
+        self._body = TextView("body", scrub, page)
 
     def compose(self) -> ComposeResult:
         with Vertical(id="box"):
-            yield Sheet("heading", self._scrub, page_of(line(self._heading, "bold")))
+            yield TextView("heading", self._scrub, page_of(line(self._heading, "bold")))
             yield from self._compose_contents()
-            yield Sheet("choices", self._scrub, page_of(key_hints(self._choices)))
+            yield TextView("choices", self._scrub, page_of(key_hints(self._choices)))
 
     def _compose_contents(self) -> ComposeResult:
         yield self._body
@@ -89,7 +89,7 @@ class Form(Dialog):
         super().__init__(title, page, [("enter", "confirm"), *more, ("escape", "cancel")], scrub)
         self._fields = fields
         self._inputs = [Input(visible(scrub(field.value)), compact=True) for field in fields]
-        self._problem = Sheet("problem", scrub)
+        self._problem = TextView("problem", scrub)
 
     @property
     def values(self) -> list[str]:
@@ -98,7 +98,7 @@ class Form(Dialog):
     def _compose_contents(self) -> ComposeResult:
         yield self._body
         for number, (field, box) in enumerate(zip(self._fields, self._inputs, strict=True)):
-            yield Sheet(f"label-{number}", self._scrub, page_of(line(field.label, "muted"))).add_class("label")
+            yield TextView(f"label-{number}", self._scrub, page_of(line(field.label, "muted"))).add_class("label")
             yield box
         yield self._problem
 
@@ -128,7 +128,7 @@ class SearchBar(Dialog):
         return self._input.value.strip()
 
     def compose(self) -> ComposeResult:
-        yield Sheet("prompt", str, page_of(line("/", "key")))
+        yield TextView("prompt", str, page_of(line("/", "key")))
         yield self._input
 
     def on_mount(self) -> None:
@@ -168,13 +168,13 @@ class Picker(Dialog):
     def picked(self) -> int | None:
         return next(iter(self._matching[self._cursor :]), None)
 
-    def _page(self, width: int) -> Iterator[Line]:
+    def _page(self, width: int) -> Iterator[StyledLine]:
         picked = self.picked
         for at in self._matching:
             text, note = self._items[at]
             room = width - len(note) - 3
             spans = [("▌" if at == picked else " ", "key"), (elided(text, room).ljust(room), ""), (f" {note}", "key")]
-            yield Line(spans, fill="cursor" if at == picked else "")
+            yield StyledLine(spans, fill="cursor" if at == picked else "")
         yield from () if self._matching else [line("Nothing matches.", "muted")]
 
     def _compose_contents(self) -> ComposeResult:

@@ -15,7 +15,7 @@ from tfsift_tui.app.views import bars, keys
 from tfsift_tui.app.views.scene import Scene
 from tfsift_tui.app.views.text import Page, Scrub
 from tfsift_tui.app.widgets.pane import Pane
-from tfsift_tui.app.widgets.sheet import Sheet
+from tfsift_tui.app.widgets.text_view import TextView
 from tfsift_tui.app.widgets.tree import PlanTree
 
 _TALL = 30
@@ -23,7 +23,7 @@ _SIDE_BY_SIDE = 136
 """The fewest columns in which the tree and the pane stand next to each other."""
 
 
-class Frame(Screen[None], inherit_bindings=False):
+class MainScreen(Screen[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(",".join(command.keys), command.action, command.about, priority=True) for command in keys.COMMANDS
     ]
@@ -32,7 +32,7 @@ class Frame(Screen[None], inherit_bindings=False):
     def __init__(self, scrub: Scrub, threads: Threads) -> None:
         super().__init__(id="_default")
         names = ("header", "banner", "page", "message", "keys")
-        self.header, self.banner, self.page, self.message, self.keys = (Sheet(n, scrub) for n in names)
+        self.header, self.banner, self.page, self.message, self.keys = (TextView(n, scrub) for n in names)
         self.plan_tree = PlanTree()
         self.pane = Pane(scrub, threads, self.plan_tree)
         self.is_zoomed = False
@@ -51,7 +51,7 @@ class Frame(Screen[None], inherit_bindings=False):
         self.set_class(size.height >= _TALL, "tall")
 
     @property
-    def scrolled(self) -> Sheet | None:
+    def scrolled(self) -> TextView | None:
         """What the movement keys scroll when the tree is out of sight."""
         return self.page if self.page.display else self.pane if self.is_zoomed else None
 

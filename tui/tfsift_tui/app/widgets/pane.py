@@ -12,7 +12,7 @@ from tfsift_tui.app.views.detail_page import Room, detail_page, subject_of
 from tfsift_tui.app.views.offer_text import error_lines
 from tfsift_tui.app.views.outline import Node
 from tfsift_tui.app.views.text import Scrub, page_of
-from tfsift_tui.app.widgets.sheet import Sheet
+from tfsift_tui.app.widgets.text_view import TextView
 from tfsift_tui.app.widgets.tree import PlanTree
 
 _REST = 0.05
@@ -20,7 +20,7 @@ _REST = 0.05
 _ROOMY = 24
 
 
-class Pane(Sheet):
+class Pane(TextView):
     class Advised(Message):
         """`remedies` has changed."""
 

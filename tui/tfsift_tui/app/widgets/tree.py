@@ -9,11 +9,11 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from tfsift import Change
-from tfsift.session import Glance, State
+from tfsift.session import RowSummary, State
 from tfsift_tui.app.views.arrangement import View, arranged
 from tfsift_tui.app.views.labels import label
 from tfsift_tui.app.views.outline import Kind, Node, Outline
-from tfsift_tui.app.widgets.ink import painted
+from tfsift_tui.app.widgets.theme import painted
 
 _MARGIN = 2
 """Lines kept in view around the cursor."""
@@ -36,7 +36,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         self._search_folds: dict[Hashable, bool] = {}
         """A search must not leave what it finds folded away, so each starts with none."""
         self._state: State | None = None
-        self.glances: dict[Change, Glance] = {}
+        self.glances: dict[Change, RowSummary] = {}
         self.outline = Outline((), self._folds, lambda _: False)
 
     @property

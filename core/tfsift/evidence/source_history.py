@@ -1,0 +1,271 @@
+"""Walks back through the revisions of what one value depends on, and finds those in which it meant something else."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tfsift.configuration.comparison import is_same
+from tfsift.configuration.files import Files
+from tfsift.configuration.modules import is_source_name
+from tfsift.configuration.partial import Value
+from tfsift.configuration.tree import LOCK_FILE, locked_versions
+from tfsift.errors import SourceError
+from tfsift.evidence.log import Interests, Log, keys_of
+from tfsift.evidence.renames import earlier_address, exists
+from tfsift.evidence.repository import Commit, HistoryError, Repository, Revision, Touch
+from tfsift.evidence.revision_evaluator import Read, RevisionEvaluator
+from tfsift.plan.addresses import Address
+
+Ask = Callable[[RevisionEvaluator, Address], Value]
+_MOST_REVISIONS = 300
+_MOST_KEPT_BLOCKS = 200_000
+_MOST_SINGLE_FILES = 3
+_UNCOMMITTED = ""
+
+
+class Step(NamedTuple):
+    """A change of meaning. A value is None in a revision that lacks the instance."""
+
+    commit: Commit | None
+    """None for the working tree."""
+    old: Value | None
+    new: Value | None
+
+
+class Lineage(NamedTuple):
+    steps: list[Step]
+    """The newest first."""
+    gap: str | None = None
+    """Why there may be more: the end of the sentence "There is no evidence, as …"."""
+    since: Commit | None = None
+    """The first commit that has the block."""
+
+
+class Upgrade(NamedTuple):
+    commit: Commit | None
+    old: str
+    new: str
+    is_latest: bool
+    """Nothing else in the root's source has been committed since."""
+
+
+class _Place(NamedTuple):
+    root: Path
+    address: Address
+    may_be_renamed: bool
+
+
+class _BeyondLogError(Exception):
+    pass
+
+
+class SourceHistory:
+    def __init__(self, repository: Repository, today: RevisionEvaluator) -> None:
+        self._repository, self._today = repository, today
+        self._configuration = today.configuration
+        # Room for a whole walk if memory allows, or each row would work every revision out again.
+        room = _MOST_KEPT_BLOCKS // (len(today.plan.by_block) + 1)
+        self._at = lru_cache(maxsize=min(max(room, 64), 3 * _MOST_REVISIONS))(self._recollect)
+        self._widenings = 0
+        self.upgrade = cache(self._upgrade)
+        self._changes = cache(self._changes_since)
+        self._is_in_submodule: Callable[[Path], bool] = cache(self._has_own_repository)
+        self._is_in_no_commit = cache(self._lacks_commit)
+        self._names = cache(lambda folder: frozenset(self._configuration.files.names(folder)))
+
+    @cached_property
+    def _log(self) -> Log:
+        folders = {call.module.folder for call in self._configuration.calls if not call.downloads}
+        folders |= self._configuration.wrapper_files
+        return Log(self._repository, frozenset(filter(self._is_inside, folders)), self._configuration.sources.parsed)
+
+    def _is_inside(self, path: Path) -> bool:
+        return path.is_relative_to(self._repository.top)
+
+    def _files(self, commit: str) -> Files:
+        return self._repository.files_at(commit, self._configuration.files, self._configuration.fetched)
+
+    def _recollect(self, commit: str, root: Path) -> RevisionEvaluator:
+        own = self._configuration
+        named = (
+            root / path.relative_to(own.folder) if path.is_relative_to(own.folder) else path for path in self._named
+        )
+        run = own.run._replace(variable_files=tuple(named))
+        return RevisionEvaluator(own.over(self._files(commit), root, run), self._today.plan, self._today)
+
+    @property
+    def _named(self) -> tuple[Path, ...]:
+        return self._today.root_values.named
+
+    def lineage(
+        self, address: Address, ask: Ask, is_enough: Callable[[Step], bool], follows_renames: bool = True
+    ) -> Lineage:
+        """Every step back to the start, or to the first for which `is_enough` holds."""
+        while True:
+            steps: list[Step] = []
+            try:
+                return self._walk(_Place(self._configuration.folder, address, follows_renames), ask, is_enough, steps)
+            except HistoryError as error:
+                return Lineage(steps, str(error))
+            except _BeyondLogError as beyond:
+                self._widen(set(beyond.args))
+
+    def _widen(self, paths: set[Path]) -> None:
+        """Each time the log is read anew, so where each row has a file of its own, it takes ever wider folders."""
+        for _ in range(self._widenings // _MOST_SINGLE_FILES):
+            paths = {path.parent if self._is_inside(path.parent) else path for path in paths}
+        self._widenings += 1
+        self._log = Log(self._repository, self._log.paths | paths, self._configuration.sources.parsed)
+
+    def _answer(self, source: RevisionEvaluator, place: _Place, ask: Ask, interests: Interests) -> Value | None:
+        value, reads = source.recall(lambda: ask(source, place.address) if exists(source, place.address) else None)
+        interests.add(reads)
+        if beyond := [path for path in interests.paths if not self._log.covers(path)]:
+            if not all(map(self._is_inside, beyond)):
+                raise HistoryError("a part of the source is outside the repository")
+            raise _BeyondLogError(*beyond)
+        return value
+
+    def _walk(self, place: _Place, ask: Ask, is_enough: Callable[[Step], bool], steps: list[Step]) -> Lineage:
+        head, interests = self._repository.head(), Interests(self._configuration.fetched)
+        last = self._answer(self._today, place, ask, interests)
+        if any(map(self._is_in_submodule, interests.paths)):
+            raise HistoryError("a part of the source is in a submodule")
+        unrecorded = min(filter(self._is_in_no_commit, interests.deciding), default=None)
+        since, unreadable = None, None
+
+        def at(commit: str, place: _Place) -> Value | None:
+            return self._answer(self._at(commit, place.root), place, ask, interests)
+
+        for count, revision in enumerate(self._revisions(head.id, interests)):
+            if count > _MOST_REVISIONS:
+                raise HistoryError(f"tfsift compares no more than {_MOST_REVISIONS} revisions of a value")
+            try:
+                places = [self._earlier_place(place, revision, parent) for parent in revision.parents]
+                olds = list(map(at, revision.parents, places))
+            except SourceError:  # such a revision was never applied, unless it is tfsift that cannot read it
+                if not revision.id:
+                    raise HistoryError("the committed source cannot be read") from None
+                unreadable = "an earlier revision of the source cannot be read"
+                continue
+            if not olds:
+                since = since if last is None else revision.id
+                continue
+            new, is_today = last, not revision.id or (count, revision.id) == (0, head.id)
+            if not is_today and (self._log.follows_a_merge(revision) or not is_same(olds[0], last)):
+                with suppress(SourceError):  # then it answers for what differs once the source can be read again
+                    new = at(revision.id, place)
+            # A merge that keeps one side's value has not made it, and the other side's commits are still to come.
+            kept = next((side for side, old in enumerate(olds) if is_same(old, new)), None)
+            for old in olds if kept is None else () if is_same(new, last) else (new,):
+                steps.append(Step(self._commit(revision.id), old, new))
+                since = revision.id if old is None else since
+                if is_enough(steps[-1]):
+                    return Lineage(steps)
+            place, last, unreadable = places[kept or 0], olds[kept or 0], None
+        if head.is_shallow:
+            return Lineage(steps, "this is a shallow clone (check out with `fetch-depth: 0`)")
+        if not head.has_parent:
+            return Lineage(steps, "the repository has a single commit")
+        gap = unreadable or (None if since else "the block is in no commit yet")
+        if unrecorded and not gap:
+            gap = f"{unrecorded.relative_to(self._repository.top)} is in no commit"
+        return Lineage(steps, gap, self._commit(since) if since else None)
+
+    def _has_own_repository(self, path: Path) -> bool:
+        if not self._is_inside(path) or path == self._repository.top:
+            return False
+        is_top = ".git" in self._names(path) or ".git" in self._configuration.files.folders(path)
+        return is_top or self._is_in_submodule(path.parent)
+
+    def _lacks_commit(self, path: Path) -> bool:
+        """Such a file, which git often ignores, may have said anything when it was last applied."""
+        committed = self._files(self._repository.head().id)
+        is_own = path.name in self._names(path.parent) and path not in self._configuration.wrapper_files
+        return is_own and committed.read(committed.real(path)) is None
+
+    def _commit(self, revision: str) -> Commit | None:
+        return self._repository.commit(revision) if revision else None
+
+    def _revisions(self, head: str, interests: Interests) -> Iterator[Revision]:
+        if self._differs_from(head, interests):
+            yield Revision(_UNCOMMITTED, (head,), ())
+        position = -1
+        while (found := self._log.after(position, interests)) is not None:
+            yield self._log.revisions[position := found]
+
+    def _differs_from(self, commit: str, interests: Interests) -> bool:
+        return any(not self._changes(commit, path).isdisjoint(interests.keys) for path in list(interests.paths))
+
+    def _changes_since(self, commit: str, path: Path) -> set[tuple[str, Path]]:
+        """The keys of the changes that the working tree makes to a file, or to a folder's source."""
+        disk, committed = self._configuration.files, self._files(commit)
+        now, then = set(disk.names(path)), set(committed.names(path))
+        names, on_one_side = now | then, now ^ then
+        if not names and path.name not in self._names(path.parent) and path.name in disk.folders(path.parent):
+            return set()
+        touches = [Touch(one, None, None) for one in ([path / name for name in names] if names else [path])]
+
+        def differs(touch: Touch) -> bool:
+            if names and len(keys_of(touch)) == 2:  # of a file that is no source, only its being there counts here
+                return touch.path.name in on_one_side
+            return disk.read(disk.real(touch.path)) != committed.read(committed.real(touch.path))
+
+        changed = [touch._replace(is_link=disk.real(touch.path) != touch.path) for touch in touches if differs(touch)]
+        return {key for touch in changed for key in keys_of(touch)}
+
+    def _earlier_place(self, place: _Place, revision: Revision, parent: str) -> _Place:
+        """Follows an instance through a rename of its root's folder, or of itself."""
+
+        def after() -> RevisionEvaluator:
+            return self._at(revision.id, place.root) if revision.id else self._today
+
+        root = place.root
+        if revision.id and not self._at(parent, root).configuration.has_source and after().find(place.address):
+            root = self._earlier_root(place, revision.id, parent)
+        if not place.may_be_renamed:
+            return place._replace(root=root)
+        return place._replace(root=root, address=earlier_address(place.address, self._at(parent, root), after))
+
+    def _earlier_root(self, place: _Place, commit: str, parent: str) -> Path:
+        removals = {old: new for old, new in self._repository.removals(commit).items() if is_source_name(old.name)}
+        roots = {old.parent for old, new in removals.items() if new and new.parent == place.root}
+        if not roots:  # git sees no rename in a file that is much edited as well
+            emptied = (
+                one for one in {old.parent for old in removals} if not self._at(commit, one).configuration.has_source
+            )
+            roots = {one for one in emptied if self._at(parent, one).find(place.address)}
+        if len(roots) > 1:
+            raise HistoryError("the root module was put together from several folders")
+        return roots.pop() if roots else place.root
+
+    def on_other_branches(self, address: Address, ask: Ask) -> Iterator[tuple[str, Commit, Value]]:
+        """The value at each tip that differs in what it depends on. The state may have been applied from there."""
+        if not (branches := self._repository.other_branches()):
+            return
+        interests = Interests(self._configuration.fetched)
+        interests.add(self._today.recall(lambda: ask(self._today, address))[1])
+        for tip, name in branches.items():
+            with suppress(SourceError, HistoryError):
+                source = self._at(tip, self._configuration.folder) if self._differs_from(tip, interests) else None
+                if source and exists(source, address):
+                    yield name, self._repository.commit(tip), ask(source, address)
+
+    def _upgrade(self, provider: str) -> Upgrade | None:
+        """The last change of a provider's version in the lock file."""
+        lock, interests = self._configuration.folder / LOCK_FILE, Interests(self._configuration.fetched)
+        interests.add({Read(lock, (), ())})
+        interests.keys = {key for key in interests.keys if key[1] == lock}
+        if not (new := self._configuration.locked.get(provider)):
+            return None
+        try:
+            for revision in self._revisions(self._repository.head().id, interests):
+                old = revision.parents and locked_versions(self._files(revision.parents[0]).read(lock)).get(provider)
+                if old != new:
+                    is_latest = not revision.id or revision is self._log.revisions[0]
+                    return Upgrade(self._commit(revision.id), old, new, is_latest) if old else None
+        except HistoryError:
+            pass
+        return None

@@ -1,0 +1,1 @@
+"""What the reports and the app show: sections, entries, dangers and masked diffs."""

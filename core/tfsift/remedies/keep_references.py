@@ -1,0 +1,186 @@
+"""An ignored value flows into whatever refers to it. These edits give such a reference the configured value."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from tfsift.configuration.declarations import dynamic_blocks
+from tfsift.configuration.modules import Module
+from tfsift.configuration.tree import Declared
+from tfsift.errors import RefusedError
+from tfsift.hcl import expressions as e
+from tfsift.hcl.code import literal
+from tfsift.hcl.layout import tidy
+from tfsift.hcl.source import Block
+from tfsift.hcl.text import NAME, STRING, parenthesized, unescape
+from tfsift.plan.model import planned_values
+from tfsift.providers import schemas
+from tfsift.remedies.context import RemedyContext
+from tfsift.remedies.intents import AppendBlocks, Intent, Redirect
+from tfsift.remedies.split.loops import for_every_instance, parent_loop
+from tfsift.remedies.split.rewriting import is_dependency, references_in_block, spelled
+from tfsift.values.equality import has_unknown, is_empty
+from tfsift.values.paths import Key, Steps, dotted, format_path, value_at
+
+_LABELS = re.compile(rb"(?<![\w.-])(\w+)\.([\w-]+)")
+_INDEX = r"\[(?:[^][]|\[[^][]*\])*\]|\.\*|\.\d+"
+_STEP = re.compile(rf"\.({NAME})|\[({STRING})\]|\[(\d+)\]|\.(\d+)|{_INDEX}")
+_CONVERSIONS = {schemas.MAP: "tomap", schemas.SET: "toset", schemas.LIST: "tolist"}
+_Read = tuple[str | int | None, ...]
+"""The path that a reference reads. None stands for a step that is computed."""
+
+
+class Flow(NamedTuple):
+    intents: tuple[Intent, ...] = ()
+    caveats: tuple[str, ...] = ()
+
+
+def _mentioning(module: Module) -> dict[tuple[bytes, bytes], list[Block]]:
+    found = defaultdict(list)
+    for source in module.sources:
+        for block in source.blocks:
+            for labels in set(_LABELS.findall(source.data, block.start, block.end)):
+                found[labels].append(block)
+    return found
+
+
+def _blocks_with(situation: RemedyContext, module: Module, first: str, second: str) -> list[Block]:
+    index = situation.context.once(("mentioning", module), lambda: _mentioning(module))
+    return index.get((first.encode(), second.encode()), [])
+
+
+def _read(block: Block, reference: e.Reference, is_repeated: bool) -> _Read:
+    text = block.file.data[reference.start : reference.start + 1000].decode(errors="replace")
+    text, steps, at = text.replace('\\"', '"'), list[str | int | None](), len(".".join(reference.names[:2]))
+    while step := _STEP.match(text, at):
+        name, key, index, at = step[1], step[2], step[3] or step[4], step.end()
+        steps.append(name or (unescape(key[1:-1]) if key else int(index) if index else None))
+    return tuple(steps[is_repeated:])
+
+
+def _reads_alias(situation: RemedyContext, declared: Declared, block: Block, at: int, steps: Steps) -> bool:
+    """Whether a whole object goes into a loop or a local from which the ignored attribute is then read."""
+    module, attribute = declared.call.module, tuple(step for step in steps if type(step) is str)
+    holders = block.attributes.values() if block.type == "locals" else ()
+    local = next((one.name for one in holders if one.start <= at < one.end), None)
+    for user in (block, *(_blocks_with(situation, module, "local", local) if local else ())):
+        for names, *_ in references_in_block(user):
+            is_other = names[0] in ("var", "data", "module") or ("resource", *names[:2]) in module.declarations
+            is_alias = names[:2] == ("local", local) or (names[0] != "local" and not is_other)
+            if is_alias and names[1:] and names[-len(attribute) :] == attribute and len(names) > len(attribute):
+                return True
+    return False
+
+
+def _argument(declared: Declared, steps: Steps) -> tuple[Steps, e.Expression | None]:
+    """The argument that holds a path, with its expression if it is set. No path where blocks make up the value."""
+    block, at = declared.declaration.holder(str(steps[0])), 0
+    while block and at < len(steps):
+        name, index = str(steps[at]), steps[at + 1] if steps[at + 1 :] else None
+        inner = block.blocks(name) if isinstance(index, int) or not block.file.is_json else []
+        if dynamic_blocks(block, name) or (inner and not (isinstance(index, int) and steps[at + 2 :])):
+            return (), None
+        if name in block.attributes and not inner:
+            return steps[: at + 1], block.value(name)
+        block, at = inner[index] if isinstance(index, int) and index < len(inner) else None, at + 2
+    return (steps[:-1] if isinstance(steps[-1], Key) else steps), None
+
+
+def _is_volatile(situation: RemedyContext, declared: Declared, steps: Steps) -> bool:
+    """A copy of `timestamp()` would make the reference differ on every plan."""
+    values = (situation.context.argument(one.address, steps) for one in situation.instances(declared))
+    return any(origin.kind == "function" for value in values if value for origin in value.all_origins)
+
+
+def _configured(situation: RemedyContext, declared: Declared, steps: Steps, written: e.Expression | None) -> str | None:
+    """Code for the value, with the type that the provider gives it, as it would read inside the block."""
+    planned = [value_at(planned_values(one), steps) for one in situation.instances(declared) if one.change.after]
+    flags = situation.context.knowledge(declared.type).traits(dotted(steps)).flags
+    sample = next((value for value in planned if value is not None), None)
+    convert = next((name for flag, name in _CONVERSIONS.items() if flag in flags), "")
+    convert = convert or ("tomap" if isinstance(sample, dict) else "")
+    if written is None:  # the provider's default applies
+        if has_unknown(planned) or any(value != sample and not (is_empty(value) and not sample) for value in planned):
+            return None
+        code = literal(sample).native
+    elif declared.declaration.block.file.is_json or _is_volatile(situation, declared, steps):
+        return None
+    else:
+        code = written.text
+        is_converted = isinstance(written, e.Literal) and isinstance(sample, str) != isinstance(written.value, str)
+        if is_converted and sample is not None and not isinstance(sample, bool):
+            convert = "tostring" if isinstance(sample, str) else "tonumber"
+    return f"{convert}({code})" if convert and not code.startswith("<<") else parenthesized(code)
+
+
+def _readers(situation: RemedyContext, declared: Declared) -> Iterator[tuple[Block, e.Reference, _Read]]:
+    kind, name = labels = declared.declaration.block.labels
+    for block in _blocks_with(situation, declared.call.module, kind, name):
+        is_repeated = any(declared.declaration.value(word) for word in ("count", "for_each"))
+        for reference in references_in_block(block):
+            if reference.names[:2] == labels and not (is_dependency(block, reference) or _is_trigger(block, reference)):
+                yield block, reference, _read(block, reference, is_repeated)
+
+
+def _is_trigger(block: Block, reference: e.Reference) -> bool:
+    lists = (lifecycle.value("replace_triggered_by") for lifecycle in block.blocks("lifecycle"))
+    return any(one and one.start <= reference.start < one.end for one in lists)
+
+
+def _redirect(situation: RemedyContext, declared: Declared, names: tuple[str, ...], code: str) -> list[Intent]:
+    block, module = declared.declaration.block, declared.call.module
+    loop = parent_loop(block)
+    code = for_every_instance(loop, code) if loop else code
+    if situation.context.secrets.scrub_source(code) != code:
+        raise RefusedError("The configured value is sensitive, and a reference to it would need a copy.", "Accept it.")
+    if "\n" not in code:
+        return [Redirect(declared, ((names, code),))]
+    name = "_".join((block.labels[0].partition("_")[2], block.labels[1], *names, "configured"))
+    while module.local(name):
+        name += "_again"
+    local = AppendBlocks(declared.call, ("locals", "main"), tidy(f"locals {{\n{name} = {code}\n}}\n".encode()).decode())
+    return [local, Redirect(declared, ((names, f"local.{name}"),))]
+
+
+def _flow(situation: RemedyContext, declared: Declared, steps: Steps, differs: bool) -> Flow:
+    intents: list[Intent] = []
+    caveats, once = [], situation.context.once
+    for block, reference, read in once(("readers", declared.declaration), lambda: list(_readers(situation, declared))):
+        if not all(one is None or one == step for one, step in zip(read, steps, strict=False)):
+            continue
+        place, path = situation.configuration.place(block, reference.start), format_path(steps)
+        if not read and not _reads_alias(situation, declared, block, reference.start, steps):
+            if differs and block.type in ("output", "module"):
+                caveats.append(f"{place} hands on the whole object, which will hold the live {path}.")
+            continue
+        argument, written = _argument(declared, steps)
+        names, code = tuple(str(step) for step in argument if step != 0), None
+        if (
+            argument
+            and not block.file.is_json
+            and None not in read[: len(argument)]
+            and spelled(reference, block, names)
+        ):
+            key = ("configured", declared.declaration, argument)
+            code = once(key, partial(_configured, situation, declared, argument, written))
+        if code:
+            intents = intents or _redirect(situation, declared, names, code)
+            caveats.append(f"{place} gets the configured value in place of the live one, and no longer waits for it.")
+        elif differs:
+            raise RefusedError(
+                f"{place} would read the live {path} once it is ignored, and cannot be given the configured value.",
+                "Put the configured value into a local, use that in both places, and try again.",
+            )
+    return Flow(tuple(intents), tuple(caveats))
+
+
+def kept_configured(situation: RemedyContext, declared: Declared, steps: Steps) -> Flow:
+    """What must go with an ignore of `steps`. Refuses if a reference would change today and cannot be rewritten."""
+    rows = [row for row in situation.rows(declared, steps) if row.difference]
+    # Where the configured value is what keeps changing, the point of an ignore is that others get the old one too.
+    if any(row.first_cause.policy.moves or has_unknown(row.difference and row.difference.config) for row in rows):
+        return Flow()
+    key = ("flow", situation, declared.declaration, steps)
+    return situation.context.once(key, lambda: _flow(situation, declared, steps, bool(rows)))

@@ -1,0 +1,141 @@
+"""Finds who sets or reads a map key on purpose. A global ignore must leave them alone."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tfsift.configuration.partial import Value
+from tfsift.configuration.tree import Declared, Provider
+from tfsift.plan.addresses import block_address, parse_address
+from tfsift.plan.differences import mask_of
+from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value
+from tfsift.providers.catalog import ProviderIgnore
+from tfsift.remedies.context import RemedyContext
+from tfsift.values.equality import marked_at
+from tfsift.values.paths import Key, Steps, parse_path, value_at
+
+
+class KeyPattern(NamedTuple):
+    text: str
+    is_prefix: bool = False
+
+    def matches(self, key: object) -> bool:
+        return isinstance(key, str) and (key.startswith(self.text) if self.is_prefix else key == self.text)
+
+
+def maps_under_settings(situation: RemedyContext, resource_type: str) -> list[tuple[Steps, ProviderIgnore]]:
+    """The maps of a type in which a provider's setting hides keys."""
+
+    def find() -> list[tuple[Steps, ProviderIgnore]]:
+        knowledge = situation.context.knowledge(resource_type)
+        traits = {path: knowledge.traits(path) for entry in knowledge.catalog.provider_ignore for path in entry.paths}
+        return [
+            (parse_path(path.replace(".", "[0].")), one.provider_ignore)
+            for path, one in traits.items()
+            if one.provider_ignore and not one.derived_from
+        ]
+
+    return situation.context.once(("maps", resource_type), find)
+
+
+def _planned(resource: ResourceChange, steps: Steps) -> Any:
+    return value_at(decode_value((decode_attributes(resource.change.after) or {}).get(str(steps[0]), NULL)), steps[1:])
+
+
+def planned_keys(situation: RemedyContext, instances: list[ResourceChange], steps: Steps) -> tuple[set[str], list[str]]:
+    """The keys that the instances are planned to have, and the addresses of those whose map is unknown."""
+    keys: set[str] = set()
+    unknown = []
+    for instance in instances:
+        field = situation.context.knowledge(instance.type).traits(str(steps[0])).key_field
+        value, mask = _planned(instance, steps), marked_at(mask_of(instance.change.after_unknown), steps)
+        if mask is True:
+            unknown.append(instance.address)
+        if field and isinstance(value, list):
+            keys.update(member.get(field) or "" for member in value if isinstance(member, dict))
+        keys.update(*(side for side in (value, mask) if isinstance(side, dict)))
+    return keys, unknown
+
+
+def written_somewhere(situation: RemedyContext, pattern: KeyPattern) -> bool:
+    def search() -> bool:
+        modules = {call.module for call in situation.configuration.calls}
+        word = re.compile(
+            rb"(?<![\w-])" + re.escape(pattern.text.encode()) + (b"" if pattern.is_prefix else rb'"?\s*[=:]')
+        )
+        texts = (source.data for module in modules for source in module.sources)
+        in_source = any(pattern.text.encode() in text and word.search(text) for text in texts)
+        return in_source or pattern.text in repr(situation.plan.variables)
+
+    return situation.context.once(("written", pattern), search)
+
+
+def _may_hold(situation: RemedyContext, value: Value | None, pattern: KeyPattern) -> bool:
+    if value is None or value.data is None:
+        return False
+    if isinstance(value.data, dict) and any(map(pattern.matches, value.data)):
+        return True
+    return (value.rest is not None or not isinstance(value.data, dict)) and written_somewhere(situation, pattern)
+
+
+def _from_source(
+    situation: RemedyContext, declared: Declared, steps: Steps, addresses: list[str]
+) -> Iterator[Value | None]:
+    for address in addresses or [declared.address]:
+        if parsed := parse_address(address):
+            yield situation.context.evaluator.argument(parsed, steps)
+
+
+def sets_key(situation: RemedyContext, declared: Declared, steps: Steps, pattern: KeyPattern) -> bool:
+    """Whether a block, in one call of its module, puts a matching key into the map at `steps`."""
+    if not declared.declaration.mentions(str(steps[0])):
+        return False
+    instances = situation.plan.by_block.get(declared.address, [])
+    keys, unknown = situation.context.once(("keys", declared, steps), lambda: planned_keys(situation, instances, steps))
+    matching = filter(pattern.matches, keys) if pattern.is_prefix else keys & {pattern.text}
+    # A key that the block ignores is in the planned value whether or not the block sets it.
+    if any(not declared.declaration.already_ignores((*steps, Key(key))) for key in matching):
+        return True
+    switched_off = declared.address not in situation.plan.by_block and written_somewhere(situation, pattern)
+    if not (unknown or switched_off) or declared.declaration.already_ignores((*steps, Key(pattern.text))):
+        return False
+    return any(_may_hold(situation, value, pattern) for value in _from_source(situation, declared, steps, unknown))
+
+
+def sets_volatile_key(situation: RemedyContext, declared: Declared, steps: Steps) -> bool:
+    if not situation.context.has_moving_inputs:
+        return False
+    first = [instance.address for instance in situation.plan.by_block.get(declared.address, [])[:1]]
+    values = _from_source(situation, declared, steps[:-1], first)
+    entries = (value.data.get(steps[-1]) for value in values if value and isinstance(value.data, dict))
+    return any(origin.kind == "function" for entry in entries if entry for origin in entry.all_origins)
+
+
+def in_defaults(situation: RemedyContext, provider: Provider, derived: str, pattern: KeyPattern) -> bool:
+    """Whether the provider's default tags have the key. A volatile one does not count: hiding it is its only cure."""
+    defaults = situation.context.defaults(provider, derived)
+    if isinstance(defaults.data, dict):
+        steady = {k: v for k, v in defaults.data.items() if not any(o.kind == "function" for o in v.all_origins)}
+        defaults = defaults._replace(data=steady)
+    return _may_hold(situation, defaults, pattern)
+
+
+def reads_key(situation: RemedyContext, data: Declared, name: str, pattern: KeyPattern) -> bool:
+    """Whether a data source's map has the key and is used, so that hiding the key would change other values."""
+    if data.declaration.mentions(pattern.text):
+        return True
+
+    def by_block() -> dict[str, list[Any]]:
+        found: dict[str, list[Any]] = {}
+        for stored in situation.plan.state_resources():
+            if stored.mode == "data":
+                found.setdefault(block_address(stored.address), []).append(stored.values)
+        return found
+
+    stored = situation.context.once(("data sources",), by_block).get(data.address, [])
+    maps = [value_at(decode_value(values), (name,)) for values in stored]
+    if not any(pattern.matches(key) for one in maps if isinstance(one, dict) for key in one):
+        return False
+    reference = re.escape("data." + ".".join(data.declaration.block.labels))
+    whole_or_map = re.compile(rf"{reference}(?![\w-])(?:\[[^]]*\]|\.\*|\.\d+)*+(?:\.{name}\b|(?!\.))".encode())
+    return any(whole_or_map.search(source.data) for source in data.call.module.sources)

@@ -1,1 +1,0 @@
-"""Offers, patches and proofs that answer for every root that they reach."""

@@ -1,0 +1,237 @@
+"""Compares the plan before a patch with the plan after it."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from tfsift.classify.cascades import Cascades
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change
+from tfsift.plan.addresses import block_address
+from tfsift.plan.differences import SET
+from tfsift.plan.model import planned_values
+from tfsift.remedies.intents import IgnorePath
+from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.values.equality import UNKNOWN, has_unknown, member_key, same
+from tfsift.values.paths import Steps, parse_path, starts_with, value_at
+from tfsift.words import counted, listed
+
+_MOVING = (Remedy.MOVE, Remedy.SPLIT)
+
+
+class Status(StrEnum):
+    VERIFIED = "verified"
+    UNVERIFIED = "unverified"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class MarkOutcome:
+    mark: Mark
+    passed: bool
+    note: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What a new plan says about a patch."""
+
+    status: Status
+    summary: str
+    marks: tuple[MarkOutcome, ...] = ()
+    lost: tuple[Change, ...] = ()
+    """Changes that nobody marked and that the patch swallows or alters."""
+    appeared: tuple[Change, ...] = ()
+    """Changes that the patch causes and should not."""
+    uncovered: tuple[Change, ...] = ()
+    """Changes that a replacement or an unknown map had hidden, and that now show."""
+    imports: int = 0
+    forgets: int = 0
+    remaining: int = 0
+
+    @property
+    def new_destroys(self) -> tuple[Change, ...]:
+        return tuple(change for change in self.appeared if change.destroys)
+
+
+def _names(rows: Iterable[Change]) -> str:
+    return listed([f"{row.address} {row.path or row.action}" for row in rows])
+
+
+def _same_change(old: Change, new: Change) -> bool:
+    if new.destroys and not old.destroys:
+        return False
+    if not (old.difference and new.difference) or old.first_cause.policy.moves:
+        return True
+    wanted, now = old.difference.config, new.difference.config
+    # A replacement that no longer happens leaves values known that were not.
+    if has_unknown(wanted) or old.action != new.action:
+        return True
+    if isinstance(wanted, list) and isinstance(now, list) and old.difference.stop_reason == SET:
+        return set(map(member_key, wanted)) == set(map(member_key, now))
+    return member_key(wanted) == member_key(now)
+
+
+def _is_marked(mark: Mark, row: Change) -> bool:
+    return mark.address == row.address and mark.path is not None and row.steps == parse_path(mark.path)
+
+
+def _may_go(offer: Offer, before: dict[tuple[str, str], Change]) -> list[tuple[str, str]]:
+    """A real change may go only if it is the very row that was marked, or if the remedy carries it on."""
+    rows = [before[row.key] for row in offer.silences if row.key in before]
+    carried = {row.key for row in offer.carried}
+    real = {row.key for row in offer.silences if row.verdict is Verdict.REAL}
+    return [row.key for row in rows if row.key not in real or row.key in carried or _is_marked(offer.mark, row)]
+
+
+def _outcome(offer: Offer, before: dict[tuple[str, str], Change], after: Sequence[Change]) -> MarkOutcome:
+    mark, keys = offer.mark, {row.key for row in offer.silences}
+    if mark.remedy is Remedy.ACCEPT:
+        return MarkOutcome(mark, True, "stays in the plan, accepted")
+    own = [row for row in offer.silences if row.address == mark.address] or offer.silences
+    if own and not any(row.key in before for row in own):
+        return MarkOutcome(mark, False, "the unpatched plan does not have this change, so nothing is proven")
+    if left := [row for row in after if row.key in keys and row.action != "read"]:
+        return MarkOutcome(mark, False, f"still planned: {_names(left)}")
+    if missing := set(offer.arrivals) - {(row.address, row.action) for row in after}:
+        return MarkOutcome(
+            mark, False, f"not planned: {listed([f'{action} {address}' for address, action in sorted(missing)])}"
+        )
+    return MarkOutcome(mark, True, f"{counted(len(keys & before.keys()), 'change')} gone")
+
+
+def _was_hidden(row: Change, siblings: list[Change]) -> bool:
+    """Whether the unpatched plan could not have shown this row."""
+    if row.destroys or not row.difference:
+        return False
+    in_unknown_map = any(
+        old.difference and old.difference.config is UNKNOWN and starts_with(row.steps, old.steps) for old in siblings
+    )
+    folded = (parse_path(path) for old in siblings[:1] if old.action == "replace" for path in old.folded)
+    return in_unknown_map or any(starts_with(row.steps, steps) for steps in folded)
+
+
+def _is_lost(row: Change, now: Change | None, may_go: set[tuple[str, str]], siblings: list[Change]) -> bool:
+    if row.key in may_go or row.action == "read":  # a data source that no longer waits is read all the same
+        return False
+    if now and _same_change(row, now):
+        return False
+    was_explained = any(old.key in may_go and starts_with(old.steps, row.steps) for old in siblings)
+    return not (row.first_cause is Cause.UNKNOWN_VALUE and was_explained)
+
+
+class _Ignores:
+    """What a patch takes out of the comparison, where the rest only changes what is compared."""
+
+    def __init__(self, offers: Sequence[Offer]) -> None:
+        intents = [intent for offer in offers for intent in offer.intents]
+        self._paths: dict[tuple[str, ...], list[Steps]] = {}
+        for intent in intents:
+            if isinstance(intent, IgnorePath):  # by its labels, since every call of a module shares the block
+                self._paths.setdefault(intent.declared.declaration.block.labels, []).append(intent.steps)
+        by_setting = (one for one in offers if IgnorePath not in map(type, one.intents))
+        self._by_setting = {row.key for one in by_setting for row in one.silences}
+
+    def cover(self, row: Change) -> bool:
+        if row.key in self._by_setting and not row.follows:
+            return True
+        return any(starts_with(row.steps, steps) for steps in self._of(row))
+
+    def _of(self, row: Change) -> Sequence[Steps]:
+        return self._paths.get(tuple(block_address(row.address).split(".")[-2:]), ())
+
+    def hide_in_move(self, row: Change, moved: Change | None) -> bool:
+        """Whether an edit of an object that gets another address is ignored there. `moved` is a new row of a create."""
+        if row.difference:
+            return row.verdict is Verdict.REAL and any(starts_with(row.steps, steps) for steps in self._of(row))
+        if not (row.action == "create" and row.resource and moved and moved.resource and self._of(row)):
+            return False
+        sides = planned_values(row.resource), planned_values(moved.resource)
+        pairs = ([value_at(side, steps) for side in sides] for steps in self._of(row))
+        return any(not (wanted is None or has_unknown(wanted) or same(wanted, now)) for wanted, now in pairs)
+
+
+def _problems(marks: Sequence[MarkOutcome], lost: list[Change], appeared: list[Change]) -> Iterator[str]:
+    if destroyed := [row for row in appeared if row.destroys]:
+        yield f"IT WOULD DESTROY {_names(destroyed)}"
+    if failed := sum(not one.passed for one in marks):
+        yield f"{counted(failed, 'mark')} did not work"
+    if lost:
+        yield f"it swallows {_names(lost)}"
+    if added := [row for row in appeared if not row.destroys]:
+        yield f"it adds {_names(added)}"
+
+
+def compare(
+    unpatched: Sequence[Change],
+    patched: Sequence[Change],
+    offers: Sequence[Offer],
+    reviewed: Sequence[Change] = (),
+    unseen: Collection[str] = (),
+) -> Verification:
+    """`reviewed` are the rows that the person saw, with all their evidence; `unseen`, the addresses that they omit."""
+    before, after = ({row.key: row for row in rows} for rows in (unpatched, patched))
+    edits = [offer for offer in offers if offer.mark.remedy is not Remedy.ACCEPT]
+    may_go = {key for offer in edits for key in _may_go(offer, before)}
+    may_go |= {row.key for row in unpatched if row.address in unseen and row.verdict is Verdict.NOISE}
+    revealed = {address for offer in edits for address in offer.reveals}
+    may_go |= {row.key for row in Cascades(unpatched).stopped_with(r for r in unpatched if r.address in revealed)}
+    # The objects go to other addresses, so every row of their old ones ends, whichever of them the review folded.
+    moving = {address for offer in edits if offer.mark.remedy in _MOVING for address in offer.reveals}
+    may_go |= {row.key for row in unpatched if row.address in moving}
+    arrivals = {arrival for offer in edits for arrival in offer.arrivals}
+    siblings: dict[str, list[Change]] = {}
+    for row in unpatched:
+        siblings.setdefault(row.address, []).append(row)
+    new = [row for key, row in after.items() if key not in before or (row.destroys and not before[key].destroys)]
+    new = [row for row in new if (row.address, row.action) not in arrivals]
+    new = [row for row in new if not (row.address in revealed and row.action in ("move", "import"))]
+    uncovered: list[Change] = []
+    appeared: list[Change] = []
+    for row in new:
+        is_revealed = row.address in revealed and row.action == "update"
+        (uncovered if is_revealed or _was_hidden(row, siblings.get(row.address, [])) else appeared).append(row)
+    # An edit that moves to a narrower row, or to the remedy's own resources, is still planned.
+    narrowed = {(row.address, row.steps[:end]) for row in uncovered for end in range(1, len(row.steps))}
+    carried = {row.key for offer in edits for row in offer.carried}
+    ended = [row for row in (*unpatched, *reviewed) if row.key not in after and row.key in before]
+    ended = [row for row in ended if row.key not in carried and row.action != "read"]
+    hiding = {row.key for row in ended if row.hidden and (row.address, row.steps) not in narrowed}
+    ignores = _Ignores(edits)
+    unread = {row.key: row for row in ended if row.may_hide_edit and ignores.cover(row)}
+    ignored = {key for offer in edits if offer.mark.remedy not in _MOVING for key in _may_go(offer, before)}
+    arrived = {row.address: row for row in patched}
+    in_moves = (row for row in unpatched if row.address in moving and row.key not in ignored)
+    hiding |= {row.key for row in in_moves if ignores.hide_in_move(row, arrived.get(row.address))}
+    lost = [
+        row
+        for key, row in before.items()
+        if key in hiding or _is_lost(row, after.get(key), may_go, siblings[row.address])
+    ]
+    marks = tuple(_outcome(offer, before, patched) for offer in offers)
+    imports, forgets = (
+        sum(r.action == a and (r.address, a) in arrivals for r in patched) for a in ("import", "forget")
+    )
+    remaining = len(patched) - imports - forgets
+    waiting = [one for one, offer in zip(marks, offers, strict=True) if offer.after_apply and not one.passed]
+    problems = list(_problems([one for one in marks if one not in waiting], lost, appeared))
+    extras = f", with {counted(imports, 'import')} and {counted(forgets, 'forget')}" if imports or forgets else ""
+    summary = "; ".join(problems) or f"the new plan has {counted(remaining, 'change')} left{extras}"
+    status = Status.FAILED if problems else Status.VERIFIED
+    if waiting and not problems:
+        status = Status.UNVERIFIED
+        summary = f"no plan can prove the switch for {listed([one.mark.address for one in waiting])} before an apply"
+    elif unread and not problems:
+        status = Status.UNVERIFIED
+        summary = f"it works, but an edit may hide in the unknown value of {_names(unread.values())}"
+    return Verification(
+        status,
+        summary[0].upper() + summary[1:] + ".",
+        marks,
+        tuple(lost),
+        tuple(appeared),
+        tuple(uncovered),
+        imports,
+        forgets,
+        remaining,
+    )

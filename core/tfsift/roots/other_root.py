@@ -1,0 +1,170 @@
+"""What one root must do, and what it loses, when another root's mark edits a file that both use."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import msgspec
+
+from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
+from tfsift.configuration.settings import Rule
+from tfsift.configuration.tree import Declared
+from tfsift.errors import RefusedError, TfsiftError
+from tfsift.remedies import key_usage
+from tfsift.remedies.context import warnings_for
+from tfsift.remedies.counted_lists import name_of
+from tfsift.remedies.ignore_globally import extension
+from tfsift.remedies.intents import AppendBlocks, HideKey, IgnorePath, Intent, Rekey, Restructure
+from tfsift.remedies.keys.offer import in_step
+from tfsift.remedies.move.endpoints import endpoint_of
+from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
+from tfsift.remedies.survey import Survey
+from tfsift.review.review import Review
+from tfsift.roots.shared_blocks import SharedBlocks, signature
+from tfsift.values.paths import Key, format_path
+
+RESHAPING = (Restructure, Rekey)
+"""These change addresses, so a root that has such objects needs imports or moves of its own."""
+_MOST_TRIES = 5
+
+
+class OtherRoot:
+    def __init__(self, name: str, review: Review) -> None:
+        self.name, self._review, self._situation = name, review, review._situation
+        self._twins = SharedBlocks(review._context.configuration)
+        self._extensions: dict[Rule, Offer] = {}
+
+    @cached_property
+    def _by_path(self) -> dict[str | None, list[Change]]:
+        rows = defaultdict(list)
+        for row in self._review.changes:
+            rows[row.path].append(row)
+        return rows
+
+    def _like(self, lead: Offer, own: Mark) -> Mark:
+        """One reason for all, or each root would write its own comment into the shared file."""
+        wishes = {"vendor": lead.mark.vendor, "prefix": lead.mark.prefix, "reason": lead.reason or None}
+        return msgspec.structs.replace(own, root=self.name, **wishes)
+
+    def extension(self, rule: Rule) -> Offer:
+        if rule not in self._extensions:
+            offer = extension(self._situation, rule)
+            self._extensions[rule] = replace(offer, mark=self._review._own(offer.mark))
+        return self._extensions[rule]
+
+    def under_rules(self, lead: Offer, marked: Change, rules: Collection[Rule]) -> list[Offer]:
+        """The mark as if it were made here, where this root has such a row; else what any recorded rule asks for."""
+        same = marked.verdict, marked.first_cause, marked.keys
+        alike = (row for row in self._by_path.get(marked.path, ()) if (row.verdict, row.first_cause, row.keys) == same)
+        types = {rule.type for rule in rules}
+        row = next((one for one in alike if one.resource and not types.isdisjoint(("", one.resource.type))), None)
+        if row and row.verdict is not Verdict.REAL:
+            offer = self._review.offer(self._like(lead, Mark(lead.mark.remedy, row.address, lead.mark.path)))
+            if isinstance(offer, Offer):
+                return [offer]
+        if not self._situation.configuration.has_source:
+            return []
+        return [offer for offer in map(self.extension, rules) if offer.intents or offer.silences or offer.unreached]
+
+    def _answers(self, lead: Offer, origin: Review, marked: Change | None) -> Iterator[Offer | Refusal]:
+        mark = lead.mark
+        for rekey in [one for one in lead.intents if isinstance(one, Rekey)][:1]:
+            for twin in self._twins.of(rekey.declared)[:1]:
+                own = self._like(lead, Mark(mark.remedy, twin.address, mark.path))
+                try:
+                    yield in_step(self._situation, own, twin)
+                except TfsiftError as error:
+                    yield Refusal(own, self._review.scrub(error.cause), self._review.scrub(error.next_step))
+            return
+        rows = self._by_path.get(marked.path, ()) if marked else ()
+        alike = [row for row in rows if marked and _kind(row) == _kind(marked)][:_MOST_TRIES]
+        marks = [own for row in alike for own in self._review.choices(mark.remedy, row)[:_MOST_TRIES]]
+        declared = None if mark.to else origin._context.declared(mark.address)
+        for twin in self._twins.of(declared)[:1] if declared else ():
+            marks += [Mark(mark.remedy, one.address, mark.path) for one in self._situation.instances(twin)[:1]]
+        yield from (self._review.offer(self._like(lead, own)) for own in marks)
+
+    def counterpart(self, lead: Offer, origin: Review, marked: Change | None, shared: list[Intent]) -> Offer | None:
+        """This root's own offer for the same edits of the shared files. Raises where it needs one and has none."""
+        wanted, refusal = set(map(signature, shared)), None
+        for answer in self._answers(lead, origin, marked):
+            if isinstance(answer, Refusal):
+                refusal = answer
+            elif wanted <= set(map(signature, answer.intents)):
+                return answer
+        for intent in (one for one in shared if isinstance(one, RESHAPING)):
+            if self._situation.plan.is_partial or any(map(self._has_objects, self._twins.of(intent.declared))):
+                why = refusal.reason if refusal else "Its values lead to other text for that block."
+                raise RefusedError(
+                    f"{self.name} has the same block, and cannot follow. {why}",
+                    refusal.instead if refusal else "Make this change by hand, or ignore the row.",
+                )
+        return None
+
+    def _has_objects(self, declared: Declared) -> bool:
+        return self._has_any(declared.call.prefix + name_of(declared.declaration))
+
+    def _has_any(self, address: str) -> bool:
+        blocks = self._situation.plan.by_block
+        return address in blocks or any(block.startswith(f"{address}.") for block in blocks)
+
+    def is_moved_by(self, lead: Offer) -> bool:
+        """Whether a rename that is written into a module would take objects of this root along."""
+        folders = {one.call.module.folder for one in lead.intents if isinstance(one, AppendBlocks) and one.call.parent}
+        calls = (call for call in self._situation.configuration.calls if call.module.folder in folders)
+        return any(self._has_any(call.prefix + endpoint_of(lead.mark.address)[-2]) for call in calls)
+
+    def effect_of_shared_edit(self, lead: Offer, foreign: Iterable[Intent], is_explained: bool) -> Offer | None:
+        """The edits of other roots that land in this one. `is_explained`: the rest only serve an ignore among them."""
+        situation = self._situation
+        intents = [twin for intent in foreign if (twin := self._twins.intent(intent))]
+        if not intents:
+            return None
+        rows = list(dict.fromkeys(row for intent in intents for row in self._swallowed(intent)))
+        unblocked = situation.unblocked_by(rows)
+        warnings = [*warnings_for(rows), *(text for intent in intents for text in self._deliberate(intent))]
+        if not is_explained or any(isinstance(one, HideKey) and self._is_set(one) for one in intents):
+            warnings.append("It uses the edited file too, and only a new plan shows what changes there.")
+        mark = msgspec.structs.replace(lead.mark, root=self.name)
+        silences = *rows, *unblocked
+        return Offer(mark, "the same edit", silences, tuple(warnings), intents=tuple(intents), unblocked=unblocked)
+
+    def revealed(self, lead: Offer, origin: Review) -> tuple[str, ...]:
+        """A provider's switch is an update wherever it is set."""
+        blocks = filter(None, map(origin._context.declared, lead.reveals if lead.mark.remedy is Remedy.SWITCH else ()))
+        twins = {twin for block in set(blocks) for twin in self._twins.of(block)}
+        return tuple(one.address for twin in twins for one in self._situation.instances(twin))
+
+    def _swallowed(self, intent: Intent) -> list[Change]:
+        if isinstance(intent, IgnorePath):
+            return self._situation.rows(intent.declared, intent.steps)
+        if not isinstance(intent, HideKey):
+            return []
+        rows = Survey.of(self._situation, intent.provider.name).rows_with(_pattern(intent))
+        context = self._situation.context
+        return [row for row in rows if (one := context.declared(row.address)) and context.provider(one) == intent[0]]
+
+    def _is_set(self, intent: HideKey) -> bool:
+        survey = Survey.of(self._situation, intent.provider.name)
+        return survey.setter(intent.provider, intent.argument, _pattern(intent)) is not None
+
+    def _deliberate(self, intent: Intent) -> Iterator[str]:
+        if isinstance(intent, IgnorePath) and isinstance(key := intent.steps[-1], Key):
+            for one in self._situation.sharing(intent.declared):
+                is_set = key_usage.sets_key(self._situation, one, intent.steps[:-1], key_usage.KeyPattern(key))
+                if is_set and not key_usage.sets_volatile_key(self._situation, one, intent.steps):
+                    yield f"{one.address} sets {format_path(intent.steps)}, and later edits of it will not apply."
+
+
+def _pattern(intent: HideKey) -> key_usage.KeyPattern:
+    """The key or the prefix, out of whichever form the provider takes."""
+    text = intent.value
+    if text.startswith("^") and text.endswith("$"):
+        return key_usage.KeyPattern(text[1:-1].removesuffix(".*").replace("\\", ""), text.endswith(".*$"))
+    return key_usage.KeyPattern(text, "prefix" in intent.argument)
+
+
+def _kind(row: Change) -> Hashable:
+    return row.action, row.resource and (row.resource.type, row.resource.name)

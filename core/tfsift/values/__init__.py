@@ -1,0 +1,1 @@
+"""Compares values, pairs the members of lists, and reads documents held in strings."""

@@ -1,0 +1,213 @@
+"""Plans a source in a private copy, against a given state. The user's files and backend are never written."""
+
+import contextlib
+import os
+import re
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import TfsiftError
+from tfsift.patch.patch import Patch
+from tfsift.plan.model import NO_CHANGES, Plan
+from tfsift.workspace.arguments import Option
+from tfsift.workspace.binary import Binary
+from tfsift.workspace.copied_variables import CopiedVariables
+from tfsift.workspace.copying import Tree, TreeFiles, remove
+from tfsift.workspace.disk import os_problem, scratch_folder
+from tfsift.workspace.plans import Loaded, local_state, open_saved
+from tfsift.workspace.progress import Progress
+from tfsift.workspace.states import StoredState, saved_state
+from tfsift.workspace.unit_copy import Built, UnitCopy
+
+_LOCAL_BACKEND = 'terraform {\n  backend "local" {}\n}\n'
+_OVERRIDE = "zzzz_tfsift_override.tf"
+_NOT_INHERITED = ("TF_CLI_ARGS", "TF_LOG", "TF_WORKSPACE")
+_JSON_TEXT = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
+
+
+@contextlib.contextmanager
+def copying() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TfsiftError(
+            f"Cannot copy {error.filename or 'the source'}: {os_problem(error)}.", "Check it, and the room in TMPDIR."
+        ) from None
+
+
+class PrivateCopy:
+    """Call `copy`, change what should differ, then `plan`; any number of times, from one thread at a time.
+
+    The copy is removed by `close`, or at exit. The state, the variables and the saved plan last only as long as `plan`.
+    """
+
+    def __init__(self) -> None:
+        stack = contextlib.ExitStack()
+        self._scratch = stack.enter_context(scratch_folder())
+        self.close = weakref.finalize(self, stack.close)
+        self.tree = Tree(self._scratch / "tree")
+        self._paths_in_values: set[bytes] = set()
+
+    def copy(self, original: Configuration, binary: Binary, workspace: str) -> None:
+        """Takes the source as it is on disk now. `binary` is set up as for a plan of the original."""
+        if any(block.blocks("cloud") for block in original.root.module.blocks("terraform")):
+            raise TfsiftError(
+                "A `cloud` block runs plans remotely, with its own variables.", "Plan it there, from a branch."
+            )
+        self._original, self._binary, self._workspace = original, binary, workspace
+        self._root, self._data_dir = self.tree.of(original.folder), self.tree.of(original.data_dir)
+        self._unit = UnitCopy(original, self.tree, binary.env) if isinstance(original, UnitConfiguration) else None
+        self.tree.copy(original)
+        # A cache of its own displaces the one in the CLI's configuration, to which `init` would add.
+        cache = self._scratch / "plugins"
+        cache.mkdir(exist_ok=True)
+        self._env = {name: value for name, value in binary.env.items() if not name.startswith(_NOT_INHERITED)}
+        self._env["TF_PLUGIN_CACHE_DIR"] = str(cache)
+        remove(self._data_dir / "providers")
+        self._select_local_backend()
+        if (original.data_dir / "providers").is_dir():
+            # The one link to the user's files. Only `init` writes there, and `plan` takes the link away first.
+            (self._data_dir / "providers").symlink_to(original.data_dir / "providers")
+
+    def _select_local_backend(self) -> None:
+        """`init` of a module that has nothing else, which spares installing and hashing the providers."""
+        folder = self._scratch / "backend"
+        if not (self._data_dir / "terraform.tfstate").exists():
+            folder.mkdir(exist_ok=True)
+            self._data_dir.mkdir(parents=True, exist_ok=True)
+            (folder / "main.tf").write_text(_LOCAL_BACKEND)
+            env = {name: value for name, value in self._env.items() if name != "TF_ENCRYPTION"}
+            self._binary.elsewhere(folder, (), env | {"TF_DATA_DIR": str(self._data_dir)}).output(
+                "init", "-input=false"
+            )
+
+    @property
+    def given_options(self) -> tuple[Option, ...]:
+        return self._binary.options
+
+    def source(self) -> Configuration:
+        """The copy as it is now, under the paths of the original."""
+        return self._original.over(TreeFiles(self.tree))
+
+    def apply(self, patch: Patch) -> None:
+        for file in patch.files:
+            path = self.tree.of(file.path)
+            if (path.read_bytes() if path.exists() else None) != file.old:
+                raise TfsiftError(f"{file.name} has changed since tfsift read it.", "Plan again.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self.tree.clear(file.path).write_bytes(file.new)
+            path.chmod(0o700)
+
+    def plan(
+        self,
+        like: Loaded | None,
+        state: StoredState,
+        progress: Progress,
+        options: Sequence[Option] = (),
+        install_providers: bool = False,
+    ) -> Loaded:
+        """Plans the whole copy. `like` is a plan of the original, and gives the variables that the source does not.
+
+        With no `like`, the user's options give them all. Of the user's options only the variables and -parallelism
+        are passed on; `options` adds others.
+        """
+        built, plan = Built(self._root, {}, [], []), like.plan if like else Plan(NO_CHANGES)
+        if self._unit:
+            built = self._unit.build(plan, self._binary.elsewhere(self._scratch, (), self._env))
+            self._root = built.folder
+        source, override = self.source(), self._root / _OVERRIDE
+        secret = [self._scratch / "variables.tfvars.json", self._scratch / "tfplan", self._state_file]
+        try:
+            override.write_text(_LOCAL_BACKEND)
+            binary = self._in_copy(like, source, built, options, secret[0])
+            if install_providers:
+                progress("installing providers")
+                remove(self._data_dir / "providers")
+                binary.output("init", "-input=false", "-backend=false")
+            elif self.tree.changed and any(source.root.module.declared("module")):
+                binary.output("get")  # fetches only a module whose source or version differs
+            return self._plan_in_place(binary, source, state, progress)
+        finally:
+            for path in (override, *secret, self._state_file.with_suffix(".tfstate.backup")):
+                path.unlink(missing_ok=True)
+
+    def _in_copy(
+        self, like: Loaded | None, source: Configuration, built: Built, more: Sequence[Option], pins: Path
+    ) -> Binary:
+        given = (*built.variables, *self.given_options)
+        variables = CopiedVariables(
+            like.plan if like else Plan(NO_CHANGES), self._original, source, self.tree.changed, self._env
+        )
+        options, pinned = variables.choose(given, are_all=like is None or like.started is not None)
+        values = msgspec.json.encode(pinned)
+        pins.write_bytes(self._unit.relocated(values) if self._unit else values)
+        for index, option in enumerate(options):
+            if option.name == "var-file" and self.tree.holds(path := Path(option.value or "")):
+                options[index] = option._replace(value=str(self.tree.of(path)))
+        options += [Option("var-file", str(pins)), *(one for one in given if one.name == "parallelism"), *more]
+        own = {"TF_DATA_DIR": os.path.relpath(self._data_dir, self._root), "TF_WORKSPACE": self._workspace}
+        return self._binary.elsewhere(
+            self._root, [*built.files, *options], built.env | self._env | own | {"PWD": str(self._root)}
+        )
+
+    def _plan_in_place(self, binary: Binary, source: Configuration, state: StoredState, progress: Progress) -> Loaded:
+        """As if the copy stood where the original does.
+
+        `abspath()` and `path.cwd` put the copy's place into values. The state is given those same values, so that they
+        plan no change, and the place is then taken out of the result.
+        """
+        path, place = self._scratch / "tfplan", msgspec.json.encode(str(self.tree.top))[1:-1]
+        first: Plan | None = None
+        while True:
+            self._put_state(binary, source, self._relocated(state.data, place))
+            refresh = Option("refresh", str(not state.is_fresh).lower())
+            warnings = binary.elsewhere(self._root, [*binary.options, refresh], binary.env).plan(path, progress)
+            shown = binary.output("show", "-json", str(path))
+            loaded = open_saved(path, shown.replace(place, b""), "The new plan")
+            loaded.plan.warnings = warnings
+            loaded.snapshot.pop(f"m-/{_OVERRIDE}", None)
+            if place not in shown:
+                return loaded
+            states = (data and data.replace(place, b"") for data in (loaded.stored_state, loaded.refreshed_state))
+            loaded = replace(loaded, stored_state=next(states), refreshed_state=next(states))
+            if first:
+                loaded.plan.drift = first.drift
+            if first or not (found := _changed_by_place(Plan(shown), place)):
+                return loaded
+            self._paths_in_values |= found
+            first, state = loaded.plan, saved_state(loaded) or state
+
+    def _relocated(self, state: bytes, place: bytes) -> bytes:
+        texts = {text.replace(place, b""): text for text in self._paths_in_values}
+        return _JSON_TEXT.sub(lambda match: texts.get(match[0], match[0]), state) if texts else state
+
+    @property
+    def _state_file(self) -> Path:
+        return local_state(self._root, self._workspace)
+
+    def _put_state(self, binary: Binary, source: Configuration, state: bytes) -> None:
+        self._state_file.parent.mkdir(parents=True, exist_ok=True)
+        self._state_file.unlink(missing_ok=True)
+        if not state.strip():
+            return
+        blocks = source.root.module.blocks("terraform")
+        if source.opentofu and (self._env.get("TF_ENCRYPTION") or any(one.blocks("encryption") for one in blocks)):
+            binary.output("state push", "-force", "-", stdin=state)  # which encrypts it, for the copy's local backend
+        else:
+            self._state_file.write_bytes(state)
+
+
+def _changed_by_place(plan: Plan, place: bytes) -> set[bytes]:
+    """The planned texts, as JSON, that differ from the old ones by the copy's place alone."""
+    found = set()
+    for values in (*(one.change for one in plan.resources), *(plan.document.output_changes or {}).values()):
+        if place in (after := bytes(values.after)):
+            old = set(_JSON_TEXT.findall(bytes(values.before)))
+            found |= {text for text in _JSON_TEXT.findall(after) if text not in old and text.replace(place, b"") in old}
+    return found
