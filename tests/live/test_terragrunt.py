@@ -98,7 +98,7 @@ def test_a_proof_and_a_base_run_no_hook(repository, tmp_path):
     change(repository, "root.hcl", "first", "second")
     project = Project(repository.folder / "live/app")
     review = project.review()
-    assert any("../db has no outputs" in warning for warning in review._context.plan.warnings)
+    assert any("../db has no outputs" in warning for warning in review.context.plan.warnings)
     hooks, state = (tmp_path / "hooks").read_text(), (project.root / "state.tfstate").read_bytes()
     assert since_base(project, review) == {"size": "standing", "peer": "introduced", "label": "introduced"}
     patch = review.patch([here("terraform_data.size", "input")])

@@ -42,13 +42,13 @@ def missing_values(review):
     for row in review.changes:
         rows[row.address, row.deposed].append(row)
     missing, count = [], 0
-    changes = {(one.address, one.deposed): (one.type, one.change) for one in review._context.plan.resources}
-    outputs = review._context.plan.document.output_changes or {}
+    changes = {(one.address, one.deposed): (one.type, one.change) for one in review.context.plan.resources}
+    outputs = review.context.plan.document.output_changes or {}
     changes |= {(f"output.{name}", None): ("", change) for name, change in outputs.items()}
     for key, (kind, change) in changes.items():
         if change.actions in (("no-op",), ("forget",)):
             continue
-        hide = hider_for(review._context, kind)
+        hide = hider_for(review.context, kind)
         masks = [mask_of(change.before_sensitive), mask_of(change.after_sensitive)]
         old, new = (set(_leaves(hide(decode_value(raw), masks))) for raw in (change.before, change.after))
         text = "\n".join(line.text for line in value_lines(review, rows[key], unfolded=True)) if rows[key] else ""

@@ -106,7 +106,7 @@ def test_a_variable_file_that_the_branch_empties_is_not_left_out_in_silence(tmp_
     source = SOURCE + 'variable "size" {\n  default = 1\n}\n'
     opened, plan_file = project(tmp_path, plan(IDLE, variables={"size": {"value": 1}}), source)
     write_files(opened.root, {"big.tfvars": ""})
-    context, file = opened.review(plan_file)._context, opened.root / "big.tfvars"
+    context, file = opened.review(plan_file).context, opened.root / "big.tfvars"
     files = mock.Mock(wraps=context.configuration.files)
     files.read = lambda path: b"size = 9\n" if path == file else context.configuration.files.read(path)
     variables = CopiedVariables(context.plan, context.configuration, context.configuration.over(files), [file], {})

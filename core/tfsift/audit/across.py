@@ -22,7 +22,7 @@ def audit_all(spread: Spread, top: Path) -> list[Concern]:
             asking[signature(intent)].add(name)
 
     def placed(name: str) -> Iterator[Concern]:
-        folder = spread.reviews[name]._context.configuration.folder
+        folder = spread.reviews[name].context.configuration.folder
         for one in found[name]:
             is_agreed = all(asking[signature(i)].issuperset(spread.users.of(file_of(i))) for i in one.fix)
             file = Path(os.path.relpath(folder / one.file, top)).as_posix()

@@ -27,7 +27,7 @@ class Concern(NamedTuple):
 
 
 def concern(
-    situation: RemedyContext,
+    remedy_context: RemedyContext,
     kind: str,
     address: str,
     block: Block,
@@ -35,15 +35,17 @@ def concern(
     fix: Iterable[Intent] = (),
     offset: int | None = None,
 ) -> Concern:
-    path, line = situation.configuration.written_at(block.file, offset or block.start)
-    return Concern(kind, address, situation.configuration.shown(path), line, why, tuple(fix))
+    path, line = remedy_context.configuration.written_at(block.file, offset or block.start)
+    return Concern(kind, address, remedy_context.configuration.shown(path), line, why, tuple(fix))
 
 
 def about_entry(
-    situation: RemedyContext, kind: str, declared: Declared, entry: Ignore, why: str, fix: Iterable[Intent] = ()
+    remedy_context: RemedyContext, kind: str, declared: Declared, entry: Ignore, why: str, fix: Iterable[Intent] = ()
 ) -> Concern:
     file = entry.block.file
     # Emptying an override's list would bring the list that it replaces back into force.
     is_plain = not file.is_json and entry.block is declared.declaration.block
-    can_fix = is_plain and not situation.why_not_editable(declared.call, file.path)
-    return concern(situation, kind, declared.address, entry.block, why, fix if can_fix else (), entry.expression.start)
+    can_fix = is_plain and not remedy_context.why_not_editable(declared.call, file.path)
+    return concern(
+        remedy_context, kind, declared.address, entry.block, why, fix if can_fix else (), entry.expression.start
+    )

@@ -15,12 +15,12 @@ from tfsift.values.paths import Key, Steps, dotted, format_path, value_at
 _Problem = tuple[str, list[Intent]]
 
 
-def inert_entries(situation: RemedyContext, declared: Declared) -> Iterator[Concern]:
+def inert_entries(remedy_context: RemedyContext, declared: Declared) -> Iterator[Concern]:
     declaration = declared.declaration
     for entry in declaration.ignores:
-        if problem := _problem(situation, declared, entry):
+        if problem := _problem(remedy_context, declared, entry):
             yield about_entry(
-                situation,
+                remedy_context,
                 "does-nothing",
                 declared,
                 entry,
@@ -30,23 +30,23 @@ def inert_entries(situation: RemedyContext, declared: Declared) -> Iterator[Conc
     for layer in declaration.layers:
         for entry in ignores_in(layer) if layer is not declaration.ignore_holder else ():
             if not (entry.steps and declaration.already_ignores(entry.steps)):
-                place = situation.configuration.place(declaration.ignore_holder)
+                place = remedy_context.configuration.place(declaration.ignore_holder)
                 why = f"{entry.expression.text} does nothing: the list in the override at {place} replaces this one."
-                yield about_entry(situation, "does-nothing", declared, entry, why)
+                yield about_entry(remedy_context, "does-nothing", declared, entry, why)
 
 
-def is_map(situation: RemedyContext, declared: Declared, steps: Steps) -> bool:
-    knowledge = situation.context.knowledge(declared.type)
+def is_map(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> bool:
+    knowledge = remedy_context.context.knowledge(declared.type)
     traits = knowledge.traits(dotted(steps))
     by_name = knowledge.shape is None and traits.is_entry_map and steps[-1] != "metadata"
     return type(steps[-1]) is str and (schemas.MAP in traits.flags or by_name)
 
 
-def _problem(situation: RemedyContext, declared: Declared, entry: Ignore) -> _Problem | None:
+def _problem(remedy_context: RemedyContext, declared: Declared, entry: Ignore) -> _Problem | None:
     steps, drop = entry.steps, DropIgnore(declared, entry.expression.text)
     if steps is None:
         return "it is not an attribute path", []
-    knowledge = situation.context.knowledge(declared.type)
+    knowledge = remedy_context.context.knowledge(declared.type)
     traits = knowledge.traits(dotted(steps))
     if traits.derived_from:
         own = (
@@ -61,21 +61,21 @@ def _problem(situation: RemedyContext, declared: Declared, entry: Ignore) -> _Pr
     if schemas.COMPUTED_ONLY in traits.flags:
         return "only the provider sets that attribute", [drop]
     for index, step in enumerate(steps[1:], 1):
-        if type(step) is str and is_map(situation, declared, steps[:index]):
+        if type(step) is str and is_map(remedy_context, declared, steps[:index]):
             meant = (*steps[:index], Key(".".join(map(str, steps[index:]))))
-            hides_an_edit = any(row.verdict is Verdict.REAL for row in situation.rows(declared, meant))
+            hides_an_edit = any(row.verdict is Verdict.REAL for row in remedy_context.rows(declared, meant))
             return f"a map's key needs brackets, {format_path(meant)}", [] if hides_an_edit else [
                 drop,
                 IgnorePath(declared, meant, ""),
             ]
-    return _key_problem(situation, declared, steps)
+    return _key_problem(remedy_context, declared, steps)
 
 
-def _key_problem(situation: RemedyContext, declared: Declared, steps: Steps) -> _Problem | None:
+def _key_problem(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> _Problem | None:
     key = steps[-1]
     if not isinstance(key, Key):
         return None
-    maps = [value_at(live_values(instance), steps[:-1]) for instance in situation.instances(declared)]
+    maps = [value_at(live_values(instance), steps[:-1]) for instance in remedy_context.instances(declared)]
     live = {name for one in maps if isinstance(one, dict) for name in one}
     if key in live:
         return None

@@ -27,12 +27,12 @@ from tfsift.words import listed
 _FEW_KEYS = 3
 
 
-def _drift(situation: RemedyContext, instance: ResourceChange) -> list[Difference]:
+def _drift(remedy_context: RemedyContext, instance: ResourceChange) -> list[Difference]:
     """From the stored state to what is live, less padding and what only the provider sets."""
-    drift = situation.plan.drift_of(instance)
+    drift = remedy_context.plan.drift_of(instance)
     if drift is None or action_of(drift.change) != "update":
         return []
-    knowledge = situation.context.knowledge(instance.type)
+    knowledge = remedy_context.context.knowledge(instance.type)
     found = []
     for difference in ResourceDiff(drift, None, knowledge.shape).differences():
         traits = knowledge.traits(difference.attribute)
@@ -53,42 +53,42 @@ def _is_split(declared: Declared, steps: Steps) -> bool:
     )
 
 
-def _differing_keys(situation: RemedyContext, declared: Declared, steps: Steps) -> tuple[set[str], bool]:
+def _differing_keys(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> tuple[set[str], bool]:
     """The keys that make a whole-map ignore necessary, and whether it is certain that they are all and are foreign."""
     keys: set[str] = set()
     is_certain = True
-    for instance in situation.instances(declared):
-        keys.update(d.key for d in _drift(situation, instance) if d.key is not None and d.steps[:-1] == steps)
+    for instance in remedy_context.instances(declared):
+        keys.update(d.key for d in _drift(remedy_context, instance) if d.key is not None and d.steps[:-1] == steps)
         address, live = parse_address(instance.address), value_at(live_values(instance), steps) or {}
-        source = situation.context.evaluator.argument(address, steps) if address else None
+        source = remedy_context.context.evaluator.argument(address, steps) if address else None
         wanted = {} if source is None or source.data is None else source.plain
         if isinstance(wanted, dict):
             keys.update(live.keys() - wanted.keys())
         is_certain &= isinstance(wanted, dict) and all(
             as_text(value) == live.get(key, ...) for key, value in wanted.items()
         )
-    knowledge = situation.context.knowledge(declared.type)
+    knowledge = remedy_context.context.knowledge(declared.type)
     is_safe = not any(
-        knowledge.traits(dotted(steps), key).guard or situation.context.secrets.found_in(key) for key in keys
+        knowledge.traits(dotted(steps), key).guard or remedy_context.context.secrets.found_in(key) for key in keys
     )
     return keys, is_certain and is_safe
 
 
-def excessive_entries(situation: RemedyContext, declared: Declared) -> Iterator[Concern]:
+def excessive_entries(remedy_context: RemedyContext, declared: Declared) -> Iterator[Concern]:
     for layer in filter(ignores_all, declared.declaration.layers):
         why = "`all` hides every change, your own edits included. List the attributes that need it."
         yield concern(
-            situation, "does-too-much", declared.address, layer, why, offset=(ignore_list(layer) or layer).start
+            remedy_context, "does-too-much", declared.address, layer, why, offset=(ignore_list(layer) or layer).start
         )
-    knowledge = situation.context.knowledge(declared.type)
+    knowledge = remedy_context.context.knowledge(declared.type)
     for entry in declared.declaration.ignores:
         steps, text = entry.steps, entry.expression.text
         if steps is None or _is_split(declared, steps):
             continue
-        whole_map = is_map(situation, declared, steps) and not knowledge.traits(dotted(steps)).derived_from
-        keys, is_certain = _differing_keys(situation, declared, steps) if whole_map else (set(), False)
+        whole_map = is_map(remedy_context, declared, steps) and not knowledge.traits(dotted(steps)).derived_from
+        keys, is_certain = _differing_keys(remedy_context, declared, steps) if whole_map else (set(), False)
         last = steps[-1]
-        if 0 < len(keys) <= _FEW_KEYS and not any(_is_secret(i, steps) for i in situation.instances(declared)):
+        if 0 < len(keys) <= _FEW_KEYS and not any(_is_secret(i, steps) for i in remedy_context.instances(declared)):
             narrow = [(*steps, Key(key)) for key in sorted(keys)]
             fix: list[Intent] = [
                 DropIgnore(declared, text),
@@ -96,29 +96,29 @@ def excessive_entries(situation: RemedyContext, declared: Declared) -> Iterator[
             ]
             enough = listed(list(map(format_path, narrow)))
             why = f"{text} hides the whole map, your own edits included, where {enough} would do."
-            yield about_entry(situation, "does-too-much", declared, entry, why, fix if is_certain else ())
+            yield about_entry(remedy_context, "does-too-much", declared, entry, why, fix if is_certain else ())
         elif (
             area := knowledge.traits(dotted(steps), last).guard
             if isinstance(last, Key)
             else knowledge.guard_inside(dotted(steps))
         ):
             why = f"{text} hides changes that concern {AREAS[area]}, whoever makes them."
-            yield about_entry(situation, "does-too-much", declared, entry, why)
+            yield about_entry(remedy_context, "does-too-much", declared, entry, why)
 
 
 def _is_secret(instance: ResourceChange, steps: Steps) -> bool:
     return marked_at(mask_of(instance.change.before_sensitive), steps) is True
 
 
-def hidden_drift(situation: RemedyContext, declared: Declared, rules: Sequence[Rule]) -> Iterator[Concern]:
+def hidden_drift(remedy_context: RemedyContext, declared: Declared, rules: Sequence[Rule]) -> Iterator[Concern]:
     """Drift under a recorded rule is what the team expects, so it is left out."""
     declaration = declared.declaration
     expected = [
         parse_path(r.path) for r in rules if r.type == declared.type or r.provider == provider_of(declared.type)
     ]
-    for instance in situation.instances(declared):
-        visible = {row.steps for row in situation.by_address.get(instance.address, [])}
-        for difference in _drift(situation, instance):
+    for instance in remedy_context.instances(declared):
+        visible = {row.steps for row in remedy_context.by_address.get(instance.address, [])}
+        for difference in _drift(remedy_context, instance):
             steps = difference.steps
             entry = next((one for one in declaration.ignores if one.steps and covers(one.steps, steps)), None)
             is_known = steps in visible or any(covers(path, steps) for path in expected) or _is_split(declared, steps)
@@ -127,4 +127,4 @@ def hidden_drift(situation: RemedyContext, declared: Declared, rules: Sequence[R
                 why = f"{format_path(steps)} has changed outside Terraform, and {text} hides that."
                 block = entry.block if entry else next(filter(ignores_all, declaration.layers))
                 at = entry.expression if entry else ignore_list(block) or block
-                yield concern(situation, "hides-drift", instance.address, block, why, offset=at.start)
+                yield concern(remedy_context, "hides-drift", instance.address, block, why, offset=at.start)

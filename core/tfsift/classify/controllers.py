@@ -90,9 +90,9 @@ def _home(context: Context, resource: ResourceChange, values: Any) -> tuple[str,
     return configured.provider_config_key.rpartition(":")[2] if configured else "", _text(values, "region")
 
 
-def _others(subject: RuleInput, sign: Sign, own: Any) -> Iterator[tuple[ResourceChange, Any, Any]]:
+def _others(rule_input: RuleInput, sign: Sign, own: Any) -> Iterator[tuple[ResourceChange, Any, Any]]:
     """The resources of the sign's types that belong to this one, exist, and are there to stay."""
-    context = subject.context
+    context = rule_input.context
 
     def index() -> dict[tuple[str, ...], list[tuple[ResourceChange, Any, Any]]]:
         found = defaultdict(list)
@@ -108,16 +108,16 @@ def _others(subject: RuleInput, sign: Sign, own: Any) -> Iterator[tuple[Resource
         return _text(own, match[2]).rpartition("/")[2] if match[1] else _text(own, match[2])
 
     wanted = tuple(_identity(_PLACEHOLDER.sub(fill, text)) for text in sign.same.values())
-    home = _home(context, subject.diff.resource, own)
+    home = _home(context, rule_input.diff.resource, own)
     for other, live, planned in context.once(("signs", sign.types, sign.optional, *sign.same), index).get(wanted, []):
         elsewhere = any(a and b and a != b for a, b in zip(home, _home(context, other, live), strict=True))
         if any(wanted) and not elsewhere:
             yield other, live, planned
 
 
-def proof_of(subject: RuleInput, controller: Controller) -> str | None:
-    """The address of the resource that shows the controller at work, which may be the subject's own."""
-    difference, resource = subject.difference, subject.diff.resource
+def proof_of(rule_input: RuleInput, controller: Controller) -> str | None:
+    """The address of the resource that shows the controller at work, which may be the row's own."""
+    difference, resource = rule_input.difference, rule_input.diff.resource
     if not controller.sign or is_empty(difference.live):
         return None
     sides = live_values(resource), planned_values(resource)
@@ -132,7 +132,7 @@ def proof_of(subject: RuleInput, controller: Controller) -> str | None:
             continue
         if not sign.types and holds_here(sign):
             return resource.address
-        for other, *values in _others(subject, sign, sides[0]) if sign.types else ():
+        for other, *values in _others(rule_input, sign, sides[0]) if sign.types else ():
             if all(_holds(sign, side, difference.live) for side in values):
                 return other.address
     return None

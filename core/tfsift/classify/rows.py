@@ -107,17 +107,17 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
             if context.was_drift and context.was_drift(resource.address, difference):
                 # An apply has saved the drift in the state since; the configuration has not moved.
                 difference.state, difference.absorbed = difference.config, True
-            subject = RuleInput(context, diff, knowledge, difference)
-            (derived if is_derived(subject, replaced) else kept).append(subject)
+            rule_input = RuleInput(context, diff, knowledge, difference)
+            (derived if is_derived(rule_input, replaced) else kept).append(rule_input)
     if derived and not explained and not any(s.difference.forces_replacement or not replaced for s in kept):
         # Nothing else accounts for the action, so what looked derived is its cause.
         causes = [s for s in derived if (s.difference.forces_replacement if replaced else not s.unknown)]
         kept += [s for s in causes if not s.unknown] or causes
     for whole in folded_maps:
         if whole.attribute in knowledge.catalog.defaults and all(s.difference is not whole for s in kept):
-            changed, is_unread = unknown_maps.changed_defaults(subject := RuleInput(context, diff, knowledge, whole))
+            changed, is_unread = unknown_maps.changed_defaults(rule_input := RuleInput(context, diff, knowledge, whole))
             kept += [RuleInput(context, diff, knowledge, difference) for difference in changed]
-            unread += [(subject, _UNREAD_KEYS)] if is_unread and not subject.provenance.is_unedited else []
+            unread += [(rule_input, _UNREAD_KEYS)] if is_unread and not rule_input.provenance.is_unedited else []
     found = [pair for pair in _findings(kept) if not (replaced and _is_phantom(*pair))] + unread
     if derived and not replaced and all(finding.verdict is Verdict.NOISE for _, finding in found):
         # Noise does not account for a new value that the provider works out, such as a rendered manifest.
@@ -128,33 +128,35 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
     shown = set(kept)
     folded = tuple(format_path(s.difference.steps) for s in derived if s not in shown)
     rows = []
-    for subject, finding in found:
-        difference = subject.difference
+    for rule_input, finding in found:
+        difference = rule_input.difference
         row = _row(resource.address, action, finding, resource, format_path(difference.steps))
-        row.difference, row.guard, row.folded = difference, subject.guard, folded
+        row.difference, row.guard, row.folded = difference, rule_input.guard, folded
         if difference.absorbed:
             row.why += " An earlier plan saw it drift."
         rows.append(row)
     return rows or ([] if replaced or differences else list(_sensitivity_rows(diff)))
 
 
-def _is_phantom(subject: RuleInput, finding: Finding) -> bool:
+def _is_phantom(rule_input: RuleInput, finding: Finding) -> bool:
     """A new object lacks what the API had filled in, until the API fills it in again."""
-    is_dropped = not subject.difference.config and not subject.difference.forces_replacement and not subject.drifted
-    return is_dropped and subject.key is None and finding.verdict is Verdict.UNSURE and subject.untouched
+    is_dropped = (
+        not rule_input.difference.config and not rule_input.difference.forces_replacement and not rule_input.drifted
+    )
+    return is_dropped and rule_input.key is None and finding.verdict is Verdict.UNSURE and rule_input.untouched
 
 
-def _findings(subjects: list[RuleInput]) -> Iterator[tuple[RuleInput, Finding]]:
-    for subject in subjects:
-        named = unknown_maps.by_key(subject) if subject.difference.config is UNKNOWN else None
+def _findings(rule_inputs: list[RuleInput]) -> Iterator[tuple[RuleInput, Finding]]:
+    for rule_input in rule_inputs:
+        named = unknown_maps.by_key(rule_input) if rule_input.difference.config is UNKNOWN else None
         if named is None:
-            yield subject, finding_for(subject)
+            yield rule_input, finding_for(rule_input)
             continue
         for difference in named[0]:
-            entry = RuleInput(subject.context, subject.diff, subject.knowledge, difference)
+            entry = RuleInput(rule_input.context, rule_input.diff, rule_input.knowledge, difference)
             yield entry, finding_for(entry)
-        if named[1] and not subject.provenance.is_unedited:
-            yield subject, _UNREAD_KEYS
+        if named[1] and not rule_input.provenance.is_unedited:
+            yield rule_input, _UNREAD_KEYS
 
 
 def _sensitivity_rows(diff: ResourceDiff) -> Iterator[Change]:

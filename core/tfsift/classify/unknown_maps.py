@@ -11,40 +11,40 @@ from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Key, value_at
 
 
-def by_key(subject: RuleInput) -> tuple[list[Difference], bool] | None:
+def by_key(rule_input: RuleInput) -> tuple[list[Difference], bool] | None:
     """The differences of the map's keys, and whether others may hide in it. None if no key can be named."""
-    whole = subject.difference
-    if whole.config is not UNKNOWN or whole.sensitive or subject.key is not None:
+    whole = rule_input.difference
+    if whole.config is not UNKNOWN or whole.sensitive or rule_input.key is not None:
         return None
-    if MAP not in subject.traits.flags and not subject.traits.is_entry_map:
+    if MAP not in rule_input.traits.flags and not rule_input.traits.is_entry_map:
         return None
-    source = subject.source
+    source = rule_input.source
     if source is None or not isinstance(source.data, dict):
         return None
-    if unknown_upstream(subject.context, source.rest or ()):  # the map itself is unknown, so no key can be ignored
+    if unknown_upstream(rule_input.context, source.rest or ()):  # the map itself is unknown, so no key can be ignored
         return None
     live = whole.live if isinstance(whole.live, dict) else {}
     found, named, unread = [], False, source.rest is not None
     for key in sorted(source.data | live):
         # Apply honours `ignore_changes`, though a plan with an unknown map cannot show that.
-        if subject.context.is_ignored(subject.address, (*whole.steps, Key(key))):
+        if rule_input.context.is_ignored(rule_input.address, (*whole.steps, Key(key))):
             continue
         value = source.at(key) if key in source.data else Value(None if source.rest is None else UNKNOWN)
-        if value.data is UNKNOWN and not _is_unknown_in_plan(subject, value):
+        if value.data is UNKNOWN and not _is_unknown_in_plan(rule_input, value):
             unread = True
             continue
         named |= value.data is UNKNOWN
-        found += _difference(subject, key, value)
+        found += _difference(rule_input, key, value)
     return (found, unread) if named else None
 
 
-def changed_defaults(subject: RuleInput) -> tuple[list[Difference], bool]:
+def changed_defaults(rule_input: RuleInput) -> tuple[list[Difference], bool]:
     """In an unknown map like `tags_all` that gets no row: the keys that the provider's defaults change.
 
     The flag says that some of the defaults could not be worked out.
     """
-    context, whole = subject.context, subject.difference
-    declared = context.declared(subject.address)
+    context, whole = rule_input.context, rule_input.difference
+    declared = context.declared(rule_input.address)
     if declared is None or whole.sensitive or not isinstance(whole.live, dict):
         return [], False
     provider = context.from_source(lambda: context.provider(declared))
@@ -55,32 +55,34 @@ def changed_defaults(subject: RuleInput) -> tuple[list[Difference], bool]:
     if not defaults or not isinstance(defaults.data, dict):
         return [], not defaults or defaults.data is not None
     unknowns = (value for value in defaults.parts if value.data is UNKNOWN)
-    is_unread = defaults.rest is not None or not all(_is_unknown_in_plan(subject, value) for value in unknowns)
-    own = subject.traits.derived_from[:1]
+    is_unread = defaults.rest is not None or not all(_is_unknown_in_plan(rule_input, value) for value in unknowns)
+    own = rule_input.traits.derived_from[:1]
     differences = [
         difference
         for key, value in defaults.data.items()
-        if value.data is not UNKNOWN or _is_unknown_in_plan(subject, value)
-        for difference in _difference(subject, key, value)
+        if value.data is not UNKNOWN or _is_unknown_in_plan(rule_input, value)
+        for difference in _difference(rule_input, key, value)
     ]
     if not differences:
         return [], is_unread
-    source, setting = context.argument(subject.address, own), subject.traits.provider_ignore
-    overridden = source.data if source and isinstance(source.data, dict) else subject.diff.live(own) or {}
-    hidden = context.hidden_keys(subject.address, setting) if setting else HiddenKeys()
+    source, setting = context.argument(rule_input.address, own), rule_input.traits.provider_ignore
+    overridden = source.data if source and isinstance(source.data, dict) else rule_input.diff.live(own) or {}
+    hidden = context.hidden_keys(rule_input.address, setting) if setting else HiddenKeys()
     return [one for one in differences if one.key not in overridden and not hidden.hides(one.key or "")], is_unread
 
 
-def _difference(subject: RuleInput, key: str, value: Value) -> list[Difference]:
-    whole, step = subject.difference, Key(key)
+def _difference(rule_input: RuleInput, key: str, value: Value) -> list[Difference]:
+    whole, step = rule_input.difference, Key(key)
     state, live = value_at(whole.state, (step,)), value_at(whole.live, (step,))
     wanted = as_text(value.data) if isinstance(live, str) and value.data is not UNKNOWN else value.plain
     return (
-        [] if wanted == live else [subject.diff.difference((*whole.steps, step), whole.attribute, state, live, wanted)]
+        []
+        if wanted == live
+        else [rule_input.diff.difference((*whole.steps, step), whole.attribute, state, live, wanted)]
     )
 
 
-def _is_unknown_in_plan(subject: RuleInput, value: Value) -> bool:
+def _is_unknown_in_plan(rule_input: RuleInput, value: Value) -> bool:
     origins = value.all_origins
     from_function = any(o.kind == "function" and o.name in VOLATILE for o in origins)
-    return from_function or bool(unknown_upstream(subject.context, origins))
+    return from_function or bool(unknown_upstream(rule_input.context, origins))

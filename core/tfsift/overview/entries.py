@@ -67,9 +67,9 @@ class Entry:
         if self.is_rename:
             old, new = self.members
             text = f"this destroys it{loss_of(old.rows[0])}, and recreates it as {new.address}; it looks like a rename"
-            opened = dangers_of_rename(old.review._context, old.rows[0], new.rows[0])
+            opened = dangers_of_rename(old.review.context, old.rows[0], new.rows[0])
             return [(old, text), *((new, one) for one in opened)]
-        found = ((member, dangers_of(member.review._context, member.rows)) for member in self.members)
+        found = ((member, dangers_of(member.review.context, member.rows)) for member in self.members)
         return [(member, text) for member, by_row in found for texts in by_row.values() for text in texts]
 
     @cached_property

@@ -38,7 +38,7 @@ def sign_of(row: Change) -> str:
 
 def nodes_of(review: Review, rows: Sequence[Change]) -> list[DiffNode]:
     """The tree of some rows of one resource."""
-    trees = Trees(review._context, rows[0])
+    trees = Trees(review.context, rows[0])
     nodes = [node for row in rows for node in trees.of(row)]
     if any(row.action == "replace" and row.destroys for row in rows):
         named = {node.name for node in nodes}
@@ -48,7 +48,7 @@ def nodes_of(review: Review, rows: Sequence[Change]) -> list[DiffNode]:
 
 def value_lines(review: Review, rows: Sequence[Change], unfolded: bool = False) -> list[Line]:
     """The values of some rows of one resource, and for a replacement its order and what depends on it."""
-    facts = [Line(SAME, 0, review.scrub(text), Role.NOTE) for text in _replacement(review._context, rows)]
+    facts = [Line(SAME, 0, review.scrub(text), Role.NOTE) for text in _replacement(review.context, rows)]
     return [*lines_of(nodes_of(review, rows), unfolded), *facts]
 
 
@@ -109,7 +109,7 @@ def _pieces(member: Member, unfolded: bool) -> list[_Piece]:
     pieces = [tuple(lines_of([node], unfolded)) for node in nodes if unfolded or not node.fold]
     if not unfolded and (count := folded_count(nodes)):
         pieces.append((Line(SAME, 0, count, Role.FOLD),))
-    notes = [*_replacement(review._context, member.rows), *(n for row in member.rows for n in _notes(member, row))]
+    notes = [*_replacement(review.context, member.rows), *(n for row in member.rows for n in _notes(member, row))]
     return pieces + [(Line(SAME, 0, review.scrub(note), Role.NOTE),) for note in dict.fromkeys(notes)]
 
 
@@ -194,7 +194,7 @@ def entry_lines(entry: Entry, unfolded: bool = False, within: str = "", with_com
 def _body(entry: Entry, unfolded: bool, within: str) -> Iterator[Line]:
     if entry.is_rename:
         old, new = entry.members
-        context = old.review._context
+        context = old.review.context
         yield from lines_of(Trees(context, old.rows[0]).renamed(Trees(context, new.rows[0])), unfolded, 1)
         yield Line(SAME, 1, "A `moved` block keeps the object: `tfsift patch --move FROM TO` writes it.", Role.NOTE)
         return

@@ -31,4 +31,4 @@ class Layout:
                 self.dangers[entry.changes[0]] = [text for _, text in entry.dangers]
             else:
                 for member in entry.members:
-                    self.dangers.update(dangers_of(member.review._context, member.rows))
+                    self.dangers.update(dangers_of(member.review.context, member.rows))

@@ -120,14 +120,14 @@ class Overview:
     @property
     def warnings(self) -> list[str]:
         """What the binary warned of, where tfsift ran the plan."""
-        found = ((root, review, text) for root, review in self.reviewed for text in review._context.plan.warnings)
+        found = ((root, review, text) for root, review in self.reviewed for text in review.context.plan.warnings)
         return [_in(root, review.scrub(text)) for root, review, text in found]
 
     @property
     def failed_checks(self) -> list[str]:
         failed = []
         for root, review in self.reviewed:
-            for check in review._context.plan.document.checks or ():
+            for check in review.context.plan.document.checks or ():
                 for one in check.instances or [check]:
                     if one.status in ("fail", "error"):
                         messages = " ".join(problem.message for problem in one.problems or ())

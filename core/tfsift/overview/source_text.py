@@ -17,7 +17,7 @@ class BlockSource(NamedTuple):
 
 def tool_of(review: Review) -> str:
     """What made the plan, as in `terraform 1.15`."""
-    context = review._context
+    context = review.context
     version = ".".join((context.plan.document.terraform_version or "").split(".")[:2])
     return f"{'tofu' if context.configuration.opentofu else 'terraform'} {version}".strip()
 
@@ -28,7 +28,7 @@ def map_key_of(change: Change) -> str | None:
 
 
 def source_of(review: Review, change: Change) -> BlockSource | None:
-    context = review._context
+    context = review.context
     declared = context.declared(change.address)
     if declared is None:
         return None

@@ -27,8 +27,8 @@ def covers(acceptance: Acceptance, row: Change, today: datetime.date) -> bool:
     )
 
 
-def accept(situation: RemedyContext, mark: Mark) -> Offer:
-    rows = rows_at(situation, mark.address)
+def accept(remedy_context: RemedyContext, mark: Mark) -> Offer:
+    rows = rows_at(remedy_context, mark.address)
     matching = [row for row in rows if row.path == mark.path]
     if not matching:
         raise RefusedError(
@@ -41,7 +41,7 @@ def accept(situation: RemedyContext, mark: Mark) -> Offer:
             "A real change or a destroy cannot be accepted: the record would also let the next one through.",
             "Apply it, or take it out of the configuration.",
         )
-    secrets = situation.context.secrets
+    secrets = remedy_context.context.secrets
     if secrets.scrub(f"{row.address} {row.path}") != f"{row.address} {row.path}":
         raise RefusedError(f"The address or key holds a secret, which would end up in {FILE_NAME}.", "Rename it.")
     reason = secrets.scrub(mark.reason or row.why)
@@ -61,5 +61,5 @@ def accept(situation: RemedyContext, mark: Mark) -> Offer:
     return Offer(mark, summary, (row,), warnings, (caveat,), intents=(Record(entry),), reason=reason)
 
 
-def choices(situation: RemedyContext, row: Change) -> list[Mark]:
+def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.ACCEPT, row.address, row.path)] if _is_acceptable(row) else []

@@ -28,30 +28,30 @@ def _drifted(own: OwnIgnore, row: Change, present: list[Steps]) -> Iterator[Step
             yield steps
 
 
-def offer(situation: RemedyContext, mark: Mark, own: OwnIgnore) -> Offer:
-    declared = situation.declared(mark.address)
+def offer(remedy_context: RemedyContext, mark: Mark, own: OwnIgnore) -> Offer:
+    declared = remedy_context.declared(mark.address)
     holder = declared.declaration.holder(own.argument) or declared.declaration.block
-    vendored = situation.vendoring(declared, holder.file.path, mark.vendor)
-    written, place = holder.value(own.argument), situation.configuration.place(holder)
+    vendored = remedy_context.vendoring(declared, holder.file.path, mark.vendor)
+    written, place = holder.value(own.argument), remedy_context.configuration.place(holder)
     texts = [e.constant_text(item) for item in written.items] if isinstance(written, e.List) else list(own.defaults)
     if None in texts or not isinstance(written, e.List | None):
         raise RefusedError(f"The {own.argument} at {place} is computed.", "Add the field to it by hand.")
-    rows = situation.rows(declared, (own.path,))
+    rows = remedy_context.rows(declared, (own.path,))
     present = [parse_path(str(text)) for text in texts]
     fields = sorted({format_path(steps) for row in rows for steps in _drifted(own, row, present)})
     if not fields and written and any(any(_drifted(own, row, [])) for row in rows):
         return Offer(mark, f"already in {own.argument}", (), caveats=(PLAN_IS_OLDER,))
     if not fields:
         raise RefusedError(f"No field of {own.path} differs but for an edit of {own.source}.", "Apply the edit.")
-    if any(situation.context.secrets.scrub(field) != field for field in fields):
+    if any(remedy_context.context.secrets.scrub(field) != field for field in fields):
         raise RefusedError(
             "A key holds a secret, which would end up in the source.", "Remove the key where it was set."
         )
     at = locator_of(holder, (own.argument,))
     edits = [Edit("add", at, literal(one)) for one in fields] if written else [Edit("set", at, literal(texts + fields))]
-    edited = {row.address for row in situation.rows(declared, (own.source,))}
+    edited = {row.address for row in remedy_context.rows(declared, (own.source,))}
     gone = [row for row in rows if row.address not in edited]
-    addresses = [one.address for one in situation.instances(declared)]
+    addresses = [one.address for one in remedy_context.instances(declared)]
     return Offer(
         mark,
         f"{own.argument} at {place}",

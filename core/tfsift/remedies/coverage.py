@@ -41,11 +41,11 @@ class Coverer:
     """`marked` is the row that the reviewer chose. With none, the rule is an old one and may silence only noise."""
 
     def __init__(
-        self, situation: RemedyContext, rule: Rule, marked: Change | None = None, vendor: bool = False
+        self, remedy_context: RemedyContext, rule: Rule, marked: Change | None = None, vendor: bool = False
     ) -> None:
-        self.situation, self.context = situation, situation.context
+        self.remedy_context, self.context = remedy_context, remedy_context.context
         self.rule, self.marked, self.vendor = rule, marked, vendor
-        self.survey = Survey.of(situation, rule.provider or provider_of(rule.type))
+        self.survey = Survey.of(remedy_context, rule.provider or provider_of(rule.type))
         self.steps = parse_path(rule.path)
         last = self.steps[-1]
         self.pattern = KeyPattern(str(last), rule.prefix) if isinstance(last, Key) else None
@@ -78,7 +78,7 @@ class Coverer:
                 blocks.setdefault(declared.declaration, declared)
         # A module is vendored for the sake of its rows, and only then can its quiet blocks be reached.
         for declared in sorted(
-            blocks.values(), key=lambda one: self.vendor and not self.situation.rows(one, self.steps)
+            blocks.values(), key=lambda one: self.vendor and not self.remedy_context.rows(one, self.steps)
         ):
             self._ignore(declared)
         return self.coverage
@@ -146,9 +146,9 @@ class Coverer:
         assert self.setting
         declaration, name = provider.declaration, self.setting.block or self.setting.argument
         if declaration is None:
-            if provider.alias or self.situation.plan.provider_expressions(str(provider)):
+            if provider.alias or self.remedy_context.plan.provider_expressions(str(provider)):
                 return "its block was not found"
-            is_generated = terragrunt.may_generate(self.situation.configuration)
+            is_generated = terragrunt.may_generate(self.remedy_context.configuration)
             return "Terragrunt may generate its block, and a second one would break the plan" if is_generated else None
         if provider.call.parent and provider.is_empty:
             return "its block is empty, and with a setting it could no longer take a provider from its caller"
@@ -156,13 +156,13 @@ class Coverer:
         listed = (holder.blocks(name) or [holder])[0].value(self.setting.argument)
         if dynamic_blocks(holder, name) or (holder.file.is_json and not isinstance(listed, List | None)):
             return f"its {name} is computed"
-        if terragrunt.is_computed(self.situation.configuration, holder.file.path, holder.end - 1):
+        if terragrunt.is_computed(self.remedy_context.configuration, holder.file.path, holder.end - 1):
             return "its generate block computes its text"
-        return self.situation.why_not_editable(provider.call, holder.file.path)
+        return self.remedy_context.why_not_editable(provider.call, holder.file.path)
 
     def _harm(self, provider: Provider, rows: list[Change]) -> str | None:
         assert self.setting and self.pattern
-        situation, pattern = self.situation, self.pattern
+        remedy_context, pattern = self.remedy_context, self.pattern
         if setter := self.survey.setter(provider, self.setting.argument, pattern):
             return f"{setter.address} sets a matching key, which would then differ on every plan"
         if unseen := self.survey.setter_without_source(self.setting.argument, pattern):
@@ -177,12 +177,12 @@ class Coverer:
         if self.setting.misses_stored_keys and (bare := self.survey.bare_holder(provider, self.setting, pattern)):
             return f"the first key of its own that {bare} gets would erase a hidden one, unseen"
         if any(
-            key_usage.in_defaults(situation, provider, name, pattern)
+            key_usage.in_defaults(remedy_context, provider, name, pattern)
             for name in catalog_for(self.rule.provider).defaults
         ):
             return "its defaults set a matching key, whose later edits would be dropped in silence"
         for data in self.survey.tag_readers(pattern) if not self.setting.misses_stored_keys else ():
-            if self.context.provider(data) == provider and key_usage.reads_key(situation, data, "tags", pattern):
+            if self.context.provider(data) == provider and key_usage.reads_key(remedy_context, data, "tags", pattern):
                 return f"{data.address} reads a matching key, and would no longer see it"
         return None
 
@@ -195,19 +195,19 @@ class Coverer:
         if self.pattern is None or Verdict.NOISE in verdicts:
             return None
         is_steady = (
-            not key_usage.sets_volatile_key(self.situation, one, self.steps) for one in self._setters(declared)
+            not key_usage.sets_volatile_key(self.remedy_context, one, self.steps) for one in self._setters(declared)
         )
         return "it sets the key on purpose" if any(is_steady) else None
 
     def _setters(self, declared: Declared) -> list[Declared]:
         """The block in each call where it sets the key."""
         assert self.pattern
-        calls = self.situation.sharing(declared)
-        return [one for one in calls if key_usage.sets_key(self.situation, one, self.map_steps, self.pattern)]
+        calls = self.remedy_context.sharing(declared)
+        return [one for one in calls if key_usage.sets_key(self.remedy_context, one, self.map_steps, self.pattern)]
 
     def _ignore(self, declared: Declared) -> None:
-        situation, coverage = self.situation, self.coverage
-        rows = situation.rows(declared, self.steps)
+        remedy_context, coverage = self.remedy_context, self.coverage
+        rows = remedy_context.rows(declared, self.steps)
         if not (rows or self.rule.type or self.survey.has_map(declared.type, self.map_steps)):
             coverage.unreached[declared.address] = "its tags are a set, which can only be ignored whole"
         elif self.context.knowledge(declared.type).traits(self.attribute).derived_from:
@@ -219,14 +219,14 @@ class Coverer:
         elif why := self._why_left_alone(declared, rows):
             coverage.left_alone[declared.address] = why
         else:
-            file = terragrunt.ignore_file(situation.configuration, declared)
+            file = terragrunt.ignore_file(remedy_context.configuration, declared)
             is_copied = all(call.module in self._vendored for call in declared.call.downloads)
             try:
-                vendored = situation.vendoring(declared, file, self.vendor and (bool(rows) or is_copied))
-                flow = kept_configured(situation, declared, self.steps)
+                vendored = remedy_context.vendoring(declared, file, self.vendor and (bool(rows) or is_copied))
+                flow = kept_configured(remedy_context, declared, self.steps)
             except RefusedError as error:
                 coverage.unreached[declared.address] = (
-                    situation.why_not_editable(declared.call, file) or error.cause[:-1]
+                    remedy_context.why_not_editable(declared.call, file) or error.cause[:-1]
                 )
                 return
             self._vendored.update(one.call.module for one in vendored)

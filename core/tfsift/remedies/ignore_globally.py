@@ -21,20 +21,20 @@ from tfsift.values.paths import Key, format_path
 from tfsift.words import counted
 
 
-def _providers_with(situation: RemedyContext, row: Change) -> list[str]:
+def _providers_with(remedy_context: RemedyContext, row: Change) -> list[str]:
     """The row's provider, and any other that has the same row for the same cause."""
 
     def index() -> dict[tuple[str | None, str], set[str]]:
         found: dict[tuple[str | None, str], set[str]] = {}
-        for other in situation.changes:
+        for other in remedy_context.changes:
             if other.resource:
                 found.setdefault((other.path, other.first_cause), set()).add(provider_of(other.resource.type))
         return found
 
-    return sorted(situation.once(("providers by row",), index)[row.path, row.first_cause])
+    return sorted(remedy_context.once(("providers by row",), index)[row.path, row.first_cause])
 
 
-def _rules(situation: RemedyContext, mark: Mark, target: Target, reason: str) -> Iterator[Rule]:
+def _rules(remedy_context: RemedyContext, mark: Mark, target: Target, reason: str) -> Iterator[Rule]:
     row, steps = target
     assert row.resource
     last = steps[-1]
@@ -45,7 +45,7 @@ def _rules(situation: RemedyContext, mark: Mark, target: Target, reason: str) ->
         )
     if not keys:
         yield Rule(type=row.resource.type, path=format_path(steps), reason=reason)
-    for provider in _providers_with(situation, row) if mark.prefix is None else [provider_of(row.resource.type)]:
+    for provider in _providers_with(remedy_context, row) if mark.prefix is None else [provider_of(row.resource.type)]:
         for key in [mark.prefix] if mark.prefix else keys:
             path = format_path((*(("tags",) if row.keys else steps[:-1]), Key(key)))
             yield Rule(provider=provider, path=path, prefix=bool(mark.prefix), reason=reason)
@@ -73,9 +73,9 @@ def _joined(coverages: list[Coverage]) -> Coverage:
     return whole
 
 
-def _missed(situation: RemedyContext, mark: Mark, row: Change, coverage: Coverage) -> RefusedError:
-    declared = situation.declared(row.address)
-    why = coverage.unreached.get(declared.address) or situation.why_not_editable(
+def _missed(remedy_context: RemedyContext, mark: Mark, row: Change, coverage: Coverage) -> RefusedError:
+    declared = remedy_context.declared(row.address)
+    why = coverage.unreached.get(declared.address) or remedy_context.why_not_editable(
         declared.call, declared.declaration.block.file.path
     )
     cause = "The provider's own setting is what causes this change." if row.first_cause is Cause.HIDDEN_KEY else ""
@@ -93,12 +93,12 @@ def _missed(situation: RemedyContext, mark: Mark, row: Change, coverage: Coverag
 
 
 def _offer(
-    situation: RemedyContext, mark: Mark, coverage: Coverage, reason: str, guard: str | None, caveats: list[str]
+    remedy_context: RemedyContext, mark: Mark, coverage: Coverage, reason: str, guard: str | None, caveats: list[str]
 ) -> Offer:
     vendored = [intent for intent in coverage.intents if isinstance(intent, Vendor)]
     caveats += coverage.caveats
     caveats += [f"{address} also sets the key, and later edits of it will not apply." for address in coverage.also_set]
-    unblocked = situation.unblocked_by(coverage.silenced)
+    unblocked = remedy_context.unblocked_by(coverage.silenced)
     left_out = coverage.unreached | {address: f"left alone, as {why}" for address, why in coverage.left_alone.items()}
     return Offer(
         mark,
@@ -113,38 +113,40 @@ def _offer(
     )
 
 
-def _sharing_keys(situation: RemedyContext, row: Change) -> Iterator[Change]:
-    for provider in _providers_with(situation, row):
-        survey = Survey.of(situation, provider)
+def _sharing_keys(remedy_context: RemedyContext, row: Change) -> Iterator[Change]:
+    for provider in _providers_with(remedy_context, row):
+        survey = Survey.of(remedy_context, provider)
         yield from (other for key in row.keys for other in survey.rows_with(KeyPattern(key)) if other.keys)
 
 
-def ignore_globally(situation: RemedyContext, mark: Mark, quiet_blocks: bool = True) -> Offer:
+def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: bool = True) -> Offer:
     """Without `quiet_blocks` the offer is quick and tells what it silences, but must not be turned into a patch."""
-    target = ignorable(situation, mark)
+    target = ignorable(remedy_context, mark)
     row = target.row
-    if own := own_ignore_for(situation.declared(row.address).type, str(target.steps[0])):
+    if own := own_ignore_for(remedy_context.declared(row.address).type, str(target.steps[0])):
         raise RefusedError(
             f"ignore_changes does not work on {own.path}.", f"Ignore it here, which sets {own.argument}."
         )
-    reason = reason_for(situation, mark, row)
-    rules = list(_rules(situation, mark, target, reason))
-    coverage = _joined([Coverer(situation, rule, row, mark.vendor).cover(quiet_blocks) for rule in rules])
+    reason = reason_for(remedy_context, mark, row)
+    rules = list(_rules(remedy_context, mark, target, reason))
+    coverage = _joined([Coverer(remedy_context, rule, row, mark.vendor).cover(quiet_blocks) for rule in rules])
     if len(row.keys) > 1 and not coverage.obstacles:  # no one key silences a set that has several
-        coverage.unreached.pop(situation.declared(row.address).address, None)
-        coverage.silenced += [other for other in _sharing_keys(situation, row) if set(other.keys) <= set(row.keys)]
+        coverage.unreached.pop(remedy_context.declared(row.address).address, None)
+        coverage.silenced += [other for other in _sharing_keys(remedy_context, row) if set(other.keys) <= set(row.keys)]
     if row not in coverage.silenced:
-        raise _missed(situation, mark, row, coverage)
+        raise _missed(remedy_context, mark, row, coverage)
     coverage.intents += map(Record, rules)
     caveats = [] if row.keys else list(row_caveats(target))
-    return _offer(situation, mark, coverage, reason, None if row.keys else guard_of(situation, target), caveats)
+    return _offer(
+        remedy_context, mark, coverage, reason, None if row.keys else guard_of(remedy_context, target), caveats
+    )
 
 
-def extension(situation: RemedyContext, rule: Rule) -> Offer:
+def extension(remedy_context: RemedyContext, rule: Rule) -> Offer:
     """What holds the blocks added since a rule was recorded to it."""
     mark = Mark(Remedy.IGNORE_GLOBALLY, rule.type or rule.provider, rule.path)
-    return _offer(situation, mark, Coverer(situation, rule).cover(), rule.reason, None, [])
+    return _offer(remedy_context, mark, Coverer(remedy_context, rule).cover(), rule.reason, None, [])
 
 
-def choices(situation: RemedyContext, row: Change) -> list[Mark]:
+def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.IGNORE_GLOBALLY, row.address, row.path)] if is_open_to_ignore(row) else []

@@ -19,14 +19,14 @@ from tfsift.words import counted
 _Rows = tuple[Change, ...]
 
 
-def guard_of(situation: RemedyContext, target: Target) -> str | None:
+def guard_of(remedy_context: RemedyContext, target: Target) -> str | None:
     """The guarded area that an ignore of the path reaches, even where nothing in it differs today."""
     assert target.row.resource
-    knowledge = situation.context.knowledge(target.row.resource.type)
+    knowledge = remedy_context.context.knowledge(target.row.resource.type)
     last = target.steps[-1]
     if isinstance(last, Key):
         return knowledge.traits(dotted(target.steps), last).guard
-    return situation.context.once(
+    return remedy_context.context.once(
         ("guard", knowledge.type, target.steps), lambda: knowledge.guard_inside(dotted(target.steps))
     )
 
@@ -43,56 +43,56 @@ def row_caveats(target: Target) -> Iterator[str]:
         yield "Something else forces this replacement, and a new object takes the configured value again."
 
 
-def _reach_caveats(situation: RemedyContext, declared: Declared) -> Iterator[str]:
-    instances, calls = len(situation.instances(declared)), len(situation.sharing(declared))
+def _reach_caveats(remedy_context: RemedyContext, declared: Declared) -> Iterator[str]:
+    instances, calls = len(remedy_context.instances(declared)), len(remedy_context.sharing(declared))
     if instances > 1 or calls > 1:
         yield f"It applies to {counted(instances, 'instance')} of the block" + (
             f", in {calls} calls of its module." if calls > 1 else "."
         )
-    if situation.is_shared(declared, terragrunt.ignore_file(situation.configuration, declared)):
+    if remedy_context.is_shared(declared, terragrunt.ignore_file(remedy_context.configuration, declared)):
         yield "The file is outside this root module: others that use it get the ignore too."
 
 
-def ignore_here(situation: RemedyContext, mark: Mark) -> Offer:
-    target = ignorable(situation, mark)
+def ignore_here(remedy_context: RemedyContext, mark: Mark) -> Offer:
+    target = ignorable(remedy_context, mark)
     row, steps = target
     assert row.resource and row.difference
-    if situation.context.knowledge(row.resource.type).traits(row.difference.attribute).derived_from:
+    if remedy_context.context.knowledge(row.resource.type).traits(row.difference.attribute).derived_from:
         raise RefusedError(
             f"The provider computes {steps[0]} from its defaults, and ignoring it leaves a difference that never ends.",
             "Ignore it globally, or change the provider's defaults.",
         )
     if own := own_ignore_for(row.resource.type, str(steps[0])):
-        return computed_fields.offer(situation, mark, own)
-    declared = situation.declared(row.address)
+        return computed_fields.offer(remedy_context, mark, own)
+    declared = remedy_context.declared(row.address)
     holder = declared.declaration.ignore_holder
-    file = terragrunt.ignore_file(situation.configuration, declared)
-    vendored = situation.vendoring(declared, file, mark.vendor)
-    silences, unblocked, warnings = situation.once(
-        ("silenced here", declared.declaration, steps), lambda: _reach(situation, declared, target)
+    file = terragrunt.ignore_file(remedy_context.configuration, declared)
+    vendored = remedy_context.vendoring(declared, file, mark.vendor)
+    silences, unblocked, warnings = remedy_context.once(
+        ("silenced here", declared.declaration, steps), lambda: _reach(remedy_context, declared, target)
     )
-    reason, place = reason_for(situation, mark, row), situation.configuration.place(holder)
+    reason, place = reason_for(remedy_context, mark, row), remedy_context.configuration.place(holder)
     if declared.declaration.already_ignores(steps):
         return Offer(mark, f"already ignored at {place}", silences, caveats=(PLAN_IS_OLDER,))
     place = place if file == holder.file.path else f"{file.name}, which overrides the unit's remote source"
-    flow = kept_configured(situation, declared, steps)
+    flow = kept_configured(remedy_context, declared, steps)
     return Offer(
         mark,
         f"ignore_changes at {place}",
         silences,
         warnings,
-        (*row_caveats(target), *_reach_caveats(situation, declared), *flow.caveats, *vendoring_caveats(vendored)),
+        (*row_caveats(target), *_reach_caveats(remedy_context, declared), *flow.caveats, *vendoring_caveats(vendored)),
         intents=(*vendored, IgnorePath(declared, steps, reason), *flow.intents),
         reason=reason,
         unblocked=unblocked,
     )
 
 
-def _reach(situation: RemedyContext, declared: Declared, target: Target) -> tuple[_Rows, _Rows, tuple[str, ...]]:
-    direct = situation.rows(declared, target.steps)
-    unblocked = situation.unblocked_by(direct)
-    return (*direct, *unblocked), unblocked, tuple(warnings_for(direct, guard_of(situation, target)))
+def _reach(remedy_context: RemedyContext, declared: Declared, target: Target) -> tuple[_Rows, _Rows, tuple[str, ...]]:
+    direct = remedy_context.rows(declared, target.steps)
+    unblocked = remedy_context.unblocked_by(direct)
+    return (*direct, *unblocked), unblocked, tuple(warnings_for(direct, guard_of(remedy_context, target)))
 
 
-def choices(situation: RemedyContext, row: Change) -> list[Mark]:
+def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.IGNORE_HERE, row.address, row.path)] if is_open_to_ignore(row) else []

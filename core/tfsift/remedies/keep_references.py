@@ -46,8 +46,8 @@ def _mentioning(module: Module) -> dict[tuple[bytes, bytes], list[Block]]:
     return found
 
 
-def _blocks_with(situation: RemedyContext, module: Module, first: str, second: str) -> list[Block]:
-    index = situation.context.once(("mentioning", module), lambda: _mentioning(module))
+def _blocks_with(remedy_context: RemedyContext, module: Module, first: str, second: str) -> list[Block]:
+    index = remedy_context.context.once(("mentioning", module), lambda: _mentioning(module))
     return index.get((first.encode(), second.encode()), [])
 
 
@@ -60,12 +60,12 @@ def _read(block: Block, reference: e.Reference, is_repeated: bool) -> _Read:
     return tuple(steps[is_repeated:])
 
 
-def _reads_alias(situation: RemedyContext, declared: Declared, block: Block, at: int, steps: Steps) -> bool:
+def _reads_alias(remedy_context: RemedyContext, declared: Declared, block: Block, at: int, steps: Steps) -> bool:
     """Whether a whole object goes into a loop or a local from which the ignored attribute is then read."""
     module, attribute = declared.call.module, tuple(step for step in steps if type(step) is str)
     holders = block.attributes.values() if block.type == "locals" else ()
     local = next((one.name for one in holders if one.start <= at < one.end), None)
-    for user in (block, *(_blocks_with(situation, module, "local", local) if local else ())):
+    for user in (block, *(_blocks_with(remedy_context, module, "local", local) if local else ())):
         for names, *_ in references_in_block(user):
             is_other = names[0] in ("var", "data", "module") or ("resource", *names[:2]) in module.declarations
             is_alias = names[:2] == ("local", local) or (names[0] != "local" and not is_other)
@@ -88,16 +88,18 @@ def _argument(declared: Declared, steps: Steps) -> tuple[Steps, e.Expression | N
     return (steps[:-1] if isinstance(steps[-1], Key) else steps), None
 
 
-def _is_volatile(situation: RemedyContext, declared: Declared, steps: Steps) -> bool:
+def _is_volatile(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> bool:
     """A copy of `timestamp()` would make the reference differ on every plan."""
-    values = (situation.context.argument(one.address, steps) for one in situation.instances(declared))
+    values = (remedy_context.context.argument(one.address, steps) for one in remedy_context.instances(declared))
     return any(origin.kind == "function" for value in values if value for origin in value.all_origins)
 
 
-def _configured(situation: RemedyContext, declared: Declared, steps: Steps, written: e.Expression | None) -> str | None:
+def _configured(
+    remedy_context: RemedyContext, declared: Declared, steps: Steps, written: e.Expression | None
+) -> str | None:
     """Code for the value, with the type that the provider gives it, as it would read inside the block."""
-    planned = [value_at(planned_values(one), steps) for one in situation.instances(declared) if one.change.after]
-    flags = situation.context.knowledge(declared.type).traits(dotted(steps)).flags
+    planned = [value_at(planned_values(one), steps) for one in remedy_context.instances(declared) if one.change.after]
+    flags = remedy_context.context.knowledge(declared.type).traits(dotted(steps)).flags
     sample = next((value for value in planned if value is not None), None)
     convert = next((name for flag, name in _CONVERSIONS.items() if flag in flags), "")
     convert = convert or ("tomap" if isinstance(sample, dict) else "")
@@ -105,7 +107,7 @@ def _configured(situation: RemedyContext, declared: Declared, steps: Steps, writ
         if has_unknown(planned) or any(value != sample and not (is_empty(value) and not sample) for value in planned):
             return None
         code = literal(sample).native
-    elif declared.declaration.block.file.is_json or _is_volatile(situation, declared, steps):
+    elif declared.declaration.block.file.is_json or _is_volatile(remedy_context, declared, steps):
         return None
     else:
         code = written.text
@@ -115,9 +117,9 @@ def _configured(situation: RemedyContext, declared: Declared, steps: Steps, writ
     return f"{convert}({code})" if convert and not code.startswith("<<") else parenthesized(code)
 
 
-def _readers(situation: RemedyContext, declared: Declared) -> Iterator[tuple[Block, e.Reference, _Read]]:
+def _readers(remedy_context: RemedyContext, declared: Declared) -> Iterator[tuple[Block, e.Reference, _Read]]:
     kind, name = labels = declared.declaration.block.labels
-    for block in _blocks_with(situation, declared.call.module, kind, name):
+    for block in _blocks_with(remedy_context, declared.call.module, kind, name):
         is_repeated = any(declared.declaration.value(word) for word in ("count", "for_each"))
         for reference in references_in_block(block):
             if reference.names[:2] == labels and not (is_dependency(block, reference) or _is_trigger(block, reference)):
@@ -129,11 +131,11 @@ def _is_trigger(block: Block, reference: e.Reference) -> bool:
     return any(one and one.start <= reference.start < one.end for one in lists)
 
 
-def _redirect(situation: RemedyContext, declared: Declared, names: tuple[str, ...], code: str) -> list[Intent]:
+def _redirect(remedy_context: RemedyContext, declared: Declared, names: tuple[str, ...], code: str) -> list[Intent]:
     block, module = declared.declaration.block, declared.call.module
     loop = parent_loop(block)
     code = for_every_instance(loop, code) if loop else code
-    if situation.context.secrets.scrub_source(code) != code:
+    if remedy_context.context.secrets.scrub_source(code) != code:
         raise RefusedError("The configured value is sensitive, and a reference to it would need a copy.", "Accept it.")
     if "\n" not in code:
         return [Redirect(declared, ((names, code),))]
@@ -144,14 +146,16 @@ def _redirect(situation: RemedyContext, declared: Declared, names: tuple[str, ..
     return [local, Redirect(declared, ((names, f"local.{name}"),))]
 
 
-def _flow(situation: RemedyContext, declared: Declared, steps: Steps, differs: bool) -> Flow:
+def _flow(remedy_context: RemedyContext, declared: Declared, steps: Steps, differs: bool) -> Flow:
     intents: list[Intent] = []
-    caveats, once = [], situation.context.once
-    for block, reference, read in once(("readers", declared.declaration), lambda: list(_readers(situation, declared))):
+    caveats, once = [], remedy_context.context.once
+    for block, reference, read in once(
+        ("readers", declared.declaration), lambda: list(_readers(remedy_context, declared))
+    ):
         if not all(one is None or one == step for one, step in zip(read, steps, strict=False)):
             continue
-        place, path = situation.configuration.place(block, reference.start), format_path(steps)
-        if not read and not _reads_alias(situation, declared, block, reference.start, steps):
+        place, path = remedy_context.configuration.place(block, reference.start), format_path(steps)
+        if not read and not _reads_alias(remedy_context, declared, block, reference.start, steps):
             if differs and block.type in ("output", "module"):
                 caveats.append(f"{place} hands on the whole object, which will hold the live {path}.")
             continue
@@ -164,9 +168,9 @@ def _flow(situation: RemedyContext, declared: Declared, steps: Steps, differs: b
             and spelled(reference, block, names)
         ):
             key = ("configured", declared.declaration, argument)
-            code = once(key, partial(_configured, situation, declared, argument, written))
+            code = once(key, partial(_configured, remedy_context, declared, argument, written))
         if code:
-            intents = intents or _redirect(situation, declared, names, code)
+            intents = intents or _redirect(remedy_context, declared, names, code)
             caveats.append(f"{place} gets the configured value in place of the live one, and no longer waits for it.")
         elif differs:
             raise RefusedError(
@@ -176,11 +180,11 @@ def _flow(situation: RemedyContext, declared: Declared, steps: Steps, differs: b
     return Flow(tuple(intents), tuple(caveats))
 
 
-def kept_configured(situation: RemedyContext, declared: Declared, steps: Steps) -> Flow:
+def kept_configured(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> Flow:
     """What must go with an ignore of `steps`. Refuses if a reference would change today and cannot be rewritten."""
-    rows = [row for row in situation.rows(declared, steps) if row.difference]
+    rows = [row for row in remedy_context.rows(declared, steps) if row.difference]
     # Where the configured value is what keeps changing, the point of an ignore is that others get the old one too.
     if any(row.first_cause.policy.moves or has_unknown(row.difference and row.difference.config) for row in rows):
         return Flow()
-    key = ("flow", situation, declared.declaration, steps)
-    return situation.context.once(key, lambda: _flow(situation, declared, steps, bool(rows)))
+    key = ("flow", remedy_context, declared.declaration, steps)
+    return remedy_context.context.once(key, lambda: _flow(remedy_context, declared, steps, bool(rows)))

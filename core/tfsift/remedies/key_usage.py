@@ -23,11 +23,11 @@ class KeyPattern(NamedTuple):
         return isinstance(key, str) and (key.startswith(self.text) if self.is_prefix else key == self.text)
 
 
-def maps_under_settings(situation: RemedyContext, resource_type: str) -> list[tuple[Steps, ProviderIgnore]]:
+def maps_under_settings(remedy_context: RemedyContext, resource_type: str) -> list[tuple[Steps, ProviderIgnore]]:
     """The maps of a type in which a provider's setting hides keys."""
 
     def find() -> list[tuple[Steps, ProviderIgnore]]:
-        knowledge = situation.context.knowledge(resource_type)
+        knowledge = remedy_context.context.knowledge(resource_type)
         traits = {path: knowledge.traits(path) for entry in knowledge.catalog.provider_ignore for path in entry.paths}
         return [
             (parse_path(path.replace(".", "[0].")), one.provider_ignore)
@@ -35,19 +35,21 @@ def maps_under_settings(situation: RemedyContext, resource_type: str) -> list[tu
             if one.provider_ignore and not one.derived_from
         ]
 
-    return situation.context.once(("maps", resource_type), find)
+    return remedy_context.context.once(("maps", resource_type), find)
 
 
 def _planned(resource: ResourceChange, steps: Steps) -> Any:
     return value_at(decode_value((decode_attributes(resource.change.after) or {}).get(str(steps[0]), NULL)), steps[1:])
 
 
-def planned_keys(situation: RemedyContext, instances: list[ResourceChange], steps: Steps) -> tuple[set[str], list[str]]:
+def planned_keys(
+    remedy_context: RemedyContext, instances: list[ResourceChange], steps: Steps
+) -> tuple[set[str], list[str]]:
     """The keys that the instances are planned to have, and the addresses of those whose map is unknown."""
     keys: set[str] = set()
     unknown = []
     for instance in instances:
-        field = situation.context.knowledge(instance.type).traits(str(steps[0])).key_field
+        field = remedy_context.context.knowledge(instance.type).traits(str(steps[0])).key_field
         value, mask = _planned(instance, steps), marked_at(mask_of(instance.change.after_unknown), steps)
         if mask is True:
             unknown.append(instance.address)
@@ -57,82 +59,86 @@ def planned_keys(situation: RemedyContext, instances: list[ResourceChange], step
     return keys, unknown
 
 
-def written_somewhere(situation: RemedyContext, pattern: KeyPattern) -> bool:
+def written_somewhere(remedy_context: RemedyContext, pattern: KeyPattern) -> bool:
     def search() -> bool:
-        modules = {call.module for call in situation.configuration.calls}
+        modules = {call.module for call in remedy_context.configuration.calls}
         word = re.compile(
             rb"(?<![\w-])" + re.escape(pattern.text.encode()) + (b"" if pattern.is_prefix else rb'"?\s*[=:]')
         )
         texts = (source.data for module in modules for source in module.sources)
         in_source = any(pattern.text.encode() in text and word.search(text) for text in texts)
-        return in_source or pattern.text in repr(situation.plan.variables)
+        return in_source or pattern.text in repr(remedy_context.plan.variables)
 
-    return situation.context.once(("written", pattern), search)
+    return remedy_context.context.once(("written", pattern), search)
 
 
-def _may_hold(situation: RemedyContext, value: Value | None, pattern: KeyPattern) -> bool:
+def _may_hold(remedy_context: RemedyContext, value: Value | None, pattern: KeyPattern) -> bool:
     if value is None or value.data is None:
         return False
     if isinstance(value.data, dict) and any(map(pattern.matches, value.data)):
         return True
-    return (value.rest is not None or not isinstance(value.data, dict)) and written_somewhere(situation, pattern)
+    return (value.rest is not None or not isinstance(value.data, dict)) and written_somewhere(remedy_context, pattern)
 
 
 def _from_source(
-    situation: RemedyContext, declared: Declared, steps: Steps, addresses: list[str]
+    remedy_context: RemedyContext, declared: Declared, steps: Steps, addresses: list[str]
 ) -> Iterator[Value | None]:
     for address in addresses or [declared.address]:
         if parsed := parse_address(address):
-            yield situation.context.evaluator.argument(parsed, steps)
+            yield remedy_context.context.evaluator.argument(parsed, steps)
 
 
-def sets_key(situation: RemedyContext, declared: Declared, steps: Steps, pattern: KeyPattern) -> bool:
+def sets_key(remedy_context: RemedyContext, declared: Declared, steps: Steps, pattern: KeyPattern) -> bool:
     """Whether a block, in one call of its module, puts a matching key into the map at `steps`."""
     if not declared.declaration.mentions(str(steps[0])):
         return False
-    instances = situation.plan.by_block.get(declared.address, [])
-    keys, unknown = situation.context.once(("keys", declared, steps), lambda: planned_keys(situation, instances, steps))
+    instances = remedy_context.plan.by_block.get(declared.address, [])
+    keys, unknown = remedy_context.context.once(
+        ("keys", declared, steps), lambda: planned_keys(remedy_context, instances, steps)
+    )
     matching = filter(pattern.matches, keys) if pattern.is_prefix else keys & {pattern.text}
     # A key that the block ignores is in the planned value whether or not the block sets it.
     if any(not declared.declaration.already_ignores((*steps, Key(key))) for key in matching):
         return True
-    switched_off = declared.address not in situation.plan.by_block and written_somewhere(situation, pattern)
+    switched_off = declared.address not in remedy_context.plan.by_block and written_somewhere(remedy_context, pattern)
     if not (unknown or switched_off) or declared.declaration.already_ignores((*steps, Key(pattern.text))):
         return False
-    return any(_may_hold(situation, value, pattern) for value in _from_source(situation, declared, steps, unknown))
+    return any(
+        _may_hold(remedy_context, value, pattern) for value in _from_source(remedy_context, declared, steps, unknown)
+    )
 
 
-def sets_volatile_key(situation: RemedyContext, declared: Declared, steps: Steps) -> bool:
-    if not situation.context.has_moving_inputs:
+def sets_volatile_key(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> bool:
+    if not remedy_context.context.has_moving_inputs:
         return False
-    first = [instance.address for instance in situation.plan.by_block.get(declared.address, [])[:1]]
-    values = _from_source(situation, declared, steps[:-1], first)
+    first = [instance.address for instance in remedy_context.plan.by_block.get(declared.address, [])[:1]]
+    values = _from_source(remedy_context, declared, steps[:-1], first)
     entries = (value.data.get(steps[-1]) for value in values if value and isinstance(value.data, dict))
     return any(origin.kind == "function" for entry in entries if entry for origin in entry.all_origins)
 
 
-def in_defaults(situation: RemedyContext, provider: Provider, derived: str, pattern: KeyPattern) -> bool:
+def in_defaults(remedy_context: RemedyContext, provider: Provider, derived: str, pattern: KeyPattern) -> bool:
     """Whether the provider's default tags have the key. A volatile one does not count: hiding it is its only cure."""
-    defaults = situation.context.defaults(provider, derived)
+    defaults = remedy_context.context.defaults(provider, derived)
     if isinstance(defaults.data, dict):
         steady = {k: v for k, v in defaults.data.items() if not any(o.kind == "function" for o in v.all_origins)}
         defaults = defaults._replace(data=steady)
-    return _may_hold(situation, defaults, pattern)
+    return _may_hold(remedy_context, defaults, pattern)
 
 
-def reads_key(situation: RemedyContext, data: Declared, name: str, pattern: KeyPattern) -> bool:
+def reads_key(remedy_context: RemedyContext, data: Declared, name: str, pattern: KeyPattern) -> bool:
     """Whether a data source's map has the key and is used, so that hiding the key would change other values."""
     if data.declaration.mentions(pattern.text):
         return True
 
     def by_block() -> dict[str, list[Any]]:
         found: dict[str, list[Any]] = {}
-        for stored in situation.plan.state_resources():
+        for stored in remedy_context.plan.state_resources():
             if stored.mode == "data":
                 found.setdefault(block_address(stored.address), []).append(stored.values)
         return found
 
-    stored = situation.context.once(("data sources",), by_block).get(data.address, [])
+    stored = remedy_context.context.once(("data sources",), by_block).get(data.address, [])
     maps = [value_at(decode_value(values), (name,)) for values in stored]
     if not any(pattern.matches(key) for one in maps if isinstance(one, dict) for key in one):
         return False

@@ -6,14 +6,16 @@ from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.offers import Mark
 
 
-def reason_for(situation: RemedyContext, mark: Mark, row: Change) -> str:
-    return situation.context.secrets.scrub(_own_reason(situation, row) if mark.reason is None else mark.reason)
+def reason_for(remedy_context: RemedyContext, mark: Mark, row: Change) -> str:
+    return remedy_context.context.secrets.scrub(
+        _own_reason(remedy_context, row) if mark.reason is None else mark.reason
+    )
 
 
-def _own_reason(situation: RemedyContext, row: Change) -> str:
+def _own_reason(remedy_context: RemedyContext, row: Change) -> str:
     assert row.resource and row.difference
     key = row.keys[0] if row.keys else row.difference.key
-    traits = situation.context.knowledge(row.resource.type).traits(row.difference.attribute, key)
+    traits = remedy_context.context.knowledge(row.resource.type).traits(row.difference.attribute, key)
     if row.first_cause is Cause.FOREIGN_ENTRY and traits.owner:
         return f"Set outside Terraform, probably by {traits.owner.name}."
     if row.first_cause is Cause.CONTROLLER and traits.controller:

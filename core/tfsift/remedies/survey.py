@@ -21,15 +21,15 @@ _Place = tuple[Declared, Steps]
 class Survey:
     """All that belongs to one provider's resource types."""
 
-    def __init__(self, situation: RemedyContext, name: str) -> None:
-        self.situation, self.context, self.name = situation, situation.context, name
+    def __init__(self, remedy_context: RemedyContext, name: str) -> None:
+        self.remedy_context, self.context, self.name = remedy_context, remedy_context.context, name
 
     @classmethod
-    def of(cls, situation: RemedyContext, name: str) -> "Survey":
-        return situation.once(("survey", name), lambda: cls(situation, name))
+    def of(cls, remedy_context: RemedyContext, name: str) -> "Survey":
+        return remedy_context.once(("survey", name), lambda: cls(remedy_context, name))
 
     def _everywhere(self, mode: str) -> list[Declared]:
-        return [one for one in self.situation.configuration.everywhere(mode) if provider_of(one.type) == self.name]
+        return [one for one in self.remedy_context.configuration.everywhere(mode) if provider_of(one.type) == self.name]
 
     @cached_property
     def blocks(self) -> list[Declared]:
@@ -45,7 +45,7 @@ class Survey:
 
     @cached_property
     def _data_texts(self) -> str:
-        stored = (one.values for one in self.situation.plan.state_resources() if one.mode == "data")
+        stored = (one.values for one in self.remedy_context.plan.state_resources() if one.mode == "data")
         maps = (value_at(decode_value(values), ("tags",)) for values in stored if b'"tags"' in bytes(values))
         keys = {key for one in maps if isinstance(one, dict) for key in one}
         return "\n".join({*keys, *(layer.text for one in self.data_sources for layer in one.declaration.layers)})
@@ -64,7 +64,7 @@ class Survey:
     @cached_property
     def by_provider(self) -> dict[Provider, list[Declared]]:
         """The root's provider blocks count even with nothing under them, for the sake of resources added later."""
-        root = self.situation.configuration.root
+        root = self.remedy_context.configuration.root
         named = (block for block in root.module.blocks("provider") if block.labels == (self.name,))
         found: dict[Provider, list[Declared]] = {
             Provider(root, self.name, constant_text(b.value("alias"))): [] for b in named
@@ -76,14 +76,14 @@ class Survey:
     @cached_property
     def provider_blocks(self) -> list[list[Provider]]:
         """For each provider block, what it configures: one provider in each call of its module."""
-        calls = self.situation.configuration.calls
+        calls = self.remedy_context.configuration.calls
         blocks = dict.fromkeys((one.call.module, one.name, one.alias) for one in self.by_provider)
         return [[Provider(c, name, alias) for c in calls if c.module is module] for module, name, alias in blocks]
 
     @cached_property
     def without_source(self) -> list[ResourceChange]:
         """Instances in modules that `init` has not fetched."""
-        blocks = self.situation.plan.by_block
+        blocks = self.remedy_context.plan.by_block
         known = {declared.address for declared in self.blocks}
         instances = (one for address, block in blocks.items() if address not in known for one in block)
         return [one for one in instances if one.mode != "data" and provider_of(one.type) == self.name]
@@ -91,7 +91,7 @@ class Survey:
     @cached_property
     def _rows_by_key(self) -> dict[str | None, list[Change]]:
         rows = defaultdict(list)
-        for row in self.situation.changes:
+        for row in self.remedy_context.changes:
             if row.difference and row.resource and provider_of(row.resource.type) == self.name:
                 for key in row.keys or (row.difference.key,):
                     rows[key].append(row)
@@ -105,10 +105,10 @@ class Survey:
         """The maps under a provider's setting by the keys that they hold, and under None those that may hold any."""
         places: dict[str | None, list[_Place]] = defaultdict(list)
         for declared in self.by_provider.get(provider, []):
-            instances = self.situation.plan.by_block.get(declared.address, [])
-            for steps, setting in key_usage.maps_under_settings(self.situation, declared.type):
+            instances = self.remedy_context.plan.by_block.get(declared.address, [])
+            for steps, setting in key_usage.maps_under_settings(self.remedy_context, declared.type):
                 if setting.argument == argument and declared.declaration.mentions(str(steps[0])):
-                    keys, unknown = key_usage.planned_keys(self.situation, instances, steps)
+                    keys, unknown = key_usage.planned_keys(self.remedy_context, instances, steps)
                     is_open = unknown or not instances
                     for key in (*keys, None) if is_open else keys:
                         places[key].append((declared, steps))
@@ -119,16 +119,18 @@ class Survey:
         places = self.context.once(("places", provider, argument), lambda: self._places(provider, argument))
         keys = [*(filter(pattern.matches, places) if pattern.is_prefix else [pattern.text]), None]
         candidates = (place for key in keys for place in places.get(key, []))
-        return next((one for one, steps in candidates if key_usage.sets_key(self.situation, one, steps, pattern)), None)
+        return next(
+            (one for one, steps in candidates if key_usage.sets_key(self.remedy_context, one, steps, pattern)), None
+        )
 
     def _bare_maps(self, provider: Provider, setting: ProviderIgnore) -> dict[str, str]:
         found: dict[str, str] = {}
         for declared in self.by_provider.get(provider, []):
-            maps = key_usage.maps_under_settings(self.situation, declared.type)
+            maps = key_usage.maps_under_settings(self.remedy_context, declared.type)
             for steps in (steps for steps, other in maps if other.argument == setting.argument):
-                for instance in self.situation.plan.by_block.get(declared.address, []):
+                for instance in self.remedy_context.plan.by_block.get(declared.address, []):
                     live = value_at(live_values(instance), steps) or {}
-                    kept = key_usage.planned_keys(self.situation, [instance], steps)[0].intersection(live)
+                    kept = key_usage.planned_keys(self.remedy_context, [instance], steps)[0].intersection(live)
                     if all(declared.declaration.already_ignores((*steps, Key(key))) for key in kept):
                         found |= dict.fromkeys(live, instance.address)
         return found
@@ -142,21 +144,23 @@ class Survey:
     def setter_without_source(self, argument: str, pattern: KeyPattern) -> ResourceChange | None:
         """An instance that may set a matching key, under a provider that cannot be told."""
         for instance in self.without_source:
-            for steps, setting in key_usage.maps_under_settings(self.situation, instance.type):
-                keys, unknown = key_usage.planned_keys(self.situation, [instance], steps)
+            for steps, setting in key_usage.maps_under_settings(self.remedy_context, instance.type):
+                keys, unknown = key_usage.planned_keys(self.remedy_context, [instance], steps)
                 if setting.argument == argument and (unknown or any(map(pattern.matches, keys))):
                     return instance
         return None
 
     def is_stamped(self, steps: Steps) -> bool:
         """Whether any block gives a key a value such as timestamp()."""
-        situation = self.situation
-        if not (self.context.has_moving_inputs and key_usage.written_somewhere(situation, KeyPattern(str(steps[-1])))):
+        remedy_context = self.remedy_context
+        if not (
+            self.context.has_moving_inputs and key_usage.written_somewhere(remedy_context, KeyPattern(str(steps[-1])))
+        ):
             return False
         blocks = (one for one in self.blocks if one.declaration.mentions(str(steps[0])))
         return self.context.once(
             ("stamped", self.name, steps),
-            lambda: any(key_usage.sets_volatile_key(situation, one, steps) for one in blocks),
+            lambda: any(key_usage.sets_volatile_key(remedy_context, one, steps) for one in blocks),
         )
 
     def has_map(self, resource_type: str, steps: Steps) -> bool:
@@ -164,7 +168,7 @@ class Survey:
 
     def _has_map(self, resource_type: str, steps: Steps) -> bool:
         knowledge = self.context.knowledge(resource_type)
-        instances = self.situation.plan.by_type.get(resource_type, [])
+        instances = self.remedy_context.plan.by_type.get(resource_type, [])
         existing = next((one for one in instances if decode_attributes(one.change.before)), None)
         if knowledge.shape is None:
             return existing is not None and isinstance(value_at(live_values(existing), steps), dict)

@@ -25,11 +25,11 @@ _AFTER_APPLY = (
 )
 
 
-def _issues(situation: RemedyContext, row: Change) -> Iterator[tuple[KnownIssue, Switch]]:
+def _issues(remedy_context: RemedyContext, row: Change) -> Iterator[tuple[KnownIssue, Switch]]:
     """The catalog's issues that describe a row and name a switch."""
     if row.resource is None:
         return
-    context, difference = situation.context, row.difference
+    context, difference = remedy_context.context, row.difference
     knowledge = context.knowledge(row.resource.type)
     for issue in knowledge.traits(difference.attribute, difference.key).issues if difference else knowledge.issues:
         if issue.switch is None:
@@ -37,28 +37,30 @@ def _issues(situation: RemedyContext, row: Change) -> Iterator[tuple[KnownIssue,
         if difference:
             fits = describes(issue, context, row.address, difference)
         else:
-            drift = situation.plan.drift_of(row.resource)
+            drift = remedy_context.plan.drift_of(row.resource)
             is_gone = row.action == "create" and drift is not None and action_of(drift.change) == "delete"
             fits = is_gone and issue.when == "vanished"
         if fits:
             yield issue, issue.switch
 
 
-def _holder(situation: RemedyContext, row: Change, switch: Switch) -> Declared | None:
+def _holder(remedy_context: RemedyContext, row: Change, switch: Switch) -> Declared | None:
     """The block that takes the switch: the row's own, or the one to which its value refers."""
     if switch.on is None:
-        return situation.context.declared(row.address)
-    value = situation.context.argument(row.address, row.steps)
+        return remedy_context.context.declared(row.address)
+    value = remedy_context.context.argument(row.address, row.steps)
     names = {origin.name for origin in value.all_origins if origin.kind == "resource"} if value else ()
-    found = {situation.context.declared(name) for name in names if (to := parse_address(name)) and to.type == switch.on}
+    found = {
+        remedy_context.context.declared(name) for name in names if (to := parse_address(name)) and to.type == switch.on
+    }
     return found.pop() if len(found) == 1 else None
 
 
-def _marked(situation: RemedyContext, mark: Mark) -> tuple[Change, KnownIssue, Switch]:
-    rows = [row for row in rows_at(situation, mark.address) if mark.path in (None, row.path)]
+def _marked(remedy_context: RemedyContext, mark: Mark) -> tuple[Change, KnownIssue, Switch]:
+    rows = [row for row in rows_at(remedy_context, mark.address) if mark.path in (None, row.path)]
     if not rows:
         raise NoSuchRowError(f"The plan has no change at {mark.address} {mark.path}.", "Plan again.")
-    found = [(row, *named) for row in rows for named in _issues(situation, row)]
+    found = [(row, *named) for row in rows for named in _issues(remedy_context, row)]
     if not found:
         raise RefusedError(
             "tfsift knows no switch of the provider for this change.", "Adopt the live value, or ignore it."
@@ -70,9 +72,9 @@ def _marked(situation: RemedyContext, mark: Mark) -> tuple[Change, KnownIssue, S
     return row, issue, switch
 
 
-def _version_caveats(situation: RemedyContext, row: Change, switch: Switch) -> list[str]:
+def _version_caveats(remedy_context: RemedyContext, row: Change, switch: Switch) -> list[str]:
     assert row.resource
-    locked = locked_version(situation.context, row.resource)
+    locked = locked_version(remedy_context.context, row.resource)
     if switch.since and locked and is_older(locked, switch.since):
         raise RefusedError(
             f"{switch.argument} needs provider {switch.since}; you have {locked}.",
@@ -99,46 +101,46 @@ def _edit(declared: Declared, switch: Switch) -> Edit:
 
 
 def _reached(
-    situation: RemedyContext, row: Change, issue: KnownIssue, switch: Switch, holder: Declared
+    remedy_context: RemedyContext, row: Change, issue: KnownIssue, switch: Switch, holder: Declared
 ) -> list[Change]:
-    blocks = {shared.address for shared in situation.sharing(holder)}
+    blocks = {shared.address for shared in remedy_context.sharing(holder)}
     alike = (
         other
-        for other in situation.changes
+        for other in remedy_context.changes
         if other.resource and row.resource and other.resource.type == row.resource.type
-        if any(found is issue for found, _ in _issues(situation, other))
+        if any(found is issue for found, _ in _issues(remedy_context, other))
     )
-    return [other for other in alike if (its := _holder(situation, other, switch)) and its.address in blocks]
+    return [other for other in alike if (its := _holder(remedy_context, other, switch)) and its.address in blocks]
 
 
-def switch(situation: RemedyContext, mark: Mark) -> Offer:
-    row, issue, found = _marked(situation, mark)
-    situation.declared(row.address)
-    holder = _holder(situation, row, found)
+def switch(remedy_context: RemedyContext, mark: Mark) -> Offer:
+    row, issue, found = _marked(remedy_context, mark)
+    remedy_context.declared(row.address)
+    holder = _holder(remedy_context, row, found)
     if holder is None:
         raise RefusedError(
             f"{found.argument} belongs on one {found.on} block, and {row.path} does not refer to one.", issue.advice
         )
-    caveats = _version_caveats(situation, row, found)
+    caveats = _version_caveats(remedy_context, row, found)
     edit = _edit(holder, found)
-    vendored = situation.vendoring(holder, edit.at.path, mark.vendor)
-    direct = situation.once(
-        ("switched", holder.declaration, issue.id), lambda: _reached(situation, row, issue, found, holder)
+    vendored = remedy_context.vendoring(holder, edit.at.path, mark.vendor)
+    direct = remedy_context.once(
+        ("switched", holder.declaration, issue.id), lambda: _reached(remedy_context, row, issue, found, holder)
     )
     if edited := next((one for one in direct if one.verdict is Verdict.REAL and one.address != row.address), None):
         raise RefusedError(f"It would also hide a real change of {edited.address}.", "Apply that change first.")
-    instances = situation.instances(holder)
+    instances = remedy_context.instances(holder)
     if len(instances) > 1:
         caveats.append(f"It applies to {counted(len(instances), 'instance')} of the block.")
-    if situation.is_shared(holder, edit.at.path):
+    if remedy_context.is_shared(holder, edit.at.path):
         caveats.append("The file is outside this root module: others that use it get the switch too.")
     # An object that is gone was dropped by the refresh, which knows nothing of the new source.
     after_apply = found.from_state or row.difference is None
-    unblocked = situation.unblocked_by(direct)
+    unblocked = remedy_context.unblocked_by(direct)
     block = holder.declaration.holder(found.argument) or holder.declaration.block
     return Offer(
         mark,
-        f"{found.argument} = {literal(found.value).native} at {situation.configuration.place(block)}",
+        f"{found.argument} = {literal(found.value).native} at {remedy_context.configuration.place(block)}",
         (*direct, *unblocked),
         (*warnings_for(direct), *[_AFTER_APPLY] * after_apply),
         (found.caveat, *caveats, *vendoring_caveats(vendored)),
@@ -149,7 +151,7 @@ def switch(situation: RemedyContext, mark: Mark) -> Offer:
     )
 
 
-def choices(situation: RemedyContext, row: Change) -> list[Mark]:
+def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     """As with an ignore, a real change gets the switch on request only."""
-    applies = row.verdict is not Verdict.REAL and any(not found.by_hand for _, found in _issues(situation, row))
+    applies = row.verdict is not Verdict.REAL and any(not found.by_hand for _, found in _issues(remedy_context, row))
     return [Mark(Remedy.SWITCH, row.address, row.path)] if applies else []

@@ -60,29 +60,29 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return f"Did you mean {by_lower[close[0]]}?" if close else "`tfsift check` lists every address and path."
 
 
-def rows_at(situation: RemedyContext, address: str) -> list[Change]:
-    if rows := situation.by_address.get(address) or situation.by_block.get(address):
+def rows_at(remedy_context: RemedyContext, address: str) -> list[Change]:
+    if rows := remedy_context.by_address.get(address) or remedy_context.by_block.get(address):
         return rows
-    if address in situation.plan.by_address:
+    if address in remedy_context.plan.by_address:
         raise NoSuchRowError(f"The plan does not change {address}.", "Mark a row that `tfsift check` lists.")
-    raise NoSuchRowError(f"The plan has no change at {address}.", nearest(address, situation.by_address))
+    raise NoSuchRowError(f"The plan has no change at {address}.", nearest(address, remedy_context.by_address))
 
 
-def ignorable(situation: RemedyContext, mark: Mark) -> Target:
-    rows = rows_at(situation, mark.address)
-    paths, pathless = situation.context.once(
-        ("paths", situation, mark.address), lambda: (by_path(rows), [row for row in rows if not row.difference])
+def ignorable(remedy_context: RemedyContext, mark: Mark) -> Target:
+    rows = rows_at(remedy_context, mark.address)
+    paths, pathless = remedy_context.context.once(
+        ("paths", remedy_context, mark.address), lambda: (by_path(rows), [row for row in rows if not row.difference])
     )
     with_path = paths.get((), [])
     wholes = [row for row in pathless if row.destroys or not with_path or mark.path is None]
-    if wholes and (len(wholes) == len(rows) or mark.address in situation.by_address):
+    if wholes and (len(wholes) == len(rows) or mark.address in remedy_context.by_address):
         what, instead = _WHOLE_RESOURCE.get(wholes[0].action, (f"this {wholes[0].action}", "Apply it, or accept it."))
         raise RefusedError(f"ignore_changes has no effect on {what}.", wholes[0].advice or instead)
     wanted = parse_path(mark.path or "")
     row = next(iter(paths.get(wanted, ())), None)
     if row is None:
         raise _no_such_path(mark, wanted, with_path)
-    _check_effect(situation, row)
+    _check_effect(remedy_context, row)
     return Target(row, row.steps[: len(wanted)])
 
 
@@ -98,9 +98,9 @@ def _no_such_path(mark: Mark, wanted: Steps, rows: list[Change]) -> NoSuchRowErr
     )
 
 
-def _check_effect(situation: RemedyContext, row: Change) -> None:
+def _check_effect(remedy_context: RemedyContext, row: Change) -> None:
     assert row.resource and row.difference
-    traits = situation.context.knowledge(row.resource.type).traits(row.difference.attribute)
+    traits = remedy_context.context.knowledge(row.resource.type).traits(row.difference.attribute)
     has_own_list = own_ignore_for(row.resource.type, str(row.steps[0]))
     if COMPUTED_ONLY in traits.flags and not (traits.derived_from or has_own_list):
         raise RefusedError(
@@ -108,24 +108,26 @@ def _check_effect(situation: RemedyContext, row: Change) -> None:
         )
     if row.first_cause is Cause.SENSITIVITY:
         raise RefusedError("No value changes, so there is nothing to ignore.", row.advice or "")
-    if row.difference.key is not None and situation.context.secrets.found_in(row.difference.key):
+    if row.difference.key is not None and remedy_context.context.secrets.found_in(row.difference.key):
         raise RefusedError(
             "The key holds a secret, which would end up in the source.", "Remove the key where it was set."
         )
 
 
-def is_in_place(situation: RemedyContext, mark: Mark) -> bool:
+def is_in_place(remedy_context: RemedyContext, mark: Mark) -> bool:
     """Whether the source already ignores what a mark asks for."""
-    declared = situation.context.declared(mark.address)
+    declared = remedy_context.context.declared(mark.address)
     if declared is None or not mark.path or mark.remedy not in (Remedy.IGNORE_HERE, Remedy.IGNORE_GLOBALLY):
         return False
     steps = parse_path(mark.path)
-    setting = situation.context.knowledge(declared.type).traits(dotted(steps)).provider_ignore
+    setting = remedy_context.context.knowledge(declared.type).traits(dotted(steps)).provider_ignore
     key = steps[-1]
     is_hidden = (
-        setting is not None and isinstance(key, Key) and situation.context.hidden_keys(mark.address, setting).hides(key)
+        setting is not None
+        and isinstance(key, Key)
+        and remedy_context.context.hidden_keys(mark.address, setting).hides(key)
     )
-    return is_hidden or bool(situation.context.from_source(lambda: declared.declaration.already_ignores(steps)))
+    return is_hidden or bool(remedy_context.context.from_source(lambda: declared.declaration.already_ignores(steps)))
 
 
 def is_open_to_ignore(row: Change) -> bool:

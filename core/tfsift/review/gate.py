@@ -88,7 +88,7 @@ class Gate(NamedTuple):
             Failure(rule, [(root, row) for root in roots if root.review for row in self._rows(root.review, rule)])
             for rule in ((None,) if self.fail_on is None else self.fail_on)
         )
-        broken = (root for root in roots if root.review is None or root.review._context.plan.document.errored)
+        broken = (root for root in roots if root.review is None or root.review.context.plan.document.errored)
         return Outcome(tuple(failure for failure in failures if failure.rows), tuple(broken))
 
     def _rows(self, review: Review, rule: str | None) -> Iterator[Change]:

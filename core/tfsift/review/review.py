@@ -43,11 +43,11 @@ class Review:
         self.refreshed: float | None = None
         """When the objects were read from their APIs, in seconds since the epoch, if tfsift ran the plan."""
         self._base: Base | None = None
-        self._context, self._settings, self._today = context, settings, today
-        self._situation = RemedyContext(context, self.changes)
+        self.context, self.settings, self._today = context, settings, today
+        self.remedy_context = RemedyContext(context, self.changes)
         self._offers: dict[Mark, Offer | Refusal] = {}
         self._working: dict[Mark, bool] = {}
-        self._suggestions = Suggestions(self._situation)
+        self._suggestions = Suggestions(self.remedy_context)
 
     def _rooted(self, changes: Iterable[Change]) -> tuple[Change, ...]:
         rows = tuple(changes)
@@ -59,8 +59,8 @@ class Review:
         return mark if mark.root == self._root else replace(mark, root=self._root)
 
     def _against(self, base: "Base") -> "Review":
-        changes, ended = base.compare(self._context, self.changes)
-        review = Review(self._context, changes, self._settings, self._today, self._root)
+        changes, ended = base.compare(self.context, self.changes)
+        review = Review(self.context, changes, self.settings, self._today, self._root)
         ended = self._rooted(ended)
         review.base, review.ended, review.refreshed, review._base = base.name, ended, self.refreshed, base
         return review
@@ -68,25 +68,25 @@ class Review:
     @cached_property
     def notices(self) -> tuple[str, ...]:
         """Likely renames, and what limits this review: a partial plan, no source or schemas, expired acceptances."""
-        return (*map(self.scrub, renames(self._situation)), *self._limits)
+        return (*map(self.scrub, renames(self.remedy_context)), *self._limits)
 
     @cached_property
     def _limits(self) -> tuple[str, ...]:
-        return tuple(map(self.scrub, notices(self._context, self.changes, self._settings, self._today)))
+        return tuple(map(self.scrub, notices(self.context, self.changes, self.settings, self._today)))
 
     @cached_property
     def unplanned(self) -> tuple[Change, ...]:
         """What changed outside Terraform and stays so after an apply. These rows are not among `changes`."""
-        if not self._context.plan.drift:
+        if not self.context.plan.drift:
             return ()
         from tfsift.review.unplanned import unplanned
 
-        with reading_values(self._context.plan.name):
-            return self._rooted(unplanned(self._context, self._situation.by_address))
+        with reading_values(self.context.plan.name):
+            return self._rooted(unplanned(self.context, self.remedy_context.by_address))
 
     def scrub(self, text: str) -> str:
         """`text` without the plan's secrets. Pass addresses, paths and evidence through it before showing them."""
-        text = self._context.secrets.scrub(text)
+        text = self.context.secrets.scrub(text)
         return self._base.secrets.scrub(text) if self._base else text
 
     def scrub_address(self, address: str) -> str:
@@ -96,7 +96,7 @@ class Review:
 
     def rows_of(self, mark: Mark) -> list[Change]:
         """The rows that a mark names: at its address, and at or under its path."""
-        rows = self._situation.by_address.get(mark.address, [])
+        rows = self.remedy_context.by_address.get(mark.address, [])
         if mark.to and not rows and isinstance(offer := self.offer(mark), Offer):  # a whole block or module moves
             return list(offer.silences)
         within = (f"{mark.path}[", f"{mark.path}.")
@@ -109,25 +109,25 @@ class Review:
 
     def _answer(self, mark: Mark, checks_syntax: bool) -> Offer | Refusal:
         try:
-            offer = REMEDIES[Remedy(mark.remedy)].offer(self._situation, mark)
+            offer = REMEDIES[Remedy(mark.remedy)].offer(self.remedy_context, mark)
             edits_source = offer.intents and mark.remedy != Remedy.ACCEPT
-            if checks_syntax and edits_source and (declared := self._context.declared(mark.address)):
+            if checks_syntax and edits_source and (declared := self.context.declared(mark.address)):
                 declared.declaration.ignore_holder.parse()
             return offer
         except TfsiftError as error:
-            if isinstance(error, NoSuchRowError) and is_in_place(self._situation, mark):
+            if isinstance(error, NoSuchRowError) and is_in_place(self.remedy_context, mark):
                 return Offer(mark, "already ignored", ())
             reason, instead = self.scrub(error.cause), self.scrub(error.next_step)
             return Refusal(mark, reason, instead, isinstance(error, DownloadedError))
 
     def choices(self, remedy: Remedy, change: Change) -> tuple[Mark, ...]:
         """The marks that a remedy can make of a row: none where it does not apply, several where a person picks."""
-        return tuple(map(self._own, REMEDIES[remedy].choices(self._situation, change)))
+        return tuple(map(self._own, REMEDIES[remedy].choices(self.remedy_context, change)))
 
     def certain(self, remedy: Remedy) -> tuple[Mark, ...]:
         """All of a remedy's marks that need no choice, for its `all_flag`."""
         find = REMEDIES[remedy].certain
-        return tuple(map(self._own, find(self._situation))) if find else ()
+        return tuple(map(self._own, find(self.remedy_context))) if find else ()
 
     def fix(self, change: Change) -> Mark | None:
         """The best of the marks that would make the source true."""
@@ -135,7 +135,7 @@ class Review:
 
     def _fixes(self, change: Change) -> Iterator[Mark]:
         fixes = (entry for entry in REMEDIES.values() if entry.is_fix)
-        marks = (mark for entry in fixes for mark in (entry.fixes or entry.choices)(self._situation, change))
+        marks = (mark for entry in fixes for mark in (entry.fixes or entry.choices)(self.remedy_context, change))
         return filter(self._would_work, map(self._own, marks))
 
     def _would_work(self, mark: Mark) -> bool:
@@ -148,10 +148,10 @@ class Review:
         """Where a person would edit the row's value, or the block of a row with no path."""
         if change.verdict is Verdict.NOISE and change.difference and change.difference.config is None:
             return None  # someone else's entry is set nowhere
-        return set_at(self._context, change)
+        return set_at(self.context, change)
 
     def suggested(self, change: Change) -> Mark | None:
-        mark = self._suggestions.for_row(change) if self._context.configuration.has_source else None
+        mark = self._suggestions.for_row(change) if self.context.configuration.has_source else None
         return mark and self._own(mark)
 
     def suggestions(self) -> tuple[Mark, ...]:
@@ -159,14 +159,14 @@ class Review:
 
     @cached_property
     def _acceptances(self) -> dict[Change, Acceptance]:
-        if not self._settings.accept:
+        if not self.settings.accept:
             return {}
         from tfsift.remedies.accept import covers
 
-        rows: dict[str, list[Change]] = {one.address: [] for one in self._settings.accept}
+        rows: dict[str, list[Change]] = {one.address: [] for one in self.settings.accept}
         for row in (*self.changes, *self.unplanned):
             rows.get(row.address, []).append(row)
-        pairs = ((row, one) for one in self._settings.accept for row in rows[one.address])
+        pairs = ((row, one) for one in self.settings.accept for row in rows[one.address])
         return {row: one for row, one in pairs if covers(one, row, self._today)}
 
     def accepted(self, change: Change) -> str | None:
@@ -185,7 +185,7 @@ class Review:
 
     def passes(self, allow_noise: bool = False) -> bool:
         """Whether the gate is open. A plan that failed half-way never passes."""
-        return not self._context.plan.document.errored and not self.blocking(allow_noise)
+        return not self.context.plan.document.errored and not self.blocking(allow_noise)
 
     def patch(self, marks: Iterable[Mark], extend_rules: bool = False) -> "Patch":
         """Raises RefusedError if any mark is refused. `extend_rules` also holds new blocks to the recorded rules."""
@@ -199,7 +199,7 @@ class Review:
                 where = self.scrub(f"{mark.address} {mark.path or ''}".strip())
                 raise RefusedError(f"Cannot {mark.remedy.replace('-', ' ')} {where}: {offer.reason}", offer.instead)
             offers.append(offer)
-        if extend_rules and self._context.configuration.has_source:
-            extensions = (extension(self._situation, rule) for rule in self._settings.rule)
+        if extend_rules and self.context.configuration.has_source:
+            extensions = (extension(self.remedy_context, rule) for rule in self.settings.rule)
             offers += [offer for offer in extensions if offer.intents and is_harmless(offer)]
-        return build_patch(self._context.configuration, offers, self._context.secrets)
+        return build_patch(self.context.configuration, offers, self.context.secrets)

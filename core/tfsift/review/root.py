@@ -39,7 +39,7 @@ class Totals(NamedTuple):
 def totals_of(roots: Iterable[Root]) -> Totals:
     counts: Counter[str] = Counter()
     for root in roots:
-        for resource in root.review._context.plan.resources if root.review else ():
+        for resource in root.review.context.plan.resources if root.review else ():
             if resource.mode != "data":
                 for action in resource.change.actions or ():
                     counts[action] += 1

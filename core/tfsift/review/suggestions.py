@@ -25,8 +25,8 @@ def is_harmless(offer: Offer) -> bool:
 
 
 class Suggestions:
-    def __init__(self, situation: RemedyContext) -> None:
-        self._situation = situation
+    def __init__(self, remedy_context: RemedyContext) -> None:
+        self._remedy_context = remedy_context
         self._tried: dict[Hashable, tuple[Mark, frozenset[Change]] | None] = {}
 
     def _harmless(self, group: Hashable, mark: Mark) -> tuple[Mark, frozenset[Change]] | None:
@@ -38,7 +38,7 @@ class Suggestions:
 
     @cached_property
     def _key_count(self) -> int:
-        rows = self._situation.changes
+        rows = self._remedy_context.changes
         return len({row.path for row in rows if row.first_cause.policy.spreads and row.verdict is Verdict.NOISE})
 
     def _is_too_wide(self, offer: Offer) -> bool:
@@ -52,8 +52,8 @@ class Suggestions:
 
         try:
             if mark.remedy is Remedy.IGNORE_HERE:
-                return ignore_here(self._situation, mark)
-            return ignore_globally(self._situation, mark, quiet_blocks=False)
+                return ignore_here(self._remedy_context, mark)
+            return ignore_globally(self._remedy_context, mark, quiet_blocks=False)
         except TfsiftError:
             return None
 

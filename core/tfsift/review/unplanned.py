@@ -72,11 +72,11 @@ def _of_resource(
             continue
         # As if the configuration asked for what the state had, which is how the rules see drift.
         difference = msgspec.structs.replace(move, state=old, live=new, config=old)
-        subject = RuleInput(context, diff, knowledge, difference)
+        rule_input = RuleInput(context, diff, knowledge, difference)
         if (
-            not (subject.drifted and same(value_at(after, steps), new))
-            or _is_bookkeeping(subject)
-            or spelling_of(subject)
+            not (rule_input.drifted and same(value_at(after, steps), new))
+            or _is_bookkeeping(rule_input)
+            or spelling_of(rule_input)
         ):
             continue
         is_ignored = context.is_ignored(resource.address, steps)
@@ -86,30 +86,32 @@ def _of_resource(
         if rest := siblings.unexplained(resource, difference):
             difference.state, difference.live = rest
             difference.config = difference.state
-            yield _row(subject, is_ignored)
+            yield _row(rule_input, is_ignored)
 
 
-def _is_bookkeeping(subject: RuleInput) -> bool:
-    difference, patterns = subject.difference, risks().bookkeeping
-    shape, names = subject.knowledge.shape or {}, difference.attribute.split(".")
+def _is_bookkeeping(rule_input: RuleInput) -> bool:
+    difference, patterns = rule_input.difference, risks().bookkeeping
+    shape, names = rule_input.knowledge.shape or {}, difference.attribute.split(".")
     lineage = (".".join(names[:length]) for length in range(1, len(names) + 1))
     if any(schemas.COMPUTED_ONLY in shape.get(path, "") for path in lineage):
-        return not subject.traits.guard and not subject.traits.derived_from
-    if subject.knowledge.shape is not None and not difference.stop_reason:
-        return difference.key is None and matches(patterns, subject.name) and not subject.guard
+        return not rule_input.traits.guard and not rule_input.traits.derived_from
+    if rule_input.knowledge.shape is not None and not difference.stop_reason:
+        return difference.key is None and matches(patterns, rule_input.name) and not rule_input.guard
     inner = [steps for steps, old, new in leaf_differences(difference.state, difference.live) if old or new]
     fields = (next((s for s in reversed((*difference.steps, *steps)) if isinstance(s, str)), "") for steps in inner)
     return all(not isinstance(name, Key) and matches(patterns, name) for name in fields)
 
 
-def _row(subject: RuleInput, is_ignored: bool) -> Change:
-    verdict, cause, guard = Verdict.UNSURE, Cause.DRIFT, subject.guard
+def _row(rule_input: RuleInput, is_ignored: bool) -> Change:
+    verdict, cause, guard = Verdict.UNSURE, Cause.DRIFT, rule_input.guard
     why = f"Changed outside Terraform, and {'`ignore_changes` covers it' if is_ignored else 'apply leaves it so'}."
     if guard:
         cause, why = Cause.GUARDED_DRIFT, f"{why} It concerns {AREAS[guard]}."
     elif is_ignored:
         verdict, cause = Verdict.NOISE, Cause.IGNORED
-    path = format_path(subject.difference.steps)
-    row = Change(subject.address, "drift", path, verdict, cause, why, resource=subject.diff.resource, first_cause=cause)
-    row.difference, row.guard = subject.difference, guard
+    path = format_path(rule_input.difference.steps)
+    row = Change(
+        rule_input.address, "drift", path, verdict, cause, why, resource=rule_input.diff.resource, first_cause=cause
+    )
+    row.difference, row.guard = rule_input.difference, guard
     return row

@@ -95,9 +95,9 @@ class Spread:
         self, reviews: Mapping[str, Review], others: Callable[[], Mapping[str, Configuration]], absent: Sequence[str]
     ) -> None:
         self.reviews, self._absent = reviews, absent
-        self.users = Users(lambda: {**others(), **{name: one._context.configuration for name, one in reviews.items()}})
+        self.users = Users(lambda: {**others(), **{name: one.context.configuration for name, one in reviews.items()}})
         self.followers = {name: OtherRoot(name, review) for name, review in reviews.items()}
-        self._situations = {name: review._situation for name, review in reviews.items()}
+        self._remedy_contexts = {name: review.remedy_context for name, review in reviews.items()}
         self._offers: dict[Mark, JointOffer | Refusal] = {}
         self._alike: dict[Hashable, JointOffer] = {}
         self._fixed: set[tuple[Remedy, Change]] = set()
@@ -132,7 +132,7 @@ class Spread:
         try:
             counterparts = self._counterparts(lead, review)
             if mark.remedy == Remedy.MOVE and self._moves_unpaired(lead, counterparts):
-                lead, counterparts = move(review._situation, mark, in_root=True), []
+                lead, counterparts = move(review.remedy_context, mark, in_root=True), []
             self._alike[key] = self.joined(lead, counterparts)
         except TfsiftError as error:
             return Refusal(mark, error.cause, error.next_step)
@@ -147,19 +147,21 @@ class Spread:
         """The place that is narrow enough in one root may not be among all."""
 
         def users(file: Path) -> dict[str, RemedyContext]:
-            return {name: self._situation(name) for name in self.users.of(file) if name != mark.root}
+            return {name: self._remedy_context(name) for name in self.users.of(file) if name != mark.root}
 
         try:
-            lead, *counterparts = adopt_among(review._situation, mark, users)
+            lead, *counterparts = adopt_among(review.remedy_context, mark, users)
             return self.joined(lead, counterparts)
         except TfsiftError as error:
             return Refusal(mark, review.scrub(error.cause), review.scrub(error.next_step))
 
-    def _situation(self, name: str) -> RemedyContext:
+    def _remedy_context(self, name: str) -> RemedyContext:
         """Of a root with no review, its source alone."""
-        if name not in self._situations:
-            self._situations[name] = RemedyContext(Context(Plan(NO_CHANGES), self.users.sources[name], Schemas()), ())
-        return self._situations[name]
+        if name not in self._remedy_contexts:
+            self._remedy_contexts[name] = RemedyContext(
+                Context(Plan(NO_CHANGES), self.users.sources[name], Schemas()), ()
+            )
+        return self._remedy_contexts[name]
 
     def _counterparts(self, lead: Offer, review: Review) -> list[Offer]:
         marked = next(iter(review.rows_of(lead.mark) or lead.silences), None)

@@ -32,8 +32,8 @@ _MOST_TRIES = 5
 
 class OtherRoot:
     def __init__(self, name: str, review: Review) -> None:
-        self.name, self._review, self._situation = name, review, review._situation
-        self._twins = SharedBlocks(review._context.configuration)
+        self.name, self._review, self._remedy_context = name, review, review.remedy_context
+        self._twins = SharedBlocks(review.context.configuration)
         self._extensions: dict[Rule, Offer] = {}
 
     @cached_property
@@ -50,7 +50,7 @@ class OtherRoot:
 
     def extension(self, rule: Rule) -> Offer:
         if rule not in self._extensions:
-            offer = extension(self._situation, rule)
+            offer = extension(self._remedy_context, rule)
             self._extensions[rule] = replace(offer, mark=self._review._own(offer.mark))
         return self._extensions[rule]
 
@@ -64,7 +64,7 @@ class OtherRoot:
             offer = self._review.offer(self._like(lead, Mark(lead.mark.remedy, row.address, lead.mark.path)))
             if isinstance(offer, Offer):
                 return [offer]
-        if not self._situation.configuration.has_source:
+        if not self._remedy_context.configuration.has_source:
             return []
         return [offer for offer in map(self.extension, rules) if offer.intents or offer.silences or offer.unreached]
 
@@ -74,16 +74,16 @@ class OtherRoot:
             for twin in self._twins.of(rekey.declared)[:1]:
                 own = self._like(lead, Mark(mark.remedy, twin.address, mark.path))
                 try:
-                    yield in_step(self._situation, own, twin)
+                    yield in_step(self._remedy_context, own, twin)
                 except TfsiftError as error:
                     yield Refusal(own, self._review.scrub(error.cause), self._review.scrub(error.next_step))
             return
         rows = self._by_path.get(marked.path, ()) if marked else ()
         alike = [row for row in rows if marked and _kind(row) == _kind(marked)][:_MOST_TRIES]
         marks = [own for row in alike for own in self._review.choices(mark.remedy, row)[:_MOST_TRIES]]
-        declared = None if mark.to else origin._context.declared(mark.address)
+        declared = None if mark.to else origin.context.declared(mark.address)
         for twin in self._twins.of(declared)[:1] if declared else ():
-            marks += [Mark(mark.remedy, one.address, mark.path) for one in self._situation.instances(twin)[:1]]
+            marks += [Mark(mark.remedy, one.address, mark.path) for one in self._remedy_context.instances(twin)[:1]]
         yield from (self._review.offer(self._like(lead, own)) for own in marks)
 
     def counterpart(self, lead: Offer, origin: Review, marked: Change | None, shared: list[Intent]) -> Offer | None:
@@ -95,7 +95,7 @@ class OtherRoot:
             elif wanted <= set(map(signature, answer.intents)):
                 return answer
         for intent in (one for one in shared if isinstance(one, RESHAPING)):
-            if self._situation.plan.is_partial or any(map(self._has_objects, self._twins.of(intent.declared))):
+            if self._remedy_context.plan.is_partial or any(map(self._has_objects, self._twins.of(intent.declared))):
                 why = refusal.reason if refusal else "Its values lead to other text for that block."
                 raise RefusedError(
                     f"{self.name} has the same block, and cannot follow. {why}",
@@ -107,23 +107,23 @@ class OtherRoot:
         return self._has_any(declared.call.prefix + name_of(declared.declaration))
 
     def _has_any(self, address: str) -> bool:
-        blocks = self._situation.plan.by_block
+        blocks = self._remedy_context.plan.by_block
         return address in blocks or any(block.startswith(f"{address}.") for block in blocks)
 
     def is_moved_by(self, lead: Offer) -> bool:
         """Whether a rename that is written into a module would take objects of this root along."""
         folders = {one.call.module.folder for one in lead.intents if isinstance(one, AppendBlocks) and one.call.parent}
-        calls = (call for call in self._situation.configuration.calls if call.module.folder in folders)
+        calls = (call for call in self._remedy_context.configuration.calls if call.module.folder in folders)
         return any(self._has_any(call.prefix + endpoint_of(lead.mark.address)[-2]) for call in calls)
 
     def effect_of_shared_edit(self, lead: Offer, foreign: Iterable[Intent], is_explained: bool) -> Offer | None:
         """The edits of other roots that land in this one. `is_explained`: the rest only serve an ignore among them."""
-        situation = self._situation
+        remedy_context = self._remedy_context
         intents = [twin for intent in foreign if (twin := self._twins.intent(intent))]
         if not intents:
             return None
         rows = list(dict.fromkeys(row for intent in intents for row in self._swallowed(intent)))
-        unblocked = situation.unblocked_by(rows)
+        unblocked = remedy_context.unblocked_by(rows)
         warnings = [*warnings_for(rows), *(text for intent in intents for text in self._deliberate(intent))]
         if not is_explained or any(isinstance(one, HideKey) and self._is_set(one) for one in intents):
             warnings.append("It uses the edited file too, and only a new plan shows what changes there.")
@@ -133,28 +133,28 @@ class OtherRoot:
 
     def revealed(self, lead: Offer, origin: Review) -> tuple[str, ...]:
         """A provider's switch is an update wherever it is set."""
-        blocks = filter(None, map(origin._context.declared, lead.reveals if lead.mark.remedy is Remedy.SWITCH else ()))
+        blocks = filter(None, map(origin.context.declared, lead.reveals if lead.mark.remedy is Remedy.SWITCH else ()))
         twins = {twin for block in set(blocks) for twin in self._twins.of(block)}
-        return tuple(one.address for twin in twins for one in self._situation.instances(twin))
+        return tuple(one.address for twin in twins for one in self._remedy_context.instances(twin))
 
     def _swallowed(self, intent: Intent) -> list[Change]:
         if isinstance(intent, IgnorePath):
-            return self._situation.rows(intent.declared, intent.steps)
+            return self._remedy_context.rows(intent.declared, intent.steps)
         if not isinstance(intent, HideKey):
             return []
-        rows = Survey.of(self._situation, intent.provider.name).rows_with(_pattern(intent))
-        context = self._situation.context
+        rows = Survey.of(self._remedy_context, intent.provider.name).rows_with(_pattern(intent))
+        context = self._remedy_context.context
         return [row for row in rows if (one := context.declared(row.address)) and context.provider(one) == intent[0]]
 
     def _is_set(self, intent: HideKey) -> bool:
-        survey = Survey.of(self._situation, intent.provider.name)
+        survey = Survey.of(self._remedy_context, intent.provider.name)
         return survey.setter(intent.provider, intent.argument, _pattern(intent)) is not None
 
     def _deliberate(self, intent: Intent) -> Iterator[str]:
         if isinstance(intent, IgnorePath) and isinstance(key := intent.steps[-1], Key):
-            for one in self._situation.sharing(intent.declared):
-                is_set = key_usage.sets_key(self._situation, one, intent.steps[:-1], key_usage.KeyPattern(key))
-                if is_set and not key_usage.sets_volatile_key(self._situation, one, intent.steps):
+            for one in self._remedy_context.sharing(intent.declared):
+                is_set = key_usage.sets_key(self._remedy_context, one, intent.steps[:-1], key_usage.KeyPattern(key))
+                if is_set and not key_usage.sets_volatile_key(self._remedy_context, one, intent.steps):
                     yield f"{one.address} sets {format_path(intent.steps)}, and later edits of it will not apply."
 
 

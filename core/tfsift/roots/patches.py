@@ -47,7 +47,7 @@ def _offers(spread: Spread, marks: Iterable[Mark]) -> Iterator[JointOffer]:
 
 def _extensions(spread: Spread) -> Iterator[JointOffer]:
     for name, review in spread.reviews.items():
-        for rule in review._settings.rule if review._context.configuration.has_source else ():
+        for rule in review.settings.rule if review.context.configuration.has_source else ():
             offer = spread.followers[name].extension(rule)
             if offer.intents and is_harmless(joint := spread.joined(offer)):
                 yield joint
@@ -91,7 +91,7 @@ def merged(spread: Spread, top: Path, labels: Mapping[str, str], offers: Sequenc
 
 def _own_patch(review: Review, parts: list[Offer]) -> Patch:
     edits = [replace(part, intents=tuple(i for i in part.intents if not isinstance(i, Record))) for part in parts]
-    return build_patch(review._context.configuration, edits, review._context.secrets)
+    return build_patch(review.context.configuration, edits, review.context.secrets)
 
 
 def _agreed(patches: Mapping[str, Patch]) -> Iterator[FileChange]:
@@ -118,18 +118,18 @@ def _records(
     wanted: dict[Path, tuple[Review, list[settings.Rule | settings.Acceptance]]] = {}
     for offer in offers:
         review = spread.reviews[offer.mark.root]
-        source = review._context.configuration
+        source = review.context.configuration
         for entry in (intent.entry for intent in offer.intents if isinstance(intent, Record)):
             if isinstance(entry, settings.Acceptance):
                 entry = msgspec.structs.replace(entry, root=labels.get(offer.mark.root, ""))
             folder = top if isinstance(entry, settings.Rule) else source.folder
             wanted.setdefault(source.files.real(folder / settings.FILE_NAME), (review, []))[1].append(entry)
     for path, (review, entries) in wanted.items():
-        source = review._context.configuration
+        source = review.context.configuration
         if not path.is_relative_to(source.repository):
             raise RefusedError(f"{path} is outside the repository.", "Replace the link that leads there with a file.")
         old = source.files.read(path)
         if (new := settings.with_entries(old, entries)) and new != old:
             yield FileChange(
-                path, path.relative_to(source.repository).as_posix(), old, new, False, review._context.secrets
+                path, path.relative_to(source.repository).as_posix(), old, new, False, review.context.secrets
             )

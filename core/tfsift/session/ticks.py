@@ -21,7 +21,7 @@ def contents_of(review: Review, row: Change) -> str:
     """Masked. A secret may change unseen, so the contents of a row that has one are those of this plan alone."""
     text = "\n".join(line.sign + line.text for line in value_lines(review, [row], unfolded=True))
     if HIDDEN.value in text:
-        text += review._context.plan.document.timestamp or os.urandom(8).hex()
+        text += review.context.plan.document.timestamp or os.urandom(8).hex()
     return f"{row.action} {text}"
 
 

@@ -215,7 +215,7 @@ class Project:
         """The same plan, with `since_base` on each row. `base` is a git revision, or the file of its plan."""
         from tfsift.workspace.base_plan import base_from_file, base_from_revision, occasion_of
 
-        context, loaded = review._context, self._loaded[review]
+        context, loaded = review.context, self._loaded[review]
         with _without_collector():
             if not isinstance(base, str) or os.path.isfile(base):  # noqa: PTH113 - never raises
                 found = base_from_file(Path(base), context, self._binary)
@@ -279,7 +279,7 @@ class Project:
     def check_snapshot(self, review: Review, patch: "Patch") -> None:
         """Refuses a patch to a file that differs from the copy in the saved plan."""
         snapshot, changed = self._loaded[review].snapshot, {file.path for file in patch.files}
-        configuration = review._context.configuration
+        configuration = review.context.configuration
         for call in configuration.calls if snapshot else ():
             for name, source in zip(call.module.names, call.module.sources, strict=True):
                 if source.path in changed and snapshot.get(f"m-{'.'.join(call.names)}/{name}") != source.data:

@@ -49,7 +49,7 @@ class Verifier:
         self, review: Review, loaded: Loaded, patch: Patch, binary: Binary, workspace: str, progress: Progress
     ) -> Verification:
         """Raises TfsiftError where no proof can be had."""
-        context = review._context
+        context = review.context
         if not context.configuration.has_source:
             raise TfsiftError("There is no source here to plan.", "Name the root module with -C.")
         with self._lock, copying():
@@ -71,7 +71,7 @@ class Verifier:
 
 class _Proof:
     def __init__(self, review: Review, loaded: Loaded, patch: Patch, mirror: PrivateCopy, progress: Progress) -> None:
-        self._context, self._loaded, self._patch, self._mirror = review._context, loaded, patch, mirror
+        self._context, self._loaded, self._patch, self._mirror = review.context, loaded, patch, mirror
         self._reviewed, self._progress = review.changes, progress
         self._patched: tuple[StoredState, Plan, list[Change]] | None = None
         # A provider's setting acts while it reads, so only a refresh of the stored state shows its effect.

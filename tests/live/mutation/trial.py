@@ -50,18 +50,18 @@ def faults(stage: Stage, noise: Noise, edit: Edit, place: str, dice: Random) -> 
     plan_file.write_text(json.dumps(plan))
 
     patches: dict[str, list[str]] = {}
-    for situation, folder in _situations(stage):
+    for remedy_context, folder in _remedy_contexts(stage):
         status, rows = gate(stage, plan_file, folder)
         if status != 2:
-            yield f"{situation}: `check --allow-noise` passes"
+            yield f"{remedy_context}: `check --allow-noise` passes"
         elif not any(_shows(row, address, edit.path) for row in rows):
-            yield f"{situation}: the edit has no row but noise"
+            yield f"{remedy_context}: the edit has no row but noise"
         patch = stage.tfsift("patch", plan_file, "-C", folder, "--suggested")
-        patches.setdefault(patch, []).append(situation)
+        patches.setdefault(patch, []).append(remedy_context)
 
-    for patch, situations in patches.items():
+    for patch, remedy_contexts in patches.items():
         if patch and not _survives(stage, patch, address, edit.path, wanted):
-            yield f"{', '.join(situations)}: `--suggested` swallows the edit:\n{patch}"
+            yield f"{', '.join(remedy_contexts)}: `--suggested` swallows the edit:\n{patch}"
 
 
 def values_at(plan: dict[str, Any], address: str, path: str) -> tuple[Any, Any]:
@@ -81,7 +81,7 @@ def _child(value: Any, step: str | int) -> Any:
     return value[step] if isinstance(step, int) else value.get(step)
 
 
-def _situations(stage: Stage) -> Iterator[tuple[str, Path]]:
+def _remedy_contexts(stage: Stage) -> Iterator[tuple[str, Path]]:
     yield "uncommitted", stage.root
     shutil.rmtree(stage.root / ".tfsift", ignore_errors=True)
     stage.commit("Edited")

@@ -52,13 +52,13 @@ RULES: tuple[Rule, ...] = (
 )
 
 
-def finding_for(subject: RuleInput) -> Finding:
-    for rule in FOR_UNKNOWN_VALUES + RULES if subject.unknown else RULES:
-        if finding := rule(subject):
+def finding_for(rule_input: RuleInput) -> Finding:
+    for rule in FOR_UNKNOWN_VALUES + RULES if rule_input.unknown else RULES:
+        if finding := rule(rule_input):
             break
     else:
-        finding = edit.edit(subject)
-    if subject.unknown:
-        finding = hidden_edits.weighed(subject, finding)
-    finding = history.weighed(subject, finding)
-    return known_issue.with_advice(subject, finding) if subject.traits.issues else finding
+        finding = edit.edit(rule_input)
+    if rule_input.unknown:
+        finding = hidden_edits.weighed(rule_input, finding)
+    finding = history.weighed(rule_input, finding)
+    return known_issue.with_advice(rule_input, finding) if rule_input.traits.issues else finding

@@ -54,11 +54,11 @@ def origins_in_plan(context: Context, address: str, steps: Steps) -> list[Origin
     return [Origin("resource", name) for name in (decode_value(stored.depends_on) if stored else None) or []]
 
 
-def upstream_of(subject: RuleInput) -> dict[Upstream, str]:
-    context = subject.context
-    if context.declared(subject.address):
-        return unknown_upstream(context, subject.origins)
-    return unknown_upstream(context, origins_in_plan(context, subject.address, subject.difference.steps))
+def upstream_of(rule_input: RuleInput) -> dict[Upstream, str]:
+    context = rule_input.context
+    if context.declared(rule_input.address):
+        return unknown_upstream(context, rule_input.origins)
+    return unknown_upstream(context, origins_in_plan(context, rule_input.address, rule_input.difference.steps))
 
 
 def following(upstream: dict[Upstream, str]) -> Finding:
@@ -69,21 +69,23 @@ def following(upstream: dict[Upstream, str]) -> Finding:
     )
 
 
-def cascade(subject: RuleInput) -> Finding | None:
-    upstream = upstream_of(subject)
+def cascade(rule_input: RuleInput) -> Finding | None:
+    upstream = upstream_of(rule_input)
     return following(upstream) if upstream else None
 
 
-def untraced(subject: RuleInput) -> Finding | None:
+def untraced(rule_input: RuleInput) -> Finding | None:
     """An unknown value whose source, if it has one, is not in this plan."""
-    names = sorted({origin.name for origin in subject.origins if origin.is_block})
-    absent = [name for name in names if not instances(subject.context, name) and name not in subject.context.plan.state]
+    names = sorted({origin.name for origin in rule_input.origins if origin.is_block})
+    absent = [
+        name for name in names if not instances(rule_input.context, name) and name not in rule_input.context.plan.state
+    ]
     if absent:
         why = f"Unknown until apply: it comes from {absent[0]}, which this plan has no value for."
         return Finding(Verdict.UNSURE, Cause.CASCADE, why, follows=(Upstream(absent[0], None),))
-    if subject.difference.config is not UNKNOWN:
+    if rule_input.difference.config is not UNKNOWN:
         return None
-    needs = "" if subject.context.declared(subject.address) else "; the source would tell why"
+    needs = "" if rule_input.context.declared(rule_input.address) else "; the source would tell why"
     return Finding(
         Verdict.UNSURE,
         Cause.UNKNOWN_VALUE,

@@ -16,31 +16,31 @@ AREAS = {
 }
 
 
-def controller(subject: RuleInput) -> Finding | None:
-    entry, difference = subject.traits.controller, subject.difference
-    if entry is None or not subject.drifted or subject.edited or subject.guard:
+def controller(rule_input: RuleInput) -> Finding | None:
+    entry, difference = rule_input.traits.controller, rule_input.difference
+    if entry is None or not rule_input.drifted or rule_input.edited or rule_input.guard:
         return None
     if difference.state is None and difference.config == 0:  # asking for none is an edit
         return None
-    if not (proof := proof_of(subject, entry)):
+    if not (proof := proof_of(rule_input, entry)):
         return None
-    where = "this resource switches on" if proof == subject.address else f"{proof} sets up"
+    where = "this resource switches on" if proof == rule_input.address else f"{proof} sets up"
     why = f"Changed outside Terraform by {entry.owner}, which {where}; apply would set it back."
     return Finding(Verdict.NOISE, Cause.CONTROLLER, why)
 
 
-def guarded(subject: RuleInput) -> Finding | None:
-    if not subject.drifted or subject.edited or not (area := subject.guard):
+def guarded(rule_input: RuleInput) -> Finding | None:
+    if not rule_input.drifted or rule_input.edited or not (area := rule_input.guard):
         return None
-    by = f", perhaps by {entry.owner}" if (entry := subject.traits.controller) else ""
+    by = f", perhaps by {entry.owner}" if (entry := rule_input.traits.controller) else ""
     why = f"Changed outside Terraform{by}, and it concerns {AREAS[area]}; apply would undo that."
     return Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why)
 
 
-def other(subject: RuleInput) -> Finding | None:
-    if not subject.drifted or subject.edited:
+def other(rule_input: RuleInput) -> Finding | None:
+    if not rule_input.drifted or rule_input.edited:
         return None
     by = " by no known controller"
-    if entry := subject.traits.controller:
+    if entry := rule_input.traits.controller:
         by = f", perhaps by {entry.owner}, but the plan shows no controller that can make this change"
     return Finding(Verdict.UNSURE, Cause.DRIFT, f"Changed outside Terraform{by}; apply would undo that.")

@@ -16,9 +16,9 @@ _MOST_PLACES = 3
 _MOST_EDITS = 200
 
 
-def reordered(subject: RuleInput) -> Finding | None:
-    live, config = subject.difference.live, subject.difference.config
-    if subject.difference.stop_reason != UNSHAPED or not (isinstance(live, list) and isinstance(config, list)):
+def reordered(rule_input: RuleInput) -> Finding | None:
+    live, config = rule_input.difference.live, rule_input.difference.config
+    if rule_input.difference.stop_reason != UNSHAPED or not (isinstance(live, list) and isinstance(config, list)):
         return None
     if Counter(map(member_key, live)) != Counter(map(member_key, config)):
         return None
@@ -26,49 +26,49 @@ def reordered(subject: RuleInput) -> Finding | None:
     return Finding(Verdict.UNSURE, Cause.REORDERED, why)
 
 
-def by_provider(subject: RuleInput) -> Finding | None:
-    difference = subject.difference
-    if subject.traits.derived_from:
+def by_provider(rule_input: RuleInput) -> Finding | None:
+    difference = rule_input.difference
+    if rule_input.traits.derived_from:
         return None
-    if COMPUTED_ONLY in subject.traits.flags:
+    if COMPUTED_ONLY in rule_input.traits.flags:
         return Finding(
             Verdict.UNSURE, Cause.PROVIDER_CHANGE, "The provider plans this itself; no configuration can set it."
         )
     is_new_value = difference.state is None and len(difference.steps) == 1 and isinstance(difference.config, str | int)
-    if is_new_value and subject.context.is_configured(subject.address, difference.steps) is False:
+    if is_new_value and rule_input.context.is_configured(rule_input.address, difference.steps) is False:
         why = "The configuration does not set this; the provider adds a default, as after an import or an upgrade."
         return Finding(Verdict.UNSURE, Cause.PROVIDER_CHANGE, why)
     return None
 
 
-def lost_in_replacement(subject: RuleInput) -> Finding | None:
-    difference = subject.difference
-    if difference.config != [] or difference.forces_replacement or not subject.diff.forcing:
+def lost_in_replacement(rule_input: RuleInput) -> Finding | None:
+    difference = rule_input.difference
+    if difference.config != [] or difference.forces_replacement or not rule_input.diff.forcing:
         return None
     if not (difference.live and isinstance(difference.live, list) and isinstance(difference.live[0], dict)):
         return None
-    if subject.context.is_configured(subject.address, difference.steps):
+    if rule_input.context.is_configured(rule_input.address, difference.steps):
         return None
     why = "The replacement is made without this block. Either it left the configuration, or the API had filled it in."
     return Finding(Verdict.UNSURE, Cause.DROPPED_BLOCK, why)
 
 
-def edit(subject: RuleInput) -> Finding:
-    return Finding(Verdict.REAL, Cause.EDIT, what_changes(subject))
+def edit(rule_input: RuleInput) -> Finding:
+    return Finding(Verdict.REAL, Cause.EDIT, what_changes(rule_input))
 
 
-def what_changes(subject: RuleInput, earlier: Value | None = None) -> str:
+def what_changes(rule_input: RuleInput, earlier: Value | None = None) -> str:
     """`earlier` is what the source gave before the edit, where that is known."""
-    difference = subject.difference
+    difference = rule_input.difference
     old = earlier.data if earlier and isinstance(earlier.data, str) else difference.live
-    if subject.traits.derived_from:
+    if rule_input.traits.derived_from:
         what = "The provider's default tags or labels change this key"
     elif not difference.sensitive and (pair := read_pair(old, difference.config)):
         what = f"The configuration changes {_places(*pair, may_be_filled_in=old is difference.live)} in this document"
     else:
         verb = "removes" if difference.config is None else "sets" if difference.state is None else "changes"
         what = f"The configuration {verb} it"
-    also = "; it also changed outside Terraform, and apply overwrites that" if subject.drifted else ""
+    also = "; it also changed outside Terraform, and apply overwrites that" if rule_input.drifted else ""
     return f"{what}{also}."
 
 

@@ -14,32 +14,32 @@ _REMOVED = Finding(
 )
 
 
-def _merged(subject: RuleInput) -> Steps | None:
+def _merged(rule_input: RuleInput) -> Steps | None:
     """This key's path in the map where the provider adds its default tags."""
-    for name, sources in subject.knowledge.catalog.derived.items():
-        if sources == (subject.name,):
-            return subject.beside(name)
+    for name, sources in rule_input.knowledge.catalog.derived.items():
+        if sources == (rule_input.name,):
+            return rule_input.beside(name)
     return None
 
 
-def dropped_default(subject: RuleInput) -> Finding | None:
+def dropped_default(rule_input: RuleInput) -> Finding | None:
     """Once a default tag is gone from the provider, a refresh files it under the resource's own, as if foreign."""
-    difference = subject.difference
-    if subject.key is None or difference.state is not None or difference.config is not None or difference.absorbed:
+    difference = rule_input.difference
+    if rule_input.key is None or difference.state is not None or difference.config is not None or difference.absorbed:
         return None
-    if not (merged := _merged(subject)):
+    if not (merged := _merged(rule_input)):
         return None
-    if subject.diff.state(merged) is None:
-        wanted = subject.diff.config(merged)
+    if rule_input.diff.state(merged) is None:
+        wanted = rule_input.diff.config(merged)
         is_adopted = wanted is not None and wanted is not UNKNOWN and wanted != difference.live
         return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults now set this key.") if is_adopted else None
-    if subject.diff.config(merged) is None:
+    if rule_input.diff.config(merged) is None:
         return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults no longer set this key, so apply removes it.")
-    if subject.diff.state(merged) == subject.diff.config(merged):
+    if rule_input.diff.state(merged) == rule_input.diff.config(merged):
         return Finding(
             Verdict.UNSURE, Cause.DRIFT, "This default tag was overwritten outside Terraform; apply would undo that."
         )
-    if subject.diff.config(merged) is UNKNOWN:
+    if rule_input.diff.config(merged) is UNKNOWN:
         return Finding(
             Verdict.UNSURE,
             Cause.UNKNOWN_VALUE,
@@ -48,21 +48,31 @@ def dropped_default(subject: RuleInput) -> Finding | None:
     return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults change this key.")
 
 
-def repeated_default(subject: RuleInput) -> Finding | None:
-    difference = subject.difference
-    if subject.key is None or subject.drifted or difference.live is not None or not (merged := _merged(subject)):
+def repeated_default(rule_input: RuleInput) -> Finding | None:
+    difference = rule_input.difference
+    if (
+        rule_input.key is None
+        or rule_input.drifted
+        or difference.live is not None
+        or not (merged := _merged(rule_input))
+    ):
         return None
-    if not subject.diff.live(merged) == subject.diff.config(merged) == difference.config:
+    if not rule_input.diff.live(merged) == rule_input.diff.config(merged) == difference.config:
         return None
     why = "The provider's defaults already give this key the same value, so the object does not change."
     return Finding(Verdict.NOISE, Cause.REPEATED_DEFAULT, why)
 
 
-def hidden_key(subject: RuleInput) -> Finding | None:
-    setting = subject.traits.provider_ignore
-    if subject.key is None or subject.difference.live is not None or setting is None or setting.misses_stored_keys:
+def hidden_key(rule_input: RuleInput) -> Finding | None:
+    setting = rule_input.traits.provider_ignore
+    if (
+        rule_input.key is None
+        or rule_input.difference.live is not None
+        or setting is None
+        or setting.misses_stored_keys
+    ):
         return None
-    if not subject.context.hidden_keys(subject.address, setting).hides(subject.key):
+    if not rule_input.context.hidden_keys(rule_input.address, setting).hides(rule_input.key):
         return None
     return Finding(
         Verdict.NOISE,
@@ -72,12 +82,12 @@ def hidden_key(subject: RuleInput) -> Finding | None:
     )
 
 
-def _is_unconfigured_entry(subject: RuleInput) -> bool:
+def _is_unconfigured_entry(rule_input: RuleInput) -> bool:
     return (
-        subject.key is not None
-        and subject.difference.config is None
-        and subject.traits.is_entry_map
-        and not subject.guard
+        rule_input.key is not None
+        and rule_input.difference.config is None
+        and rule_input.traits.is_entry_map
+        and not rule_input.guard
     )
 
 
@@ -86,53 +96,53 @@ def _added_outside(traits: Traits) -> str:
     return f"Added outside Terraform{by}; apply would remove it."
 
 
-def foreign_entry(subject: RuleInput) -> Finding | None:
-    if not _is_unconfigured_entry(subject) or _is_respelled(subject):
+def foreign_entry(rule_input: RuleInput) -> Finding | None:
+    if not _is_unconfigured_entry(rule_input) or _is_respelled(rule_input):
         return None
-    if subject.difference.state is None:
-        return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(subject.traits))
-    owner = subject.traits.owner
+    if rule_input.difference.state is None:
+        return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(rule_input.traits))
+    owner = rule_input.traits.owner
     if owner and owner.exclusive:
         why = f"{owner.name} writes keys like this one, and no person can; apply would remove it."
         return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why[0].upper() + why[1:])
-    if subject.untouched:
-        why = f"{_added_outside(subject.traits)} No revision sets it: the source is {subject.evidence}."
+    if rule_input.untouched:
+        why = f"{_added_outside(rule_input.traits)} No revision sets it: the source is {rule_input.evidence}."
         return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why)
     return None
 
 
-def _is_respelled(subject: RuleInput) -> bool:
+def _is_respelled(rule_input: RuleInput) -> bool:
     """Some APIs give a configured key back in another case."""
 
     def configured() -> set[str]:
-        keys = subject.diff.config(steps)
+        keys = rule_input.diff.config(steps)
         return {key.lower() for key in keys} if isinstance(keys, dict) else set()
 
-    steps, is_in_state = subject.difference.steps[:-1], subject.difference.state is not None
-    return is_in_state and (subject.key or "").lower() in subject.context.once(
-        ("keys", subject.diff, steps), configured
+    steps, is_in_state = rule_input.difference.steps[:-1], rule_input.difference.state is not None
+    return is_in_state and (rule_input.key or "").lower() in rule_input.context.once(
+        ("keys", rule_input.diff, steps), configured
     )
 
 
-def foreign_blocks(subject: RuleInput) -> Finding | None:
+def foreign_blocks(rule_input: RuleInput) -> Finding | None:
     """The same, where the tags are a set of blocks."""
-    field, difference = subject.traits.key_field, subject.difference
-    if field is None or subject.guard:
+    field, difference = rule_input.traits.key_field, rule_input.difference
+    if field is None or rule_input.guard:
         return None
     extra, missing = members_apart(difference.live, difference.config)
     keys = tuple(sorted(str(member.get(field)) for member in extra if isinstance(member, dict)))
     if missing or not keys:
         return None
-    if subject.edited and not subject.untouched:
+    if rule_input.edited and not rule_input.untouched:
         return _REMOVED
-    traits = subject.knowledge.traits(difference.attribute, keys[0])
+    traits = rule_input.knowledge.traits(difference.attribute, keys[0])
     return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(traits), keys=keys)
 
 
-def removed_entry(subject: RuleInput) -> Finding | None:
-    if subject.key is None or subject.difference.config is not None or subject.difference.state is None:
+def removed_entry(rule_input: RuleInput) -> Finding | None:
+    if rule_input.key is None or rule_input.difference.config is not None or rule_input.difference.state is None:
         return None
-    if not subject.traits.is_entry_map:
+    if not rule_input.traits.is_entry_map:
         return None
-    owner = subject.traits.owner
+    owner = rule_input.traits.owner
     return _REMOVED._replace(why=f"{_REMOVED.why} Keys like it often come from {owner.name}.") if owner else _REMOVED

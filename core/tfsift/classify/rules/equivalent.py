@@ -8,9 +8,9 @@ from tfsift.plan.differences import DYNAMIC, SET
 from tfsift.values.spellings import Reading, SpellingContext
 
 
-def spelling_of(subject: RuleInput, reading: Reading = Reading.PLAIN) -> str | None:
+def spelling_of(rule_input: RuleInput, reading: Reading = Reading.PLAIN) -> str | None:
     """What the two values differ in, if they have one meaning. That does not tell who respelled them."""
-    difference, kinds = subject.difference, subject.traits.spellings
+    difference, kinds = rule_input.difference, rule_input.traits.spellings
     live, config = difference.live, difference.config
     if (type(live) is not type(config) and live and config) or isinstance(live, int) or "verbatim" in kinds:
         return None
@@ -19,32 +19,32 @@ def spelling_of(subject: RuleInput, reading: Reading = Reading.PLAIN) -> str | N
         # With no schema, the last name may be a field or a map's key.
         path = difference.attribute + inner
         holder, _, name = path.rpartition(".")
-        return subject.knowledge.traits(path).spellings | subject.knowledge.traits(holder, name).spellings
+        return rule_input.knowledge.traits(path).spellings | rule_input.knowledge.traits(holder, name).spellings
 
     place = SpellingContext(
-        f"{subject.name}_{subject.key}" if subject.key and reading is Reading.GENEROUS else subject.name,
+        f"{rule_input.name}_{rule_input.key}" if rule_input.key and reading is Reading.GENEROUS else rule_input.name,
         kinds,
-        subject.key is not None,
-        lambda name: subject.diff.live((name,)),
+        rule_input.key is not None,
+        lambda name: rule_input.diff.live((name,)),
         kinds_at,
         reading=reading,
     )
     unordered = difference.stop_reason == SET or "unordered" in kinds
     found = difference_in_spelling(live, config, place, unordered, padded=difference.stop_reason != DYNAMIC)
-    return None if found != PADDING and subject.guard == "secret" else found
+    return None if found != PADDING and rule_input.guard == "secret" else found
 
 
-def equivalent(subject: RuleInput) -> Finding | None:
-    difference = subject.difference
-    if subject.key is not None and (difference.live is None or difference.config is None):
+def equivalent(rule_input: RuleInput) -> Finding | None:
+    difference = rule_input.difference
+    if rule_input.key is not None and (difference.live is None or difference.config is None):
         return None
-    if found := spelling_of(subject, Reading.KNOWN):
+    if found := spelling_of(rule_input, Reading.KNOWN):
         evidence = "this API is known to respell the value"
-    elif subject.drifted and not subject.edited and (found := spelling_of(subject)):
+    elif rule_input.drifted and not rule_input.edited and (found := spelling_of(rule_input)):
         evidence = "the configuration still has the spelling that is in the state"
     # The history is the slowest to ask.
-    elif (found := spelling_of(subject, Reading.GENEROUS)) and subject.untouched:
-        evidence = f"the source is {subject.evidence}"
+    elif (found := spelling_of(rule_input, Reading.GENEROUS)) and rule_input.untouched:
+        evidence = f"the source is {rule_input.evidence}"
     else:
         return None
     why = f"The values mean the same and differ only in {found}; {evidence}."

@@ -19,31 +19,35 @@ _IMPLIED = {"effect": {"Allow"}}
 _Fields = dict[str, set[str]]
 
 
-def weighed(subject: RuleInput, finding: Finding) -> Finding:
+def weighed(rule_input: RuleInput, finding: Finding) -> Finding:
     """Works the value out with what it waits for left as it is, and compares that with the state."""
-    value = subject.context.value_without_replacements(subject.address, subject.difference.steps)
+    value = rule_input.context.value_without_replacements(rule_input.address, rule_input.difference.steps)
     if finding.verdict is Verdict.REAL or finding.cause is Cause.HIDDEN_KEY or (value and value.data is None):
         return finding
     if value is None:
-        return finding._replace(may_hide_edit=bool(subject.context.source_errors))
-    hidden, is_read = _edits(subject, value)
-    if (hidden or not is_read) and subject.provenance.is_unedited:
+        return finding._replace(may_hide_edit=bool(rule_input.context.source_errors))
+    hidden, is_read = _edits(rule_input, value)
+    if (hidden or not is_read) and rule_input.provenance.is_unedited:
         return finding
-    if not (hidden or is_read) and finding.cause is Cause.CASCADE and _shows_an_edit(subject, value):
+    if not (hidden or is_read) and finding.cause is Cause.CASCADE and _shows_an_edit(rule_input, value):
         why = "The configuration changes a part of it that is known already."
         return Finding(Verdict.REAL, Cause.EDIT, why, follows=finding.follows, may_hide_edit=True)
     if not hidden:
         return finding._replace(may_hide_edit=not is_read)
-    if subject.difference.sensitive or subject.guard == "secret":
+    if rule_input.difference.sensitive or rule_input.guard == "secret":
         hidden = [HiddenEdit("", _SECRET, _SECRET)]
     why = "The plan shows it as unknown, but the source gives another value whatever it waits for."
     return Finding(Verdict.REAL, Cause.EDIT, why, follows=finding.follows, hidden=tuple(hidden))
 
 
-def _shows_an_edit(subject: RuleInput, value: Value) -> bool:
+def _shows_an_edit(rule_input: RuleInput, value: Value) -> bool:
     """Whether the plan's own values differ from the state, beside a part that is unknown."""
-    stored = subject.difference.state
-    return subject.edited and not subject.drifted and not matches_stored(value, stored, subject.alike, is_exact=False)
+    stored = rule_input.difference.state
+    return (
+        rule_input.edited
+        and not rule_input.drifted
+        and not matches_stored(value, stored, rule_input.alike, is_exact=False)
+    )
 
 
 def edits_in(row: Change) -> list[HiddenEdit]:
@@ -55,11 +59,13 @@ def edits_in(row: Change) -> list[HiddenEdit]:
     return inner or [HiddenEdit(row.path, row.difference.live, row.difference.config)]
 
 
-def _edits(subject: RuleInput, value: Value) -> tuple[list[HiddenEdit], bool]:
+def _edits(rule_input: RuleInput, value: Value) -> tuple[list[HiddenEdit], bool]:
     """The edits, and whether all of the value could be compared."""
-    stored = subject.difference.state
-    if any(matches_stored(value, one, subject.alike, is_exact=False) for one in (stored, subject.difference.live)):
-        return [], not subject.edited
+    stored = rule_input.difference.state
+    if any(
+        matches_stored(value, one, rule_input.alike, is_exact=False) for one in (stored, rule_input.difference.live)
+    ):
+        return [], not rule_input.edited
     if value.is_known:
         return [HiddenEdit("", stored, value.plain)], True
     if value.operation == READ and (document := _document(stored)) is not None:

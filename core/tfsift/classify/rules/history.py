@@ -7,16 +7,16 @@ from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.edit import what_changes
 
 
-def weighed(subject: RuleInput, finding: Finding) -> Finding:
+def weighed(rule_input: RuleInput, finding: Finding) -> Finding:
     # Where the configuration has the state's value, the plan itself shows that there is no edit.
-    is_only_drift = subject.drifted and not (subject.edited or subject.unknown)
+    is_only_drift = rule_input.drifted and not (rule_input.edited or rule_input.unknown)
     if (is_only_drift and finding.verdict is not Verdict.REAL) or finding.cause.policy.is_an_edit:
         return finding
-    provenance = subject.provenance
+    provenance = rule_input.provenance
     match provenance.story:
         case HistoryResult.EDITED:
-            is_told = finding.hidden or (finding.verdict is Verdict.REAL and subject.key is not None)
-            why = finding.why if is_told else what_changes(subject, provenance.old)
+            is_told = finding.hidden or (finding.verdict is Verdict.REAL and rule_input.key is not None)
+            why = finding.why if is_told else what_changes(rule_input, provenance.old)
             found = Finding(Verdict.REAL, Cause.EDIT, f"{why} Edited at {provenance.said}.", follows=finding.follows)
             return found._replace(hidden=finding.hidden, commit=provenance.commit)
         case HistoryResult.CHANGED:
@@ -31,7 +31,7 @@ def weighed(subject: RuleInput, finding: Finding) -> Finding:
             return finding._replace(why=f"{finding.why} That it is an edit is assumed, as {provenance.said}.")
         case HistoryResult.NO_EVIDENCE:
             return finding
-    return _unedited(subject, finding, provenance)
+    return _unedited(rule_input, finding, provenance)
 
 
 def _changed(finding: Finding, provenance: Provenance) -> Finding:
@@ -44,9 +44,11 @@ def _changed(finding: Finding, provenance: Provenance) -> Finding:
     return finding._replace(why=why, commit=provenance.commit)
 
 
-def _unedited(subject: RuleInput, finding: Finding, provenance: Provenance) -> Finding:
+def _unedited(rule_input: RuleInput, finding: Finding, provenance: Provenance) -> Finding:
     source = f"The source is {provenance.said}"
-    if finding.verdict is not Verdict.REAL and not (provenance.story is HistoryResult.UPGRADED and not subject.unknown):
+    if finding.verdict is not Verdict.REAL and not (
+        provenance.story is HistoryResult.UPGRADED and not rule_input.unknown
+    ):
         return finding if provenance.said in finding.why else finding._replace(why=f"{finding.why} {source}.")
     if provenance.story is HistoryResult.FOLLOWS:
         return Finding(Verdict.UNSURE, Cause.MOVING_DATA, f"{source}, but it takes in {provenance.follows}.")

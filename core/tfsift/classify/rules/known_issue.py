@@ -68,40 +68,44 @@ def describes(issue: KnownIssue, context: Context, address: str, difference: Dif
     return not (issue.only or issue.only_fields) or all(_explains(issue, edit, name) for edit in _edits(difference))
 
 
-def _is_edited(subject: RuleInput) -> bool:
+def _is_edited(rule_input: RuleInput) -> bool:
     """The state may hold a document as the API prints it, with empty fields that the configuration leaves out."""
-    pair = subject.edited and read_pair(subject.difference.state, subject.difference.config)
+    pair = rule_input.edited and read_pair(rule_input.difference.state, rule_input.difference.config)
     if not pair:
-        return subject.edited
+        return rule_input.edited
     return any(not is_empty(old) or new is not None for _, old, new in edits(pair[0].content, pair[1].content))
 
 
-def _fits(subject: RuleInput, issue: KnownIssue) -> bool:
-    if issue.when == "drift" and (not subject.drifted or _is_edited(subject)):
+def _fits(rule_input: RuleInput, issue: KnownIssue) -> bool:
+    if issue.when == "drift" and (not rule_input.drifted or _is_edited(rule_input)):
         return False
-    locked = issue.fixed_in and locked_version(subject.context, subject.diff.resource)
+    locked = issue.fixed_in and locked_version(rule_input.context, rule_input.diff.resource)
     if issue.fixed_in and locked and not is_older(locked, issue.fixed_in):
         return False
-    return describes(issue, subject.context, subject.address, subject.difference)
+    return describes(issue, rule_input.context, rule_input.address, rule_input.difference)
 
 
-def _advice(subject: RuleInput, issue: KnownIssue) -> str:
+def _advice(rule_input: RuleInput, issue: KnownIssue) -> str:
     if not issue.fixed_in:
         return issue.advice
-    locked = locked_version(subject.context, subject.diff.resource)
+    locked = locked_version(rule_input.context, rule_input.diff.resource)
     have = f"; you have {locked}" if locked else ""
     return f"{issue.advice} Or upgrade the provider: this is fixed in {issue.fixed_in}{have}."
 
 
-def known_issue(subject: RuleInput) -> Finding | None:
-    for issue in subject.traits.issues:
-        if issue.when != "advice" and _fits(subject, issue):
-            return Finding(Verdict.UNSURE, Cause.KNOWN_ISSUE, issue.summary, _advice(subject, issue), issue.link)
+def known_issue(rule_input: RuleInput) -> Finding | None:
+    for issue in rule_input.traits.issues:
+        if issue.when != "advice" and _fits(rule_input, issue):
+            return Finding(Verdict.UNSURE, Cause.KNOWN_ISSUE, issue.summary, _advice(rule_input, issue), issue.link)
     return None
 
 
-def with_advice(subject: RuleInput, finding: Finding) -> Finding:
+def with_advice(rule_input: RuleInput, finding: Finding) -> Finding:
     if not finding.cause.policy.takes_catalog_advice:
         return finding
-    issue = next((issue for issue in subject.traits.issues if issue.when == "advice" and _fits(subject, issue)), None)
-    return finding._replace(advice=f"{issue.summary} {_advice(subject, issue)}", link=issue.link) if issue else finding
+    issue = next(
+        (issue for issue in rule_input.traits.issues if issue.when == "advice" and _fits(rule_input, issue)), None
+    )
+    return (
+        finding._replace(advice=f"{issue.summary} {_advice(rule_input, issue)}", link=issue.link) if issue else finding
+    )

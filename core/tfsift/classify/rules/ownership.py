@@ -26,13 +26,13 @@ def _owners(context: Context, resource_type: str, identity: tuple[str, ...]) -> 
     return owners
 
 
-def two_owners(subject: RuleInput) -> Finding | None:
-    entry, context, kind = subject.traits.sole_owner, subject.context, subject.knowledge.type
+def two_owners(rule_input: RuleInput) -> Finding | None:
+    entry, context, kind = rule_input.traits.sole_owner, rule_input.context, rule_input.knowledge.type
     if entry is None:
         return None
     owners = context.once(("owners", kind, entry.identity), lambda: _owners(context, kind, entry.identity))
-    mine = member_key([subject.diff.live((name,)) for name in entry.identity])
-    other = next((address for address in owners.get(mine, []) if address != subject.address), None)
+    mine = member_key([rule_input.diff.live((name,)) for name in entry.identity])
+    other = next((address for address in owners.get(mine, []) if address != rule_input.address), None)
     if other is None:
         return None
     return Finding(
@@ -53,12 +53,12 @@ def _by_text(rivals: list[ResourceChange]) -> dict[str, list[tuple[str, set[str]
     return index
 
 
-def _rival_in_plan(subject: RuleInput, kind: str, entries: list[Any]) -> str | None:
-    context = subject.context
+def _rival_in_plan(rule_input: RuleInput, kind: str, entries: list[Any]) -> str | None:
+    context = rule_input.context
     if not (rivals := context.plan.by_type.get(kind)):
         return None
     index = context.once(("rivals", kind), lambda: _by_text(rivals))
-    parent = _texts([subject.diff.live((name,)) for name in _PARENT_NAMES])
+    parent = _texts([rule_input.diff.live((name,)) for name in _PARENT_NAMES])
     named = [_texts(entry) for entry in entries]
     for address, texts in (rival for name in sorted(parent) for rival in index.get(name, [])):
         if any(len(entry & texts) * 2 > len(entry) for entry in named):
@@ -66,13 +66,13 @@ def _rival_in_plan(subject: RuleInput, kind: str, entries: list[Any]) -> str | N
     return None
 
 
-def _rival_in_source(subject: RuleInput, kind: str) -> str | None:
-    declared = subject.context.declared(subject.address)
-    if declared is None or kind in subject.context.plan.by_type:
+def _rival_in_source(rule_input: RuleInput, kind: str) -> str | None:
+    declared = rule_input.context.declared(rule_input.address)
+    if declared is None or kind in rule_input.context.plan.by_type:
         return None
     reference = ".".join(declared.declaration.block.labels) + "."
     module = declared.call.module
-    rival = subject.context.once(("referrers", module, kind), lambda: _referrers(module, kind)).get(reference)
+    rival = rule_input.context.once(("referrers", module, kind), lambda: _referrers(module, kind)).get(reference)
     return rival and declared.call.prefix + rival
 
 
@@ -86,17 +86,19 @@ def _referrers(module: Module, kind: str) -> dict[str, str]:
     return found
 
 
-def inline_against_standalone(subject: RuleInput) -> Finding | None:
-    difference = subject.difference
-    is_entry = subject.key is not None and difference.config is None
-    recipe = recipe_for(subject.knowledge.type, difference.attribute) if is_entry or difference.stop_reason else None
+def inline_against_standalone(rule_input: RuleInput) -> Finding | None:
+    difference = rule_input.difference
+    is_entry = rule_input.key is not None and difference.config is None
+    recipe = recipe_for(rule_input.knowledge.type, difference.attribute) if is_entry or difference.stop_reason else None
     if recipe is None:
         return None
-    extra, missing = ([subject.key], []) if is_entry else members_apart(difference.live, difference.config)
+    extra, missing = ([rule_input.key], []) if is_entry else members_apart(difference.live, difference.config)
     if not extra or missing:
         return None
-    for kind in (recipe.child_type(subject.knowledge.type), *recipe.rivals):
-        if rival := _rival_in_plan(subject, kind, extra) or (None if is_entry else _rival_in_source(subject, kind)):
+    for kind in (recipe.child_type(rule_input.knowledge.type), *recipe.rivals):
+        if rival := _rival_in_plan(rule_input, kind, extra) or (
+            None if is_entry else _rival_in_source(rule_input, kind)
+        ):
             return Finding(
                 Verdict.UNSURE,
                 Cause.INLINE_CONFLICT,

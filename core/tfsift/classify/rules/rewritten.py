@@ -45,10 +45,10 @@ def _in_document(live: Any, config: Any) -> str | None:
     return "the documents differ only in comments, empty fields or fields that a server fills in" if alike else None
 
 
-def _in_record(live: str, config: str, subject: RuleInput) -> str | None:
-    if not _DNS_TYPE.search(subject.knowledge.type):
+def _in_record(live: str, config: str, rule_input: RuleInput) -> str | None:
+    if not _DNS_TYPE.search(rule_input.knowledge.type):
         return None
-    if subject.name == "name" and live.startswith(config + "."):
+    if rule_input.name == "name" and live.startswith(config + "."):
         return "the live name is the configured one with a domain after it"
     alike = live.strip('"').removesuffix(".") == config.strip('"').removesuffix(".")
     return "only a final dot or the quotes differ" if alike else None
@@ -71,47 +71,47 @@ def _file_name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
 
 
-def _in_text(live: str, config: str, subject: RuleInput) -> str | None:
-    if SpellingContext(subject.name, is_map_value=subject.key is not None).is_free_text:
+def _in_text(live: str, config: str, rule_input: RuleInput) -> str | None:
+    if SpellingContext(rule_input.name, is_map_value=rule_input.key is not None).is_free_text:
         return None
     if live.lower() == config.lower():
         return "only letter case differs"
     if live.split() == config.split():
         return "only white space differs"
-    if "version" in subject.name:
+    if "version" in rule_input.name:
         alike = config == "latest" or (_VERSION.fullmatch(config) and live.startswith(config.removesuffix(".x") + "."))
         return "the live version is one that the configured version may stand for" if alike else None
     is_number = _NUMBER.fullmatch(live) and _NUMBER.fullmatch(config)
     return "one number is written in two ways" if is_number and Decimal(live) == Decimal(config) else None
 
 
-def _likeness(subject: RuleInput) -> str | None:
-    live, config = subject.difference.live, subject.difference.config
-    if (subject.key is None or None not in (live, config)) and (spelling := spelling_of(subject)):
+def _likeness(rule_input: RuleInput) -> str | None:
+    live, config = rule_input.difference.live, rule_input.difference.config
+    if (rule_input.key is None or None not in (live, config)) and (spelling := spelling_of(rule_input)):
         return f"the values mean the same and differ only in {spelling}"
     if not (config and isinstance(config, str)):
         return None
     if isinstance(live, str) and _REDACTED.fullmatch(live) and not _REDACTED.fullmatch(config):
         return "the live value is a placeholder"
-    if {"verbatim", "as-given"} & subject.traits.spellings and live:
+    if {"verbatim", "as-given"} & rule_input.traits.spellings and live:
         return None
-    if subject.guard == "secret":
+    if rule_input.guard == "secret":
         if (pair := read_pair(live, config)) and not any(edits(pair[0].content, pair[1].content)):
             return "the secret documents have the same content"
-        return None if live or subject.key is not None else "no secret was read back"
-    if not isinstance(live, str) or SpellingContext(subject.name).is_prose:
+        return None if live or rule_input.key is not None else "no secret was read back"
+    if not isinstance(live, str) or SpellingContext(rule_input.name).is_prose:
         return None
     return (
         _in_document(live, config)
-        or _in_record(live, config, subject)
+        or _in_record(live, config, rule_input)
         or _in_reference(live, config)
-        or _in_text(live, config, subject)
+        or _in_text(live, config, rule_input)
     )
 
 
-def rewritten(subject: RuleInput) -> Finding | None:
-    if subject.drifted or not (likeness := _likeness(subject)):
+def rewritten(rule_input: RuleInput) -> Finding | None:
+    if rule_input.drifted or not (likeness := _likeness(rule_input)):
         return None
-    start = f"The source is {subject.evidence}, so" if subject.untouched else "Either this is an edit or"
+    start = f"The source is {rule_input.evidence}, so" if rule_input.untouched else "Either this is an edit or"
     why = f"{start} the API does not report the value as it was sent: {likeness}."
     return Finding(Verdict.UNSURE, Cause.REWRITTEN, why)

@@ -13,9 +13,11 @@ from tfsift.plan.model import live_values, planned_values
 from tfsift.values.paths import Steps, value_at
 
 
-def _siblings(subject: RuleInput, stem: str) -> tuple[list[ResourceChange], bool]:
+def _siblings(rule_input: RuleInput, stem: str) -> tuple[list[ResourceChange], bool]:
     """The instances, and whether their number changes."""
-    siblings = [r for r in subject.context.plan.by_block[block_address(subject.address)] if r.address.startswith(stem)]
+    siblings = [
+        r for r in rule_input.context.plan.by_block[block_address(rule_input.address)] if r.address.startswith(stem)
+    ]
     return siblings, any(sibling.change.actions in (("create",), ("delete",)) for sibling in siblings)
 
 
@@ -28,33 +30,33 @@ def _holders(siblings: list[ResourceChange], steps: Steps) -> dict[Any, list[Res
     return holders
 
 
-def _moves_whole(subject: RuleInput, giver: ResourceChange, steps: Steps) -> bool:
+def _moves_whole(rule_input: RuleInput, giver: ResourceChange, steps: Steps) -> bool:
     """Where as many instances stay, a setting that takes a neighbour's value is an edit unless the names go along."""
-    own, theirs = subject.diff.resource, live_values(giver)
+    own, theirs = rule_input.diff.resource, live_values(giver)
     if value_at(planned_values(giver), steps) == value_at(theirs, steps):
         return False
     for at, live, other in leaf_differences(live_values(own), theirs):
         if isinstance(live, str) and isinstance(other, str) and value_at(planned_values(own), at) == live:
-            given = subject.context.argument(subject.address, at)
+            given = rule_input.context.argument(rule_input.address, at)
             # What only the provider gives, such as an ID, stays with the object whichever item that gets.
-            if not subject.context.declared(subject.address) or (given and given.data is not None):
+            if not rule_input.context.declared(rule_input.address) or (given and given.data is not None):
                 return False
     return True
 
 
-def _partners(subject: RuleInput) -> tuple[ResourceChange | None, ResourceChange | None]:
+def _partners(rule_input: RuleInput) -> tuple[ResourceChange | None, ResourceChange | None]:
     """The instance whose item this one takes over, and the one that takes over its item. Any text may show it."""
-    context, stem = subject.context, subject.address.rpartition("[")[0] + "["
-    siblings, is_resized = context.once(("counted", stem), partial(_siblings, subject, stem))
+    context, stem = rule_input.context, rule_input.address.rpartition("[")[0] + "["
+    siblings, is_resized = context.once(("counted", stem), partial(_siblings, rule_input, stem))
     # With no create to stand for it, the row of an item that joins stays an edit.
-    following = context.plan.by_address.get(f"{stem}{subject.diff.resource.index + 1}]") if is_resized else None
+    following = context.plan.by_address.get(f"{stem}{rule_input.diff.resource.index + 1}]") if is_resized else None
     giver = taker = None
-    for difference in subject.diff.differences():
+    for difference in rule_input.diff.differences():
         if isinstance(difference.config, str):
             steps = difference.steps
             holders = context.once(("holders", stem, steps), partial(_holders, siblings, steps))
             gives = holders.get(difference.config, [])
-            if not giver and len(gives) == 1 and (is_resized or _moves_whole(subject, gives[0], steps)):
+            if not giver and len(gives) == 1 and (is_resized or _moves_whole(rule_input, gives[0], steps)):
                 giver = gives[0]
             if holders and following and isinstance(difference.live, str):
                 now, then = (value_at(read(following), steps) for read in (live_values, planned_values))
@@ -62,11 +64,11 @@ def _partners(subject: RuleInput) -> tuple[ResourceChange | None, ResourceChange
     return giver, taker
 
 
-def shifted_index(subject: RuleInput) -> Finding | None:
-    difference = subject.difference
-    if not isinstance(subject.diff.resource.index, int):
+def shifted_index(rule_input: RuleInput) -> Finding | None:
+    difference = rule_input.difference
+    if not isinstance(rule_input.diff.resource.index, int):
         return None
-    giver, taker = subject.context.once(("partners", subject.address), lambda: _partners(subject))
+    giver, taker = rule_input.context.once(("partners", rule_input.address), lambda: _partners(rule_input))
     if giver and agrees(
         difference.config, value_at(live_values(giver), difference.steps), difference.stop_reason == SET
     ):

@@ -14,42 +14,44 @@ _LABEL = lazy(r"(?:^|_)(?:name|identifier|description|comment|prefix|suffix|star
 _TRIGGER = lazy(r"(?i)trigger|keeper|restart|redeploy|rollout|force|always|rotat|expir")
 
 
-def _is_edited_too(subject: RuleInput) -> bool:
+def _is_edited_too(rule_input: RuleInput) -> bool:
     """Unless all that is fixed in the value can be seen in the live one, or the history shows no edit."""
-    source = subject.source
-    is_seen = source is not None and source.samples is not None and matches_stored(source, subject.difference.live)
-    return not (is_seen or (subject.difference.live is not None and subject.untouched))
+    source = rule_input.source
+    is_seen = source is not None and source.samples is not None and matches_stored(source, rule_input.difference.live)
+    return not (is_seen or (rule_input.difference.live is not None and rule_input.untouched))
 
 
-def volatile(subject: RuleInput) -> Finding | None:
-    if not subject.context.has_moving_inputs:
+def volatile(rule_input: RuleInput) -> Finding | None:
+    if not rule_input.context.has_moving_inputs:
         return None
-    origin = min((origin for origin in subject.origins if origin.kind == "function"), default=None)
-    if origin is None or (not subject.unknown and origin.name != "plantimestamp"):
+    origin = min((origin for origin in rule_input.origins if origin.kind == "function"), default=None)
+    if origin is None or (not rule_input.unknown and origin.name != "plantimestamp"):
         return None
-    difference = subject.difference
+    difference = rule_input.difference
     call = f"{origin.name}()" + (f" in {origin.via}" if origin.via else "")
-    is_trigger = "verbatim" in subject.traits.spellings or _TRIGGER.search(f"{difference.attribute} {subject.key}")
-    if is_trigger or (subject.key is not None and "template" in difference.attribute):
+    is_trigger = "verbatim" in rule_input.traits.spellings or _TRIGGER.search(
+        f"{difference.attribute} {rule_input.key}"
+    )
+    if is_trigger or (rule_input.key is not None and "template" in difference.attribute):
         why = f"{call} changes this trigger on every plan, which may be what the author wants."
         return Finding(Verdict.UNSURE, Cause.VOLATILE, why, "An ignore would stop whatever the trigger runs.")
-    is_label = subject.traits.is_entry_map if subject.key is not None else _LABEL.search(subject.name)
-    if not is_label or subject.guard:
+    is_label = rule_input.traits.is_entry_map if rule_input.key is not None else _LABEL.search(rule_input.name)
+    if not is_label or rule_input.guard:
         return Finding(Verdict.UNSURE, Cause.VOLATILE, f"{call} gives it a new value on every plan.")
-    if not _is_edited_too(subject):
+    if not _is_edited_too(rule_input):
         return Finding(Verdict.NOISE, Cause.VOLATILE, f"{call} gives it a new value on every plan.")
     if difference.live is None:
         return Finding(
             Verdict.REAL, Cause.EDIT, f"The configuration sets it, from {call}, which will then change on every plan."
         )
     doubt = "the live value does not fit the text around that"
-    if not (subject.source and subject.source.samples):
+    if not (rule_input.source and rule_input.source.samples):
         doubt = "not all of the rest can be seen in the live value"
     return Finding(Verdict.UNSURE, Cause.VOLATILE, f"{call} changes it on every plan, but {doubt}.")
 
 
-def _what_moves(subject: RuleInput, origin: Origin) -> str | None:
-    address, declared = parse_address(origin.name), subject.context.declared(origin.name)
+def _what_moves(rule_input: RuleInput, origin: Origin) -> str | None:
+    address, declared = parse_address(origin.name), rule_input.context.declared(origin.name)
     if address is None or declared is None:
         return None
     declaration = declared.declaration
@@ -62,13 +64,13 @@ def _what_moves(subject: RuleInput, origin: Origin) -> str | None:
     return None
 
 
-def moving_data(subject: RuleInput) -> Finding | None:
-    if not subject.context.has_moving_inputs:
+def moving_data(rule_input: RuleInput) -> Finding | None:
+    if not rule_input.context.has_moving_inputs:
         return None
     for origin in sorted(
-        (origin for origin in subject.origins if origin.kind == "data"), key=lambda origin: origin.name
+        (origin for origin in rule_input.origins if origin.kind == "data"), key=lambda origin: origin.name
     ):
-        if matches_stored := _what_moves(subject, origin):
+        if matches_stored := _what_moves(rule_input, origin):
             return Finding(
                 Verdict.UNSURE,
                 Cause.MOVING_DATA,

@@ -39,7 +39,7 @@ _EFFORT = 5_000
 """In instances evaluated. An offer may look at all of its block's, so a fix for every row would take quadratic time."""
 
 
-def choices(situation: RemedyContext, row: Change) -> list[Mark]:
+def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     """A real change is adopted on request only, since that takes an edit back."""
     difference = row.difference
     applies = difference and difference.config is not UNKNOWN and not difference.sensitive
@@ -47,7 +47,7 @@ def choices(situation: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.ADOPT, row.address, row.path)] if applies else []
 
 
-def fixes(situation: RemedyContext, row: Change) -> list[Mark]:
+def fixes(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     """What someone else keeps changing, or should perhaps not have changed, is not for the source."""
 
     def is_fix(one: Change) -> bool:
@@ -57,20 +57,24 @@ def fixes(situation: RemedyContext, row: Change) -> list[Mark]:
 
     def affordable() -> set[Change]:
         rows, left = set(), _EFFORT
-        for one in situation.changes:
-            if is_fix(one) and choices(situation, one) and (declared := situation.context.declared(one.address)):
-                left -= len(situation.instances(declared)) + len(situation.plan.resources) // 5
-                left -= len(situation.by_address[one.address]) - 1  # it may look at every key of a map too
+        for one in remedy_context.changes:
+            if (
+                is_fix(one)
+                and choices(remedy_context, one)
+                and (declared := remedy_context.context.declared(one.address))
+            ):
+                left -= len(remedy_context.instances(declared)) + len(remedy_context.plan.resources) // 5
+                left -= len(remedy_context.by_address[one.address]) - 1  # it may look at every key of a map too
                 if left < 0:
                     break
                 rows.add(one)
         return rows
 
-    return choices(situation, row) if row in situation.once(("adoptable",), affordable) else []
+    return choices(remedy_context, row) if row in remedy_context.once(("adoptable",), affordable) else []
 
 
-def _marked(situation: RemedyContext, mark: Mark) -> Change:
-    rows = rows_at(situation, mark.address)
+def _marked(remedy_context: RemedyContext, mark: Mark) -> Change:
+    rows = rows_at(remedy_context, mark.address)
     if not (with_path := [row for row in rows if row.difference]):
         raise RefusedError(
             f"This {rows[0].action} has no live value to adopt.", rows[0].advice or "Apply or accept it."
@@ -85,10 +89,10 @@ def _marked(situation: RemedyContext, mark: Mark) -> Change:
     return found[0]
 
 
-def _check_value(situation: RemedyContext, row: Change) -> None:
+def _check_value(remedy_context: RemedyContext, row: Change) -> None:
     assert row.resource and row.difference
-    difference, secrets = row.difference, situation.context.secrets
-    traits = situation.context.knowledge(row.resource.type).traits(difference.attribute)
+    difference, secrets = row.difference, remedy_context.context.secrets
+    traits = remedy_context.context.knowledge(row.resource.type).traits(difference.attribute)
     shown = Hider(secrets)(difference.live, (), difference.attribute, difference.key)
     is_secret = difference.sensitive or SENSITIVE in traits.flags or not same(shown, difference.live)
     if is_secret or (difference.key and secrets.found_in(difference.key)):
@@ -130,17 +134,17 @@ def _named(effect: Effect) -> str:
     return f"{effect.address} {format_path(effect.steps[:1])}".strip() + f" in {effect.root}" * bool(effect.root)
 
 
-def _where(situation: RemedyContext, place: Candidate) -> str:
-    return f"{situation.configuration.named(place.file.path)}:{place.file.line_at(place.offset)}"
+def _where(remedy_context: RemedyContext, place: Candidate) -> str:
+    return f"{remedy_context.configuration.named(place.file.path)}:{place.file.line_at(place.offset)}"
 
 
-def _no_place(situation: RemedyContext, aim: AdoptTarget, search: Search) -> RefusedError:
+def _no_place(remedy_context: RemedyContext, aim: AdoptTarget, search: Search) -> RefusedError:
     effects = [(place, why) for place, why in search.obstacles if isinstance(why, Effect)]
     for place, effect in effects[:1]:
         narrow = "root" if effect.root else "instance"
         outcome = "would also change" if effect.is_sure else "has an effect that tfsift cannot work out on"
         return RefusedError(
-            f"No place is narrow enough: an edit at {_where(situation, place)} {outcome} {_named(effect)}.",
+            f"No place is narrow enough: an edit at {_where(remedy_context, place)} {outcome} {_named(effect)}.",
             f"Give this {narrow} a value of its own, or make the change for all by hand.",
         )
     for origin in sorted(aim.source.all_origins, key=str)[:1] if is_reference(aim.source) else ():
@@ -154,14 +158,14 @@ def _no_place(situation: RemedyContext, aim: AdoptTarget, search: Search) -> Ref
             "Change what it refers to, or ignore the change.",
         )
     for place, why in search.obstacles[:1]:
-        return RefusedError(f"The value belongs at {_where(situation, place)}, but {why}.", _OTHERWISE)
+        return RefusedError(f"The value belongs at {_where(remedy_context, place)}, but {why}.", _OTHERWISE)
     return RefusedError(f"tfsift finds no edit that gives {aim.row.path} the live value.", _OTHERWISE)
 
 
-def _followers(situation: RemedyContext, before: CurrentSource, rows: list[Change]) -> Iterator[Effect]:
+def _followers(remedy_context: RemedyContext, before: CurrentSource, rows: list[Change]) -> Iterator[Effect]:
     """What refers to the adopted attributes, and so gets the live value too."""
     attributes: dict[tuple[Address, str], Value] = {}
-    aims = [aim_of(situation, before, row) for row in rows]
+    aims = [aim_of(remedy_context, before, row) for row in rows]
     for row, address, _, _ in aims:
         assert row.resource
         name, live = str(row.steps[0]), value_at(live_values(row.resource), row.steps)
@@ -173,14 +177,16 @@ def _followers(situation: RemedyContext, before: CurrentSource, rows: list[Chang
             attributes[address, name] = lifted(value_at(live_values(row.resource), (name,)))
     spread = ChangePropagation(before, EditedSource(before, (), attributes))
     for row, address, _, _ in aims:
-        spread.from_name(situation.declared(row.address).call, address.module, (address.type, address.name))
-    return (effect for effect in spread if effect.is_sure and not is_ignored(situation, effect))
+        spread.from_name(remedy_context.declared(row.address).call, address.module, (address.type, address.name))
+    return (effect for effect in spread if effect.is_sure and not is_ignored(remedy_context, effect))
 
 
-def _caveats(situation: RemedyContext, before: CurrentSource, aim: AdoptTarget, found: AdoptResult) -> Iterator[str]:
+def _caveats(
+    remedy_context: RemedyContext, before: CurrentSource, aim: AdoptTarget, found: AdoptResult
+) -> Iterator[str]:
     if names := spelled_out(before, aim, aim.left(before)):
         yield f"The new part has the value of {listed(names)} as plain text. You may want the reference there."
-    if any(not place.file.path.is_relative_to(situation.configuration.folder) for place in found.places):
+    if any(not place.file.path.is_relative_to(remedy_context.configuration.folder) for place in found.places):
         yield "The file is outside this root module: others that use it get the value too."
     if any(place.rank == OVERRIDE and place.cuts_input for place in found.places):
         yield "The variable no longer counts there, whichever variable file is used."
@@ -193,8 +199,8 @@ def _caveats(situation: RemedyContext, before: CurrentSource, aim: AdoptTarget, 
         yield "The document gets the live content in its own layout. A provider that compares text still sees a change."
 
 
-def _warnings(situation: RemedyContext, aim: AdoptTarget, rows: list[Change]) -> Iterator[str]:
-    flags = situation.context.knowledge(aim.address.type).traits(dotted(aim.row.steps)).flags
+def _warnings(remedy_context: RemedyContext, aim: AdoptTarget, rows: list[Change]) -> Iterator[str]:
+    flags = remedy_context.context.knowledge(aim.address.type).traits(dotted(aim.row.steps)).flags
     if OPTIONAL_COMPUTED in flags and aim.goal in (None, []) and not isinstance(aim.row.steps[-1], Key):
         yield f"With no {aim.row.path} in the source the provider takes any, so later changes may show in no plan."
     if rows[0].verdict is Verdict.REAL:
@@ -206,22 +212,22 @@ def _warnings(situation: RemedyContext, aim: AdoptTarget, rows: list[Change]) ->
         )
 
 
-def adopt(situation: RemedyContext, mark: Mark) -> Offer:
-    return adopt_among(situation, mark, lambda _: {})[0]
+def adopt(remedy_context: RemedyContext, mark: Mark) -> Offer:
+    return adopt_among(remedy_context, mark, lambda _: {})[0]
 
 
-def adopt_among(situation: RemedyContext, mark: Mark, users: Users) -> list[Offer]:
+def adopt_among(remedy_context: RemedyContext, mark: Mark, users: Users) -> list[Offer]:
     """A place that is narrow enough for other roots too. The offers after the first are for those whose rows end."""
-    row = _marked(situation, mark)
-    _check_value(situation, row)
-    situation.declared(row.address)
-    before = before_of(situation)
-    aim = aim_of(situation, before, row)
+    row = _marked(remedy_context, mark)
+    _check_value(remedy_context, row)
+    remedy_context.declared(row.address)
+    before = before_of(remedy_context)
+    aim = aim_of(remedy_context, before, row)
     _check_source(aim, before)
-    search = Search(situation, before, aim, users)
+    search = Search(remedy_context, before, aim, users)
     if (found := search.run()) is None:
-        raise _no_place(situation, aim, search)
-    offers = [_offer(situation, mark, aim, found)]
+        raise _no_place(remedy_context, aim, search)
+    offers = [_offer(remedy_context, mark, aim, found)]
     for name, there in found.elsewhere.items():
         other = next(its[name] for place in found.places if name in (its := users(place.file.path)))
         first, *rest = there.others
@@ -230,23 +236,23 @@ def adopt_among(situation: RemedyContext, mark: Mark, users: Users) -> list[Offe
     return offers
 
 
-def _offer(situation: RemedyContext, mark: Mark, aim: AdoptTarget, found: AdoptResult) -> Offer:
-    before, rows = before_of(situation), [aim.row, *found.others]
-    unblocked = situation.unblocked_by(rows)
+def _offer(remedy_context: RemedyContext, mark: Mark, aim: AdoptTarget, found: AdoptResult) -> Offer:
+    before, rows = before_of(remedy_context), [aim.row, *found.others]
+    unblocked = remedy_context.unblocked_by(rows)
     outputs: dict[str, None] = {}
-    for effect in _followers(situation, before, rows):
+    for effect in _followers(remedy_context, before, rows):
         if effect.address.startswith("output."):
             outputs[effect.address] = None
-        elif row_at(situation, effect) not in (*rows, *unblocked):
+        elif row_at(remedy_context, effect) not in (*rows, *unblocked):
             raise RefusedError(f"{_named(effect)} is made from this value, and would change with it.", _OTHERWISE)
-    places = list(dict.fromkeys(_where(situation, place) for place in found.places))
+    places = list(dict.fromkeys(_where(remedy_context, place) for place in found.places))
     return Offer(
         mark,
         f"the live value, at {listed(places)}",
         (*rows, *unblocked),
-        tuple(_warnings(situation, aim, rows)),
-        (*_caveats(situation, before, aim, found), *(f"{output} follows the value." for output in outputs)),
+        tuple(_warnings(remedy_context, aim, rows)),
+        (*_caveats(remedy_context, before, aim, found), *(f"{output} follows the value." for output in outputs)),
         intents=tuple(intent for place in found.places for intent in place.intents),
-        arrivals=tuple((output, "update") for output in outputs if output not in situation.by_address),
+        arrivals=tuple((output, "update") for output in outputs if output not in remedy_context.by_address),
         unblocked=unblocked,
     )

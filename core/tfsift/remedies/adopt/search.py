@@ -25,8 +25,10 @@ Users = Callable[[Path], Mapping[str, RemedyContext]]
 """The other roots that depend on a file."""
 
 
-def before_of(situation: RemedyContext) -> CurrentSource:
-    return situation.context.once(("before",), lambda: CurrentSource(situation.configuration, situation.plan))
+def before_of(remedy_context: RemedyContext) -> CurrentSource:
+    return remedy_context.context.once(
+        ("before",), lambda: CurrentSource(remedy_context.configuration, remedy_context.plan)
+    )
 
 
 class AdoptTarget(NamedTuple):
@@ -40,11 +42,11 @@ class AdoptTarget(NamedTuple):
         return list(wants(value.plain, self.goal, self.row.steps))
 
 
-def aim_of(situation: RemedyContext, before: CurrentSource, row: Change) -> AdoptTarget:
+def aim_of(remedy_context: RemedyContext, before: CurrentSource, row: Change) -> AdoptTarget:
     address, difference = parse_address(row.address), row.difference
     assert address and difference
     source = before.argument(address, row.steps) or Value(None)
-    shape = situation.context.knowledge(address.type).shape or {}
+    shape = remedy_context.context.knowledge(address.type).shape or {}
     return AdoptTarget(
         row, address, source, goal_of(source.plain, difference.config, difference.live, difference.attribute, shape)
     )
@@ -72,9 +74,9 @@ class AdoptResult(NamedTuple):
 
 
 class Search:
-    def __init__(self, situation: RemedyContext, before: CurrentSource, aim: AdoptTarget, users: Users) -> None:
-        self._situation, self._before, self._aim, self._users = situation, before, aim, users
-        self._tracer, self._declared = Tracer(before), situation.declared(aim.row.address)
+    def __init__(self, remedy_context: RemedyContext, before: CurrentSource, aim: AdoptTarget, users: Users) -> None:
+        self._remedy_context, self._before, self._aim, self._users = remedy_context, before, aim, users
+        self._tracer, self._declared = Tracer(before), remedy_context.declared(aim.row.address)
         self._tried: dict[tuple[Any, ...], EditedSource | None] = {}
         self._places: dict[str, list[Candidate]] = {}
         self.obstacles: list[tuple[Candidate, Effect | str]] = []
@@ -113,16 +115,16 @@ class Search:
     def _editable(self, want: ValueEdit) -> Iterator[Candidate]:
         if (key := repr(want)) not in self._places:
             self._places[key] = self._tracer.places(self._aim.address, self._declared, want)
-        root = self._situation.configuration.root
+        root = self._remedy_context.configuration.root
         for place in islice(self._places[key], _MOST_PLACES):
             if isinstance(want.value, DocumentEdit) and place.rank == OVERRIDE:  # it would turn code into one string
                 continue
             call = place.frame.scope.call if place.frame.unit else root
-            problem = self._situation.why_not_editable(call, place.file.path)
+            problem = self._remedy_context.why_not_editable(call, place.file.path)
             if (
                 not problem
                 and place.cuts_input
-                and not place.file.path.is_relative_to(self._situation.configuration.folder)
+                and not place.file.path.is_relative_to(self._remedy_context.configuration.folder)
             ):
                 problem = "other root modules may rely on the variable that it would replace"
             if problem:
@@ -145,9 +147,9 @@ class Search:
         spread, others = ChangePropagation(self._before, after), {self._aim.row: None}
         for place in places:
             spread.from_edit(place.frame.module, place.frame.unit)
-        for effect in (one for one in spread if not is_ignored(self._situation, one)):
-            row = row_at(self._situation, effect) if effect.is_sure else None
-            if row not in others and not (row and shares and _ends(self._situation, row, after)):
+        for effect in (one for one in spread if not is_ignored(self._remedy_context, one)):
+            row = row_at(self._remedy_context, effect) if effect.is_sure else None
+            if row not in others and not (row and shares and _ends(self._remedy_context, row, after)):
                 self.obstacles.append((places[-1], effect))
                 return None
             assert row
@@ -159,12 +161,12 @@ class Search:
         found: dict[str, AdoptResult] = {}
         intents = [intent for place in places for intent in place.intents]
         users = {name: one for place in places for name, one in self._users(place.file.path).items()}
-        for name, situation in users.items():
-            rows, after = dict[Change, None](), EditedSource(before_of(situation), intents)
-            for effect in _sure_effects(situation, after, places):
-                row = row_at(situation, effect)
-                if not (row and shares and _ends(situation, row, after)):
-                    address = situation.context.secrets.scrub(effect.address)
+        for name, remedy_context in users.items():
+            rows, after = dict[Change, None](), EditedSource(before_of(remedy_context), intents)
+            for effect in _sure_effects(remedy_context, after, places):
+                row = row_at(remedy_context, effect)
+                if not (row and shares and _ends(remedy_context, row, after)):
+                    address = remedy_context.context.secrets.scrub(effect.address)
                     self.obstacles.append((places[-1], effect._replace(address=address, root=name)))
                     return None
                 rows[row] = None
@@ -172,32 +174,34 @@ class Search:
         return found
 
 
-def _sure_effects(situation: RemedyContext, after: EditedSource, places: list[Candidate]) -> Iterator[Effect]:
+def _sure_effects(remedy_context: RemedyContext, after: EditedSource, places: list[Candidate]) -> Iterator[Effect]:
     with suppress(SourceError):  # a root with a broken file is in doubt as a whole
-        spread = ChangePropagation(before_of(situation), after)
+        spread = ChangePropagation(before_of(remedy_context), after)
         for place in places:
             spread.from_file(place.file.path, place.frame.unit)
-        yield from (one for one in spread if one.is_sure and not is_ignored(situation, one))
+        yield from (one for one in spread if one.is_sure and not is_ignored(remedy_context, one))
 
 
-def _ends(situation: RemedyContext, row: Change, after: EditedSource) -> bool:
+def _ends(remedy_context: RemedyContext, row: Change, after: EditedSource) -> bool:
     if row.verdict is Verdict.REAL or not row.difference or row.difference.sensitive:
         return False
-    aim = aim_of(situation, before := before_of(situation), row)
+    aim = aim_of(remedy_context, before := before_of(remedy_context), row)
     return bool(aim.left(before)) and not aim.left(after)
 
 
-def is_ignored(situation: RemedyContext, effect: Effect) -> bool:
+def is_ignored(remedy_context: RemedyContext, effect: Effect) -> bool:
     """Whether `ignore_changes` keeps it out of the plan, as it does while the object stays."""
-    resource = situation.plan.by_address.get(effect.address)
+    resource = remedy_context.plan.by_address.get(effect.address)
     declared = (
-        resource and action_of(resource.change) in ("no-op", "update") and situation.context.declared(effect.address)
+        resource
+        and action_of(resource.change) in ("no-op", "update")
+        and remedy_context.context.declared(effect.address)
     )
     return bool(
         declared and any(one.steps and starts_with(effect.steps, one.steps) for one in declared.declaration.ignores)
     )
 
 
-def row_at(situation: RemedyContext, effect: Effect) -> Change | None:
-    rows = situation.by_address.get(effect.address, ())
+def row_at(remedy_context: RemedyContext, effect: Effect) -> Change | None:
+    rows = remedy_context.by_address.get(effect.address, ())
     return next((row for row in rows if row.steps and starts_with(effect.steps, row.steps)), None)

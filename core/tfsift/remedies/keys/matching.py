@@ -26,13 +26,15 @@ Instances = dict[int, dict[Endpoint, ResourceChange]]
 _KEY_FIELDS = ("key", "name", "id")
 
 
-def instances_of(situation: RemedyContext, declared: Declared) -> dict[Endpoint, Instances]:
+def instances_of(remedy_context: RemedyContext, declared: Declared) -> dict[Endpoint, Instances]:
     """A counted block in each instance of its module."""
     name, found = name_of(declared.declaration), defaultdict[Endpoint, Instances](lambda: defaultdict(dict))
-    for call in (one.call for one in situation.sharing(declared)):
+    for call in (one.call for one in remedy_context.sharing(declared)):
         own, depth = call.prefix + name, 2 * len(call.names) + 1
-        inner = (one for one in situation.plan.by_block if one.startswith(own + ".")) if "module." in name else [own]
-        for resource in (one for block in inner for one in situation.plan.by_block.get(block, [])):
+        inner = (
+            (one for one in remedy_context.plan.by_block if one.startswith(own + ".")) if "module." in name else [own]
+        )
+        for resource in (one for block in inner for one in remedy_context.plan.by_block.get(block, [])):
             endpoint = endpoint_of(resource.address)
             if endpoint and endpoint[depth][1:-1].isdecimal():
                 found[endpoint[:depth]][int(endpoint[depth][1:-1])][endpoint[depth + 1 :]] = resource
@@ -44,12 +46,12 @@ def indexes(instances: Instances, but: str) -> list[int]:
     return [index for index, some in instances.items() if any(action_of(r.change) != but for r in some.values())]
 
 
-def items_of(situation: RemedyContext, listed: Listed, whole: Endpoint, instances: Instances) -> list[Any]:
+def items_of(remedy_context: RemedyContext, listed: Listed, whole: Endpoint, instances: Instances) -> list[Any]:
     address = parse_address(text_of((*whole[:-1], "any.thing")))
-    call, count = address and situation.configuration.call(address.calls), len(indexes(instances, "delete"))
+    call, count = address and remedy_context.configuration.call(address.calls), len(indexes(instances, "delete"))
     if not (address and call and count):
         return []
-    items = situation.context.evaluator.value(
+    items = remedy_context.context.evaluator.value(
         parse_expression(listed.items.encode()), Scope(call, address.module)
     ).plain
     if not isinstance(items, list):
@@ -89,8 +91,8 @@ def with_key(listed: Listed, lists: list[list[Any]]) -> Listed:
 class Shift:
     """One instance of the module."""
 
-    def __init__(self, situation: RemedyContext, instances: Instances, keys: list[str]) -> None:
-        self._situation, self._instances, self._keys = situation, instances, keys
+    def __init__(self, remedy_context: RemedyContext, instances: Instances, keys: list[str]) -> None:
+        self._remedy_context, self._instances, self._keys = remedy_context, instances, keys
         self._live, self._planned = (
             {
                 index: {(rest, s): v for rest, one in some.items() for s, v in _facts(read(one))}
@@ -143,7 +145,7 @@ class Shift:
         return found
 
     def check_nothing_goes_by_position(self) -> None:
-        context = self._situation.context
+        context = self._remedy_context.context
         for new, old in self.origins.items():
             for (rest, steps), value in self._planned[new].items() if new != old else ():
                 if value == self._live[new].get((rest, steps)) != self._live[old].get((rest, steps)):

@@ -20,21 +20,21 @@ from tfsift.remedies.split import offer as collections
 from tfsift.words import counted, listed
 
 
-def _counted_block(situation: RemedyContext, address: str) -> Declared | None:
+def _counted_block(remedy_context: RemedyContext, address: str) -> Declared | None:
     """The innermost resource or module call at which an address has an index."""
     parsed = parse_address(address)
     if parsed and isinstance(parsed.key, int):
-        return situation.context.declared(address)
+        return remedy_context.context.declared(address)
     depths = [depth for depth, step in enumerate(parsed.module if parsed else (), 1) if isinstance(step.key, int)]
-    call = situation.configuration.call(parsed.calls[: depths[-1]]) if parsed and depths else None
+    call = remedy_context.configuration.call(parsed.calls[: depths[-1]]) if parsed and depths else None
     return Declared(call.parent, call.declaration) if call and call.parent and call.declaration else None
 
 
-def _has_shifted_row(situation: RemedyContext, declared: Declared) -> bool:
-    return any(row.first_cause is Cause.SHIFTED_INDEX for row in situation.rows(declared))
+def _has_shifted_row(remedy_context: RemedyContext, declared: Declared) -> bool:
+    return any(row.first_cause is Cause.SHIFTED_INDEX for row in remedy_context.rows(declared))
 
 
-def _neighbours(situation: RemedyContext, declared: Declared) -> tuple[list[Declared], list[Declared]]:
+def _neighbours(remedy_context: RemedyContext, declared: Declared) -> tuple[list[Declared], list[Declared]]:
     """The other blocks over the same list: those that only follow this one, and those that shift by themselves."""
     module = declared.call.module
 
@@ -43,11 +43,11 @@ def _neighbours(situation: RemedyContext, declared: Declared) -> tuple[list[Decl
         return found and (found[0].text, found[1])
 
     def old_indexes(one: Declared) -> dict[tuple[str, ...], list[int]]:
-        return {whole[:-1]: indexes(some, "create") for whole, some in instances_of(situation, one).items()}
+        return {whole[:-1]: indexes(some, "create") for whole, some in instances_of(remedy_context, one).items()}
 
     blocks = (Declared(declared.call, one) for kind in ("resource", "module") for one in module.declared(kind))
     others = [one for one in blocks if one != declared and over(one) == over(declared)]
-    shifting = [one for one in others if _has_shifted_row(situation, one)]
+    shifting = [one for one in others if _has_shifted_row(remedy_context, one)]
     waiting = [one for one in others if one not in shifting and old_indexes(one) == old_indexes(declared)]
     group = [declared]
     for leader in group:
@@ -55,54 +55,54 @@ def _neighbours(situation: RemedyContext, declared: Declared) -> tuple[list[Decl
     return group[1:], shifting
 
 
-def _check(situation: RemedyContext, declared: Declared) -> None:
-    if situation.plan.is_partial:
+def _check(remedy_context: RemedyContext, declared: Declared) -> None:
+    if remedy_context.plan.is_partial:
         raise RefusedError(
             "The plan is partial, so it may lack instances that need a move.", "Plan again without -target or -exclude."
         )
     if sum(layer.value("count") is not None for layer in declared.declaration.layers) > 1:
         raise RefusedError("An override file changes this count.", "Merge the override into the block first.")
-    terragrunt.check_own_root(situation.configuration, "`moved` blocks by index")
+    terragrunt.check_own_root(remedy_context.configuration, "`moved` blocks by index")
 
 
 def _shifts(
-    situation: RemedyContext, declared: Declared
+    remedy_context: RemedyContext, declared: Declared
 ) -> tuple[Rekey, dict[tuple[str, ...], tuple[list[str], Shift]]]:
     listed_as = list_of(declared.call.module, declared.declaration)
-    instances = instances_of(situation, declared)
-    lists = {whole: items_of(situation, listed_as, whole, some) for whole, some in instances.items()}
+    instances = instances_of(remedy_context, declared)
+    lists = {whole: items_of(remedy_context, listed_as, whole, some) for whole, some in instances.items()}
     keyed = with_key(listed_as, list(lists.values()))
     keys = {whole: keys_of(keyed, items) or [] for whole, items in lists.items()}
-    if any(situation.context.secrets.scrub(key) != key for some in keys.values() for key in some):
+    if any(remedy_context.context.secrets.scrub(key) != key for some in keys.values() for key in some):
         raise RefusedError("The items are sensitive, and keys cannot be.", "Give each item a name that is no secret.")
-    shifts = {whole[:-1]: (some, Shift(situation, instances[whole], some)) for whole, some in keys.items()}
+    shifts = {whole[:-1]: (some, Shift(remedy_context, instances[whole], some)) for whole, some in keys.items()}
     return Rekey(declared, keyed), shifts
 
 
-def _keys(situation: RemedyContext, mark: Mark, declared: Declared, must_shift: bool = True) -> Offer:
-    _check(situation, declared)
-    vendored = situation.vendoring(declared, declared.declaration.block.file.path, mark.vendor)
-    rekey, shifts = _shifts(situation, declared)
+def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_shift: bool = True) -> Offer:
+    _check(remedy_context, declared)
+    vendored = remedy_context.vendoring(declared, declared.declaration.block.file.path, mark.vendor)
+    rekey, shifts = _shifts(remedy_context, declared)
     if must_shift and all(new == old for _, shift in shifts.values() for new, old in shift.origins.items()):
         raise RefusedError(f"No item of {rekey.listed.items} is found at another index.", "Write the for_each by hand.")
     for _, shift in shifts.values():
         shift.check_nothing_goes_by_position()
-    followers, shifting = _neighbours(situation, declared)
+    followers, shifting = _neighbours(remedy_context, declared)
     rekeys = [rekey._replace(declared=one) for one in (declared, *followers)]
-    list(rekeyed(situation.configuration, rekeys))  # it refuses what cannot be rewritten
+    list(rekeyed(remedy_context.configuration, rekeys))  # it refuses what cannot be rewritten
     intents: list[Intent] = [*vendored, *rekeys]
-    written, rows, arrivals, reveals = Written(situation.configuration), list[Change](), [], []
-    for whole, instances in (pair for one in rekeys for pair in instances_of(situation, one.declared).items()):
+    written, rows, arrivals, reveals = Written(remedy_context.configuration), list[Change](), [], []
+    for whole, instances in (pair for one in rekeys for pair in instances_of(remedy_context, one.declared).items()):
         keys, shift = shifts[whole[:-1]]
         ends = {old: (*whole, format_key(keys[new])) for new, old in shift.origins.items()}
         for old, end in ends.items():
             move = Move((*whole, f"[{old}]"), end)
             written.check(move)
-            intents.append(move.block(situation.configuration.root, [(text_of(move.old), text_of(end))]))
+            intents.append(move.block(remedy_context.configuration.root, [(text_of(move.old), text_of(end))]))
         for index, rest, one in ((i, *pair) for i, some in instances.items() for pair in some.items()):
             is_old, is_new = one.change.actions != ("create",), one.change.actions != ("delete",)
             leaves = is_old and index not in ends
-            rows += [] if leaves and not is_new else situation.by_address.get(one.address, [])
+            rows += [] if leaves and not is_new else remedy_context.by_address.get(one.address, [])
             arrivals += [(one.address, "delete")] if leaves else []
             reveals += [one.address, *([text_of((*ends[index], *rest))] if index in ends else [])]
             if is_new and index not in shift.origins:
@@ -112,7 +112,7 @@ def _keys(situation: RemedyContext, mark: Mark, declared: Declared, must_shift: 
         mark,
         f"for_each over {rekey.listed.items}, {counted(moves, 'moved block')}",
         tuple(rows),
-        tuple(_warnings(situation, declared)),
+        tuple(_warnings(remedy_context, declared)),
         (*_caveats(arrivals, followers, shifting), *vendoring_caveats(vendored)),
         intents=tuple(intents),
         arrivals=tuple(arrivals),
@@ -121,13 +121,13 @@ def _keys(situation: RemedyContext, mark: Mark, declared: Declared, must_shift: 
     )
 
 
-def in_step(situation: RemedyContext, mark: Mark, declared: Declared) -> Offer:
+def in_step(remedy_context: RemedyContext, mark: Mark, declared: Declared) -> Offer:
     """For a root that shares the block: its objects need their keys though none of them may have shifted."""
-    return _keys(situation, mark, declared, must_shift=False)
+    return _keys(remedy_context, mark, declared, must_shift=False)
 
 
-def _warnings(situation: RemedyContext, declared: Declared) -> Iterator[str]:
-    if situation.is_shared(declared, declared.declaration.block.file.path):
+def _warnings(remedy_context: RemedyContext, declared: Declared) -> Iterator[str]:
+    if remedy_context.is_shared(declared, declared.declaration.block.file.path):
         yield "The file is outside this root module: others that use it need `moved` blocks too, or they recreate all."
 
 
@@ -145,43 +145,43 @@ def _has_keys(declared: Declared) -> bool:
     return declared.declaration.value("count") is None and declared.declaration.value("for_each") is not None
 
 
-def _is_shifted(situation: RemedyContext, row: Change) -> bool:
+def _is_shifted(remedy_context: RemedyContext, row: Change) -> bool:
     if row.first_cause is Cause.SHIFTED_INDEX:
         return True
     is_replaced = row.action == "replace" and row.address.endswith("]")  # where an item joins as another leaves
     if not (row.difference and (is_replaced or (row.address.startswith("module.") and "]." in row.address))):
         return False
-    declared = situation.context.from_source(lambda: _counted_block(situation, row.address))
+    declared = remedy_context.context.from_source(lambda: _counted_block(remedy_context, row.address))
 
     def moves_on() -> bool:
         try:
-            shifts = _shifts(situation, declared)[1].values() if declared else ()
+            shifts = _shifts(remedy_context, declared)[1].values() if declared else ()
         except RefusedError:
             return False
         return any(new != old for _, shift in shifts for new, old in shift.origins.items())
 
     is_module = declared is not None and declared.declaration.block.type == "module"
     return (is_module or is_replaced) and bool(
-        situation.once(("shifted", declared), lambda: situation.context.from_source(moves_on))
+        remedy_context.once(("shifted", declared), lambda: remedy_context.context.from_source(moves_on))
     )
 
 
-def split(situation: RemedyContext, mark: Mark) -> Offer:
-    rows = situation.by_address.get(mark.address) or situation.by_block.get(mark.address, [])
+def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
+    rows = remedy_context.by_address.get(mark.address) or remedy_context.by_block.get(mark.address, [])
     named = [row for row in rows if row.path == mark.path] or [row for row in rows if mark.path is None]
-    row = next((row for row in named if _is_shifted(situation, row)), None)
+    row = next((row for row in named if _is_shifted(remedy_context, row)), None)
     if row is None or not endpoint_of(row.address):
-        return collections.split(situation, mark)
-    declared = _counted_block(situation, row.address) or situation.declared(row.address)
+        return collections.split(remedy_context, mark)
+    declared = _counted_block(remedy_context, row.address) or remedy_context.declared(row.address)
     if _has_keys(declared):
         return Offer(mark, "already has keys", (), caveats=(PLAN_IS_OLDER,))
-    key = ("keys", situation, declared.declaration, mark.vendor)
-    return replace(situation.context.once(key, lambda: _keys(situation, mark, declared)), mark=mark)
+    key = ("keys", remedy_context, declared.declaration, mark.vendor)
+    return replace(remedy_context.context.once(key, lambda: _keys(remedy_context, mark, declared)), mark=mark)
 
 
-def fixes(situation: RemedyContext, row: Change) -> list[Mark]:
-    return [Mark(Remedy.SPLIT, row.address, row.path)] if _is_shifted(situation, row) else []
+def fixes(remedy_context: RemedyContext, row: Change) -> list[Mark]:
+    return [Mark(Remedy.SPLIT, row.address, row.path)] if _is_shifted(remedy_context, row) else []
 
 
-def choices(situation: RemedyContext, row: Change) -> list[Mark]:
-    return fixes(situation, row) or collections.choices(situation, row)
+def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
+    return fixes(remedy_context, row) or collections.choices(remedy_context, row)

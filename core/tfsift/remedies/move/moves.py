@@ -14,19 +14,19 @@ from tfsift.remedies.move.pairing import Pairing
 
 
 class Moves:
-    def __init__(self, situation: RemedyContext) -> None:
-        self._situation, self._configuration = situation, situation.configuration
-        self.pairing, self.written = Pairing(situation), Written(situation.configuration)
+    def __init__(self, remedy_context: RemedyContext) -> None:
+        self._remedy_context, self._configuration = remedy_context, remedy_context.configuration
+        self.pairing, self.written = Pairing(remedy_context), Written(remedy_context.configuration)
         self._is_exact: dict[Move, bool] = {}
 
     @classmethod
-    def of(cls, situation: RemedyContext) -> "Moves":
-        return situation.once(("moves",), lambda: cls(situation))
+    def of(cls, remedy_context: RemedyContext) -> "Moves":
+        return remedy_context.once(("moves",), lambda: cls(remedy_context))
 
     @cached_property
     def _under(self) -> dict[Endpoint, list[ResourceChange]]:
         found = defaultdict(list)
-        for address, resource in self._situation.plan.by_address.items():
+        for address, resource in self._remedy_context.plan.by_address.items():
             endpoint = endpoint_of(address)
             for length in range(1, len(endpoint) + 1):
                 found[endpoint[:length]].append(resource)
@@ -66,7 +66,7 @@ class Moves:
 
     def _says_only_what_is_certain(self, move: Move) -> bool:
         if move not in self._is_exact:
-            certain, planned = self.pairing.certain, self._situation.plan.by_address
+            certain, planned = self.pairing.certain, self._remedy_context.plan.by_address
             ends = ((certain.get(one.address), move.of(one.address)) for one in self.under(move.old))
             # An object with no pair may come along, if it is then destroyed all the same.
             agrees = all(paired == end if paired else end not in planned for paired, end in ends)
@@ -92,7 +92,7 @@ class Moves:
         module = move.old[:-1]
         is_rename = len(move.old) % 2 and module and module == move.new[:-1]
         call = self._configuration.call(calls_of(module)) if is_rename else None
-        if call is None or self._situation.why_not_editable(call, call.module.file_for(["moved"], True)):
+        if call is None or self._remedy_context.why_not_editable(call, call.module.file_for(["moved"], True)):
             return None
         return call, Move(move.old[-1:], move.new[-1:])
 

@@ -40,37 +40,38 @@ def _warnings(moves: Moves, pairs: list[tuple[str, str]]) -> Iterator[str]:
                 yield f"{old} matches {pairing.certain[old]} better."
 
 
-def move(situation: RemedyContext, mark: Mark, in_root: bool = False) -> Offer:
+def move(remedy_context: RemedyContext, mark: Mark, in_root: bool = False) -> Offer:
     """`in_root` keeps the blocks out of a module in which the rename does not hold for other roots."""
-    asked, moves = _asked(mark), Moves.of(situation)
-    situation.need_source()
+    asked, moves = _asked(mark), Moves.of(remedy_context)
+    remedy_context.need_source()
     call, written, made = moves.placed(asked)
     if moves.written.has(asked):
         return Offer(mark, "already moved", (), caveats=(PLAN_IS_OLDER,))
     moves.check(asked)
     ends = [(one.address, each.of(one.address)) for each in made for one in moves.under(each.old)]
-    pairs = [(old, new) for old, new in ends if new in situation.plan.by_address]
+    pairs = [(old, new) for old, new in ends if new in remedy_context.plan.by_address]
     if not pairs:
         raise RefusedError(f"Nothing in {mark.address} has a place in {mark.to}.", "Move the instances one by one.")
-    situation.declared(pairs[0][1])
+    remedy_context.declared(pairs[0][1])
     blocks = [written.block(call, pairs)]
     if in_root:
-        call = situation.configuration.root
+        call = remedy_context.configuration.root
         blocks = [
             each.block(call, [(one.address, each.of(one.address)) for one in moves.under(each.old)]) for each in made
         ]
-    if any(situation.context.secrets.scrub_source(block.text) != block.text for block in blocks):
+    if any(remedy_context.context.secrets.scrub_source(block.text) != block.text for block in blocks):
         raise RefusedError("An instance key holds a secret, which would end up in the source.", "Use `state mv`.")
-    left = [(old, new) for old, new in ends if new not in situation.plan.by_address]
+    left = [(old, new) for old, new in ends if new not in remedy_context.plan.by_address]
     addresses = [*(address for pair in pairs for address in pair), *(old for old, _ in left)]
-    rows = [row for address in addresses for row in situation.by_address.get(address, [])]
+    rows = [row for address in addresses for row in remedy_context.by_address.get(address, [])]
     caveats = ["Other edits of the object will show as changes at the new address, and some force a replacement."]
     caveats += [f"{old} is still destroyed, as {new}." for old, new in left]
+    file = remedy_context.configuration.named(call.module.file_for(["moved"], True))
     return Offer(
         mark,
         f"{counted(len(blocks), 'moved block') if blocks[1:] else 'one moved block'} in "
-        f"{situation.configuration.named(call.module.file_for(['moved'], True))}, for {counted(len(pairs), 'object')}",
-        situation.with_followers(rows),
+        f"{file}, for {counted(len(pairs), 'object')}",
+        remedy_context.with_followers(rows),
         tuple(_warnings(moves, pairs)),
         tuple(caveats),
         intents=tuple(blocks),
@@ -84,31 +85,31 @@ def _mark(one: Move) -> Mark:
     return Mark(Remedy.MOVE, text_of(one.old), None, to=text_of(one.new))
 
 
-def choices(situation: RemedyContext, row: Change) -> list[Mark]:
-    if row.action not in ("create", "delete") or row.deposed or not situation.configuration.has_source:
+def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
+    if row.action not in ("create", "delete") or row.deposed or not remedy_context.configuration.has_source:
         return []
-    moves = Moves.of(situation)
+    moves = Moves.of(remedy_context)
     if found := moves.by_address.get(row.address):
         return [_mark(found)]
     return [Mark(Remedy.MOVE, old, None, to=new) for old, new in moves.pairing.possible.get(row.address, [])]
 
 
-def fixes(situation: RemedyContext, row: Change) -> list[Mark]:
+def fixes(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     """A pair that is not certain is for a person to choose."""
-    marks = choices(situation, row)
-    return marks if marks and row.address in Moves.of(situation).by_address else []
+    marks = choices(remedy_context, row)
+    return marks if marks and row.address in Moves.of(remedy_context).by_address else []
 
 
-def certain(situation: RemedyContext) -> list[Mark]:
+def certain(remedy_context: RemedyContext) -> list[Mark]:
     """One mark for each block that Terraform would take."""
-    situation.need_source()
-    moves = Moves.of(situation)
+    remedy_context.need_source()
+    moves = Moves.of(remedy_context)
     firsts = (moves.placed(one)[2][0] for one in dict.fromkeys(moves.by_address.values()))
     return [_mark(one) for one in dict.fromkeys(firsts) if moves.written.has(one) or moves.is_possible(one)]
 
 
-def renames(situation: RemedyContext) -> list[str]:
-    marks = situation.context.from_source(lambda: certain(situation)) or []
+def renames(remedy_context: RemedyContext) -> list[str]:
+    marks = remedy_context.context.from_source(lambda: certain(remedy_context)) or []
     lines = [f"This destroys {one.address} and recreates it as {one.to}; it looks like a rename." for one in marks]
     if lines[_MOST_NOTICES + 1 :]:
         lines[_MOST_NOTICES:] = [f"{len(lines) - _MOST_NOTICES} more look like renames."]

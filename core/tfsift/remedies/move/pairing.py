@@ -46,9 +46,9 @@ def _wait_of(value: Value) -> _Wait | None:
 
 
 class Pairing:
-    def __init__(self, situation: RemedyContext) -> None:
-        self._context = situation.context
-        wholes = [(row, row.resource) for row in situation.changes if row.resource and row.resource.mode != "data"]
+    def __init__(self, remedy_context: RemedyContext) -> None:
+        self._context = remedy_context.context
+        wholes = [(row, row.resource) for row in remedy_context.changes if row.resource and row.resource.mode != "data"]
         gone = [one for row, one in wholes if row.action == "delete" and not one.deposed]
         new = [one for row, one in wholes if row.action == "create" and row.first_cause is Cause.NEW]
         types = {one.type for one in gone} & {one.type for one in new}

@@ -18,16 +18,16 @@ _IMPORT_SINCE = (1, 5)
 _REMOVED_SINCE = {"Terraform": (1, 7), "OpenTofu": (1, 10)}
 
 
-def check_plan(situation: RemedyContext, recipe: Recipe) -> None:
-    document = situation.plan.document
-    if situation.plan.is_partial:
+def check_plan(remedy_context: RemedyContext, recipe: Recipe) -> None:
+    document = remedy_context.plan.document
+    if remedy_context.plan.is_partial:
         raise RefusedError(
             "The plan is partial, so it may lack instances that need an import.",
             "Plan again without -target or -exclude.",
         )
     if recipe.import_id:
-        terragrunt.check_own_root(situation.configuration, "`import` blocks")
-    binary = "OpenTofu" if situation.configuration.opentofu else "Terraform"
+        terragrunt.check_own_root(remedy_context.configuration, "`import` blocks")
+    binary = "OpenTofu" if remedy_context.configuration.opentofu else "Terraform"
     needed = _REMOVED_SINCE[binary] if recipe.parent == "forget" else _IMPORT_SINCE if recipe.import_id else (0, 0)
     version = re.match(r"(\d+)\.(\d+)", document.terraform_version or "")
     if version and (int(version[1]), int(version[2])) < needed:

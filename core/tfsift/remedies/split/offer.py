@@ -26,10 +26,12 @@ from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path
 from tfsift.words import counted
 
 
-def _recipe(situation: RemedyContext, mark: Mark) -> tuple[Recipe, Steps]:
+def _recipe(remedy_context: RemedyContext, mark: Mark) -> tuple[Recipe, Steps]:
     address = parse_address(mark.address)
-    if address is None or not (mark.address in situation.plan.by_address or mark.address in situation.plan.by_block):
-        rows_at(situation, mark.address)
+    if address is None or not (
+        mark.address in remedy_context.plan.by_address or mark.address in remedy_context.plan.by_block
+    ):
+        rows_at(remedy_context, mark.address)
     if address is None or mark.path is None:
         raise RefusedError(
             "Only a collection can be split, and this row is a whole resource.", "Mark one of its attributes."
@@ -38,15 +40,15 @@ def _recipe(situation: RemedyContext, mark: Mark) -> tuple[Recipe, Steps]:
     for length in range(1, len(steps) + 1):
         recipe = recipe_for(address.type, dotted(steps[:length]))
         if recipe and (
-            situation.context.schemas.shape(recipe.child_type(address.type)) is not None or "*" not in recipe.child
+            remedy_context.context.schemas.shape(recipe.child_type(address.type)) is not None or "*" not in recipe.child
         ):
             return recipe, steps[:length]
     raise RefusedError(f"tfsift knows no per-key resource for {dotted(steps)} of {address.type}.", "Ignore it instead.")
 
 
-def _is_done(situation: RemedyContext, mark: Mark, recipe: Recipe, steps: Steps) -> bool:
+def _is_done(remedy_context: RemedyContext, mark: Mark, recipe: Recipe, steps: Steps) -> bool:
     address = parse_address(mark.address)
-    call = address and situation.configuration.call(address.calls)
+    call = address and remedy_context.configuration.call(address.calls)
     if not (address and call):
         return False
     own, declaration = (
@@ -79,9 +81,9 @@ def _check_no_exchange(recipe: Recipe, rows: list[Change], removing: list[str], 
 
 
 def _warnings(
-    situation: RemedyContext, declared: Declared, recipe: Recipe, rows: list[Change], removing: list[str]
+    remedy_context: RemedyContext, declared: Declared, recipe: Recipe, rows: list[Change], removing: list[str]
 ) -> Iterator[str]:
-    guard = situation.context.knowledge(declared.type).guard_inside(recipe.path)
+    guard = remedy_context.context.knowledge(declared.type).guard_inside(recipe.path)
     for area in dict.fromkeys(filter(None, [guard, *(row.guard for row in rows)])):
         yield f"It concerns {AREAS[area]}: entries that others add will no longer show in any plan."
     for address in removing:
@@ -121,37 +123,37 @@ def _carried(rows: list[Change], removing: list[str], instances: Iterable[Instan
     return (row for row in rows if row.address in busy and (not row.difference or row.difference.config is not None))
 
 
-def split(situation: RemedyContext, mark: Mark) -> Offer:
-    recipe, steps = _recipe(situation, mark)
-    if _is_done(situation, mark, recipe, steps):
+def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
+    recipe, steps = _recipe(remedy_context, mark)
+    if _is_done(remedy_context, mark, recipe, steps):
         return Offer(mark, "already split", (), caveats=(PLAN_IS_OLDER,))
-    declared = situation.declared(mark.address)
+    declared = remedy_context.declared(mark.address)
     parent, is_forgotten = declared.declaration.block, recipe.parent == "forget"
-    vendored = situation.vendoring(declared, parent.file.path, mark.vendor)
-    conditions.check_plan(situation, recipe)
+    vendored = remedy_context.vendoring(declared, parent.file.path, mark.vendor)
+    conditions.check_plan(remedy_context, recipe)
     conditions.check_block(declared.declaration, recipe, steps)
     members = members_at(parent, steps)
-    has_nulls = recipe.shape == "map" and has_null_values(situation, declared, steps)
+    has_nulls = recipe.shape == "map" and has_null_values(remedy_context, declared, steps)
     if not (pieces := read_pieces(recipe, parent.file, members, has_nulls)):
         raise RefusedError(f"The block sets no entries in {format_path(steps)} to split.", "Ignore it instead.")
-    parents = list(parents_of(situation, declared, recipe, steps, pieces))
+    parents = list(parents_of(remedy_context, declared, recipe, steps, pieces))
     renderer = Renderer(recipe, parent, may_be_null=any(not one.configured for one in parents))
     if is_forgotten:
         conditions.check_nothing_is_lost(renderer)
 
-    children = children_of(recipe, situation.context.evaluator, pieces, parents)
-    give_names(declared, renderer, children, situation.is_shared(declared, parent.file.path))
+    children = children_of(recipe, remedy_context.context.evaluator, pieces, parents)
+    give_names(declared, renderer, children, remedy_context.is_shared(declared, parent.file.path))
     instances = _addressed(renderer, children)
     ids = {address: instance.import_id for address, instance in instances.items() if instance.import_id}
-    rewriting, stand_ins, notes = redirect(situation.configuration, declared, recipe, members, children)
+    rewriting, stand_ins, notes = redirect(remedy_context.configuration, declared, recipe, members, children)
     blocks = "\n".join([*new_blocks(renderer, members, pieces, children), *stand_ins])
     imports = import_blocks(f"the {recipe.path} of {'.'.join(parent.labels)}", ids)
-    if situation.context.secrets.scrub_source(blocks + imports) != blocks + imports:
+    if remedy_context.context.secrets.scrub_source(blocks + imports) != blocks + imports:
         raise RefusedError("The new blocks or their import IDs would hold a sensitive value.", "Ignore it instead.")
     names = tuple(f"{renderer.child_type}.{child.name}" for child in children)
-    if situation.is_shared(declared, parent.file.path):
+    if remedy_context.is_shared(declared, parent.file.path):
         notes.append("The file is outside this root module: others that use it need imports of their own first.")
-    reason = situation.context.secrets.scrub(mark.reason or f"{renderer.child_type} manages these.")
+    reason = remedy_context.context.secrets.scrub(mark.reason or f"{renderer.child_type} manages these.")
     keys = (one.entry.planned["key"] for one in instances.values() if recipe.shape == "map")
     moved = frozenset((*steps, Key(key)) for key in keys)
     intents: list[Intent] = [
@@ -160,16 +162,16 @@ def split(situation: RemedyContext, mark: Mark) -> Offer:
     ]
     intents += [rewriting, IgnorePath(declared, steps, reason)] if recipe.parent == "ignore" else [rewriting]
 
-    everything = [row for one in parents for row in situation.by_address.get(str(one.address), [])]
-    rows = everything if is_forgotten else situation.rows(declared, steps)
+    everything = [row for one in parents for row in remedy_context.by_address.get(str(one.address), [])]
+    rows = everything if is_forgotten else remedy_context.rows(declared, steps)
     removing = _with_removals(recipe, rows, parents)
     _check_no_exchange(recipe, rows, removing, instances.values())
     arrivals = tuple(_arrivals(recipe, parents, instances))
     return Offer(
         mark,
         f"{len(instances)} {renderer.child_type}, {counted(len(ids), 'import')}",
-        situation.with_followers(rows),
-        tuple(_warnings(situation, declared, recipe, rows, removing)),
+        remedy_context.with_followers(rows),
+        tuple(_warnings(remedy_context, declared, recipe, rows, removing)),
         (*_caveats(recipe, children, Counter(action for _, action in arrivals)), *notes, *vendoring_caveats(vendored)),
         intents=tuple(intents),
         reason=reason,
@@ -178,7 +180,7 @@ def split(situation: RemedyContext, mark: Mark) -> Offer:
     )
 
 
-def choices(situation: RemedyContext, row: Change) -> list[Mark]:
+def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     if row.resource is None or row.verdict is Verdict.REAL:
         return []
     collections = (dotted(row.steps[:length]) for length in range(1, len(row.steps) + 1))

@@ -19,17 +19,17 @@ from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps, starts_with, value_at
 
 
-def _staying(situation: RemedyContext, declared: Declared) -> Iterator[tuple[ResourceChange, Address]]:
-    for instance in situation.instances(declared):
+def _staying(remedy_context: RemedyContext, declared: Declared) -> Iterator[tuple[ResourceChange, Address]]:
+    for instance in remedy_context.instances(declared):
         if (address := parse_address(instance.address)) and action_of(instance.change) not in ("delete", "forget"):
             yield instance, address
 
 
-def has_null_values(situation: RemedyContext, declared: Declared, steps: Steps) -> bool:
+def has_null_values(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> bool:
     """Whether a map has a key whose value is null in some instance. A provider leaves those out of its plan."""
-    for instance, address in _staying(situation, declared):
+    for instance, address in _staying(remedy_context, declared):
         source, planned = (
-            situation.context.evaluator.argument(address, steps),
+            remedy_context.context.evaluator.argument(address, steps),
             value_at(planned_values(instance), steps),
         )
         planned = planned if isinstance(planned, dict) else {}
@@ -59,16 +59,16 @@ def _less_ignored_keys(evaluator: Evaluator, declared: Declared, address: Addres
 
 
 def parents_of(
-    situation: RemedyContext, declared: Declared, recipe: Recipe, steps: Steps, pieces: list[Piece]
+    remedy_context: RemedyContext, declared: Declared, recipe: Recipe, steps: Steps, pieces: list[Piece]
 ) -> Iterator[Parent]:
-    evaluator, arguments = situation.context.evaluator, frozenset(declared.declaration.block.attributes)
-    for instance in situation.instances(declared):
+    evaluator, arguments = remedy_context.context.evaluator, frozenset(declared.declaration.block.attributes)
+    for instance in remedy_context.instances(declared):
         check_instance(instance, recipe, steps)
-    for instance, address in _staying(situation, declared):
+    for instance, address in _staying(remedy_context, declared):
         scope = evaluator.scope_of(address)
         assert scope
         values = live_values(instance) or {}
-        stored = value_at(live_values(situation.plan.drift_of(instance) or instance), steps)
+        stored = value_at(live_values(remedy_context.plan.drift_of(instance) or instance), steps)
         live, planned = value_at(values, steps), value_at(planned_values(instance), steps)
         # Where an optional argument comes to nothing, the plan repeats what is live, foreign entries and all.
         if recipe.parent == "omit" and (planned == live or not values):
