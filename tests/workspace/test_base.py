@@ -9,8 +9,8 @@ import pytest
 from tests.builders import foreign_tag, here, plan, project, resource, write_files
 from tfsift import Project, TfsiftError
 from tfsift.workspace.checkout import check_out, merge_base
+from tfsift.workspace.copied_tree import CopiedTree
 from tfsift.workspace.copied_variables import CopiedVariables
-from tfsift.workspace.copying import Tree
 
 SOURCE = 'resource "aws_vpc" "a" {}\nresource "aws_vpc" "b" {}\n'
 IDLE = resource("aws_vpc.a", {"id": "aws_vpc.a", "tags": {}, "tags_all": {}})
@@ -146,7 +146,7 @@ def test_the_copy_becomes_the_merge_base_and_the_repository_is_only_read(tmp_pat
     write_files(root, {"main.tf": "# not committed\n", "untracked.tf": "", "local.tfvars": "kept"})
     before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
-    tree = Tree(tmp_path / "scratch/files/tree")
+    tree = CopiedTree(tmp_path / "scratch/files/tree")
     tree.copy(Project(root).configuration())
     check_out(root, merge_base(root, Project(root).default_branch()), tree)
     copy = {str(path.relative_to(tree.of(root))): path.read_text() for path in tree.top.rglob("*") if path.is_file()}

@@ -14,8 +14,8 @@ from tfsift.review.provider_inputs import provider_inputs, use_the_same_provider
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
 from tfsift.workspace.checkout import check_out, merge_base
 from tfsift.workspace.disk import Disk, repository_of
-from tfsift.workspace.plans import Loaded, read_plan
-from tfsift.workspace.private_copy import PrivateCopy, copying
+from tfsift.workspace.plans import LoadedPlan, read_plan
+from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.snapshots import SnapshotFiles
 from tfsift.workspace.states import pulled_state, saved_state
@@ -46,14 +46,14 @@ def _objects(plan: Plan) -> set[str]:
     return {object_of(one) for one in plan.resources if one.mode != "data" and one.change.actions != ("create",)}
 
 
-def occasion_of(revision: str, context: Context, loaded: Loaded) -> object:
+def base_cache_key(revision: str, context: Context, loaded: LoadedPlan) -> object:
     """Plans that share a refresh, as in watch, have the same base while this stays the same. None if it is unknown."""
     repository, refreshed = repository_of(context.configuration.folder), loaded.refreshed or loaded.started
     return repository and refreshed and (revision, merge_base(repository, revision), refreshed, loaded.plan.variables)
 
 
 def base_from_revision(
-    revision: str, context: Context, loaded: Loaded, find: Callable[[], Binary], workspace: str, progress: Progress
+    revision: str, context: Context, loaded: LoadedPlan, find: Callable[[], Binary], workspace: str, progress: Progress
 ) -> Base:
     own = context.configuration
     repository = repository_of(own.folder)
@@ -66,7 +66,7 @@ def base_from_revision(
     commit = merge_base(repository, revision)
     progress(f"copying {revision}")
     try:
-        with copying(), closing(PrivateCopy()) as mirror:
+        with reporting_copy_errors(), closing(PrivateCopy()) as mirror:
             binary = find()
             mirror.copy(own, binary, workspace)
             check_out(repository, commit, mirror.tree)
@@ -85,11 +85,11 @@ def base_from_revision(
 
 
 def _plan(
-    mirror: PrivateCopy, own: Context, loaded: Loaded, binary: Binary, progress: Progress
+    mirror: PrivateCopy, own: Context, loaded: LoadedPlan, binary: Binary, progress: Progress
 ) -> tuple[Context, bool]:
     """The plan, and whether it took other providers than the branch has."""
 
-    def planned(result: Loaded) -> Context:
+    def planned(result: LoadedPlan) -> Context:
         return Context(result.plan, mirror.source(), own.schemas)
 
     lock = own.configuration.folder / LOCK_FILE

@@ -7,7 +7,7 @@ from pathlib import Path
 from tfsift.configuration.tree import LOCK_FILE
 from tfsift.errors import TfsiftError
 from tfsift.workspace import git
-from tfsift.workspace.copying import Tree
+from tfsift.workspace.copied_tree import CopiedTree
 from tfsift.workspace.disk import os_problem
 
 _SUBMODULE, _ABSENT = "160000", "000000"
@@ -73,7 +73,7 @@ def merge_base(repository: Path, revision: str) -> str:
     raise TfsiftError(f"{problem}.", "Name a branch, a commit or a plan of the base. tfsift fetches nothing.")
 
 
-def check_out(repository: Path, commit: str, tree: Tree) -> None:
+def check_out(repository: Path, commit: str, tree: CopiedTree) -> None:
     """What git ignores stays as it is, since it belongs to the machine and not to the branch."""
     untracked = _git(repository, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
     for path in (repository / name for name in untracked):
@@ -94,7 +94,7 @@ def check_out(repository: Path, commit: str, tree: Tree) -> None:
         _write(repository, commit, names, tree)
 
 
-def _check_out_submodule(folder: Path, commit: str, tree: Tree) -> None:
+def _check_out_submodule(folder: Path, commit: str, tree: CopiedTree) -> None:
     if not (folder / ".git").exists() or not _commit(folder, commit):
         raise TfsiftError(
             f"The submodule {folder.name} lacks the base's commit {commit[:7]}.",
@@ -103,7 +103,7 @@ def _check_out_submodule(folder: Path, commit: str, tree: Tree) -> None:
     check_out(folder, commit, tree)
 
 
-def _write(repository: Path, commit: str, names: list[str], tree: Tree) -> None:
+def _write(repository: Path, commit: str, names: list[str], tree: CopiedTree) -> None:
     """Through an index of its own, so that line endings and filters are as a checkout gives them."""
     index = tree.top.with_name("index")
     index.unlink(missing_ok=True)

@@ -22,7 +22,7 @@ _ZIP = b"PK\x03\x04"
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedPlan:
     plan: Plan
     written: float | None = None
     """When the plan's file was written."""
@@ -51,7 +51,7 @@ def _is_saved_plan(data: bytes) -> bool:
     return data.startswith(_ZIP) or b'"encrypted_data"' in data[:4096]
 
 
-def read_plan(source: str | os.PathLike[str], binary: Callable[[], "Binary"]) -> Loaded:
+def read_plan(source: str | os.PathLike[str], binary: Callable[[], "Binary"]) -> LoadedPlan:
     if source == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise TfsiftError(
@@ -72,13 +72,13 @@ def read_plan(source: str | os.PathLike[str], binary: Callable[[], "Binary"]) ->
         except OSError as error:
             raise TfsiftError(f"Cannot read {path}: {os_problem(error)}.", f"Check the path. {MAKE_A_PLAN}") from None
     if not _is_saved_plan(data):
-        return Loaded(Plan(data, name), written)
+        return LoadedPlan(Plan(data, name), written)
     with scratch_folder() as scratch:
         (scratch / "tfplan").write_bytes(data)
         return open_saved(scratch / "tfplan", binary().output("show", "-json", str(scratch / "tfplan")), name)
 
 
-def run_plan(binary: "Binary", progress: Progress) -> Loaded:
+def run_plan(binary: "Binary", progress: Progress) -> LoadedPlan:
     with scratch_folder() as scratch:
         path, started = scratch / "tfplan", time.time()
         progress(f"{binary.name} plan")
@@ -89,20 +89,20 @@ def run_plan(binary: "Binary", progress: Progress) -> Loaded:
     return replace(loaded, started=started)
 
 
-def open_saved(path: Path, shown: bytes, name: str) -> Loaded:
+def open_saved(path: Path, shown: bytes, name: str) -> LoadedPlan:
     """`shown` is the saved plan's JSON."""
     import zipfile
 
     plan = Plan(shown, name)
     if not zipfile.is_zipfile(path):  # encrypted by OpenTofu
-        return Loaded(plan)
+        return LoadedPlan(plan)
     with zipfile.ZipFile(path) as archive:
         files = {member: archive.read(member) for member in archive.namelist() if member != "tfplan"}
     snapshot = {
         member.removeprefix("tfconfig/"): data for member, data in files.items() if member.startswith("tfconfig/m-")
     }
     manifest = files.get("tfconfig/modules.json", b"[]")
-    return Loaded(plan, None, snapshot, files.get("tfstate-prev"), files.get("tfstate"), manifest=manifest)
+    return LoadedPlan(plan, None, snapshot, files.get("tfstate-prev"), files.get("tfstate"), manifest=manifest)
 
 
 def local_state(root: Path, workspace: str) -> Path:

@@ -9,7 +9,7 @@ from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.classify.previous_plan import PreviousPlan, StateVersion
 from tfsift.classify.rows import classify
-from tfsift.workspace.plans import Loaded
+from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.store import Store
 
 _HEAD = 1000
@@ -22,7 +22,7 @@ def _version(state: bytes | None) -> StateVersion | None:
     return StateVersion(lineage[1], int(serial[1])) if lineage and serial else None
 
 
-def _as_planned_against(state_file: Path, loaded: Loaded) -> bytes | None:
+def _as_planned_against(state_file: Path, loaded: LoadedPlan) -> bytes | None:
     """The start of a local state, unless it was written after the plan."""
     with contextlib.suppress(OSError), state_file.open("rb") as file:
         if os.fstat(file.fileno()).st_mtime < loaded.plan.made_by(loaded.written):
@@ -30,7 +30,7 @@ def _as_planned_against(state_file: Path, loaded: Loaded) -> bytes | None:
     return None
 
 
-def classify_with_history(context: Context, loaded: Loaded, store: Store, state_file: Path) -> list[Change]:
+def classify_with_history(context: Context, loaded: LoadedPlan, store: Store, state_file: Path) -> list[Change]:
     path = store.per_workspace("history")
     history = store.read(path, PreviousPlan) or PreviousPlan()
     context.was_drift = history.knows_as_drift if history.rows else None

@@ -17,13 +17,13 @@ from tfsift.patch.patch import Patch
 from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.workspace.arguments import Option
 from tfsift.workspace.binary import Binary
+from tfsift.workspace.copied_tree import CopiedFiles, CopiedTree, remove
 from tfsift.workspace.copied_variables import CopiedVariables
-from tfsift.workspace.copying import Tree, TreeFiles, remove
 from tfsift.workspace.disk import os_problem, scratch_folder
-from tfsift.workspace.plans import Loaded, local_state, open_saved
+from tfsift.workspace.plans import LoadedPlan, local_state, open_saved
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.states import StoredState, saved_state
-from tfsift.workspace.unit_copy import Built, UnitCopy
+from tfsift.workspace.unit_copy import PlanSetup, UnitCopy
 
 _LOCAL_BACKEND = 'terraform {\n  backend "local" {}\n}\n'
 _OVERRIDE = "zzzz_tfsift_override.tf"
@@ -32,7 +32,7 @@ _JSON_TEXT = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 
 
 @contextlib.contextmanager
-def copying() -> Iterator[None]:
+def reporting_copy_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -51,7 +51,7 @@ class PrivateCopy:
         stack = contextlib.ExitStack()
         self._scratch = stack.enter_context(scratch_folder())
         self.close = weakref.finalize(self, stack.close)
-        self.tree = Tree(self._scratch / "tree")
+        self.tree = CopiedTree(self._scratch / "tree")
         self._paths_in_values: set[bytes] = set()
 
     def copy(self, original: Configuration, binary: Binary, workspace: str) -> None:
@@ -93,7 +93,7 @@ class PrivateCopy:
 
     def source(self) -> Configuration:
         """The copy as it is now, under the paths of the original."""
-        return self._original.over(TreeFiles(self.tree))
+        return self._original.over(CopiedFiles(self.tree))
 
     def apply(self, patch: Patch) -> None:
         for file in patch.files:
@@ -106,18 +106,18 @@ class PrivateCopy:
 
     def plan(
         self,
-        like: Loaded | None,
+        like: LoadedPlan | None,
         state: StoredState,
         progress: Progress,
         options: Sequence[Option] = (),
         install_providers: bool = False,
-    ) -> Loaded:
+    ) -> LoadedPlan:
         """Plans the whole copy. `like` is a plan of the original, and gives the variables that the source does not.
 
         With no `like`, the user's options give them all. Of the user's options only the variables and -parallelism
         are passed on; `options` adds others.
         """
-        built, plan = Built(self._root, {}, [], []), like.plan if like else Plan(NO_CHANGES)
+        built, plan = PlanSetup(self._root, {}, [], []), like.plan if like else Plan(NO_CHANGES)
         if self._unit:
             built = self._unit.build(plan, self._binary.elsewhere(self._scratch, (), self._env))
             self._root = built.folder
@@ -138,7 +138,7 @@ class PrivateCopy:
                 path.unlink(missing_ok=True)
 
     def _in_copy(
-        self, like: Loaded | None, source: Configuration, built: Built, more: Sequence[Option], pins: Path
+        self, like: LoadedPlan | None, source: Configuration, built: PlanSetup, more: Sequence[Option], pins: Path
     ) -> Binary:
         given = (*built.variables, *self.given_options)
         variables = CopiedVariables(
@@ -156,7 +156,9 @@ class PrivateCopy:
             self._root, [*built.files, *options], built.env | self._env | own | {"PWD": str(self._root)}
         )
 
-    def _plan_in_place(self, binary: Binary, source: Configuration, state: StoredState, progress: Progress) -> Loaded:
+    def _plan_in_place(
+        self, binary: Binary, source: Configuration, state: StoredState, progress: Progress
+    ) -> LoadedPlan:
         """As if the copy stood where the original does.
 
         `abspath()` and `path.cwd` put the copy's place into values. The state is given those same values, so that they

@@ -20,7 +20,7 @@ from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
 from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk, read_if_there, repository_of
-from tfsift.workspace.plans import Loaded, local_state, read_plan, run_plan
+from tfsift.workspace.plans import LoadedPlan, local_state, read_plan, run_plan
 from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.reviewing import review_of
 from tfsift.workspace.role import RootOptions
@@ -78,7 +78,7 @@ class Project:
         """What tfsift repaired or set aside on its own, for the user to read."""
         self._binary_name = binary or os.environ.get("TFSIFT_BINARY") or None
         self._is_unit = (self.root / "terragrunt.hcl").is_file()
-        self._loaded: WeakKeyDictionary[Review, Loaded] = WeakKeyDictionary()
+        self._loaded: WeakKeyDictionary[Review, LoadedPlan] = WeakKeyDictionary()
         self._schemas: Schemas | None = None
         self._last_base: tuple[object, Base] | None = None
 
@@ -170,7 +170,7 @@ class Project:
             )
         return self._binary(cancellation)
 
-    def _review_of(self, loaded: Loaded, progress: Progress, wait_for_schemas: bool) -> Review:
+    def _review_of(self, loaded: LoadedPlan, progress: Progress, wait_for_schemas: bool) -> Review:
         with _without_collector():
             cache = SchemaCache(self.root)
             self._schemas = cache.load()
@@ -183,7 +183,7 @@ class Project:
         """A review with no plan, for what the source alone can tell."""
         self._recover()
         self._schemas = SchemaCache(self.root).load()
-        return self._classified(Loaded(Plan(NO_CHANGES)), is_new=False, history=False)
+        return self._classified(LoadedPlan(Plan(NO_CHANGES)), is_new=False, history=False)
 
     def fetch_schemas(self) -> bool:
         """Asks the binary for the providers' schemas, which takes seconds. True if a `reload` would now know more."""
@@ -213,14 +213,14 @@ class Project:
 
     def compare(self, review: Review, base: str | os.PathLike[str], progress: Progress = quiet) -> Review:
         """The same plan, with `since_base` on each row. `base` is a git revision, or the file of its plan."""
-        from tfsift.workspace.base_plan import base_from_file, base_from_revision, occasion_of
+        from tfsift.workspace.base_plan import base_cache_key, base_from_file, base_from_revision
 
         context, loaded = review.context, self._loaded[review]
         with _without_collector():
             if not isinstance(base, str) or os.path.isfile(base):  # noqa: PTH113 - never raises
                 found = base_from_file(Path(base), context, self._binary)
             else:
-                cache_key, last = occasion_of(base, context, loaded), self._last_base
+                cache_key, last = base_cache_key(base, context, loaded), self._last_base
                 if not (cache_key and last and last[0] == cache_key):
                     last = cache_key, base_from_revision(base, context, loaded, self._binary, self.workspace, progress)
                 self._last_base, found = last, last[1]
@@ -231,7 +231,7 @@ class Project:
         self._loaded[compared] = self._loaded[review]
         return compared
 
-    def _classified(self, loaded: Loaded, is_new: bool, history: bool = True) -> Review:
+    def _classified(self, loaded: LoadedPlan, is_new: bool, history: bool = True) -> Review:
         configuration = self.configuration(loaded.plan)
         state_file = local_state(self.root, self.workspace)
         store = self._store if history else None

@@ -14,8 +14,8 @@ from tfsift.providers.schemas import Schemas
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
 from tfsift.workspace.arguments import VARIABLES
 from tfsift.workspace.binary import Binary, CancelledError
-from tfsift.workspace.plans import Loaded, run_plan
-from tfsift.workspace.private_copy import PrivateCopy, copying
+from tfsift.workspace.plans import LoadedPlan, run_plan
+from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.states import StoredState, read_the_same, saved_state, stored_version
 
@@ -25,7 +25,7 @@ _NAME_THE_FOLDER = (b"abspath(", b"path.cwd")
 
 
 class _Refresh(NamedTuple):
-    loaded: Loaded
+    loaded: LoadedPlan
     context: Context
     state: StoredState
     version: object
@@ -46,7 +46,7 @@ class Replanner:
         if self._mirror:
             self._mirror.close()
 
-    def plan_afresh(self, source: Configuration, binary: Binary, workspace: str, progress: Progress) -> Loaded:
+    def plan_afresh(self, source: Configuration, binary: Binary, workspace: str, progress: Progress) -> LoadedPlan:
         """A plan in place."""
         self._refresh = version = settings = None
         with _or_the_long_way():  # both are read first, so that a change during the plan shows as one afterwards
@@ -65,10 +65,10 @@ class Replanner:
 
     def plan_on_refresh(
         self, source: Configuration, binary: Binary, workspace: str, progress: Progress
-    ) -> Loaded | None:
+    ) -> LoadedPlan | None:
         """None if it takes a new refresh, or if the source does not plan: in place, the error names the right files."""
         refresh, started = self._refresh, time.time()
-        with _or_the_long_way(), copying(), ThreadPoolExecutor(1) as pool:
+        with _or_the_long_way(), reporting_copy_errors(), ThreadPoolExecutor(1) as pool:
             if not refresh or _settings(source, workspace) != refresh.settings or not _plans_alike_in_a_copy(source):
                 return None
             version = pool.submit(stored_version, binary)

@@ -15,14 +15,14 @@ from tfsift.providers.schemas import Schemas
 from tfsift.review.notices import refuse_other_configuration
 from tfsift.review.review import Review
 from tfsift.workspace.disk import repository_of
-from tfsift.workspace.plans import Loaded
+from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.previous_plan import classify_with_history
 from tfsift.workspace.role import RootOptions
 from tfsift.workspace.store import Store
 
 
 def review_of(
-    loaded: Loaded,
+    loaded: LoadedPlan,
     configuration: Configuration,
     schemas: Schemas | None,
     is_new: bool,

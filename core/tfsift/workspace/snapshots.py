@@ -6,13 +6,13 @@ from pathlib import Path
 import msgspec
 
 from tfsift.configuration.tree import Configuration, Download
-from tfsift.workspace.plans import Loaded
+from tfsift.workspace.plans import LoadedPlan
 
 
 class SnapshotFiles:
     """Its files at the places where `like` would have them. Plan JSON has none."""
 
-    def __init__(self, loaded: Loaded, like: Configuration) -> None:
+    def __init__(self, loaded: LoadedPlan, like: Configuration) -> None:
         folders = {one.key: like.folder / one.dir for one in msgspec.json.decode(loaded.manifest, type=list[Download])}
         self._folders = {like.data_dir / "modules": {"modules.json": b'{"Modules": %s}' % loaded.manifest}}
         for member, data in loaded.snapshot.items():

@@ -10,7 +10,7 @@ from tfsift.plan.format import decode_value
 from tfsift.plan.model import Plan
 from tfsift.workspace.arguments import last_value
 from tfsift.workspace.binary import Binary
-from tfsift.workspace.plans import Loaded
+from tfsift.workspace.plans import LoadedPlan
 
 _Fields = dict[str, Raw]
 
@@ -40,7 +40,7 @@ def stored_version(binary: Binary) -> object:
     return hash(tuple(bytes(fields.get(name, b"")) for name in ("lineage", "serial", "resources")))
 
 
-def saved_state(loaded: Loaded, refreshed: bool = True) -> StoredState | None:
+def saved_state(loaded: LoadedPlan, refreshed: bool = True) -> StoredState | None:
     """A saved plan's state, as it was before the plan's own moves, imports and outputs. None if there is no such."""
     data = loaded.refreshed_state if refreshed else loaded.stored_state
     if not data or not loaded.stored_state:

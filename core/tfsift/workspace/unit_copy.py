@@ -21,7 +21,7 @@ from tfsift.hcl.text import quote
 from tfsift.plan.model import Plan
 from tfsift.workspace.arguments import Option, plan_options
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
-from tfsift.workspace.copying import NOT_COPIED, Tree, TreeFiles, remove
+from tfsift.workspace.copied_tree import NOT_COPIED, CopiedFiles, CopiedTree, remove
 from tfsift.workspace.disk import read_if_there
 from tfsift.workspace.unit_settings import as_variable, assumes_role, known_inputs, on_this_machine
 
@@ -29,7 +29,7 @@ _IN_PLACE = "Plan it in place, with Terragrunt."
 _REGISTRY = re.compile(r"tfr://([^/]*)/([^?]+)\?version=([^&]+)")
 
 
-class Built(NamedTuple):
+class PlanSetup(NamedTuple):
     folder: Path
     env: dict[str, str]
     variables: list[Option]
@@ -38,7 +38,7 @@ class Built(NamedTuple):
 
 
 class UnitCopy:
-    def __init__(self, original: UnitConfiguration, tree: Tree, env: Mapping[str, str]) -> None:
+    def __init__(self, original: UnitConfiguration, tree: CopiedTree, env: Mapping[str, str]) -> None:
         self._original, self._copy, self._tree, self._env = original, original.working_copy, tree, env
         self._cache = {tree.of(self._copy.package.parent.parent)}
         if original.error:
@@ -55,9 +55,9 @@ class UnitCopy:
                 f"{original.folder} has no working copy yet.", "Run `terragrunt init` there, then try again."
             )
 
-    def build(self, plan: Plan, binary: Binary) -> Built:
+    def build(self, plan: Plan, binary: Binary) -> PlanSetup:
         """`plan` is of the original, and `binary` has the mirror's environment."""
-        source, original = self._original.over(TreeFiles(self._tree)), self._original
+        source, original = self._original.over(CopiedFiles(self._tree)), self._original
         if source.error:
             raise source.error
         if list(map(fingerprint, source.doubts)) != list(map(fingerprint, original.doubts)):
@@ -65,7 +65,7 @@ class UnitCopy:
         if _extras(source) != _extras(original):
             raise TfsiftError("The -var options or the env_vars of extra_arguments differ in the copy.", _IN_PLACE)
         folder = self._lay_module(source, binary)
-        source, evaluator = original.over(TreeFiles(self._tree)), Evaluator(original, plan)
+        source, evaluator = original.over(CopiedFiles(self._tree)), Evaluator(original, plan)
         for variable in original.root.module.declared("variable"):
             evaluator.root_variable(variable.block.labels[0], variable)
         learnt = evaluator.root_values.learnt
@@ -79,7 +79,7 @@ class UnitCopy:
                 path.write_bytes(self.relocated(data))
         files = (self._variable_file(folder, name) for name in (source.unit.variable_files if source.unit else ()))
         options = [Option("var-file", str(path)) for path in files if path.is_file()]
-        return Built(folder, self._inputs(source, learnt), _variables(source), options)
+        return PlanSetup(folder, self._inputs(source, learnt), _variables(source), options)
 
     def _variable_file(self, folder: Path, name: str) -> Path:
         path = Path(os.path.normpath(name))

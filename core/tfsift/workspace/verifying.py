@@ -16,8 +16,8 @@ from tfsift.review.review import Review
 from tfsift.review.verification import Status, Verification, compare
 from tfsift.words import listed
 from tfsift.workspace.binary import Binary, CancelledError
-from tfsift.workspace.plans import Loaded
-from tfsift.workspace.private_copy import PrivateCopy, copying
+from tfsift.workspace.plans import LoadedPlan
+from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.states import StoredState, pulled_state, read_the_same, saved_state
 
@@ -38,7 +38,7 @@ class Verifier:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._mirror: PrivateCopy | None = None
-        self._last: tuple[Loaded, object, _Baseline] | None = None
+        self._last: tuple[LoadedPlan, object, _Baseline] | None = None
 
     def close(self) -> None:
         mirror, self._mirror, self._last = self._mirror, None, None
@@ -46,13 +46,13 @@ class Verifier:
             mirror.close()
 
     def verify(
-        self, review: Review, loaded: Loaded, patch: Patch, binary: Binary, workspace: str, progress: Progress
+        self, review: Review, loaded: LoadedPlan, patch: Patch, binary: Binary, workspace: str, progress: Progress
     ) -> Verification:
         """Raises TfsiftError where no proof can be had."""
         context = review.context
         if not context.configuration.has_source:
             raise TfsiftError("There is no source here to plan.", "Name the root module with -C.")
-        with self._lock, copying():
+        with self._lock, reporting_copy_errors():
             mirror = self._mirror = self._mirror or PrivateCopy()
             progress("copying the source")
             mirror.copy(context.configuration, binary, workspace)
@@ -70,7 +70,9 @@ class Verifier:
 
 
 class _Proof:
-    def __init__(self, review: Review, loaded: Loaded, patch: Patch, mirror: PrivateCopy, progress: Progress) -> None:
+    def __init__(
+        self, review: Review, loaded: LoadedPlan, patch: Patch, mirror: PrivateCopy, progress: Progress
+    ) -> None:
         self._context, self._loaded, self._patch, self._mirror = review.context, loaded, patch, mirror
         self._reviewed, self._progress = review.changes, progress
         self._patched: tuple[StoredState, Plan, list[Change]] | None = None
@@ -128,7 +130,7 @@ class _Proof:
         why = f"In the private copy, the source replaces {listed(sorted(failed))} even without the patch."
         return Verification(Status.UNVERIFIED, f"{why} Plan again, or write the patch and plan it in place.")
 
-    def _plan(self, which: str, state: StoredState, refreshed_by: Plan) -> Loaded:
+    def _plan(self, which: str, state: StoredState, refreshed_by: Plan) -> LoadedPlan:
         label = f"planning {which} the patch"
         self._progress(label)
         options = [option for option in self._mirror.given_options if option.name == "replace"]

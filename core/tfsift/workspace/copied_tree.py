@@ -24,7 +24,7 @@ def _version(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-class Tree:
+class CopiedTree:
     """Each file stands at its absolute path below `top`, so that `../` leads where it did."""
 
     def __init__(self, top: Path) -> None:
@@ -119,10 +119,10 @@ class Tree:
         return self.of(path)
 
 
-class TreeFiles(Disk):
+class CopiedFiles(Disk):
     """The copy's files, under the paths of their originals."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: CopiedTree) -> None:
         super().__init__()
         self._tree = tree
 
