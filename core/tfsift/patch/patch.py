@@ -1,6 +1,6 @@
 """The files that a set of marks changes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -67,6 +67,10 @@ class Patch:
 
     files: tuple[FileChange, ...]
     offers: tuple[Offer, ...]
+    parts: Mapping[str, "Patch"] = field(default_factory=dict)
+    """What to prove in each root. A part has no parts."""
+    unplanned_roots: tuple[str, ...] = ()
+    """The roots that it reaches and that have no plan."""
 
     def diff(self) -> bytes:
         """What `git apply` takes at the top of the repository. Refuses if that would have to quote a secret."""

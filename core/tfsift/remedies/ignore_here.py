@@ -49,8 +49,6 @@ def _reach_caveats(remedy_context: RemedyContext, declared: Declared) -> Iterato
         yield f"It applies to {counted(instances, 'instance')} of the block" + (
             f", in {calls} calls of its module." if calls > 1 else "."
         )
-    if remedy_context.is_shared(declared, terragrunt.ignore_file(remedy_context.configuration, declared)):
-        yield "The file is outside this root module: others that use it get the ignore too."
 
 
 def ignore_here(remedy_context: RemedyContext, mark: Mark) -> Offer:
@@ -85,6 +83,7 @@ def ignore_here(remedy_context: RemedyContext, mark: Mark) -> Offer:
         intents=(*vendored, IgnorePath(declared, steps, reason), *flow.intents),
         reason=reason,
         unblocked=unblocked,
+        edits_shared_file=remedy_context.is_shared(declared, file),
     )
 
 

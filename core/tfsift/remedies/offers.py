@@ -1,13 +1,13 @@
 """A reviewer's mark, and what tfsift answers: an offer or a refusal."""
 
 import datetime
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from msgspec import Struct
 
 from tfsift.classify.change import Change, rooted
-from tfsift.remedies.intents import Intent
+from tfsift.remedies.intents import Intent, Rekey
 
 PLAN_IS_OLDER = "The plan is older than the source: plan again."
 
@@ -20,6 +20,15 @@ class Remedy(StrEnum):
     ADOPT = "adopt"
     SWITCH = "switch"
     ACCEPT = "accept"
+
+
+_FOR_OTHER_USERS = {
+    Remedy.IGNORE_HERE: "get the ignore too",
+    Remedy.IGNORE_GLOBALLY: "get the ignore too",
+    Remedy.SPLIT: "need imports of their own first",
+    Remedy.ADOPT: "get the value too",
+    Remedy.SWITCH: "get the switch too",
+}
 
 
 class Mark(Struct, frozen=True, omit_defaults=True):
@@ -74,6 +83,19 @@ class Offer:
     """Addresses whose destroy or create is meant to go, and on which updates in place may newly appear."""
     after_apply: bool = False
     """It may act only once it is in the state, so a plan that still has the change does not disprove it."""
+    edits_shared_file: bool = False
+    """It edits a file outside the root module, which other roots may use."""
+    parts: tuple["Offer", ...] = field(default=(), repr=False)
+    """What it does in each root, the marked one first. A part has no parts."""
+
+    def for_one_root(self) -> "Offer":
+        """The offer with a note on what it means for other users of its file, which were not asked."""
+        if not self.edits_shared_file:
+            return self
+        note = "The file is outside this root module: others that use it"
+        if any(isinstance(intent, Rekey) for intent in self.intents):
+            return replace(self, warnings=(*self.warnings, f"{note} need `moved` blocks too, or they recreate all."))
+        return replace(self, caveats=(*self.caveats, f"{note} {_FOR_OTHER_USERS[self.mark.remedy]}."))
 
 
 @dataclass(frozen=True)

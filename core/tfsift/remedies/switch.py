@@ -132,8 +132,6 @@ def switch(remedy_context: RemedyContext, mark: Mark) -> Offer:
     instances = remedy_context.instances(holder)
     if len(instances) > 1:
         caveats.append(f"It applies to {counted(len(instances), 'instance')} of the block.")
-    if remedy_context.is_shared(holder, edit.at.path):
-        caveats.append("The file is outside this root module: others that use it get the switch too.")
     # An object that is gone was dropped by the refresh, which knows nothing of the new source.
     after_apply = found.from_state or row.difference is None
     unblocked = remedy_context.unblocked_by(direct)
@@ -148,6 +146,7 @@ def switch(remedy_context: RemedyContext, mark: Mark) -> Offer:
         unblocked=unblocked,
         reveals=tuple(instance.address for instance in instances),
         after_apply=after_apply,
+        edits_shared_file=remedy_context.is_shared(holder, edit.at.path),
     )
 
 

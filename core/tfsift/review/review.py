@@ -103,6 +103,11 @@ class Review:
         return [row for row in rows if row.path == mark.path or (row.path or "").startswith(within)]
 
     def offer(self, mark: Mark) -> Offer | Refusal:
+        answer = self.offer_part(mark)
+        return answer.for_one_root() if isinstance(answer, Offer) else answer
+
+    def offer_part(self, mark: Mark) -> Offer | Refusal:
+        """This root's part of an offer, which says nothing of other roots."""
         if mark not in self._offers:
             self._offers[mark] = self._answer(mark, checks_syntax=True)
         return self._offers[mark]

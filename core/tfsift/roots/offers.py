@@ -27,8 +27,6 @@ from tfsift.roots.other_root import RESHAPING, OtherRoot
 from tfsift.roots.shared_blocks import file_of, signature
 from tfsift.words import counted, listed
 
-_UNSEEN = "The file is outside this root module"
-"""How a review of one root starts what it says of the others, which it cannot see."""
 _EXPLAINING = (IgnorePath, DropIgnore, HideKey, AppendBlocks, Vendor, *RESHAPING)
 
 
@@ -73,7 +71,7 @@ def _gathered(parts: Iterable[Offer], texts: Callable[[Offer], Iterable[str]], e
     """Each text once, after the roots that it is about."""
     roots: dict[str, dict[str, None]] = defaultdict(dict)
     for part in parts:
-        for text in (one for one in texts(part) if not one.startswith(_UNSEEN)):
+        for text in texts(part):
             roots[text][part.mark.root] = None
     return tuple(text if len(some) == everywhere else f"{listed(list(some))}: {text}" for text, some in roots.items())
 
@@ -121,7 +119,7 @@ class Spread:
         review = self.reviews.get(mark.root)
         if review is None:
             return Refusal(mark, f"There is no plan of {mark.root}.", "Mend that root, then try again.")
-        lead = review.offer(mark)
+        lead = review.offer_part(mark)
         if isinstance(lead, Refusal):
             return lead
         if mark.remedy == Remedy.ADOPT and self._by_user(lead.intents).keys() - {mark.root}:

@@ -61,7 +61,7 @@ class OtherRoot:
         types = {rule.type for rule in rules}
         row = next((one for one in alike if one.resource and not types.isdisjoint(("", one.resource.type))), None)
         if row and row.verdict is not Verdict.REAL:
-            offer = self._review.offer(self._like(lead, Mark(lead.mark.remedy, row.address, lead.mark.path)))
+            offer = self._review.offer_part(self._like(lead, Mark(lead.mark.remedy, row.address, lead.mark.path)))
             if isinstance(offer, Offer):
                 return [offer]
         if not self._remedy_context.configuration.has_source:
@@ -84,7 +84,7 @@ class OtherRoot:
         declared = None if mark.to else origin.context.declared(mark.address)
         for twin in self._twins.of(declared)[:1] if declared else ():
             marks += [Mark(mark.remedy, one.address, mark.path) for one in self._remedy_context.instances(twin)[:1]]
-        yield from (self._review.offer(self._like(lead, own)) for own in marks)
+        yield from (self._review.offer_part(self._like(lead, own)) for own in marks)
 
     def counterpart(self, lead: Offer, origin: Review, marked: Change | None, shared: list[Intent]) -> Offer | None:
         """This root's own offer for the same edits of the shared files. Raises where it needs one and has none."""

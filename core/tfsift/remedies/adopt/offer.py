@@ -186,8 +186,6 @@ def _caveats(
 ) -> Iterator[str]:
     if names := spelled_out(before, aim, aim.left(before)):
         yield f"The new part has the value of {listed(names)} as plain text. You may want the reference there."
-    if any(not place.file.path.is_relative_to(remedy_context.configuration.folder) for place in found.places):
-        yield "The file is outside this root module: others that use it get the value too."
     if any(place.rank == OVERRIDE and place.cuts_input for place in found.places):
         yield "The variable no longer counts there, whichever variable file is used."
     if found.others:
@@ -255,4 +253,7 @@ def _offer(remedy_context: RemedyContext, mark: Mark, aim: AdoptTarget, found: A
         intents=tuple(intent for place in found.places for intent in place.intents),
         arrivals=tuple((output, "update") for output in outputs if output not in remedy_context.by_address),
         unblocked=unblocked,
+        edits_shared_file=any(
+            not place.file.path.is_relative_to(remedy_context.configuration.folder) for place in found.places
+        ),
     )

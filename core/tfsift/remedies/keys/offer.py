@@ -112,23 +112,18 @@ def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_sh
         mark,
         f"for_each over {rekey.listed.items}, {counted(moves, 'moved block')}",
         tuple(rows),
-        tuple(_warnings(remedy_context, declared)),
-        (*_caveats(arrivals, followers, shifting), *vendoring_caveats(vendored)),
+        caveats=(*_caveats(arrivals, followers, shifting), *vendoring_caveats(vendored)),
         intents=tuple(intents),
         arrivals=tuple(arrivals),
         carried=tuple(rows),
         reveals=tuple(reveals),
+        edits_shared_file=remedy_context.is_shared(declared, declared.declaration.block.file.path),
     )
 
 
 def in_step(remedy_context: RemedyContext, mark: Mark, declared: Declared) -> Offer:
     """For a root that shares the block: its objects need their keys though none of them may have shifted."""
     return _keys(remedy_context, mark, declared, must_shift=False)
-
-
-def _warnings(remedy_context: RemedyContext, declared: Declared) -> Iterator[str]:
-    if remedy_context.is_shared(declared, declared.declaration.block.file.path):
-        yield "The file is outside this root module: others that use it need `moved` blocks too, or they recreate all."
 
 
 def _caveats(arrivals: list[tuple[str, str]], followers: list[Declared], shifting: list[Declared]) -> Iterator[str]:

@@ -151,8 +151,6 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
     if remedy_context.context.secrets.scrub_source(blocks + imports) != blocks + imports:
         raise RefusedError("The new blocks or their import IDs would hold a sensitive value.", "Ignore it instead.")
     names = tuple(f"{renderer.child_type}.{child.name}" for child in children)
-    if remedy_context.is_shared(declared, parent.file.path):
-        notes.append("The file is outside this root module: others that use it need imports of their own first.")
     reason = remedy_context.context.secrets.scrub(mark.reason or f"{renderer.child_type} manages these.")
     keys = (one.entry.planned["key"] for one in instances.values() if recipe.shape == "map")
     moved = frozenset((*steps, Key(key)) for key in keys)
@@ -177,6 +175,7 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
         reason=reason,
         arrivals=arrivals,
         carried=tuple(_carried(rows, removing, instances.values())),
+        edits_shared_file=remedy_context.is_shared(declared, parent.file.path),
     )
 
 
