@@ -111,7 +111,7 @@ def test_a_variable_file_that_the_branch_empties_is_not_left_out_in_silence(tmp_
     files.read = lambda path: b"size = 9\n" if path == file else context.configuration.files.read(path)
     variables = CopiedVariables(context.plan, context.configuration, context.configuration.over(files), [file], {})
     with pytest.raises(TfsiftError, match="had a say in size"):
-        variables.choose([], are_all=False)
+        variables.choose([], are_all_options=False)
 
 
 def test_a_compared_review_makes_its_offers_of_its_own_rows(tmp_path):

@@ -32,8 +32,12 @@ def plan_options(given: Sequence[str], env: Mapping[str, str]) -> tuple[Option, 
         name, equals, value = word.lstrip("-").partition("=")
         if not word.startswith("-") or not name:
             options.append(Option("", word))
+        elif equals:
+            options.append(Option(name, value))
+        elif name in _TAKE_A_VALUE:
+            options.append(Option(name, next(words, None)))
         else:
-            options.append(Option(name, value if equals else next(words, None) if name in _TAKE_A_VALUE else None))
+            options.append(Option(name))
     return tuple(options)
 
 

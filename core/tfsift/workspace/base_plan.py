@@ -1,11 +1,14 @@
-"""Gets a plan of the base: by planning a revision in a mirror, or from a file."""
+"""Gets a plan of the base: by planning a revision in a private copy, or from a file."""
 
+import os
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+import msgspec
+
 from tfsift.classify.context import Context
-from tfsift.configuration.tree import LOCK_FILE, Configuration
+from tfsift.configuration.tree import LOCK_FILE, Configuration, Download
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.plan.reading import reading_values
@@ -17,13 +20,13 @@ from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.plans import LoadedPlan, read_plan
 from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
-from tfsift.workspace.snapshots import SnapshotFiles
 from tfsift.workspace.states import pulled_state, saved_state
 
 
 def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -> Base:
     """`path` is a plan, or a recording: a folder with the base's source and its `plan.json`."""
-    loaded, own = read_plan(path / "plan.json" if path.is_dir() else path, binary), context.configuration
+    loaded = read_plan(path / "plan.json" if path.is_dir() else path, binary)
+    branch = context.configuration
     plan = loaded.plan
     if plan.document.errored or (plan.is_partial and not context.plan.is_partial):
         raise TfsiftError(f"{path} is of a plan that failed or left resources out.", "Give a whole plan of the base.")
@@ -35,15 +38,21 @@ def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -
         )
     with reading_values(plan.name):
         if path.is_dir():
-            source = Configuration(path.resolve(), Disk(), own.opentofu, run=own.run)
+            source = Configuration(path.resolve(), Disk(), branch.opentofu, run=branch.run)
         else:
-            files = SnapshotFiles(loaded, own)
-            source = Configuration(own.folder, files, own.opentofu, own.repository, own.data_dir, own.run)
+            files = _SavedPlanFiles(loaded, branch)
+            source = Configuration(
+                branch.folder, files, branch.opentofu, branch.repository, branch.data_dir, branch.run
+            )
         return Base(path.name, Context(plan, source, context.schemas))
 
 
 def _objects(plan: Plan) -> set[str]:
-    return {object_of(one) for one in plan.resources if one.mode != "data" and one.change.actions != ("create",)}
+    return {
+        object_of(resource)
+        for resource in plan.resources
+        if resource.mode != "data" and resource.change.actions != ("create",)
+    }
 
 
 def base_cache_key(revision: str, context: Context, loaded: LoadedPlan) -> object:
@@ -53,27 +62,32 @@ def base_cache_key(revision: str, context: Context, loaded: LoadedPlan) -> objec
 
 
 def base_from_revision(
-    revision: str, context: Context, loaded: LoadedPlan, find: Callable[[], Binary], workspace: str, progress: Progress
+    revision: str,
+    context: Context,
+    loaded: LoadedPlan,
+    find_binary: Callable[[], Binary],
+    workspace: str,
+    progress: Progress,
 ) -> Base:
-    own = context.configuration
-    repository = repository_of(own.folder)
-    if not repository or not own.has_source:
+    branch = context.configuration
+    repository = repository_of(branch.folder)
+    if not repository or not branch.has_source:
         lacks = "no .tf files" if repository else "no git repository"
         raise TfsiftError(
-            f"{revision} is no file, and {own.folder} has {lacks}.",
+            f"{revision} is no file, and {branch.folder} has {lacks}.",
             "Name the root module with -C, or give a plan of the base.",
         )
     commit = merge_base(repository, revision)
     progress(f"copying {revision}")
     try:
-        with reporting_copy_errors(), closing(PrivateCopy()) as mirror:
-            binary = find()
-            mirror.copy(own, binary, workspace)
-            check_out(repository, commit, mirror.tree)
-            if not mirror.source().has_source:  # the branch adds this root module
-                return Base(revision, Context(Plan(NO_CHANGES), mirror.source(), context.schemas))
+        with reporting_copy_errors(), closing(PrivateCopy()) as copy:
+            binary = find_binary()
+            copy.copy(branch, binary, workspace)
+            check_out(repository, commit, copy.tree)
+            if not copy.source().has_source:  # the branch adds this root module
+                return Base(revision, Context(Plan(NO_CHANGES), copy.source(), context.schemas))
             progress(f"planning {revision}")
-            return Base(revision, *_plan(mirror, context, loaded, binary, lambda step: progress(f"{revision}: {step}")))
+            return Base(revision, *_plan(copy, context, loaded, binary, lambda step: progress(f"{revision}: {step}")))
     except CancelledError:
         raise
     except TfsiftError as error:
@@ -85,37 +99,65 @@ def base_from_revision(
 
 
 def _plan(
-    mirror: PrivateCopy, own: Context, loaded: LoadedPlan, binary: Binary, progress: Progress
+    copy: PrivateCopy, branch: Context, loaded: LoadedPlan, binary: Binary, progress: Progress
 ) -> tuple[Context, bool]:
-    """The plan, and whether it took other providers than the branch has."""
+    """Plans the base. Also returns whether it needed other provider versions than the branch has."""
 
     def planned(result: LoadedPlan) -> Context:
-        return Context(result.plan, mirror.source(), own.schemas)
+        return Context(result.plan, copy.source(), branch.schemas)
 
-    lock = own.configuration.folder / LOCK_FILE
-    if mirror.source().locked.items() <= own.configuration.locked.items():
-        if not mirror.tree.of(lock).exists() and lock.exists():  # the branch is the first to commit it
-            mirror.tree.of(lock).write_bytes(lock.read_bytes())
+    lock = branch.configuration.folder / LOCK_FILE
+    if copy.source().locked.items() <= branch.configuration.locked.items():
+        if not copy.tree.of(lock).exists() and lock.exists():  # the branch is the first to commit it
+            copy.tree.of(lock).write_bytes(lock.read_bytes())
         with suppress(NeedsInitError):
             # A variable may yet differ, which only the base's own plan tells.
-            may_serve = provider_inputs(planned(loaded)) == provider_inputs(own)
-            if may_serve and (state := saved_state(loaded)) and state.is_fresh:
-                base = planned(mirror.plan(loaded, state, progress))
-                if _refresh_serves(own, base):
+            may_reuse_refresh = provider_inputs(planned(loaded)) == provider_inputs(branch)
+            if may_reuse_refresh and (state := saved_state(loaded)) and state.is_fresh:
+                base = planned(copy.plan(loaded, state, progress))
+                if _can_reuse_refresh(branch, base):
                     base.plan.drift = loaded.plan.drift
                     return base, False
             stored = saved_state(loaded, refreshed=False) or pulled_state(binary)
-            return planned(mirror.plan(loaded, stored, progress)), False
+            return planned(copy.plan(loaded, stored, progress)), False
     # A saved plan's states are in the form of the branch's providers, which older ones cannot read.
-    base = planned(mirror.plan(loaded, pulled_state(binary), progress, install_providers=True))
-    versions = own.configuration.locked
+    base = planned(copy.plan(loaded, pulled_state(binary), progress, install_providers=True))
+    versions = branch.configuration.locked
     return base, any(versions.get(name, version) != version for name, version in base.configuration.locked.items())
 
 
-def _refresh_serves(own: Context, base: Context) -> bool:
-    """Whether the branch's plan read the objects as the base would. It does not read one that it forgets."""
-    forgotten = (one for one in own.plan.resources if one.change.actions == ("forget",))
-    kept = {object_of(one) for one in base.plan.resources if one.change.actions != ("forget",)}
+def _can_reuse_refresh(branch: Context, base: Context) -> bool:
+    """Whether the branch's plan read the objects as the base would. It does not read an object that it forgets."""
+    forgotten = (resource for resource in branch.plan.resources if resource.change.actions == ("forget",))
+    kept = {object_of(resource) for resource in base.plan.resources if resource.change.actions != ("forget",)}
     if not kept.isdisjoint(map(object_of, forgotten)):
         return False
-    return provider_inputs(own) == provider_inputs(base) and use_the_same_providers(own, base)
+    return provider_inputs(branch) == provider_inputs(base) and use_the_same_providers(branch, base)
+
+
+class _SavedPlanFiles:
+    """The source files inside a saved plan, at the paths that they would have in `branch`. Plan JSON has none."""
+
+    def __init__(self, loaded: LoadedPlan, branch: Configuration) -> None:
+        modules = msgspec.json.decode(loaded.manifest, type=list[Download])
+        folders = {module.key: branch.folder / module.dir for module in modules}
+        self._folders = {branch.data_dir / "modules": {"modules.json": b'{"Modules": %s}' % loaded.manifest}}
+        for member, data in loaded.snapshot.items():
+            key, _, name = member.removeprefix("m-").partition("/")
+            if key in folders:
+                self._folders.setdefault(self.real(folders[key]), {})[name] = data
+
+    def names(self, folder: Path) -> list[str]:
+        return sorted(self._folders.get(folder, ()))
+
+    def folders(self, folder: Path) -> list[str]:
+        return sorted(path.name for path in self._folders if path.parent == folder)
+
+    def read(self, path: Path) -> bytes | None:
+        return self._folders.get(path.parent, {}).get(path.name)
+
+    def real(self, path: Path) -> Path:
+        return Path(os.path.normpath(path))
+
+    def is_executable(self, path: Path) -> bool:
+        return False

@@ -21,12 +21,12 @@ from tfsift.workspace.disk import os_problem
 from tfsift.workspace.given_secrets import given_secrets
 from tfsift.workspace.progress import Progress
 
-_PATIENCE = 20
+_STOP_SECONDS = 20
 """Seconds that an interrupted command gets to stop by itself."""
 _NEEDS_INIT = re.compile(r"(?:terraform|tofu) init|not installed|initialization required|dependency lock file", re.I)
 _TAKES_NO_VARIABLES = re.compile(r"flag provided but not defined: -var")
 """Before Terraform 1.15 and OpenTofu 1.8, only a plan needs them."""
-_OWN_OPTIONS = ("detailed-exitcode", "out")
+_DROPPED_OPTIONS = ("detailed-exitcode", "out")
 _LOGS = ("TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER")
 _LONGEST_MESSAGE = 1500
 
@@ -44,13 +44,13 @@ class Cancellation:
     """Lets another thread interrupt whatever command is running, and any that would follow."""
 
     def __init__(self, within: "Cancellation | None" = None) -> None:
-        """It is also interrupted along with `within`."""
+        """Setting `within` interrupts this one's commands too."""
         self.is_set, self._within = False, within
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def set(self) -> None:
-        """Returns once the running commands have ended."""
+        """Interrupts the running commands, and waits until they have ended."""
         with self._lock:
             self.is_set, running = True, list(self._running)
         for process in running:
@@ -77,14 +77,19 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does: Terragrunt is slow to pass it on
     with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(_PATIENCE)
+        process.wait(_STOP_SECONDS)
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)  # providers that outlived it
     process.wait()
 
 
 def find_binary(name: str | None, prefers_tofu: bool) -> str:
-    choices = [name] if name else ["tofu", "terraform"] if prefers_tofu else ["terraform", "tofu"]
+    if name:
+        choices = [name]
+    elif prefers_tofu:
+        choices = ["tofu", "terraform"]
+    else:
+        choices = ["terraform", "tofu"]
     if found := next(filter(None, map(shutil.which, choices)), None):
         return str(Path(found).absolute())
     raise TfsiftError(
@@ -101,17 +106,18 @@ class Binary:
     ) -> None:
         self.path, self.folder, self._cancellation = path, folder, cancellation
         self.name = Path(path).stem
-        self.options = tuple(option for option in options if option.name not in _OWN_OPTIONS)
-        # `options` hold the first two already. A log with no file of its own would bury the error, and holds secrets.
-        unwanted = ("TF_CLI_ARGS", "TF_CLI_ARGS_plan", *(() if env.get("TF_LOG_PATH") else _LOGS))
+        self.options = tuple(option for option in options if option.name not in _DROPPED_OPTIONS)
+        unwanted = ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"]  # `options` hold these already
+        if not env.get("TF_LOG_PATH"):  # a log on stderr would bury the error, and holds secrets
+            unwanted += _LOGS
         self.env = {name: value for name, value in env.items() if name not in unwanted}
         self.env |= {"TF_IN_AUTOMATION": "1", "CHECKPOINT_DISABLE": "1"}
 
-    def elsewhere(self, folder: Path, options: Sequence[Option], env: Mapping[str, str]) -> "Binary":
+    def in_folder(self, folder: Path, options: Sequence[Option], env: Mapping[str, str]) -> "Binary":
         return Binary(self.path, folder, self._cancellation, options, env)
 
     def plan(self, out: Path, progress: Progress) -> tuple[str, ...]:
-        """Gives the warnings. Takes no state lock: the plan is only read, and a watcher must never block an apply."""
+        """Saves a plan to `out`, and returns its warnings. Takes no state lock: a watcher must never block an apply."""
         errors: list[str] = []
         warnings: list[str] = []
         refreshed = 0
@@ -130,7 +136,7 @@ class Binary:
         return tuple(self._secrets.scrub(warning) for warning in dict.fromkeys(warnings))
 
     def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
-        """`command` may be of two words, as `state pull`."""
+        """Runs a command, such as `show` or `state pull`, and returns its standard output."""
         variables = [str(option) for option in self.options if option.name in VARIABLES]
         try:
             return self._run(command, [*variables, *words], stdin=stdin)
@@ -175,7 +181,7 @@ class Binary:
                 on_line(line)
             process.wait()
             process.stdout.close()
-            reader.join(_PATIENCE)
+            reader.join(_STOP_SECONDS)
         self.stderr = b"".join(stderr)
         if process.returncode:
             raise self._failure(command, "\n".join(errors) or self._message(self.stderr))
@@ -185,7 +191,7 @@ class Binary:
         return [*command.split(), *words]
 
     def _message(self, stderr: bytes) -> str:
-        return _plain(stderr)
+        return _error_text(stderr)
 
     @cached_property
     def _secrets(self) -> Secrets:
@@ -216,13 +222,14 @@ def _event(line: bytes) -> dict[str, Any]:
 
 
 def _diagnostic(diagnostic: dict[str, Any]) -> str:
-    """Leaves out the source snippet and the values, either of which may hold a secret."""
+    """A diagnostic as text, without the source snippet and the values, either of which may hold a secret."""
     where = diagnostic.get("range")
     place = f"{where['filename']}:{where['start']['line']}: " if where else ""
     return f"{place}{diagnostic.get('summary', '').rstrip('.')}. {diagnostic.get('detail', '')}".strip()
 
 
-def _plain(stderr: bytes) -> str:
+def _error_text(stderr: bytes) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m|[│╷╵]", "", stderr.decode(errors="replace"))
-    text = text[text.find("Error:") :] if "Error:" in text and not _TAKES_NO_VARIABLES.search(text) else text
+    if "Error:" in text and not _TAKES_NO_VARIABLES.search(text):
+        text = text[text.find("Error:") :]
     return " ".join(line.strip() for line in text.splitlines() if line.strip() and not re.match(r"\s*\d+: ", line))

@@ -15,12 +15,14 @@ _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
 class _GitError(TfsiftError):
-    is_just_no = False
-    """It only answered that there is no such thing."""
+    means_not_found = False
+    """Exit code 1: git worked, and found no such revision or reference."""
 
 
 def _git(repository: Path, *words: str, stdin: str = "", index: Path | None = None) -> str:
-    env = git.environment() | ({"GIT_INDEX_FILE": str(index)} if index else {})
+    env = git.environment()
+    if index:
+        env["GIT_INDEX_FILE"] = str(index)
     try:
         done = subprocess.run(
             git.command(*words), cwd=repository, env=env, input=os.fsencode(stdin), capture_output=True, check=False
@@ -28,44 +30,44 @@ def _git(repository: Path, *words: str, stdin: str = "", index: Path | None = No
     except OSError as error:
         raise TfsiftError(f"Cannot run git: {os_problem(error)}.", "Install it, or give a plan of the base.") from None
     if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        failure = _GitError(f"`git {words[0]}` failed: {said}", "Put that right, or give a plan of the base.")
-        failure.is_just_no = done.returncode == 1
+        reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        failure = _GitError(f"`git {words[0]}` failed: {reason}", "Put that right, or give a plan of the base.")
+        failure.means_not_found = done.returncode == 1
         raise failure
     return os.fsdecode(done.stdout)
 
 
-def _answer(repository: Path, *words: str) -> str | None:
+def _git_or_none(repository: Path, *words: str) -> str | None:
     try:
         return _git(repository, *words).strip()
     except _GitError as error:
-        if error.is_just_no:
+        if error.means_not_found:
             return None
         raise
 
 
 def _commit(repository: Path, revision: str) -> str | None:
-    return _answer(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return _git_or_none(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
 
 def default_branch(repository: Path) -> str | None:
-    """The remote's comes first: a local branch of that name may lag behind it."""
-    head = _answer(repository, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+    """The remote's default branch is preferred, as a local branch of that name may lag behind it."""
+    head = _git_or_none(repository, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
     names = (*filter(None, [head]), *(f"origin/{name}" for name in _USUAL_DEFAULTS), *_USUAL_DEFAULTS)
     return next((name for name in names if _commit(repository, name)), None)
 
 
-def _named(repository: Path, name: str) -> str | None:
+def _commit_or_remote(repository: Path, name: str) -> str | None:
     """A CI job's clone often has the branch only as `origin/NAME`."""
     return _commit(repository, name) or _commit(repository, f"refs/remotes/origin/{name}")
 
 
 def merge_base(repository: Path, revision: str) -> str:
-    commit = _named(repository, revision)
-    if found := commit and _answer(repository, "merge-base", "HEAD", commit):
+    commit = _commit_or_remote(repository, revision)
+    if found := commit and _git_or_none(repository, "merge-base", "HEAD", commit):
         return found
     problem = f"HEAD and {revision} have no commit in common" if commit else f"{revision} is no revision and no file"
-    if _answer(repository, "rev-parse", "--is-shallow-repository") == "true":
+    if _git_or_none(repository, "rev-parse", "--is-shallow-repository") == "true":
         raise TfsiftError(
             f"{problem} in this shallow clone.",
             "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`, or give a plan of the base.",
@@ -74,7 +76,7 @@ def merge_base(repository: Path, revision: str) -> str:
 
 
 def check_out(repository: Path, commit: str, tree: CopiedTree) -> None:
-    """What git ignores stays as it is, since it belongs to the machine and not to the branch."""
+    """Makes `tree` match `commit`. Ignored files stay, since they belong to the machine and not to the branch."""
     untracked = _git(repository, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
     for path in (repository / name for name in untracked):
         if path.name != LOCK_FILE and not path.name.endswith(".tfstate") and not tree.leaves_out(path):
@@ -89,7 +91,8 @@ def check_out(repository: Path, commit: str, tree: CopiedTree) -> None:
             _check_out_submodule(path, old, tree)
         elif not tree.leaves_out(path):
             tree.clear(path)
-            names += [name] * (mode != _ABSENT)
+            if mode != _ABSENT:
+                names.append(name)
     if names:
         _write(repository, commit, names, tree)
 
@@ -104,7 +107,7 @@ def _check_out_submodule(folder: Path, commit: str, tree: CopiedTree) -> None:
 
 
 def _write(repository: Path, commit: str, names: list[str], tree: CopiedTree) -> None:
-    """Through an index of its own, so that line endings and filters are as a checkout gives them."""
+    """Writes the files through a separate index, so that line endings and filters are as a checkout gives them."""
     index = tree.top.with_name("index")
     index.unlink(missing_ok=True)
     _git(repository, "read-tree", commit, index=index)
@@ -116,11 +119,13 @@ def _write(repository: Path, commit: str, names: list[str], tree: CopiedTree) ->
 
 
 def is_revision(repository: Path, name: str) -> bool:
-    return bool(_named(repository, name))
+    return bool(_commit_or_remote(repository, name))
 
 
 def changed_since(repository: Path, revision: str) -> set[Path]:
-    """The files in which the working tree differs from where it left `revision`. A submodule counts whole."""
+    """The files in which the working tree differs from its merge base with `revision`, and all files of a
+    submodule that differs.
+    """
     commit = merge_base(repository, revision)
     names = _git(
         repository, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff", commit, "--"

@@ -1,4 +1,4 @@
-"""A private copy of a repository's files."""
+"""Copies a repository's files to a scratch folder, and keeps the copy up to date."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from tfsift.workspace.disk import Disk
 
 LARGEST_TREE = 2 * 1024**3
 NOT_COPIED = {".git", ".terraform", ".tfsift", ".terragrunt-cache", ".venv"}
-_OWN_STATE = ("terraform.tfstate", ".terraform.tfstate")
+_STATE_FILES = ("terraform.tfstate", ".terraform.tfstate")
 
 
 def remove(path: Path) -> None:
@@ -25,18 +25,19 @@ def _version(status: os.stat_result) -> tuple[int, int, int]:
 
 
 class CopiedTree:
-    """Each file stands at its absolute path below `top`, so that `../` leads where it did."""
+    """Each file is copied to its absolute path below `top`, so that `../` still leads to the same file."""
 
     def __init__(self, top: Path) -> None:
         self.top = top
         self.changed: set[Path] = set()
         """The files in which the copy was made to differ from the original."""
         self.versions: dict[Path, tuple[int, int, int]] = {}
-        """The size and the times of each original."""
+        """The size, mtime and ctime of each original."""
         self._copies: dict[Path, tuple[int, int, int]] = {}
         self._folders: set[Path] = set()
 
     def of(self, path: Path) -> Path:
+        """Where the copy of `path` is."""
         return self.top / path.relative_to(path.anchor)
 
     def holds(self, path: Path) -> bool:
@@ -44,7 +45,7 @@ class CopiedTree:
 
     def copy(self, configuration: Configuration) -> None:
         """Makes the copy equal to the original again, and copies only what that takes."""
-        self._configuration, self._room = configuration, LARGEST_TREE
+        self._configuration, self._bytes_left = configuration, LARGEST_TREE
         self._earlier, self.versions, self.changed, self._folders = self.versions, {}, set(), set()
         outside = [call.module.folder for call in configuration.calls if not call.downloads]
         for folder in (configuration.repository, configuration.data_dir / "modules", *sorted(outside)):
@@ -52,15 +53,15 @@ class CopiedTree:
                 self._copy_folder(folder)
 
     def leaves_out(self, path: Path) -> bool:
-        """Whether a file of the repository is no part of the source, as what `init` has installed."""
-        inside = (one for one in (path, *path.parents) if one.parent.is_relative_to(self._configuration.repository))
+        """Whether a file of the repository is not copied, such as what `init` has installed."""
+        inside = (part for part in (path, *path.parents) if part.parent.is_relative_to(self._configuration.repository))
         return any(map(self._is_left_out, inside))
 
     def _is_left_out(self, path: Path) -> bool:
         configuration = self._configuration
         if path.name in NOT_COPIED or path == configuration.data_dir or path == self.top.parent.parent:
             return True
-        return path.name.startswith(_OWN_STATE) and path.parent == configuration.folder
+        return path.name.startswith(_STATE_FILES) and path.parent == configuration.folder
 
     def _copy_folder(self, folder: Path) -> None:
         if folder in self._folders:
@@ -87,8 +88,8 @@ class CopiedTree:
     def _copy_file(self, path: Path, copy: Path) -> None:
         status = path.stat()
         self.versions[path] = _version(status)
-        self._room -= status.st_size
-        if self._room < 0:
+        self._bytes_left -= status.st_size
+        if self._bytes_left < 0:
             raise TfsiftError(
                 f"The repository is larger than {LARGEST_TREE // 1024**3} GiB, too much to copy.", "Plan it yourself."
             )
@@ -99,7 +100,10 @@ class CopiedTree:
             self._copies[path] = _version(copy.lstat())
 
     def link(self, path: Path, target: Path) -> None:
-        """No link may lead back to the user's files: `init` rewrites the lock file, and a data source may write."""
+        """Copies a symbolic link so that it stays inside the copy.
+
+        It must not lead to the user's files: `init` rewrites the lock file, and a data source may write.
+        """
         is_inside = target.is_relative_to(self._configuration.repository)
         remove(self.of(path))
         if is_inside or not path.is_relative_to(target):
@@ -113,7 +117,7 @@ class CopiedTree:
             self._copy_file(target, self.of(target))
 
     def clear(self, path: Path) -> Path:
-        """Takes a file out of the copy, and gives the place for another version of it."""
+        """Removes a file from the copy, and returns the path at which to write another version of it."""
         self.changed.add(path)
         remove(self.of(path))
         return self.of(path)

@@ -31,21 +31,22 @@ class _Setting(NamedTuple):
     file: Path | None = None
 
 
-def _agrees(written: Any, planned: Any) -> bool:
-    """Allows for a conversion of type. What cannot be worked out may agree."""
+def _may_equal(written: Any, planned: Any) -> bool:
+    """Whether a value in the source may be the plan's value, allowing for type conversion and unknown parts."""
     if isinstance(written, dict) and isinstance(planned, dict):
-        return written.keys() == planned.keys() and all(_agrees(written[key], planned[key]) for key in written)
+        return written.keys() == planned.keys() and all(_may_equal(written[key], planned[key]) for key in written)
     if isinstance(written, list) and isinstance(planned, list):
-        return len(written) == len(planned) and all(map(_agrees, written, planned))
+        return len(written) == len(planned) and all(map(_may_equal, written, planned))
     return written is UNKNOWN or written == planned or as_text(written) == (as_text(planned) or UNKNOWN)
 
 
-class _Source:
-    """What one version of the source gives its variables."""
+class _SourceVariables:
+    """The values that one version of the source gives its root variables."""
 
     def __init__(self, configuration: Configuration, plan: Plan, env: Mapping[str, str]) -> None:
         self.configuration, self._plan, self._env = configuration, plan, env
-        self.declared = {one.block.labels[0]: one for one in configuration.root.module.declared("variable")}
+        variables = configuration.root.module.declared("variable")
+        self.declared = {variable.block.labels[0]: variable for variable in variables}
 
     def path(self, name: str | None) -> Path:
         return self.configuration.files.real(self.configuration.in_root(name or ""))
@@ -58,9 +59,11 @@ class _Source:
             return {}
         evaluator = Evaluator(self.configuration, self._plan)
         scope = evaluator.module_scope(self.configuration.root)
-        values = {name: one.value for name, one in SourceFile(path, data).body.attributes.items()}
-        found = {name: evaluator.value(one, scope) for name, one in values.items()}
-        return {name: _Setting((values[name].text, fingerprint(one)), one.plain, path) for name, one in found.items()}
+        values = {name: attribute.value for name, attribute in SourceFile(path, data).body.attributes.items()}
+        found = {name: evaluator.value(expression, scope) for name, expression in values.items()}
+        return {
+            name: _Setting((values[name].text, fingerprint(value)), value.plain, path) for name, value in found.items()
+        }
 
     def _given(self, name: str, text: str) -> _Setting:
         return _Setting(text, UNKNOWN if isinstance(self._plan.variables.get(name), dict | list) else text)
@@ -68,13 +71,18 @@ class _Source:
     def settings(self, options: Sequence[Option]) -> dict[str, _Setting]:
         """The setting that wins, for each variable that has one."""
         inputs = {name: self.configuration.input(name, variable) for name, variable in self.declared.items()}
-        found = {name: _Setting(fingerprint(one), one.plain) for name, one in inputs.items() if one}
-        found |= {n: self._given(n, text) for n in self.declared if (text := self._env.get(f"TF_VAR_{n}")) is not None}
+        found = {name: _Setting(fingerprint(value), value.plain) for name, value in inputs.items() if value}
+        for name in self.declared:
+            if (text := self._env.get(f"TF_VAR_{name}")) is not None:
+                found[name] = self._given(name, text)
         for path in unasked_files(self.configuration):
             found |= self.file(self.configuration.files.real(path))
         for option in options:
-            name, _, text = (option.value or "").partition("=")
-            found |= {name: self._given(name, text)} if option.name == "var" else self.file(self.path(option.value))
+            if option.name == "var":
+                name, _, text = (option.value or "").partition("=")
+                found[name] = self._given(name, text)
+            else:
+                found |= self.file(self.path(option.value))
         return found
 
     def declaration(self, name: str) -> list[str]:
@@ -93,39 +101,48 @@ class CopiedVariables:
         env: Mapping[str, str],
     ) -> None:
         self._plan, self._changed = plan, changed
-        self._original, self._copy = _Source(original, plan, env), _Source(copy, plan, env)
+        self._original, self._copy = _SourceVariables(original, plan, env), _SourceVariables(copy, plan, env)
 
-    def choose(self, options: Sequence[Option], are_all: bool) -> tuple[list[Option], dict[str, Any]]:
-        """The options to pass, with whole paths, and the values to pin. `are_all`: the plan was made with no others."""
+    def choose(self, options: Sequence[Option], are_all_options: bool) -> tuple[list[Option], dict[str, Any]]:
+        """The options to pass, with absolute paths, and the values to pin.
+
+        `are_all_options` says that the plan was made with no other options.
+        """
         given = [option for option in options if option.name in VARIABLES]
-        if not are_all:
+        if not are_all_options:
             given = [*(Option("var-file", str(path)) for path in self._unnamed_files(given)), *given]
-        before, after = (source.settings(given) if self._changed else {} for source in (self._original, self._copy))
+        before, after = {}, {}
+        if self._changed:
+            before, after = self._original.settings(given), self._copy.settings(given)
         pinned = {
             name: variable.value
             for name, variable in (self._plan.document.variables or {}).items()
             if name in self._copy.declared
             and not self._copy.declared[name].value("ephemeral")
-            and not self._is_left_to_the_copy(name, before.get(name), after.get(name), are_all)
+            and not self._is_left_to_the_copy(name, before.get(name), after.get(name), are_all_options)
         }
         return list(self._usable(given)), pinned
 
-    def _is_left_to_the_copy(self, name: str, before: _Setting | None, after: _Setting | None, are_all: bool) -> bool:
+    def _is_left_to_the_copy(
+        self, name: str, before: _Setting | None, after: _Setting | None, are_all_options: bool
+    ) -> bool:
         is_declared_alike = self._original.declaration(name) == self._copy.declaration(name)
         if is_declared_alike and (before and before.text) == (after and after.text):
             return False
         if before and not after and not self._copy.declared[name].value("default") and not self._copy.has(before.file):
             return False  # a required value, from a file that is not committed
-        return are_all or _agrees(before.value if before else self._default(name), self._plan.variables[name])
+        return are_all_options or _may_equal(
+            before.value if before else self._default(name), self._plan.variables[name]
+        )
 
     def _default(self, name: str) -> Any:
-        """As the plan has it, which is converted to the variable's type."""
+        """The variable's default as the plan has it, converted to the variable's type."""
         root = next(self._plan.configured_modules(), None)
         variable = root and (root[1].variables or {}).get(name)
         return decode_value(variable.default) if variable else UNKNOWN
 
     def _usable(self, given: Sequence[Option]) -> Iterator[Option]:
-        """The copy may lack a file or a variable."""
+        """The options whose variable or file the copy still has."""
         for option in given:
             if option.name == "var":
                 if (option.value or "").partition("=")[0] in self._copy.declared:
@@ -134,16 +151,20 @@ class CopiedVariables:
                 yield option._replace(value=str(path))
 
     def _unnamed_files(self, given: Sequence[Option]) -> Iterator[Path]:
-        """The changed variable files with which the plan was made: all that they set is as the plan has it."""
+        """The changed variable files that no option names, but whose values all match the plan's."""
         original, values = self._original, self._plan.variables
         files = [path for path in sorted(self._changed) if path.name.endswith(_SUFFIXES)]
         named = {original.path(option.value) for option in given if option.name == "var-file"}
         named.update(original.configuration.wrapper_variable_files)
         files = [path for path in files if path not in named and not self._belongs_to_a_folder(path)]
-        known, taken = original.settings(given) if files else {}, set[str]()
+        if not files:
+            return
+        known, taken = original.settings(given), set[str]()
         for path in files:
             now, then = original.file(path), self._copy.file(path)
-            agreeing = {name for name, one in now.items() if name in values and _agrees(one.value, values[name])}
+            agreeing = {
+                name for name, setting in now.items() if name in values and _may_equal(setting.value, values[name])
+            }
             if agreeing and agreeing == now.keys() & values.keys() and not agreeing & taken:
                 taken |= agreeing
                 yield path
@@ -152,7 +173,7 @@ class CopiedVariables:
             doubtful = [
                 name
                 for name in edited
-                if not _agrees(known[name].value if name in known else self._default(name), values[name])
+                if not _may_equal(known[name].value if name in known else self._default(name), values[name])
             ]
             if original.has(path) and agreeing == now.keys() & values.keys():  # nothing rules the file out
                 doubtful += (then.keys() - now.keys()) & values.keys()
@@ -164,6 +185,6 @@ class CopiedVariables:
                 )
 
     def _belongs_to_a_folder(self, path: Path) -> bool:
-        """Whether a root module reads it unasked."""
+        """Whether a root module loads it automatically, as it does terraform.tfvars."""
         names = self._original.configuration.files.names(path.parent)
         return is_automatic(path.name) and bool(source_names(names, opentofu=True))

@@ -16,7 +16,7 @@ def os_problem(error: OSError) -> str:
 
 
 class Disk:
-    """The files behind one review."""
+    """The file system as one review sees it: each file is read only once."""
 
     def __init__(self) -> None:
         self._read: dict[Path, bytes | None] = {}
@@ -64,7 +64,7 @@ def repository_of(folder: Path) -> Path | None:
 
 
 def staging_path(path: Path) -> Path:
-    """Terraform skips names that start with a dot."""
+    """Where a file's new content is written first. Terraform skips names that start with a dot."""
     return path.with_name(f".{path.name}.tfsift-new")
 
 
@@ -93,7 +93,7 @@ def replace_file(path: Path, data: bytes, mode: int = 0o666) -> None:
 
 
 @contextlib.contextmanager
-def _held(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     """A lock that ends with the process. Raises OSError if another process has it."""
     import fcntl
 
@@ -119,10 +119,10 @@ def scratch_folder() -> Iterator[Path]:
         raise TfsiftError(cause, "Set TMPDIR to a folder with room.") from None
     with folder as name, contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError, ImportError):  # where folders cannot be locked, none is swept
-            stack.enter_context(_held(Path(name)))
-            for left in parent.glob(f"{_SCRATCH}*/files"):
-                with contextlib.suppress(OSError), _held(left.parent):
-                    shutil.rmtree(left.parent)
+            stack.enter_context(_locked(Path(name)))
+            for abandoned in parent.glob(f"{_SCRATCH}*/files"):
+                with contextlib.suppress(OSError), _locked(abandoned.parent):
+                    shutil.rmtree(abandoned.parent)
         files = Path(name, "files").resolve()
         files.mkdir()
         yield files

@@ -33,11 +33,11 @@ def command(*words: str) -> list[str]:
 
 
 def environment() -> dict[str, str]:
-    """A hook's own would point git at another repository's index."""
+    """The environment for git, without the variables by which a git hook points it at another index."""
     return {name: value for name, value in os.environ.items() if name not in ("GIT_INDEX_FILE", "GIT_DIR")} | _READ_ONLY
 
 
-class _Listing:
+class _LogReader:
     """A `git log` that is read only as far as it is needed."""
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
@@ -63,7 +63,7 @@ class Git:
     def __init__(self, top: Path) -> None:
         self.top = top
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._listings: dict[frozenset[Path], _Listing] = {}
+        self._listings: dict[frozenset[Path], _LogReader] = {}
         self.content = lru_cache(maxsize=4096)(self._content)
         self.commit = cache(self._commit)
         self.removals = cache(self._removals)
@@ -93,10 +93,10 @@ class Git:
             process = self._start(*words)
         except HistoryError as error:
             return str(error)
-        said = process.communicate()[0].decode().split()
+        output = process.communicate()[0].decode().split()
         if process.returncode:
-            return "the repository has no commit" if said else "git refuses to read the repository"
-        return Head(said[1], has_parent=len(said) > 3, is_shallow=said[0] == "true")
+            return "the repository has no commit" if output else "git refuses to read the repository"
+        return Head(output[1], has_parent=len(output) > 3, is_shallow=output[0] == "true")
 
     def head(self) -> Head:
         if isinstance(self._head, str):
@@ -107,19 +107,19 @@ class Git:
         if paths not in self._listings:
             names = sorted(str(path.relative_to(self.top)) for path in paths)
             process = self._start(*_LOG, *_RAW, "--format=%x01/%H %P", self.head().id, "--", *names)
-            self._listings[paths] = _Listing(process)
+            self._listings[paths] = _LogReader(process)
         return [self._revision(record) for record in self._listings[paths].more()]
 
     def _revision(self, record: bytes) -> Revision:
         ids, _, rest = record.partition(b"\0")
-        own, *parents = ids.decode().split()
-        return Revision(own, tuple(parents), tuple(self._touches(rest)))
+        commit, *parents = ids.decode().split()
+        return Revision(commit, tuple(parents), tuple(self._touches(rest)))
 
     def _touches(self, raw: bytes) -> Iterator[Touch]:
         for found in _TOUCH.finditer(raw):
             fields = found[1].decode().split()[:-1]
             modes, ids = fields[: len(fields) // 2], fields[len(fields) // 2 :]
-            old, new = (one if one.strip("0") else None for one in (ids[0], ids[-1]))
+            old, new = (object_id if object_id.strip("0") else None for object_id in (ids[0], ids[-1]))
             yield Touch(self._path(found[2]), old, new, LINK.decode() in modes)
 
     def _removals(self, commit: str) -> dict[Path, Path | None]:

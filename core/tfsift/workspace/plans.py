@@ -23,6 +23,8 @@ _ZIP = b"PK\x03\x04"
 
 @dataclass(frozen=True)
 class LoadedPlan:
+    """A plan, with the source and the states that its saved file holds."""
+
     plan: Plan
     written: float | None = None
     """When the plan's file was written."""
@@ -33,12 +35,12 @@ class LoadedPlan:
     started: float | None = None
     """When planning began, if tfsift ran it."""
     refreshed: float | None = None
-    """When the objects were read, if that was by an earlier plan."""
+    """When the refresh ran, if this plan reused an earlier one."""
     manifest: bytes = field(default=b"[]", repr=False)
     """The folder of each module in `snapshot`."""
 
     def is_of(self, source: "Configuration") -> bool:
-        """Whether the saved plan was made from these very .tf files."""
+        """Whether the saved plan was made from exactly these .tf files."""
         modules = ((".".join(call.names), call.module) for call in source.calls)
         return self.snapshot == {
             f"m-{key}/{name}": file.data
@@ -90,7 +92,7 @@ def run_plan(binary: "Binary", progress: Progress) -> LoadedPlan:
 
 
 def open_saved(path: Path, shown: bytes, name: str) -> LoadedPlan:
-    """`shown` is the saved plan's JSON."""
+    """Reads a saved plan's archive. `shown` is the output of `show -json` for it."""
     import zipfile
 
     plan = Plan(shown, name)

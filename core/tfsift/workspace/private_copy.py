@@ -33,6 +33,7 @@ _JSON_TEXT = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 
 @contextlib.contextmanager
 def reporting_copy_errors() -> Iterator[None]:
+    """Turns an OSError into a message for the user."""
     try:
         yield
     except OSError as error:
@@ -55,7 +56,7 @@ class PrivateCopy:
         self._paths_in_values: set[bytes] = set()
 
     def copy(self, original: Configuration, binary: Binary, workspace: str) -> None:
-        """Takes the source as it is on disk now. `binary` is set up as for a plan of the original."""
+        """Copies the source as it is on disk now. `binary` is set up as for a plan of the original."""
         if any(block.blocks("cloud") for block in original.root.module.blocks("terraform")):
             raise TfsiftError(
                 "A `cloud` block runs plans remotely, with its own variables.", "Plan it there, from a branch."
@@ -64,7 +65,7 @@ class PrivateCopy:
         self._root, self._data_dir = self.tree.of(original.folder), self.tree.of(original.data_dir)
         self._unit = UnitCopy(original, self.tree, binary.env) if isinstance(original, UnitConfiguration) else None
         self.tree.copy(original)
-        # A cache of its own displaces the one in the CLI's configuration, to which `init` would add.
+        # Its own plugin cache, so that `init` adds nothing to the one in the user's CLI configuration.
         cache = self._scratch / "plugins"
         cache.mkdir(exist_ok=True)
         self._env = {name: value for name, value in binary.env.items() if not name.startswith(_NOT_INHERITED)}
@@ -76,14 +77,14 @@ class PrivateCopy:
             (self._data_dir / "providers").symlink_to(original.data_dir / "providers")
 
     def _select_local_backend(self) -> None:
-        """`init` of a module that has nothing else, which spares installing and hashing the providers."""
+        """Runs `init` on a module with only a local backend, which avoids installing and hashing the providers."""
         folder = self._scratch / "backend"
         if not (self._data_dir / "terraform.tfstate").exists():
             folder.mkdir(exist_ok=True)
             self._data_dir.mkdir(parents=True, exist_ok=True)
             (folder / "main.tf").write_text(_LOCAL_BACKEND)
             env = {name: value for name, value in self._env.items() if name != "TF_ENCRYPTION"}
-            self._binary.elsewhere(folder, (), env | {"TF_DATA_DIR": str(self._data_dir)}).output(
+            self._binary.in_folder(folder, (), env | {"TF_DATA_DIR": str(self._data_dir)}).output(
                 "init", "-input=false"
             )
 
@@ -106,87 +107,93 @@ class PrivateCopy:
 
     def plan(
         self,
-        like: LoadedPlan | None,
+        reviewed: LoadedPlan | None,
         state: StoredState,
         progress: Progress,
         options: Sequence[Option] = (),
         install_providers: bool = False,
     ) -> LoadedPlan:
-        """Plans the whole copy. `like` is a plan of the original, and gives the variables that the source does not.
+        """Plans the whole copy. `reviewed` is a plan of the original, and gives the variables that the source does not.
 
-        With no `like`, the user's options give them all. Of the user's options only the variables and -parallelism
+        With no `reviewed`, the user's options give them all. Of the user's options only the variables and -parallelism
         are passed on; `options` adds others.
         """
-        built, plan = PlanSetup(self._root, {}, [], []), like.plan if like else Plan(NO_CHANGES)
+        setup, plan = PlanSetup(self._root, {}, [], []), reviewed.plan if reviewed else Plan(NO_CHANGES)
         if self._unit:
-            built = self._unit.build(plan, self._binary.elsewhere(self._scratch, (), self._env))
-            self._root = built.folder
+            setup = self._unit.build(plan, self._binary.in_folder(self._scratch, (), self._env))
+            self._root = setup.folder
         source, override = self.source(), self._root / _OVERRIDE
-        secret = [self._scratch / "variables.tfvars.json", self._scratch / "tfplan", self._state_file]
+        secret_files = [self._scratch / "variables.tfvars.json", self._scratch / "tfplan", self._state_file]
         try:
             override.write_text(_LOCAL_BACKEND)
-            binary = self._in_copy(like, source, built, options, secret[0])
+            binary = self._binary_for_copy(reviewed, source, setup, options, secret_files[0])
             if install_providers:
                 progress("installing providers")
                 remove(self._data_dir / "providers")
                 binary.output("init", "-input=false", "-backend=false")
             elif self.tree.changed and any(source.root.module.declared("module")):
                 binary.output("get")  # fetches only a module whose source or version differs
-            return self._plan_in_place(binary, source, state, progress)
+            return self._plan_as_original(binary, source, state, progress)
         finally:
-            for path in (override, *secret, self._state_file.with_suffix(".tfstate.backup")):
+            for path in (override, *secret_files, self._state_file.with_suffix(".tfstate.backup")):
                 path.unlink(missing_ok=True)
 
-    def _in_copy(
-        self, like: LoadedPlan | None, source: Configuration, built: PlanSetup, more: Sequence[Option], pins: Path
+    def _binary_for_copy(
+        self,
+        reviewed: LoadedPlan | None,
+        source: Configuration,
+        setup: PlanSetup,
+        more: Sequence[Option],
+        pinned_file: Path,
     ) -> Binary:
-        given = (*built.variables, *self.given_options)
+        given = (*setup.variables, *self.given_options)
         variables = CopiedVariables(
-            like.plan if like else Plan(NO_CHANGES), self._original, source, self.tree.changed, self._env
+            reviewed.plan if reviewed else Plan(NO_CHANGES), self._original, source, self.tree.changed, self._env
         )
-        options, pinned = variables.choose(given, are_all=like is None or like.started is not None)
+        options, pinned = variables.choose(given, are_all_options=reviewed is None or reviewed.started is not None)
         values = msgspec.json.encode(pinned)
-        pins.write_bytes(self._unit.relocated(values) if self._unit else values)
+        pinned_file.write_bytes(self._unit.relocated(values) if self._unit else values)
         for index, option in enumerate(options):
             if option.name == "var-file" and self.tree.holds(path := Path(option.value or "")):
                 options[index] = option._replace(value=str(self.tree.of(path)))
-        options += [Option("var-file", str(pins)), *(one for one in given if one.name == "parallelism"), *more]
-        own = {"TF_DATA_DIR": os.path.relpath(self._data_dir, self._root), "TF_WORKSPACE": self._workspace}
-        return self._binary.elsewhere(
-            self._root, [*built.files, *options], built.env | self._env | own | {"PWD": str(self._root)}
+        parallelism = [option for option in given if option.name == "parallelism"]
+        options += [Option("var-file", str(pinned_file)), *parallelism, *more]
+        copy_env = {"TF_DATA_DIR": os.path.relpath(self._data_dir, self._root), "TF_WORKSPACE": self._workspace}
+        return self._binary.in_folder(
+            self._root, [*setup.files, *options], setup.env | self._env | copy_env | {"PWD": str(self._root)}
         )
 
-    def _plan_in_place(
+    def _plan_as_original(
         self, binary: Binary, source: Configuration, state: StoredState, progress: Progress
     ) -> LoadedPlan:
-        """As if the copy stood where the original does.
+        """Plans as if the copy were in the original's folder.
 
-        `abspath()` and `path.cwd` put the copy's place into values. The state is given those same values, so that they
-        plan no change, and the place is then taken out of the result.
+        `abspath()` and `path.cwd` put the copy's path prefix into values. The state is given those same values, so that
+        they plan no change, and the prefix is then taken out of the result.
         """
-        path, place = self._scratch / "tfplan", msgspec.json.encode(str(self.tree.top))[1:-1]
+        path, prefix = self._scratch / "tfplan", msgspec.json.encode(str(self.tree.top))[1:-1]
         first: Plan | None = None
         while True:
-            self._put_state(binary, source, self._relocated(state.data, place))
+            self._put_state(binary, source, self._relocated(state.data, prefix))
             refresh = Option("refresh", str(not state.is_fresh).lower())
-            warnings = binary.elsewhere(self._root, [*binary.options, refresh], binary.env).plan(path, progress)
+            warnings = binary.in_folder(self._root, [*binary.options, refresh], binary.env).plan(path, progress)
             shown = binary.output("show", "-json", str(path))
-            loaded = open_saved(path, shown.replace(place, b""), "The new plan")
+            loaded = open_saved(path, shown.replace(prefix, b""), "The new plan")
             loaded.plan.warnings = warnings
             loaded.snapshot.pop(f"m-/{_OVERRIDE}", None)
-            if place not in shown:
+            if prefix not in shown:
                 return loaded
-            states = (data and data.replace(place, b"") for data in (loaded.stored_state, loaded.refreshed_state))
+            states = (data and data.replace(prefix, b"") for data in (loaded.stored_state, loaded.refreshed_state))
             loaded = replace(loaded, stored_state=next(states), refreshed_state=next(states))
             if first:
                 loaded.plan.drift = first.drift
-            if first or not (found := _changed_by_place(Plan(shown), place)):
+            if first or not (found := _changed_by_prefix(Plan(shown), prefix)):
                 return loaded
             self._paths_in_values |= found
             first, state = loaded.plan, saved_state(loaded) or state
 
-    def _relocated(self, state: bytes, place: bytes) -> bytes:
-        texts = {text.replace(place, b""): text for text in self._paths_in_values}
+    def _relocated(self, state: bytes, prefix: bytes) -> bytes:
+        texts = {text.replace(prefix, b""): text for text in self._paths_in_values}
         return _JSON_TEXT.sub(lambda match: texts.get(match[0], match[0]), state) if texts else state
 
     @property
@@ -199,17 +206,19 @@ class PrivateCopy:
         if not state.strip():
             return
         blocks = source.root.module.blocks("terraform")
-        if source.opentofu and (self._env.get("TF_ENCRYPTION") or any(one.blocks("encryption") for one in blocks)):
+        if source.opentofu and (self._env.get("TF_ENCRYPTION") or any(block.blocks("encryption") for block in blocks)):
             binary.output("state push", "-force", "-", stdin=state)  # which encrypts it, for the copy's local backend
         else:
             self._state_file.write_bytes(state)
 
 
-def _changed_by_place(plan: Plan, place: bytes) -> set[bytes]:
-    """The planned texts, as JSON, that differ from the old ones by the copy's place alone."""
+def _changed_by_prefix(plan: Plan, prefix: bytes) -> set[bytes]:
+    """The planned strings, as JSON, that differ from the old ones only by the copy's path prefix."""
     found = set()
-    for values in (*(one.change for one in plan.resources), *(plan.document.output_changes or {}).values()):
-        if place in (after := bytes(values.after)):
+    for values in (*(resource.change for resource in plan.resources), *(plan.document.output_changes or {}).values()):
+        if prefix in (after := bytes(values.after)):
             old = set(_JSON_TEXT.findall(bytes(values.before)))
-            found |= {text for text in _JSON_TEXT.findall(after) if text not in old and text.replace(place, b"") in old}
+            found |= {
+                text for text in _JSON_TEXT.findall(after) if text not in old and text.replace(prefix, b"") in old
+            }
     return found

@@ -1,4 +1,4 @@
-"""How long work tells its steps, and how long it gets to end."""
+"""The callback with which slow work reports its steps, and the time that it gets to stop."""
 
 from collections.abc import Callable
 

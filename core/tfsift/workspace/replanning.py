@@ -1,4 +1,4 @@
-"""Plans a source again and again on one refresh. An edit does not change the cloud."""
+"""Plans again after each edit without a new refresh, since an edit does not change the infrastructure."""
 
 import contextlib
 import time
@@ -17,11 +17,11 @@ from tfsift.workspace.binary import Binary, CancelledError
 from tfsift.workspace.plans import LoadedPlan, run_plan
 from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
-from tfsift.workspace.states import StoredState, read_the_same, saved_state, stored_version
+from tfsift.workspace.states import StoredState, data_sources_match, saved_state, state_version
 
 _HARMLESS_OPTIONS = VARIABLES | {"parallelism", "replace", "lock", "lock-timeout", "input", "no-color"}
 _HARMLESS_OPTIONS |= {"compact-warnings", "concise"}
-_NAME_THE_FOLDER = (b"abspath(", b"path.cwd")
+_USES_ABSOLUTE_PATH = (b"abspath(", b"path.cwd")
 
 
 class _Refresh(NamedTuple):
@@ -30,55 +30,60 @@ class _Refresh(NamedTuple):
     state: StoredState
     version: object
     settings: list[Any]
-    conditions: list[Any]
+    inputs: list[Any]
 
 
 class Replanner:
-    """For one thread at a time. Wherever the short way is in doubt, it takes the long one."""
+    """Reuses the last refresh only where that is known to be safe. For one thread at a time."""
 
     def __init__(self) -> None:
         self._refresh: _Refresh | None = None
-        self._mirror: PrivateCopy | None = None
+        self._copy: PrivateCopy | None = None
         self.is_refreshing = False
-        """The running plan's refresh will serve the next one, so a newer save does not make it useless."""
+        """The running plan's refresh will serve the next plan, so a newer save does not make it useless."""
 
     def close(self) -> None:
-        if self._mirror:
-            self._mirror.close()
+        if self._copy:
+            self._copy.close()
 
-    def plan_afresh(self, source: Configuration, binary: Binary, workspace: str, progress: Progress) -> LoadedPlan:
-        """A plan in place."""
+    def plan_with_refresh(
+        self, source: Configuration, binary: Binary, workspace: str, progress: Progress
+    ) -> LoadedPlan:
+        """Runs an ordinary plan in the user's folder, and keeps its refreshed state if later plans can reuse it."""
         self._refresh = version = settings = None
-        with _or_the_long_way():  # both are read first, so that a change during the plan shows as one afterwards
+        with _ignoring_failure():  # both are read first, so that a change during the plan is noticed afterwards
             if all(option.name in _HARMLESS_OPTIONS for option in binary.options) and _plans_alike_in_a_copy(source):
-                settings, version = _settings(source, workspace), stored_version(binary)
+                settings, version = _settings(source, workspace), state_version(binary)
         self.is_refreshing = settings is not None
         try:
             loaded = run_plan(binary, progress)
         finally:
             self.is_refreshing = False
-        with _or_the_long_way():
+        with _ignoring_failure():
             if settings and (state := saved_state(loaded)) and state.is_fresh and loaded.is_of(source):
                 context = Context(loaded.plan, source, Schemas())
-                self._refresh = _Refresh(loaded, context, state, version, settings, _conditions(context))
+                self._refresh = _Refresh(loaded, context, state, version, settings, _refresh_inputs(context))
         return loaded
 
-    def plan_on_refresh(
+    def plan_without_refresh(
         self, source: Configuration, binary: Binary, workspace: str, progress: Progress
     ) -> LoadedPlan | None:
-        """None if it takes a new refresh, or if the source does not plan: in place, the error names the right files."""
+        """Plans a private copy against the last refreshed state.
+
+        None if a new refresh is needed, or if the plan fails: an ordinary plan's error names the user's own files.
+        """
         refresh, started = self._refresh, time.time()
-        with _or_the_long_way(), reporting_copy_errors(), ThreadPoolExecutor(1) as pool:
+        with _ignoring_failure(), reporting_copy_errors(), ThreadPoolExecutor(1) as pool:
             if not refresh or _settings(source, workspace) != refresh.settings or not _plans_alike_in_a_copy(source):
                 return None
-            version = pool.submit(stored_version, binary)
-            mirror = self._mirror = self._mirror or PrivateCopy()
-            mirror.copy(source, binary, workspace)
+            version = pool.submit(state_version, binary)
+            copy = self._copy = self._copy or PrivateCopy()
+            copy.copy(source, binary, workspace)
             replacing = [option for option in binary.options if option.name == "replace"]
-            loaded = mirror.plan(None, refresh.state, progress, replacing)
-            old, new = refresh.context, Context(loaded.plan, mirror.source(), Schemas())
-            is_same_world = version.result() == refresh.version and read_the_same(old.plan, new.plan)
-            if is_same_world and _conditions(new) == refresh.conditions and use_the_same_providers(old, new):
+            loaded = copy.plan(None, refresh.state, progress, replacing)
+            old, new = refresh.context, Context(loaded.plan, copy.source(), Schemas())
+            is_same_state = version.result() == refresh.version and data_sources_match(old.plan, new.plan)
+            if is_same_state and _refresh_inputs(new) == refresh.inputs and use_the_same_providers(old, new):
                 loaded.plan.drift, first = old.plan.drift, refresh.loaded
                 loaded = replace(loaded, stored_state=first.stored_state, refreshed_state=first.refreshed_state)
                 return replace(loaded, started=started, refreshed=first.started)
@@ -86,7 +91,8 @@ class Replanner:
 
 
 @contextlib.contextmanager
-def _or_the_long_way() -> Iterator[None]:
+def _ignoring_failure() -> Iterator[None]:
+    """A failure only means that the refresh is not reused. An interrupt still stops the plan."""
     try:
         yield
     except CancelledError:
@@ -98,23 +104,23 @@ def _or_the_long_way() -> Iterator[None]:
 def _plans_alike_in_a_copy(source: Configuration) -> bool:
     if source.wrapper_files:  # another unit's outputs may have changed, and hooks may make what the plan reads
         return False
-    return not any(call.module.mentions(word) for call in source.calls for word in _NAME_THE_FOLDER)
+    return not any(call.module.mentions(word) for call in source.calls for word in _USES_ABSOLUTE_PATH)
 
 
 def _settings(source: Configuration, workspace: str) -> list[Any]:
-    """What is seen to need a refresh before any plan is run."""
+    """The settings in the source whose change calls for a new refresh."""
     blocks = (
         block for call in source.calls for kind in ("terraform", "provider") for block in call.module.blocks(kind)
     )
     return [workspace, source.locked, [block.text for block in blocks]]
 
 
-def _conditions(context: Context) -> list[Any]:
-    """What acts during a refresh: the providers' settings, and which objects it reads, under which addresses."""
+def _refresh_inputs(context: Context) -> list[Any]:
+    """What a refresh depends on: the providers' settings, and which objects it reads, under which addresses."""
     resources = context.plan.resources
     return [
         provider_inputs(context),
-        {(one.previous_address, one.address) for one in resources if one.previous_address},
-        {(one.address, one.change.importing.id) for one in resources if one.change.importing},
-        {one.address for one in resources if one.change.actions == ("forget",)},
+        {(resource.previous_address, resource.address) for resource in resources if resource.previous_address},
+        {(resource.address, resource.change.importing.id) for resource in resources if resource.change.importing},
+        {resource.address for resource in resources if resource.change.actions == ("forget",)},
     ]

@@ -44,16 +44,16 @@ class RevisionFiles:
         if len(parts) <= 1:
             return parts
         folder = self._resolved(parts[:-1], links)
-        parts = folder[:-1] or folder if parts[-1] == ".." else (*folder, parts[-1])
+        parts = (folder[:-1] or folder) if parts[-1] == ".." else (*folder, parts[-1])
         if self._is_on_disk(parts) or links > _MOST_LINKS or (entry := self._entry(parts))[0] != LINK:
             return parts
         return self._resolved(Path(*folder, os.fsdecode(self._content(entry[1].hex()))).parts, links + 1)
 
     def real(self, path: Path) -> Path:
         parts = self._resolved(path.parts, 0)
-        return (
-            self._disk.real(Path(*parts)) if self._is_on_disk(parts) else path if parts == path.parts else Path(*parts)
-        )
+        if self._is_on_disk(parts):
+            return self._disk.real(Path(*parts))
+        return path if parts == path.parts else Path(*parts)
 
     def _named(self, folder: Path, folders: bool) -> list[str]:
         def is_folder(name: bytes, mode: bytes) -> bool:

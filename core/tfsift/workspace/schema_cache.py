@@ -52,7 +52,9 @@ class SchemaCache:
     def is_needed_for(self, types: set[str]) -> bool:
         """Whether the bundled tables lack one of these types, or are of another major version."""
         versions = self._versions()
-        for resource_type in types if versions else ():
+        if not versions:
+            return False
+        for resource_type in types:
             provider = provider_of(resource_type)
             table = bundled_table(provider)
             major = versions.get(provider, table.version).partition(".")[0]

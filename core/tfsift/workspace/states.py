@@ -1,4 +1,4 @@
-"""The state on which another source can be planned."""
+"""Gets the state for a plan in a private copy: from the backend, or from a saved plan."""
 
 from typing import Any, NamedTuple
 
@@ -25,13 +25,13 @@ class StoredState(NamedTuple):
 
 
 def pulled_state(binary: Binary) -> StoredState:
-    """What the backend has now."""
+    """The backend's current state."""
     legacy = last_value(binary.options, "state")
     return StoredState((binary.folder / legacy).read_bytes() if legacy else binary.output("state pull"), False)
 
 
-def stored_version(binary: Binary) -> object:
-    """Differs once anything has written to the backend's state."""
+def state_version(binary: Binary) -> object:
+    """A value that changes when anything writes to the backend's state."""
     data = pulled_state(binary).data
     try:
         fields = msgspec.json.decode(data, type=_Fields)
@@ -41,24 +41,29 @@ def stored_version(binary: Binary) -> object:
 
 
 def saved_state(loaded: LoadedPlan, refreshed: bool = True) -> StoredState | None:
-    """A saved plan's state, as it was before the plan's own moves, imports and outputs. None if there is no such."""
+    """A saved plan's state, as it was before the plan's own moves, imports and outputs. None if it has none."""
     data = loaded.refreshed_state if refreshed else loaded.stored_state
     if not data or not loaded.stored_state:
         return None
-    document, stored = (msgspec.json.decode(one, type=_Fields) for one in (data, loaded.stored_state))
-    resources = _rewound(document.get("resources", Raw(b"[]")), loaded.plan)
+    document, stored = (msgspec.json.decode(state, type=_Fields) for state in (data, loaded.stored_state))
+    resources = _before_moves_and_imports(document.get("resources", Raw(b"[]")), loaded.plan)
     if resources is None:
         return None
     rewound: dict[str, Any] = {**document, "resources": resources, "outputs": stored.get("outputs", {})}
     return StoredState(msgspec.json.encode(rewound), refreshed and not loaded.plan.is_partial)
 
 
-def _rewound(resources: Raw, plan: Plan) -> list[dict[str, Any]] | None:
-    """None after a move to another type, whose provider has rewritten the object."""
-    imported = {one.address for one in plan.resources if one.change.importing is not None}
-    moved = {one.address: one.previous_address for one in (*plan.drift, *plan.resources) if one.previous_address}
+def _before_moves_and_imports(resources: Raw, plan: Plan) -> list[dict[str, Any]] | None:
+    """The state's managed resources, with the plan's moves and imports undone.
+
+    None after a move to another type, whose provider has rewritten the object.
+    """
+    imported = {resource.address for resource in plan.resources if resource.change.importing is not None}
+    changes = (*plan.drift, *plan.resources)
+    moved = {resource.address: resource.previous_address for resource in changes if resource.previous_address}
     # Data sources are read again anyway, and another source may lack their providers.
-    managed = [one for one in msgspec.json.decode(resources, type=list[_Fields]) if bytes(one["mode"]) != b'"data"']
+    decoded = msgspec.json.decode(resources, type=list[_Fields])
+    managed = [resource for resource in decoded if bytes(resource["mode"]) != b'"data"']
     if not imported and not moved:
         return managed
     rewound: dict[Address, dict[str, Any]] = {}
@@ -73,13 +78,17 @@ def _rewound(resources: Raw, plan: Plan) -> list[dict[str, Any]] | None:
                 return None
             if address not in imported:
                 module = ".".join(f"module.{step.name}{format_key(step.key)}" for step in old.module)
-                fields = head | {"name": old.name, "instances": []} | ({"module": module} if module else {})
+                fields = head | {"name": old.name, "instances": []}
+                if module:
+                    fields["module"] = module
+                if old.key is not None:
+                    instance["index_key"] = Raw(msgspec.json.encode(old.key))
                 instances = rewound.setdefault(old._replace(key=None), fields)["instances"]
-                instances.append(instance | ({} if old.key is None else {"index_key": old.key}))
+                instances.append(instance)
     return list(rewound.values())
 
 
-def read_the_same(old: Plan, new: Plan) -> bool:
-    """Whether each data source that both plans read gave the same."""
-    pairs = ((one, new.state.get(address)) for address, one in old.state.items() if one.mode == "data")
-    return all(decode_value(one.values) == decode_value(other.values) for one, other in pairs if other)
+def data_sources_match(old: Plan, new: Plan) -> bool:
+    """Whether each data source that both plans read has the same values."""
+    pairs = ((before, new.state.get(address)) for address, before in old.state.items() if before.mode == "data")
+    return all(decode_value(before.values) == decode_value(after.values) for before, after in pairs if after)

@@ -48,7 +48,7 @@ def has_unfinished_write(root: Path) -> bool:
 class Store:
     def __init__(self, root: Path, workspace: str, messages: list[str]) -> None:
         self.folder, self._messages = root / _FOLDER, messages
-        self._workspace = "".join(c if c.isalnum() or c in "-_" else f"%{ord(c):02x}" for c in workspace)
+        self._workspace = "".join(char if char.isalnum() or char in "-_" else f"%{ord(char):02x}" for char in workspace)
 
     def per_workspace(self, kind: str) -> Path:
         return self.folder / f"{kind}-{self._workspace}.json"
@@ -110,5 +110,9 @@ class Store:
         """Saves only the difference, so that two instances keep each other's marks."""
         new, gone = {(saved.mark.address, saved.mark.path): saved for saved in add}, set(remove)
         with self.locked():
-            kept = [s for s in self.marks() if s.mark not in gone and (s.mark.address, s.mark.path) not in new]
+            kept = [
+                saved
+                for saved in self.marks()
+                if saved.mark not in gone and (saved.mark.address, saved.mark.path) not in new
+            ]
             self.write(self.per_workspace("marks"), _Marks(marks=[*kept, *new.values()]))

@@ -29,13 +29,18 @@ _UNWANTED = re.compile(
     r"(TG|TERRAGRUNT)_(BACKEND_BOOTSTRAP|ALL|GRAPH|FILTER.*|CONFIG|WORKING_DIR|LOG_.*|TF_FORWARD_STDOUT|.*OUT_DIR)"
 )
 _MOCKED = re.compile(r"Config (.+?) is a dependency of (.+?) that has no outputs, but mock outputs provided")
-_A_VALUE = re.compile(rb"(?m)^\W*with \S+ (as|set to) .*$")
+_VALUE_LINE = re.compile(rb"(?m)^\W*with \S+ (as|set to) .*$")
 
 
 def _binary_of(unit: Unit | None, named: str | None, env: Mapping[str, str]) -> str:
-    """The one that Terragrunt would choose, unless tfsift was given one."""
-    own = unit and unit.settings.at("terraform_binary").data
-    name = named or env.get("TG_TF_PATH") or env.get("TERRAGRUNT_TFPATH") or (own if isinstance(own, str) else None)
+    """The binary that Terragrunt would choose, unless tfsift was given one."""
+    configured = unit and unit.settings.at("terraform_binary").data
+    name = (
+        named
+        or env.get("TG_TF_PATH")
+        or env.get("TERRAGRUNT_TFPATH")
+        or (configured if isinstance(configured, str) else None)
+    )
     return find_binary(name, prefers_tofu=True)
 
 
@@ -50,7 +55,7 @@ class _Terragrunt(Binary):
         return self.secrets()
 
     def _message(self, stderr: bytes) -> str:
-        return super()._message(_A_VALUE.sub(b"", stderr))
+        return super()._message(_VALUE_LINE.sub(b"", stderr))
 
 
 class UnitBinary(Binary):
@@ -67,16 +72,16 @@ class UnitBinary(Binary):
         self._source, self._unit = source, source()
         path = _binary_of(self._unit.unit, name, env)
         super().__init__(path, self._unit.working_copy.folder, cancellation, options, env)
-        self._own_env = dict(self.env)
+        self._original_env = dict(self.env)
         self.env |= extra_environment(self._unit, env)
 
     def _through_terragrunt(self) -> _Terragrunt:
-        if not (path := shutil.which("terragrunt", path=self._own_env.get("PATH"))):
+        if not (path := shutil.which("terragrunt", path=self._original_env.get("PATH"))):
             raise TfsiftError(
                 f"{self._unit.folder} is a Terragrunt unit, and terragrunt is not on PATH.",
                 "Install it, or pass the output of `terragrunt run -- show -json`.",
             )
-        env = {name: value for name, value in self._own_env.items() if not _UNWANTED.fullmatch(name)}
+        env = {name: value for name, value in self._original_env.items() if not _UNWANTED.fullmatch(name)}
         env |= _SETTINGS | {"TG_TF_PATH": self.path, "PWD": str(self._unit.folder)}
         runner = _Terragrunt(str(Path(path).absolute()), self._unit.folder, self._cancellation, self.options, env)
         runner.secrets = lambda: self._secrets
@@ -99,9 +104,8 @@ class UnitBinary(Binary):
         self.folder = self._unit.working_copy.folder
         mocked = (self._unit.folder / found[1] for found in _MOCKED.finditer(runner.stderr.decode(errors="replace")))
         names = dict.fromkeys(self._unit.shown(path.parent) for path in mocked)
-        return *(
-            f"The unit {name} has no outputs yet, so this plan rests on mock_outputs." for name in names
-        ), *warnings
+        notes = [f"The unit {name} has no outputs yet, so this plan rests on mock_outputs." for name in names]
+        return *notes, *warnings
 
     def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
         if command == "show" and (not self._unit.data_dir.is_dir() or assumes_role(self._unit, self.env)):

@@ -1,6 +1,7 @@
-"""Builds a unit's working copy in a mirror, without Terragrunt: so no hook or run_cmd() runs, and no backend is set up.
+"""Builds a unit's working copy inside a private copy, without Terragrunt.
 
-What only a run can tell is taken from the last one: from the plan's variables, and from the generated files.
+So no hook or run_cmd() runs, and no backend is set up. Values that only Terragrunt can evaluate are taken from its
+last run: from the plan's variables, and from the generated files.
 """
 
 import os
@@ -23,92 +24,106 @@ from tfsift.workspace.arguments import Option, plan_options
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
 from tfsift.workspace.copied_tree import NOT_COPIED, CopiedFiles, CopiedTree, remove
 from tfsift.workspace.disk import read_if_there
-from tfsift.workspace.unit_settings import as_variable, assumes_role, known_inputs, on_this_machine
+from tfsift.workspace.unit_settings import as_variable, assumes_role, known_inputs, unit_with_env
 
-_IN_PLACE = "Plan it in place, with Terragrunt."
+_PLAN_IN_PLACE = "Plan it in place, with Terragrunt."
 _REGISTRY = re.compile(r"tfr://([^/]*)/([^?]+)\?version=([^&]+)")
 
 
 class PlanSetup(NamedTuple):
+    """The folder to plan in, and the environment and options that Terragrunt would pass."""
+
     folder: Path
     env: dict[str, str]
     variables: list[Option]
     """The `-var` options of `extra_arguments`."""
     files: list[Option]
+    """Its `-var-file` options."""
 
 
 class UnitCopy:
     def __init__(self, original: UnitConfiguration, tree: CopiedTree, env: Mapping[str, str]) -> None:
-        self._original, self._copy, self._tree, self._env = original, original.working_copy, tree, env
-        self._cache = {tree.of(self._copy.package.parent.parent)}
+        self._original, self._working_copy, self._tree, self._env = original, original.working_copy, tree, env
+        self._cache = {tree.of(self._working_copy.package.parent.parent)}
         if original.error:
             raise original.error
         if assumes_role(original, env):
             raise TfsiftError(
-                "Terragrunt gets this unit's credentials itself, and a private copy is planned without it.", _IN_PLACE
+                "Terragrunt gets this unit's credentials itself, and a private copy is planned without it.",
+                _PLAN_IN_PLACE,
             )
-        unit = on_this_machine(original, env)
+        unit = unit_with_env(original, env)
         if unit and not all(block.at("env_vars").is_known for block in unit.plan_extras()):
-            raise TfsiftError("The env_vars of the unit's extra_arguments cannot be worked out.", _IN_PLACE)
-        if not self._copy.folder.is_dir():
+            raise TfsiftError("The env_vars of the unit's extra_arguments cannot be worked out.", _PLAN_IN_PLACE)
+        if not self._working_copy.folder.is_dir():
             raise NeedsInitError(
                 f"{original.folder} has no working copy yet.", "Run `terragrunt init` there, then try again."
             )
 
     def build(self, plan: Plan, binary: Binary) -> PlanSetup:
-        """`plan` is of the original, and `binary` has the mirror's environment."""
+        """`plan` is a plan of the original, and `binary` has the private copy's environment."""
         source, original = self._original.over(CopiedFiles(self._tree)), self._original
         if source.error:
             raise source.error
         if list(map(fingerprint, source.doubts)) != list(map(fingerprint, original.doubts)):
-            raise TfsiftError("A generate block that tfsift cannot work out differs in the copy.", _IN_PLACE)
-        if _extras(source) != _extras(original):
-            raise TfsiftError("The -var options or the env_vars of extra_arguments differ in the copy.", _IN_PLACE)
-        folder = self._lay_module(source, binary)
+            raise TfsiftError("A generate block that tfsift cannot work out differs in the copy.", _PLAN_IN_PLACE)
+        if _extra_arguments(source) != _extra_arguments(original):
+            raise TfsiftError("The -var options or the env_vars of extra_arguments differ in the copy.", _PLAN_IN_PLACE)
+        folder = self._copy_module(source, binary)
         source, evaluator = original.over(CopiedFiles(self._tree)), Evaluator(original, plan)
         for variable in original.root.module.declared("variable"):
             evaluator.root_variable(variable.block.labels[0], variable)
         learnt = evaluator.root_values.learnt
-        _lay(self._tree.of(source.folder), folder, self._cache)
-        if not (folder / LOCK_FILE).exists() and (lock := read_if_there(self._copy.folder / LOCK_FILE)):
+        _copy_over(self._tree.of(source.folder), folder, self._cache)
+        if not (folder / LOCK_FILE).exists() and (lock := read_if_there(self._working_copy.folder / LOCK_FILE)):
             (folder / LOCK_FILE).write_bytes(lock)
         for name, data in self._generated(source, learnt).items():
-            if (path := Path(os.path.normpath(folder / name))).is_relative_to(self._tree.of(self._copy.package)):
+            if (path := Path(os.path.normpath(folder / name))).is_relative_to(
+                self._tree.of(self._working_copy.package)
+            ):
                 remove(path)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(self.relocated(data))
-        files = (self._variable_file(folder, name) for name in (source.unit.variable_files if source.unit else ()))
+        files = []
+        if source.unit:
+            files = [self._variable_file(folder, name) for name in source.unit.variable_files]
         options = [Option("var-file", str(path)) for path in files if path.is_file()]
         return PlanSetup(folder, self._inputs(source, learnt), _variables(source), options)
 
     def _variable_file(self, folder: Path, name: str) -> Path:
         path = Path(os.path.normpath(name))
-        return (self._tree.of(path) if self._tree.holds(path) else path) if path.is_absolute() else folder / name
+        if not path.is_absolute():
+            return folder / name
+        return self._tree.of(path) if self._tree.holds(path) else path
 
-    def _lay_module(self, source: UnitConfiguration, binary: Binary) -> Path:
-        package, data_dir = self._tree.of(self._copy.package), self._tree.of(self._copy.data_dir)
+    def _copy_module(self, source: UnitConfiguration, binary: Binary) -> Path:
+        package, data_dir = self._tree.of(self._working_copy.package), self._tree.of(self._working_copy.data_dir)
         kept = self._tree.top.with_name("data")
         data_dir.rename(kept)
         try:
             remove(package)
             if source.source.package:
-                _lay(self._tree.of(source.source.package), package, self._cache)
+                _copy_over(self._tree.of(source.source.package), package, self._cache)
                 return package / (source.source.inner or "")
-            folder = self._tree.of(self._copy.folder)
+            folder = self._tree.of(self._working_copy.folder)
             if _address(source) == _address(self._original):
-                _lay(self._copy.package, package, {self._copy.folder / name for name in self._copy.added})
+                _copy_over(
+                    self._working_copy.package,
+                    package,
+                    {self._working_copy.folder / name for name in self._working_copy.added},
+                )
             else:
-                _lay(self._fetch(source, binary), package)
+                _copy_over(self._fetch(source, binary), package)
             return folder
         finally:
             data_dir.parent.mkdir(parents=True, exist_ok=True)
             kept.rename(data_dir)
 
     def _fetch(self, source: UnitConfiguration, binary: Binary) -> Path:
-        """Another version of a remote source, which the binary downloads as it would a module."""
+        """Downloads another version of a remote source, by having the binary get it as a module."""
         address = source.unit and source.unit.address.data
         if not isinstance(address, str) or source.source.inner != self._original.source.inner:
-            raise TfsiftError("The unit has another source in the copy, which tfsift cannot fetch.", _IN_PLACE)
+            raise TfsiftError("The unit has another source in the copy, which tfsift cannot fetch.", _PLAN_IN_PLACE)
         lines = f"source = {quote(address)}"
         if found := _REGISTRY.fullmatch(address):
             lines = f"source = {quote('/'.join(filter(None, found.group(1, 2))))}\nversion = {quote(found[3])}"
@@ -118,7 +133,7 @@ class UnitCopy:
         (folder / "main.tf").write_text(f'module "source" {{\n{lines}\n}}\n')
         package = folder / ".terraform/modules/source"
         try:
-            binary.elsewhere(folder, (), binary.env | {"TF_DATA_DIR": ".terraform"}).output("get")
+            binary.in_folder(folder, (), binary.env | {"TF_DATA_DIR": ".terraform"}).output("get")
         except CancelledError:
             raise
         except TfsiftError as error:  # once it has the module, it may object that the call gives no arguments
@@ -131,10 +146,10 @@ class UnitCopy:
         before = {
             name: original.generated[path] for name, path in original.written.items() if path in original.generated
         }
-        last = {name: read_if_there(self._copy.folder / name) for name in {*original.written, *source.written}}
-        for name, one in before.items():
+        last = {name: read_if_there(self._working_copy.folder / name) for name in {*original.written, *source.written}}
+        for name, generated in before.items():
             text = re.sub(r"\A# Generated by Terragrunt.*\n", "", (last[name] or b"").decode(errors="replace"))
-            if not learnt.learn_formatted(one.contents, text):
+            if not learnt.learn_formatted(generated.contents, text):
                 raise TfsiftError(
                     f"The working copy's {name} is not what its generate block gives now.", "Plan again, in place."
                 )
@@ -145,23 +160,24 @@ class UnitCopy:
             elif isinstance(text := learnt.filled(contents).data, str):
                 files[name] = text.encode()
             else:
-                raise TfsiftError(f"Only Terragrunt can work out the {name} that the copy generates.", _IN_PLACE)
+                raise TfsiftError(f"Only Terragrunt can work out the {name} that the copy generates.", _PLAN_IN_PLACE)
         return files
 
     def _inputs(self, source: UnitConfiguration, learnt: InferredValues) -> dict[str, str]:
-        """The plan's values override these, wherever the copy does not differ."""
-        here, env = known_inputs(source, self._env), dict[str, str]()
+        """The unit's inputs as TF_VAR_*. The plan's values override them wherever the copy does not differ."""
+        known, env = known_inputs(source, self._env), dict[str, str]()
         for variable in source.root.module.declared("variable"):
             name = variable.block.labels[0]
             if (given := source.input(name, variable)) is None:
                 continue
             value, before = learnt.filled(given), self._original.input(name, variable) or Value(None)
             if value.is_known:
-                env |= {} if value.data is None else {f"TF_VAR_{name}": as_variable(value)}
-            elif f"TF_VAR_{name}" in here:
-                env[f"TF_VAR_{name}"] = here[f"TF_VAR_{name}"]
+                if value.data is not None:
+                    env[f"TF_VAR_{name}"] = as_variable(value)
+            elif f"TF_VAR_{name}" in known:
+                env[f"TF_VAR_{name}"] = known[f"TF_VAR_{name}"]
             elif fingerprint(given) != fingerprint(before):
-                raise TfsiftError(f"Only Terragrunt can work out the input {name} of the copy.", _IN_PLACE)
+                raise TfsiftError(f"Only Terragrunt can work out the input {name} of the copy.", _PLAN_IN_PLACE)
         return {name: self._relocated_text(text) for name, text in env.items()}
 
     def _relocated_text(self, text: str) -> str:
@@ -173,7 +189,7 @@ class UnitCopy:
         return f"{self._tree.top}{text}" if is_ours else None
 
     def relocated(self, data: bytes) -> bytes:
-        """Terragrunt's functions give whole paths, which would lead back to the user's files."""
+        """Points absolute paths, as Terragrunt's functions return them, at the copy and not at the user's files."""
 
         def moved(found: re.Match[bytes]) -> bytes:
             return b'"%s"' % os.fsencode(self._in_tree(os.fsdecode(found[1])) or found[1])
@@ -186,24 +202,28 @@ def _address(source: UnitConfiguration) -> object:
 
 
 def _variables(source: UnitConfiguration) -> list[Option]:
-    blocks = source.unit.plan_extras() if source.unit else []
-    words = [one.data if isinstance(one.data, str) else "" for block in blocks for one in block.at("arguments").parts]
+    if not source.unit:
+        return []
+    arguments = [argument for block in source.unit.plan_extras() for argument in block.at("arguments").parts]
+    words = [argument.data if isinstance(argument.data, str) else "" for argument in arguments]
     return [option for option in plan_options(words, {}) if option.name == "var" and option.value]
 
 
-def _extras(source: UnitConfiguration) -> object:
+def _extra_arguments(source: UnitConfiguration) -> object:
     tables = [block.at("env_vars") for block in source.unit.plan_extras()] if source.unit else []
     return _variables(source), [fingerprint(table) for table in tables if table.data is not None]
 
 
-def _lay(folder: Path, target: Path, left_out: Collection[Path] = ()) -> None:
+def _copy_over(folder: Path, target: Path, left_out: Collection[Path] = ()) -> None:
     """Copies a folder over another. Links are followed, as Terragrunt does."""
     target.mkdir(parents=True, exist_ok=True)
-    for path in folder.iterdir() if folder.is_dir() else ():
+    if not folder.is_dir():
+        return
+    for path in folder.iterdir():
         if path.name in NOT_COPIED or path.name.startswith("terraform.tfstate") or path in left_out:
             continue
         if path.is_file():
             remove(target / path.name)
             shutil.copy2(path, target / path.name)
         elif path.is_dir() and not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
-            _lay(path, target / path.name, left_out)
+            _copy_over(path, target / path.name, left_out)

@@ -13,8 +13,8 @@ _ROLES = ("TG_IAM_ASSUME_ROLE", "TG_AUTH_PROVIDER_CMD", "TERRAGRUNT_IAM_ROLE", "
 _JSON = msgspec.json.Encoder(decimal_format="number", order="sorted")
 
 
-def on_this_machine(source: UnitConfiguration, env: Mapping[str, str]) -> Unit | None:
-    """The unit with get_env() worked out."""
+def unit_with_env(source: UnitConfiguration, env: Mapping[str, str]) -> Unit | None:
+    """The unit with get_env() evaluated in `env`."""
     try:
         return Unit(source.plain, env) if source.unit else None
     except SourceError:
@@ -22,13 +22,13 @@ def on_this_machine(source: UnitConfiguration, env: Mapping[str, str]) -> Unit |
 
 
 def assumes_role(source: UnitConfiguration, env: Mapping[str, str]) -> bool:
-    unit = on_this_machine(source, env)
+    unit = unit_with_env(source, env)
     return any(map(env.get, _ROLES)) or bool(unit and unit.settings.at("iam_role").data not in (None, ""))
 
 
 def extra_environment(source: UnitConfiguration, env: Mapping[str, str]) -> dict[str, str]:
-    """The part of `env_vars` that is known."""
-    unit = on_this_machine(source, env)
+    """Those `env_vars` of `extra_arguments` that can be evaluated."""
+    unit = unit_with_env(source, env)
     tables = [block.at("env_vars").data for block in unit.plan_extras()] if unit else []
     pairs = (pair for table in tables if isinstance(table, dict) for pair in table.items())
     return {name: text for name, value in pairs if (text := as_text(value.data)) is not None}
@@ -41,6 +41,7 @@ def as_variable(value: Value) -> str:
 
 
 def known_inputs(source: UnitConfiguration, env: Mapping[str, str]) -> dict[str, str]:
-    unit = on_this_machine(source, env)
+    unit = unit_with_env(source, env)
     inputs = unit.inputs.data if unit and isinstance(unit.inputs.data, dict) else {}
-    return {f"TF_VAR_{name}": as_variable(one) for name, one in inputs.items() if one.is_known and one.data is not None}
+    known = {name: value for name, value in inputs.items() if value.is_known and value.data is not None}
+    return {f"TF_VAR_{name}": as_variable(value) for name, value in known.items()}

@@ -1,6 +1,7 @@
-"""Proves a patch: plans the source with it, in a mirror, and compares that with a plan without it."""
+"""Verifies a patch: plans the patched source in a private copy, and compares that with a plan without the patch."""
 
 import threading
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,13 +16,17 @@ from tfsift.remedies.intents import HideKey
 from tfsift.review.review import Review
 from tfsift.review.verification import Status, Verification, compare
 from tfsift.words import listed
+from tfsift.workspace.arguments import Option
 from tfsift.workspace.binary import Binary, CancelledError
 from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
-from tfsift.workspace.states import StoredState, pulled_state, read_the_same, saved_state
+from tfsift.workspace.states import StoredState, data_sources_match, pulled_state, saved_state
 
 _STARTS_OF_A_PLAN = (b'{"format_version"', b'{\n "format_version"', b'{\n  "format_version"')
+
+PlanFunction = Callable[[PrivateCopy, LoadedPlan, StoredState, Progress, Sequence[Option]], LoadedPlan]
+"""Plans a private copy, as `PrivateCopy.plan` does."""
 
 
 class _Baseline(NamedTuple):
@@ -33,77 +38,96 @@ class _Baseline(NamedTuple):
 
 
 class Verifier:
-    """Keeps its private copy, and the last plan without a patch, from one proof to the next."""
+    """Keeps its private copy, and the last plan without a patch, from one verification to the next."""
 
-    def __init__(self) -> None:
+    def __init__(self, plan_copy: PlanFunction = PrivateCopy.plan) -> None:
+        self._plan_copy = plan_copy
         self._lock = threading.Lock()
-        self._mirror: PrivateCopy | None = None
+        self._copy: PrivateCopy | None = None
         self._last: tuple[LoadedPlan, object, _Baseline] | None = None
 
     def close(self) -> None:
-        mirror, self._mirror, self._last = self._mirror, None, None
-        if mirror:
-            mirror.close()
+        copy, self._copy, self._last = self._copy, None, None
+        if copy:
+            copy.close()
 
     def verify(
         self, review: Review, loaded: LoadedPlan, patch: Patch, binary: Binary, workspace: str, progress: Progress
     ) -> Verification:
-        """Raises TfsiftError where no proof can be had."""
+        """Raises TfsiftError if the unpatched source cannot be copied or planned."""
         context = review.context
         if not context.configuration.has_source:
             raise TfsiftError("There is no source here to plan.", "Name the root module with -C.")
         with self._lock, reporting_copy_errors():
-            mirror = self._mirror = self._mirror or PrivateCopy()
+            copy = self._copy = self._copy or PrivateCopy()
             progress("copying the source")
-            mirror.copy(context.configuration, binary, workspace)
-            proof = _Proof(review, loaded, patch, mirror, progress)
-            cache_key = workspace, proof.needs_refresh, mirror.tree.versions
-            last = self._last
-            earlier = last[2] if last and last[0] is loaded and last[1] == cache_key else proof.reviewed_as_baseline()
-            if earlier and (result := proof.against(earlier, is_earlier=True)).status is Status.VERIFIED:
+            copy.copy(context.configuration, binary, workspace)
+            check = _PatchCheck(review, loaded, patch, copy, self._plan_copy, progress)
+            cache_key = workspace, check.needs_refresh, copy.tree.versions
+            earlier = self._cached_baseline(loaded, cache_key) or check.reviewed_as_baseline()
+            if earlier and (result := check.compare_with(earlier, is_earlier=True)).status is Status.VERIFIED:
                 return result
-            if earlier:  # the world may have moved since, which is no fault of the patch
-                mirror.copy(context.configuration, binary, workspace)
-            baseline = proof.baseline(binary, earlier)
+            if earlier:  # the infrastructure may have changed since, so plan both sides again
+                copy.copy(context.configuration, binary, workspace)
+            baseline = check.baseline(binary, earlier)
             self._last = loaded, cache_key, baseline
-            return proof.against(baseline, is_earlier=False)
+            return check.compare_with(baseline, is_earlier=False)
+
+    def _cached_baseline(self, loaded: LoadedPlan, cache_key: object) -> _Baseline | None:
+        if self._last is None:
+            return None
+        last_loaded, last_key, baseline = self._last
+        return baseline if last_loaded is loaded and last_key == cache_key else None
 
 
-class _Proof:
+class _PatchCheck:
+    """The plans of one verification, without and with the patch."""
+
     def __init__(
-        self, review: Review, loaded: LoadedPlan, patch: Patch, mirror: PrivateCopy, progress: Progress
+        self,
+        review: Review,
+        loaded: LoadedPlan,
+        patch: Patch,
+        copy: PrivateCopy,
+        plan_copy: PlanFunction,
+        progress: Progress,
     ) -> None:
-        self._context, self._loaded, self._patch, self._mirror = review.context, loaded, patch, mirror
-        self._reviewed, self._progress = review.changes, progress
+        self._context, self._loaded, self._patch, self._copy = review.context, loaded, patch, copy
+        self._reviewed, self._plan_copy, self._progress = review.changes, plan_copy, progress
         self._patched: tuple[StoredState, Plan, list[Change]] | None = None
         # A provider's setting acts while it reads, so only a refresh of the stored state shows its effect.
         self.needs_refresh = any(isinstance(intent, HideKey) for offer in patch.offers for intent in offer.intents)
 
     def reviewed_as_baseline(self) -> _Baseline | None:
-        """The reviewed plan serves if it is whole, and all that went into it is as it was."""
-        loaded, source = self._loaded, self._mirror.source()
+        """The reviewed plan as the unpatched side, if it is complete and no file has changed since it was made."""
+        loaded, source = self._loaded, self._copy.source()
         state = None if self.needs_refresh else saved_state(loaded)
         if not (state and state.is_fresh and loaded.is_of(source)):
             return None
         if any(call.module.mentions(word) for call in source.calls for word in (b"fileset(", b"fileexists(")):
-            return None  # a deleted file has no time to tell by
+            return None  # a deleted file leaves no modification time to check
         began = loaded.started or loaded.plan.made_by(None) - 1
-        newer = (path for path, version in self._mirror.tree.versions.items() if max(version[1:]) >= began * 1e9)
-        if not all(map(_is_a_plan, newer)):
+        newer = (path for path, version in self._copy.tree.versions.items() if max(version[1:]) >= began * 1e9)
+        if not all(map(_is_plan_file, newer)):
             return None
         return _Baseline(loaded.plan, self._rows(loaded.plan), state)
 
     def baseline(self, binary: Binary, earlier: _Baseline | None) -> _Baseline:
-        state = earlier.state if earlier else saved_state(self._loaded, not self.needs_refresh) or pulled_state(binary)
+        """Plans the unpatched source."""
+        if earlier:
+            state = earlier.state
+        else:
+            state = saved_state(self._loaded, refreshed=not self.needs_refresh) or pulled_state(binary)
         loaded = self._plan("without", state, (earlier or self._loaded).plan)
         if not state.is_fresh and not self.needs_refresh:
             state = saved_state(loaded) or state
         return _Baseline(loaded.plan, self._rows(loaded.plan), state)
 
-    def against(self, baseline: _Baseline, is_earlier: bool) -> Verification:
+    def compare_with(self, baseline: _Baseline, is_earlier: bool) -> Verification:
+        """Plans the patched source and compares. `is_earlier`: the baseline was planned before this verification."""
         scrub = self._context.secrets.scrub
         if not self._patched or self._patched[0] is not baseline.state:
-            self._mirror.apply(self._patch)
+            self._copy.apply(self._patch)
             try:
                 plan = self._plan("with", baseline.state, baseline.plan).plan
             except CancelledError:
@@ -112,19 +136,23 @@ class _Proof:
                 return Verification(Status.FAILED, scrub(f"The patched source does not plan. {error.cause}"))
             self._patched = baseline.state, plan, self._rows(plan)
         _, plan, rows = self._patched
-        if is_earlier and not read_the_same(baseline.plan, plan):
+        if is_earlier and not data_sources_match(baseline.plan, plan):
             return Verification(Status.UNVERIFIED, "A data source has moved.")
         reviewed = self._context.plan
         unseen = baseline.plan.by_address.keys() - reviewed.by_address.keys() if reviewed.is_partial else ()
-        result = self._excused(compare(baseline.rows, rows, self._patch.offers, self._reviewed, unseen), baseline)
-        marks = tuple(replace(one, note=scrub(one.note)) for one in result.marks)
+        result = self._unverified_if_replaced(
+            compare(baseline.rows, rows, self._patch.offers, self._reviewed, unseen), baseline
+        )
+        marks = tuple(replace(mark_result, note=scrub(mark_result.note)) for mark_result in result.marks)
         return replace(result, summary=scrub(result.summary), marks=marks)
 
-    def _excused(self, result: Verification, baseline: _Baseline) -> Verification:
-        """No ignore works on a resource that is replaced, and the copy may be why: its path may go into a hash."""
-        failed = {one.mark.address for one in result.marks if not one.passed}
+    def _unverified_if_replaced(self, result: Verification, baseline: _Baseline) -> Verification:
+        """Does not blame the patch for resources that only the copy replaces, as when its path goes into a hash."""
+        failed = {mark_result.mark.address for mark_result in result.marks if not mark_result.passed}
         replaced = {row.address for row in baseline.rows if row.action == "replace"}
-        replaced -= {one.address for one in self._context.plan.resources if one.change.actions != ("update",)}
+        replaced -= {
+            resource.address for resource in self._context.plan.resources if resource.change.actions != ("update",)
+        }
         if not failed or not failed <= replaced or result.lost or result.appeared:
             return result
         why = f"In the private copy, the source replaces {listed(sorted(failed))} even without the patch."
@@ -133,18 +161,20 @@ class _Proof:
     def _plan(self, which: str, state: StoredState, refreshed_by: Plan) -> LoadedPlan:
         label = f"planning {which} the patch"
         self._progress(label)
-        options = [option for option in self._mirror.given_options if option.name == "replace"]
-        loaded = self._mirror.plan(self._loaded, state, lambda step: self._progress(f"{label}: {step}"), options)
+        options = [option for option in self._copy.given_options if option.name == "replace"]
+        loaded = self._plan_copy(
+            self._copy, self._loaded, state, lambda step: self._progress(f"{label}: {step}"), options
+        )
         if state.is_fresh:
             loaded.plan.drift = refreshed_by.drift
         return loaded
 
     def _rows(self, plan: Plan) -> list[Change]:
-        return classify(Context(plan, self._mirror.source(), self._context.schemas))
+        return classify(Context(plan, self._copy.source(), self._context.schemas))
 
 
-def _is_a_plan(path: Path) -> bool:
-    """A plan that was saved beside the source is newer than itself."""
+def _is_plan_file(path: Path) -> bool:
+    """Whether this is a saved plan or plan JSON. One that lies beside the source is no change to the source."""
     import zipfile
 
     with path.open("rb") as file:

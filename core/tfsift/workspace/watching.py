@@ -1,4 +1,4 @@
-"""Follows the source, or a plan file, and reviews again when it changes."""
+"""Watches the source, or a plan file, and reviews again when it changes."""
 
 import os
 import threading
@@ -34,22 +34,26 @@ Event = Planning | Review | Exception
 """An exception that is no TfsiftError is a bug, and the last event."""
 
 
+def _is_input(name: str) -> bool:
+    return is_source_name(name) or (name.endswith(_INPUT_ENDINGS) and not name.startswith("."))
+
+
 class Watcher:
-    """Calls `tell` from its own thread: Planning as work goes on, then a Review or an error."""
+    """Calls `notify` from its own thread: Planning as work goes on, then a Review or an error."""
 
     def __init__(
         self,
         project: Project,
-        tell: Callable[[Event], object],
+        notify: Callable[[Event], object],
         plan: Path | None = None,
-        turns: threading.Semaphore | None = None,
+        plan_slots: threading.Semaphore | None = None,
         is_folder: bool = False,
     ) -> None:
-        """`plan` is a plan's file or, if it `is_folder`, where one will lie.
+        """`plan` is a plan's file or, with `is_folder`, the folder in which one will be saved.
 
-        Watchers that share `turns` plan only so many at once.
+        Watchers that share `plan_slots` run a limited number of plans at once.
         """
-        self._project, self._tell, self._turns = project, tell, turns or threading.Semaphore()
+        self._project, self._notify, self._plan_slots = project, notify, plan_slots or threading.Semaphore()
         self._plan, self._is_folder = plan and plan.absolute(), is_folder
         self._due, self._stopping = threading.Event(), threading.Event()
         self._folders: set[Path] = set()
@@ -58,7 +62,9 @@ class Watcher:
         self._wants_refresh = threading.Event()
         self._replanner: Replanner | None = None
         self._running: Cancellation | None = None
-        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._review_when_due, self._follow)]
+        self._threads = [
+            threading.Thread(target=work, daemon=True) for work in (self._review_when_due, self._watch_files)
+        ]
 
     def start(self) -> None:
         self._folders = self._find_folders()
@@ -67,18 +73,18 @@ class Watcher:
             thread.start()
 
     def plan_again(self) -> None:
-        """With a new refresh. Any number of calls during a plan lead to one more."""
+        """Asks for a plan with a new refresh. Any number of calls during a plan lead to one more."""
         self._wants_refresh.set()
         self._due.set()
 
     def stop(self) -> None:
-        """Interrupts the plan, and returns when its process is gone. A review in the making is left behind."""
+        """Interrupts the plan, and waits until its process has ended. An unfinished review is abandoned."""
         self._stopping.set()
         self._due.set()
         self._project.cancel()
-        for thread, patience in zip(self._threads, (GRACE, None), strict=True):
+        for thread, timeout in zip(self._threads, (GRACE, None), strict=True):
             if thread.is_alive():
-                thread.join(patience)
+                thread.join(timeout)
         if self._replanner:
             self._replanner.close()
 
@@ -92,7 +98,7 @@ class Watcher:
         return [self._project.root / name for name in values_of(options, "var-file")]
 
     def _find_folders(self) -> set[Path]:
-        """Folders, not files: a watch on a file goes deaf when an editor saves by renaming."""
+        """The folders to watch. A watch on a file would stop working when an editor saves by renaming."""
         folders = {path.parent for named in self._named_files() for path in (named, named.resolve())}
         if self._plan and self._is_folder:
             folders.add(self._plan)
@@ -110,15 +116,11 @@ class Watcher:
         return {folder for folder in folders if folder.is_dir() and ".terragrunt-cache" not in folder.parts}
 
     def _inputs(self) -> dict[Path, int | None]:
-        """Contents decide, since the kind of an event says little and a save may change nothing."""
+        """A hash of each input file. The kind of a file event says little, and a save may change nothing."""
         disk = Disk()
-        folders = [] if self._plan else self._folders
-        names = ((folder, name) for folder in folders for name in disk.names(folder))
-        paths = [
-            folder / name
-            for folder, name in names
-            if is_source_name(name) or (name.endswith(_INPUT_ENDINGS) and name[0] != ".")
-        ]
+        paths = []
+        if not self._plan:
+            paths = [folder / name for folder in self._folders for name in disk.names(folder) if _is_input(name)]
         found: dict[Path, int | None] = {}
         for path in (*paths, *self._named_files(), *self._wrapper_files):
             try:
@@ -127,7 +129,7 @@ class Watcher:
                 found[path] = None
         return found
 
-    def _follow(self) -> None:
+    def _watch_files(self) -> None:
         import watchfiles  # every command loads this module, and few watch
 
         while not self._stopping.is_set():
@@ -154,7 +156,7 @@ class Watcher:
                         break
             except (OSError, RuntimeError) as error:
                 if self._folders == (found := self._find_folders()):
-                    self._tell(
+                    self._notify(
                         TfsiftError(
                             f"Cannot watch the files: {error}.", "Set WATCHFILES_FORCE_POLLING=1, and start again."
                         )
@@ -175,10 +177,10 @@ class Watcher:
         self._running = Cancellation(within=project._cancellation)
         project._recover()
         arguments = project.configuration(), project._planning_binary(self._running), project.workspace, progress
-        loaded = None if self._wants_refresh.is_set() else self._replanner.plan_on_refresh(*arguments)
+        loaded = None if self._wants_refresh.is_set() else self._replanner.plan_without_refresh(*arguments)
         if loaded is None:
             self._wants_refresh.clear()
-            loaded = self._replanner.plan_afresh(*arguments)
+            loaded = self._replanner.plan_with_refresh(*arguments)
         return project._review_of(loaded, progress, wait_for_schemas=False)
 
     def _review_when_due(self) -> None:
@@ -189,16 +191,16 @@ class Watcher:
             if self._stopping.is_set():  # `stop` came just now, and its wake-up has been cleared
                 return
             try:
-                with self._turns:
-                    self._tell(Planning("reading the plan" if self._plan else "starting"))
-                    self._tell(self._review(lambda step: self._tell(Planning(step))))
+                with self._plan_slots:
+                    self._notify(Planning("reading the plan" if self._plan else "starting"))
+                    self._notify(self._review(lambda step: self._notify(Planning(step))))
             except TfsiftError as error:
                 if self._stopping.is_set():
                     return
                 if not (self._running and self._running.is_set):  # or a newer save has overtaken it
-                    self._tell(error)
+                    self._notify(error)
             except Exception as error:  # a thread that died in silence would leave a stale review up for good
-                self._tell(error)
+                self._notify(error)
                 return
             if self._inputs() != self._seen:
                 self._due.set()

@@ -16,26 +16,31 @@ _REDIRECTS = ("TG_SOURCE", "TG_SOURCE_MAP", "TERRAGRUNT_SOURCE", "TERRAGRUNT_SOU
 
 
 def working_copy(folder: Path, unit: Unit | None, env: Mapping[str, str]) -> WorkingCopy:
-    """A copy of an earlier source stays behind, so the newest counts."""
-    own = unit and unit.settings.at("download_dir").data
-    cache = env.get("TG_DOWNLOAD_DIR") or env.get("TERRAGRUNT_DOWNLOAD") or (own if isinstance(own, str) else CACHE)
+    """The unit's newest working copy. Terragrunt leaves those of earlier sources behind."""
+    download_dir = unit and unit.settings.at("download_dir").data
+    cache = (
+        env.get("TG_DOWNLOAD_DIR")
+        or env.get("TERRAGRUNT_DOWNLOAD")
+        or (download_dir if isinstance(download_dir, str) else CACHE)
+    )
     digest = hashlib.sha1(os.fsencode(folder), usedforsecurity=False).digest()
     cache_dir = Path(os.path.realpath(folder / cache))
     home = cache_dir / base64.urlsafe_b64encode(digest).decode().rstrip("=")
     is_redirected = any(map(env.get, _REDIRECTS))
     inner = unit.source.inner if unit and not is_redirected else None
-    # A unit that is reached through a link has its copies under another name.
+    # A unit that is reached through a symbolic link has its copies under another hash.
     packages = list(home.glob("*/") if cache != CACHE or home.is_dir() else cache_dir.glob("*/*/"))
-    found = [(time, package, place) for package in packages for time, place in _places(package, inner)]
-    _, package, place = max(found, default=(0, home / "none", home / "none" / (inner or "")))
+    found = [(time, package, run_folder) for package in packages for time, run_folder in _run_folders(package, inner)]
+    _, package, run_folder = max(found, default=(0, home / "none", home / "none" / (inner or "")))
     disk = Disk()
-    added = {*disk.names(folder), *(name for name in disk.names(place) if _is_signed(place / name))}
-    data_dir = Path(os.path.normpath(place / (env.get("TF_DATA_DIR") or ".terraform")))
-    return WorkingCopy(package, place, data_dir, frozenset(added), is_redirected)
+    added = {*disk.names(folder), *(name for name in disk.names(run_folder) if _is_signed(run_folder / name))}
+    data_dir = Path(os.path.normpath(run_folder / (env.get("TF_DATA_DIR") or ".terraform")))
+    return WorkingCopy(package, run_folder, data_dir, frozenset(added), is_redirected)
 
 
-def _places(package: Path, inner: str | None) -> Iterator[tuple[int, Path]]:
-    for manifest in package.rglob(_MANIFEST) if inner is None else [package / inner / _MANIFEST]:
+def _run_folders(package: Path, inner: str | None) -> Iterator[tuple[int, Path]]:
+    manifests = package.rglob(_MANIFEST) if inner is None else [package / inner / _MANIFEST]
+    for manifest in manifests:
         if manifest.is_file():
             yield manifest.stat().st_mtime_ns, manifest.parent
             return

@@ -1,7 +1,7 @@
 """Writes a patch to all of its files or to none, and takes a write back.
 
 Each write first records how to reverse itself. While that record is named `writing.json` the write is unfinished,
-and whoever finds it rolls the write back.
+and the next run that finds it rolls the write back.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ from tfsift.workspace.store import JOURNAL, Store
 _KEPT_WRITES = 20
 
 
-class _Written(Struct):
+class _WrittenFile(Struct):
     name: str
     """The path from the root module."""
     old: str | None
@@ -33,9 +33,9 @@ class _Written(Struct):
     """See `Reverse`."""
 
 
-class _Record(Struct):
+class _UndoRecord(Struct):
     format_version: int = 1
-    files: list[_Written] = []
+    files: list[_WrittenFile] = []
     folders: list[str] = []
     """Those that the write created, outermost first."""
 
@@ -67,17 +67,16 @@ class Writer:
                 self._check(file)
             missing = {parent for file in files for parent in file.path.parents if not parent.exists()}
             written = [
-                _Written(
-                    os.path.relpath(f.path, self._root),
-                    _checksum(f.old),
-                    _checksum(f.new) or "",
-                    *reverse_of(f),
+                _WrittenFile(
+                    os.path.relpath(file.path, self._root),
+                    _checksum(file.old),
+                    _checksum(file.new) or "",
+                    *reverse_of(file),
                 )
-                for f in files
+                for file in files
             ]
-            self._store.write(
-                self._journal, _Record(files=written, folders=[os.path.relpath(f, self._root) for f in sorted(missing)])
-            )
+            folders = [os.path.relpath(folder, self._root) for folder in sorted(missing)]
+            self._store.write(self._journal, _UndoRecord(files=written, folders=folders))
             try:
                 for file in files:
                     file.path.parent.mkdir(parents=True, exist_ok=True)
@@ -85,9 +84,8 @@ class Writer:
                 for file in files:
                     staging_path(file.path).replace(file.path)
                 records = self._records()
-                self._journal.rename(
-                    self._store.folder / f"undo-{int(records[-1].stem[5:]) + 1 if records else 1:08}.json"
-                )
+                number = int(records[-1].stem.removeprefix("undo-")) + 1 if records else 1
+                self._journal.rename(self._store.folder / f"undo-{number:08}.json")
             except BaseException:
                 self._roll_back()
                 raise
@@ -105,11 +103,13 @@ class Writer:
             )
 
     def recover(self) -> list[str]:
-        """Rolls back a write that was cut short, and gives what to tell the user."""
+        """Rolls back a write that was cut short, and returns the messages for the user."""
         with self._store.locked():
             edited = self._roll_back()
-        but = f", except in {', '.join(edited)}, which changed since" if edited else ""
-        return [] if edited is None else [f"An earlier write was cut short, and has been rolled back{but}."]
+        if edited is None:
+            return []
+        exception = f", except in {', '.join(edited)}, which changed since" if edited else ""
+        return [f"An earlier write was cut short, and has been rolled back{exception}."]
 
     def undo(self) -> list[str]:
         nothing = TfsiftError("There is no write to undo in this folder.", "Name the root module with -C, or use git.")
@@ -118,7 +118,7 @@ class Writer:
         with self._store.locked():
             self._roll_back()
             path = next(reversed(self._records()), None)
-            record = path and self._store.read(path, _Record)
+            record = path and self._store.read(path, _UndoRecord)
             if not (path and record):
                 raise nothing
             for file in record.files:
@@ -132,8 +132,8 @@ class Writer:
             return [file.name for file in record.files]
 
     def _roll_back(self) -> list[str] | None:
-        """Gives the files that are left alone as edited since; None if no write is unfinished."""
-        record = self._store.read(self._journal, _Record)
+        """Rolls back an unfinished write, and returns the files skipped as edited since. None if there is none."""
+        record = self._store.read(self._journal, _UndoRecord)
         if record is None:
             return None
         edited = []
@@ -144,7 +144,8 @@ class Writer:
             path = self._path(file.name)
             data = read_if_there(path)
             if data is None or _checksum(data) != file.new:
-                edited += [file.name] if _checksum(data) != file.old else []
+                if _checksum(data) != file.old:
+                    edited.append(file.name)
             elif file.old is None:
                 path.unlink()
             elif _checksum(old := restored(data, Reverse(file.reverse, file.borrowed))) == file.old:

@@ -33,7 +33,7 @@ class FoundRoot(NamedTuple):
 
     @property
     def label(self) -> str:
-        """What tells it from other roots in its folder."""
+        """The name or workspace that distinguishes it from other roots in its folder."""
         return self.entry.name or self.entry.workspace
 
     @property
@@ -44,7 +44,7 @@ class FoundRoot(NamedTuple):
 class RootSearch(NamedTuple):
     roots: list[FoundRoot]
     left_out: dict[str, str]
-    """Folders that look like roots, each with why it is none."""
+    """Folders that look like roots, each with the reason why it is not one."""
 
 
 def _relative(path: Path, start: Path) -> str:
@@ -54,12 +54,14 @@ def _relative(path: Path, start: Path) -> str:
 def _folders(top: Path) -> Iterator[tuple[Path, list[str]]]:
     for name, below, files in os.walk(top):
         below[:] = sorted(
-            one for one in below if one[0] != "." and one not in _CACHES and not Path(name, one, ".git").exists()
+            child
+            for child in below
+            if child[0] != "." and child not in _CACHES and not Path(name, child, ".git").exists()
         )
         yield Path(name), files
 
 
-class _Search:
+class _RootScanner:
     def __init__(self, top: Path, folder: Path, parsed: Parsed) -> None:
         self._top, self._folder, self._parsed, self._disk = top, folder, parsed, Disk()
         self.candidates: list[Path] = []
@@ -81,12 +83,14 @@ class _Search:
         return not _SAMPLES.isdisjoint(self._parts(path))
 
     def _is_test(self, path: Path) -> bool:
-        """`test` is also the name of an environment, which has a state or stands among others."""
+        """Whether it is in a `test` folder. One that has a state, or sibling roots, is an environment instead."""
         if "test" not in self._parts(path) or path in self._deployed:
             return False
-        return not (path.name == "test" and any(one.parent == path.parent and one != path for one in self.candidates))
+        return not (
+            path.name == "test" and any(other.parent == path.parent and other != path for other in self.candidates)
+        )
 
-    def _called(self, module: Path, caller: Path) -> None:
+    def _note_module_call(self, module: Path, caller: Path) -> None:
         if module != caller and not self._is_sample(caller) and "test" not in self._parts(caller):
             self.why_not.setdefault(module, f"a module of {_relative(caller, self._folder)}")
 
@@ -99,34 +103,36 @@ class _Search:
                 self._deployed.add(path)
             for call in module.declared("module"):
                 if (source := e.constant_text(call.value("source")) or "").startswith(("./", "../")):
-                    self._called(self._disk.real(path / source), path)
+                    self._note_module_call(self._disk.real(path / source), path)
             is_root = path in self._deployed or any(module.blocks("provider"))
-        except TfsiftError:  # it must fail in the open, not go missing
+        except TfsiftError:  # a root with a syntax error must be reported, not skipped
             is_root = path in self._deployed or _may_be_root(module)
-        self.candidates += [path] * is_root
+        if is_root:
+            self.candidates.append(path)
 
     def _read_terragrunt(self, file: Path) -> None:
         data, folder = self._disk.read(file) or b"", file.parent
         for source in map(os.fsdecode, _SOURCE.findall(data)):
             for module in {self._disk.real(start / source) for start in (folder, self._top)}:
                 if not (module / UNIT_FILE).exists():
-                    self._called(module, folder)
+                    self._note_module_call(module, folder)
         if file.name == UNIT_FILE:
             self._deployed.add(folder)
-            self.candidates += [folder] * (self.candidates[-1:] != [folder])
-            parent = next((one for one in folder.parents if (one / UNIT_FILE).exists()), None)
+            if self.candidates[-1:] != [folder]:
+                self.candidates.append(folder)
+            parent = next((above for above in folder.parents if (above / UNIT_FILE).exists()), None)
             if parent and _INCLUDES_PARENT.search(data):
                 self.why_not.setdefault(parent, f"included by {_relative(folder, self._folder)}")
-            self._work_out_unit(folder)
+            self._evaluate_unit(folder)
 
-    def _work_out_unit(self, folder: Path) -> None:
-        """Finds what the patterns miss, such as a source that is made of locals. They serve where this fails."""
+    def _evaluate_unit(self, folder: Path) -> None:
+        """Finds modules and includes that the patterns miss, such as a source that is built from locals."""
         with suppress(TfsiftError, RecursionError):
             unit = Unit(Configuration(folder, self._disk, True, self._top, parsed=self._parsed))
             module = unit.source.package and unit.source.package / (unit.source.inner or "")
             if module and not (module / UNIT_FILE).exists():
-                self._called(self._disk.real(module), folder)
-            for path in (one.path for one in unit.reader.included() if one.path.name == UNIT_FILE):
+                self._note_module_call(self._disk.real(module), folder)
+            for path in (file.path for file in unit.reader.included() if file.path.name == UNIT_FILE):
                 self.why_not.setdefault(path.parent, f"included by {_relative(folder, self._folder)}")
 
 
@@ -136,8 +142,8 @@ def _may_be_root(module: Module) -> bool:
     return True
 
 
-def _check_spelling(entry: ListedRoot) -> None:
-    """Each of its texts ends up in a path or in a command."""
+def _check_characters(entry: ListedRoot) -> None:
+    """Refuses a character that cannot go into a path or a command."""
     for text in (entry.path, entry.name, entry.workspace, entry.data_dir, *entry.var_files):
         with suppress(UnicodeEncodeError):
             if b"\0" not in os.fsencode(text):
@@ -149,17 +155,23 @@ def _check_spelling(entry: ListedRoot) -> None:
 
 
 def _listed(entry: ListedRoot, top: Path) -> list[Path]:
-    _check_spelling(entry)
+    _check_characters(entry)
     path = os.path.normpath(entry.path)
-    inside = not (path.startswith("..") or Path(path).is_absolute())
-    matches = [] if not inside else [top] if path == "." else sorted(top.glob(path))
-    folders = [one for one in matches if any(is_source_name(name) or name == UNIT_FILE for name in Disk().names(one))]
+    if path.startswith("..") or Path(path).is_absolute():
+        matches = []
+    elif path == ".":
+        matches = [top]
+    else:
+        matches = sorted(top.glob(path))
+    folders = [
+        match for match in matches if any(is_source_name(name) or name == UNIT_FILE for name in Disk().names(match))
+    ]
     if not folders:
         raise TfsiftError(
             f"{FILE_NAME} lists the root {entry.path}, and the repository has no source there.",
             "Give its path from the top of the repository, or take it off the list.",
         )
-    return [one.resolve() for one in folders]
+    return [folder.resolve() for folder in folders]
 
 
 def _name(entry: ListedRoot, path: str) -> str:
@@ -167,20 +179,22 @@ def _name(entry: ListedRoot, path: str) -> str:
 
 
 def find_roots(folder: Path, parsed: Parsed) -> RootSearch:
-    """Those in or under `folder`, named from there. A listed root is one whatever it looks like."""
+    """The roots in or under `folder`, named relative to it. A root that the settings list needs no other sign."""
     top = repository_of(folder) or folder
     settings = settings_in(Disk(), top, top)
     entries = [(path, entry) for entry in settings.root for path in _listed(entry, top)]
     listed, why_not = {path for path, _ in entries}, {}
     if settings.discover:
-        search = _Search(top, folder, parsed)
+        search = _RootScanner(top, folder, parsed)
         why_not = {path: search.why_not[path] for path in search.candidates if path in search.why_not}
         entries += [
             (path, ListedRoot(path="")) for path in search.candidates if not (path in listed or path in why_not)
         ]
     roots = []
     for path, entry in entries:
-        names = [_relative(one, top) for one in (path, *path.parents) if one.is_relative_to(top)]
+        names = [
+            _relative(folder_above, top) for folder_above in (path, *path.parents) if folder_above.is_relative_to(top)
+        ]
         if any(fnmatchcase(name, os.path.normpath(pattern)) for name in names for pattern in settings.exclude):
             why_not[path] = f"excluded by {FILE_NAME}"
         elif path.is_relative_to(folder):
@@ -190,5 +204,9 @@ def find_roots(folder: Path, parsed: Parsed) -> RootSearch:
             problem = "is the name of several roots" if count > 1 else "cannot name a folder of plans"
             raise TfsiftError(f"In {FILE_NAME}, {name} {problem}.", "Give each [[root]] a plain `name` of its own.")
     kept = {root.folder for root in roots}
-    left_out = {_relative(p, folder): why for p, why in why_not.items() if p.is_relative_to(folder) and p not in kept}
+    left_out = {
+        _relative(path, folder): why
+        for path, why in why_not.items()
+        if path.is_relative_to(folder) and path not in kept
+    }
     return RootSearch(sorted(roots, key=lambda root: root.name), dict(sorted(left_out.items())))

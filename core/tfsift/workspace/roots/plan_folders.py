@@ -10,7 +10,7 @@ _USUAL = ("plan.json", "tfplan.json")
 
 
 def possible_plans(folder: Path) -> list[str]:
-    """JSON comes first, as it needs no binary."""
+    """The names of the files in `folder` that may be plans. JSON is preferred, as it needs no binary."""
     names = [name for name in Disk().names(folder) if name[0] != "."]
     return (
         [name for name in names if name in _USUAL]
@@ -23,6 +23,6 @@ def plan_in(folder: Path) -> Path:
     found = possible_plans(folder)
     if not found:
         raise TfsiftError(f"There is no plan in {folder}.", "Put the output of `show -json` there, as plan.json.")
-    if found[1:]:
+    if len(found) > 1:
         raise TfsiftError(f"{folder} has several plans: {listed(found)}.", "Leave one.")
     return folder / found[0]

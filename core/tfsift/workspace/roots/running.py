@@ -20,40 +20,40 @@ def all_at_once(jobs: Iterable[Callable[[], object]]) -> None:
         thread.join()
 
 
-def status(done: int, total: int, steps: dict[str, str]) -> str:
+def _status_line(done: int, total: int, steps: dict[str, str]) -> str:
     return " · ".join([f"{done} of {total} roots", *(f"{name}: {step}" for name, step in list(steps.items()))])
 
 
 def in_each(
     names: Sequence[str], work: Callable[[str, Progress], _T], jobs: int, progress: Progress, cancel: Callable[[], None]
 ) -> Iterator[tuple[str, _T | TfsiftError]]:
-    """Gives each result as it comes. `progress` runs on the caller's thread. Leaving early calls `cancel`."""
+    """Yields each root's result as it ends. `progress` runs on the caller's thread. Leaving early calls `cancel`."""
     waiting, stopped = list(reversed(names)), threading.Event()
     events: queue.SimpleQueue[tuple[str, str | tuple[_T | Exception]]] = queue.SimpleQueue()
 
-    def do(name: str) -> _T | Exception:
-        def tell(step: str) -> None:
+    def run_one(name: str) -> _T | Exception:
+        def report(step: str) -> None:
             if stopped.is_set():  # it was between two commands, with no process to interrupt
                 raise CancelledError
             events.put((name, step))
 
         try:
-            tell("starting")
-            return work(name, tell)
+            report("starting")
+            return work(name, report)
         except Exception as error:
             if isinstance(error, CancelledError):
                 stopped.set()
             return error
 
-    def serve() -> None:
+    def worker() -> None:
         while not stopped.is_set():
             try:
                 name = waiting.pop()
             except IndexError:
                 return
-            events.put((name, (do(name),)))
+            events.put((name, (run_one(name),)))
 
-    threads = [threading.Thread(target=serve, daemon=True) for _ in names[:jobs]]
+    threads = [threading.Thread(target=worker, daemon=True) for _ in names[:jobs]]
     done, steps = 0, dict[str, str]()
     try:
         for thread in threads:
@@ -70,7 +70,7 @@ def in_each(
                 del steps[name]
                 yield name, result
             if done < len(names):
-                progress(status(done, len(names), steps))
+                progress(_status_line(done, len(names), steps))
     finally:
         if done < len(names):
             stopped.set()
