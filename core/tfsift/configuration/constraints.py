@@ -20,10 +20,10 @@ def constrained(value: Value, type: e.Expression | None, constant: Constant) -> 
     try:
         return _converted(value, type, constant)
     except (InvalidError, NotKnownError):
-        return _doubted(value, type)
+        return _unknown_of_type(value, type)
 
 
-def _doubted(value: Value, type: e.Expression) -> Value:
+def _unknown_of_type(value: Value, type: e.Expression) -> Value:
     return unknown("".join(type.text.split()), [value]).placed(value.site)
 
 
@@ -37,17 +37,17 @@ def _converted(value: Value, type: e.Expression, constant: Constant) -> Value:
     if value.data is None:
         return value._replace(kind=LOOSE if name in _SCALARS else MAP if name in ("map", "object") else LIST)
     if value.data is UNKNOWN:
-        return _doubted(value, type) if "optional" in type.text else value
+        return _unknown_of_type(value, type) if "optional" in type.text else value
     if name in _SCALARS:
         return value._replace(data=_SCALARS[name](value), kind="")
     if name == "object" and isinstance(inner, e.Object):
         return _object(value, inner, constant)
     if name == "tuple" and isinstance(inner, e.List) and len(inner.items) == len(c.items(value)):
         pairs = zip(value.data, inner.items, strict=True)
-        return value._replace(data=[constrained(one, own, constant) for one, own in pairs], kind=TUPLE)
+        return value._replace(data=[constrained(item, item_type, constant) for item, item_type in pairs], kind=TUPLE)
     if name not in ("list", "set", "map") or not isinstance(value.data, dict if name == "map" else list):
         raise NotKnownError
-    parts = [constrained(one, inner, constant) for one in value.parts]
+    parts = [constrained(item, inner, constant) for item in value.parts]
     if inner is None or any(reference.names == ("any",) for reference in inner.references()):
         parts = c.unified(parts, value.rest is not None)
     if name == "map":
@@ -59,16 +59,16 @@ def _object(value: Value, attributes: e.Object, constant: Constant) -> Value:
     given, data = c.entries(value), {}
     for key, type in attributes.entries:
         name = e.constant_text(key) or ""
-        one = given.get(name)
+        attribute = given.get(name)
         if isinstance(type, e.FunctionCall) and type.name == "optional" and type.arguments:
             type, *default = type.arguments
-            one = one or value.at(name)
-            if default and one.data is None:
+            attribute = attribute or value.at(name)
+            if default and attribute.data is None:
                 chosen = constant(default[0])
-                one = chosen._replace(operation="default", inputs=(one, chosen))
-            elif default and one.data is UNKNOWN and not one.samples:
-                one = unknown("default", [one, constant(default[0])]).placed(one.site)
-        if one is None:
+                attribute = chosen._replace(operation="default", inputs=(attribute, chosen))
+            elif default and attribute.data is UNKNOWN and not attribute.samples:
+                attribute = unknown("default", [attribute, constant(default[0])]).placed(attribute.site)
+        if attribute is None:
             raise InvalidError(value)
-        data[name] = constrained(one, type, constant)
+        data[name] = constrained(attribute, type, constant)
     return value._replace(data=data, kind=OBJECT)

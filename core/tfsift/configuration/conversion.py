@@ -66,11 +66,11 @@ def boolean(value: Value) -> bool:
 def items(value: Value) -> list[Value]:
     if not isinstance(_known(value), list):
         raise InvalidError(value)
-    return [one.via(value.origins).placed(value.site) for one in value.data]
+    return [item.via(value.origins).placed(value.site) for item in value.data]
 
 
 def entries(value: Value) -> dict[str, Value]:
-    """In the order of the keys."""
+    """A map's or an object's entries, sorted by key."""
     if not isinstance(_known(value), dict):
         raise InvalidError(value)
     if value.rest is not None:
@@ -80,15 +80,15 @@ def entries(value: Value) -> dict[str, Value]:
 
 def exact(value: Value) -> Any:
     """The plain value, for an operation that tells 1 from "1"."""
-    if not value.is_known or any(one.kind == LOOSE and one.data is not None for one in value.throughout()):
+    if not value.is_known or any(part.kind == LOOSE and part.data is not None for part in value.throughout()):
         raise NotKnownError
     return value.plain
 
 
 def as_set(value: Value, members: list[Value]) -> Value:
-    """`members` have one type. The order of a set is plain only for strings and numbers."""
+    """A set of `members`, which have one type. Terraform's order is known only for strings and numbers."""
     if len(members) > 1:
-        keys = [exact(one) for one in members]
+        keys = [exact(member) for member in members]
         if not (all(isinstance(key, str) for key in keys) or all(type(key) in (int, Decimal) for key in keys)):
             raise NotKnownError
         by_key = dict(zip(keys, members, strict=True))
@@ -102,58 +102,71 @@ def family(value: Value) -> str:
         return ""
     if value.data is None:
         return value.kind
-    return MAP if isinstance(value.data, dict) else LIST if isinstance(value.data, list) else LOOSE
+    if isinstance(value.data, dict):
+        return MAP
+    return LIST if isinstance(value.data, list) else LOOSE
 
 
 def may_clash(*values: Value) -> bool:
-    """An empty list or map has a type of members that is not kept here, and that may not fit the others'."""
-    is_empty = any(one.kind in (LIST, SET, MAP) and one.data in ([], {}) for one in values)
-    return is_empty and any(isinstance(part.data, dict | list) for one in values for part in one.parts)
+    """Whether an empty collection, whose element type is not tracked, might not unify with the others."""
+    is_empty = any(value.kind in (LIST, SET, MAP) and value.data in ([], {}) for value in values)
+    return is_empty and any(isinstance(part.data, dict | list) for value in values for part in value.parts)
 
 
 def unified(values: Sequence[Value], in_doubt: bool = False) -> list[Value]:
     """The values in the one type that fits them all. `in_doubt` says that a value of an unknown type is among them."""
-    in_doubt |= any(one.data is UNKNOWN or one.kind == LOOSE or one.rest is not None for one in values)
-    known = [one for one in values if one.data is not None and one.data is not UNKNOWN]
+    in_doubt |= any(value.data is UNKNOWN or value.kind == LOOSE or value.rest is not None for value in values)
+    known = [value for value in values if value.data is not None and value.data is not UNKNOWN]
     if len(families := set(map(family, values)) - {""}) > 1:
         raise NotKnownError
     null_kind = families.pop() if families else ""
     if null_kind in (LIST, MAP) and known:
         # A null beside collections makes Terraform give up on some conversions and not on others.
         changed = _unified_collections(known, in_doubt or len(known) < len(values))
-    elif any(isinstance(one.data, str) for one in known):
-        changed = [one._replace(data=text(one), kind="") for one in known]
-    elif len({isinstance(one.data, bool) for one in known}) > 1:
+    elif any(isinstance(value.data, str) for value in known):
+        changed = [value._replace(data=text(value), kind="") for value in known]
+    elif len({isinstance(value.data, bool) for value in known}) > 1:
         raise NotKnownError
     else:
-        changed = [one._replace(kind=LOOSE) for one in known] if in_doubt else known
-    changed.reverse()
-    return [
-        one._replace(kind=null_kind) if one.data is None else one if one.data is UNKNOWN else changed.pop()
-        for one in values
-    ]
+        changed = [value._replace(kind=LOOSE) for value in known] if in_doubt else known
+    converted, result = iter(changed), []
+    for value in values:
+        if value.data is None:
+            result.append(value._replace(kind=null_kind))
+        elif value.data is UNKNOWN:
+            result.append(value)
+        else:
+            result.append(next(converted))
+    return result
 
 
 def _unified_collections(values: list[Value], in_doubt: bool) -> list[Value]:
-    kinds, is_map = {one.kind for one in values}, isinstance(values[0].data, dict)
+    kinds, is_map = {value.kind for value in values}, isinstance(values[0].data, dict)
     if {SET, LIST} <= kinds:
         raise NotKnownError
-    shapes = {frozenset(one.data) if is_map else len(one.data) for one in values}
+    shapes = {frozenset(value.data) if is_map else len(value.data) for value in values}
     if kinds <= {TUPLE, OBJECT} and len(shapes) == 1:
         keys = list(values[0].data if is_map else range(len(values[0].data)))
-        columns = [unified([one.data[key] for one in values], in_doubt) for key in keys]
+        columns = [unified([value.data[key] for value in values], in_doubt) for key in keys]
         rows = [[column[index] for column in columns] for index in range(len(values))]
         datas = [dict(zip(keys, row, strict=True)) if is_map else row for row in rows]
         kind = values[0].kind
     else:
-        in_doubt |= any(not one.data and one.kind not in (TUPLE, OBJECT) for one in values)
+        in_doubt |= any(not value.data and value.kind not in (TUPLE, OBJECT) for value in values)
         parts = iter(_unified_parts(values, in_doubt or "" in kinds))
         datas = [
-            {key: next(parts) for key in one.data} if is_map else [next(parts) for _ in one.data] for one in values
+            {key: next(parts) for key in value.data} if is_map else [next(parts) for _ in value.data]
+            for value in values
         ]
-        kind = "" if "" in kinds else MAP if is_map else SET if SET in kinds else LIST
-    kind = "" if in_doubt and kind in (TUPLE, OBJECT) else kind
-    changed = [one._replace(data=data, kind=kind) for one, data in zip(values, datas, strict=True)]
+        if "" in kinds:
+            kind = ""
+        elif is_map:
+            kind = MAP
+        else:
+            kind = SET if SET in kinds else LIST
+    if in_doubt and kind in (TUPLE, OBJECT):
+        kind = ""
+    changed = [value._replace(data=data, kind=kind) for value, data in zip(values, datas, strict=True)]
     if is_map or not (SET in kinds or not kind):
         return changed
     # A tuple becomes a set beside one, so its order stands only if a set would keep it.
@@ -162,11 +175,11 @@ def _unified_collections(values: list[Value], in_doubt: bool) -> list[Value]:
 
 
 def _unified_parts(values: list[Value], in_doubt: bool) -> list[Value]:
-    parts = [part for one in values for part in one.parts]
+    parts = [part for value in values for part in value.parts]
     try:
         return unified(parts, in_doubt)
     except NotKnownError:
-        if any(one.kind for one in values):
+        if any(value.kind for value in values):
             raise
         return parts  # objects from the plan, whose attributes have types of their own
 

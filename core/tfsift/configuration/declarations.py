@@ -26,7 +26,7 @@ class Declaration:
         self.block = layers[0]
 
     def holder(self, name: str) -> Block | None:
-        """The layer in force for an argument or a kind of nested block: an override replaces either one whole."""
+        """The block or override that sets an argument or a nested block type. An override replaces either whole."""
         return next((layer for layer in reversed(self.layers) if members(layer, name)), None)
 
     def value(self, name: str) -> e.Expression | None:
@@ -59,7 +59,7 @@ class Declaration:
 
     @cached_property
     def _ignored(self) -> dict[Steps, list[Steps]]:
-        """A key and a name that are spelled alike are equal, so each path may stand for several."""
+        """The ignored paths, grouped: `tags.Name` and `tags["Name"]` compare equal but are different entries."""
         found: dict[Steps, list[Steps]] = {}
         for path in filter(None, (entry.steps for entry in self.ignores)):
             found.setdefault(path, []).append(path)
@@ -117,9 +117,10 @@ def _steps(item: e.Expression) -> Steps | None:
         for step in item.steps:
             if not isinstance(step, str | e.Literal):
                 return None
-            steps.append(
-                step if isinstance(step, str) else Key(step.value) if isinstance(step.value, str) else step.value
-            )
+            if isinstance(step, str):
+                steps.append(step)
+            else:
+                steps.append(Key(step.value) if isinstance(step.value, str) else step.value)
         return tuple(steps)
     try:  # JSON syntax and Terraform 0.11 put the path in quotes
         return parse_path(e.constant_text(item) or "")

@@ -56,7 +56,7 @@ class Evaluator(Interpreter):
         return RootValues(self.configuration, self.plan.variables, self.constant)
 
     def note(self, path: Path, header: tuple[str, ...] = (), found: list[Block] | None = None) -> None:
-        """Told of each declaration that is looked for in a module's folder, and of each other file that is read."""
+        """A hook, called for each declaration that is looked up in a module's folder and each other file read."""
 
     def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
         if key not in self._known:
@@ -81,8 +81,9 @@ class Evaluator(Interpreter):
     def _note_in(self, call: Call, header: tuple[str, ...], found: list[Block]) -> None:
         for folder in call.module.folders:
             self.note(folder, header, found)
-        for path in () if call.parent else self.configuration.wrapper_files:
-            self.note(path)
+        if not call.parent:
+            for path in self.configuration.wrapper_files:
+                self.note(path)
 
     def find(self, address: Address) -> Declared | None:
         call: Call | None = self.configuration.root
@@ -112,7 +113,7 @@ class Evaluator(Interpreter):
         return scope._replace(names=names, repeats=key is not None)
 
     def repetition(self, declaration: Declaration, scope: Scope) -> Value | None:
-        """A list for `count` and a map for `for_each`, unless it is unknown; None for a block with neither."""
+        """A block's instances: a list for `count`, a map for `for_each`, or unknown. None if it has neither."""
         count, each = declaration.value("count"), declaration.value("for_each")
 
         def read() -> Value:
@@ -123,7 +124,7 @@ class Evaluator(Interpreter):
                         [Value(None)] * c.whole(given), given.origins, None, TUPLE, given.site, "count", (given,)
                     )
                 if isinstance(given.data, list):
-                    return given._replace(data={c.text(one): one for one in given.data})
+                    return given._replace(data={c.text(member): member for member in given.data})
             except (NotKnownError, InvalidError):
                 return unknown("instances", [given]).placed(given.site)
             return given
@@ -131,7 +132,7 @@ class Evaluator(Interpreter):
         return self.once(("repetition", scope.module, declaration), read) if count or each else None
 
     def argument(self, address: Address, steps: Steps) -> Value | None:
-        """What the source gives a resource at a path; None if it does not set it."""
+        """The value that a resource's block sets at a path; None if it does not set it."""
         declared = self.find(address)
         holder = declared and declared.declaration.holder(str(steps[0]))
         if not (declared and holder):
@@ -140,7 +141,7 @@ class Evaluator(Interpreter):
         return bodies.inside(self, holder, steps, scope, (address,))
 
     def arguments(self, address: Address) -> Value | None:
-        """All that a resource's block gives the provider."""
+        """All the arguments of a resource's block, without the meta-arguments."""
         if (declared := self.find(address)) is None:
             return None
         names = dict.fromkeys(name for layer in declared.declaration.layers for name in bodies.names_in(layer))
@@ -158,7 +159,7 @@ class Evaluator(Interpreter):
         return [name for layer in layers for name in bodies.names_in(layer)]
 
     def setting(self, provider: Provider, steps: Steps) -> Value | None:
-        """What a provider's block gives at a path."""
+        """The value that a provider block sets at a path."""
         declaration = provider.declaration
         self._note_in(provider.call, ("provider", provider.name), declaration.layers if declaration else [])
         holder = declaration and declaration.holder(str(steps[0]))
@@ -256,7 +257,7 @@ class Evaluator(Interpreter):
         return self.once(("output", module, label), read)
 
     def fetched(self, call: Call, value: Value) -> Value:
-        """A value that was worked out in a module which may be a downloaded one."""
+        """A hook for each module output, so that a subclass can mark those of downloaded modules."""
         return value
 
     def _resource(self, address: Address, steps: list[Step], scope: Scope) -> Value:
@@ -271,7 +272,9 @@ class Evaluator(Interpreter):
             names = [wanted] if wanted else self.objects.names(str(at))
             if not names:
                 return self._reference(at, None, self.attribute(at, None), scope)
-            return Value({one: self._reference(at, one, self.attribute(at, one), scope) for one in names}, kind=OBJECT)
+            return Value(
+                {name: self._reference(at, name, self.attribute(at, name), scope) for name in names}, kind=OBJECT
+            )
 
         return self._instances(declaration, attributes, steps, scope, address)
 
@@ -291,9 +294,9 @@ class Evaluator(Interpreter):
         scope: Scope,
         identity: object,
     ) -> Value:
-        """Goes into a module call or a resource, and works out only what the steps ask for."""
+        """Evaluates a reference into a module call or a resource, only as far as `steps` need."""
         members = self.repetition(declaration, scope)
-        after_key = steps[members is not None :]
+        after_key = steps if members is None else steps[1:]
         first = after_key[0].data if after_key and isinstance(after_key[0], Value) else None
         wanted = first if isinstance(first, str) else None
         if members is None:
@@ -302,7 +305,7 @@ class Evaluator(Interpreter):
         key = steps[0].data if steps and isinstance(steps[0], Value) else None
         if type(key) in (int, str) and (members.get(key) or not is_known):
             value = walk(build(key, wanted), after_key)
-            # Only the plan can vouch for an instance whose key the source does not give.
+            # If the source does not give the keys, only the plan can show that the instance exists.
             is_there = is_known or (
                 isinstance(identity, Address) and self.objects.names(str(identity._replace(key=key)))
             )
@@ -313,6 +316,10 @@ class Evaluator(Interpreter):
                 return unknown("instances", [members, build(None, wanted)])
             if isinstance(members.data, list):
                 return Value([build(index, wanted) for index in range(len(members.data))], members.origins, kind=TUPLE)
-            return Value({one: build(one, wanted) for one in members.data}, members.origins, kind=OBJECT)
+            return Value(
+                {instance_key: build(instance_key, wanted) for instance_key in members.data},
+                members.origins,
+                kind=OBJECT,
+            )
 
         return walk(self.once(("every", scope.module, identity, wanted, scope.via), every), steps)

@@ -31,18 +31,20 @@ def call(
     arguments: list[Value],
     scope: Scope,
 ) -> Value:
-    """`note` is told of each file or folder that is read."""
+    """Calls one of these functions. `note` is called with each file or folder that is read."""
     try:
         if len(arguments) != (2 if name in ("templatefile", "fileset") else 1):
             raise NotKnownError
-        inner, pattern = _parted(c.text(arguments[1])) if name == "fileset" else ("", "")
+        inner, pattern = _split_pattern(c.text(arguments[1])) if name == "fileset" else ("", "")
         path = configuration.files.real(configuration.in_root(c.text(arguments[0])) / inner)
         # What lies outside the repository is neither the author's to edit nor tfsift's to read.
         if not any(path.is_relative_to(top) for top in (configuration.repository, configuration.fetched)):
             raise NotKnownError
         note(path)
         if name == "fileset":
-            names = (inner + one for one in configuration.files.names(path) if fnmatchcase(one, pattern))
+            names = (
+                inner + file_name for file_name in configuration.files.names(path) if fnmatchcase(file_name, pattern)
+            )
             value = Value(list(map(Value, names)), kind=SET)
         elif name == "fileexists":
             value = Value(path.name in configuration.files.names(path.parent))
@@ -55,8 +57,11 @@ def call(
     return value.via(arguments[0].origins if name == "templatefile" else origins_of(arguments))
 
 
-def _parted(pattern: str) -> tuple[str, str]:
-    """A folder that is spelled out, and what matches names in it. History is followed for one folder only."""
+def _split_pattern(pattern: str) -> tuple[str, str]:
+    """Splits a `fileset` pattern into a literal folder and a pattern for the names in it.
+
+    Patterns that span folders are unknown, as git history is followed for one folder only.
+    """
     found = re.fullmatch(r"((?:\w[\w.-]*/)*)([^/{\[\\]+)", pattern)
     if not found or "**" in pattern:
         raise NotKnownError

@@ -1,4 +1,4 @@
-"""How the library sees a disk that it may not touch."""
+"""The interface through which the library reads files."""
 
 from pathlib import Path
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""Fills in what the source cannot tell from what it is known to have come to, such as another unit's output."""
+"""Infers values that cannot be evaluated, such as a dependency's output, from their known results."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -11,12 +11,13 @@ from tfsift.values.equality import UNKNOWN
 
 
 class InferredValues:
-    """Unknown values that are made alike are the same, so what one revision shows of them serves for another."""
+    """Known results of unknown values. Equal expressions share a result, also across revisions."""
 
     def __init__(self) -> None:
         self._results: dict[Hashable, Any] = {}
 
     def learn(self, value: Value, result: Any) -> None:
+        """Records `result` for `value` and for each unknown part of it."""
         if value.data is UNKNOWN or value.rest is not None:
             self._results[fingerprint(value)] = result
         if isinstance(value.data, dict) and isinstance(result, dict):
@@ -27,7 +28,7 @@ class InferredValues:
                 self.learn(*pair)
 
     def learn_formatted(self, value: Value, text: str) -> bool:
-        """The same for a template whose text has been formatted since. False if `text` is not from that template."""
+        """Like `learn`, for a template whose output was reformatted. False if `text` does not match it."""
         places = [index for index, character in enumerate(text) if not character.isspace()]
         dense, position = "".join(text.split()), 0
         parts = value.inputs if value.data is UNKNOWN and value.operation == TEMPLATE else (value,)
@@ -54,7 +55,7 @@ class InferredValues:
         return position == len(dense)
 
     def filled(self, value: Value) -> Value:
-        """It keeps its origins and its sites."""
+        """`value` with the recorded results in place of its unknown parts. It keeps its origins and sites."""
         if value.is_known:
             return value
         if value.data is UNKNOWN or value.rest is not None:
@@ -62,17 +63,17 @@ class InferredValues:
                 return self._with_result(value, self._results[key])
             if value.operation in functions.FUNCTIONS:
                 try:
-                    again = functions.call(value.operation, [self.filled(one) for one in value.inputs])
+                    again = functions.call(value.operation, [self.filled(argument) for argument in value.inputs])
                 except InvalidError:
                     return value
                 return again.via(value.origins).placed(value.site) if again.is_known else value
         if isinstance(value.data, dict):
-            return value._replace(data={key: self.filled(one) for key, one in value.data.items()})
+            return value._replace(data={key: self.filled(member) for key, member in value.data.items()})
         return value._replace(data=list(map(self.filled, value.data))) if isinstance(value.data, list) else value
 
     def _with_result(self, value: Value, result: Any) -> Value:
         found = lifted(result, value.origins, (TUPLE, OBJECT)).placed(value.site)
         if value.rest is None or not isinstance(found.data, dict):
             return found
-        others = {key: one.via(value.rest) for key, one in found.data.items()}
-        return found._replace(data=others | {key: self.filled(one) for key, one in value.data.items()})
+        others = {key: member.via(value.rest) for key, member in found.data.items()}
+        return found._replace(data=others | {key: self.filled(member) for key, member in value.data.items()})

@@ -13,12 +13,12 @@ from tfsift.errors import TfsiftError
 from tfsift.hcl.locators import is_variable_file
 
 _UPWARDS = re.compile(rb'(?<![\w.])(\.\.(?:/[^"$*{\s]*|(?=")))(.?)')
-_PROSE = ("README.md", "CHANGELOG.md")
-_LOADED_UNASKED = ("terraform.tfvars", "terraform.tfvars.json", ".auto.tfvars", ".auto.tfvars.json")
+_DOCUMENTATION = ("README.md", "CHANGELOG.md")
+_AUTO_LOADED = ("terraform.tfvars", "terraform.tfvars.json", ".auto.tfvars", ".auto.tfvars.json")
 
 
-def _named(data: bytes) -> Iterator[str]:
-    """The paths in a file, each as far as it is spelled out."""
+def _parent_paths(data: bytes) -> Iterator[str]:
+    """The paths in a file that start with `..`, each up to its first interpolation or wildcard."""
     for path, after in _UPWARDS.findall(data):
         yield os.fsdecode(path if after == b'"' else path.rpartition(b"/")[0])
 
@@ -41,12 +41,12 @@ class Inputs:
             return True
         if is_source_name(path.name):
             return path.parent in self._folders
-        if path.name in _PROSE and not any(
-            path.name.encode() in (self._files.read(one) or b"") for one in self._sources
+        if path.name in _DOCUMENTATION and not any(
+            path.name.encode() in (self._files.read(source) or b"") for source in self._sources
         ):
             return False
         if is_variable_file(path) and self._configuration.run.variable_files:
-            return path.parent == self._configuration.folder and path.name.endswith(_LOADED_UNASKED)
+            return path.parent == self._configuration.folder and path.name.endswith(_AUTO_LOADED)
         if path.name == UNIT_FILE:
             return False
         return not (self._folders.isdisjoint(path.parents) and self._named_outside.isdisjoint((path, *path.parents)))
@@ -57,6 +57,6 @@ class Inputs:
         files, root = self._files, self._configuration.folder
         found = {files.real(folder / name) for folder in self._folders for name in files.names(folder)}
         for source in self._sources | {path for path in found if is_variable_file(path)}:
-            for name in _named(files.read(source) or b""):
+            for name in _parent_paths(files.read(source) or b""):
                 found.update(files.real(start / name) for start in (source.parent, root))
         return found

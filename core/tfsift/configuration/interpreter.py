@@ -1,4 +1,4 @@
-"""Works out expressions as Terraform does, or answers that the value is unknown. It leaves names to a subclass."""
+"""Evaluates expressions as Terraform does, or answers that the value is unknown. A subclass resolves references."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -51,9 +51,9 @@ class Scope(NamedTuple):
 
 
 class Interpreter:
-    _attempts = 0
+    _open_tries = 0
     """How many `try` and `can` calls are open. Outside them, source that was planned is known to have no error."""
-    _doubts = 0
+    _unknown_count = 0
     """Counts the operations that were not worked out, any of which may be the one that fails."""
 
     def named(self, root: str, steps: list[Step], scope: Scope) -> Value:
@@ -63,37 +63,38 @@ class Interpreter:
         return functions.call(name, arguments, scope.via)
 
     def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
-        """A subclass may keep the answer."""
+        """Computes a value that a subclass may cache under `key`."""
         return self.apart(compute)
 
     @cached_property
-    def _doubted(self) -> set[tuple[Any, ...]]:
+    def _keys_with_unknowns(self) -> set[tuple[Any, ...]]:
         return set()
 
-    def _for_all_repeats(self, expression: e.Expression, scope: Scope) -> Value:
-        is_attempt = self._attempts > 0
-        key = (expression, scope.call, scope.module, scope.via, is_attempt)
+    def _once_for_all_iterations(self, expression: e.Expression, scope: Scope) -> Value:
+        is_in_try = self._open_tries > 0
+        key = (expression, scope.call, scope.module, scope.via, is_in_try)
 
         def compute() -> Value:
-            self._attempts, doubts = is_attempt, self._doubts
+            self._open_tries, doubts = is_in_try, self._unknown_count
             try:
                 return self.strictly(expression, scope._replace(names={}, repeats=False))
             finally:
-                if self._doubts > doubts:
-                    self._doubted.add(key)
+                if self._unknown_count > doubts:
+                    self._keys_with_unknowns.add(key)
 
         try:
             return self.once(key, compute)
         finally:
-            self._doubts += key in self._doubted
+            if key in self._keys_with_unknowns:
+                self._unknown_count += 1
 
     def apart(self, compute: Callable[[], Value]) -> Value:
-        """For a local or the like, whose errors are not those of a `try` that refers to it."""
-        outer, self._attempts = (self._attempts, self._doubts), 0
+        """Computes a value outside any open `try`: an error in a local is not caught by a `try` that refers to it."""
+        outer, self._open_tries = (self._open_tries, self._unknown_count), 0
         try:
             return compute()
         finally:
-            self._attempts, self._doubts = outer
+            self._open_tries, self._unknown_count = outer
 
     def value(self, expression: e.Expression | None, scope: Scope) -> Value:
         if expression is None:
@@ -105,10 +106,10 @@ class Interpreter:
             return unread("an expression that fails", [Value(expression.text), *error.causes]).placed(expression)
 
     def strictly(self, expression: e.Expression, scope: Scope) -> Value:
-        """Raises InvalidError where Terraform would fail."""
+        """Evaluates an expression. Raises InvalidError where Terraform would fail."""
         if scope.repeats and may_be_costly(expression):
             if free_names(expression).isdisjoint(scope.names):
-                return self._for_all_repeats(expression, scope)
+                return self._once_for_all_iterations(expression, scope)
             expression = regrouped(expression) if isinstance(expression, e.Traversal) else expression
         match expression:
             case e.Literal():
@@ -122,7 +123,9 @@ class Interpreter:
             case e.Group(inner=only) | e.Template(parts=(e.Expression() as only,)):
                 value = self.strictly(only, scope)
             case e.Template():
-                parts = [Value(one) if isinstance(one, str) else self.strictly(one, scope) for one in expression.parts]
+                parts = [
+                    Value(part) if isinstance(part, str) else self.strictly(part, scope) for part in expression.parts
+                ]
                 value = functions.joined_text(parts)
             case e.Repeated():
                 rounds = self._for(expression.rounds, scope)
@@ -142,25 +145,26 @@ class Interpreter:
                 value = self._for(expression, scope)
             case _:
                 value = unread("an expression that tfsift cannot read", [Value(expression.text)])
-        self._doubts += value.data is UNKNOWN and not isinstance(expression, e.Traversal)
+        if value.data is UNKNOWN and not isinstance(expression, e.Traversal):
+            self._unknown_count += 1
         return value.placed(expression)
 
     def _step(self, step: str | e.Expression, scope: Scope) -> Step:
         if isinstance(step, str):
             return Value(step, operation=".")
-        return _Splat(step.is_full, self._attempts > 0) if isinstance(step, e.Splat) else self.strictly(step, scope)
+        return _Splat(step.is_full, self._open_tries > 0) if isinstance(step, e.Splat) else self.strictly(step, scope)
 
     def _or_failure(self, expression: e.Expression, scope: Scope) -> Value:
-        """For a part that Terraform may never look at."""
+        """Evaluates a part that Terraform may skip, so an error in it gives an unknown value."""
         try:
             return self.strictly(expression, scope)
         except InvalidError as error:
-            self._doubts += 1
+            self._unknown_count += 1
             return unknown("failure", [], origins_of(error.causes))
 
     def _call(self, call: e.FunctionCall, scope: Scope) -> Value:
         if call.name in ("try", "can") and call.arguments and not call.spreads:
-            return self._attempt(call, scope)
+            return self._try_or_can(call, scope)
         arguments = [self.strictly(argument, scope) for argument in call.arguments]
         if not call.spreads:
             return self.call(call.name, arguments, scope)
@@ -168,20 +172,20 @@ class Interpreter:
             return unknown(f"{call.name}...", arguments)
         return self.call(call.name, [*arguments[:-1], *c.items(arguments[-1])], scope).via(arguments[-1].origins)
 
-    def _attempt(self, call: e.FunctionCall, scope: Scope) -> Value:
+    def _try_or_can(self, call: e.FunctionCall, scope: Scope) -> Value:
         failed = NOWHERE
         for count, argument in enumerate(call.arguments):
-            self._attempts, doubts = self._attempts + 1, self._doubts
+            self._open_tries, doubts = self._open_tries + 1, self._unknown_count
             try:
                 value = self.strictly(argument, scope)
             except InvalidError as error:
                 failed |= NOWHERE.union(*(cause.origins for cause in error.causes))
                 continue
             finally:
-                self._attempts -= 1
+                self._open_tries -= 1
             # An unknown part may yet fail, unless it was worked out elsewhere and is only referred to here.
             is_there = isinstance(argument, e.Traversal) and (value.data is not UNKNOWN or value.samples)
-            if self._doubts > doubts or not (is_there or value.is_known):
+            if self._unknown_count > doubts or not (is_there or value.is_known):
                 others = [self._or_failure(other, scope) for other in call.arguments[count + 1 :]]
                 return unknown(call.name, [value, *others]).via(failed).placed(value.site)
             return (Value(True, value.origins) if call.name == "can" else value).via(failed)
@@ -193,7 +197,7 @@ class Interpreter:
         name = NEGATE if operation.operator == "-" and not operation.operands[1:] else operation.operator
         read = self._or_failure if name in ("&&", "||") else self.strictly
         operands = [read(operand, scope) for operand in operation.operands]
-        if any(one.operation == "failure" for one in operands):  # releases differ on whether that matters
+        if any(operand.operation == "failure" for operand in operands):  # releases differ on whether that matters
             return unknown(name, operands)
         return functions.call(name, operands)
 
@@ -207,14 +211,14 @@ class Interpreter:
             value = self.strictly(taken, scope)
         except InvalidError as error:
             raise InvalidError(test, *error.causes) from None
-        if value.data is not UNKNOWN and (self._attempts or not isinstance(value.data, str)):
+        if value.data is not UNKNOWN and (self._open_tries or not isinstance(value.data, str)):
             # It takes a type that fits the other branch too.
             try:
-                rival = self._or_failure(other, scope)
-                if self._attempts and c.may_clash(value, rival):
+                other_value = self._or_failure(other, scope)
+                if self._open_tries and c.may_clash(value, other_value):
                     raise NotKnownError
-                if not (rival.data is None and not rival.kind):
-                    value = c.unified([value, rival])[0]
+                if not (other_value.data is None and not other_value.kind):
+                    value = c.unified([value, other_value])[0]
             except NotKnownError:
                 value = unknown("unify", [value]).placed(value.site)
         return chosen(value, "?:", test)
@@ -226,7 +230,7 @@ class Interpreter:
         except NotKnownError:
             pairs, read = [(unknown("key", [collection]), unknown("value", [collection]))], self._or_failure
         origins, is_sure = collection.origins, read == self.strictly
-        if not pairs and loop.condition and self._attempts:  # its type is checked even so
+        if not pairs and loop.condition and self._open_tries:  # its type is checked even so
             return unknown("for", [collection, Value(loop.text)])
         rows = []
         for pair in pairs:
@@ -243,7 +247,7 @@ class Interpreter:
                 is_sure, part = False, self._or_failure
             rows.append((test, part(loop.key, inner) if loop.key else Value(None), part(loop.value, inner)))
         if not is_sure:
-            return unknown("for..." if loop.groups else "for", [collection, *(one for row in rows for one in row)])
+            return unknown("for..." if loop.groups else "for", [collection, *(cell for row in rows for cell in row)])
         made = Value([row[2] for row in rows], kind=TUPLE) if loop.key is None else _keyed(rows, loop.groups)
         return made.via(origins) if made.rest is not None else chosen(made.via(origins), "for", collection)
 
@@ -251,16 +255,18 @@ class Interpreter:
 def rounds_of(collection: Value) -> list[tuple[Value, Value]]:
     """The keys and values that a loop goes through."""
     if isinstance(collection.data, dict):
-        return [(Value(key, collection.origins, site=one.site), one) for key, one in c.entries(collection).items()]
+        return [
+            (Value(key, collection.origins, site=member.site), member) for key, member in c.entries(collection).items()
+        ]
     members = c.items(collection)
     if collection.kind:
-        return [(one if collection.kind == SET else Value(index), one) for index, one in enumerate(members)]
-    return [(unknown("index or member", [Value(index), one]), one) for index, one in enumerate(members)]
+        return [(member if collection.kind == SET else Value(index), member) for index, member in enumerate(members)]
+    return [(unknown("index or member", [Value(index), member]), member) for index, member in enumerate(members)]
 
 
 def _keyed(rows: list[tuple[Value, Value, Value]], groups: bool) -> Value:
     if any(key.data is UNKNOWN for _, key, _ in rows):
-        return unknown("for..." if groups else "for", [one for row in rows for one in row])
+        return unknown("for..." if groups else "for", [cell for row in rows for cell in row])
     found: dict[str, list[Value]] = {}
     for _, key, value in rows:
         found.setdefault(as_text(key.data) or c.text(key), []).append(value)
@@ -285,7 +291,9 @@ def walk(value: Value, steps: Sequence[Step]) -> Value:
             value = _index(value, step)
             continue
         rest = steps[count + 1 :]
-        taken = len(rest) if step.is_full else next((n for n, one in enumerate(rest) if not _is_dotted(one)), len(rest))
+        taken = (
+            len(rest) if step.is_full else next((n for n, later in enumerate(rest) if not _is_dotted(later)), len(rest))
+        )
         if taken and step.may_fail and value.data == [] and value.kind != TUPLE:  # the members' type decides
             return unknown("[*]", [value])
         return walk(_splat(value, rest[:taken]), rest[taken:])
@@ -299,9 +307,11 @@ def _is_dotted(step: Step) -> bool:
 def _splat(value: Value, steps: Sequence[Step]) -> Value:
     if value.data is UNKNOWN or (value.data is None and value.kind):
         return unknown("[*]", [value, *(step if isinstance(step, Value) else Value("*") for step in steps)])
-    members = c.items(value) if isinstance(value.data, list) else [] if value.data is None else [value]
-    kind = TUPLE if not isinstance(value.data, list) else LIST if value.kind == SET else value.kind
-    return Value([walk(one, steps) for one in members], value.origins, kind=kind)
+    if isinstance(value.data, list):
+        members, kind = c.items(value), LIST if value.kind == SET else value.kind
+    else:
+        members, kind = [] if value.data is None else [value], TUPLE
+    return Value([walk(member, steps) for member in members], value.origins, kind=kind)
 
 
 def _index(value: Value, key: Value) -> Value:

@@ -18,8 +18,11 @@ class Objects:
 
     def _read_planned(self, address: str) -> dict[str, Any]:
         resource = self._plan.by_address.get(address)
-        stored = self._plan.state.get(address) if resource is None and "data." in address else None
-        values = planned_values(resource) if resource else decode_value(stored.values) if stored else None
+        values = None
+        if resource:
+            values = planned_values(resource)
+        elif "data." in address and (stored := self._plan.state.get(address)):
+            values = decode_value(stored.values)
         return values if isinstance(values, dict) else {}
 
     def _read_last(self, address: str) -> dict[str, Any]:

@@ -41,22 +41,26 @@ class Value(NamedTuple):
     kind: str = ""
     """A collection's type, where that is certain; or LOOSE."""
     site: Expression | None = None
-    """The text that gives the value. A reference to a local, a variable or an output is never that."""
+    """The expression where the value is written, after following locals, variables and outputs."""
     operation: str = ""
     inputs: tuple["Value", ...] = ()
-    """With `operation`, how it was made. Two unknown values that are made alike are the same."""
+    """The operands of `operation`. Unknown values with the same operation and operands are equal."""
     samples: tuple[str, str] | None = None
-    """For a text from the clock or from chance: two texts like it, which differ just where it varies."""
+    """For a string from `timestamp()` or `uuid()`: two examples, which differ only where it varies."""
 
     @property
     def parts(self) -> Iterable["Value"]:
-        return self.data.values() if isinstance(self.data, dict) else self.data if isinstance(self.data, list) else ()
+        if isinstance(self.data, dict):
+            return self.data.values()
+        return self.data if isinstance(self.data, list) else ()
 
     def throughout(self) -> Iterator["Value"]:
+        """This value and every value nested in it."""
         stack = [self]
         while stack:
-            stack += (last := stack.pop()).parts
-            yield last
+            value = stack.pop()
+            stack += value.parts
+            yield value
 
     @property
     def all_origins(self) -> Origins:
@@ -67,7 +71,7 @@ class Value(NamedTuple):
 
     @property
     def is_known(self) -> bool:
-        return not any(one.data is UNKNOWN or one.rest is not None for one in self.throughout())
+        return not any(part.data is UNKNOWN or part.rest is not None for part in self.throughout())
 
     @property
     def plain(self) -> Any:
@@ -76,13 +80,15 @@ class Value(NamedTuple):
         return [value.plain for value in self.data] if isinstance(self.data, list) else self.data
 
     def via(self, origins: Origins) -> "Value":
+        """This value with more origins."""
         return self if origins <= self.origins else self._replace(origins=self.origins | origins)
 
     def placed(self, site: Expression | None) -> "Value":
+        """This value with `site`, unless it has one already."""
         return self if self.site is not None or site is None else self._replace(site=site)
 
     def get(self, key: Any) -> "Value | None":
-        """None where the key is sure to be missing."""
+        """The member at a key or an index; None if it is certainly missing."""
         found: Value | None = None
         if isinstance(self.data, dict):
             found = self.data.get(as_text(key))
@@ -95,13 +101,13 @@ class Value(NamedTuple):
         return found and found.via(self.origins).placed(self.site)
 
     def at(self, key: Any) -> "Value":
-        """Null where the key is missing."""
+        """Like `get`, but a missing member is null."""
         return self.get(key) or Value(None, self.origins, site=self.site, operation="absent", inputs=(self, Value(key)))
 
 
 @kept_if_large
 def _origins_inside(data: Any) -> Origins:
-    return NOWHERE.union(*(found for one in Value(data).throughout() for found in (one.origins, one.rest) if found))
+    return NOWHERE.union(*(found for part in Value(data).throughout() for found in (part.origins, part.rest) if found))
 
 
 class InvalidError(Exception):
@@ -125,15 +131,17 @@ def unknown(operation: str, inputs: Iterable[Value] = (), origins: Origins | Non
 
 
 def unread(what: str, inputs: Iterable[Value] = ()) -> Value:
+    """An unknown value for something that tfsift cannot evaluate."""
     return unknown(what, inputs).via(frozenset([Origin("unread", what)]))
 
 
 def outside(what: str, inputs: Iterable[Value] = ()) -> Value:
+    """An unknown value for an input that can change with no edit to the source."""
     return unknown(what, inputs).via(frozenset([Origin("outside", what)]))
 
 
 def lifted(plain: Any, origins: Origins = NOWHERE, kinds: tuple[str, str] = ("", "")) -> Value:
-    """`kinds` are those of the lists and of the dictionaries in it."""
+    """Wraps plain data in Values. `kinds` are the types given to its lists and to its dictionaries."""
     if isinstance(plain, dict):
         return Value({key: lifted(inner, NOWHERE, kinds) for key, inner in plain.items()}, origins, None, kinds[1])
     if isinstance(plain, list):

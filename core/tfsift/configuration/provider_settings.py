@@ -42,7 +42,7 @@ def hidden_in_source(evaluator: Evaluator, provider: Provider, setting: Provider
 
 
 def hidden_in_plan(expressions: dict[str, Any], setting: ProviderIgnore) -> HiddenKeys:
-    """The same from the plan's copy of the provider block, which has only the constants."""
+    """The ignored keys according to the plan's copy of the provider block, which has only constants."""
     blocks = expressions.get(setting.block) if setting.block else [expressions]
     body = blocks[0] if isinstance(blocks, list) and blocks else {}
     keys, prefixes = (body.get(name, {}).get("constant_value") for name in (setting.argument, setting.prefix_argument))

@@ -1,4 +1,4 @@
-"""Keeps the work for one instance, or one round of a loop, from growing with the number of the others."""
+"""Caches that keep the cost of one instance or loop iteration independent of how many there are."""
 
 from collections.abc import Callable, Iterator, Sized
 from functools import lru_cache
@@ -12,8 +12,8 @@ _T = TypeVar("_T")
 LARGE = 32
 
 
-class _Held:
-    """A collection as a key, by its identity. Holding it keeps another from taking its `id`."""
+class _IdentityKey:
+    """A cache key that compares a collection by identity. It holds a reference, so the `id` is not reused."""
 
     def __init__(self, data: Sized) -> None:
         self.data = data
@@ -22,13 +22,13 @@ class _Held:
         return id(self.data)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Held) and other.data is self.data
+        return isinstance(other, _IdentityKey) and other.data is self.data
 
 
 def kept_if_large(compute: Callable[[Any], _T]) -> Callable[[Sized], _T]:
-    """For a function of a Value's list or dictionary, which never changes."""
+    """Caches a function of a Value's list or dictionary, which is immutable, when that is large."""
     kept = lru_cache(maxsize=1024)(lambda held: compute(held.data))
-    return lambda data: kept(_Held(data)) if len(data) > LARGE else compute(data)
+    return lambda data: kept(_IdentityKey(data)) if len(data) > LARGE else compute(data)
 
 
 def _parts(fields: tuple[Any, ...]) -> Iterator[e.Expression]:
@@ -41,7 +41,7 @@ def _parts(fields: tuple[Any, ...]) -> Iterator[e.Expression]:
 
 @lru_cache(maxsize=4096)
 def free_names(expression: e.Expression) -> frozenset[str]:
-    """The names that its references start with, but for those of its own loops."""
+    """The root names that an expression refers to, without its own `for` variables."""
     names = frozenset[str]().union(*map(free_names, _parts(structs.astuple(expression))))
     if isinstance(expression, e.For):
         return names.difference(expression.names) | free_names(expression.collection)
@@ -58,7 +58,7 @@ def may_be_costly(expression: e.Expression) -> bool:
 def regrouped(traversal: e.Traversal) -> e.Traversal:
     """`a.*.b[i]` as `(a.*.b)[i]`, whose first part is the same for every `i`."""
     steps = traversal.steps
-    at, splat = next(((n, one) for n, one in enumerate(steps) if isinstance(one, e.Splat)), (0, None))
+    at, splat = next(((n, step) for n, step in enumerate(steps) if isinstance(step, e.Splat)), (0, None))
     end = next((n for n in range(at + 1, len(steps)) if not isinstance(steps[n], str)), None)
     if splat is None or splat.is_full or end is None or isinstance(steps[end], e.Literal | e.Splat):
         return traversal

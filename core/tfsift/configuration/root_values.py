@@ -22,14 +22,14 @@ def is_automatic(name: str) -> bool:
 
 
 def unasked_files(configuration: Configuration) -> list[Path]:
-    """The variable files that a plan reads with no option of the user's. A later one wins."""
+    """The variable files that a plan loads without `-var-file`. A later one wins."""
     paths = configuration.root.module.paths
     names = sorted(filter(is_automatic, paths), key=lambda name: (".auto." in name, name))
     return [*(paths[name] for name in names), *configuration.wrapper_variable_files]
 
 
 class RootValues:
-    """`planned` has the values that the plan was made with, which have the last word."""
+    """The root module's variables. `planned` has the plan's values, which override what the files give."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class RootValues:
 
     @cached_property
     def named(self) -> tuple[Path, ...]:
-        """The files given with `-var-file`. A plan does not name them, but shows when just one file nearby fits it."""
+        """The files given with `-var-file`. If none are known, the one nearby file that matches the plan, if any."""
         if self._configuration.run.variable_files or not self._planned:
             return self._configuration.run.variable_files
         files, root = self._configuration.files, self._configuration.folder

@@ -74,7 +74,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Without it, the roots are those listed and no others."""
 
 
-def _problem(text: str, where: str, word: str, cause: str, next_step: str) -> TfsiftError:
+def _error_at(text: str, where: str, word: str, cause: str, next_step: str) -> TfsiftError:
     """An error at the line of `word`, in the table that `where` names, such as `rule[1]`."""
     table = re.search(r"(rule|accept|root)\[(\d+)\]", where)
     starts = [m.start() for m in re.finditer(rf"^[ \t]*\[\[\s*{table[1]}\s*\]\]", text, re.M)] if table else []
@@ -84,7 +84,7 @@ def _problem(text: str, where: str, word: str, cause: str, next_step: str) -> Tf
     return TfsiftError(f"{FILE_NAME}:{line}: {cause}.", next_step)
 
 
-def _nearest(word: str, choices: Any) -> str:
+def _suggestion(word: str, choices: Any) -> str:
     from difflib import get_close_matches
 
     close = get_close_matches(word, choices, 1)
@@ -96,11 +96,15 @@ def _invalid(text: str, error: msgspec.ValidationError) -> TfsiftError:
     tables: dict[str, type[Struct]] = {"rule[": Rule, "accept[": Acceptance, "root[": ListedRoot}
     shape = next((shape for name, shape in tables.items() if name in where), Settings)
     if unknown := re.search(r"unknown field `(.*)`", message):
-        return _problem(
-            text, where, unknown[1], f"`{unknown[1]}` is not a setting", _nearest(unknown[1], shape.__struct_fields__)
+        return _error_at(
+            text,
+            where,
+            unknown[1],
+            f"`{unknown[1]}` is not a setting",
+            _suggestion(unknown[1], shape.__struct_fields__),
         )
     field = re.search(r"\.(\w+)`$", where)
-    return _problem(text, where, field[1] if field else "", message, "Correct it; docs/formats.md describes the file.")
+    return _error_at(text, where, field[1] if field else "", message, "Correct it; docs/formats.md describes the file.")
 
 
 def settings_in(files: Files, folder: Path, top: Path) -> Settings:
@@ -108,16 +112,17 @@ def settings_in(files: Files, folder: Path, top: Path) -> Settings:
         return read_settings(files.read(files.real(folder / FILE_NAME)))
     except TfsiftError as error:
         where = "" if folder == top else f"{folder.relative_to(top).as_posix()}/"
-        raise TfsiftError(where * error.cause.startswith(FILE_NAME) + error.cause, error.next_step) from None
+        cause = where + error.cause if error.cause.startswith(FILE_NAME) else error.cause
+        raise TfsiftError(cause, error.next_step) from None
 
 
 def settings_for(files: Files, folder: Path, top: Path, label: str = "") -> Settings:
     """A root's own file, with the rules of every such file above it in the repository."""
-    found = [settings_in(files, one, top) for one in (folder, *folder.parents) if one.is_relative_to(top)]
+    found = [settings_in(files, parent, top) for parent in (folder, *folder.parents) if parent.is_relative_to(top)]
     return Settings(
-        disable=tuple(name for one in found for name in one.disable),
-        rule=tuple({rule.identity: rule for one in reversed(found) for rule in one.rule}.values()),
-        accept=tuple(one for one in found[0].accept if one.root in ("", label)),
+        disable=tuple(name for settings in found for name in settings.disable),
+        rule=tuple({rule.identity: rule for settings in reversed(found) for rule in settings.rule}.values()),
+        accept=tuple(acceptance for acceptance in found[0].accept if acceptance.root in ("", label)),
     )
 
 
@@ -135,7 +140,7 @@ def read_settings(data: bytes | None) -> Settings:
         where = line[1] if line else text.count("\n") + 1
         raise TfsiftError(f"{FILE_NAME}:{where}: this is not valid TOML: {error}.", "Correct that line.") from None
     if isinstance(version := table.get("format_version"), int) and version > FORMAT_VERSION:
-        raise _problem(
+        raise _error_at(
             text, "", "format_version", f"format {version} is newer than this tfsift reads", "Upgrade tfsift."
         )
     try:
@@ -149,17 +154,21 @@ def read_settings(data: bytes | None) -> Settings:
 def _check(settings: Settings, text: str) -> None:
     for name in settings.disable:
         if name not in known_issue_ids():
-            raise _problem(text, "", name, f"`{name}` is not a known issue", _nearest(name, known_issue_ids()))
+            raise _error_at(text, "", name, f"`{name}` is not a known issue", _suggestion(name, known_issue_ids()))
     for index, rule in enumerate(settings.rule):
         if bool(rule.provider) == bool(rule.type):
-            raise _problem(text, f"rule[{index}]", "", "a rule needs `provider` or `type`", "Give exactly one of them.")
+            raise _error_at(
+                text, f"rule[{index}]", "", "a rule needs `provider` or `type`", "Give exactly one of them."
+            )
     paths = {f"rule[{index}]": rule.path for index, rule in enumerate(settings.rule)}
-    paths |= {f"accept[{index}]": one.path for index, one in enumerate(settings.accept) if one.path}
+    paths |= {
+        f"accept[{index}]": acceptance.path for index, acceptance in enumerate(settings.accept) if acceptance.path
+    }
     for where, path in paths.items():
         try:
             parse_path(path)
         except TfsiftError as error:
-            raise _problem(text, where, "path", error.cause.rstrip("."), "Spell it as `tfsift check` does.") from None
+            raise _error_at(text, where, "path", error.cause.rstrip("."), "Spell it as `tfsift check` does.") from None
 
 
 def with_entries(data: bytes | None, entries: list[Rule | Acceptance]) -> bytes | None:
@@ -167,7 +176,7 @@ def with_entries(data: bytes | None, entries: list[Rule | Acceptance]) -> bytes 
     import tomlkit
 
     settings = read_settings(data)
-    present = {rule.identity for rule in settings.rule} | {one.identity for one in settings.accept}
+    present = {rule.identity for rule in settings.rule} | {acceptance.identity for acceptance in settings.accept}
     tables: dict[tuple[object, ...], str] = {}
     for entry in sorted(entries, key=repr):
         if entry.identity not in present:
@@ -182,7 +191,9 @@ def with_entries(data: bytes | None, entries: list[Rule | Acceptance]) -> bytes 
     data = data if data and data.strip() else _HEADING.encode()
     encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
     text = data.decode(encoding)
-    addition = "\n" * (not text.endswith("\n")) + "".join(tables.values())
+    addition = "".join(tables.values())
+    if not text.endswith("\n"):
+        addition = "\n" + addition
     result = data + addition.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(encoding)
     try:
         read_settings(result)

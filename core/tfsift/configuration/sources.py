@@ -10,7 +10,7 @@ Parsed = dict[tuple[Path, bytes], SourceFile]
 
 
 class Sources:
-    """Revisions of one repository share `parsed`, as most of their files are the same."""
+    """Reads and caches source files. Revisions share `parsed`, as most of their files are the same."""
 
     def __init__(self, files: Files, parsed: Parsed | None = None) -> None:
         self._files = files
@@ -18,7 +18,7 @@ class Sources:
         self._by_bytes: dict[int, SourceFile] = {}
 
     def at(self, path: Path) -> SourceFile:
-        """A missing file is empty."""
+        """The file at a path; a missing one is empty."""
         real = self._files.real(path)
         data = self._files.read(real) or b""
         if (real, data) not in self.parsed:
@@ -28,4 +28,5 @@ class Sources:
         return file
 
     def holding(self, expression: Expression) -> SourceFile | None:
+        """The file that an expression was read from."""
         return self._by_bytes.get(id(expression.data)) if expression.data else None

@@ -51,7 +51,8 @@ class Call:
     @property
     def downloads(self) -> list["Call"]:
         """The calls on the way here that fetch their source, outermost first."""
-        return [*(self.parent.downloads if self.parent else []), *([self] if self.download else [])]
+        outer = self.parent.downloads if self.parent else []
+        return [*outer, self] if self.download else outer
 
     @cached_property
     def prefix(self) -> str:
@@ -124,7 +125,7 @@ class Configuration:
         self.fetched = self.data_dir
         """The folder of what is downloaded or copied, which is in no commit and which nobody edits."""
         self.is_among_roots = False
-        """Then a path from this root would not say where a file is."""
+        """With several roots, messages give paths from the top of the repository."""
         self._repository = repository
         self._modules: dict[Path, Module] = {}
         self.root = Call((), self._module(root))
@@ -133,12 +134,12 @@ class Configuration:
     def over(
         self, files: Files, root: Path | None = None, run: Run | None = None, parsed: Parsed | None = None
     ) -> "Configuration":
-        """Another version of the same source."""
+        """The same configuration, read from other files, such as an earlier revision's."""
         place, parsed = root or self.folder, self.sources.parsed if parsed is None else parsed
         return Configuration(place, files, self.opentofu, self.repository, self.data_dir, run or self.run, parsed)
 
     def in_root(self, name: str) -> Path:
-        """Where a file is kept that the binary knows by a path from its working folder."""
+        """Resolves a path that is relative to Terraform's working directory."""
         return self.folder / name
 
     def from_root(self, folder: Path) -> str:
@@ -152,7 +153,7 @@ class Configuration:
 
     @cached_property
     def wrapper_files(self) -> set[Path]:
-        """All that it reads or looks for."""
+        """Every file that the wrapper reads or looks for."""
         return set()
 
     @cached_property
@@ -161,11 +162,11 @@ class Configuration:
 
     @cached_property
     def pin(self) -> Value:
-        """Stands for the part of the root module of which only today's version can be read. Empty if there is none."""
+        """The part of the root module that git history does not cover, such as a remote source; else empty.."""
         return Value("")
 
     def input(self, name: str, variable: Declaration | None) -> Value | None:
-        """Any variable file overrides it."""
+        """The wrapper's value for a variable. Any variable file overrides it."""
         return None
 
     def interpolated(self, name: str) -> Value | None:
@@ -194,7 +195,7 @@ class Configuration:
         return Path(os.path.relpath(path, self.folder)).as_posix()
 
     def named(self, path: Path) -> str:
-        """As an offer or a refusal names a file."""
+        """A file's path as messages show it."""
         return Path(os.path.relpath(path, self.repository)).as_posix() if self.is_among_roots else self.shown(path)
 
     def place(self, block: Block, offset: int | None = None) -> str:
@@ -243,19 +244,19 @@ class Configuration:
         return None if ancestor else Call(names, self._module(folder), parent, declaration, download)
 
     def _download(self, parent: Call, names: tuple[str, ...]) -> Download | None:
-        """`init` fetches a copy for each call of the parent, but they have one `source`, so the first stands in."""
-        own = self._downloads.get(".".join(names))
-        if not (own and parent.parent):
-            return own
-        unseen, firsts = self._namesakes[names[-1]]
+        """A call's manifest entry. `init` fetches a copy for each call of the parent; the first stands for all."""
+        download = self._downloads.get(".".join(names))
+        if not (download and parent.parent):
+            return download
+        unseen, firsts = self._downloads_by_name[names[-1]]
         while parent.module not in firsts and unseen:
             other = unseen.popleft()
-            if twin := self.call(tuple(other.key.split(".")[:-1])):
-                firsts.setdefault(twin.module, other)
-        return firsts.get(parent.module, own)
+            if other_parent := self.call(tuple(other.key.split(".")[:-1])):
+                firsts.setdefault(other_parent.module, other)
+        return firsts.get(parent.module, download)
 
     @cached_property
-    def _namesakes(self) -> dict[str, tuple[deque[Download], dict[Module, Download]]]:
+    def _downloads_by_name(self) -> dict[str, tuple[deque[Download], dict[Module, Download]]]:
         """By a call's own name: the downloads not looked at yet, and the first for each calling module."""
         found: dict[str, tuple[deque[Download], dict[Module, Download]]] = {}
         for key, download in self._downloads.items():
@@ -294,11 +295,11 @@ class Configuration:
         name, alias = _provider_name(chosen) if chosen else (declared.type.partition("_")[0], None)
         call = declared.call
         while call.parent and call.declaration:
-            own, passed = Provider(call, name, alias), call.declaration.value("providers")
+            provider, passed = Provider(call, name, alias), call.declaration.value("providers")
             entries = passed.entries if isinstance(passed, e.Object) else ()
             outer = next((_provider_name(v) for k, v in entries if _provider_name(k) == (name, alias)), None)
             # An empty block stands in for a provider that is passed by name, but it inherits none.
-            if own.declaration and not (outer and own.is_empty):
+            if provider.declaration and not (outer and provider.is_empty):
                 break
             call, (name, alias) = call.parent, outer or (name, alias)
         return Provider(call, name, alias)

@@ -1,4 +1,4 @@
-"""What a setter writes, spelled for each syntax. A plan's value comes out as data: its text never becomes code."""
+"""Renders values as HCL and as JSON syntax. A plan's value comes out as data: its text never becomes code."""
 
 import json
 import re
@@ -82,5 +82,7 @@ def _body(values: Mapping[str, Any], blocks: Container[str], prefix: str) -> str
     lines = [f"{name} = {_native(value)}" for name, value in values.items() if prefix + name not in blocks]
     for name in (name for name in values if prefix + name in blocks):
         for inner in values[name]:
-            lines += [*[""] * bool(lines), f"{name} {_body(inner, blocks, f'{prefix}{name}.')}"]
+            if lines:
+                lines.append("")
+            lines.append(f"{name} {_body(inner, blocks, f'{prefix}{name}.')}")
     return "\n".join(["{", *lines, "}"]) if lines else "{}"

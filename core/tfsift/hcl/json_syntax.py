@@ -16,14 +16,14 @@ def read_json(data: bytes, has_templates: bool = True) -> e.Expression:
     text = data[start:].decode(errors="replace")
     try:
         json.loads(text)  # checked here, so that the walk below may trust the tokens
-        return _Walk(data, start, has_templates).value()
+        return _JsonReader(data, start, has_templates).value()
     except json.JSONDecodeError as error:
         raise BadSyntaxError(f"this is not valid JSON ({error.msg})", len(text[: error.pos].encode())) from None
     except (RecursionError, ValueError):
         raise BadSyntaxError("this JSON nests too deep or holds a number that is too long", 0) from None
 
 
-class _Walk:
+class _JsonReader:
     def __init__(self, data: bytes, start: int, has_templates: bool) -> None:
         self.data, self.has_templates = data, has_templates
         self.tokens = list(_TOKEN.finditer(data, start))[::-1]

@@ -105,7 +105,9 @@ def bare_sequences(data: bytes, start: int, end: int) -> list[Span]:
 
 def mask(data: bytes) -> str:
     """Comments become spaces; strings and heredocs become `"___"` on one line."""
-    pieces, position = [b"   " * data.startswith(BOM)], len(BOM) * data.startswith(BOM)
+    pieces, position = [], 0
+    if data.startswith(BOM):
+        pieces, position = [b" " * len(BOM)], len(BOM)
     while position < len(data):
         run = _SIMPLE_RUN.match(data, position)
         assert run
@@ -129,7 +131,8 @@ def code_view(data: bytes) -> str:
         view[start:end] = b" " * (end - start)
         if data[start] in b'"<':
             quoted = data[start] == ord('"')
-            for inner in quoted_sequences(data, start) if quoted else bare_sequences(data, start, end):
+            sequences = quoted_sequences(data, start) if quoted else bare_sequences(data, start, end)
+            for inner in sequences:
                 code = slice(inner.start + 2, inner.end - 1)
                 view[code] = code_view(data[code]).encode()
     return view.decode("ascii")

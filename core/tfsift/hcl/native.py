@@ -14,7 +14,7 @@ _TRAVERSALS = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", 
 
 def read_expression(data: bytes, masked: str, start: int) -> e.Expression:
     """The expression `masked`, which stands at `start` in `data`. Raises BadSyntaxError."""
-    # Loading the grammar costs as much as a whole small review, and using it thirty times a plain reading.
+    # The grammar takes as long to load as a small review, and parses thirty times slower than the simple reader.
     return read_plain(data, masked, start, parse_expression) or read_by_grammar(data, masked, start)
 
 

@@ -1,4 +1,4 @@
-"""Reads what needs no grammar: one term, and lists and objects of nothing else. Most of a configuration is that."""
+"""A fast reader for simple expressions: a literal or a reference, and lists and objects of those."""
 
 from tfsift.hcl import expressions as e
 from tfsift.hcl import templates
@@ -17,7 +17,7 @@ class _NotPlainError(Exception):
 
 
 def read_plain(data: bytes, masked: str, start: int, parse: templates.Parse) -> e.Expression | None:
-    """The expression `masked`, which stands at `start` in `data`, or None if it takes the grammar."""
+    """Reads the expression `masked`, which stands at `start` in `data`; None if it needs the full grammar."""
     try:
         found = _PlainReader(data, masked, start, parse).value(0, 0)
     except _NotPlainError:

@@ -153,7 +153,7 @@ class _NativeBlock(Block):
 
 
 class _WholeFile(_NativeBlock):
-    """It has no braces: `brace` is at its start."""
+    """A file's top-level body. It has no braces, so `brace` is at its start."""
 
     def __init__(self, file: "SourceFile") -> None:
         Block.__init__(self, file, "", (), 0, 0, len(file.data))
@@ -241,7 +241,10 @@ class SourceFile:
                 if sign == "}" or not header or header.end() != brace.start():
                     raise BadSyntaxError("expected a block here", header.start(1) if header else brace.start())
                 start = header.start(1)
-            depth += (sign == "{") - (sign == "}")
+            if sign == "{":
+                depth += 1
+            elif sign == "}":
+                depth -= 1
             if depth > _DEEPEST_BLOCK:
                 raise BadSyntaxError(f"braces nest more than {_DEEPEST_BLOCK} deep", brace.start())
             if not depth:

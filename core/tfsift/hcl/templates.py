@@ -28,21 +28,21 @@ def string(data: bytes, start: int, end: int, parse: Parse) -> e.Expression:
     """The quoted string or heredoc at `start`."""
     if data[start] != ord('"'):
         body = Span(data.index(b"\n", start) + 1, data.rindex(b"\n", start, end) + 1)
-        return bare(data, Span(start, end), body, parse, is_flush=data.startswith(b"<<-", start))
+        return bare(data, Span(start, end), body, parse, is_indented=data.startswith(b"<<-", start))
     if data.find(b"{", start, end) < 0:
         return e.Literal(data, start, end, unescape(data[start + 1 : end - 1].decode(errors="replace")))
     tokens = _tokens(data, Span(start + 1, end - 1), quoted_sequences(data, start), lambda text: [unescape(text)])
     return _TemplateReader(data, Span(start, end), tokens, parse).whole()
 
 
-def bare(data: bytes, whole: Span, body: Span, parse: Parse, is_flush: bool = False) -> e.Expression:
+def bare(data: bytes, whole: Span, body: Span, parse: Parse, is_indented: bool = False) -> e.Expression:
     try:
         sequences = bare_sequences(data, *body)
     except BadSyntaxError:
         return e.Expression(data, *whole)
     # A `~` strips no further than the line next to it, so each line is a token.
     tokens = _tokens(data, body, sequences, lambda text: _LINE.findall(unescape_bare(text)))
-    return _TemplateReader(data, whole, _flush(tokens) if is_flush else tokens, parse).whole()
+    return _TemplateReader(data, whole, _dedent(tokens) if is_indented else tokens, parse).whole()
 
 
 def _tokens(data: bytes, body: Span, sequences: list[Span], texts_of: Callable[[str], list[str]]) -> list[_Token]:
@@ -58,11 +58,13 @@ def _tokens(data: bytes, body: Span, sequences: list[Span], texts_of: Callable[[
         tokens += texts
         if end > start:
             position, strips_next = end, data.startswith(b"~", end - 2)
-            tokens.append(_Code(start + 2 + strips_last, end - 1 - strips_next, data[start] == ord("%")))
+            code_start = start + 3 if strips_last else start + 2
+            code_end = end - 2 if strips_next else end - 1
+            tokens.append(_Code(code_start, code_end, data[start] == ord("%")))
     return tokens
 
 
-def _flush(tokens: list[_Token]) -> list[_Token]:
+def _dedent(tokens: list[_Token]) -> list[_Token]:
     """Without the indentation that all lines but the blank ones share."""
     indents = {}
     for index, (before, token) in enumerate(zip(["\n", *tokens], tokens, strict=False)):
@@ -70,7 +72,9 @@ def _flush(tokens: list[_Token]) -> list[_Token]:
         if isinstance(before, str) and before.endswith("\n") and (text.strip() or not text.endswith("\n")):
             indents[index] = len(text) - len(text.lstrip())
     least = min(indents.values(), default=0)
-    return [one[least:] if isinstance(one, str) and index in indents else one for index, one in enumerate(tokens)]
+    return [
+        token[least:] if isinstance(token, str) and index in indents else token for index, token in enumerate(tokens)
+    ]
 
 
 class _TemplateReader:

@@ -43,12 +43,12 @@ def unescape(body: str) -> str:
 
 
 def unescape_bare(body: str) -> str:
-    """The same for a heredoc or a JSON string, where a backslash means nothing."""
+    """Like `unescape`, for a heredoc or a JSON string, where a backslash means nothing."""
     return _TEMPLATE_ESCAPE.sub(r"\1{", body)
 
 
 def identifier(text: str) -> str:
-    """A conventional resource name that recalls `text`."""
+    """A conventional resource name made from `text`."""
     return re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")
 
 

@@ -23,11 +23,11 @@ FUNCTIONS: dict[str, Callable[..., object]] = (
     collections.TABLE | data_files.TABLE | encodings.TABLE | numbers.TABLE | texts.TABLE
 )
 """Each takes Values. It returns a Value with the right origins, or a plain value that comes from all its arguments."""
-_OF_THIS_MACHINE = ("abspath", "pathexpand")
+_MACHINE_DEPENDENT = ("abspath", "pathexpand")
 
 
 @cache
-def _takes(name: str, count: int) -> bool:
+def _accepts_arguments(name: str, count: int) -> bool:
     try:
         signature(FUNCTIONS[name]).bind(*range(count))
     except (KeyError, TypeError):
@@ -36,14 +36,14 @@ def _takes(name: str, count: int) -> bool:
 
 
 def call(name: str, arguments: list[Value], via: str = "") -> Value:
-    """Raises InvalidError where Terraform would fail."""
+    """Calls a function or an operator. Raises InvalidError where Terraform would fail."""
     if name in VOLATILE:
         made = unknown(name, arguments).via(frozenset([Origin("function", name, via=via)]))
         return made._replace(samples=VOLATILE[name])
-    if name in _OF_THIS_MACHINE or "::" in name:
+    if name in _MACHINE_DEPENDENT or "::" in name:
         return outside(f"{name}()", arguments)
     try:
-        if not _takes(name, len(arguments)):
+        if not _accepts_arguments(name, len(arguments)):
             raise NotKnownError
         result = FUNCTIONS[name](*arguments)
     except NotKnownError:

@@ -26,13 +26,16 @@ from tfsift.configuration.repeats import kept_if_large
 from tfsift.values.equality import UNKNOWN
 
 
-def _outer(*values: Value) -> Origins:
-    return NOWHERE.union(*(one.origins for one in values))
+def _top_origins(*values: Value) -> Origins:
+    return NOWHERE.union(*(value.origins for value in values))
 
 
 def chosen(value: Value, operation: str, *deciders: Value) -> Value:
-    """`value`, as the one that `deciders` picked. An unknown value stays known by how it was made."""
-    value = value.via(_outer(*deciders))
+    """Marks `value` as selected by `deciders`, such as a condition or a key.
+
+    An unknown value keeps its own operation and inputs, which identify it.
+    """
+    value = value.via(_top_origins(*deciders))
     return (
         value._replace(operation=operation, inputs=(*deciders, value))
         if value.rest is None and value.data is not UNKNOWN
@@ -43,35 +46,42 @@ def chosen(value: Value, operation: str, *deciders: Value) -> Value:
 def _merge(*maps: Value) -> Value:
     entries: dict[str, Value] = {}
     rest = None
-    for one in maps:
-        if one.data is UNKNOWN or one.rest is not None:  # it may override any key so far
+    for argument in maps:
+        if argument.data is UNKNOWN or argument.rest is not None:  # it may override any key so far
             entries = {
-                key: unknown("merge", [value, one], value.all_origins).placed(value.site)
+                key: unknown("merge", [value, argument], value.all_origins).placed(value.site)
                 for key, value in entries.items()
             }
-            rest = (rest or NOWHERE) | (one.origins if one.rest is None else one.rest)
-        if isinstance(one.data, dict):
-            entries |= {key: value.via(one.origins).placed(one.site) for key, value in one.data.items()}
-        elif one.data not in (None, UNKNOWN):
+            rest = (rest or NOWHERE) | (argument.origins if argument.rest is None else argument.rest)
+        if isinstance(argument.data, dict):
+            entries |= {key: value.via(argument.origins).placed(argument.site) for key, value in argument.data.items()}
+        elif argument.data not in (None, UNKNOWN):
             raise NotKnownError
-    if maps and all(one.data is None for one in maps):
+    if maps and all(argument.data is None for argument in maps):
         raise NotKnownError
-    known = (one for one in maps if one.data is not UNKNOWN)
-    return Value(entries, _outer(*known), rest, OBJECT if any(one.kind == OBJECT for one in maps) else "")
+    known = (argument for argument in maps if argument.data is not UNKNOWN)
+    return Value(
+        entries, _top_origins(*known), rest, OBJECT if any(argument.kind == OBJECT for argument in maps) else ""
+    )
 
 
 def _lookup(table: Value, key: Value, *default: Value) -> Value:
     if not isinstance(table.data, dict) or default[1:]:
         raise NotKnownError
-    if table.kind == MAP and len({c.family(one) for one in (*itertools.islice(table.parts, 1), *default)} - {""}) > 1:
+    if (
+        table.kind == MAP
+        and len({c.family(member) for member in (*itertools.islice(table.parts, 1), *default)} - {""}) > 1
+    ):
         raise NotKnownError  # a default must fit the map's elements even where it is not needed
     if found := table.get(c.text(key)):
-        return chosen(found, "lookup", key) if found.data is not UNKNOWN or key.data in table.data else _doubt()
+        if found.data is UNKNOWN and key.data not in table.data:
+            raise NotKnownError
+        return chosen(found, "lookup", key)
     if not default:
         raise InvalidError
     value = default[0]
     if table.kind != OBJECT and value.data is not None:  # it takes the type of the map's elements
-        sample = next((one for one in table.parts if one.data is not None), None)
+        sample = next((member for member in table.parts if member.data is not None), None)
         if table.kind == MAP and c.family(sample or Value("")) != c.family(value) and (sample or value.data):
             raise NotKnownError
         if table.kind == MAP and sample and isinstance(sample.data, str):
@@ -87,12 +97,8 @@ def _loosened(value: Value, may_be_number: bool) -> Value:
     return c.unified([value], in_doubt=True)[0]
 
 
-def _doubt() -> Value:
-    raise NotKnownError
-
-
 def _ordered(value: Value) -> list[Value]:
-    """The members of what must not be a set."""
+    """The members of a list or a tuple. A set is an error."""
     if value.kind == SET:
         raise InvalidError
     return c.items(value)
@@ -100,34 +106,37 @@ def _ordered(value: Value) -> list[Value]:
 
 def _concat(first: Value, *others: Value) -> Value:
     lists = (first, *others)
-    members = [one for listed in lists for one in _ordered(listed)]
+    members = [member for listed in lists for member in _ordered(listed)]
     if any(listed.kind == TUPLE for listed in lists):
-        return Value(members, _outer(*lists), kind=TUPLE)
+        return Value(members, _top_origins(*lists), kind=TUPLE)
     is_sure = all(listed.kind == LIST for listed in lists)
     members = c.unified(members, not all(listed.data for listed in lists))
-    return Value(members, _outer(*lists), kind=LIST if is_sure else "")
+    return Value(members, _top_origins(*lists), kind=LIST if is_sure else "")
 
 
 def _flattened(value: Value, seen: list[Value]) -> Iterator[Value]:
     seen.append(value)
-    for one in c.items(value):
-        if (one.data is UNKNOWN and not one.samples) or one.data is None:
+    for member in c.items(value):
+        if (member.data is UNKNOWN and not member.samples) or member.data is None:
             raise NotKnownError
-        yield from _flattened(one, seen) if isinstance(one.data, list) else [one]
+        if isinstance(member.data, list):
+            yield from _flattened(member, seen)
+        else:
+            yield member
 
 
 def _flatten(value: Value) -> Value:
     seen: list[Value] = []
     members = list(_flattened(value, seen))
-    return Value(members, _outer(*seen), kind=TUPLE)
+    return Value(members, _top_origins(*seen), kind=TUPLE)
 
 
 def _texts(value: Value) -> list[Value]:
-    return [_to(lambda one: one._replace(data=c.text(one), kind=""))(one) for one in c.items(value)]
+    return [_to(lambda item: item._replace(data=c.text(item), kind=""))(member) for member in c.items(value)]
 
 
 def _compact(value: Value) -> Value:
-    return Value([one for one in _texts(value) if one.data], value.all_origins, kind=LIST)
+    return Value([member for member in _texts(value) if member.data], value.all_origins, kind=LIST)
 
 
 def _sort(value: Value) -> Value:
@@ -136,10 +145,10 @@ def _sort(value: Value) -> Value:
 
 def _distinct(value: Value) -> Value:
     first: dict[str, Value] = {}
-    for one in c.unified(c.items(value)):
-        if not isinstance(c.exact(one), str | int):
+    for member in c.unified(c.items(value)):
+        if not isinstance(c.exact(member), str | int):
             raise NotKnownError
-        first.setdefault(repr(one.data), one)
+        first.setdefault(repr(member.data), member)
     return Value(list(first.values()), value.all_origins, kind=LIST)
 
 
@@ -156,27 +165,27 @@ def _slice(value: Value, start: Value, end: Value) -> Value:
     members = _ordered(value)
     if not 0 <= c.whole(start) <= c.whole(end) <= len(members):
         raise InvalidError
-    return Value(members[c.whole(start) : c.whole(end)], _outer(value, start, end), kind=value.kind)
+    return Value(members[c.whole(start) : c.whole(end)], _top_origins(value, start, end), kind=value.kind)
 
 
 def _coalesce(first: Value, *others: Value) -> Value:
     passed: list[Value] = []
-    for one in c.unified((first, *others)):
-        if one.data is UNKNOWN and not one.samples:
+    for argument in c.unified((first, *others)):
+        if argument.data is UNKNOWN and not argument.samples:
             raise NotKnownError
-        if one.data not in (None, ""):
-            return chosen(one, "coalesce", *passed)
-        passed.append(one)
+        if argument.data not in (None, ""):
+            return chosen(argument, "coalesce", *passed)
+        passed.append(argument)
     raise InvalidError
 
 
 def _coalescelist(first: Value, *others: Value) -> Value:
     lists = (first, *others)
-    if not all(isinstance(one.data, list) and one.kind != SET for one in lists):
+    if not all(isinstance(argument.data, list) and argument.kind != SET for argument in lists):
         raise NotKnownError
-    for count, one in enumerate(lists):
-        if one.data:
-            return chosen(one, "coalescelist", *lists[:count])
+    for count, argument in enumerate(lists):
+        if argument.data:
+            return chosen(argument, "coalescelist", *lists[:count])
     raise InvalidError
 
 
@@ -199,7 +208,7 @@ def _length(value: Value) -> Value:
 
 @kept_if_large
 def _positions(members: list[Value]) -> dict[str, int] | None:
-    """Where each text first stands, in a list of nothing but texts."""
+    """The first index of each string; None unless all members are strings."""
     if not all(map(_is_text, members)):
         return None
     return {members[position].data: position for position in reversed(range(len(members)))}
@@ -214,22 +223,22 @@ def _contains(value: Value, wanted: Value) -> bool:
         raise NotKnownError
     if _is_text(wanted) and (positions := _positions(value.data)):
         return wanted.data in positions
-    return any(equal(one, wanted) for one in value.data)
+    return any(equal(member, wanted) for member in value.data)
 
 
 def _index(value: Value, wanted: Value) -> int:
     is_list = isinstance(value.data, list) and value.kind != SET
     if is_list and _is_text(wanted) and wanted.data in (positions := _positions(value.data) or {}):
         return positions[wanted.data]
-    for position, one in enumerate(_ordered(value)):
-        if one.data is None or wanted.data is None:
+    for position, member in enumerate(_ordered(value)):
+        if member.data is None or wanted.data is None:
             raise NotKnownError
-        if equal(one, wanted):
+        if equal(member, wanted):
             return position
     raise InvalidError
 
 
-def _listed(table: Value, members: list[Value]) -> Value:
+def _as_sequence(table: Value, members: list[Value]) -> Value:
     return Value(members, table.origins, kind={OBJECT: TUPLE, MAP: LIST}.get(table.kind, ""))
 
 
@@ -243,26 +252,26 @@ def _zipmap(keys: Value, values: Value) -> Value:
     return Value(entries, keys.all_origins | values.origins, kind={TUPLE: OBJECT, LIST: MAP}.get(values.kind, ""))
 
 
-def _set_operation(combine: Callable[..., set[Any]], most: int = 100) -> Callable[..., Value]:
+def _set_operation(combine: Callable[..., set[Any]], is_binary: bool = False) -> Callable[..., Value]:
     def operate(first: Value, *others: Value) -> Value:
         sets = (first, *others)
-        members = [one for listed in sets for one in c.items(listed)]
-        if not all(isinstance(one.data, str) for one in members) or (most == 2 and len(sets) != 2):
+        members = [member for listed in sets for member in c.items(listed)]
+        if not all(isinstance(member.data, str) for member in members) or (is_binary and len(sets) != 2):
             raise NotKnownError
-        kept = combine(*({one.data for one in listed.data} for listed in sets))
-        return c.as_set(Value(origins=origins_of(sets)), [one for one in members if one.data in kept])
+        kept = combine(*({member.data for member in listed.data} for listed in sets))
+        return c.as_set(Value(origins=origins_of(sets)), [member for member in members if member.data in kept])
 
     return operate
 
 
 def _setproduct(first: Value, second: Value, *others: Value) -> Value:
     lists = (first, second, *others)
-    if any(one.kind not in (TUPLE, LIST) for one in lists):
+    if any(argument.kind not in (TUPLE, LIST) for argument in lists):
         raise NotKnownError
-    rows = list(itertools.islice(itertools.product(*(c.unified(c.items(one)) for one in lists)), 100_001))
-    if len(rows) > 100_000 or not (rows or all(one.is_known for one in lists)):
+    rows = list(itertools.islice(itertools.product(*(c.unified(c.items(argument)) for argument in lists)), 100_001))
+    if len(rows) > 100_000 or not (rows or all(argument.is_known for argument in lists)):
         raise NotKnownError
-    return Value([Value(list(row), kind=TUPLE) for row in rows], _outer(*lists), kind=LIST)
+    return Value([Value(list(row), kind=TUPLE) for row in rows], _top_origins(*lists), kind=LIST)
 
 
 def _chunklist(value: Value, size: Value) -> Value:
@@ -270,7 +279,7 @@ def _chunklist(value: Value, size: Value) -> Value:
     if step < 1:
         raise NotKnownError
     chunks = [Value(members[at : at + step], kind=LIST) for at in range(0, len(members), step)]
-    return Value(chunks, _outer(value, size), kind=LIST)
+    return Value(chunks, _top_origins(value, size), kind=LIST)
 
 
 def _transpose(table: Value) -> dict[str, list[str]]:
@@ -280,8 +289,8 @@ def _transpose(table: Value) -> dict[str, list[str]]:
     for key, listed in c.entries(table).items():
         if not isinstance(listed.data, list) or not all(map(_is_text, listed.data)):
             raise NotKnownError
-        for one in listed.data:
-            turned.setdefault(one.data, []).append(key)
+        for member in listed.data:
+            turned.setdefault(member.data, []).append(key)
     return turned
 
 
@@ -304,13 +313,13 @@ def _tomap(value: Value) -> Value:
     return value._replace(data=dict(zip(value.data, members, strict=True)), kind=MAP)
 
 
-def _truths(value: Value) -> list[bool]:
-    return [bool(_TOBOOL(one).data) for one in c.items(value)]
+def _booleans(value: Value) -> list[bool]:
+    return [bool(_TOBOOL(member).data) for member in c.items(value)]
 
 
 TABLE: dict[str, Callable[..., Any]] = {
-    "alltrue": lambda value: all(_truths(value)),
-    "anytrue": lambda value: any(_truths(value)),
+    "alltrue": lambda value: all(_booleans(value)),
+    "anytrue": lambda value: any(_booleans(value)),
     "chunklist": _chunklist,
     "coalesce": _coalesce,
     "coalescelist": _coalescelist,
@@ -321,7 +330,7 @@ TABLE: dict[str, Callable[..., Any]] = {
     "element": _element,
     "flatten": _flatten,
     "index": _index,
-    "keys": lambda table: _listed(table, [Value(key, site=one.site) for key, one in c.entries(table).items()]),
+    "keys": lambda table: _as_sequence(table, [Value(key, site=value.site) for key, value in c.entries(table).items()]),
     "length": _length,
     "lookup": _lookup,
     "merge": _merge,
@@ -331,7 +340,7 @@ TABLE: dict[str, Callable[..., Any]] = {
     "sensitive": lambda value: value,
     "setintersection": _set_operation(set.intersection),
     "setproduct": _setproduct,
-    "setsubtract": _set_operation(set.difference, most=2),
+    "setsubtract": _set_operation(set.difference, is_binary=True),
     "setunion": _set_operation(set.union),
     "slice": _slice,
     "sort": _sort,
@@ -342,6 +351,6 @@ TABLE: dict[str, Callable[..., Any]] = {
     "toset": _to(lambda value: c.as_set(value.via(value.all_origins), c.unified(c.items(value))), LIST),
     "tostring": _to(lambda value: value if value.samples else value._replace(data=c.text(value), kind="")),
     "transpose": _transpose,
-    "values": lambda table: _listed(table, list(c.entries(table).values())),
+    "values": lambda table: _as_sequence(table, list(c.entries(table).values())),
     "zipmap": _zipmap,
 }

@@ -42,17 +42,17 @@ def _yamldecode(value: Value) -> Value:
         return seen[id(node)]
 
     def entries(node: yaml.MappingNode) -> Iterator[tuple[str, Value]]:
-        for key, one in node.value:
+        for key, child in node.value:
             if key.value != MERGE:
-                yield c.text(read(key)), read(one)
-            elif isinstance(one, yaml.MappingNode):
-                yield from read(one).data.items()
+                yield c.text(read(key)), read(child)
+            elif isinstance(child, yaml.MappingNode):
+                yield from read(child).data.items()
             else:  # a list of mappings is an error today, which a later release may lift
                 raise NotKnownError
 
     def content(node: yaml.Node) -> Value:
         if isinstance(node, yaml.SequenceNode):
-            return Value([read(one) for one in node.value], kind=TUPLE)
+            return Value([read(child) for child in node.value], kind=TUPLE)
         if isinstance(node, yaml.MappingNode):
             return Value(dict(entries(node)), kind=OBJECT)
         if getattr(node, "style", None):
@@ -73,7 +73,7 @@ def _yamldecode(value: Value) -> Value:
 
 
 def _scalar(plain: Any, column: int) -> str:
-    """Unknown where Terraform may fold a text, escape it, or write it as a block."""
+    """A scalar as YAML. It is unknown where Terraform may fold it, escape it, or write it as a block."""
     if not isinstance(plain, str):
         return json.dumps(plain) if plain is None or isinstance(plain, dict | list) else c.text(Value(plain))
     quoted = json.dumps(plain)
@@ -83,7 +83,7 @@ def _scalar(plain: Any, column: int) -> str:
 
 
 def _lines(plain: Any, head: str) -> Iterator[str]:
-    """`head` is what stands before the value on its first line."""
+    """The YAML lines of a value. `head` is the text before it on its first line."""
     margin = " " * len(head)
     if plain and isinstance(plain, list):
         for index, item in enumerate(plain):
@@ -95,7 +95,7 @@ def _lines(plain: Any, head: str) -> Iterator[str]:
             start = f"{margin if index else head}{_scalar(key, len(head))}:"
             if inner and isinstance(inner, dict | list):
                 yield start
-                yield from _lines(inner, margin + "  " * isinstance(inner, dict))
+                yield from _lines(inner, f"{margin}  " if isinstance(inner, dict) else margin)
             else:
                 yield from _lines(inner, f"{start} ")
     else:
@@ -125,7 +125,7 @@ def _records(value: Value) -> Iterator[list[Value]]:
 
 def _csvdecode(value: Value) -> Value:
     header, *rows = list(_records(value)) or [[]]
-    names = [one.data for one in header]
+    names = [cell.data for cell in header]
     if not names or len(set(names)) < len(names) or any(len(row) != len(names) for row in rows):
         raise InvalidError
     objects = [Value(dict(zip(names, row, strict=True)), kind=OBJECT, site=row[0].site) for row in rows]

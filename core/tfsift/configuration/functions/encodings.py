@@ -22,7 +22,9 @@ def _json(plain: Any) -> str:
     if isinstance(plain, list):
         return "[" + ",".join(map(_json, plain)) + "]"
     if isinstance(plain, str):
-        return re.sub("[<>&\u2028\u2029]", lambda one: f"\\u{ord(one[0]):04x}", json.dumps(plain, ensure_ascii=False))
+        return re.sub(
+            "[<>&\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(plain, ensure_ascii=False)
+        )
     return "null" if plain is None else as_text(plain) or c.text(Value(plain))
 
 
@@ -31,7 +33,7 @@ def _bytes(value: Value) -> bytes:
 
 
 def document_of(value: Value) -> bytes:
-    """The very bytes of the file, if the text is one, as they tell which file a site is in."""
+    """The text as bytes. For `file()` it is the file's own bytes object, by which a site is traced to its file."""
     return value.site.data if value.operation == FILE and value.site and c.text(value) else _bytes(value)
 
 
@@ -39,10 +41,10 @@ def _jsondecode(value: Value) -> Value:
     def read(node: e.Expression) -> Value:
         site = node if value.operation == FILE else None
         if isinstance(node, e.Object):
-            entries = {str(e.constant_text(key)): read(one) for key, one in node.entries}
+            entries = {str(e.constant_text(key)): read(child) for key, child in node.entries}
             return Value(entries, kind=OBJECT, site=site)
         if isinstance(node, e.List):
-            return Value([read(one) for one in node.items], kind=TUPLE, site=site)
+            return Value([read(child) for child in node.items], kind=TUPLE, site=site)
         if not isinstance(node, e.Literal) or isinstance(node.value, float):
             raise NotKnownError
         return Value(node.value, site=site)

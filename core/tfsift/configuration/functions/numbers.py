@@ -26,7 +26,7 @@ def _binary(value: Fraction) -> Fraction:
 
 def _arithmetic(compute: Callable[[Fraction, Fraction], Fraction]) -> Callable[[Value, Value], int | Decimal]:
     def operate(left: Value, right: Value) -> int | Decimal:
-        a, b = (_binary(Fraction(c.number(one))) for one in (left, right))
+        a, b = (_binary(Fraction(c.number(operand))) for operand in (left, right))
         # Go has a negative zero, and takes a remainder towards zero.
         if (compute in (operator.truediv, operator.mod) and not b) or (compute is operator.mod and min(a, b) < 0):
             raise NotKnownError
@@ -46,16 +46,16 @@ def _negate(value: Value) -> int | Decimal:
 
 def equal(left: Value, right: Value) -> bool:
     if left.data is None or right.data is None:
-        if any(one.data is UNKNOWN and not one.samples for one in (left, right)):
+        if any(operand.data is UNKNOWN and not operand.samples for operand in (left, right)):
             raise NotKnownError
         return left.data is right.data
     if not same(c.exact(left), c.exact(right)):
         return False
     # Collections with the same members are equal only if they have the same type too.
     parts = [
-        one for side in (left, right) for one in side.throughout() if not isinstance(one.data, str | int | Decimal)
+        part for side in (left, right) for part in side.throughout() if not isinstance(part.data, str | int | Decimal)
     ]
-    if all(one.kind in (TUPLE, OBJECT) for one in parts):
+    if all(part.kind in (TUPLE, OBJECT) for part in parts):
         return True
     if left.kind and right.kind and left.kind != right.kind:
         return False
@@ -64,8 +64,8 @@ def equal(left: Value, right: Value) -> bool:
 
 def _logic(decisive: bool) -> Callable[[Value, Value], bool]:
     def operate(left: Value, right: Value) -> bool:
-        if not all(isinstance(one.data, bool | str) for one in (left, right)):
-            if any(one.data is decisive for one in (left, right)) and UNKNOWN in (left.data, right.data):
+        if not all(isinstance(operand.data, bool | str) for operand in (left, right)):
+            if any(operand.data is decisive for operand in (left, right)) and UNKNOWN in (left.data, right.data):
                 return decisive
             raise NotKnownError  # releases differ on whether the other side is looked at
         try:
@@ -77,7 +77,7 @@ def _logic(decisive: bool) -> Callable[[Value, Value], bool]:
 
 
 def _range(first: Value, *others: Value) -> list[int]:
-    bounds = [c.number(one) for one in (first, *others)]
+    bounds = [c.number(bound) for bound in (first, *others)]
     if len(bounds) > 3 or not all(isinstance(bound, int) for bound in bounds):
         raise NotKnownError
     start, end, *step = map(int, bounds if others else [0, *bounds])
@@ -143,10 +143,10 @@ def _pow(base: Value, power: Value) -> int:
 
 def _sum(value: Value) -> int | Decimal:
     members, total = c.items(value), Value(0)
-    if not members or not all(type(one.data) in (int, Decimal) for one in members):
+    if not members or not all(type(member.data) in (int, Decimal) for member in members):
         raise NotKnownError
-    for one in members:
-        total = Value(_arithmetic(operator.add)(total, one))
+    for member in members:
+        total = Value(_arithmetic(operator.add)(total, member))
     return c.number(total)
 
 

@@ -12,8 +12,8 @@ from tfsift.configuration.partial import OBJECT, TUPLE, InvalidError, NotKnownEr
 TEMPLATE = "${}"
 _SPACE = " \t\n\r\v\f"
 _LONGEST_MATCHED = 1000
-_NOT_SHARED = r"\[:|\\[^dDsSwWb\W]|\(\?(?!:|P<)|\{,|[*+}]\)[*+{]|\|[^()]*\)[*+]|[*+?}]\+"
-"""What Go's regular expressions read otherwise than Python's, and what may take Python very long."""
+_UNSUPPORTED_REGEX = r"\[:|\\[^dDsSwWb\W]|\(\?(?!:|P<)|\{,|[*+}]\)[*+{]|\|[^()]*\)[*+]|[*+?}]\+"
+"""Syntax that Go and Python read differently, or that may take Python very long to match."""
 
 
 def plain_text(value: Value) -> str:
@@ -24,7 +24,7 @@ def plain_text(value: Value) -> str:
 
 def _pattern(source: str, subject: str) -> re.Pattern[str]:
     is_plain = (source + subject).isascii() and "\v" not in subject and not ("$" in source and "\n" in subject)
-    if not is_plain or len(subject) > _LONGEST_MATCHED or re.search(_NOT_SHARED, source):
+    if not is_plain or len(subject) > _LONGEST_MATCHED or re.search(_UNSUPPORTED_REGEX, source):
         raise NotKnownError
     try:
         with warnings.catch_warnings(action="error"):
@@ -45,7 +45,9 @@ def _replace(subject: Value, old: Value, new: Value) -> str:
     def expanded(found: re.Match[str]) -> str:
         groups = {str(index): found[index] for index in range(pattern.groups + 1)} | found.groupdict()
         reference = r"\$(?:(\$)|(\w+)|\{(\w+)\})"
-        return re.sub(reference, lambda one: one[1] or groups.get(one[2] or one[3]) or "", replacement, flags=re.A)
+        return re.sub(
+            reference, lambda match: match[1] or groups.get(match[2] or match[3]) or "", replacement, flags=re.A
+        )
 
     return pattern.sub(expanded, text)
 
@@ -59,7 +61,7 @@ def _captures(found: re.Match[str]) -> Value:
 
 def _regexall(pattern: Value, subject: Value) -> Value:
     found = _pattern(c.text(pattern), c.text(subject)).finditer(c.text(subject))
-    return Value([_captures(one) for one in found], origins_of([pattern, subject]), kind="list")
+    return Value([_captures(match) for match in found], origins_of([pattern, subject]), kind="list")
 
 
 def _regex(pattern: Value, subject: Value) -> Value:
@@ -93,15 +95,17 @@ def _format(layout: Value, *values: Value) -> str:
 
 
 def _formatlist(layout: Value, *values: Value) -> list[str]:
-    lengths = {len(one.data) for one in values if isinstance(one.data, list)}
+    lengths = {len(value.data) for value in values if isinstance(value.data, list)}
     if (
         len(lengths) > 1
         or (0 in lengths and not isinstance(layout.data, str))
-        or not all(one.is_known and one.data is not None for one in values)
+        or not all(value.is_known and value.data is not None for value in values)
     ):
         raise NotKnownError
     rounds = range(lengths.pop() if lengths else 1)
-    return [_format(layout, *(one.data[n] if isinstance(one.data, list) else one for one in values)) for n in rounds]
+    return [
+        _format(layout, *(value.data[n] if isinstance(value.data, list) else value for value in values)) for n in rounds
+    ]
 
 
 def _substr(subject: Value, offset: Value, length: Value) -> str:
@@ -122,7 +126,7 @@ def _indent(spaces: Value, subject: Value) -> str:
 
 
 def _join(separator: Value, first: Value, *others: Value) -> str:
-    return c.text(separator).join(c.text(one) for listed in (first, *others) for one in c.items(listed))
+    return c.text(separator).join(c.text(member) for listed in (first, *others) for member in c.items(listed))
 
 
 def _trimspace(subject: Value) -> str:
@@ -133,7 +137,9 @@ def _trimspace(subject: Value) -> str:
 
 
 def _basename(path: Value) -> str:
-    return text.rstrip("/").rpartition("/")[2] or "/" if (text := c.text(path)) else "."
+    if not (text := c.text(path)):
+        return "."
+    return text.rstrip("/").rpartition("/")[2] or "/"
 
 
 def _dirname(path: Value) -> str:

@@ -1,7 +1,7 @@
-"""What can be said of a text that comes from the clock or from chance: its layout.
+"""Tracks the format of a string that comes from `timestamp()` or `uuid()`.
 
-Two samples stand for it and go through each function in its place. Their characters differ where the text varies, in
-pairs that say how: see `_VARYING`.
+Two sample strings go through each function in its place. They differ only where the string varies, and each pair of
+differing characters says what may stand there: see `_VARYING`.
 """
 
 import re
@@ -31,15 +31,15 @@ _ZONE = {"Z": "Z", "ZZZ": "UTC", "ZZZZ": "+0000", "ZZZZZ": "+00:00"}
 
 
 def samples(name: str, arguments: list[Value], function: Callable[..., object] | None) -> Samples | None:
-    """None unless every argument leaves its trace in the result."""
-    if name in _DIGESTS and [one.samples for one in arguments] in ([_INSTANT], [_UUID]):
+    """Samples of a function's result; None if its format cannot be told or no longer varies."""
+    if name in _DIGESTS and [argument.samples for argument in arguments] in ([_INSTANT], [_UUID]):
         return _pair("a" * _DIGESTS[name])
-    if name == "formatdate" and [one.samples for one in arguments] == [None, _INSTANT]:
+    if name == "formatdate" and [argument.samples for argument in arguments] == [None, _INSTANT]:
         return _dated(arguments[0].data) if isinstance(arguments[0].data, str) else None
     if name not in _KEEP_LAYOUT or function is None:
         return None
     try:
-        first, second = (str(function(*(_sampled(one, side) for one in arguments))) for side in (0, 1))
+        first, second = (str(function(*(_sampled(argument, side) for argument in arguments))) for side in (0, 1))
     except (NotKnownError, InvalidError, TypeError):
         return None
     return (first, second) if first != second and len(first) == len(second) else None
@@ -47,7 +47,7 @@ def samples(name: str, arguments: list[Value], function: Callable[..., object] |
 
 def _sampled(value: Value, side: int) -> Value:
     if isinstance(value.data, list):
-        return value._replace(data=[_sampled(one, side) for one in value.data])
+        return value._replace(data=[_sampled(member, side) for member in value.data])
     return Value(value.samples[side]) if value.samples else value
 
 
@@ -57,8 +57,8 @@ def _dated(layout: str) -> Samples | None:
         if token[2] and token[0] not in _DATE | _ZONE:
             return None
         fixed = token[1].replace("''", "'") if token[1] else _ZONE.get(token[0], token[0])
-        one, other = _pair(_DATE[token[0]]) if token[0] in _DATE else (fixed, fixed)
-        first, second = first + one, second + other
+        in_first, in_second = _pair(_DATE[token[0]]) if token[0] in _DATE else (fixed, fixed)
+        first, second = first + in_first, second + in_second
     return first, second
 
 

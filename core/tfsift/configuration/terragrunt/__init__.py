@@ -1,1 +1,1 @@
-"""A Terragrunt unit, worked out from its files alone, so that any revision of it can be."""
+"""Evaluates a Terragrunt unit from its files alone, so that any revision of it can be read."""

@@ -1,7 +1,7 @@
-"""The file that a `generate` block writes, with the way back from each of its bytes to the block's template.
+"""The file that a `generate` block writes, with a map from each of its bytes back to the block's template.
 
-Where a whole value is interpolated, the text has a name such as `terragrunt.f0_1` in its place. So the value keeps
-its site and its origins, and the file can be read even if the value is unknown.
+Where a whole value is interpolated, the text has a name such as `terragrunt.f0_1` in its place. So the value keeps its
+site and its origins, and the file can be read even if the value is unknown.
 """
 
 import re
@@ -32,7 +32,7 @@ _NAME = lazy(rb"\$\{(terragrunt\.f\d+_\d+)\}|(terragrunt\.f\d+_\d+)")
 _CONSTANTS = (b"alias", b"source", b"version", b"provider", b"type", b"from", b"to")
 
 
-class _Piece(NamedTuple):
+class _Segment(NamedTuple):
     text: bytes
     source: Span
     is_verbatim: bool
@@ -45,7 +45,7 @@ class Generated:
         self.contents, self._number = contents, number
         self.values: dict[str, Value] = {}
         self._written: dict[bytes, bytes] = {}
-        self._pieces: list[_Piece] = []
+        self._segments: list[_Segment] = []
         site = contents.site
         holder = reading.plain.sources.holding(site) if site else None
         if site is None or holder is None:
@@ -56,11 +56,11 @@ class Generated:
         if body := self._body():
             self._read(body)
         elif isinstance(contents.data, str):
-            self._pieces = [_Piece(contents.data.encode(), Span(site.start, site.end), False)]
+            self._segments = [_Segment(contents.data.encode(), Span(site.start, site.end), False)]
         else:
             raise NotKnownError
-        self.data = b"".join(piece.text for piece in self._pieces)
-        self._starts = [0, *accumulate(len(piece.text) for piece in self._pieces)]
+        self.data = b"".join(segment.text for segment in self._segments)
+        self._starts = [0, *accumulate(len(segment.text) for segment in self._segments)]
 
     def _body(self) -> Span | None:
         """The text of a heredoc or of a file, if that is what the contents are."""
@@ -76,7 +76,10 @@ class Generated:
 
     def _read(self, body: Span) -> None:
         data, position = self._site.data, body.start
-        sequences = iter(bare_sequences(data, *body) if self._is_template else ())
+        if not self._is_template:
+            self._copy(body.start, body.end)
+            return
+        sequences = iter(bare_sequences(data, *body))
         for start, end in sequences:
             self._copy(position, start)
             if data[start] == ord("$"):
@@ -88,20 +91,27 @@ class Generated:
             if not (keyword := _DIRECTIVE.match(data, start)) or keyword[1] != b"if":
                 self._interpolate(Span(start, last.end))
                 continue
-            test = self._value(parse_expression(data, keyword.end(), end - 1 - data.startswith(b"~", end - 2)))
+            closer = 2 if data.startswith(b"~", end - 2) else 1
+            test = self._value(parse_expression(data, keyword.end(), end - closer))
             if not isinstance(test.data, bool):
                 raise NotKnownError
-            if test.data or middle:
-                self._read(Span(end, (middle or last).start) if test.data else Span((middle or last).end, last.start))
+            if test.data:
+                self._read(Span(end, (middle or last).start))
+            elif middle:
+                self._read(Span(middle.end, last.start))
         self._copy(position, body.end)
 
     def _rest_of_directive(self, sequences: Iterator[Span]) -> tuple[Span | None, Span]:
-        """Its `else`, and its end."""
+        """The spans of an open directive's `else`, if any, and of its `endif` or `endfor`."""
         depth, middle = 0, None
         for span in sequences:
             keyword = found[1] if (found := _DIRECTIVE.match(self._site.data, span.start)) else b""
-            middle = span if keyword == b"else" and not depth else middle
-            depth += (keyword in (b"if", b"for")) - keyword.startswith(b"end")
+            if keyword == b"else" and not depth:
+                middle = span
+            elif keyword in (b"if", b"for"):
+                depth += 1
+            elif keyword.startswith(b"end"):
+                depth -= 1
             if depth < 0:
                 return middle, span
         raise NotKnownError
@@ -110,7 +120,8 @@ class Generated:
         data = self._site.data
         cuts = [found.start() for found in _ESCAPE.finditer(data, start, end)] if self._is_template else []
         for first, last in zip([start, *(cut + 1 for cut in cuts)], [*cuts, end], strict=True):
-            self._pieces += [_Piece(data[first:last], Span(first, last), True)] * (first < last)
+            if first < last:
+                self._segments.append(_Segment(data[first:last], Span(first, last), True))
 
     def _value(self, expression: e.Expression) -> Value:
         if self._context is None:
@@ -121,7 +132,7 @@ class Generated:
         data = self._site.data
         value = self._value(templates.bare(data, span, span, parse_expression))
         text = as_text(value.data)
-        line = b"".join(piece.text for piece in self._pieces[-20:]).rpartition(b"\n")[2]
+        line = b"".join(segment.text for segment in self._segments[-20:]).rpartition(b"\n")[2]
         assignment = _ASSIGNMENT.search(line)
         is_quoted = line.replace(b'\\"', b"").count(b'"') % 2 == 1
         stands_for = None
@@ -138,61 +149,62 @@ class Generated:
             text = f"${{terragrunt.{name}}}" if is_quoted else f"terragrunt.{name}"
         elif text is None:
             raise NotKnownError
-        self._pieces.append(_Piece(text.encode(), span, False))
+        self._segments.append(_Segment(text.encode(), span, False))
 
-    def _piece_at(self, offset: int) -> tuple[_Piece, int]:
-        index = min(bisect_right(self._starts, offset), len(self._pieces)) - 1
-        return self._pieces[index], offset - self._starts[index]
+    def _segment_at(self, offset: int) -> tuple[_Segment, int]:
+        index = min(bisect_right(self._starts, offset), len(self._segments)) - 1
+        return self._segments[index], offset - self._starts[index]
 
     def offset_in_template(self, offset: int) -> int:
-        piece, inside = self._piece_at(offset)
-        return piece.source.start + inside * piece.is_verbatim
+        segment, inside = self._segment_at(offset)
+        return segment.source.start + inside if segment.is_verbatim else segment.source.start
 
     def is_written_out(self, offset: int) -> bool:
         """Whether this byte stands in the template, and is not computed."""
-        return self._piece_at(offset)[0].is_verbatim
+        return self._segment_at(offset)[0].is_verbatim
 
     def as_written(self, text: bytes) -> bytes:
-        """For a reader: with the interpolations in place of their names."""
+        """The text with the original interpolations in place of the `terragrunt.*` names."""
         return _NAME.sub(lambda found: self._written.get(found[1] or found[2], found[0]), text)
 
     def edited_template(self, new: bytes, template: bytes) -> bytes:
-        """`template`, which may have other edits already, so that it generates `new`. Raises NotKnownError."""
-        own = self._site.data[self._site.start : self._site.end]
-        places = [found.start() for found in re.finditer(re.escape(own), template)]
-        if len(places) != self._site.data.count(own):
+        """Edits `template`, which may have other edits already, to generate `new`. Raises NotKnownError."""
+        original = self._site.data[self._site.start : self._site.end]
+        places = [found.start() for found in re.finditer(re.escape(original), template)]
+        if len(places) != self._site.data.count(original):
             raise NotKnownError
-        shift = places[self._site.data.count(own, 0, self._site.start)] - self._site.start
+        shift = places[self._site.data.count(original, 0, self._site.start)] - self._site.start
         splices = (self._in_template(splice) for splice in _differences(self.data, new))
         return spliced(template, [Splice(start + shift, end + shift, text) for start, end, text in splices])
 
     def _in_template(self, splice: Splice) -> Splice:
-        """It takes in the whole of each name that it touches."""
+        """Maps a splice of the generated file to the template, widened to each whole name it touches."""
         start, end, text = splice
         for found in _NAME.finditer(self.data):
             if found.start() < start < found.end():
                 start, text = found.start(), self.data[found.start() : start] + text
             if found.start() < end < found.end():
                 end, text = found.end(), text + self.data[end : found.end()]
-        first, inside = self._piece_at(start)
-        last, before = self._piece_at(max(end - 1, start))
-        pieces = self._pieces[self._pieces.index(first) : self._pieces.index(last) + 1]
-        is_computed = any(not piece.is_verbatim and not _NAME.fullmatch(piece.text) for piece in pieces)
+        first, inside = self._segment_at(start)
+        last, before = self._segment_at(max(end - 1, start))
+        segments = self._segments[self._segments.index(first) : self._segments.index(last) + 1]
+        is_computed = any(not segment.is_verbatim and not _NAME.fullmatch(segment.text) for segment in segments)
         if is_computed and (end > start or inside):
             raise NotKnownError
         begin = first.source.start + inside
-        stop = begin if end == start else last.source.start + before + 1 if last.is_verbatim else last.source.end
+        last_end = last.source.start + before + 1 if last.is_verbatim else last.source.end
+        stop = begin if end == start else last_end
         if self._is_template:
             parts = re.split(rb"(\$\{terragrunt\.f\d+_\d+\})", text)
-            text = b"".join(one if index % 2 else _SEQUENCE.sub(rb"\1\1", one) for index, one in enumerate(parts))
+            text = b"".join(part if index % 2 else _SEQUENCE.sub(rb"\1\1", part) for index, part in enumerate(parts))
             # A directive or an escape in the stretch that goes would leave its other half behind.
-            if any(a.source.end != b.source.start for a, b in pairwise(pieces)):
+            if any(a.source.end != b.source.start for a, b in pairwise(segments)):
                 raise NotKnownError
         return Splice(begin, stop, self.as_written(text))
 
 
 def _differences(old: bytes, new: bytes) -> Iterator[Splice]:
-    """By lines, and within a changed line without what stays at either end."""
+    """The splices that turn `old` into `new`: changed lines, less their common prefix and suffix."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     starts = [0, *accumulate(map(len, before))]
     for i, j, k, m in unmatched(before, after):

@@ -81,13 +81,16 @@ class UnitModule(Module):
         return UnitModule(self._unit, files)
 
     def file_for(self, stems: Iterable[str], is_for_one_state: bool = False) -> Path:
-        """A new file never takes the name of another: once removed, it would take that one out of the working copy."""
+        """The file to add a block to.
+
+        A new file never shadows another: removing it later would also take that one out of the working copy.
+        """
         home = self._unit.folder if is_for_one_state or self._unit.is_remote else self.folder
         stems = list(stems)
         for prefix in ("", "unit_", "tfsift_"):
             names = [f"{prefix}{stem}.{ending}" for stem in stems for ending in ("tf", "tofu")]
-            own = (name for name in names if name in self.names and self.paths[name].parent == home)
-            if name := next(own, None) or (names[0] not in self.paths and names[0]):
+            existing = (name for name in names if name in self.names and self.paths[name].parent == home)
+            if name := next(existing, None) or (names[0] not in self.paths and names[0]):
                 break
         return home / (name or names[0])
 
@@ -111,7 +114,9 @@ class UnitConfiguration(Configuration):
         self.written: dict[str, Path] = {}
         """The generated files by name. One that cannot be worked out is the working copy's."""
         self.doubts: list[Value] = []
-        self.plain = Configuration(root, with_generated, opentofu, repository or _top(files, root), None, run, parsed)
+        self.plain = Configuration(
+            root, with_generated, opentofu, repository or _outermost_folder(files, root), None, run, parsed
+        )
         self.unit: Unit | None = None
         self.error: SourceError | None = None
         try:
@@ -121,9 +126,10 @@ class UnitConfiguration(Configuration):
         except RecursionError:
             self.error = SourceError(root / UNIT_FILE, 1, "this nests too deeply")
         self.working_copy = copy = find_copy(self.unit)
-        self.source = (
-            UnitSource(None, None) if copy.is_redirected else self.unit.source if self.unit else UnitSource(root, "")
-        )
+        if copy.is_redirected:
+            self.source = UnitSource(None, None)
+        else:
+            self.source = self.unit.source if self.unit else UnitSource(root, "")
         self.is_remote = self.source.package is None
         inner = self.source.package and files.real(self.source.package / (self.source.inner or ""))
         self.module_folder = inner or copy.folder
@@ -134,25 +140,31 @@ class UnitConfiguration(Configuration):
         self._modules, self._calls = {}, {(): self.root}
 
     def _generate(self) -> None:
+        if self.unit is None:
+            return
         present = {*self.files.names(self.folder), *self.files.names(self.module_folder)}
-        present -= self.working_copy.added if self.is_remote else set()
-        for number, block in enumerate(self.unit.generate_blocks() if self.unit else ()):
+        if self.is_remote:
+            present -= self.working_copy.added
+        for number, block in enumerate(self.unit.generate_blocks()):
             name, contents = block.at("path").data, block.at("contents")
             if name in present and block.at("if_exists").data == "skip":
                 continue
             if isinstance(name, str) and block.at("disable").data is not UNKNOWN:
                 name = os.path.normpath(name)
                 with suppress(NotKnownError, SourceError):
-                    assert self.unit
                     self.generated[self.folder / CACHE / name] = Generated(self.unit.reading, contents, number)
                     self.written[name] = self.folder / CACHE / name
                     continue
             copy = self.working_copy.folder
             names = [name] if isinstance(name, str) else self.files.names(copy)
-            for one in names:
-                data = self.files.read(copy / one)
-                if one not in self.written and data is not None and (one == name or data.startswith(SIGNATURE)):
-                    self.written[one] = copy / one
+            for file_name in names:
+                data = self.files.read(copy / file_name)
+                if (
+                    file_name not in self.written
+                    and data is not None
+                    and (file_name == name or data.startswith(SIGNATURE))
+                ):
+                    self.written[file_name] = copy / file_name
             if not isinstance(name, str) or is_source_name(name) or is_automatic(name):
                 self.doubts.append(unread("a generated file that tfsift cannot work out", [block]))
 
@@ -182,7 +194,7 @@ class UnitConfiguration(Configuration):
         return self.unit is not None and not self.unit.address.is_known and not self.working_copy.is_redirected
 
     def may_be_made_of(self, file: Path) -> bool:
-        """An unknown source may be any module, though not another unit."""
+        """Whether `file` may be in the unit's module: an unknown source may be any folder but a unit's."""
         return self.has_unknown_source and is_source_name(file.name) and UNIT_FILE not in self.files.names(file.parent)
 
     def in_root(self, name: str) -> Path:
@@ -191,9 +203,11 @@ class UnitConfiguration(Configuration):
             return self.written[str(inside)]
         if (self.working_copy.folder / inside).is_relative_to(self.data_dir):
             return self.working_copy.folder / inside
-        own = self.folder / inside
-        is_own = ".." not in inside.parts and (own.name in self.files.names(own.parent) or self.files.names(own))
-        return own if is_own and inside.parts else self.module_folder / name
+        in_unit = self.folder / inside
+        is_in_unit = ".." not in inside.parts and (
+            in_unit.name in self.files.names(in_unit.parent) or self.files.names(in_unit)
+        )
+        return in_unit if is_in_unit and inside.parts else self.module_folder / name
 
     def from_root(self, folder: Path) -> str:
         start = self.working_copy.folder if folder.is_relative_to(self.fetched) else self.module_folder
@@ -208,14 +222,17 @@ class UnitConfiguration(Configuration):
 
     @cached_property
     def wrapper_files(self) -> set[Path]:
-        return {self.folder / UNIT_FILE, *self.wrapper_variable_files, *(self.unit.reading.paths if self.unit else ())}
+        paths = {self.folder / UNIT_FILE, *self.wrapper_variable_files}
+        if self.unit:
+            paths |= self.unit.reading.paths
+        return paths
 
     @cached_property
     def wrapper_variable_files(self) -> list[Path]:
         return [self.files.real(self.in_root(name)) for name in self.unit.variable_files] if self.unit else []
 
     def input(self, name: str, variable: Declaration | None) -> Value | None:
-        """Inputs travel as TF_VAR_*, so a variable with no type gets a text."""
+        """A variable's value from `inputs`. Inputs travel as TF_VAR_*, so a variable with no type gets a string."""
         value = self.unit.inputs.get(name) if self.unit else None
         if value is None or value.data is None:
             return None
@@ -230,7 +247,7 @@ class UnitConfiguration(Configuration):
         return functions.call("jsonencode", [value]).placed(value.site)
 
     def interpolated(self, name: str) -> Value | None:
-        return next((one.values[name] for one in self.generated.values() if name in one.values), None)
+        return next((file.values[name] for file in self.generated.values() if name in file.values), None)
 
     @cached_property
     def pin(self) -> Value:
@@ -245,7 +262,7 @@ class UnitConfiguration(Configuration):
         return pin
 
 
-def _top(files: Files, unit: Path) -> Path:
+def _outermost_folder(files: Files, unit: Path) -> Path:
     """Outside git: the outermost folder above the unit that has files of Terragrunt."""
     folders = (folder for folder in unit.parents if any(name.endswith(".hcl") for name in files.names(folder)))
     return [unit, *folders][-1]

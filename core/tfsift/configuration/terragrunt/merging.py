@@ -1,4 +1,4 @@
-"""Lays a unit's file over those that it includes."""
+"""Merges a unit's file with those that it includes."""
 
 from tfsift.configuration import functions
 from tfsift.configuration.partial import OBJECT, TUPLE, InvalidError, Value, unknown, unread
@@ -9,7 +9,7 @@ _DEEP = ("inputs", "dependency")
 
 
 def merged(parent: Value, child: Value, strategy: Value) -> Value:
-    """Both are whole files, as `Reader.whole` gives them."""
+    """Merges two evaluated files by an include's `merge_strategy`."""
     if strategy.data == "no_merge":
         return child
     if parent.data is UNKNOWN or strategy.data not in ("shallow", "deep"):
@@ -19,7 +19,7 @@ def merged(parent: Value, child: Value, strategy: Value) -> Value:
     for name in set(_BY_KEY) & parent.data.keys() & child.data.keys():
         join = _deep if strategy.data == "deep" and name in _DEEP else _shallow
         both[name] = join(parent.data[name], child.data[name])
-    arguments = [one.at("terraform").get("extra_arguments") for one in (parent, child)]
+    arguments = [file.at("terraform").get("extra_arguments") for file in (parent, child)]
     if arguments[0] and arguments[1] and isinstance(both["terraform"].data, dict):
         together = {"extra_arguments": _shallow(arguments[0], arguments[1])}
         both["terraform"] = both["terraform"]._replace(data=both["terraform"].data | together)
@@ -38,9 +38,9 @@ def _deep(parent: Value, child: Value) -> Value:
     origins = parent.origins | child.origins
     if isinstance(parent.data, list) and isinstance(child.data, list):
         return Value([*parent.data, *child.data], origins, kind=TUPLE)
-    if not all(isinstance(one.data, dict | list) or one.data is UNKNOWN for one in (parent, child)):
+    if not all(isinstance(side.data, dict | list) or side.data is UNKNOWN for side in (parent, child)):
         return child
-    if not all(isinstance(one.data, dict) and one.rest is None for one in (parent, child)):
+    if not all(isinstance(side.data, dict) and side.rest is None for side in (parent, child)):
         return unknown("deep merge", [parent, child]).placed(child.site)
     shared = {key: _deep(parent.data[key], child.data[key]) for key in parent.data.keys() & child.data.keys()}
     return Value(parent.data | child.data | shared, origins, kind=OBJECT, site=child.site)

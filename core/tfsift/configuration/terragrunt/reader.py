@@ -31,7 +31,7 @@ UNIT_FILE = "terragrunt.hcl"
 _VALUES_FILE = "terragrunt.values.hcl"
 _DEEPEST_FILE = 12
 _LONGEST_CHAIN = 40
-_OF_THE_WORLD = ("run_cmd", "get_platform", "get_working_dir", "get_terraform_c", "get_aws_")
+_EXTERNAL_FUNCTIONS = ("run_cmd", "get_platform", "get_working_dir", "get_terraform_c", "get_aws_")
 
 
 class Included(NamedTuple):
@@ -43,7 +43,7 @@ class Included(NamedTuple):
 
 
 class ReaderContext:
-    """What the files of one unit share. With no `env`, get_env() is unknown. `mocked` puts mocks for outputs."""
+    """State shared by one unit's files. Without `env`, get_env() is unknown. `mocked` uses mock_outputs."""
 
     def __init__(self, plain: Configuration, env: Mapping[str, str] | None = None, mocked: bool = False) -> None:
         self.plain, self.env, self.mocked = plain, env, mocked
@@ -69,7 +69,7 @@ def _relative(path: Path, start: Path) -> str:
 
 
 class Reader(Interpreter):
-    """One file. An included one has the `child` that includes it, from whose folder most paths start."""
+    """Evaluates one file. For an included file, `child` is the includer, from whose folder most paths start."""
 
     def __init__(self, reading: ReaderContext, path: Path, child: "Reader | None" = None, depth: int = 0) -> None:
         self._reading, self._path, self._child, self._depth = reading, path, child, depth
@@ -88,7 +88,7 @@ class Reader(Interpreter):
             self._chain -= 1
         return self._known.get(key) or unread("a very long chain of references")
 
-    def _set(self, block: Block, name: str) -> Value:
+    def _argument(self, block: Block, name: str) -> Value:
         return self.value(block.value(name), self._scope) if name in block.attributes else Value(None)
 
     def _absolute(self, name: Value) -> Path:
@@ -96,31 +96,34 @@ class Reader(Interpreter):
 
     @cached_property
     def _includes(self) -> dict[str, tuple[Block, "Reader | None"]]:
-        """None for one that cannot be found. An included file may include no other."""
-        self._includes = found = {}
-        for block in () if self._child else self._body.blocks("include"):
-            path = self._set(block, "path")
+        """Each `include` block and its reader, which is None if the file is missing. Includes do not nest."""
+        found: dict[str, tuple[Block, Reader | None]] = {}
+        self._includes = found  # an include's path may refer to the includes before it
+        if self._child:
+            return found
+        for block in self._body.blocks("include"):
+            path = self._argument(block, "path")
             is_there = isinstance(path.data, str) and self._reading.has(self._absolute(path))
             reader = Reader(self._reading, self._absolute(path), self, self._depth) if is_there else None
             found["".join(block.labels)] = block, reader
         return found
 
     def whole(self) -> Value:
-        """The file over its includes."""
-        value = self._own()
+        """The file's settings, merged with those of its includes."""
+        value = self._without_includes()
         for block, reader in reversed(self._includes.values()):
-            strategy = self._set(block, "merge_strategy")
+            strategy = self._argument(block, "merge_strategy")
             strategy = Value("shallow") if strategy.data is None else strategy
-            value = merged(reader._own() if reader else Value(), value, strategy)
+            value = merged(reader._without_includes() if reader else Value(), value, strategy)
         return value
 
     def included(self) -> Iterator[Included]:
-        """Those that are merged in, the one that wins first."""
+        """The includes that are merged in, highest precedence first."""
         for nth, (block, reader) in reversed(list(enumerate(self._includes.values()))):
-            if reader and (strategy := self._set(block, "merge_strategy").data) != "no_merge":
+            if reader and (strategy := self._argument(block, "merge_strategy").data) != "no_merge":
                 yield Included(block, nth, reader._path, strategy == "deep", reader._part("inputs"))
 
-    def _own(self) -> Value:
+    def _without_includes(self) -> Value:
         names = {"locals", *self._body.attributes, *(block.type for block in self._body.blocks())}
         return Value({name: self._part(name) for name in names - {"include"}}, kind=OBJECT)
 
@@ -128,10 +131,10 @@ class Reader(Interpreter):
         def read() -> Value:
             blocks = self._body.blocks(name)
             if name == "locals":
-                return Value({one: self._local(one) for block in blocks for one in block.attributes}, kind=OBJECT)
+                return Value({local: self._local(local) for block in blocks for local in block.attributes}, kind=OBJECT)
             if name == "dependency":
-                return Value({one.labels[0]: self._dependency(one.labels[0]) for one in blocks if one.labels})
-            return self._blocks(blocks) if blocks else self._set(self._body, name)
+                return Value({block.labels[0]: self._dependency(block.labels[0]) for block in blocks if block.labels})
+            return self._blocks(blocks) if blocks else self._argument(self._body, name)
 
         return self._once(name, read)
 
@@ -142,25 +145,29 @@ class Reader(Interpreter):
         return self._block(blocks[0])
 
     def _block(self, block: Block) -> Value:
-        members = {name: self._set(block, name) for name in block.attributes}
-        members |= {one.type: self._blocks(block.blocks(one.type)) for one in block.blocks() if "hook" not in one.type}
+        members = {name: self._argument(block, name) for name in block.attributes}
+        members |= {
+            nested.type: self._blocks(block.blocks(nested.type))
+            for nested in block.blocks()
+            if "hook" not in nested.type
+        }
         return Value(members, kind=OBJECT, site=bodies.site_of(block))
 
     def _local(self, name: str) -> Value:
         holder = next((block for block in self._body.blocks("locals") if name in block.attributes), None)
         if holder is None:
             return unread(f"the missing local.{name}")
-        return self._once(("local", name), lambda: self._set(holder, name))
+        return self._once(("local", name), lambda: self._argument(holder, name))
 
     def _dependency(self, name: str) -> Value:
         def read() -> Value:
             unit = self._child or self
             family = [unit, *reversed([reader for _, reader in unit._includes.values() if reader])]
-            blocks = [(one, block) for one in family for block in one._body.blocks("dependency")]
+            blocks = [(reader, block) for reader in family for block in reader._body.blocks("dependency")]
 
             def setting(argument: str) -> Value:
-                own = (pair for pair in blocks if pair[1].labels == (name,) and argument in pair[1].attributes)
-                return next((reader._set(block, argument) for reader, block in own), Value(None))
+                setters = (pair for pair in blocks if pair[1].labels == (name,) and argument in pair[1].attributes)
+                return next((reader._argument(block, argument) for reader, block in setters), Value(None))
 
             path, mocks = setting("config_path"), setting("mock_outputs")
             if not isinstance(path.data, str):
@@ -191,7 +198,11 @@ class Reader(Interpreter):
             label, steps = (name, steps[1:]) if name in self._includes else ("", steps)
             if label in self._includes and (reader := self._includes[label][1]):
                 part = steps[0].data if steps and isinstance(steps[0], Value) else None
-                return walk(reader._part(part), steps[1:]) if isinstance(part, str) else walk(reader._own(), steps)
+                return (
+                    walk(reader._part(part), steps[1:])
+                    if isinstance(part, str)
+                    else walk(reader._without_includes(), steps)
+                )
         return unread(f"{root}.{name}")
 
     def strictly(self, expression: e.Expression, scope: Scope) -> Value:
@@ -202,7 +213,7 @@ class Reader(Interpreter):
 
     def call(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         try:
-            found = self._of_terragrunt(name, arguments, scope)
+            found = self._call_terragrunt_function(name, arguments, scope)
         except (NotKnownError, IndexError):
             return unread(f"{name}()", arguments)
         if found is None:
@@ -210,7 +221,7 @@ class Reader(Interpreter):
             return super().call(name, arguments, scope) if is_terraforms else unread(f"{name}()", arguments)
         return found if isinstance(found, Value) else Value(str(found), origins_of(arguments))
 
-    def _of_terragrunt(self, name: str, arguments: list[Value], scope: Scope) -> Value | Path | str | None:
+    def _call_terragrunt_function(self, name: str, arguments: list[Value], scope: Scope) -> Value | Path | str | None:
         reading, plain = self._reading, self._reading.plain
         if name in file_functions.NAMES:
             path = Value(str(self._path.parent / c.text(arguments[0])), arguments[0].origins)
@@ -233,7 +244,7 @@ class Reader(Interpreter):
             case "get_path_to_repo_root":
                 return _relative(plain.repository, self._folder)
             case "find_in_parent_folders":
-                return self._in_parents(arguments)
+                return self._find_in_parent_folders(arguments)
             case "read_terragrunt_config":
                 return self._read_config(arguments)
             case "read_tfvars_file" if reading.has(file := self._absolute(arguments[0])):
@@ -245,13 +256,13 @@ class Reader(Interpreter):
             case "abspath" if c.text(arguments[0]).startswith("/"):
                 return self._absolute(arguments[0])
             case "get_env":
-                return self._from_env(arguments)
+                return self._get_env(arguments)
             case "sops_decrypt_file":
                 file = self._absolute(arguments[0])
                 return outside(f"{name}()", [self.call("filesha256", [Value(str(file))], scope)])
         if name.startswith("get_terraform_commands_that_need_"):
             return lifted(["plan"])  # the one command that matters here is in each of these lists
-        return outside(f"{name}()", arguments) if name.startswith(_OF_THE_WORLD) else None
+        return outside(f"{name}()", arguments) if name.startswith(_EXTERNAL_FUNCTIONS) else None
 
     def _parent(self, arguments: list[Value]) -> Path:
         """The folder of the included file that is meant."""
@@ -263,7 +274,7 @@ class Reader(Interpreter):
             raise NotKnownError
         return found[1]._path.parent
 
-    def _in_parents(self, arguments: list[Value]) -> Value | Path:
+    def _find_in_parent_folders(self, arguments: list[Value]) -> Value | Path:
         name = c.text(arguments[0]) if arguments else UNIT_FILE
         for path in (Path(os.path.normpath(folder / name)) for folder in self._folder.parents):
             if path.name in self._reading.plain.files.folders(path.parent) or self._reading.has(path):
@@ -291,9 +302,9 @@ class Reader(Interpreter):
 
     def _attributes(self, path: Path) -> Value:
         body = self._reading.plain.sources.at(path).body
-        return Value({name: self._set(body, name) for name in body.attributes}, kind=OBJECT)
+        return Value({name: self._argument(body, name) for name in body.attributes}, kind=OBJECT)
 
-    def _from_env(self, arguments: list[Value]) -> Value:
+    def _get_env(self, arguments: list[Value]) -> Value:
         name, env = c.text(arguments[0]), self._reading.env
         if env is None:
             return _given(f'get_env("{name}")', arguments)

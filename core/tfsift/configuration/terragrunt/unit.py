@@ -22,7 +22,7 @@ class UnitSource(NamedTuple):
 
 
 class Unit:
-    """Raises SourceError. `plain` is the unit's folder taken as a root module; for the rest, see `ReaderContext`."""
+    """A unit's evaluated settings. `plain` is its folder read as a root module. Raises SourceError."""
 
     def __init__(self, plain: Configuration, env: Mapping[str, str] | None = None, mocked: bool = False) -> None:
         self.folder, self._files = plain.folder, plain.files
@@ -32,7 +32,7 @@ class Unit:
 
     @property
     def address(self) -> Value:
-        """Of its module. Null if the unit's own files are the module."""
+        """The `terraform.source` setting. Null if the unit's own files are the module."""
         return self.settings.at("terraform").at("source")
 
     @cached_property
@@ -56,7 +56,7 @@ class Unit:
         return Value({}, kind=OBJECT) if found.data is None else found
 
     def generate_blocks(self) -> Iterator[Value]:
-        """Those that are not sure to be off. An unknown one stands for any that cannot be seen."""
+        """The `generate` blocks that may be enabled. An unknown value stands for any that cannot be read."""
         blocks = self.settings.at("generate")
         if blocks.data is UNKNOWN or blocks.rest is not None:
             yield Value()
@@ -65,17 +65,21 @@ class Unit:
     def plan_extras(self) -> list[Value]:
         """The `extra_arguments` blocks that may apply to a plan."""
         blocks = self.settings.at("terraform").at("extra_arguments").parts
-        return [one for one in blocks if not one.at("commands").is_known or "plan" in (one.at("commands").plain or ())]
+        return [
+            block
+            for block in blocks
+            if not block.at("commands").is_known or "plan" in (block.at("commands").plain or ())
+        ]
 
     @cached_property
     def variable_files(self) -> list[str]:
-        """As they are written. A later one wins."""
+        """The variable files of `extra_arguments`, as written. A later one wins."""
         names = []
         for block in self.plan_extras():
-            words = [one.data for one in block.at("arguments").parts if isinstance(one.data, str)]
+            words = [argument.data for argument in block.at("arguments").parts if isinstance(argument.data, str)]
             for before, word in zip(["", *words], words, strict=False):
                 if before.endswith("-var-file") or "-var-file=" in word:
                     names.append(word.rpartition("-var-file=")[2])
             listed = (*block.at("required_var_files").parts, *block.at("optional_var_files").parts)
-            names += [one.data for one in listed if isinstance(one.data, str)]
+            names += [file.data for file in listed if isinstance(file.data, str)]
         return names
