@@ -30,8 +30,15 @@ _UNSET = Value(None, operation="unset")
 
 class Context:
     def __init__(
-        self, plan: Plan, configuration: Configuration, schemas: Schemas, disabled: frozenset[str] = frozenset()
+        self,
+        plan: Plan,
+        configuration: Configuration,
+        schemas: Schemas,
+        disabled: frozenset[str] = frozenset(),
+        root: str = ".",
     ) -> None:
+        self.root = root
+        """The name of the root module, which each of its rows carries."""
         self.plan, self.configuration, self.schemas, self._disabled = plan, configuration, schemas, disabled
         self.evaluator = Evaluator(configuration, plan)
         self.was_drift: Callable[[str, Difference], bool] | None = None

@@ -40,6 +40,8 @@ def classify(context: Context) -> list[Change]:
         if values.actions != ("no-op",) or resource.previous_address or values.importing is not None:
             changes += _resource_rows(context, resource)
     changes += _other_rows(context)
+    for change in changes:
+        change.root = context.root
     _blame_reads(changes)
     Cascades(changes).name_roots()
     return changes

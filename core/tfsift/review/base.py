@@ -111,7 +111,9 @@ class Base:
         kept, seen = set(map(_key, changes)), set(map(object_of, context.plan.resources))
         ended = (one for key, one in self._rows.items() if key not in kept)
         is_whole = not context.plan.is_partial
-        return rows, tuple(replace(row, since_base=STANDING) for row, _ in ended if is_whole or _key(row)[0] in seen)
+        return rows, tuple(
+            replace(row, since_base=STANDING, root=context.root) for row, _ in ended if is_whole or _key(row)[0] in seen
+        )
 
     def _introduced(self, row: Change, planned: _Planned) -> Change:
         row, difference = replace(row, since_base=INTRODUCED), row.difference

@@ -30,12 +30,10 @@ if TYPE_CHECKING:
 class Review:
     """Get one from `Project.review`. It never changes: for new source or a new plan, get another."""
 
-    def __init__(
-        self, context: Context, changes: Sequence[Change], settings: Settings, today: datetime.date, root: str = "."
-    ) -> None:
-        self._root = root
-        context.configuration.is_among_roots = root != "."
-        self.changes: tuple[Change, ...] = self._rooted(changes)
+    def __init__(self, context: Context, changes: Sequence[Change], settings: Settings, today: datetime.date) -> None:
+        self._root = context.root
+        context.configuration.is_among_roots = context.root != "."
+        self.changes: tuple[Change, ...] = tuple(changes)
         self.base: str | None = None
         """The name of what `Project.compare` set the rows' `since_base` by."""
         self.ended: tuple[Change, ...] = ()
@@ -49,19 +47,12 @@ class Review:
         self._working: dict[Mark, bool] = {}
         self._suggestions = Suggestions(self.remedy_context)
 
-    def _rooted(self, changes: Iterable[Change]) -> tuple[Change, ...]:
-        rows = tuple(changes)
-        for row in rows if self._root != "." else ():
-            row.root = self._root
-        return rows
-
     def _own(self, mark: Mark) -> Mark:
         return mark if mark.root == self._root else replace(mark, root=self._root)
 
     def _against(self, base: "Base") -> "Review":
         changes, ended = base.compare(self.context, self.changes)
-        review = Review(self.context, changes, self.settings, self._today, self._root)
-        ended = self._rooted(ended)
+        review = Review(self.context, changes, self.settings, self._today)
         review.base, review.ended, review.refreshed, review._base = base.name, ended, self.refreshed, base
         return review
 
@@ -82,7 +73,7 @@ class Review:
         from tfsift.review.unplanned import unplanned
 
         with reading_values(self.context.plan.name):
-            return self._rooted(unplanned(self.context, self.remedy_context.by_address))
+            return tuple(unplanned(self.context, self.remedy_context.by_address))
 
     def scrub(self, text: str) -> str:
         """`text` without the plan's secrets. Pass addresses, paths and evidence through it before showing them."""

@@ -114,4 +114,5 @@ def _row(rule_input: RuleInput, is_ignored: bool) -> Change:
         rule_input.address, "drift", path, verdict, cause, why, resource=rule_input.diff.resource, first_cause=cause
     )
     row.difference, row.guard = rule_input.difference, guard
+    row.root = rule_input.context.root
     return row

@@ -34,7 +34,7 @@ def review_of(
     top = repository_of(configuration.folder) or role.top or configuration.folder
     top = top if configuration.folder.is_relative_to(top) else configuration.folder
     chosen = settings.settings_for(configuration.files, configuration.folder, top, role.label)
-    context = Context(loaded.plan, configuration, schemas or Schemas(), frozenset(chosen.disable))
+    context = Context(loaded.plan, configuration, schemas or Schemas(), frozenset(chosen.disable), role.name)
     with reading_values(loaded.plan.name), _with_past(context):
         if is_new:
             refuse_other_configuration(context)
@@ -43,7 +43,7 @@ def review_of(
         else:
             changes = classify(context)
         context.secrets  # noqa: B018 - read now, so that a broken value is reported here
-    return Review(context, changes, chosen, datetime.date.today(), role.name)
+    return Review(context, changes, chosen, datetime.date.today())
 
 
 @contextmanager
