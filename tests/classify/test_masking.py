@@ -11,8 +11,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tests.builders import plan, project, resource
+from tests.builders import plan, project, resource, review
 from tests.classify.test_secrets import run
+from tfsift.overview.entry_lines import value_lines
 from tfsift.plan.model import Plan
 from tfsift.secrets.credentials import MASK
 from tfsift.secrets.finder import Finder
@@ -277,3 +278,18 @@ def test_the_work_grows_with_the_number_of_secrets_that_start_alike():
 )
 def test_a_long_token_after_its_scheme(text):
     assert Secrets().scrub_value(text.replace("§", SECRET * 2)) == text.replace("§", MASK)
+
+
+def test_what_the_schema_calls_sensitive_is_hidden_even_where_no_search_by_value_finds_it(tmp_path):
+    # The plan marks nothing, the names tell nothing, and a boolean is never searched for.
+    old, new = ({"immutable": flag, "data": {"debug": flag}} for flag in (False, True))
+    reviewed = review(tmp_path, plan(resource("kubernetes_secret.a", old, new)))
+    lines = [line.text for line in value_lines(reviewed, reviewed.changes, True)]
+    assert [line.partition(" ")[0] for line in lines if "true" in line] == ["immutable"]
+    assert any(line.startswith("data") and MASK in line for line in lines)
+
+
+def test_a_sensitive_path_hides_all_that_is_under_it_and_nothing_beside_it():
+    hide = Hider(Secrets(), frozenset({"auth.header"}))
+    assert hide("plain", attribute="auth.header.name") is HIDDEN
+    assert hide({"header": "plain", "headers": "plain"}, attribute="auth") == {"header": HIDDEN, "headers": "plain"}
