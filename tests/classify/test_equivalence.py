@@ -110,7 +110,7 @@ def test_references(data):
         return meaning[2] if meaning[:2] == ("1", "eu") and data.draw(st.booleans()) else form.format(*meaning)
 
     a, b = pair(data.draw, st.sampled_from("12"), st.sampled_from(["eu", "us"]), st.sampled_from(["a", "A", "ba"]))
-    assert alike(written(a), written(b), own=home.get) == (a == b)
+    assert alike(written(a), written(b), live_attribute=home.get) == (a == b)
 
 
 @given(st.data())

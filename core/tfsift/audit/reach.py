@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from tfsift.audit.concerns import Concern, about_entry, concern
 from tfsift.audit.entries import is_map
 from tfsift.classify.causes import Cause
-from tfsift.classify.rule_input import agrees
 from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.declarations import covers, ignore_list, ignores_all
 from tfsift.configuration.partial import as_text
@@ -20,7 +19,7 @@ from tfsift.providers.catalog import provider_of
 from tfsift.providers.recipes import recipe_for
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import DropIgnore, IgnorePath, Intent
-from tfsift.values.equality import marked_at
+from tfsift.values.equality import agrees, marked_at
 from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path, value_at
 from tfsift.words import listed
 

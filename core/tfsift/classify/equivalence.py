@@ -1,15 +1,16 @@
 """Whether two values mean the same. When in doubt they do not."""
 
-from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from tfsift.secrets.credentials import is_secret_name
 from tfsift.values.documents import read_pair
 from tfsift.values.equality import is_empty, member_key, same
+from tfsift.values.members import pair_members
 from tfsift.values.spellings import SpellingContext, respelling
 
 PADDING = "null against empty"
-_LARGEST_SEARCH = 200
+_MOST_TRIES = 200
 _DOCUMENTS = {"policy": "the policy's formatting and order"}
 
 
@@ -21,7 +22,7 @@ def difference_in_spelling(
     `padded` says that null and empty are one, as they are in a provider's arguments but not in a free-form value.
     """
     if isinstance(live, str) and isinstance(config, str):
-        return "" if live == config else _texts(live, config, place)
+        return "" if live == config else _in_strings(live, config, place)
     if same(live, config):
         return ""
     if is_empty(live) and is_empty(config):
@@ -30,27 +31,31 @@ def difference_in_spelling(
     if isinstance(live, dict) and isinstance(config, dict) and (padded or live.keys() == config.keys()):
         # Fields are all present in a block, so a missing name shows that this is a map.
         is_map = not padded or live.keys() != config.keys() or place.name.endswith(("tags", "labels", "annotations"))
-        return _all(
-            difference_in_spelling(live.get(n), config.get(n), place.field(n, is_map), padded=padded)
-            for n in live | config
+        return _combined(
+            difference_in_spelling(live.get(name), config.get(name), place.field(name, is_map), padded=padded)
+            for name in live | config
         )
     if isinstance(live, list) and isinstance(config, list) and len(live) == len(config):
         if unordered or (place.inner and "unordered" in place.kinds):
-            return _members(live, config, place)
-        return _all(difference_in_spelling(a, b, place, padded=padded) for a, b in zip(live, config, strict=True))
+            return _in_sets(live, config, place)
+        return _combined(
+            difference_in_spelling(old, new, place, padded=padded) for old, new in zip(live, config, strict=True)
+        )
     return None
 
 
-def _all(differences: Any) -> str | None:
+def _combined(differences: Iterable[str | None]) -> str | None:
+    """None if any part really differs. Otherwise the first difference, preferring any other to padding."""
     found = ""
     for difference in differences:
         if difference is None:
             return None
-        found = difference if difference and found in ("", PADDING) else found
+        if difference and found in ("", PADDING):
+            found = difference
     return found
 
 
-def _texts(live: str, config: str, place: SpellingContext) -> str | None:
+def _in_strings(live: str, config: str, place: SpellingContext) -> str | None:
     if is_secret_name(place.name) or "verbatim" in place.kinds:
         return None
     if "as-given" in place.kinds and not place.is_generous:
@@ -63,18 +68,27 @@ def _texts(live: str, config: str, place: SpellingContext) -> str | None:
     return respelling(live, config, place)
 
 
-def _members(live: list[Any], config: list[Any], place: SpellingContext) -> str | None:
-    if (in_place := _all(difference_in_spelling(a, b, place) for a, b in zip(live, config, strict=True))) is not None:
-        return in_place
-    spare = Counter(map(member_key, live))
-    candidates = {member_key(member): member for member in live}
+def _in_sets(live: list[Any], config: list[Any], place: SpellingContext) -> str | None:
+    def compare(live_member: Any, configured: Any) -> str | None:
+        return difference_in_spelling(live_member, configured, place)
+
+    if (in_order := _combined(map(compare, live, config))) is not None:
+        return in_order
+    pairing = pair_members(
+        live,
+        config,
+        member_key,
+        lambda old, new: compare(old, new) is not None,
+        most_tries=_MOST_TRIES,
+        stop_at_miss=True,
+    )
+    if pairing.added:
+        return None
     found = "the order of a set"
-    for member in config:
-        order = [key] if spare[key := member_key(member)] else list(+spare)[:_LARGEST_SEARCH]
-        tried = ((key, difference_in_spelling(candidates[key], member, place)) for key in order)
-        key, difference = next((pair for pair in tried if pair[1] is not None), (None, None))
+    for live_index, config_index in pairing.pairs:
+        difference = compare(live[live_index], config[config_index])
         if difference is None:
             return None
-        spare[key] -= 1
-        found = difference if difference not in ("", PADDING) else found
+        if difference not in ("", PADDING):
+            found = difference
     return found

@@ -1,12 +1,12 @@
 """Tells the differences that need a row from those that only follow from another."""
 
 from tfsift.classify.provenance import HistoryResult
-from tfsift.classify.rule_input import RuleInput, agrees
+from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.cascade import upstream_of
 from tfsift.classify.rules.equivalent import spelling_of
 from tfsift.plan.differences import SET, Difference
 from tfsift.providers import schemas
-from tfsift.values.equality import UNKNOWN, is_blank, is_empty
+from tfsift.values.equality import UNKNOWN, agrees, is_blank, is_empty
 from tfsift.values.paths import Steps
 
 

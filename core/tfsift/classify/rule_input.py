@@ -1,8 +1,6 @@
-"""One difference under examination."""
+"""What a rule is given: one difference, with its source, its history and what the catalog knows of it."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Hashable
 from typing import Any
 
 from tfsift.classify.context import Context
@@ -12,72 +10,22 @@ from tfsift.configuration.partial import Origins, Value
 from tfsift.plan.differences import SET, Difference, ResourceDiff, leaf_differences
 from tfsift.providers.traits import TypeKnowledge
 from tfsift.secrets.credentials import is_secret_name
-from tfsift.values.equality import UNKNOWN, has_unknown, member_key, same
+from tfsift.values.equality import UNKNOWN, agrees, has_unknown, same
 from tfsift.values.paths import Steps, dotted
 from tfsift.values.spellings import Reading, SpellingContext
 
-_Unknowns = frozenset[str] | None
-"""The attributes of a set's member that are not all known; None for a member that is no block and not all known."""
 
-
-def agrees(wanted: Any, actual: Any, unordered: bool = False) -> bool:
-    """Whether a value is what was asked for, given padding with empty values and parts not known yet."""
-    if wanted is UNKNOWN or (not wanted and not actual):
-        return True
-    if isinstance(wanted, dict) and isinstance(actual, dict):
-        return all(agrees(wanted.get(name), actual.get(name)) for name in wanted | actual)
-    if isinstance(wanted, list) and isinstance(actual, list) and len(wanted) == len(actual):
-        if not unordered:
-            return all(map(agrees, wanted, actual))
-        return Counter(map(member_key, wanted)) == Counter(map(member_key, actual)) or _members_agree(wanted, actual)
-    return same(wanted, actual)
-
-
-def _restores(config: Any, live: Any, state: Any) -> bool:
-    """Whether all that apply would change goes back to the state. A plan may take other parts from the live value."""
-    if all(isinstance(one, dict) for one in (config, live, state)):
+def _only_restores_state(config: Any, live: Any, state: Any) -> bool:
+    """Whether apply would only put back what the state holds. A plan may take other parts from the live value."""
+    if all(isinstance(side, dict) for side in (config, live, state)):
         names = (name for name in config | live if not same(config.get(name), live.get(name)))
-        return all(_restores(config.get(name), live.get(name), state.get(name)) for name in names)
-    if all(isinstance(one, list) for one in (config, live, state)) and len(config) == len(live) == len(state):
-        return all(same(one[0], one[1]) or _restores(*one) for one in zip(config, live, state, strict=True))
+        return all(_only_restores_state(config.get(name), live.get(name), state.get(name)) for name in names)
+    if all(isinstance(side, list) for side in (config, live, state)) and len(config) == len(live) == len(state):
+        return all(
+            same(planned, now) or _only_restores_state(planned, now, stored)
+            for planned, now, stored in zip(config, live, state, strict=True)
+        )
     return agrees(config, state)
-
-
-def _members_agree(wanted: list[Any], actual: list[Any]) -> bool:
-    """Whether each member agrees with one of the other set. It compares only those whose known parts are alike."""
-    asked: dict[_Unknowns, dict[Hashable, list[Any]]] = {}
-    for one in wanted:
-        unknowns = _unknowns_in(one)
-        asked.setdefault(unknowns, {}).setdefault(_outline(one, unknowns), []).append(one)
-    found: dict[tuple[_Unknowns, Hashable], list[Any]] = {}
-    for other in actual:
-        keys = [(unknowns, _outline(other, unknowns)) for unknowns in asked]
-        if not any(agrees(one, other) for unknowns, key in keys for one in asked[unknowns].get(key, ())):
-            return False
-        for key in keys:
-            found.setdefault(key, []).append(other)
-    return all(
-        any(agrees(one, other) for other in found.get((unknowns, key), ()))
-        for unknowns, groups in asked.items()
-        for key, group in groups.items()
-        for one in group
-    )
-
-
-def _unknowns_in(member: Any) -> _Unknowns:
-    if isinstance(member, dict):
-        return frozenset(name for name, value in member.items() if has_unknown(value))
-    return None if has_unknown(member) else frozenset()
-
-
-def _outline(value: Any, unknowns: _Unknowns = frozenset()) -> Hashable:
-    """Equal for two values that agree."""
-    if unknowns is None or not value:
-        return None
-    if isinstance(value, dict):
-        parts = ((name, _outline(inner)) for name, inner in value.items() if name not in unknowns)
-        return frozenset(part for part in parts if part[1] is not None) or None
-    return tuple(map(_outline, value)) if isinstance(value, list) else value
 
 
 class RuleInput:
@@ -106,7 +54,7 @@ class RuleInput:
         if difference.stop_reason:
             unordered = difference.stop_reason == SET
             self.drifted = state is not live and not agrees(state, live, unordered)
-            self.edited = not (agrees(config, state, True) if unordered else _restores(config, live, state))
+            self.edited = not (agrees(config, state, True) if unordered else _only_restores_state(config, live, state))
         else:
             # An empty tag is a tag, but an empty argument is an absent one.
             exact = self.key is not None
@@ -148,9 +96,11 @@ class RuleInput:
         return self.provenance.said
 
     def alike(self, configured: str, stored: Any) -> bool:
-        """Whether an API may well have stored a text in this way."""
+        """Whether `stored` may be the API's spelling of the configured text, or its SHA-1 digest."""
         kinds = self.traits.spellings
-        place = SpellingContext(self.name, kinds, own=lambda name: self.diff.live((name,)), reading=Reading.GENEROUS)
+        place = SpellingContext(
+            self.name, kinds, live_attribute=lambda name: self.diff.live((name,)), reading=Reading.GENEROUS
+        )
         if not isinstance(stored, str) or "verbatim" in kinds:
             return False
         digest = hashlib.sha1(configured.encode(errors="replace"), usedforsecurity=False).hexdigest()

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-import msgspec
-
 from tfsift.configuration.comparison import fingerprint, matches_stored
 from tfsift.configuration.partial import Value
 from tfsift.evidence.revision_evaluator import READ
 from tfsift.hcl.expressions import Expression, List, Literal, Object, Template
-from tfsift.plan.format import decode_value
+from tfsift.values.documents import read_document
+from tfsift.values.members import members_apart
 
 _DEEPEST = 200
+_MOST_COMPARED = 10_000
 _MOST_SEARCHED = 100_000_000
 _INTERPOLATION = re.compile(rb"[$%]\{.*\}")
 _FindLine = Callable[[list[bytes]], int | None]
@@ -23,7 +23,7 @@ def against_revision(old: Value, new: Value) -> list[Expression]:
     """The sites on the way to what differs from an earlier revision, the innermost first."""
     sites = []
     for _ in range(_DEEPEST):
-        sites.append(_at_line(new.site, _unlike_revision(old.site)))
+        sites.append(_at_line(new.site, _line_differing_from(old.site)))
         pair = next((pair for pair in _counterparts(old, new) if fingerprint(pair[0]) != fingerprint(pair[1])), None)
         if pair is None:
             break
@@ -33,7 +33,7 @@ def against_revision(old: Value, new: Value) -> list[Expression]:
 
 def _counterparts(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
     # A member that a function has made, as `split` does, leads nowhere: its inputs do.
-    yield from (pair for pair in _members(old, new) if pair[1].inputs or _is_written_out(pair[1].site))
+    yield from (pair for pair in _member_pairs(old, new) if pair[1].inputs or _is_written_out(pair[1].site))
     if old.operation == new.operation and len(old.inputs) == len(new.inputs):
         yield from zip(old.inputs, new.inputs, strict=True)
     elif new.inputs and new.inputs[-1].data is new.data and new.operation != "absent":  # it only passes a value on
@@ -41,7 +41,7 @@ def _counterparts(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
 
 
 def _is_written_out(site: Expression | None) -> bool:
-    """A bare `Expression` is a place in a file of data."""
+    """Whether the value is spelled out there. A bare `Expression` is a place in a data file."""
     return isinstance(site, Literal | Template | List | Object) or type(site) is Expression
 
 
@@ -57,78 +57,81 @@ def _at_line(site: Expression | None, find: _FindLine) -> Expression | None:
     return Expression(site.data, site.start + sum(map(len, lines[: index + skipped])), site.end)
 
 
-def _unlike_revision(earlier: Expression | None) -> _FindLine:
+def _line_differing_from(earlier: Expression | None) -> _FindLine:
     def find(lines: list[bytes]) -> int | None:
         if earlier is None:
             return None
         olds = earlier.data[earlier.start : earlier.end].splitlines()
         olds = olds[1:-1] if olds and olds[0].startswith(b"<<") else olds
-        pairs = enumerate(zip_longest(map(_dense, olds), map(_dense, lines)))
+        pairs = enumerate(zip_longest(map(_without_layout, olds), map(_without_layout, lines)))
         return next((min(index, len(lines) - 1) for index, (old, new) in pairs if old != new), None)
 
     return find
 
 
-def _unlike_state(stored: Any) -> _FindLine:
+def _line_missing_from(stored: Any) -> _FindLine:
     def find(lines: list[bytes]) -> int | None:
-        kept = _dense(stored.encode(errors="replace")) if isinstance(stored, str) else b""
+        kept = _without_layout(stored.encode(errors="replace")) if isinstance(stored, str) else b""
         if not kept or len(kept) * len(lines) > _MOST_SEARCHED:
             return None
-        written = enumerate(_INTERPOLATION.split(_dense(line)) for line in lines)
+        written = enumerate(_INTERPOLATION.split(_without_layout(line)) for line in lines)
         return next((index for index, pieces in written if not all(piece in kept for piece in pieces)), None)
 
     return find
 
 
-def _dense(text: bytes) -> bytes:
-    """Without what changes when a document is laid out anew, or an item is added after this one."""
+def _without_layout(text: bytes) -> bytes:
+    """Drops white space and commas, which change when a document is reformatted or an item is appended."""
     return b"".join(text.split()).replace(b",", b"")
 
 
-def _members(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
+def _member_pairs(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
     if isinstance(old.data, dict) and isinstance(new.data, dict):
         yield from ((old.data[key], new.data[key]) for key in new.data if key in old.data)
         yield from ((Value(), new.data[key]) for key in new.data if key not in old.data)
     elif isinstance(old.data, list) and isinstance(new.data, list):
-        olds, news = ({fingerprint(one): one for one in side.data} for side in (old, new))
-        gone = [one for key, one in olds.items() if key not in news]
-        came = [one for key, one in news.items() if key not in olds]
-        yield from zip([*gone, Value()], came, strict=False)
+        removed, added = members_apart(old.data, new.data, fingerprint)
+        yield from zip([*removed, Value()], added, strict=False)
 
 
 def against_state(stored: Any, new: Value) -> list[Expression]:
     """The same with no history: the sites on the way to the first part that the state lacks."""
     sites = []
     for _ in range(_DEEPEST):
-        sites.append(_at_line(new.site, _unlike_state(stored)))
-        if (pair := _differing(stored, new)) is None:
+        sites.append(_at_line(new.site, _line_missing_from(stored)))
+        if (pair := _first_differing_part(stored, new)) is None:
             break
         stored, new = pair
     return [site for site in (*reversed(sites), *_sites_behind(new)) if site]
 
 
-def _differing(stored: Any, new: Value) -> tuple[Any, Value] | None:
+def _first_differing_part(stored: Any, new: Value) -> tuple[Any, Value] | None:
+    def matches(part: Value, stored_part: Any) -> bool:
+        return matches_stored(part, stored_part, is_exact=False)
+
     if new.operation == "jsonencode" and isinstance(stored, str):
-        try:
-            return decode_value(stored), new.inputs[0]
-        except (msgspec.DecodeError, RecursionError):
+        document = read_document(stored, allow_repeated_keys=True)
+        if document is None and isinstance(new.inputs[0].data, dict | list):
             return None
+        return document, new.inputs[0]
     if new.operation == READ and new.inputs and stored is not None:
         return None, new.inputs[0]
     if isinstance(new.data, dict) and isinstance(stored, dict):
-        pairs = ((stored.get(key), one) for key, one in new.data.items())
-        return next((pair for pair in pairs if not matches_stored(pair[1], pair[0], is_exact=False)), None)
-    if isinstance(new.data, list) and isinstance(stored, list) and len(stored) * len(new.data) < 10_000:
-        came = [one for one in new.data if not any(matches_stored(one, other, is_exact=False) for other in stored)]
-        gone = [other for other in stored if not any(matches_stored(one, other, is_exact=False) for one in new.data)]
-        return (gone[0] if len(gone) == 1 else None, came[0]) if came else None
+        return next(
+            ((stored.get(key), part) for key, part in new.data.items() if not matches(part, stored.get(key))), None
+        )
+    if isinstance(new.data, list) and isinstance(stored, list) and len(stored) * len(new.data) < _MOST_COMPARED:
+        added = [member for member in new.data if not any(matches(member, old) for old in stored)]
+        removed = [old for old in stored if not any(matches(member, old) for member in new.data)]
+        if added:
+            return removed[0] if len(removed) == 1 else None, added[0]
     return None
 
 
 def _sites_behind(value: Value) -> Iterator[Expression | None]:
-    """For a value that is put together where nobody can edit it."""
+    """The sites of a value's inputs, for when the value itself is built where nobody can edit it."""
     queue, seen = [value], 0
     while queue and (seen := seen + 1) < _DEEPEST:
-        one = queue.pop(0)
-        yield one.site
-        queue += islice(chain(reversed(one.inputs), one.parts), _DEEPEST)
+        part = queue.pop(0)
+        yield part.site
+        queue += islice(chain(reversed(part.inputs), part.parts), _DEEPEST)

@@ -4,7 +4,6 @@ import base64
 import json
 import re
 import zlib
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from tfsift.hcl.text import NAME
@@ -13,9 +12,9 @@ from tfsift.providers import schemas
 from tfsift.secrets.encodings import decoded_base64
 from tfsift.secrets.hiding import HIDDEN, Hider
 from tfsift.values.alignment import unmatched
-from tfsift.values.documents import read_pair, without_repeats
+from tfsift.values.documents import read_document, read_pair
 from tfsift.values.equality import UNKNOWN, is_empty, nests_too_deep, same
-from tfsift.values.members import IDENTITIES, match
+from tfsift.values.members import IDENTITY_FIELDS, pair_for_display
 
 COARSE = "too many members differ to match them: each is shown whole"
 _GZIP, _LARGEST_UNZIPPED = "H4sI", 1 << 20
@@ -106,7 +105,7 @@ class Comparer:
                 continue
             children.append(child)
         unchanged = [child for child in children if child.sign == SAME]
-        telling = sorted(unchanged, key=lambda child: (child.name not in IDENTITIES, not child.after))
+        telling = sorted(unchanged, key=lambda child: (child.name not in IDENTITY_FIELDS, not child.after))
         context = (
             [c for c in telling if c.after and len(str(c.after)) <= _LONGEST_CONTEXT] if place.among_others else []
         )
@@ -118,7 +117,7 @@ class Comparer:
     def _list(self, node: DiffNode, old: DiffSide, new: DiffSide, place: DiffPosition) -> None:
         olds, news = old.members(), new.members()
         unordered = place.in_policy or schemas.SET in self._shape.get(place.attribute, "")
-        matching = match([one.raw for one in olds], [one.raw for one in news], unordered, place.exact)
+        matching = pair_for_display([old.raw for old in olds], [new.raw for new in news], unordered, place.exact)
         inner = place._replace(among_others=place.in_policy or unordered or max(len(olds), len(news)) > 1)
         children = []
         for i, k in matching.pairs:
@@ -201,12 +200,7 @@ def _decoded(text: str) -> str | None:
 
 
 def _json(text: Any) -> Any:
-    if not isinstance(text, str) or text.lstrip()[:1] not in ("{", "["):
-        return None
-    try:
-        content = json.loads(text, parse_float=Decimal, object_pairs_hook=without_repeats)
-    except (ValueError, RecursionError):
-        return None
+    content = read_document(text)
     return None if nests_too_deep(content) else content
 
 

@@ -12,7 +12,8 @@ from tfsift.providers.catalog import matches
 from tfsift.providers.recipes import recipe_for
 from tfsift.providers.risks import risks
 from tfsift.values.documents import read_pair
-from tfsift.values.equality import leaves, member_key, members_apart
+from tfsift.values.equality import leaves, member_key
+from tfsift.values.members import members_apart
 
 _IDENTITIES = ("id", "arn", "name", "bucket", "url", "self_link", "object_id")
 _OWN_FIELDS = ("name", "description", "tags", "tags_all", "labels")

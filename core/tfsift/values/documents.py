@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple
 
 from tfsift.patterns import lazy
-from tfsift.values.alignment import unmatched
 from tfsift.values.equality import nests_too_deep, same
+from tfsift.values.members import pair_in_order
 from tfsift.values.paths import Key, Steps, format_path
 
 _LARGEST_YAML = 200_000  # PyYAML reads about this much in a second
@@ -24,43 +24,67 @@ class Document(NamedTuple):
     kind: str
     content: Any
     comments: tuple[str, ...] = ()
-    """Their words. A comment means nothing to a parser, but whoever changes one wants it changed."""
+    """The words of the comments. A parser ignores them, but an edit of one is still an edit."""
+
+
+def read_document(text: Any, *, allow_repeated_keys: bool = False) -> Any:
+    """The JSON object or array that a string holds, or None.
+
+    Readers disagree on which of two equal keys wins, so such a text cannot show that two values are equal.
+    A search, as for secrets or for opened access, allows them and gets the last.
+    """
+    if not isinstance(text, str) or text.lstrip()[:1] not in ("{", "["):
+        return None
+    try:
+        return json.loads(text, parse_float=_number, object_pairs_hook=None if allow_repeated_keys else _unique_keys)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _number(text: str) -> Decimal | float:
+    try:
+        return Decimal(text)
+    except InvalidOperation:  # the exponent is out of range, and NaN equals nothing
+        return float("nan")
 
 
 def read_pair(old: Any, new: Any) -> tuple[Document, Document] | None:
     """Both strings as documents of one kind, or None."""
-    pair = _parsed(old, new)
+    pair = _parse_pair(old, new)
     return None if pair is None or nests_too_deep([pair[0].content, pair[1].content]) else pair
 
 
-def _parsed(old: Any, new: Any) -> tuple[Document, Document] | None:
+def _parse_pair(old: Any, new: Any) -> tuple[Document, Document] | None:
     if not (isinstance(old, str) and isinstance(new, str)):
         return None
     first, second = old.lstrip()[:1], new.lstrip()[:1]
     try:
         if first == second and first in ("{", "["):
-            return _json(old), _json(new)
+            return _read_json(old), _read_json(new)
         if first == second == "<":
-            return _xml(old), _xml(new)
+            return _read_xml(old), _read_xml(new)
         if "\n" in old and "\n" in new and _YAML_START.match(old) and _YAML_START.match(new):
-            return _yaml(old), _yaml(new)
+            return _read_yaml(old), _read_yaml(new)
     except (ValueError, SyntaxError, RecursionError):
         pass
     return None
 
 
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError("readers disagree on which of two equal keys wins")
     return found
 
 
-def _json(text: str) -> Document:
-    content = json.loads(text, parse_float=Decimal, object_pairs_hook=without_repeats)
+def _read_json(text: str) -> Document:
+    """Policies are put in a standard form, in which the order of statements and actions does not count."""
+    content = read_document(text)
+    if content is None:
+        raise ValueError("not JSON")
     if isinstance(content, dict) and isinstance(content.get("Statement"), dict | list):
         # A policy that names no version has the first one.
         content = {name: value for name, value in content.items() if (name, value) != ("Version", "2008-10-17")}
-        return Document("policy", content | {"Statement": _as_set(content["Statement"], _statement)})
+        return Document("policy", content | {"Statement": _as_set(content["Statement"], _normalize_statement)})
     if (
         isinstance(content, dict)
         and isinstance(content.get("bindings"), list)
@@ -75,16 +99,16 @@ def _all_have(items: list[Any], field: str) -> bool:
     return all(isinstance(item, dict) and field in item for item in items)
 
 
-def _spelled(value: Any) -> str:
+def _as_json(value: Any) -> str:
     return json.dumps(value, sort_keys=True, default=str)
 
 
 def _as_set(value: Any, normal: Any = lambda item: item) -> list[Any]:
-    members = {_spelled(item): item for item in map(normal, value if isinstance(value, list) else [value])}
+    members = {_as_json(item): item for item in map(normal, value if isinstance(value, list) else [value])}
     return [members[key] for key in sorted(members)]
 
 
-def _statement(statement: Any) -> Any:
+def _normalize_statement(statement: Any) -> Any:
     if not isinstance(statement, dict):
         return statement
     normal = {name: value for name, value in statement.items() if (name, value) != ("Sid", "")}
@@ -92,23 +116,25 @@ def _statement(statement: Any) -> Any:
         if name in _POLICY_SETS:
             normal[name] = _as_set(value)
         elif name in ("Principal", "NotPrincipal") and isinstance(value, dict):
-            normal[name] = {kind: _as_set(ids, _principal) for kind, ids in value.items()}
+            normal[name] = {kind: _as_set(ids, _normalize_principal) for kind, ids in value.items()}
         elif name == "Condition" and isinstance(value, dict) and all(isinstance(v, dict) for v in value.values()):
-            normal[name] = {op: {k: _as_set(v, _operand) for k, v in tests.items()} for op, tests in value.items()}
+            normal[name] = {
+                op: {k: _as_set(v, _normalize_operand) for k, v in tests.items()} for op, tests in value.items()
+            }
     return normal
 
 
-def _principal(principal: Any) -> Any:
+def _normalize_principal(principal: Any) -> Any:
     root = _ACCOUNT_ROOT.fullmatch(principal) if isinstance(principal, str) else None
     return root[1] if root else principal
 
 
-def _operand(value: Any) -> Any:
+def _normalize_operand(value: Any) -> Any:
     """IAM stores every condition value as a string."""
     return json.dumps(value) if isinstance(value, int) else value
 
 
-def _xml(text: str) -> Document:
+def _read_xml(text: str) -> Document:
     from xml.etree.ElementTree import Element, fromstring
 
     if "<!DOCTYPE" in text or "xml:space" in text or _HTML.search(text):
@@ -130,7 +156,7 @@ def _xml(text: str) -> Document:
     return Document("XML", element(fromstring(text.strip())) | extras, comments)
 
 
-def _yaml(text: str) -> Document:
+def _read_yaml(text: str) -> Document:
     import yaml
 
     if len(text) > _LARGEST_YAML or "{{" in text:
@@ -151,9 +177,9 @@ def _yaml(text: str) -> Document:
                 not node.style and re.fullmatch(r"(?i)[yn]|[-+]?[\d.]+e[-+]?\d+|0o\d+", node.value)
             ):
                 return node.value
-            return _Bare(kind, "null" if kind == "null" else node.value)
+            return _UnquotedScalar(kind, "null" if kind == "null" else node.value)
         if isinstance(node, yaml.MappingNode):
-            inner: Any = without_repeats([(_key(content(key)), content(value)) for key, value in node.value])
+            inner: Any = _unique_keys([(_yaml_key(content(key)), content(value)) for key, value in node.value])
         else:
             inner = list(map(content, node.value))
         return inner if kind in ("map", "seq") else {f"!{kind}": inner}
@@ -169,11 +195,11 @@ def _yaml(text: str) -> Document:
         raise ValueError("a script")
     starts = sorted(scalars)
     gaps = zip([0, *(scalars[start] for start in starts)], [*starts, len(text)], strict=True)
-    comments = " ".join(comment for a, z in gaps for comment in re.findall(r"#.*", text[a:z]))
+    comments = " ".join(comment for start, end in gaps for comment in re.findall(r"#.*", text[start:end]))
     return Document("YAML", {"(header)": header[1].strip(), "body": body} if header else body, tuple(comments.split()))
 
 
-class _Bare(NamedTuple):
+class _UnquotedScalar(NamedTuple):
     kind: str
     text: str
 
@@ -181,7 +207,7 @@ class _Bare(NamedTuple):
         return self.text
 
 
-def _key(key: Any) -> str:
+def _yaml_key(key: Any) -> str:
     return key if isinstance(key, str) else f"({key})"
 
 
@@ -205,17 +231,22 @@ def edits(old: Any, new: Any, at: Steps = ()) -> Iterator[DocumentChange]:
             else:
                 yield DocumentChange(steps, old.get(key), new.get(key))
     elif isinstance(old, list) and isinstance(new, list):
-        gaps = unmatched(list(map(_spelled, old)), list(map(_spelled, new)))
-        gone = [index for a, z, _, _ in gaps for index in range(a, z)]
-        come = [index for _, _, a, z in gaps for index in range(a, z)]
-        for a, b in zip(gone, come, strict=False):
-            moved = _spelled(old[a]) == _spelled(new[b])
-            yield from (
-                [DocumentChange((*at, a), old[a], None), DocumentChange((*at, b), None, new[b])]
-                if moved
-                else edits(old[a], new[b], (*at, b))
-            )
-        yield from (DocumentChange((*at, index), old[index], None) for index in gone[len(come) :])
-        yield from (DocumentChange((*at, index), None, new[index]) for index in come[len(gone) :])
+        yield from _list_edits(old, new, at)
     elif not same(old, new):
         yield DocumentChange(at, old, new)
+
+
+def _list_edits(old: list[Any], new: list[Any], at: Steps) -> Iterator[DocumentChange]:
+    runs = list(pair_in_order(old, new, _as_json))
+    removed = [index for run in runs for index in run.removed]
+    added = [index for run in runs for index in run.added]
+    for old_index, new_index in zip(removed, added, strict=False):
+        if _as_json(old[old_index]) == _as_json(new[new_index]):  # it moved
+            yield DocumentChange((*at, old_index), old[old_index], None)
+            yield DocumentChange((*at, new_index), None, new[new_index])
+        else:
+            yield from edits(old[old_index], new[new_index], (*at, new_index))
+    for index in removed[len(added) :]:
+        yield DocumentChange((*at, index), old[index], None)
+    for index in added[len(removed) :]:
+        yield DocumentChange((*at, index), None, new[index])

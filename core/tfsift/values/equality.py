@@ -1,6 +1,11 @@
-"""Comparing the values of a plan. Numbers are `int` or `Decimal`, so they are exact."""
+"""The ways in which two values of a plan can be equal. Numbers are `int` or `Decimal`, so they are exact.
 
-from collections.abc import Hashable, Iterator
+`same` is exact. Equal `member_key`s overlook the empty fields that providers add. `agrees` also overlooks zeros,
+and the parts that are not known until apply.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import Enum
 from typing import Any
 
@@ -11,6 +16,8 @@ class Unknown(Enum):
 
 UNKNOWN = Unknown.UNKNOWN
 DEEPEST = 100
+_UnknownFields = frozenset[str] | None
+"""The fields of a set's member that are not fully known. None for such a member that is not a block."""
 
 
 def is_empty(value: Any) -> bool:
@@ -23,7 +30,7 @@ def is_blank(value: Any) -> bool:
 
 
 def same(a: Any, b: Any) -> bool:
-    """Equality that does not take `true` for 1."""
+    """Exact equality: `1` is `1.0`, but `true` is not `1`, and `{a = null}` is not `{}`."""
     if a != b:
         return False
     if isinstance(a, dict):
@@ -31,6 +38,77 @@ def same(a: Any, b: Any) -> bool:
     if isinstance(a, list):
         return all(map(same, a, b))
     return isinstance(a, bool) == isinstance(b, bool)
+
+
+def _typed(scalar: Any) -> Hashable:
+    return (bool, scalar) if isinstance(scalar, bool) else scalar
+
+
+def member_key(
+    value: Any, is_padding: Callable[[Any], bool] = is_empty, scalar_key: Callable[[Any], Hashable] = _typed
+) -> Hashable:
+    """A hashable key that is equal for values that differ only in padding: `{a = 1, b = ""}` and `{a = 1}`."""
+    if isinstance(value, dict):
+        return frozenset(
+            (name, member_key(inner, is_padding, scalar_key)) for name, inner in value.items() if not is_padding(inner)
+        )
+    if isinstance(value, list):
+        return tuple(member_key(inner, is_padding, scalar_key) for inner in value)
+    return scalar_key(value)
+
+
+def exact_key(value: Any) -> Hashable:
+    """A key that is equal for values that are the `same`."""
+    return member_key(value, is_padding=lambda _: False)
+
+
+def agrees(wanted: Any, actual: Any, unordered: bool = False) -> bool:
+    """Whether a value is what was asked for: `{a = UNKNOWN, b = null}` agrees with `{a = 1, b = false}`."""
+    if wanted is UNKNOWN or (not wanted and not actual):
+        return True
+    if isinstance(wanted, dict) and isinstance(actual, dict):
+        return all(agrees(wanted.get(name), actual.get(name)) for name in wanted | actual)
+    if isinstance(wanted, list) and isinstance(actual, list) and len(wanted) == len(actual):
+        if not unordered:
+            return all(map(agrees, wanted, actual))
+        return Counter(map(member_key, wanted)) == Counter(map(member_key, actual)) or _sets_agree(wanted, actual)
+    return same(wanted, actual)
+
+
+def _sets_agree(wanted: list[Any], actual: list[Any]) -> bool:
+    """Whether each member agrees with some member of the other set. Only those with equal known parts are compared."""
+    wanted_groups: dict[tuple[_UnknownFields, Hashable], list[Any]] = defaultdict(list)
+    for member in wanted:
+        unknown = _unknown_fields(member)
+        wanted_groups[unknown, _known_leaves(member, unknown)].append(member)
+    unknown_variants = {unknown for unknown, _ in wanted_groups}
+    actual_groups: dict[tuple[_UnknownFields, Hashable], list[Any]] = defaultdict(list)
+    for candidate in actual:
+        keys = [(unknown, _known_leaves(candidate, unknown)) for unknown in unknown_variants]
+        if not any(agrees(member, candidate) for key in keys for member in wanted_groups.get(key, ())):
+            return False
+        for key in keys:
+            actual_groups[key].append(candidate)
+    return all(
+        any(agrees(member, candidate) for candidate in actual_groups[key])
+        for key, members in wanted_groups.items()
+        for member in members
+    )
+
+
+def _unknown_fields(member: Any) -> _UnknownFields:
+    if isinstance(member, dict):
+        return frozenset(name for name, value in member.items() if has_unknown(value))
+    return None if has_unknown(member) else frozenset()
+
+
+def _known_leaves(member: Any, unknown: _UnknownFields) -> Hashable:
+    if unknown is None:
+        return None
+    fields = member if isinstance(member, dict) else {None: member}
+    return frozenset(
+        (name, leaf) for name, value in fields.items() if name not in unknown for leaf in leaves(value) if leaf
+    )
 
 
 def with_unknowns(value: Any, mask: Any) -> Any:
@@ -68,35 +146,27 @@ def marked_at(mask: Any, steps: tuple[str | int, ...]) -> Any:
 
 def leaves(value: Any) -> Iterator[Any]:
     if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
+        for inner in children(value):
             yield from leaves(inner)
     else:
         yield value
 
 
+def children(value: Any) -> Iterable[Any]:
+    """The values of an object, or the members of a list."""
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list) else ()
+
+
 def nests_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(DEEPEST):
-        containers = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
-        if not (level := [inner for container in containers for inner in container]):
+        level = [child for parent in level if isinstance(parent, dict | list) for child in children(parent)]
+        if not level:
             return False
     return True
 
 
 def has_unknown(value: Any) -> bool:
     return value is UNKNOWN or (isinstance(value, dict | list) and any(leaf is UNKNOWN for leaf in leaves(value)))
-
-
-def member_key(value: Any) -> Hashable:
-    """What identifies a set's member. Providers pad members with empty values, which flip to null and back."""
-    if isinstance(value, dict):
-        return frozenset((key, member_key(inner)) for key, inner in value.items() if not is_empty(inner))
-    if isinstance(value, list):
-        return tuple(map(member_key, value))
-    return (bool, value) if isinstance(value, bool) else value
-
-
-def members_apart(old: Any, new: Any) -> tuple[list[Any], list[Any]]:
-    """The members that only the first set has, and those that only the second has."""
-    olds, news = ({member_key(m): m for m in side} if isinstance(side, list) else {} for side in (old, new))
-    return [m for key, m in olds.items() if key not in news], [m for key, m in news.items() if key not in olds]

@@ -1,92 +1,154 @@
 """Finds which member of an old list became which member of a new one."""
 
-import json
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
-from tfsift.values.alignment import unmatched
-from tfsift.values.equality import is_empty, member_key
+from tfsift.values.alignment import runs_of
+from tfsift.values.equality import exact_key, member_key
 
-Pair = tuple[int | None, int | None]
-IDENTITIES = ("Sid", "name", "key", "rule_no", "rule_number", "device_name", "role", "id", "priority", "title")
-_MOST_COMPARISONS = 2500
+IDENTITY_FIELDS = ("Sid", "name", "key", "rule_no", "rule_number", "device_name", "role", "id", "priority", "title")
+_MOST_SIMILARITY_CHECKS = 2500
 
 
-class Matching(NamedTuple):
-    pairs: list[Pair]
+class Pairing(NamedTuple):
+    """Indexes into an old list and a new one."""
+
+    pairs: list[tuple[int, int]]
+    """In the order of the new list."""
+    removed: list[int]
+    added: list[int]
+
+
+def pair_members(
+    old: Sequence[Any],
+    new: Sequence[Any],
+    key: Callable[[Any], Hashable] | None = None,
+    fits: Callable[[Any, Any], bool] | None = None,
+    *,
+    most_tries: int | None = None,
+    stop_at_miss: bool = False,
+) -> Pairing:
+    """Pairs members one to one, in any order: those with an equal `key`, then those for which `fits(old, new)`.
+
+    Each new member is tried against `most_tries` unpaired old ones. With `stop_at_miss` the search ends at the first
+    that fits none, for a caller that only asks whether all pair off.
+    """
+    old_of: dict[int, int] = {}
+    if key is not None:
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for old_index, member in enumerate(old):
+            waiting[key(member)].append(old_index)
+        for new_index, member in enumerate(new):
+            if equal := waiting.get(key(member)):
+                old_of[new_index] = equal.popleft()
+    unpaired = sorted(set(range(len(old))) - set(old_of.values()))
+    if fits is not None:
+        for new_index, member in enumerate(new):
+            if new_index in old_of:
+                continue
+            partner = next((index for index in islice(unpaired, most_tries) if fits(old[index], member)), None)
+            if partner is not None:
+                old_of[new_index] = partner
+                unpaired.remove(partner)
+            elif stop_at_miss:
+                break
+    pairs = [(old_of[index], index) for index in sorted(old_of)]
+    return Pairing(pairs, unpaired, [index for index in range(len(new)) if index not in old_of])
+
+
+def pair_in_order(old: Sequence[Any], new: Sequence[Any], key: Callable[[Any], Hashable]) -> Iterator[Pairing]:
+    """The same where order counts: a `Pairing` for each run of equal members and each run of differing ones."""
+    for position, run in enumerate(runs_of(list(map(key, old)), list(map(key, new)))):
+        olds, news = list(range(run.old_start, run.old_end)), list(range(run.new_start, run.new_end))
+        if position % 2 == 0:
+            yield Pairing(list(zip(olds, news, strict=True)), [], [])
+        else:
+            yield Pairing([], olds, news)
+
+
+def members_apart(old: Any, new: Any, key: Callable[[Any], Hashable] = member_key) -> tuple[list[Any], list[Any]]:
+    """The members that only the first set has, and those that only the second has. Repeats do not count."""
+    olds, news = _distinct(old, key), _distinct(new, key)
+    removed = [member for identity, member in olds.items() if identity not in news]
+    added = [member for identity, member in news.items() if identity not in olds]
+    return removed, added
+
+
+def _distinct(members: Any, key: Callable[[Any], Hashable]) -> dict[Hashable, Any]:
+    return {key(member): member for member in members} if isinstance(members, list) else {}
+
+
+class DisplayPairs(NamedTuple):
+    pairs: list[tuple[int | None, int | None]]
     """Indexes into both lists, with None on the side that lacks the member."""
     is_coarse: bool
+    """Whether too many members differed to look for similar ones."""
 
 
-def exact_key(value: Any) -> Hashable:
-    return value if isinstance(value, str) else (json.dumps(value, sort_keys=True, default=repr),)
+def pair_for_display(old: Sequence[Any], new: Sequence[Any], unordered: bool, exact: bool) -> DisplayPairs:
+    """Pairs equal members, then those with the same identity field, then similar ones.
 
-
-def match(old: Sequence[Any], new: Sequence[Any], unordered: bool, exact: bool) -> Matching:
-    """Unless `exact`, members that differ only in null against empty are equal."""
+    The last two are guesses, so no verdict may rest on this. Unless `exact`, null and empty are equal.
+    """
     if len(old) == len(new) == 1 and isinstance(old[0], dict) and isinstance(new[0], dict):
-        return Matching([(0, 0)], False)
-    olds, news = (list(map(exact_key if exact else member_key, side)) for side in (old, new))
-    pairs: list[Pair] = []
+        return DisplayPairs([(0, 0)], False)
+    key: Callable[[Any], Hashable] = exact_key if exact else member_key
+    runs = [pair_members(old, new, key)] if unordered else pair_in_order(old, new, key)
+    pairs: list[tuple[int | None, int | None]] = []
     is_coarse = False
-    for equal, gone, come in (_as_sets if unordered else _in_order)(olds, news):
-        partners = _by_identity(old, new, gone, come)
-        taken = set(partners.values())
-        left = [i for i in gone if i not in partners and isinstance(old[i], dict)]
-        right = [k for k in come if k not in taken and isinstance(new[k], dict)]
-        if len(left) * len(right) > _MOST_COMPARISONS:
+    for equal, removed, added in runs:
+        new_of = _pair_by_identity(old, new, removed, added)
+        taken = set(new_of.values())
+        old_blocks = {index: old[index] for index in removed if index not in new_of and isinstance(old[index], dict)}
+        new_blocks = {index: new[index] for index in added if index not in taken and isinstance(new[index], dict)}
+        if len(old_blocks) * len(new_blocks) > _MOST_SIMILARITY_CHECKS:
             is_coarse = True
-        elif left and right:
-            partners |= _by_likeness(old, new, left, right)
-        if not unordered and list(ordered := [partners[i] for i in sorted(partners)]) != sorted(ordered):
-            partners = {}  # pairing them would hide that their order changes
-        sources = {k: i for i, k in partners.items()}
-        pairs += [*equal, *((i, None) for i in gone if i not in partners), *((sources.get(k), k) for k in come)]
-    return Matching(pairs, is_coarse)
-
-
-_Stretch = tuple[list[Pair], Sequence[int], Sequence[int]]
-
-
-def _in_order(old: list[Hashable], new: list[Hashable]) -> Iterator[_Stretch]:
-    i = k = 0
-    for a, x, b, y in [*unmatched(old, new), (len(old), len(old), len(new), len(new))]:
-        yield list(zip(range(i, a), range(k, b), strict=True)), range(a, x), range(b, y)
-        i, k = x, y
-
-
-def _as_sets(old: list[Hashable], new: list[Hashable]) -> Iterator[_Stretch]:
-    spare: dict[Hashable, deque[int]] = defaultdict(deque)
-    for index, key in enumerate(old):
-        spare[key].append(index)
-    found = [(spare[key].popleft() if spare.get(key) else None, index) for index, key in enumerate(new)]
-    gone = sorted(index for indexes in spare.values() for index in indexes)
-    yield [(i, k) for i, k in found if i is not None], gone, [k for i, k in found if i is None]
+        elif old_blocks and new_blocks:
+            new_of |= _pair_by_similarity(old_blocks, new_blocks)
+        new_order = [new_of[index] for index in sorted(new_of)]
+        if not unordered and new_order != sorted(new_order):
+            new_of = {}  # pairing them would hide that their order changes
+        old_of = {new_index: old_index for old_index, new_index in new_of.items()}
+        pairs += equal
+        pairs += [(index, None) for index in removed if index not in new_of]
+        pairs += [(old_of.get(index), index) for index in added]
+    return DisplayPairs(pairs, is_coarse)
 
 
 def _identity(member: Any) -> Hashable:
-    fields = (name for name in IDENTITIES if isinstance(member.get(name), str | int) and member[name])
-    return next(((name, member[name]) for name in fields), None) if isinstance(member, dict) else None
+    if isinstance(member, dict):
+        for name in IDENTITY_FIELDS:
+            if isinstance(member.get(name), str | int) and member[name]:
+                return name, member[name]
+    return None
 
 
-def _by_identity(old: Sequence[Any], new: Sequence[Any], gone: Sequence[int], come: Sequence[int]) -> dict[int, int]:
-    named: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, (members, indexes) in enumerate(((old, gone), (new, come))):
-        for index in indexes:
-            named[_identity(members[index])][side].append(index)
-    return {i[0]: k[0] for name, (i, k) in named.items() if name and len(i) == len(k) == 1}
+def _pair_by_identity(old: Sequence[Any], new: Sequence[Any], removed: list[int], added: list[int]) -> dict[int, int]:
+    """Pairs the members whose identity occurs once on each side."""
+    indexes: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for index in removed:
+        indexes[_identity(old[index])][0].append(index)
+    for index in added:
+        indexes[_identity(new[index])][1].append(index)
+    return {olds[0]: news[0] for identity, (olds, news) in indexes.items() if identity and len(olds) == len(news) == 1}
 
 
-def _by_likeness(old: Sequence[Any], new: Sequence[Any], gone: list[int], come: list[int]) -> dict[int, int]:
-    """Pairs the members that have at least half of their fields in common, the most alike first."""
-    olds, news = (
-        {index: {(k, member_key(v)) for k, v in side[index].items() if v and not is_empty(v)} for index in indexes}
-        for side, indexes in ((old, gone), (new, come))
-    )
-    scores = [(len(a & b) / max(len(a), len(b), 1), i, k) for i, a in olds.items() for k, b in news.items()]
-    partners: dict[int, int] = {}
-    for score, i, k in sorted(scores, key=lambda scored: -scored[0]):
-        if score >= 0.5 and i not in partners and k not in partners.values():
-            partners[i] = k
-    return partners
+def _pair_by_similarity(old: dict[int, dict[str, Any]], new: dict[int, dict[str, Any]]) -> dict[int, int]:
+    """Pairs the blocks that have at least half of their fields in common, the most similar first."""
+    new_fields = {index: _set_fields(block) for index, block in new.items()}
+    scores = []
+    for old_index, block in old.items():
+        before = _set_fields(block)
+        for new_index, after in new_fields.items():
+            scores.append((len(before & after) / max(len(before), len(after), 1), old_index, new_index))
+    new_of: dict[int, int] = {}
+    for score, old_index, new_index in sorted(scores, key=lambda scored: -scored[0]):
+        if score >= 0.5 and old_index not in new_of and new_index not in new_of.values():
+            new_of[old_index] = new_index
+    return new_of
+
+
+def _set_fields(block: dict[str, Any]) -> set[tuple[str, Hashable]]:
+    return {(name, member_key(value)) for name, value in block.items() if value}

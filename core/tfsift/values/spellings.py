@@ -19,6 +19,8 @@ class Reading(Enum):
     """Wherever the text and the attribute's name show what kind of value it is."""
     GENEROUS = auto()
     """On the text alone. For a value that nobody edited."""
+    LOOSE = auto()
+    """Wherever an API may have rewritten the value. An edit can look the same, so this never shows noise."""
 
 
 class SpellingContext(NamedTuple):
@@ -28,12 +30,13 @@ class SpellingContext(NamedTuple):
     kinds: frozenset[str] = frozenset()
     """The catalog's spelling kinds for the attribute."""
     is_map_value: bool = False
-    own: Callable[[str], object] = lambda _: None
+    live_attribute: Callable[[str], object] = lambda _: None
     """Reads another live attribute of the resource."""
     kinds_at: Callable[[str], frozenset[str]] = lambda _: frozenset()
     """The spelling kinds of a field inside the attribute."""
     inner: str = ""
     reading: Reading = Reading.PLAIN
+    resource_type: str = ""
 
     def allows(self, kind: str) -> bool:
         return self.reading is not Reading.KNOWN or kind in self.kinds
@@ -86,6 +89,13 @@ _QUANTITY = lazy(rf"{_NUMBER}(m|[kMGTP]|[KMGTP]i)?")
 # A leading zero marks a code or an octal mode, and version 1.10 is not 1.1.
 _DECIMAL = lazy(r"[-+]?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d{1,3})?", re.A)
 _NUMBERED_NAME = lazy(r"(?i)version|release|revision|image|(?:^|_)tag$|runtime")
+_VERSION = lazy(r"v?\d+(?:\.\d+)*(?:\.x)?")
+_DIGITS = lazy(r"[0-9]+(?:\.[0-9]+)?")
+_DNS_TYPE = lazy(r"dns|_record|rrset")
+_KEY_ALIAS = lazy(r"(?:arn:.*:)?alias/")
+_HOME = lazy(r"/(?:home|Users|tmp|builds|workspace|runner)/|[A-Z]:[\\/]")
+_NUMBERED_PROJECT = lazy(r"projects/\d+(?=/|$)")
+_PROJECT = lazy(r"projects/[^/]+")
 _PROTOCOLS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17", "icmpv6": "58"}
 
 
@@ -122,7 +132,7 @@ def _hostname(a: str, b: str, place: SpellingContext) -> str | None:
     is_named = not place.is_map_value and _HOST_ARGUMENT.search(place.name)
     if not ("hostname" in place.kinds or is_named or (place.is_generous and b == a + "." and not place.is_prose)):
         return None
-    holds_text = place.name != "name" and str(place.own("type")).upper() in ("TXT", "SPF", "CAA")
+    holds_text = place.name != "name" and str(place.live_attribute("type")).upper() in ("TXT", "SPF", "CAA")
     return "a DNS name's final dot or case" if _HOSTNAME.fullmatch(a) and not holds_text else None
 
 
@@ -148,12 +158,12 @@ def _google_link(short: str, long: str, place: SpellingContext) -> str | None:
     left_out = parts[: len(parts) - len(short.split("/"))]
     if not link[1].endswith("/" + short) or not _GOOGLE_SCOPE.fullmatch("/".join(left_out)):
         return None
-    own_link = _GOOGLE_LINK.fullmatch(str(place.own("self_link") or place.own("id")))
-    home = dict(pairwise(own_link[1].split("/"))) if own_link else {}
+    self_link = _GOOGLE_LINK.fullmatch(str(place.live_attribute("self_link") or place.live_attribute("id")))
+    home = dict(pairwise(self_link[1].split("/"))) if self_link else {}
     scopes = {"projects": "project", "regions": "region", "zones": "zone", "locations": "location"}
     for word, value in pairwise(left_out):
-        own = (place.own(scopes[word]) or home.get(word)) if word in scopes else None
-        if own and str(own).rpartition("/")[2] != value:
+        expected = (place.live_attribute(scopes[word]) or home.get(word)) if word in scopes else None
+        if expected and str(expected).rpartition("/")[2] != value:
             return None
     return "a name against its self link"
 
@@ -165,9 +175,11 @@ def _arn(short: str, long: str, place: SpellingContext) -> str | None:
     # An alias is not a key, nor an object a bucket, and a wildcard reaches further with no ARN around it.
     if (short == arn[5] and arn[4] and (arn[4] == "alias" or arn[1] == "s3")) or "*" in short or short == "root":
         return None
-    own = _ARN.fullmatch(str(place.own("arn") or place.own("id")))
-    region = (own and own[2]) or place.own("region")
-    account = (own and own[3]) or place.own("owner_id") or place.own("account_id")
+    resource_arn = _ARN.fullmatch(str(place.live_attribute("arn") or place.live_attribute("id")))
+    region = (resource_arn and resource_arn[2]) or place.live_attribute("region")
+    account = (
+        (resource_arn and resource_arn[3]) or place.live_attribute("owner_id") or place.live_attribute("account_id")
+    )
     elsewhere = any(there and here and there != here for there, here in ((arn[2], region), (arn[3], account)))
     return None if elsewhere else "a name against its ARN"
 
@@ -206,7 +218,7 @@ def _amount(text: str) -> Decimal | None:
     if not (match := _QUANTITY.fullmatch(text)):
         return None
     unit = match[2] or ""
-    power = -1 if unit == "m" else "KMGTP".index(unit[0].upper()) + 1 if unit else 0
+    power = -1 if unit == "m" else ["", "K", "M", "G", "T", "P"].index(unit[:1].upper())
     return Decimal(match[1]) * Decimal(1024 if unit.endswith("i") else 1000) ** power
 
 
@@ -256,8 +268,55 @@ _TESTS = (
 )
 
 
-def respelling(a: str, b: str, place: SpellingContext) -> str | None:
-    short, long = (a, b) if len(a) <= len(b) else (b, a)
+def _rewritten_record(live: str, config: str, place: SpellingContext) -> str | None:
+    if not _DNS_TYPE.search(place.resource_type):
+        return None
+    if place.name == "name" and live.startswith(config + "."):
+        return "the live name is the configured one with a domain after it"
+    alike = live.strip('"').removesuffix(".") == config.strip('"').removesuffix(".")
+    return "only a final dot or the quotes differ" if alike else None
+
+
+def _rewritten_reference(live: str, config: str) -> str | None:
+    if live.startswith(("ssh-", "ecdsa-")) and live.split()[:2] == config.split()[:2]:
+        return "only the SSH key's comment differs"
+    if ":key/" in live and _KEY_ALIAS.match(config):
+        return "the configuration names a key by an alias, and the API reports the key"
+    if _HOME.match(live) and _HOME.match(config) and _file_name(live) == _file_name(config):
+        return "the paths name one file in two checkouts"
+    if bool(_NUMBERED_PROJECT.search(live)) != bool(_NUMBERED_PROJECT.search(config)):
+        alike = _PROJECT.sub("", live) == _PROJECT.sub("", config)
+        return "one value names a project by number and the other by ID" if alike else None
+    return None
+
+
+def _file_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def _rewritten_text(live: str, config: str, place: SpellingContext) -> str | None:
+    if place.is_free_text:
+        return None
+    if live.lower() == config.lower():
+        return "only letter case differs"
+    if live.split() == config.split():
+        return "only white space differs"
+    if "version" in place.name:
+        alike = config == "latest" or (_VERSION.fullmatch(config) and live.startswith(config.removesuffix(".x") + "."))
+        return "the live version is one that the configured version may stand for" if alike else None
+    is_number = _DIGITS.fullmatch(live) and _DIGITS.fullmatch(config)
+    return "one number is written in two ways" if is_number and Decimal(live) == Decimal(config) else None
+
+
+def respelling(live: str, config: str, place: SpellingContext) -> str | None:
+    """What two strings differ in, if they mean the same. For `Reading.LOOSE` it is a clause, not a noun phrase."""
+    if place.reading is Reading.LOOSE:
+        return (
+            _rewritten_record(live, config, place)
+            or _rewritten_reference(live, config)
+            or _rewritten_text(live, config, place)
+        )
+    short, long = (live, config) if len(live) <= len(config) else (config, live)
     if not short:
         return None
     found = (test(short, long, place) for kind, test in _TESTS if kind is None or place.allows(kind))

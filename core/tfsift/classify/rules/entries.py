@@ -4,7 +4,8 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.rule_input import RuleInput
 from tfsift.providers.traits import Traits
-from tfsift.values.equality import UNKNOWN, members_apart
+from tfsift.values.equality import UNKNOWN
+from tfsift.values.members import members_apart
 from tfsift.values.paths import Steps
 
 _REMOVED = Finding(

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Finding, HiddenEdit
 from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.comparison import matches_stored
 from tfsift.configuration.partial import Value, as_text
 from tfsift.evidence.revision_evaluator import READ
-from tfsift.plan.format import decode_value
-from tfsift.values.equality import UNKNOWN, leaves
+from tfsift.values.documents import read_document
+from tfsift.values.equality import UNKNOWN, children, leaves
+from tfsift.values.members import pair_members
 
 _SECRET = "(sensitive value)"
 _IMPLIED = {"effect": {"Allow"}}
@@ -20,7 +19,7 @@ _Fields = dict[str, set[str]]
 
 
 def weighed(rule_input: RuleInput, finding: Finding) -> Finding:
-    """Works the value out with what it waits for left as it is, and compares that with the state."""
+    """Evaluates the source as if nothing that it depends on changed. A result unlike the state is an edit."""
     value = rule_input.context.value_without_replacements(rule_input.address, rule_input.difference.steps)
     if finding.verdict is Verdict.REAL or finding.cause is Cause.HIDDEN_KEY or (value and value.data is None):
         return finding
@@ -63,73 +62,75 @@ def _edits(rule_input: RuleInput, value: Value) -> tuple[list[HiddenEdit], bool]
     """The edits, and whether all of the value could be compared."""
     stored = rule_input.difference.state
     if any(
-        matches_stored(value, one, rule_input.alike, is_exact=False) for one in (stored, rule_input.difference.live)
+        matches_stored(value, side, rule_input.alike, is_exact=False) for side in (stored, rule_input.difference.live)
     ):
         return [], not rule_input.edited
     if value.is_known:
         return [HiddenEdit("", stored, value.plain)], True
-    if value.operation == READ and (document := _document(stored)) is not None:
-        return _in_document(value.inputs[0], document)
+    if value.operation == READ:
+        document = read_document(stored, allow_repeated_keys=True)
+        if isinstance(document, dict):
+            return _edits_in_document(value.inputs[0], document)
     return [], False
 
 
-def _document(stored: Any) -> dict[str, Any] | None:
-    try:
-        document = decode_value(stored) if isinstance(stored, str) else None
-    except (msgspec.DecodeError, RecursionError):
-        return None
-    return document if isinstance(document, dict) else None
-
-
 def _stem(name: str) -> str:
+    """Equal for an argument and its name in the document: `not_actions` and `NotAction`."""
     return name.lower().replace("_", "").removesuffix("s")
 
 
-def _in_document(arguments: Value, document: dict[str, Any]) -> tuple[list[HiddenEdit], bool]:
-    """A data source that writes its blocks into a JSON list of the same name, as policy documents do."""
-    lists = {_stem(name): (name, one) for name, one in document.items() if isinstance(one, list | dict)}
-    given = {name: one for name, one in (arguments.data or {}).items() if one.data not in (None, "", [])}
-    name = next((name for name in given if _stem(name) in lists and isinstance(given[name].data, list)), None)
-    if name is None:
+def _edits_in_document(arguments: Value, document: dict[str, Any]) -> tuple[list[HiddenEdit], bool]:
+    """For a data source that writes its blocks into a JSON list of the same name, as policy documents do."""
+    list_names = {_stem(name): name for name, value in document.items() if isinstance(value, list | dict)}
+    given = {name: value for name, value in (arguments.data or {}).items() if value.data not in (None, "", [])}
+    block_types = [name for name, value in given.items() if isinstance(value.data, list)]
+    block_type = next((name for name in block_types if _stem(name) in list_names), None)
+    if block_type is None:
         return [], False
-    shown, members = lists[_stem(name)]
-    members = [one for one in (members if isinstance(members, list) else [members]) if isinstance(one, dict)]
-    written = [one.plain for one in given[name].data if isinstance(one.plain, dict)]
-    names = {key for one in written for inner in one.values() for key in _keys(inner)}
-    is_whole = given[name].is_known and not any(isinstance(one.data, list) for key, one in given.items() if key != name)
-    stored = [(member, _fields(member, names)) for member in members]
-    new = []
-    for fields in (_fields(one, None) for one in written):
-        twin = next((pair for pair in stored if not any(_differing(pair[1], fields))), None)
-        stored.remove(twin) if twin else new.append(fields)
-    edits = []
-    for fields in new:
-        closest: tuple[dict[str, Any], _Fields] = min(
-            stored, key=lambda pair: len(list(_differing(pair[1], fields))), default=({}, {})
-        )
-        stored = [pair for pair in stored if pair is not closest]
-        spelled = {_stem(key): key for key in closest[0]}
-        at = f"{shown}[{members.index(closest[0]) if closest[0] else len(members)}]"
-        for field in _differing(closest[1], fields):
-            sides = (sorted(side.get(field) or _IMPLIED.get(field) or ()) for side in (closest[1], fields))
-            edits.append(HiddenEdit(f"{at}.{spelled.get(field, field.title())}", *sides))
-    edits += [HiddenEdit(f"{shown}[{members.index(member)}]", member, None) for member, _ in stored if is_whole]
-    return edits, is_whole
+    list_name = list_names[_stem(block_type)]
+    listed = document[list_name] if isinstance(document[list_name], list) else [document[list_name]]
+    members = [member for member in listed if isinstance(member, dict)]
+    blocks = [block.plain for block in given[block_type].data if isinstance(block.plain, dict)]
+    source_keys = {key for block in blocks for value in block.values() for key in _keys(value)}
+    stored = [_fields(member, source_keys) for member in members]
+    written = [_fields(block, None) for block in blocks]
+
+    _, unpaired, added = pair_members(stored, written, fits=lambda old, new: not any(_differing(old, new)))
+    edits: list[HiddenEdit] = []
+    for fields in (written[index] for index in added):
+        if unpaired:
+            closest = min(unpaired, key=lambda index: len(list(_differing(stored[index], fields))))
+            unpaired.remove(closest)
+            edits += _field_edits(f"{list_name}[{closest}]", members[closest], stored[closest], fields)
+        else:
+            edits += _field_edits(f"{list_name}[{len(members)}]", {}, {}, fields)
+    is_fully_read = given[block_type].is_known and len(block_types) == 1
+    if is_fully_read:
+        edits += [HiddenEdit(f"{list_name}[{index}]", members[index], None) for index in unpaired]
+    return edits, is_fully_read
+
+
+def _field_edits(place: str, member: dict[str, Any], stored: _Fields, written: _Fields) -> Iterator[HiddenEdit]:
+    names = {_stem(name): name for name in member}
+    for field in _differing(stored, written):
+        old, new = (sorted(side.get(field) or _IMPLIED.get(field) or ()) for side in (stored, written))
+        yield HiddenEdit(f"{place}.{names.get(field, field.title())}", old, new)
 
 
 def _keys(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        yield from value if isinstance(value, dict) else ()
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _keys(inner)
+    if isinstance(value, dict):
+        yield from value
+    for inner in children(value):
+        yield from _keys(inner)
 
 
-def _fields(member: dict[str, Any], names: set[str] | None) -> _Fields:
-    """The texts under each field. In the document, a key that is no name of the source's stands for a value."""
+def _fields(member: dict[str, Any], source_keys: set[str] | None) -> _Fields:
+    """The texts under each field. In the document, a key that the source does not use counts as a value."""
     fields = {}
     for field, inner in member.items():
         texts = {UNKNOWN.value if leaf is UNKNOWN else as_text(leaf) or "" for leaf in leaves(inner)}
-        texts |= set() if names is None else set(_keys(inner)) - names
+        if source_keys is not None:
+            texts |= set(_keys(inner)) - source_keys
         fields[_stem(field)] = {text.replace("&{", "${") for text in texts if text} - _IMPLIED.get(_stem(field), set())
     return fields
 

@@ -15,7 +15,8 @@ from tfsift.plan.format import ResourceChange
 from tfsift.providers.catalog import KnownIssue, matches, provider_of
 from tfsift.providers.versions import is_older
 from tfsift.values.documents import DocumentChange, edits, read_pair
-from tfsift.values.equality import is_empty, members_apart, same
+from tfsift.values.equality import is_empty, same
+from tfsift.values.members import members_apart
 
 
 def locked_version(context: Context, resource: ResourceChange) -> str | None:

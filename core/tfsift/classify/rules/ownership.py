@@ -12,7 +12,8 @@ from tfsift.configuration.modules import Module
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values
 from tfsift.providers.recipes import recipe_for
-from tfsift.values.equality import leaves, member_key, members_apart
+from tfsift.values.equality import leaves, member_key
+from tfsift.values.members import members_apart
 
 _PARENT_NAMES = ("id", "name", "arn", "object_id", "group", "role")
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
-from tfsift.classify.rule_input import RuleInput, agrees
+from tfsift.classify.rule_input import RuleInput
 from tfsift.plan.addresses import block_address
 from tfsift.plan.differences import SET, leaf_differences
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
+from tfsift.values.equality import agrees
 from tfsift.values.paths import Steps, value_at
 
 
