@@ -53,9 +53,9 @@ def accept(remedy_context: RemedyContext, mark: Mark) -> Offer:
         reason=reason,
         expires=mark.expires,
     )
-    warnings = (
-        ("The gate will pass this replacement each time that it is planned for this cause.",) if entry.action else ()
-    )
+    warnings: tuple[str, ...] = ()
+    if entry.action:
+        warnings = ("The gate will pass this replacement each time that it is planned for this cause.",)
     summary = f"recorded in {FILE_NAME}" + (f" until {mark.expires}" if mark.expires else "")
     caveat = "The change stays in the plan, and apply carries it out."
     return Offer(mark, summary, (row,), warnings, (caveat,), intents=(Record(entry),), reason=reason)

@@ -24,15 +24,16 @@ _T = TypeVar("_T")
 
 
 class DownloadedError(RefusedError):
-    """A refusal that vendoring would lift."""
+    """A refusal because the block is in a downloaded module, which vendoring would make editable."""
 
 
 def by_path(rows: Iterable[Change]) -> dict[Steps, list[Change]]:
-    """Each row that has a path, under that path and all that lead to it."""
+    """Indexes rows by their paths and by every prefix of those."""
     found = defaultdict(list)
     for row in rows:
-        for length in range(len(row.steps) + 1) if row.difference else ():
-            found[row.steps[:length]].append(row)
+        if row.difference:
+            for length in range(len(row.steps) + 1):
+                found[row.steps[:length]].append(row)
     return dict(found)
 
 
@@ -42,7 +43,7 @@ class RemedyContext:
         self.configuration, self.plan = context.configuration, context.plan
 
     def once(self, key: tuple[Any, ...], compute: Callable[[], _T]) -> _T:
-        """For what depends on the rows: a comparison with a base has other rows over the same context."""
+        """Caches a result that depends on the rows. A comparison with a base has other rows over the same context."""
         return self.context.once((self, *key), compute)
 
     @cached_property
@@ -68,7 +69,7 @@ class RemedyContext:
 
     def instances(self, declared: Declared) -> list[ResourceChange]:
         """Every instance of a block, in every call of its module."""
-        found = (one for shared in self.sharing(declared) for one in self.plan.by_block.get(shared.address, []))
+        found = (instance for call in self.sharing(declared) for instance in self.plan.by_block.get(call.address, []))
         return self.context.once(("instances", declared.declaration), lambda: list(found))
 
     def rows(self, declared: Declared, steps: Steps = ()) -> list[Change]:
@@ -84,7 +85,7 @@ class RemedyContext:
         return (*rows, *self.unblocked_by(rows))
 
     def unblocked_by(self, silenced: Iterable[Change]) -> tuple[Change, ...]:
-        """The rows that only wait for these. One with an edit of its own stays."""
+        """The rows that go away once these do, as they only follow from them. One with its own edit stays."""
         return tuple(row for row in self._cascades.stopped_with(silenced) if not row.hidden)
 
     def need_source(self) -> None:
@@ -128,7 +129,7 @@ class RemedyContext:
         return not declared.call.downloads and not file.is_relative_to(self.configuration.folder)
 
     def vendoring(self, declared: Declared, file: Path, allowed: bool) -> list[Vendor]:
-        """What makes a block editable: nothing, or a copy of its module. Refuses if that is not to be had."""
+        """The module copies needed to make a block editable, if any. Refuses if it cannot be made editable."""
         downloads = declared.call.downloads
         problem = self.why_not_editable(declared.call, file)
         if problem and not downloads:
@@ -145,7 +146,8 @@ class RemedyContext:
                 f"{declared.address} cannot be edited: {problem}, and Terragrunt copies only the unit's source.",
                 "Copy the module into that source by hand, or ignore it globally.",
             )
-        for call in downloads[:1]:
+        if downloads:
+            call = downloads[0]
             assert call.parent and call.declaration
             if problem := self.why_not_editable(call.parent, call.declaration.block.file.path):
                 raise RefusedError(f"The call of {call.prefix[:-1]} cannot be edited: {problem}.", "Fork the module.")

@@ -1,4 +1,4 @@
-"""The list that a block's `count` runs over, and the code that says the same with keys."""
+"""The list behind a block's `count = length(...)`, and the equivalent `for_each` code."""
 
 import re
 from typing import NamedTuple
@@ -14,9 +14,11 @@ INDEX = r"\s*count\.index\s*"
 
 
 class Listed(NamedTuple):
+    """The list that a block counts over. `items` is its expression."""
+
     items: str
     condition: str = ""
-    """What must hold for there to be any instance."""
+    """The condition in `count`, if it has one."""
     field: str = ""
     """The attribute that keys an item, where items are objects."""
     is_text: bool = True
@@ -41,7 +43,7 @@ class Listed(NamedTuple):
 
     @property
     def position(self) -> str:
-        """What stands for `count.index`."""
+        """The expression that replaces `count.index`."""
         return f"index({self.items}, each.value)"
 
     def in_order(self, block: str, attributes: str = "") -> str:
@@ -49,7 +51,7 @@ class Listed(NamedTuple):
 
     @property
     def around_index(self) -> tuple[str, str]:
-        """What turns an index into its item's key."""
+        """The code to put before and after an index to turn it into that item's key."""
         return f"{self.items}[", f"].{self.field}" if self.field else "]"
 
     @property

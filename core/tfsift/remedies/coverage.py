@@ -1,4 +1,4 @@
-"""What it takes to hold every block to one global rule: provider settings where they are safe, else ignore_changes."""
+"""Plans the edits for one global rule: a provider setting where that is safe, else `ignore_changes` on each block."""
 
 from dataclasses import dataclass, field
 
@@ -38,7 +38,7 @@ class Coverage:
 
 
 class Coverer:
-    """`marked` is the row that the reviewer chose. With none, the rule is an old one and may silence only noise."""
+    """Plans the edits for a rule. `marked` is the chosen row; without one, the rule may silence only noise."""
 
     def __init__(
         self, remedy_context: RemedyContext, rule: Rule, marked: Change | None = None, vendor: bool = False
@@ -57,31 +57,37 @@ class Coverer:
         self._vendored: set[Module] = set()
 
     def cover(self, quiet_blocks: bool = True) -> Coverage:
-        """Without `quiet_blocks`, those with no row are skipped, which is enough to learn what gets silenced."""
+        """Without `quiet_blocks`, blocks that have no row are skipped, which is enough to tell what gets silenced."""
         keyed = self.survey.rows_with(self.pattern) if self.pattern else []
         rows = [(row, declared) for row in keyed if (declared := self.context.declared(row.address))]
-        hiding: set[Provider] = set()
-        for providers in self.survey.provider_blocks if self.setting else ():
-            hidden = [row for row, one in rows if self.context.provider(one) in providers and self._is_hidden(row)]
-            if self._hide(providers, hidden):
-                hiding.update(providers)
-                self.coverage.silenced += hidden
+        hiding = self._use_provider_settings(rows) if self.setting else set()
         silenced = set(self.coverage.silenced)
         noisy = {declared: None for row, declared in rows if row not in silenced and self._concerns(row)}
         blocks: dict[Declaration, Declared] = {}
-        kinds = self.survey.by_kind.items() if quiet_blocks or not self.pattern else ()
-        quiet = (
-            one for (provider, name), some in kinds if self._needs_ignore(name, provider in hiding) for one in some
-        )
+        quiet: list[Declared] = []
+        if quiet_blocks or not self.pattern:
+            for (provider, resource_type), of_type in self.survey.by_kind.items():
+                if self._needs_ignore(resource_type, provider in hiding):
+                    quiet += of_type
         for declared in sorted({*quiet, *noisy}, key=self.survey.order.__getitem__):
             if self.rule.type in ("", declared.type):
                 blocks.setdefault(declared.declaration, declared)
         # A module is vendored for the sake of its rows, and only then can its quiet blocks be reached.
         for declared in sorted(
-            blocks.values(), key=lambda one: self.vendor and not self.remedy_context.rows(one, self.steps)
+            blocks.values(), key=lambda block: self.vendor and not self.remedy_context.rows(block, self.steps)
         ):
             self._ignore(declared)
         return self.coverage
+
+    def _use_provider_settings(self, rows: list[tuple[Change, Declared]]) -> set[Provider]:
+        """Hides the key in each provider block where that is safe, and returns the providers that then hide it."""
+        hiding: set[Provider] = set()
+        for providers in self.survey.provider_blocks:
+            hidden = [row for row, block in rows if self.context.provider(block) in providers and self._is_hidden(row)]
+            if self._hide(providers, hidden):
+                hiding.update(providers)
+                self.coverage.silenced += hidden
+        return hiding
 
     def _concerns(self, row: Change) -> bool:
         return bool(row.keys and self.setting) or starts_with(row.steps, self.map_steps)
@@ -112,26 +118,28 @@ class Coverer:
         assert self.setting and self.pattern
         provider = providers[0]
         intent = HideKey.of(provider, self.setting, *self.pattern, self.rule.reason)
-        if all(self._is_there(one, intent) for one in providers):
+        if all(self._is_there(called, intent) for called in providers):
             return True
         if not rows and self._is_needless(providers):
             return False
-        harms = (self._harm(one, rows) for one in providers)
+        harms = (self._harm(called, rows) for called in providers)
         if obstacle := self._why_not_editable(provider) or next(filter(None, harms), None):
             name = self.setting.block or self.setting.argument
             self.coverage.obstacles.append(f"{name} is not used on the provider {provider}: {obstacle}.")
             return False
         self.coverage.intents.append(intent)
-        self.coverage.caveats += [_DIFFERS_IF_SET, *[_ERASED_BY_FIRST_KEY] * self.setting.misses_stored_keys]
+        self.coverage.caveats.append(_DIFFERS_IF_SET)
+        if self.setting.misses_stored_keys:
+            self.coverage.caveats.append(_ERASED_BY_FIRST_KEY)
         return True
 
     def _is_needless(self, providers: list[Provider]) -> bool:
-        """Whether ignore_changes has served the rule here so far, or must, as the configuration sets the key."""
-        under = (one for provider in providers for one in self.survey.by_provider.get(provider, []))
+        """Whether the provider setting is not needed: all blocks ignore the key, or one gives it a timestamp."""
+        under = (block for provider in providers for block in self.survey.by_provider.get(provider, []))
         ignoring = (
-            one.declaration.already_ignores(self.steps)
-            for one in under
-            if self.survey.has_map(one.type, self.map_steps)
+            block.declaration.already_ignores(self.steps)
+            for block in under
+            if self.survey.has_map(block.type, self.map_steps)
         )
         return (next(ignoring, False) and all(ignoring)) or self.survey.is_stamped(self.steps)
 
@@ -161,6 +169,7 @@ class Coverer:
         return self.remedy_context.why_not_editable(provider.call, holder.file.path)
 
     def _harm(self, provider: Provider, rows: list[Change]) -> str | None:
+        """Why the provider setting is unsafe on this provider, or None."""
         assert self.setting and self.pattern
         remedy_context, pattern = self.remedy_context, self.pattern
         if setter := self.survey.setter(provider, self.setting.argument, pattern):
@@ -181,7 +190,9 @@ class Coverer:
             for name in catalog_for(self.rule.provider).defaults
         ):
             return "its defaults set a matching key, whose later edits would be dropped in silence"
-        for data in self.survey.tag_readers(pattern) if not self.setting.misses_stored_keys else ():
+        if self.setting.misses_stored_keys:
+            return None
+        for data in self.survey.tag_readers(pattern):
             if self.context.provider(data) == provider and key_usage.reads_key(remedy_context, data, "tags", pattern):
                 return f"{data.address} reads a matching key, and would no longer see it"
         return None
@@ -195,7 +206,7 @@ class Coverer:
         if self.pattern is None or Verdict.NOISE in verdicts:
             return None
         is_steady = (
-            not key_usage.sets_volatile_key(self.remedy_context, one, self.steps) for one in self._setters(declared)
+            not key_usage.sets_volatile_key(self.remedy_context, block, self.steps) for block in self._setters(declared)
         )
         return "it sets the key on purpose" if any(is_steady) else None
 
@@ -203,7 +214,9 @@ class Coverer:
         """The block in each call where it sets the key."""
         assert self.pattern
         calls = self.remedy_context.sharing(declared)
-        return [one for one in calls if key_usage.sets_key(self.remedy_context, one, self.map_steps, self.pattern)]
+        return [
+            block for block in calls if key_usage.sets_key(self.remedy_context, block, self.map_steps, self.pattern)
+        ]
 
     def _ignore(self, declared: Declared) -> None:
         remedy_context, coverage = self.remedy_context, self.coverage
@@ -223,15 +236,15 @@ class Coverer:
             is_copied = all(call.module in self._vendored for call in declared.call.downloads)
             try:
                 vendored = remedy_context.vendoring(declared, file, self.vendor and (bool(rows) or is_copied))
-                flow = kept_configured(remedy_context, declared, self.steps)
+                kept = kept_configured(remedy_context, declared, self.steps)
             except RefusedError as error:
                 coverage.unreached[declared.address] = (
                     remedy_context.why_not_editable(declared.call, file) or error.cause[:-1]
                 )
                 return
-            self._vendored.update(one.call.module for one in vendored)
-            coverage.intents += [*vendored, IgnorePath(declared, self.steps, self.rule.reason), *flow.intents]
-            coverage.caveats += flow.caveats
+            self._vendored.update(vendor.call.module for vendor in vendored)
+            coverage.intents += [*vendored, IgnorePath(declared, self.steps, self.rule.reason), *kept.intents]
+            coverage.caveats += kept.caveats
             coverage.silenced += rows
             if self.pattern and rows and all(row.first_cause is Cause.FOREIGN_ENTRY for row in rows):
-                coverage.also_set += [one.address for one in self._setters(declared)]
+                coverage.also_set += [block.address for block in self._setters(declared)]

@@ -45,18 +45,25 @@ def _rules(remedy_context: RemedyContext, mark: Mark, target: Target, reason: st
         )
     if not keys:
         yield Rule(type=row.resource.type, path=format_path(steps), reason=reason)
-    for provider in _providers_with(remedy_context, row) if mark.prefix is None else [provider_of(row.resource.type)]:
-        for key in [mark.prefix] if mark.prefix else keys:
-            path = format_path((*(("tags",) if row.keys else steps[:-1]), Key(key)))
-            yield Rule(provider=provider, path=path, prefix=bool(mark.prefix), reason=reason)
+    map_steps = ("tags",) if row.keys else steps[:-1]
+    if mark.prefix:
+        path = format_path((*map_steps, Key(mark.prefix)))
+        yield Rule(provider=provider_of(row.resource.type), path=path, prefix=True, reason=reason)
+        return
+    for provider in _providers_with(remedy_context, row):
+        for key in keys:
+            yield Rule(provider=provider, path=format_path((*map_steps, Key(key))), reason=reason)
 
 
 def _summary(coverage: Coverage) -> str:
     hides = [intent for intent in coverage.intents if isinstance(intent, HideKey)]
     blocks = {intent.declared for intent in coverage.intents if isinstance(intent, IgnorePath)}
     providers = counted(len({intent.provider for intent in hides}), "provider")
-    parts = [f"{hides[0].block or hides[0].argument} on {providers}"] if hides else []
-    parts += [f"ignore_changes on {counted(len(blocks), 'block')}"] if blocks else []
+    parts = []
+    if hides:
+        parts.append(f"{hides[0].block or hides[0].argument} on {providers}")
+    if blocks:
+        parts.append(f"ignore_changes on {counted(len(blocks), 'block')}")
     return " and ".join(parts) or "already in place"
 
 
@@ -73,18 +80,15 @@ def _joined(coverages: list[Coverage]) -> Coverage:
     return whole
 
 
-def _missed(remedy_context: RemedyContext, mark: Mark, row: Change, coverage: Coverage) -> RefusedError:
+def _refusal(remedy_context: RemedyContext, mark: Mark, row: Change, coverage: Coverage) -> RefusedError:
     declared = remedy_context.declared(row.address)
     why = coverage.unreached.get(declared.address) or remedy_context.why_not_editable(
         declared.call, declared.declaration.block.file.path
     )
-    cause = "The provider's own setting is what causes this change." if row.first_cause is Cause.HIDDEN_KEY else ""
-    reason = " ".join(
-        filter(
-            None,
-            [cause, *coverage.obstacles[:1], f"{declared.address} cannot be reached: {why or 'it has no such map'}."],
-        )
-    )
+    sentences = [*coverage.obstacles[:1], f"{declared.address} cannot be reached: {why or 'it has no such map'}."]
+    if row.first_cause is Cause.HIDDEN_KEY:
+        sentences.insert(0, "The provider's own setting is what causes this change.")
+    reason = " ".join(sentences)
     if mark.prefix:
         return RefusedError(reason, "Ignore the exact key instead.")
     if declared.call.downloads and not mark.vendor:
@@ -123,9 +127,9 @@ def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: boo
     """Without `quiet_blocks` the offer is quick and tells what it silences, but must not be turned into a patch."""
     target = ignorable(remedy_context, mark)
     row = target.row
-    if own := own_ignore_for(remedy_context.declared(row.address).type, str(target.steps[0])):
+    if setting := own_ignore_for(remedy_context.declared(row.address).type, str(target.steps[0])):
         raise RefusedError(
-            f"ignore_changes does not work on {own.path}.", f"Ignore it here, which sets {own.argument}."
+            f"ignore_changes does not work on {setting.path}.", f"Ignore it here, which sets {setting.argument}."
         )
     reason = reason_for(remedy_context, mark, row)
     rules = list(_rules(remedy_context, mark, target, reason))
@@ -134,7 +138,7 @@ def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: boo
         coverage.unreached.pop(remedy_context.declared(row.address).address, None)
         coverage.silenced += [other for other in _sharing_keys(remedy_context, row) if set(other.keys) <= set(row.keys)]
     if row not in coverage.silenced:
-        raise _missed(remedy_context, mark, row, coverage)
+        raise _refusal(remedy_context, mark, row, coverage)
     coverage.intents += map(Record, rules)
     caveats = [] if row.keys else list(row_caveats(target))
     return _offer(
@@ -143,7 +147,7 @@ def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: boo
 
 
 def extension(remedy_context: RemedyContext, rule: Rule) -> Offer:
-    """What holds the blocks added since a rule was recorded to it."""
+    """The offer that applies a recorded rule to the blocks added since."""
     mark = Mark(Remedy.IGNORE_GLOBALLY, rule.type or rule.provider, rule.path)
     return _offer(remedy_context, mark, Coverer(remedy_context, rule).cover(), rule.reason, None, [])
 

@@ -45,10 +45,10 @@ def row_caveats(target: Target) -> Iterator[str]:
 
 def _reach_caveats(remedy_context: RemedyContext, declared: Declared) -> Iterator[str]:
     instances, calls = len(remedy_context.instances(declared)), len(remedy_context.sharing(declared))
-    if instances > 1 or calls > 1:
-        yield f"It applies to {counted(instances, 'instance')} of the block" + (
-            f", in {calls} calls of its module." if calls > 1 else "."
-        )
+    if calls > 1:
+        yield f"It applies to {counted(instances, 'instance')} of the block, in {calls} calls of its module."
+    elif instances > 1:
+        yield f"It applies to {counted(instances, 'instance')} of the block."
 
 
 def ignore_here(remedy_context: RemedyContext, mark: Mark) -> Offer:
@@ -60,8 +60,8 @@ def ignore_here(remedy_context: RemedyContext, mark: Mark) -> Offer:
             f"The provider computes {steps[0]} from its defaults, and ignoring it leaves a difference that never ends.",
             "Ignore it globally, or change the provider's defaults.",
         )
-    if own := own_ignore_for(row.resource.type, str(steps[0])):
-        return computed_fields.offer(remedy_context, mark, own)
+    if setting := own_ignore_for(row.resource.type, str(steps[0])):
+        return computed_fields.offer(remedy_context, mark, setting)
     declared = remedy_context.declared(row.address)
     holder = declared.declaration.ignore_holder
     file = terragrunt.ignore_file(remedy_context.configuration, declared)
@@ -73,14 +73,14 @@ def ignore_here(remedy_context: RemedyContext, mark: Mark) -> Offer:
     if declared.declaration.already_ignores(steps):
         return Offer(mark, f"already ignored at {place}", silences, caveats=(PLAN_IS_OLDER,))
     place = place if file == holder.file.path else f"{file.name}, which overrides the unit's remote source"
-    flow = kept_configured(remedy_context, declared, steps)
+    kept = kept_configured(remedy_context, declared, steps)
     return Offer(
         mark,
         f"ignore_changes at {place}",
         silences,
         warnings,
-        (*row_caveats(target), *_reach_caveats(remedy_context, declared), *flow.caveats, *vendoring_caveats(vendored)),
-        intents=(*vendored, IgnorePath(declared, steps, reason), *flow.intents),
+        (*row_caveats(target), *_reach_caveats(remedy_context, declared), *kept.caveats, *vendoring_caveats(vendored)),
+        intents=(*vendored, IgnorePath(declared, steps, reason), *kept.intents),
         reason=reason,
         unblocked=unblocked,
         edits_shared_file=remedy_context.is_shared(declared, file),
@@ -88,6 +88,7 @@ def ignore_here(remedy_context: RemedyContext, mark: Mark) -> Offer:
 
 
 def _reach(remedy_context: RemedyContext, declared: Declared, target: Target) -> tuple[_Rows, _Rows, tuple[str, ...]]:
+    """The rows that the ignore silences, those of them that only follow from others, and its warnings."""
     direct = remedy_context.rows(declared, target.steps)
     unblocked = remedy_context.unblocked_by(direct)
     return (*direct, *unblocked), unblocked, tuple(warnings_for(direct, guard_of(remedy_context, target)))

@@ -8,11 +8,11 @@ from tfsift.remedies.offers import Mark
 
 def reason_for(remedy_context: RemedyContext, mark: Mark, row: Change) -> str:
     return remedy_context.context.secrets.scrub(
-        _own_reason(remedy_context, row) if mark.reason is None else mark.reason
+        _default_reason(remedy_context, row) if mark.reason is None else mark.reason
     )
 
 
-def _own_reason(remedy_context: RemedyContext, row: Change) -> str:
+def _default_reason(remedy_context: RemedyContext, row: Change) -> str:
     assert row.resource and row.difference
     key = row.keys[0] if row.keys else row.difference.key
     traits = remedy_context.context.knowledge(row.resource.type).traits(row.difference.attribute, key)

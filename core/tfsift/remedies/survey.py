@@ -1,4 +1,4 @@
-"""Indexes of blocks and rows that all global rules share, so that a rule costs what it touches."""
+"""Indexes of one provider's blocks and rows, shared by all global rules so that each rule is cheap."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -19,7 +19,7 @@ _Place = tuple[Declared, Steps]
 
 
 class Survey:
-    """All that belongs to one provider's resource types."""
+    """The resource blocks, data sources, provider blocks and rows of one provider."""
 
     def __init__(self, remedy_context: RemedyContext, name: str) -> None:
         self.remedy_context, self.context, self.name = remedy_context, remedy_context.context, name
@@ -29,7 +29,11 @@ class Survey:
         return remedy_context.once(("survey", name), lambda: cls(remedy_context, name))
 
     def _everywhere(self, mode: str) -> list[Declared]:
-        return [one for one in self.remedy_context.configuration.everywhere(mode) if provider_of(one.type) == self.name]
+        return [
+            block
+            for block in self.remedy_context.configuration.everywhere(mode)
+            if provider_of(block.type) == self.name
+        ]
 
     @cached_property
     def blocks(self) -> list[Declared]:
@@ -45,10 +49,10 @@ class Survey:
 
     @cached_property
     def _data_texts(self) -> str:
-        stored = (one.values for one in self.remedy_context.plan.state_resources() if one.mode == "data")
+        stored = (resource.values for resource in self.remedy_context.plan.state_resources() if resource.mode == "data")
         maps = (value_at(decode_value(values), ("tags",)) for values in stored if b'"tags"' in bytes(values))
-        keys = {key for one in maps if isinstance(one, dict) for key in one}
-        return "\n".join({*keys, *(layer.text for one in self.data_sources for layer in one.declaration.layers)})
+        keys = {key for tags in maps if isinstance(tags, dict) for key in tags}
+        return "\n".join({*keys, *(layer.text for data in self.data_sources for layer in data.declaration.layers)})
 
     @cached_property
     def order(self) -> dict[Declared, int]:
@@ -77,7 +81,7 @@ class Survey:
     def provider_blocks(self) -> list[list[Provider]]:
         """For each provider block, what it configures: one provider in each call of its module."""
         calls = self.remedy_context.configuration.calls
-        blocks = dict.fromkeys((one.call.module, one.name, one.alias) for one in self.by_provider)
+        blocks = dict.fromkeys((provider.call.module, provider.name, provider.alias) for provider in self.by_provider)
         return [[Provider(c, name, alias) for c in calls if c.module is module] for module, name, alias in blocks]
 
     @cached_property
@@ -85,8 +89,10 @@ class Survey:
         """Instances in modules that `init` has not fetched."""
         blocks = self.remedy_context.plan.by_block
         known = {declared.address for declared in self.blocks}
-        instances = (one for address, block in blocks.items() if address not in known for one in block)
-        return [one for one in instances if one.mode != "data" and provider_of(one.type) == self.name]
+        instances = (instance for address, block in blocks.items() if address not in known for instance in block)
+        return [
+            instance for instance in instances if instance.mode != "data" and provider_of(instance.type) == self.name
+        ]
 
     @cached_property
     def _rows_by_key(self) -> dict[str | None, list[Change]]:
@@ -109,18 +115,20 @@ class Survey:
             for steps, setting in key_usage.maps_under_settings(self.remedy_context, declared.type):
                 if setting.argument == argument and declared.declaration.mentions(str(steps[0])):
                     keys, unknown = key_usage.planned_keys(self.remedy_context, instances, steps)
-                    is_open = unknown or not instances
-                    for key in (*keys, None) if is_open else keys:
+                    for key in keys:
                         places[key].append((declared, steps))
+                    if unknown or not instances:
+                        places[None].append((declared, steps))
         return places
 
     def setter(self, provider: Provider, argument: str, pattern: KeyPattern) -> Declared | None:
         """A block under a provider that sets a matching key."""
         places = self.context.once(("places", provider, argument), lambda: self._places(provider, argument))
-        keys = [*(filter(pattern.matches, places) if pattern.is_prefix else [pattern.text]), None]
-        candidates = (place for key in keys for place in places.get(key, []))
+        keys = filter(pattern.matches, places) if pattern.is_prefix else [pattern.text]
+        candidates = (place for key in (*keys, None) for place in places.get(key, []))
         return next(
-            (one for one, steps in candidates if key_usage.sets_key(self.remedy_context, one, steps, pattern)), None
+            (block for block, steps in candidates if key_usage.sets_key(self.remedy_context, block, steps, pattern)),
+            None,
         )
 
     def _bare_maps(self, provider: Provider, setting: ProviderIgnore) -> dict[str, str]:
@@ -136,7 +144,7 @@ class Survey:
         return found
 
     def bare_holder(self, provider: Provider, setting: ProviderIgnore, pattern: KeyPattern) -> str | None:
-        """An instance with a matching key and none of its own. With that hidden, its map would pass for missing."""
+        """An instance whose map has a matching key and no configured one, so hiding it makes the map look unset."""
         holders = self.context.once(("bare", provider, setting), lambda: self._bare_maps(provider, setting))
         keys = filter(pattern.matches, holders) if pattern.is_prefix else [pattern.text]
         return next(filter(None, map(holders.get, keys)), None)
@@ -157,10 +165,10 @@ class Survey:
             self.context.has_moving_inputs and key_usage.written_somewhere(remedy_context, KeyPattern(str(steps[-1])))
         ):
             return False
-        blocks = (one for one in self.blocks if one.declaration.mentions(str(steps[0])))
+        blocks = (block for block in self.blocks if block.declaration.mentions(str(steps[0])))
         return self.context.once(
             ("stamped", self.name, steps),
-            lambda: any(key_usage.sets_volatile_key(remedy_context, one, steps) for one in blocks),
+            lambda: any(key_usage.sets_volatile_key(remedy_context, block, steps) for block in blocks),
         )
 
     def has_map(self, resource_type: str, steps: Steps) -> bool:
@@ -169,7 +177,7 @@ class Survey:
     def _has_map(self, resource_type: str, steps: Steps) -> bool:
         knowledge = self.context.knowledge(resource_type)
         instances = self.remedy_context.plan.by_type.get(resource_type, [])
-        existing = next((one for one in instances if decode_attributes(one.change.before)), None)
+        existing = next((instance for instance in instances if decode_attributes(instance.change.before)), None)
         if knowledge.shape is None:
             return existing is not None and isinstance(value_at(live_values(existing), steps), dict)
         # The plan knows the provider's real version, which a bundled table may not match.

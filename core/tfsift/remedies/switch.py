@@ -31,7 +31,8 @@ def _issues(remedy_context: RemedyContext, row: Change) -> Iterator[tuple[KnownI
         return
     context, difference = remedy_context.context, row.difference
     knowledge = context.knowledge(row.resource.type)
-    for issue in knowledge.traits(difference.attribute, difference.key).issues if difference else knowledge.issues:
+    issues = knowledge.traits(difference.attribute, difference.key).issues if difference else knowledge.issues
+    for issue in issues:
         if issue.switch is None:
             continue
         if difference:
@@ -65,7 +66,7 @@ def _marked(remedy_context: RemedyContext, mark: Mark) -> tuple[Change, KnownIss
         raise RefusedError(
             "tfsift knows no switch of the provider for this change.", "Adopt the live value, or ignore it."
         )
-    row, issue, switch = min(found, key=lambda one: one[2].by_hand is not None)
+    row, issue, switch = min(found, key=lambda match: match[2].by_hand is not None)
     if switch.by_hand:
         since = f" It needs provider {switch.since}." if switch.since else ""
         raise RefusedError(f"tfsift does not write {switch.argument}: {switch.by_hand}.", issue.advice + since)
@@ -110,7 +111,7 @@ def _reached(
         if other.resource and row.resource and other.resource.type == row.resource.type
         if any(found is issue for found, _ in _issues(remedy_context, other))
     )
-    return [other for other in alike if (its := _holder(remedy_context, other, switch)) and its.address in blocks]
+    return [other for other in alike if (block := _holder(remedy_context, other, switch)) and block.address in blocks]
 
 
 def switch(remedy_context: RemedyContext, mark: Mark) -> Offer:
@@ -127,20 +128,25 @@ def switch(remedy_context: RemedyContext, mark: Mark) -> Offer:
     direct = remedy_context.once(
         ("switched", holder.declaration, issue.id), lambda: _reached(remedy_context, row, issue, found, holder)
     )
-    if edited := next((one for one in direct if one.verdict is Verdict.REAL and one.address != row.address), None):
+    if edited := next(
+        (other for other in direct if other.verdict is Verdict.REAL and other.address != row.address), None
+    ):
         raise RefusedError(f"It would also hide a real change of {edited.address}.", "Apply that change first.")
     instances = remedy_context.instances(holder)
     if len(instances) > 1:
         caveats.append(f"It applies to {counted(len(instances), 'instance')} of the block.")
     # An object that is gone was dropped by the refresh, which knows nothing of the new source.
     after_apply = found.from_state or row.difference is None
+    warnings = warnings_for(direct)
+    if after_apply:
+        warnings.append(_AFTER_APPLY)
     unblocked = remedy_context.unblocked_by(direct)
     block = holder.declaration.holder(found.argument) or holder.declaration.block
     return Offer(
         mark,
         f"{found.argument} = {literal(found.value).native} at {remedy_context.configuration.place(block)}",
         (*direct, *unblocked),
-        (*warnings_for(direct), *[_AFTER_APPLY] * after_apply),
+        tuple(warnings),
         (found.caveat, *caveats, *vendoring_caveats(vendored)),
         intents=(*vendored, edit),
         unblocked=unblocked,

@@ -29,7 +29,7 @@ class RemedyInfo(NamedTuple):
     certain: Callable[[RemedyContext], Iterable[Mark]] | None = None
     """The marks that `all_flag` takes."""
     is_fix: bool = False
-    """It makes the source true, where the others hide a difference. The best fix stands first."""
+    """It ends the difference, where the others hide it. The table lists the best fix first."""
     fixes: Callable[[RemedyContext, Change], Iterable[Mark]] | None = None
     """Those of its choices that are fixes, if not all are."""
 

@@ -1,4 +1,4 @@
-"""What Terragrunt would lose or trip over: edits of its copies, and blocks that it generates too."""
+"""Terragrunt's limits on edits: files that it copies or generates, and modules that several units share."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +13,7 @@ _DEEPEST_UNIT = 6
 
 
 def why_lost(configuration: Configuration, file: Path) -> str | None:
+    """Why Terragrunt would discard an edit of this file, or None."""
     unit = configuration if isinstance(configuration, UnitConfiguration) else None
     file = template_of(configuration, file)
     if unit and file.is_relative_to(unit.fetched):
@@ -51,7 +52,7 @@ def ignore_file(configuration: Configuration, declared: Declared) -> Path:
 
 
 def alternative(configuration: Configuration) -> str:
-    """For a block that cannot be edited."""
+    """What to do instead, for a block that cannot be edited."""
     if isinstance(configuration, UnitConfiguration) and configuration.is_remote:
         return "Make the change in the source's repository and raise its version here, or point `source` at a copy."
     return "Make the change where that file is kept."
@@ -65,7 +66,7 @@ def may_generate(configuration: Configuration) -> bool:
         return bool(configuration.doubts) and not files.names(configuration.working_copy.folder)
     settings = configuration.root.module.blocks("terraform")
     backends = [inner for block in settings for name in ("backend", "cloud") for inner in block.blocks(name)]
-    if any(one.attributes for one in backends) or "terraform.tfstate" in files.names(configuration.folder):
+    if any(backend.attributes for backend in backends) or "terraform.tfstate" in files.names(configuration.folder):
         return False
     for _ in range(_DEEPEST_UNIT):
         if any(UNIT_FILE in files.names(folder) for folder in level):

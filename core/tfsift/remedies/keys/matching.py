@@ -29,21 +29,24 @@ _KEY_FIELDS = ("key", "name", "id")
 def instances_of(remedy_context: RemedyContext, declared: Declared) -> dict[Endpoint, Instances]:
     """A counted block in each instance of its module."""
     name, found = name_of(declared.declaration), defaultdict[Endpoint, Instances](lambda: defaultdict(dict))
-    for call in (one.call for one in remedy_context.sharing(declared)):
-        own, depth = call.prefix + name, 2 * len(call.names) + 1
-        inner = (
-            (one for one in remedy_context.plan.by_block if one.startswith(own + ".")) if "module." in name else [own]
-        )
-        for resource in (one for block in inner for one in remedy_context.plan.by_block.get(block, [])):
+    by_block = remedy_context.plan.by_block
+    for call, _ in remedy_context.sharing(declared):
+        address, depth = call.prefix + name, 2 * len(call.names) + 1
+        blocks = [block for block in by_block if block.startswith(f"{address}.")] if "module." in name else [address]
+        for resource in (instance for block in blocks for instance in by_block.get(block, [])):
             endpoint = endpoint_of(resource.address)
             if endpoint and endpoint[depth][1:-1].isdecimal():
                 found[endpoint[:depth]][int(endpoint[depth][1:-1])][endpoint[depth + 1 :]] = resource
-    return {whole: dict(sorted(some.items())) for whole, some in found.items()}
+    return {whole: dict(sorted(by_index.items())) for whole, by_index in found.items()}
 
 
 def indexes(instances: Instances, but: str) -> list[int]:
-    """The old indexes with `create`, and the new ones with `delete`."""
-    return [index for index, some in instances.items() if any(action_of(r.change) != but for r in some.values())]
+    """The indexes with an action other than `but`: "create" gives the old indexes, and "delete" the new ones."""
+    return [
+        index
+        for index, resources in instances.items()
+        if any(action_of(resource.change) != but for resource in resources.values())
+    ]
 
 
 def items_of(remedy_context: RemedyContext, listed: Listed, whole: Endpoint, instances: Instances) -> list[Any]:
@@ -65,13 +68,13 @@ def items_of(remedy_context: RemedyContext, listed: Listed, whole: Endpoint, ins
 
 
 def keys_of(listed: Listed, items: list[Any]) -> list[str] | None:
-    """None unless they are all known and unique."""
+    """The items' keys; None unless they are all known and unique."""
     keys = [as_text(value_at(item, (listed.field,)) if listed.field else item) for item in items]
     return list(map(str, keys)) if None not in keys and len(set(keys)) == len(keys) else None
 
 
 def with_key(listed: Listed, lists: list[list[Any]]) -> Listed:
-    """Chooses what keys the items, in every instance of the module."""
+    """Chooses the attribute that gives the items unique keys in every instance of the module."""
     everything = [item for items in lists for item in items]
     first = next((item for item in everything if isinstance(item, dict)), {})
     fields = sorted(
@@ -89,22 +92,26 @@ def with_key(listed: Listed, lists: list[list[Any]]) -> Listed:
 
 
 class Shift:
-    """One instance of the module."""
+    """How a list's items moved between indexes, in one instance of the module."""
 
     def __init__(self, remedy_context: RemedyContext, instances: Instances, keys: list[str]) -> None:
         self._remedy_context, self._instances, self._keys = remedy_context, instances, keys
         self._live, self._planned = (
             {
-                index: {(rest, s): v for rest, one in some.items() for s, v in _facts(read(one))}
-                for index, some in instances.items()
+                index: {
+                    (rest, steps): value
+                    for rest, resource in resources.items()
+                    for steps, value in _facts(read(resource))
+                }
+                for index, resources in instances.items()
             }
             for read in (live_values, planned_values)
         )
         self.origins = self._origins()
         """The old index of each new one that had any."""
 
-    def _by(self, place: tuple[Endpoint, Steps]) -> dict[int, int]:
-        """By one value, if it tells all instances apart."""
+    def _match_by(self, place: tuple[Endpoint, Steps]) -> dict[int, int]:
+        """Maps new indexes to old ones by one attribute; empty unless that tells all instances apart."""
         old = [(self._live[index].get(place), index) for index in indexes(self._instances, "create")]
         new = [(self._planned[index].get(place), index) for index in indexes(self._instances, "delete")]
         holders = dict(old)
@@ -121,9 +128,9 @@ class Shift:
         }
         forcing = {
             (rest, path[0])
-            for some in self._instances.values()
-            for rest, one in some.items()
-            for path in one.change.replace_paths or ()
+            for resources in self._instances.values()
+            for rest, resource in resources.items()
+            for path in resource.change.replace_paths or ()
             if path
         }
 
@@ -131,15 +138,15 @@ class Shift:
             return all(key in str(self._planned[index].get(place)) for index, key in enumerate(self._keys))
 
         def rank(place: tuple[Endpoint, Steps]) -> tuple[bool, bool, bool, int]:
-            return has_key(place), (place[0], place[1][0]) in forcing, place in changing, len(self._by(place))
+            return has_key(place), (place[0], place[1][0]) in forcing, place in changing, len(self._match_by(place))
 
         # Where the names stay, a setting that takes a neighbour's value is an edit and no shift.
         named = filter(has_key, self._planned.get(0, ()))
-        best = max(filter(self._by, [*changing, *named]), key=rank, default=None)
-        found = self._by(best) if best else {}
+        best = max(filter(self._match_by, [*changing, *named]), key=rank, default=None)
+        found = self._match_by(best) if best else {}
         taken = set(found.values())
-        for index, some in self._instances.items():  # one that is edited where it stands stays what it is
-            stays = any(action_of(one.change) in ("no-op", "update") for one in some.values())
+        for index, resources in self._instances.items():  # one that is edited where it stands stays what it is
+            stays = any(action_of(resource.change) in ("no-op", "update") for resource in resources.values())
             if index not in found and index not in taken and stays:
                 found[index] = index
         return found
@@ -147,7 +154,9 @@ class Shift:
     def check_nothing_goes_by_position(self) -> None:
         context = self._remedy_context.context
         for new, old in self.origins.items():
-            for (rest, steps), value in self._planned[new].items() if new != old else ():
+            if new == old:
+                continue
+            for (rest, steps), value in self._planned[new].items():
                 if value == self._live[new].get((rest, steps)) != self._live[old].get((rest, steps)):
                     source = context.argument(self._instances[new][rest].address, steps)
                     if source and not any(origin.kind == "resource" for origin in source.all_origins):
@@ -158,8 +167,10 @@ class Shift:
 
 
 def _facts(values: Any) -> Iterator[tuple[Steps, Hashable]]:
-    """With each entry of a map apart, since a list often goes into one tag."""
+    """The values by path, with each map entry listed too, since a list's item often goes into one tag."""
     yield from facts_of(values).items()
-    for name, inner in values.items() if isinstance(values, dict) else ():
+    if not isinstance(values, dict):
+        return
+    for name, inner in values.items():
         if isinstance(inner, dict):
             yield from (((name, key), value) for key, value in inner.items() if isinstance(value, str))

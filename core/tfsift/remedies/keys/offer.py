@@ -1,4 +1,4 @@
-"""The offer of keys. `--split` leads here on a row of a shifted list, and to a collection's split on any other."""
+"""The offer that turns `count` into `for_each`. `--split` on any other row splits a collection."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,8 +25,10 @@ def _counted_block(remedy_context: RemedyContext, address: str) -> Declared | No
     parsed = parse_address(address)
     if parsed and isinstance(parsed.key, int):
         return remedy_context.context.declared(address)
-    depths = [depth for depth, step in enumerate(parsed.module if parsed else (), 1) if isinstance(step.key, int)]
-    call = remedy_context.configuration.call(parsed.calls[: depths[-1]]) if parsed and depths else None
+    if parsed is None:
+        return None
+    depths = [depth for depth, step in enumerate(parsed.module, 1) if isinstance(step.key, int)]
+    call = remedy_context.configuration.call(parsed.calls[: depths[-1]]) if depths else None
     return Declared(call.parent, call.declaration) if call and call.parent and call.declaration else None
 
 
@@ -38,20 +40,25 @@ def _neighbours(remedy_context: RemedyContext, declared: Declared) -> tuple[list
     """The other blocks over the same list: those that only follow this one, and those that shift by themselves."""
     module = declared.call.module
 
-    def over(one: Declared) -> tuple[str, str] | None:
-        found = counted_over(module, one.declaration) if one.declaration.mentions("count") else None
+    def over(block: Declared) -> tuple[str, str] | None:
+        found = counted_over(module, block.declaration) if block.declaration.mentions("count") else None
         return found and (found[0].text, found[1])
 
-    def old_indexes(one: Declared) -> dict[tuple[str, ...], list[int]]:
-        return {whole[:-1]: indexes(some, "create") for whole, some in instances_of(remedy_context, one).items()}
+    def old_indexes(block: Declared) -> dict[tuple[str, ...], list[int]]:
+        by_module = instances_of(remedy_context, block)
+        return {whole[:-1]: indexes(instances, "create") for whole, instances in by_module.items()}
 
-    blocks = (Declared(declared.call, one) for kind in ("resource", "module") for one in module.declared(kind))
-    others = [one for one in blocks if one != declared and over(one) == over(declared)]
-    shifting = [one for one in others if _has_shifted_row(remedy_context, one)]
-    waiting = [one for one in others if one not in shifting and old_indexes(one) == old_indexes(declared)]
+    blocks = (
+        Declared(declared.call, declaration) for kind in ("resource", "module") for declaration in module.declared(kind)
+    )
+    others = [block for block in blocks if block != declared and over(block) == over(declared)]
+    shifting = [block for block in others if _has_shifted_row(remedy_context, block)]
+    waiting = [block for block in others if block not in shifting and old_indexes(block) == old_indexes(declared)]
     group = [declared]
     for leader in group:
-        group += [one for one in waiting if one not in group and one.declaration.mentions(name_of(leader.declaration))]
+        group += [
+            block for block in waiting if block not in group and block.declaration.mentions(name_of(leader.declaration))
+        ]
     return group[1:], shifting
 
 
@@ -70,12 +77,12 @@ def _shifts(
 ) -> tuple[Rekey, dict[tuple[str, ...], tuple[list[str], Shift]]]:
     listed_as = list_of(declared.call.module, declared.declaration)
     instances = instances_of(remedy_context, declared)
-    lists = {whole: items_of(remedy_context, listed_as, whole, some) for whole, some in instances.items()}
+    lists = {whole: items_of(remedy_context, listed_as, whole, by_index) for whole, by_index in instances.items()}
     keyed = with_key(listed_as, list(lists.values()))
     keys = {whole: keys_of(keyed, items) or [] for whole, items in lists.items()}
-    if any(remedy_context.context.secrets.scrub(key) != key for some in keys.values() for key in some):
+    if any(remedy_context.context.secrets.scrub(key) != key for names in keys.values() for key in names):
         raise RefusedError("The items are sensitive, and keys cannot be.", "Give each item a name that is no secret.")
-    shifts = {whole[:-1]: (some, Shift(remedy_context, instances[whole], some)) for whole, some in keys.items()}
+    shifts = {whole[:-1]: (names, Shift(remedy_context, instances[whole], names)) for whole, names in keys.items()}
     return Rekey(declared, keyed), shifts
 
 
@@ -88,25 +95,30 @@ def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_sh
     for _, shift in shifts.values():
         shift.check_nothing_goes_by_position()
     followers, shifting = _neighbours(remedy_context, declared)
-    rekeys = [rekey._replace(declared=one) for one in (declared, *followers)]
+    rekeys = [rekey._replace(declared=block) for block in (declared, *followers)]
     list(rekeyed(remedy_context.configuration, rekeys))  # it refuses what cannot be rewritten
     intents: list[Intent] = [*vendored, *rekeys]
     written, rows, arrivals, reveals = Written(remedy_context.configuration), list[Change](), [], []
-    for whole, instances in (pair for one in rekeys for pair in instances_of(remedy_context, one.declared).items()):
+    for whole, instances in (pair for keyed in rekeys for pair in instances_of(remedy_context, keyed.declared).items()):
         keys, shift = shifts[whole[:-1]]
         ends = {old: (*whole, format_key(keys[new])) for new, old in shift.origins.items()}
         for old, end in ends.items():
             move = Move((*whole, f"[{old}]"), end)
             written.check(move)
             intents.append(move.block(remedy_context.configuration.root, [(text_of(move.old), text_of(end))]))
-        for index, rest, one in ((i, *pair) for i, some in instances.items() for pair in some.items()):
-            is_old, is_new = one.change.actions != ("create",), one.change.actions != ("delete",)
-            leaves = is_old and index not in ends
-            rows += [] if leaves and not is_new else remedy_context.by_address.get(one.address, [])
-            arrivals += [(one.address, "delete")] if leaves else []
-            reveals += [one.address, *([text_of((*ends[index], *rest))] if index in ends else [])]
-            if is_new and index not in shift.origins:
-                arrivals.append((text_of((*whole, format_key(keys[index]), *rest)), "create"))
+        for index, resources in instances.items():
+            for rest, resource in resources.items():
+                is_old, is_new = resource.change.actions != ("create",), resource.change.actions != ("delete",)
+                leaves = is_old and index not in ends
+                if is_new or not leaves:
+                    rows += remedy_context.by_address.get(resource.address, [])
+                if leaves:
+                    arrivals.append((resource.address, "delete"))
+                reveals.append(resource.address)
+                if index in ends:
+                    reveals.append(text_of((*ends[index], *rest)))
+                if is_new and index not in shift.origins:
+                    arrivals.append((text_of((*whole, format_key(keys[index]), *rest)), "create"))
     moves = len(intents) - len(vendored) - len(rekeys)
     return Offer(
         mark,
@@ -122,7 +134,7 @@ def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_sh
 
 
 def in_step(remedy_context: RemedyContext, mark: Mark, declared: Declared) -> Offer:
-    """For a root that shares the block: its objects need their keys though none of them may have shifted."""
+    """The same offer for another root that shares the block, whose objects need moves even if none shifted."""
     return _keys(remedy_context, mark, declared, must_shift=False)
 
 
@@ -148,7 +160,7 @@ def _is_shifted(remedy_context: RemedyContext, row: Change) -> bool:
         return False
     declared = remedy_context.context.from_source(lambda: _counted_block(remedy_context, row.address))
 
-    def moves_on() -> bool:
+    def has_shifted() -> bool:
         try:
             shifts = _shifts(remedy_context, declared)[1].values() if declared else ()
         except RefusedError:
@@ -157,7 +169,7 @@ def _is_shifted(remedy_context: RemedyContext, row: Change) -> bool:
 
     is_module = declared is not None and declared.declaration.block.type == "module"
     return (is_module or is_replaced) and bool(
-        remedy_context.once(("shifted", declared), lambda: remedy_context.context.from_source(moves_on))
+        remedy_context.once(("shifted", declared), lambda: remedy_context.context.from_source(has_shifted))
     )
 
 

@@ -16,13 +16,13 @@ from tfsift.remedies.intents import Rekey, ReplaceText
 _ATTRIBUTES = r"(?:\.[A-Za-z_][\w-]*)*+"
 _SPLAT = re.compile(rf"(?:\[\s*\*\s*\]|\.\*)({_ATTRIBUTES})(?!\s*[.\[])")
 _LEGACY_INDEX = re.compile(r"\.(\d+)")
-_OWN_INDEX = re.compile(rf"\[{INDEX}\]")
+_COUNT_INDEX = re.compile(rf"\[{INDEX}\]")
 _ELEMENT_END = re.compile(rf"\s*,{INDEX}\)")
-_Change = tuple[int, int, str]
+_Replacement = tuple[int, int, str]
 
 
 def _code_of(block: Block) -> str:
-    """The block with all but its code blank, a character for a byte."""
+    """The block's text with strings and comments blanked out, at the same offsets."""
     data = block.file.data[block.start : block.end]
     if not block.file.is_json:
         return code_view(data)
@@ -44,10 +44,10 @@ def _closing(code: str, bracket: int) -> int:
 
 
 class _Rewriter:
-    """For one top-level block. Offsets count from its start."""
+    """Rewrites the references and `count.index` in one top-level block. Offsets count from its start."""
 
-    def __init__(self, configuration: Configuration, block: Block, own: Listed | None) -> None:
-        self._configuration, self.block, self.own, self.code = configuration, block, own, _code_of(block)
+    def __init__(self, configuration: Configuration, block: Block, block_list: Listed | None) -> None:
+        self._configuration, self.block, self.block_list, self.code = configuration, block, block_list, _code_of(block)
         self._whole: dict[int, int] = {}
         """The ends of the ranges that are replaced whole, by their starts."""
 
@@ -59,19 +59,22 @@ class _Rewriter:
         values = (holder.value(name) for holder in holders)
         return any(value and value.start <= self.block.start + at < value.end for value in values)
 
-    def _replace(self, start: int, end: int, text: str) -> _Change:
+    def _replace(self, start: int, end: int, text: str) -> _Replacement:
         self._whole[start] = end
         return start, end, text
 
-    def reference(self, start: int, end: int, listed: Listed) -> list[_Change]:
+    def reference(self, start: int, end: int, listed: Listed) -> list[_Replacement]:
         code, name = self.code, self.code[start:end]
-        is_twin = self.own is not None and (self.own.items, self.own.field) == (listed.items, listed.field)
+        is_same_list = self.block_list is not None and (self.block_list.items, self.block_list.field) == (
+            listed.items,
+            listed.field,
+        )
         legacy, splat = _LEGACY_INDEX.match(code, end), _SPLAT.match(code, end)
         is_indexed = code.startswith("[", end) and not code[end + 1 :].lstrip().startswith("*")
         if self._lies_in([self.block], "depends_on", start):  # it takes no expression, so it waits for all
             return [(end, legacy.end() if legacy else _closing(code, end) + 1, "")] if legacy or is_indexed else []
-        if is_twin and (own := _OWN_INDEX.match(code, end)):
-            return [self._replace(end, own.end(), "[each.key]")]
+        if is_same_list and (index := _COUNT_INDEX.match(code, end)):
+            return [self._replace(end, index.end(), "[each.key]")]
         if self._lies_in(self.block.blocks("lifecycle"), "replace_triggered_by", start):
             if legacy or is_indexed:
                 raise self._refusal(start, "is triggered by one index")
@@ -83,14 +86,14 @@ class _Rewriter:
             return [(end, end + 1, f"[{opening}"), (_closing(code, end), _closing(code, end) + 1, f"{closing}]")]
         before = code[max(start - 40, 0) : start]
         element = re.search(r"(?<![\w-])element\(\s*\Z", before)
-        if is_twin and element and (rest := _ELEMENT_END.match(code, splat.end() if splat else end)):
+        if is_same_list and element and (rest := _ELEMENT_END.match(code, splat.end() if splat else end)):
             return [self._replace(start - len(element[0]), rest.end(), f"{name}[each.key]{splat[1] if splat else ''}")]
         if re.search(r"(?<![\w-])length\(\s*\Z", before) and code[end:].lstrip().startswith(")"):
             return []
         return [(start, splat.end(), listed.in_order(name, splat[1])) if splat else (start, end, listed.in_order(name))]
 
-    def repetition(self, listed: Listed) -> Iterator[_Change]:
-        """Run it after the references, some of which take their `count.index` with them."""
+    def repetition(self, listed: Listed) -> Iterator[_Replacement]:
+        """Replaces `count.index`. Call it after `reference`, which replaces some of them itself."""
         text = self.block.file.data[self.block.start : self.block.end].decode("latin-1")
         spelled = json.dumps(listed.items, ensure_ascii=False)[1:-1] if self.block.file.is_json else listed.items
         for item in re.finditer(listed._replace(items=spelled.encode().decode("latin-1")).item_pattern, text):
@@ -100,9 +103,11 @@ class _Rewriter:
             if any(start <= index.start() < end for start, end in self._whole.items()):
                 continue
             destroyers = (
-                one for one in self.block.blocks("provisioner") if (w := one.value("when")) and "destroy" in w.text
+                block
+                for block in self.block.blocks("provisioner")
+                if (w := block.value("when")) and "destroy" in w.text
             )
-            if any(one.start <= self.block.start + index.start() < one.end for one in destroyers):
+            if any(block.start <= self.block.start + index.start() < block.end for block in destroyers):
                 raise self._refusal(index.start(), "uses count.index while destroying")
             yield index.start(), index.end(), listed.position
 
@@ -110,22 +115,28 @@ class _Rewriter:
 def _in_block(
     configuration: Configuration, block: Block, keyed: dict[str, Listed], names: re.Pattern[str]
 ) -> Iterator[ReplaceText]:
-    file, own = block.file, keyed.get(".".join((block.type, *block.labels)).removeprefix("resource."))
-    if block.type in ("moved", "removed") or not (own or names.search(block.text)):
+    file, block_list = block.file, keyed.get(".".join((block.type, *block.labels)).removeprefix("resource."))
+    if block.type in ("moved", "removed") or not (block_list or names.search(block.text)):
         return
-    rewriter, count = _Rewriter(configuration, block, own), block.attributes.get("count") if own else None
+    rewriter, count = _Rewriter(configuration, block, block_list), block.attributes.get("count") if block_list else None
     changes = [
-        change for one in names.finditer(rewriter.code) for change in rewriter.reference(*one.span(), keyed[one[0]])
+        change
+        for found in names.finditer(rewriter.code)
+        for change in rewriter.reference(*found.span(), keyed[found[0]])
     ]
     if block.type == "import" and (target := block.value("to")) and names.match(target.text.strip('"')):
         raise RefusedError(f"{configuration.place(block)} imports into an index.", "Apply and delete that block first.")
-    for start, end, text in [*changes, *(rewriter.repetition(own) if own else ())]:
+    if block_list:
+        changes += rewriter.repetition(block_list)
+    for start, end, text in changes:
         if not (count and count.start <= block.start + start < count.end):
             spelled = json.dumps(text, ensure_ascii=False)[1:-1] if file.is_json else text
             yield ReplaceText(file.path, block.start + start, block.start + end, spelled)
-    if own and count:
-        as_json = f'"for_each": {json.dumps(f"${{{own.for_each}}}", ensure_ascii=False)}'
-        yield ReplaceText(file.path, count.start, count.end, as_json if file.is_json else f"for_each = {own.for_each}")
+    if block_list and count:
+        as_json = f'"for_each": {json.dumps(f"${{{block_list.for_each}}}", ensure_ascii=False)}'
+        yield ReplaceText(
+            file.path, count.start, count.end, as_json if file.is_json else f"for_each = {block_list.for_each}"
+        )
 
 
 def rekeyed(configuration: Configuration, intents: Iterable[Rekey]) -> Iterator[ReplaceText]:

@@ -68,7 +68,7 @@ class Written:
             for kind in ("moved", "removed", "import"):
                 for block in call.module.blocks(kind):
                     values = {side: block.value(side) for side in ("from", "to")}
-                    texts = {side: constant_text(one) or one.text for side, one in values.items() if one}
+                    texts = {side: constant_text(value) or value.text for side, value in values.items() if value}
                     ends = {side: call.prefix + (text_of(endpoint_of(text)) or text) for side, text in texts.items()}
                     for side, end in ends.items():
                         found[kind, side, end] = (self._configuration.place(block), ends.get("to", ""))

@@ -1,27 +1,36 @@
-"""Which of an object's values say which object it is. No schema tells, so its ID and its attributes' names do."""
+"""Which attributes identify an object. No schema says so: it is told from its ID and from `providers/identity.toml`."""
 
 import re
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
-from tfsift.providers.catalog import matches
+from msgspec import Struct
+
+from tfsift.providers.catalog import Patterns, matches, read_data
 from tfsift.values.equality import UNKNOWN, has_unknown, is_blank, member_key
 from tfsift.values.paths import Key, Steps, dotted
 
 Facts = dict[Steps, Hashable]
 
-_IDS = ("id", "arn", "self_link")
-_NAMES = ("name", "metadata.name", "*manifest.metadata.name", "identifier", "cidr_block", "filename")
-_SCOPES = (
-    *("region", "location", "zone", "availability_zone", "project", "account_id", "*namespace"),
-    *("type", "manifest.kind", "engine", "ami"),
-)
-_LINKS = ("*_id", "*_arn", "*_name", "*_prefix", "role", "user", "group", "member", "bucket", "cluster", "network")
-_SEEDS = ("keepers", "triggers", "triggers_replace", "input", "seed")
-_SETTINGS = ("*kms*", "*role_arn", "display_name", "*parameter_group_name")
-"""Named like links, but changed in place."""
-_REMARKS = ("*tags", "*tags_all", "*labels", "*annotations", "description")
 _NAME_TAG: Steps = ("tags", Key("Name"))
+
+
+class _Attributes(Struct, frozen=True, forbid_unknown_fields=True):
+    """The lists of `providers/identity.toml`."""
+
+    ids: tuple[str, ...]
+    names: Patterns
+    scopes: Patterns
+    links: Patterns
+    seeds: Patterns
+    settings: Patterns
+    descriptive: Patterns
+
+
+@cache
+def _attributes() -> _Attributes:
+    return read_data(".", "identity", _Attributes)
 
 
 def facts_of(values: Any) -> Facts:
@@ -37,7 +46,8 @@ def _facts(values: dict[str, Any], steps: Steps) -> Iterator[tuple[Steps, Hashab
         elif isinstance(value, dict) and at in (("manifest",), ("manifest", "metadata")):
             yield from _facts(value, at)
         elif isinstance(value, dict) and at == _NAME_TAG[:1]:
-            yield from ((_NAME_TAG, value["Name"]),) if value.get("Name") else ()
+            if value.get("Name"):
+                yield _NAME_TAG, value["Name"]
             yield at, UNKNOWN if has_unknown(value) else member_key(value)
         elif has_unknown(value):
             yield at, UNKNOWN
@@ -46,7 +56,7 @@ def _facts(values: dict[str, Any], steps: Steps) -> Iterator[tuple[Steps, Hashab
 
 
 class Identity(NamedTuple):
-    """For one resource type."""
+    """The identifying attributes of one resource type: those found in its objects' IDs, and at their ends."""
 
     in_id: frozenset[Steps]
     ends_id: frozenset[Steps]
@@ -55,34 +65,42 @@ class Identity(NamedTuple):
     def of(cls, objects: Iterable[Facts]) -> "Identity":
         in_id, ends_id = set[Steps](), set[Steps]()
         for facts in objects:
-            ids = [text for name in _IDS if isinstance(text := facts.get((name,)), str)]
+            ids = [text for name in _attributes().ids if isinstance(text := facts.get((name,)), str)]
             for steps, value in facts.items():
-                if isinstance(value, str) and steps != _NAME_TAG and not matches(_REMARKS, dotted(steps)):
+                if isinstance(value, str) and steps != _NAME_TAG and not is_remark(steps):
                     holders = [text for text in ids if value in text and _is_part(value, text)]
-                    in_id.update([steps] if holders else [])
+                    if holders:
+                        in_id.add(steps)
                     ends_id.update(steps for text in holders if text.endswith(value))
         return cls(frozenset(in_id), frozenset(ends_id))
 
     def names(self, steps: Steps) -> bool:
         """Whether the value singles the object out among those with the same links."""
         attribute = dotted(steps)
-        is_name = steps == _NAME_TAG or steps in self.ends_id or matches(_NAMES, attribute)
-        return is_name and not matches(_SCOPES, attribute)
+        is_name = steps == _NAME_TAG or steps in self.ends_id or matches(_attributes().names, attribute)
+        return is_name and not matches(_attributes().scopes, attribute)
 
     def links(self, steps: Steps) -> bool:
         """Whether the value ties the object to another, or is what it was made from."""
         attribute = dotted(steps)
-        is_link = len(steps) == 1 and matches(_LINKS + _SEEDS, attribute)
-        return is_link and not matches(_SETTINGS + _SCOPES, attribute)
+        is_link = len(steps) == 1 and matches(_attributes().links + _attributes().seeds, attribute)
+        return is_link and not matches(_attributes().settings + _attributes().scopes, attribute)
 
     def identifies(self, steps: Steps) -> bool:
-        return steps in self.in_id or self.names(steps) or self.links(steps) or matches(_SCOPES, dotted(steps))
+        return (
+            steps in self.in_id
+            or self.names(steps)
+            or self.links(steps)
+            or matches(_attributes().scopes, dotted(steps))
+        )
 
 
 def is_remark(steps: Steps) -> bool:
-    return steps != _NAME_TAG and matches(_REMARKS, dotted(steps))
+    """Whether an attribute only describes the object, as tags and descriptions do."""
+    return steps != _NAME_TAG and matches(_attributes().descriptive, dotted(steps))
 
 
 def _is_part(value: str, text: str) -> bool:
+    """Whether `value` stands in `text` as a whole word."""
     ends = [(at, at + len(value)) for at in (text.find(value), text.rfind(value))]
     return any(not re.search(r"[^\W_]", text[max(start - 1, 0) : start] + text[end : end + 1]) for start, end in ends)

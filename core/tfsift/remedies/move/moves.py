@@ -1,4 +1,4 @@
-"""Turns pairs of instances into as few `moved` blocks as say the same."""
+"""Turns pairs of instances into the fewest `moved` blocks."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -36,10 +36,10 @@ class Moves:
         return self._under.get(endpoint, [])
 
     def check(self, move: Move) -> None:
-        """Refuses unless all at one end is being destroyed, and all at the other created."""
+        """Refuses unless everything at the old address is destroyed, and everything at the new one created."""
         for endpoint, action, word in ((move.old, "delete", "destroy"), (move.new, "create", "create")):
             objects = self.under(endpoint)
-            other = next((one.address for one in objects if action_of(one.change) != action), None)
+            other = next((resource.address for resource in objects if action_of(resource.change) != action), None)
             if other or not objects:
                 raise RefusedError(
                     f"The plan does not {word} {other or text_of(endpoint)}.",
@@ -64,10 +64,10 @@ class Moves:
         key = (kind, name) if kind == "module" else ("resource", kind, name)
         return call is not None and key in call.module.declarations
 
-    def _says_only_what_is_certain(self, move: Move) -> bool:
+    def _moves_only_certain_pairs(self, move: Move) -> bool:
         if move not in self._is_exact:
             certain, planned = self.pairing.certain, self._remedy_context.plan.by_address
-            ends = ((certain.get(one.address), move.of(one.address)) for one in self.under(move.old))
+            ends = ((certain.get(resource.address), move.of(resource.address)) for resource in self.under(move.old))
             # An object with no pair may come along, if it is then destroyed all the same.
             agrees = all(paired == end if paired else end not in planned for paired, end in ends)
             self._is_exact[move] = agrees and (self.written.has(move) or self.is_possible(move))
@@ -78,7 +78,7 @@ class Moves:
         while shared < min(len(old), len(new)) - 1 and old[-1 - shared] == new[-1 - shared]:
             shared += 1
         wider = (Move.between(old[:-cut], new[:-cut]) for cut in range(shared, 0, -1))
-        return next(filter(self._says_only_what_is_certain, wider), Move.between(old, new))
+        return next(filter(self._moves_only_certain_pairs, wider), Move.between(old, new))
 
     @cached_property
     def by_address(self) -> dict[str, Move]:
@@ -88,7 +88,7 @@ class Moves:
         return {address: move for pair, move in moves.items() for address in pair}
 
     def _inside(self, move: Move) -> tuple[Call, Move] | None:
-        """A plain rename as the module in which it was made would put it."""
+        """A rename within one module, with addresses relative to it; None if it is no such rename."""
         module = move.old[:-1]
         is_rename = len(move.old) % 2 and module and module == move.new[:-1]
         call = self._configuration.call(calls_of(module)) if is_rename else None
@@ -103,8 +103,10 @@ class Moves:
         for move in dict.fromkeys(self.by_address.values()):
             if inside := self._inside(move):
                 found[inside[0].module, inside[1]].append(move)
+        if not found:
+            return {}
         holders: dict[tuple[Module, Endpoint], int] = defaultdict(int)
-        for endpoint in self._under if found else ():
+        for endpoint in self._under:
             if len(endpoint) % 2 and (call := self._configuration.call(calls_of(endpoint[:-1]))):
                 holders[call.module, endpoint[-1:]] += 1
         return {key: moves for key, moves in found.items() if len(moves) == holders[key[0], key[1].old]}
@@ -112,5 +114,5 @@ class Moves:
     def placed(self, move: Move) -> tuple[Call, Move, list[Move]]:
         """The module for a move's block, the move as it is written there, and all the moves that it then makes."""
         inside = self._inside(move)
-        twins = self._renames.get((inside[0].module, inside[1]), []) if inside else []
-        return (*inside, twins) if inside and move in twins else (self._configuration.root, move, [move])
+        same_rename = self._renames.get((inside[0].module, inside[1]), []) if inside else []
+        return (*inside, same_rename) if inside and move in same_rename else (self._configuration.root, move, [move])

@@ -48,7 +48,11 @@ def move(remedy_context: RemedyContext, mark: Mark, in_root: bool = False) -> Of
     if moves.written.has(asked):
         return Offer(mark, "already moved", (), caveats=(PLAN_IS_OLDER,))
     moves.check(asked)
-    ends = [(one.address, each.of(one.address)) for each in made for one in moves.under(each.old)]
+    ends = [
+        (resource.address, made_move.of(resource.address))
+        for made_move in made
+        for resource in moves.under(made_move.old)
+    ]
     pairs = [(old, new) for old, new in ends if new in remedy_context.plan.by_address]
     if not pairs:
         raise RefusedError(f"Nothing in {mark.address} has a place in {mark.to}.", "Move the instances one by one.")
@@ -57,7 +61,10 @@ def move(remedy_context: RemedyContext, mark: Mark, in_root: bool = False) -> Of
     if in_root:
         call = remedy_context.configuration.root
         blocks = [
-            each.block(call, [(one.address, each.of(one.address)) for one in moves.under(each.old)]) for each in made
+            made_move.block(
+                call, [(resource.address, made_move.of(resource.address)) for resource in moves.under(made_move.old)]
+            )
+            for made_move in made
         ]
     if any(remedy_context.context.secrets.scrub_source(block.text) != block.text for block in blocks):
         raise RefusedError("An instance key holds a secret, which would end up in the source.", "Use `state mv`.")
@@ -81,8 +88,8 @@ def move(remedy_context: RemedyContext, mark: Mark, in_root: bool = False) -> Of
     )
 
 
-def _mark(one: Move) -> Mark:
-    return Mark(Remedy.MOVE, text_of(one.old), None, to=text_of(one.new))
+def _mark(move: Move) -> Mark:
+    return Mark(Remedy.MOVE, text_of(move.old), None, to=text_of(move.new))
 
 
 def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
@@ -104,13 +111,13 @@ def certain(remedy_context: RemedyContext) -> list[Mark]:
     """One mark for each block that Terraform would take."""
     remedy_context.need_source()
     moves = Moves.of(remedy_context)
-    firsts = (moves.placed(one)[2][0] for one in dict.fromkeys(moves.by_address.values()))
-    return [_mark(one) for one in dict.fromkeys(firsts) if moves.written.has(one) or moves.is_possible(one)]
+    firsts = (moves.placed(move)[2][0] for move in dict.fromkeys(moves.by_address.values()))
+    return [_mark(move) for move in dict.fromkeys(firsts) if moves.written.has(move) or moves.is_possible(move)]
 
 
 def renames(remedy_context: RemedyContext) -> list[str]:
     marks = remedy_context.context.from_source(lambda: certain(remedy_context)) or []
-    lines = [f"This destroys {one.address} and recreates it as {one.to}; it looks like a rename." for one in marks]
+    lines = [f"This destroys {mark.address} and recreates it as {mark.to}; it looks like a rename." for mark in marks]
     if lines[_MOST_NOTICES + 1 :]:
         lines[_MOST_NOTICES:] = [f"{len(lines) - _MOST_NOTICES} more look like renames."]
     return [*lines, "`tfsift patch --moves` writes the `moved` blocks that keep those objects."] if lines else []

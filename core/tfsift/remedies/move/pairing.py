@@ -21,7 +21,7 @@ from tfsift.values.paths import Steps
 _MOST_CHOICES = 9
 
 
-class _Wait(NamedTuple):
+class _PendingReference(NamedTuple):
     """An unknown value that is another resource's attribute, perhaps with text around it."""
 
     address: str
@@ -29,52 +29,60 @@ class _Wait(NamedTuple):
     around: tuple[str, ...]
 
 
-def _pieces(value: Value) -> list[Value]:
+def _template_parts(value: Value) -> list[Value]:
     is_template = value.data is UNKNOWN and value.operation == TEMPLATE
-    return [piece for part in value.inputs for piece in _pieces(part)] if is_template else [value]
+    return [piece for part in value.inputs for piece in _template_parts(part)] if is_template else [value]
 
 
-def _wait_of(value: Value) -> _Wait | None:
-    pieces = _pieces(value)
+def _pending_reference(value: Value) -> _PendingReference | None:
+    pieces = _template_parts(value)
     texts = [as_text(piece.data) for piece in pieces]
     if texts.count(None) != 1:
         return None
     at = texts.index(None)
     origin, *others = pieces[at].all_origins or (None,)
     around = ("".join(map(str, texts[:at])), "".join(map(str, texts[at + 1 :])))
-    return _Wait(origin.name, origin.attribute, around) if origin and origin.attribute and not others else None
+    return (
+        _PendingReference(origin.name, origin.attribute, around) if origin and origin.attribute and not others else None
+    )
 
 
 class Pairing:
     def __init__(self, remedy_context: RemedyContext) -> None:
         self._context = remedy_context.context
         wholes = [(row, row.resource) for row in remedy_context.changes if row.resource and row.resource.mode != "data"]
-        gone = [one for row, one in wholes if row.action == "delete" and not one.deposed]
-        new = [one for row, one in wholes if row.action == "create" and row.first_cause is Cause.NEW]
-        types = {one.type for one in gone} & {one.type for one in new}
-        self.gone = {one.address: one for one in gone if one.type in types and endpoint_of(one.address)}
-        self.new = {one.address: one for one in new if one.type in types and endpoint_of(one.address)}
-        self.live = {address: facts_of(live_values(one)) for address, one in self.gone.items()}
+        gone = [resource for row, resource in wholes if row.action == "delete" and not resource.deposed]
+        new = [resource for row, resource in wholes if row.action == "create" and row.first_cause is Cause.NEW]
+        types = {resource.type for resource in gone} & {resource.type for resource in new}
+        self.gone = {
+            resource.address: resource for resource in gone if resource.type in types and endpoint_of(resource.address)
+        }
+        self.new = {
+            resource.address: resource for resource in new if resource.type in types and endpoint_of(resource.address)
+        }
+        self.live = {address: facts_of(live_values(resource)) for address, resource in self.gone.items()}
         self._by_type: dict[str, list[str]] = defaultdict(list)
-        for address, one in self.gone.items():
-            self._by_type[one.type].append(address)
+        for address, resource in self.gone.items():
+            self._by_type[resource.type].append(address)
         self.identities = {
-            name: Identity.of(self.live[address] for address in some) for name, some in self._by_type.items()
+            name: Identity.of(self.live[address] for address in addresses) for name, addresses in self._by_type.items()
         }
         self._indexes: dict[tuple[str, tuple[Steps, ...]], dict[Hashable, list[str]]] = {}
-        self._waits: dict[str, dict[Steps, _Wait | None]] = {}
-        self.wanted = {address: self._configured(one) for address, one in self.new.items()}
+        self._references: dict[str, dict[Steps, _PendingReference | None]] = {}
+        self.wanted = {address: self._configured(resource) for address, resource in self.new.items()}
         """The planned values of each create, with those filled in that come from an object that moves too."""
 
     def _configured(self, resource: ResourceChange) -> Facts:
-        """Unknown values stay only where they would identify the object and the author has set them."""
+        """A create's known values. It records the identifying ones that are set but unknown, to fill in later."""
         identity, facts = self.identities[resource.type], {}
-        waits = self._waits[resource.address] = {}
+        references = self._references[resource.address] = {}
         for steps, value in facts_of(planned_values(resource)).items():
             if value is not UNKNOWN:
                 facts[steps] = value
-            elif identity.identifies(steps) and (source := self._context.argument(resource.address, steps)):
-                waits |= {steps: _wait_of(source)} if source.data is not None else {}
+            elif identity.identifies(steps):
+                source = self._context.argument(resource.address, steps)
+                if source and source.data is not None:
+                    references[steps] = _pending_reference(source)
         return facts
 
     def _matching(self, address: str, paths: Iterable[Steps]) -> list[str]:
@@ -87,26 +95,32 @@ class Pairing:
         return self._indexes[name, ordered].get(tuple(self.wanted[address][steps] for steps in ordered), [])
 
     def _candidates(self, address: str) -> tuple[list[str], bool]:
-        """The objects that a create may be, and whether the values that match say anything about that."""
+        """The destroyed objects that a create may be, and whether the matching values identify an object."""
         identity, facts = self.identities[self.new[address].type], self.wanted[address]
-        told = [steps for steps, value in facts.items() if value is not None]
-        if any(map(identity.names, told)):
-            return self._matching(address, filter(identity.identifies, told)), True
+        set_values = [steps for steps, value in facts.items() if value is not None]
+        if any(map(identity.names, set_values)):
+            return self._matching(address, filter(identity.identifies, set_values)), True
         found = self._matching(address, facts) or self._matching(address, (s for s in facts if not is_remark(s)))
-        return found, any(map(identity.links, told))
+        return found, any(map(identity.links, set_values))
 
     def _fill_in(self, address: str, origins: dict[str, str]) -> bool:
-        """Whether all that identifies a create is now known."""
-        for steps, wait in self._waits[address].items():
+        """Fills in a create's unknown values from moved objects. True if all that identify it are now known."""
+        for steps, reference in self._references[address].items():
             value = (
-                self.live[origins[wait.address]].get((wait.attribute,)) if wait and wait.address in origins else None
+                self.live[origins[reference.address]].get((reference.attribute,))
+                if reference and reference.address in origins
+                else None
             )
-            if wait and isinstance(value, str):
-                self.wanted[address][steps] = value.join(wait.around)
-        return self._waits[address].keys() <= self.wanted[address].keys()
+            if reference and isinstance(value, str):
+                self.wanted[address][steps] = value.join(reference.around)
+        return self._references[address].keys() <= self.wanted[address].keys()
 
     def _upstream(self, address: str) -> list[str]:
-        return [wait.address for wait in self._waits[address].values() if wait and wait.address in self.new]
+        return [
+            reference.address
+            for reference in self._references[address].values()
+            if reference and reference.address in self.new
+        ]
 
     @cached_property
     def certain(self) -> dict[str, str]:
@@ -118,7 +132,9 @@ class Pairing:
         origins |= self._by_place(order, origins)
         return {old: new for new, old in origins.items()}
 
-    def _namesakes(self, name: str, steps: Steps, sibling: str, attribute: str) -> dict[tuple[str, ...], list[str]]:
+    def _siblings_by_affixes(
+        self, name: str, steps: Steps, sibling: str, attribute: str
+    ) -> dict[tuple[str, ...], list[str]]:
         """Destroyed siblings by the text around their attribute in the value of a destroyed object."""
         found = defaultdict(list)
         for address in self._by_type[name]:
@@ -130,12 +146,15 @@ class Pairing:
 
     def _suffixes(self) -> dict[str, str]:
         """Objects that are all alike, such as random suffixes, told apart by the names that they went into."""
-        namesakes, found = cache(self._namesakes), dict[str, str]()
-        for address, waits in self._waits.items():
-            for steps, wait in waits.items():
-                if wait and wait.address in self.new and any(wait.around):
-                    index = namesakes(self.new[address].type, steps, endpoint_of(wait.address)[-2], wait.attribute)
-                    found |= {wait.address: index[wait.around][0]} if len(index.get(wait.around, ())) == 1 else {}
+        siblings_by_affixes, found = cache(self._siblings_by_affixes), dict[str, str]()
+        for address, references in self._references.items():
+            for steps, reference in references.items():
+                if reference and reference.address in self.new and any(reference.around):
+                    index = siblings_by_affixes(
+                        self.new[address].type, steps, endpoint_of(reference.address)[-2], reference.attribute
+                    )
+                    if len(index.get(reference.around, ())) == 1:
+                        found[reference.address] = index[reference.around][0]
         return found
 
     def _by_values(self, order: list[str]) -> dict[str, str]:
@@ -146,16 +165,20 @@ class Pairing:
         suffixes = self._suffixes()
         for address in order:
             is_known = self._fill_in(address, likely)
-            found, is_telling = self._candidates(address)
-            found = [suffixes[address]] if address in suffixes and found else found
+            found, is_distinctive = self._candidates(address)
+            if found and address in suffixes:
+                found = [suffixes[address]]
             if len(found) > 1:
                 shared[id(found)] = found
             elif found and is_known:
                 likely[address] = found[0]
                 claims[found[0]] += 1
-                if is_telling:  # a name with a random suffix also shows where the suffix came from
-                    waits = self._waits[address].values()
-                    proven.update([address], (wait.address for wait in waits if wait and any(wait.around)))
+                if is_distinctive:  # a name with a random suffix also shows where the suffix came from
+                    references = self._references[address].values()
+                    proven.update(
+                        [address],
+                        (reference.address for reference in references if reference and any(reference.around)),
+                    )
         claims.update(other for found in shared.values() for other in found)
         origins: dict[str, str] = {}
         for address in order:
@@ -164,7 +187,7 @@ class Pairing:
         return origins
 
     def _by_place(self, order: list[str], known: dict[str, str]) -> dict[str, str]:
-        """Objects whose values say too little, in a module that is known to have moved, or that only gain a key."""
+        """Pairs by address the objects that values do not identify: in a moved module, or only gaining a key."""
         ends = [(endpoint_of(new), endpoint_of(old)) for new, old in known.items()]
         modules = {(new[:-2], old[:-2]) for new, old in ends if new[-2:] == old[-2:]}
         news, olds = (Counter(pair[side] for pair in modules) for side in (0, 1))
@@ -184,10 +207,10 @@ class Pairing:
         return origins
 
     def differing(self, old: str, new: str) -> list[Steps]:
-        """The identifying values that say that these are two objects."""
+        """The identifying attributes in which a destroy and a create differ."""
         identifies, live = self.identities[self.new[new].type].identifies, self.live[old]
-        told = ((steps, value) for steps, value in self.wanted[new].items() if value is not None)
-        return [steps for steps, value in told if identifies(steps) and live.get(steps) != value]
+        set_values = ((steps, value) for steps, value in self.wanted[new].items() if value is not None)
+        return [steps for steps, value in set_values if identifies(steps) and live.get(steps) != value]
 
     @cached_property
     def possible(self) -> dict[str, list[tuple[str, str]]]:
@@ -195,10 +218,13 @@ class Pairing:
         paired = {*self.certain, *self.certain.values()}
         scored: dict[str, list[tuple[float, str, str]]] = defaultdict(list)
         for new, facts in self.wanted.items():
+            if new in paired:
+                continue
             names = [steps for steps in facts if self.identities[self.new[new].type].names(steps)]
-            pool = () if new in paired else self._candidates(new)[0] or self._matching(new, names)
-            for old in (one for one in pool[: _MOST_CHOICES * 5] if one not in paired):
+            pool = self._candidates(new)[0] or self._matching(new, names)
+            for old in (address for address in pool[: _MOST_CHOICES * 5] if address not in paired):
                 share = sum(self.live[old].get(steps) == value for steps, value in facts.items()) / (len(facts) or 1)
-                for address in (old, new) if names or share > 0.5 or not facts else ():
-                    scored[address].append((-share, old, new))
-        return {address: [pair[1:] for pair in sorted(some)[:_MOST_CHOICES]] for address, some in scored.items()}
+                if names or share > 0.5 or not facts:
+                    scored[old].append((-share, old, new))
+                    scored[new].append((-share, old, new))
+        return {address: [pair[1:] for pair in sorted(pairs)[:_MOST_CHOICES]] for address, pairs in scored.items()}

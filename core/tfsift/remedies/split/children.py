@@ -44,6 +44,8 @@ class Instance(NamedTuple):
 
 @dataclass(eq=False)
 class Child:
+    """One new resource block."""
+
     piece: Piece
     variant: Variant | None = None
     item: e.Expression | None = None
@@ -62,11 +64,11 @@ class Child:
         return self.piece.loop is not None or self.runs_over_field or self.is_conditional
 
 
-def _is_certain(expression: e.Expression | None) -> bool:
+def _is_literal(expression: e.Expression | None) -> bool:
     return isinstance(expression, e.List | e.Literal)
 
 
-def _shapes(recipe: Recipe, piece: Piece) -> Iterator[Child]:
+def _children_for(recipe: Recipe, piece: Piece) -> Iterator[Child]:
     variants = [variant for variant in recipe.variants if piece.code.keys() & set(variant.fields)]
     if recipe.variants and not variants:
         raise RefusedError(
@@ -77,8 +79,8 @@ def _shapes(recipe: Recipe, piece: Piece) -> Iterator[Child]:
         if variant.each and piece.loop is None and isinstance(first, e.List):
             yield from (Child(piece, variant, item) for item in first.items)
         else:
-            is_certain = any(_is_certain(piece.expressions.get(name)) for name in variant.fields)
-            yield Child(piece, variant, is_conditional=not is_certain and not variant.each)
+            is_literal = any(_is_literal(piece.expressions.get(name)) for name in variant.fields)
+            yield Child(piece, variant, is_conditional=not is_literal and not variant.each)
     if not recipe.variants:
         yield Child(piece)
 
@@ -91,13 +93,16 @@ def _sources(variant: Variant, entry: Entry) -> list[Any]:
 
 
 def leaves_an_entry(recipe: Recipe, parent: Parent) -> bool:
-    """Whether an entry that Terraform knew of is live and not configured. Apply removes it now, but not once split."""
+    """Whether an entry is in the state and live, but not configured.
+
+    Apply removes it now, but would not after a split.
+    """
 
     def sources(entry: Entry) -> list[Any]:
         return [source for variant in recipe.variants for source in _sources(variant, entry)] or [None]
 
     def holds(entries: list[Entry], entry: Entry, source: Any) -> bool:
-        return any(alike(recipe, list(recipe.identity), entry, one) and source in sources(one) for one in entries)
+        return any(alike(recipe, list(recipe.identity), entry, other) and source in sources(other) for other in entries)
 
     planned = [entry.planned for entry in parent.configured]
     return any(
@@ -119,19 +124,20 @@ def _source_groups(evaluator: Evaluator, child: Child, entry: ConfiguredEntries)
                 f"tfsift cannot work out the value of {child.item.text}.", "Apply what is pending, then split."
             )
         return [[value]]
-    return [[source] for source in sources] if child.variant.each else [sources] if sources else []
+    if child.variant.each:
+        return [[source] for source in sources]
+    return [sources] if sources else []
 
 
 def look_up(recipe: Recipe, parent: Parent, entry: Entry, sources: list[Any], name: str, for_id: bool) -> str | None:
+    """The value of a placeholder in a recipe's key or import ID."""
     if name == "variant":
         return None if has_unknown(sources) else "_".join(map(str, sources))
     if name.startswith("parent"):
         attribute, _, stop = name[len("parent.") :].partition("~")
-        text = (
-            as_text(field_of(parent.values, attribute))
-            if name.startswith("parent.") or attribute in parent.written
-            else None
-        )
+        text = None
+        if name.startswith("parent.") or attribute in parent.written:
+            text = as_text(field_of(parent.values, attribute))
         head, found, _ = (text or "").partition(f"/{parent.values.get(stop)}")
         return (head if found else None) if stop else text
     if not for_id:
@@ -140,14 +146,16 @@ def look_up(recipe: Recipe, parent: Parent, entry: Entry, sources: list[Any], na
     return recipe.id_values.get(name, {}).get(text, text) if isinstance(text, str) else None
 
 
-def _live_twin(recipe: Recipe, parent: Parent, child: Child, entry: Entry, sources: list[Any]) -> Entry | None:
+def _live_entry(recipe: Recipe, parent: Parent, child: Child, entry: Entry, sources: list[Any]) -> Entry | None:
     if has_unknown([sources, [field_of(entry, name) for name in recipe.identity]]):
         return None
-    twins = [live for live in parent.live if alike(recipe, list(recipe.identity), entry, live)]
+    same_entries = [live for live in parent.live if alike(recipe, list(recipe.identity), entry, live)]
     if child.variant is None:
-        return next(iter(twins), None)
+        return next(iter(same_entries), None)
     # An API may merge entries that differ only in their sources, or list them apart.
-    holders = [next((twin for twin in twins if source in _sources(child.variant, twin)), None) for source in sources]
+    holders = [
+        next((live for live in same_entries if source in _sources(child.variant, live)), None) for source in sources
+    ]
     if any(holders) and not all(holders):
         raise RefusedError(
             f"Only part of an entry of {parent.address} exists, so it can be neither imported nor created.",
@@ -163,16 +171,16 @@ def _instance(recipe: Recipe, parent: Parent, child: Child, entry: ConfiguredEnt
             raise RefusedError(
                 f"An entry has {name} = {value}, which {recipe.child} cannot manage.", "Remove that entry first."
             )
-    twin = _live_twin(recipe, parent, child, planned, sources) if recipe.import_id else None
-    if twin is None or recipe.import_id is None:
+    live_entry = _live_entry(recipe, parent, child, planned, sources) if recipe.import_id else None
+    if live_entry is None or recipe.import_id is None:
         return Instance(parent, entry, sources, None, False)
     edited = [
         name
         for name in recipe.fields
         if has_unknown(planned.get(name))
         or not (
-            alike(recipe, [name], planned, twin)
-            or difference_in_spelling(twin.get(name), planned.get(name), SpellingContext(name, is_map_value=True))
+            alike(recipe, [name], planned, live_entry)
+            or difference_in_spelling(live_entry.get(name), planned.get(name), SpellingContext(name, is_map_value=True))
         )
     ]
     if fixed := [name for name in edited if not matches(recipe.updatable, name)]:
@@ -180,7 +188,7 @@ def _instance(recipe: Recipe, parent: Parent, child: Child, entry: ConfiguredEnt
             f"An entry's {fixed[0]} differs from what is live, so its new resource would be destroyed and made again.",
             "Apply or revert that, then split.",
         )
-    import_id = filled(recipe.import_id, lambda name: look_up(recipe, parent, twin, sources, name, for_id=True))
+    import_id = filled(recipe.import_id, lambda name: look_up(recipe, parent, live_entry, sources, name, for_id=True))
     if import_id is None:
         raise RefusedError(
             f"The plan lacks a part of the import ID for an entry of {parent.address}.", "Split it by hand."
@@ -189,7 +197,7 @@ def _instance(recipe: Recipe, parent: Parent, child: Child, entry: ConfiguredEnt
 
 
 def children_of(recipe: Recipe, evaluator: Evaluator, pieces: list[Piece], parents: list[Parent]) -> list[Child]:
-    children = [child for piece in pieces for child in _shapes(recipe, piece)]
+    children = [child for piece in pieces for child in _children_for(recipe, piece)]
     for child in children:
         entries = [(parent, entry) for parent in parents for entry in parent.configured if entry.piece is child.piece]
         for parent, entry in entries:

@@ -28,7 +28,11 @@ def check_plan(remedy_context: RemedyContext, recipe: Recipe) -> None:
     if recipe.import_id:
         terragrunt.check_own_root(remedy_context.configuration, "`import` blocks")
     binary = "OpenTofu" if remedy_context.configuration.opentofu else "Terraform"
-    needed = _REMOVED_SINCE[binary] if recipe.parent == "forget" else _IMPORT_SINCE if recipe.import_id else (0, 0)
+    needed = (0, 0)
+    if recipe.parent == "forget":
+        needed = _REMOVED_SINCE[binary]
+    elif recipe.import_id:
+        needed = _IMPORT_SINCE
     version = re.match(r"(\d+)\.(\d+)", document.terraform_version or "")
     if version and (int(version[1]), int(version[2])) < needed:
         blocks = "`removed` blocks that keep the object" if recipe.parent == "forget" else "`import` blocks"
@@ -48,7 +52,7 @@ def check_block(declaration: Declaration, recipe: Recipe, steps: Steps) -> None:
         recipe.parent == "forget" or any(members(layer, name) for name in touched) for layer in declaration.layers[1:]
     ):
         raise RefusedError("An override file changes this block.", "Merge the override into the block first.")
-    if any(one.value("enabled") for layer in declaration.layers for one in layer.blocks("lifecycle")):
+    if any(lifecycle.value("enabled") for layer in declaration.layers for lifecycle in layer.blocks("lifecycle")):
         raise RefusedError(
             "The block can be switched off by `enabled`, and the new resources could not.", "Split it by hand."
         )
@@ -60,7 +64,7 @@ def check_block(declaration: Declaration, recipe: Recipe, steps: Steps) -> None:
 
 
 def check_nothing_is_lost(renderer: Renderer) -> None:
-    """A parent that is forgotten must not take a setting with it."""
+    """Refuses if the block that is removed has a setting that the new resources cannot take over."""
     recipe, parent = renderer.recipe, renderer.parent
     arguments, blocks = renderer.carried
     kept = {*META, recipe.path, *recipe.drop, *arguments}

@@ -94,7 +94,7 @@ def _scopes(evaluator: Evaluator, piece: Piece, scope: Scope) -> list[Scope] | N
 
 
 def is_unset(evaluator: Evaluator, scope: Scope, pieces: list[Piece]) -> bool | None:
-    """Whether the source comes to no argument at all, as null and empty dynamic blocks do. None if it may."""
+    """Whether the source sets nothing, as with null or an empty dynamic block. None if that is unknown."""
     if any(piece.loop is None for piece in pieces):
         return False
     values = [(piece, evaluator.value(piece.collection, scope)) for piece in pieces]
@@ -122,30 +122,30 @@ def match(
     claims = [
         ConfiguredEntries(p, {}, _written(evaluator, p, inner), inner) for p in pieces for inner in scopes[p] or []
     ]
-    found, free = _settled(recipe, claims, list(planned))
+    found, free = _match_unique(recipe, claims, list(planned))
     # Within one loop it does not matter which round gave which entry.
     unsettled = {claim.piece for claim in claims if not any(claim.written is done.written for done in found)}
-    takers = [*unsettled, *opaque]
-    if len(takers) > 1 and (free or unsettled):
+    unmatched = [*unsettled, *opaque]
+    if len(unmatched) > 1 and (free or unsettled):
         raise _mismatch(address)
-    if takers and (loop := takers[0].loop) and (opaque or len(free) == len(claims) - len(found)):
-        written = _written(evaluator, takers[0], scope.bind(loop.iterator, Value()))
-        return [*found, *(ConfiguredEntries(takers[0], entry, written, scope) for entry in free)]
+    if unmatched and (loop := unmatched[0].loop) and (opaque or len(free) == len(claims) - len(found)):
+        written = _written(evaluator, unmatched[0], scope.bind(loop.iterator, Value()))
+        return [*found, *(ConfiguredEntries(unmatched[0], entry, written, scope) for entry in free)]
     if free or unsettled:
         raise _mismatch(address)
     return found
 
 
-def _settled(
+def _match_unique(
     recipe: Recipe, claims: list[ConfiguredEntries], free: list[Entry]
 ) -> tuple[list[ConfiguredEntries], list[Entry]]:
-    """Gives each claim the one entry that fits it, again and again, as each match narrows the others."""
-    telling = [*recipe.identity, *recipe.variant_fields]
+    """Gives each source entry the one planned entry that fits it, repeating as each match narrows the rest."""
+    identifying = [*recipe.identity, *recipe.variant_fields]
     found: list[ConfiguredEntries] = []
     while claims:
         waiting = []
         for claim in claims:
-            fitting = [entry for entry in free if alike(recipe, telling, claim.written, entry)]
+            fitting = [entry for entry in free if alike(recipe, identifying, claim.written, entry)]
             if len(fitting) > 1:
                 fitting = [entry for entry in fitting if alike(recipe, all_fields(recipe), claim.written, entry)]
             if len(fitting) == 1:

@@ -31,19 +31,19 @@ def _label(recipe: Recipe, child: Child) -> str:
 
 
 def _stem(declared: Declared, renderer: Renderer) -> str:
-    """The parent's name, and its type too if a namesake, such as another `this`, would split into the same type."""
+    """The parent's name, plus its type if another resource of that name would split into the same type."""
     own_type, name = renderer.parent.labels
-    others = (one.block.labels for one in declared.call.module.declared("resource"))
-    has_namesake = any(
+    others = (resource.block.labels for resource in declared.call.module.declared("resource"))
+    has_name_clash = any(
         recipe.child_type(other) == renderer.child_type and recipe.part == renderer.recipe.part
         for other, other_name in others
         if other_name == name and other != own_type and (recipe := recipe_for(other, renderer.recipe.path))
     )
-    return f"{name}_{own_type.partition('_')[2]}" if has_namesake else name
+    return f"{name}_{own_type.partition('_')[2]}" if has_name_clash else name
 
 
 def _spelled_out(label: str, declared: Declared) -> str:
-    """The words that stand in the block. Each root that shares it must come to the same name."""
+    """The words of `label` that are written in the block, so that all roots that share it agree on the name."""
     words = set(re.split(r"[^a-z0-9]+", declared.declaration.block.text.lower()))
     return "_".join(word for word in label.split("_") if word.lower() in words)
 
@@ -73,7 +73,10 @@ def new_blocks(
     """Each comment stays with its entry. Those that belong to none go above the first new resource."""
     parent, is_forgotten = renderer.parent, renderer.recipe.parent == "forget"
     copied = [
-        Span(one.start, one.end) for piece in pieces for one in (*piece.expressions.values(), piece.collection) if one
+        Span(value.start, value.end)
+        for piece in pieces
+        for value in (*piece.expressions.values(), piece.collection)
+        if value
     ]
     carried: list[Any] = [
         *renderer.carried[1],
@@ -84,15 +87,18 @@ def new_blocks(
         if is_forgotten
         else [with_comments(parent.file, m.start, m.end) for m in members]
     )
-    claimed = [*(piece.lines for piece in pieces), *(Span(one.start, one.end) for one in carried)]
+    claimed = [*(piece.lines for piece in pieces), *(Span(member.start, member.end) for member in carried)]
     waiting = [text for region in regions for text in _comments_in(parent, region, claimed)]
     blocks, seen = [], set()
     for child in children:
-        waiting += [] if child.piece in seen else _comments_in(parent, child.piece.lines, copied)
+        if child.piece not in seen:
+            waiting += _comments_in(parent, child.piece.lines, copied)
         seen.add(child.piece)
         blocks.append(renderer.resource(child, waiting))
         waiting = []
-    return [*blocks, *([renderer.removed()] if is_forgotten else [])]
+    if is_forgotten:
+        blocks.append(renderer.removed())
+    return blocks
 
 
 def _comments_in(block: Block, lines: Span, skipped: list[Span]) -> list[str]:
@@ -106,7 +112,7 @@ def _comments_in(block: Block, lines: Span, skipped: list[Span]) -> list[str]:
 
 
 def import_blocks(collection: str, ids: dict[Address, str]) -> str:
-    blocks = [f"import {{\n  to = {address}\n  id = {quote(one)}\n}}\n" for address, one in ids.items()]
-    return (
-        comment(f"Adopts {collection}. Delete these once they are applied.") + "\n" + "\n".join(blocks) if ids else ""
-    )
+    if not ids:
+        return ""
+    blocks = [f"import {{\n  to = {address}\n  id = {quote(import_id)}\n}}\n" for address, import_id in ids.items()]
+    return comment(f"Adopts {collection}. Delete these once they are applied.") + "\n" + "\n".join(blocks)

@@ -57,6 +57,18 @@ def _used(names: Names, codes: list[str]) -> Names:
     return {name: variable for name, variable in names.items() if name in mentioned}
 
 
+def instance_key(parent: Block) -> str:
+    """Code for the current instance's key; empty for a block with no `count` or `for_each`."""
+    if parent.value("count"):
+        return "count.index"
+    return "each.key" if parent.value("for_each") else ""
+
+
+def instance_index(parent: Block) -> str:
+    key = instance_key(parent)
+    return f"[{key}]" if key else ""
+
+
 def parent_loop(parent: Block) -> Loop | None:
     if count := parent.value("count"):
         return Loop("count", "index", f"range({count.text})")
@@ -95,7 +107,7 @@ def repetition(loops: list[Loop], key: str, condition: str | None, body: list[st
     needed = _used(names, [*body, key, condition or "", *(loop.collection for loop in loops[1:])])
     text = f"{renamed(key, names)} => {value}" + (f"\nif {renamed(condition, names)}" if condition else "")
     for depth, loop in reversed(list(enumerate(loops))):
-        outer = {name: variable for one in loops[:depth] for name, variable in _variables(one).items()}
+        outer = {name: variable for enclosing in loops[:depth] for name, variable in _variables(enclosing).items()}
         variables = f"{loop.name}_key, {loop.name}" if (loop.iterator, "key") in needed else loop.name
         head = f"for {variables} in {renamed(loop.collection, outer)} :"
         text = f"{{\n{head}\n{text}\n}}" if loop is loops[-1] else f"merge([\n{head} {text}\n]...)"

@@ -51,28 +51,33 @@ def _is_done(remedy_context: RemedyContext, mark: Mark, recipe: Recipe, steps: S
     call = address and remedy_context.configuration.call(address.calls)
     if not (address and call):
         return False
-    own, declaration = (
-        f"{address.type}.{address.name}",
-        call.module.declarations.get(("resource", address.type, address.name)),
-    )
+    parent = f"{address.type}.{address.name}"
+    declaration = call.module.declarations.get(("resource", address.type, address.name))
     if declaration is None:
-        return any((source := block.value("from")) and source.text == own for block in call.module.blocks("removed"))
+        return any((source := block.value("from")) and source.text == parent for block in call.module.blocks("removed"))
     children = (
-        one for one in call.module.declared("resource") if one.block.labels[0] == recipe.child_type(address.type)
+        child for child in call.module.declared("resource") if child.block.labels[0] == recipe.child_type(address.type)
     )
-    return not declaration.sets(steps) and any(one.mentions(own) for one in children)
+    return not declaration.sets(steps) and any(child.mentions(parent) for child in children)
 
 
 def _with_removals(recipe: Recipe, rows: list[Change], parents: list[Parent]) -> list[str]:
     """The parents from which the author may just have removed an entry."""
     edited = {row.address for row in rows if row.verdict is Verdict.REAL or row.first_cause is Cause.REMOVED_ENTRY}
-    return [str(one.address) for one in parents if str(one.address) in edited and leaves_an_entry(recipe, one)]
+    return [
+        str(parent.address) for parent in parents if str(parent.address) in edited and leaves_an_entry(recipe, parent)
+    ]
 
 
 def _check_no_exchange(recipe: Recipe, rows: list[Change], removing: list[str], instances: Iterable[Instance]) -> None:
-    """A removal alone may be someone else's entry that the state has absorbed. Beside an addition it is an edit."""
-    adding = {str(one.parent.address) for one in instances if recipe.import_id and not one.import_id}
-    for row in rows if recipe.shape != "map" else ():
+    """Refuses if an entry is both removed and added.
+
+    A removal alone may be someone else's entry that the state has absorbed.
+    """
+    if recipe.shape == "map":
+        return
+    adding = {str(instance.parent.address) for instance in instances if recipe.import_id and not instance.import_id}
+    for row in rows:
         if row.verdict is Verdict.REAL and row.address in removing and row.address in adding:
             raise RefusedError(
                 f"The plan exchanges an entry of {row.address} for another, and a split would leave the old one live.",
@@ -103,7 +108,8 @@ def _arrivals(recipe: Recipe, parents: list[Parent], instances: dict[Address, In
         yield str(address), "import" if instance.import_id else "create"
         if instance.has_pending_edit:
             yield str(address), "update"
-    yield from ((str(one.address), "forget") for one in parents if recipe.parent == "forget" and one.values)
+    if recipe.parent == "forget":
+        yield from ((str(parent.address), "forget") for parent in parents if parent.values)
 
 
 def _caveats(recipe: Recipe, children: list[Child], actions: Counter[str]) -> Iterator[str]:
@@ -118,7 +124,10 @@ def _caveats(recipe: Recipe, children: list[Child], actions: Counter[str]) -> It
 
 
 def _carried(rows: list[Change], removing: list[str], instances: Iterable[Instance]) -> Iterator[Change]:
-    busy = {str(one.parent.address) for one in instances if one.has_pending_edit or not one.import_id}
+    """The rows whose pending edits the new resources take over."""
+    busy = {
+        str(instance.parent.address) for instance in instances if instance.has_pending_edit or not instance.import_id
+    }
     rows = [row for row in rows if row.address not in removing or (row.difference and row.difference.key is not None)]
     return (row for row in rows if row.address in busy and (not row.difference or row.difference.config is not None))
 
@@ -137,7 +146,7 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
     if not (pieces := read_pieces(recipe, parent.file, members, has_nulls)):
         raise RefusedError(f"The block sets no entries in {format_path(steps)} to split.", "Ignore it instead.")
     parents = list(parents_of(remedy_context, declared, recipe, steps, pieces))
-    renderer = Renderer(recipe, parent, may_be_null=any(not one.configured for one in parents))
+    renderer = Renderer(recipe, parent, may_be_null=any(not instance.configured for instance in parents))
     if is_forgotten:
         conditions.check_nothing_is_lost(renderer)
 
@@ -152,15 +161,17 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
         raise RefusedError("The new blocks or their import IDs would hold a sensitive value.", "Ignore it instead.")
     names = tuple(f"{renderer.child_type}.{child.name}" for child in children)
     reason = remedy_context.context.secrets.scrub(mark.reason or f"{renderer.child_type} manages these.")
-    keys = (one.entry.planned["key"] for one in instances.values() if recipe.shape == "map")
+    keys = (instance.entry.planned["key"] for instance in instances.values() if recipe.shape == "map")
     moved = frozenset((*steps, Key(key)) for key in keys)
     intents: list[Intent] = [
         *vendored,
         Restructure(declared, () if is_forgotten else steps, blocks, imports, names, moved),
     ]
-    intents += [rewriting, IgnorePath(declared, steps, reason)] if recipe.parent == "ignore" else [rewriting]
+    intents.append(rewriting)
+    if recipe.parent == "ignore":
+        intents.append(IgnorePath(declared, steps, reason))
 
-    everything = [row for one in parents for row in remedy_context.by_address.get(str(one.address), [])]
+    everything = [row for instance in parents for row in remedy_context.by_address.get(str(instance.address), [])]
     rows = everything if is_forgotten else remedy_context.rows(declared, steps)
     removing = _with_removals(recipe, rows, parents)
     _check_no_exchange(recipe, rows, removing, instances.values())

@@ -25,6 +25,8 @@ class Loop(NamedTuple):
 
 @dataclass(eq=False)
 class Piece:
+    """One entry of a collection as the source has it, or a loop that gives many."""
+
     code: dict[str, str]
     """The author's text for each field."""
     lines: Span
@@ -58,11 +60,9 @@ def _single(file: SourceFile, start: int, end: int, expressions: dict[str, e.Exp
 
 
 def _named_entries(literal: e.Expression) -> dict[str, e.ObjectItem] | None:
-    entries = (
-        {e.constant_text(entry.key): entry for entry in literal.entries}
-        if isinstance(literal, e.Object)
-        else {None: None}
-    )
+    if not isinstance(literal, e.Object):
+        return None
+    entries = {e.constant_text(entry.key): entry for entry in literal.entries}
     return None if None in entries else {str(name): entry for name, entry in entries.items() if entry}
 
 
@@ -99,9 +99,10 @@ def _from_argument(recipe: Recipe, file: SourceFile, argument: Attribute, has_nu
         code = {"value": f"{ENTRY}.value"} | ({"key": f"{ENTRY}.key"} if recipe.shape == "map" else {})
     text = f"{value.text}\n" if value.text.startswith("<<") else value.text
     collection = f"jsondecode({text}).{recipe.json_field}" if recipe.json_field else text
-    name = (
-        recipe.json_field.removesuffix("s") if recipe.json_field else "member" if recipe.shape == "members" else "entry"
-    )
+    if recipe.json_field:
+        name = recipe.json_field.removesuffix("s")
+    else:
+        name = "member" if recipe.shape == "members" else "entry"
     lines = with_comments(file, argument.start, argument.end)
     return [Piece(code, lines, loop=Loop(ENTRY, name, collection), collection=value, has_nulls=has_nulls)]
 
@@ -112,7 +113,9 @@ def _from_block(block: Block) -> Piece:
         raise RefusedError(
             f"An entry has a nested block, {inner[0].type}, that this split does not know.", "Split it by hand."
         )
-    piece = _single(block.file, block.start, block.end, {name: one.value for name, one in body.attributes.items()})
+    piece = _single(
+        block.file, block.start, block.end, {name: argument.value for name, argument in body.attributes.items()}
+    )
     if body is not block and (collection := block.value("for_each")):
         iterator = named.text if (named := block.value("iterator")) else block.labels[0]
         piece.loop, piece.collection = Loop(iterator, iterator, collection.text), collection
@@ -126,9 +129,10 @@ def all_fields(recipe: Recipe) -> list[str]:
 def read_pieces(recipe: Recipe, file: SourceFile, members: list[Attribute | Block], has_nulls: bool) -> list[Piece]:
     pieces: list[Piece] = []
     for member in members:
-        pieces += (
-            _from_argument(recipe, file, member, has_nulls) if isinstance(member, Attribute) else [_from_block(member)]
-        )
+        if isinstance(member, Attribute):
+            pieces += _from_argument(recipe, file, member, has_nulls)
+        else:
+            pieces.append(_from_block(member))
     known = {*all_fields(recipe), *recipe.nested, "value"}
     for piece in pieces:
         for name, expression in list(piece.expressions.items()):

@@ -12,7 +12,7 @@ LookUp = Callable[[str], str | None]
 
 
 def substituted(template: str, look_up: LookUp) -> str | None:
-    """None if a placeholder has no value."""
+    """The template with its placeholders filled in; None if one has no value."""
     pieces = _PLACEHOLDER.split(template)
     values = [next(filter(None, map(look_up, names.split("|"))), None) for names in pieces[1::2]]
     if None in values:
@@ -21,7 +21,7 @@ def substituted(template: str, look_up: LookUp) -> str | None:
 
 
 def filled(template: str, look_up: LookUp) -> str | None:
-    """The same, leaving out what stands in square brackets unless it has a value."""
+    """Like `substituted`, but a part in square brackets is left out unless it has a value."""
     parts = [substituted(part, look_up) for part in _OPTIONAL.split(template)]
     return None if None in parts[::2] else "".join(part or "" for part in parts)
 

@@ -14,7 +14,7 @@ from tfsift.plan.addresses import block_address
 from tfsift.providers.recipes import Recipe, has_recipe
 from tfsift.remedies.intents import Redirect
 from tfsift.remedies.split.children import Child
-from tfsift.remedies.split.loops import for_every_instance, parent_loop
+from tfsift.remedies.split.loops import for_every_instance, instance_index, parent_loop
 from tfsift.remedies.split.rendering import META
 from tfsift.remedies.split.rewriting import is_dependency, references_to, spelled
 
@@ -29,14 +29,16 @@ class Redirection(NamedTuple):
 
 
 def _values(recipe: Recipe, parent: Block, members: list[Attribute | Block], children: list[Child]) -> _Replacements:
-    """Code for the attributes whose old value would be gone, as it would read inside the parent."""
+    """Code for each attribute of the parent that the split takes away, as it would be written inside the parent."""
     values: _Replacements = {}
     if recipe.parent == "forget":
-        own = {name: parenthesized(one.value.text) for name, one in parent.attributes.items() if name not in META}
+        arguments = {
+            name: parenthesized(argument.value.text) for name, argument in parent.attributes.items() if name not in META
+        }
         child = _any_child(recipe, parent, children)
-        alike = {name: f"{child}.{theirs}" if child else own.get(theirs) for name, theirs in recipe.alike.items()}
+        alike = {name: f"{child}.{theirs}" if child else arguments.get(theirs) for name, theirs in recipe.alike.items()}
         # A child's attribute is right even where the argument is null, but a loop may have no child to ask.
-        merged = alike | own if children[0].has_loop else own | alike
+        merged = alike | arguments if children[0].has_loop else arguments | alike
         values = {(name,): code for name, code in merged.items() if code}
     if isinstance(members[0], Attribute) and recipe.shape != "blocks":
         code = members[0].value.text
@@ -46,16 +48,18 @@ def _values(recipe: Recipe, parent: Block, members: list[Attribute | Block], chi
 
 def _any_child(recipe: Recipe, parent: Block, children: list[Child]) -> str | None:
     first = f"{recipe.child_type(parent.labels[0])}.{children[0].name}"
-    index = "[count.index]" if parent.value("count") else "[each.key]" if parent.value("for_each") else ""
+    index = instance_index(parent)
     if not children[0].has_loop:
         return first + index
     return None if index else f"values({first})[0]"
 
 
 def _fits_in_place(declared: Declared, code: str) -> bool:
-    """Several lines would upset the layout, and another resource may be split by the same patch."""
+    """Whether code can replace a reference inline: it is one line, and uses no resource that may be split."""
     resources = declared.call.module.declarations
-    mentioned = (one.names for one in references_in(code.encode()) if ("resource", *one.names[:2]) in resources)
+    mentioned = (
+        reference.names for reference in references_in(code.encode()) if ("resource", *reference.names[:2]) in resources
+    )
     return "\n" not in code and not any(has_recipe(names[0]) for names in mentioned)
 
 

@@ -11,7 +11,7 @@ from tfsift.plan.addresses import Address, InstanceKey
 from tfsift.providers.catalog import matches
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies.split.children import Child, Instance, look_up
-from tfsift.remedies.split.loops import parent_loop, repetition
+from tfsift.remedies.split.loops import instance_index, instance_key, parent_loop, repetition
 from tfsift.remedies.split.pieces import Loop
 from tfsift.remedies.split.placeholders import as_code, filled, substituted
 from tfsift.values.equality import UNKNOWN, is_empty
@@ -24,7 +24,6 @@ class Renderer:
     def __init__(self, recipe: Recipe, parent: Block, may_be_null: bool) -> None:
         self.recipe, self.parent, self._may_be_null = recipe, parent, may_be_null
         self.child_type = recipe.child_type(parent.labels[0])
-        self._count, self._for_each = parent.value("count"), parent.value("for_each")
 
     @cached_property
     def carried(self) -> tuple[dict[str, str], list[Block]]:
@@ -34,7 +33,7 @@ class Renderer:
         def carries(name: str) -> bool:
             return matches(recipe.carry, name) and name not in (*META, recipe.path, *recipe.drop)
 
-        arguments = {name: one.value.text for name, one in self.parent.attributes.items() if carries(name)}
+        arguments = {name: argument.value.text for name, argument in self.parent.attributes.items() if carries(name)}
         return arguments, [block for block in self.parent.blocks() if carries((*block.labels, block.type)[0])]
 
     def _key_template(self, child: Child) -> str:
@@ -51,22 +50,24 @@ class Renderer:
         if child.has_loop:
             written = {name: value for name, value in instance.entry.written.items() if value is not UNKNOWN}
             entry = instance.entry.planned | {n: v for n, v in written.items() if not self._is_respelled(child, n)}
-            own = filled(
+            entry_key = filled(
                 self._key_template(child),
                 lambda name: look_up(self.recipe, instance.parent, entry, instance.sources, name, for_id=False),
             )
-            if own is None:
+            if entry_key is None:
                 raise RefusedError(
                     f"An entry of {parent} has no known value to key its resource by.",
                     "Apply what is pending, then split.",
                 )
-            key = own if parent.key is None else f"{parent.key}/{own}"
+            key = entry_key if parent.key is None else f"{parent.key}/{entry_key}"
         return Address(parent.module, "resource", self.child_type, child.name, key)
 
     def _field(self, child: Child, name: str) -> str:
-        """The author's code, turned into null where it may be empty: a child rejects that beside another value."""
+        """A field's code, made null where it may be empty: the new resource rejects an empty value beside another."""
         code = child.piece.code[name]
-        for instance in child.instances if self.recipe.shape == "blocks" else ():
+        if self.recipe.shape != "blocks":
+            return code
+        for instance in child.instances:
             planned, written = instance.entry.planned.get(name), instance.entry.written.get(name, UNKNOWN)
             if is_empty(planned) and written is not None:
                 is_list = isinstance(planned, list) or isinstance(written, list)
@@ -76,15 +77,16 @@ class Renderer:
 
     def _arguments(self, child: Child) -> dict[str, str]:
         recipe, piece, variant = self.recipe, child.piece, child.variant
-        index = "[count.index]" if self._count else "[each.key]" if self._for_each else ""
-        known = {"parent": ".".join(self.parent.labels) + index, **piece.code}
-        known |= {f"parent:{name}": one.value.text for name, one in self.parent.attributes.items()}
+        known = {"parent": ".".join(self.parent.labels) + instance_index(self.parent), **piece.code}
+        known |= {f"parent:{name}": argument.value.text for name, argument in self.parent.attributes.items()}
         known |= recipe.facts_for(self.parent.labels[0]) or {}
         fixed = {name: substituted(template, known.get) for name, template in recipe.arguments.items()}
         arguments = self.carried[0] | {name: code for name, code in fixed.items() if code is not None}
-        own = variant.fields if variant and not variant.each else ()
-        ordered = piece.code if piece.expressions and recipe.shape == "blocks" else [*recipe.fields, *own]
-        arguments |= {recipe.rename.get(n, n): self._field(child, n) for n in ordered if n in (*recipe.fields, *own)}
+        variant_fields = variant.fields if variant and not variant.each else ()
+        ordered = piece.code if piece.expressions and recipe.shape == "blocks" else [*recipe.fields, *variant_fields]
+        arguments |= {
+            recipe.rename.get(n, n): self._field(child, n) for n in ordered if n in (*recipe.fields, *variant_fields)
+        }
         if variant and variant.flag:
             arguments[variant.fields[0]] = "true"
         if variant and variant.each:
@@ -95,7 +97,7 @@ class Renderer:
         yield from (block.text for block in self.carried[1])
         for name, fields in self.recipe.nested.items():
             if code := child.piece.code.get(name):
-                lines = "".join(f"{one} = try({name}.value.{one}, null)\n" for one in fields)
+                lines = "".join(f"{field} = try({name}.value.{field}, null)\n" for field in fields)
                 for_each = f"for_each = [for one in [{code}] : one if one != null]"
                 yield f"dynamic {quote(name)} {{\n{for_each}\n\ncontent {{\n{lines}}}\n}}"
 
@@ -110,13 +112,9 @@ class Renderer:
     def _key_code(self, child: Child, name: str) -> str | None:
         variant = child.variant
         if name == "variant" and variant:
-            return (
-                f"{_SOURCE}.value"
-                if variant.each
-                else quote(variant.label)
-                if variant.flag
-                else f'join("_", {self._variant_lists(child)})'
-            )
+            if variant.each:
+                return f"{_SOURCE}.value"
+            return quote(variant.label) if variant.flag else f'join("_", {self._variant_lists(child)})'
         first, dot, rest = name.partition(".")
         code = child.piece.code.get(first)
         if code and self._is_respelled(child, name):
@@ -126,7 +124,7 @@ class Renderer:
         return code and code + dot + rest
 
     def _loops(self, child: Child) -> tuple[list[Loop], str | None]:
-        loops = [own] if (own := parent_loop(self.parent)) else []
+        loops = [outer] if (outer := parent_loop(self.parent)) else []
         if loop := child.piece.loop:
             empty = "{}" if self.recipe.shape == "map" else "[]"
             needs_guard = self._may_be_null and child.piece.is_argument and not self.recipe.json_field
@@ -144,7 +142,7 @@ class Renderer:
         meta = {name: value.text for name in META[:3] if (value := self.parent.value(name))}
         if child.has_loop:
             loops, condition = self._loops(child)
-            prefix = "count.index" if self._count else "each.key" if self._for_each else ""
+            prefix = instance_key(self.parent)
             key = as_code(self._key_template(child), lambda name: self._key_code(child, name), prefix)
             if key is None or "each." in meta.get("provider", ""):
                 raise RefusedError("tfsift cannot write a for_each for these entries.", "Split it by hand.")
@@ -160,7 +158,7 @@ class Renderer:
         return tidy(f"{head}resource {quote(self.child_type)} {quote(child.name)} {{\n{body}\n}}\n".encode()).decode()
 
     def _ending(self) -> Iterator[str]:
-        """A parent that stays holds its children back itself. One that goes hands that on."""
+        """The `depends_on` and `prevent_destroy` that the new resources inherit from a parent that is removed."""
         if self.recipe.parent == "forget":
             if waits_for := self.parent.value("depends_on"):
                 yield f"depends_on = {waits_for.text}"
