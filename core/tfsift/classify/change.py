@@ -44,11 +44,12 @@ class SetAt(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """What a rule concludes. `why` never quotes an attribute's value."""
+    """What a rule or a later stage concludes. The evidence never quotes an attribute's value."""
 
     verdict: Verdict
     cause: Cause
-    why: str
+    reason: str
+    """The first sentence of the evidence."""
     advice: str | None = None
     link: str | None = None
     follows: tuple[Upstream, ...] = ()
@@ -56,12 +57,30 @@ class Finding(NamedTuple):
     hidden: tuple[HiddenEdit, ...] = ()
     may_hide_edit: bool = False
     commit: Commit | None = None
+    caused_by: str | None = None
+    notes: tuple[str, ...] = ()
+    """The sentences that later stages add."""
+    mentions: tuple[str, ...] = ()
+    cites_history: bool = False
+    """The evidence already says since when the source is unchanged."""
+    is_assumed: bool = False
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        return self.reason, *self.notes
+
+    def with_note(self, *sentences: str) -> "Finding":
+        return self._replace(notes=(*self.notes, *sentences))
+
+    def with_reason(self, sentence: str) -> "Finding":
+        """Replaces all of the evidence."""
+        return self._replace(reason=sentence, notes=(), mentions=(), cites_history=False, is_assumed=False)
 
 
-class Change(Struct, eq=False, gc=False):
-    """A resource instance and an attribute path, with its verdict. Treat it as read-only.
+class Change(Struct, frozen=True, eq=False, gc=False):
+    """A resource instance and an attribute path, with its verdict. Only `verdict.py` makes one.
 
-    The fields up to `link`, and `since_base`, are public; the rest belong to the library.
+    docs/library.md lists the public fields; the rest belong to the library.
     """
 
     address: str
@@ -69,7 +88,8 @@ class Change(Struct, eq=False, gc=False):
     path: str | None
     verdict: Verdict
     cause: Cause
-    why: str
+    evidence: tuple[str, ...]
+    """The sentences of `why`."""
     caused_by: str | None = None
     advice: str | None = None
     link: str | None = None
@@ -91,9 +111,17 @@ class Change(Struct, eq=False, gc=False):
     """The value is unknown, and an edit may hide in a part of it that could not be worked out."""
     commit: Commit | None = None
     """The commit that made the edit."""
+    is_assumed: bool = False
+    """It counts as an edit only because no history says otherwise."""
+    mentions: tuple[str, ...] = ()
+    """The addresses of the upstream resources that the evidence names."""
     root: str = "."
     since_base: str | None = None
     """`introduced` or `standing`; None with no base."""
+
+    @property
+    def why(self) -> str:
+        return " ".join(self.evidence)
 
     @property
     def steps(self) -> Steps:

@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from tfsift.classify.causes import Cause, Verdict
-from tfsift.classify.change import Change
+from tfsift.classify.change import Change, Finding
+from tfsift.classify.rule_input import RuleInput
 from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import Plan
@@ -24,7 +25,7 @@ class StateVersion(NamedTuple):
     serial: int
 
 
-class Seen(Struct, array_like=True, gc=False):
+class SeenRow(Struct, array_like=True, gc=False):
     values: str
     """Of the live and configured values."""
     drifted: bool
@@ -38,7 +39,7 @@ class PreviousPlan(Struct):
     salt: str = msgspec.field(default_factory=lambda: os.urandom(16).hex())
     lineage: str = ""
     serial: int | None = None
-    rows: dict[str, Seen] = {}
+    rows: dict[str, SeenRow] = {}
     pending: list[str] = []
     """Creates and deletes that the configuration asked for. While one is still planned, no full apply has run."""
 
@@ -58,8 +59,10 @@ class PreviousPlan(Struct):
         """Of the stored state for a drift entry, and of the refreshed state for a planned change."""
         return self._fingerprint(msgspec.json.format(entry.change.before, indent=-1).decode(errors="replace"))
 
-    def advance(self, plan: Plan, changes: Sequence[Change], version: StateVersion | None) -> "PreviousPlan":
-        """Gives the cause `perpetual` to the rows that an apply did not end, and returns the history to keep."""
+    def advance(
+        self, plan: Plan, changes: Sequence[Change], version: StateVersion | None
+    ) -> tuple["PreviousPlan", set[Change]]:
+        """Returns what to store for the next plan, and the rows that an apply did not end."""
         pending = [self._fingerprint(row.key) for row in changes if row.first_cause.policy.ends_with_apply][:MOST_ROWS]
         lineage = self._fingerprint(version.lineage) if version else self.lineage
         applied = (
@@ -69,7 +72,7 @@ class PreviousPlan(Struct):
             and version.serial > self.serial
             and not set(pending) & set(self.pending)
         )
-        rows = {}
+        rows, came_back = {}, set()
         for row in changes[:MOST_ROWS]:
             difference = row.difference
             if not (difference and row.resource) or difference.sensitive or row.guard == "secret" or row.follows:
@@ -82,28 +85,30 @@ class PreviousPlan(Struct):
                 and (earlier.perpetual or (applied and earlier.absorbed_state != self._before(drift or row.resource)))
             )
             if perpetual:
-                _call_perpetual(row)
+                came_back.add(row)
             drifted = (
-                row.verdict is not Verdict.REAL
+                (perpetual or row.verdict is not Verdict.REAL)
                 and row.first_cause is not Cause.EDIT
                 and difference.state != difference.live
             )
             absorbed = self._before(row.resource) if version and drift else ""
-            rows[name] = Seen(values, drifted, absorbed, perpetual)
+            rows[name] = SeenRow(values, drifted, absorbed, perpetual)
         if plan.is_partial:
-            return self
-        return PreviousPlan(self.format_version, self.salt, lineage, version.serial if version else None, rows, pending)
+            return self, came_back
+        serial = version.serial if version else None
+        return PreviousPlan(self.format_version, self.salt, lineage, serial, rows, pending), came_back
 
 
-def _call_perpetual(row: Change) -> None:
+def note_earlier_drift(rule_input: RuleInput, finding: Finding) -> Finding:
+    return finding.with_note("An earlier plan saw it drift.") if rule_input.difference.absorbed else finding
+
+
+def weigh_return_after_apply(row: Change, finding: Finding) -> Finding:
+    """A change that an apply did not end is perpetual, unless a known issue explains it better."""
     if row.first_cause is Cause.KNOWN_ISSUE:
-        return
-    evidence = "The same change was planned before the last apply, and it is back."
-    if row.verdict is Verdict.REAL:
-        row.verdict, row.why = Verdict.UNSURE, evidence
-        row.advice = (
-            "If that apply included it, the API does not keep this value: write what the API reports, or ignore it."
-        )
-    else:
-        row.why = f"{row.why} It came back after the last apply."
-    row.cause = Cause.PERPETUAL
+        return finding
+    if finding.verdict is not Verdict.REAL:
+        return finding.with_note("It came back after the last apply.")._replace(cause=Cause.PERPETUAL)
+    finding = finding.with_reason("The same change was planned before the last apply, and it is back.")
+    advice = "If that apply included it, the API does not keep this value: write what the API reports, or ignore it."
+    return finding._replace(verdict=Verdict.UNSURE, cause=Cause.PERPETUAL, advice=advice)

@@ -5,19 +5,17 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tfsift.classify import unknown_maps, whole_resources
-from tfsift.classify.cascades import Cascades
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Finding
 from tfsift.classify.context import Context
 from tfsift.classify.folding import by_path, follows_its_source, is_derived, is_given_up, is_planned_by_provider
 from tfsift.classify.rule_input import RuleInput
-from tfsift.classify.rules import finding_for, hidden_edits
+from tfsift.classify.verdict import finding_for, new_row, value_row, with_edits_of_vanished, with_other_rows
 from tfsift.plan.differences import Difference, ResourceDiff
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of
 from tfsift.values.equality import UNKNOWN, marked, marked_at
 from tfsift.values.paths import format_path
-from tfsift.words import listed
 
 _UNREAD_KEYS = Finding(
     Verdict.UNSURE,
@@ -40,28 +38,7 @@ def classify(context: Context) -> list[Change]:
         if values.actions != ("no-op",) or resource.previous_address or values.importing is not None:
             changes += _resource_rows(context, resource)
     changes += _other_rows(context)
-    for change in changes:
-        change.root = context.root
-    _blame_reads(changes)
-    Cascades(changes).name_roots()
-    return changes
-
-
-def _row(
-    address: str, action: str, finding: Finding, resource: ResourceChange | None = None, path: str | None = None
-) -> Change:
-    verdict, cause, why, advice, link, follows, keys, hidden, unread, commit = finding
-    head = (address, action, path, verdict, cause, why, None, advice or cause.policy.advice, link, resource)
-    return Change(*head, None, None, follows, keys, (), cause, hidden, unread, commit)
-
-
-def _blame_reads(changes: list[Change]) -> None:
-    """A data source that is read at apply holds the edit that shows in what is made from it."""
-    edited = {upstream.address: row for row in changes if row.hidden for upstream in row.follows}
-    for row in changes if edited else ():
-        if row.action == "read" and (user := edited.get(row.address)):
-            row.verdict, row.cause, row.first_cause, row.advice = Verdict.REAL, Cause.EDIT, Cause.EDIT, None
-            row.why, row.commit = f"{row.why} It holds the edit of {user.address}.", user.commit
+    return with_other_rows(changes)
 
 
 def _resource_rows(context: Context, resource: ResourceChange) -> list[Change]:
@@ -69,78 +46,93 @@ def _resource_rows(context: Context, resource: ResourceChange) -> list[Change]:
     rows = []
     if action != "update" or resource.previous_address or resource.change.importing is not None:
         findings = whole_resources.findings(context, resource, action)
-        rows = [_row(resource.address, shown, finding, resource) for shown, finding in findings]
+        rows = [new_row(context, resource.address, shown, finding, resource) for shown, finding in findings]
     if action in ("update", "replace"):
         rows += _attribute_rows(context, resource, action, explained=any(row.destroys for row in rows))
         if not any(row.destroys if action == "replace" else row.action == action for row in rows):
-            rows.append(_row(resource.address, action, whole_resources.UNEXPLAINED, resource))
+            rows.append(new_row(context, resource.address, action, whole_resources.UNEXPLAINED, resource))
     elif rows and rows[-1].cause is Cause.VANISHED:
-        _add_edits_of_vanished(context, resource, rows[-1])
+        rows[-1] = with_edits_of_vanished(rows[-1], _rows_as_replacement(context, resource))
     return rows
 
 
-def _add_edits_of_vanished(context: Context, resource: ResourceChange, row: Change) -> None:
-    """Creating an object again is a replacement of the one in the state, and may carry edits as that would."""
+def _rows_as_replacement(context: Context, resource: ResourceChange) -> list[Change]:
+    """Creating a vanished object again replaces the one in the state, and may carry edits as a replacement would."""
     drift = context.plan.drift_of(resource)
     assert drift is not None
     change = replace(resource.change, before=drift.change.before, before_sensitive=drift.change.before_sensitive)
-    rows = _attribute_rows(context, replace(resource, change=change), "replace", explained=True)
-    if edits := [one for one in rows if one.verdict is Verdict.REAL and one.difference]:
-        row.verdict, row.cause, row.first_cause, row.commit = Verdict.REAL, Cause.EDIT, Cause.EDIT, edits[0].commit
-        row.why += f" It will also differ in {listed([one.path or '' for one in edits])}. {edits[0].why}"
-        row.hidden = tuple(edit for one in edits for edit in hidden_edits.edits_in(one))
+    return _attribute_rows(context, replace(resource, change=change), "replace", explained=True)
 
 
 def _attribute_rows(context: Context, resource: ResourceChange, action: str, explained: bool) -> list[Change]:
-    knowledge = context.knowledge(resource.type)
-    diff = ResourceDiff(resource, context.plan.drift_of(resource), knowledge.shape)
-    differences = diff.differences()
-    paths, replaced = by_path(differences), action == "replace"
-    kept: list[RuleInput] = []
-    derived: list[RuleInput] = []
-    folded_maps: list[Difference] = []
+    """`explained` says that another row already accounts for the action."""
+    diff = ResourceDiff(resource, context.plan.drift_of(resource), context.knowledge(resource.type).shape)
+    differences, replaced = diff.differences(), action == "replace"
+    kept, derived, unknown_merged_maps = _sort_differences(context, diff, differences, replaced)
+    if derived and not explained:
+        kept += _causes_among_derived(kept, derived, replaced)
     unread: list[tuple[RuleInput, Finding]] = []
+    for whole in unknown_merged_maps:
+        if all(rule_input.difference is not whole for rule_input in kept):
+            merged_map = _rule_input(context, diff, whole)
+            changed, is_unread = unknown_maps.changed_defaults(merged_map)
+            kept += [_rule_input(context, diff, difference) for difference in changed]
+            if is_unread and not merged_map.provenance.is_unedited:
+                unread.append((merged_map, _UNREAD_KEYS))
+    found = [pair for pair in _findings(kept) if not (replaced and _is_filled_in_by_api(*pair))] + unread
+    shown = set(kept)
+    folded = [rule_input for rule_input in derived if rule_input not in shown]
+    if folded and not replaced and all(finding.verdict is Verdict.NOISE for _, finding in found):
+        # Noise does not account for a new value that the provider works out, such as a rendered manifest.
+        planned = [value for value in folded if is_planned_by_provider(value) or is_given_up(value)]
+        found += _findings(planned)
+        shown.update(planned)
+    folded_paths = tuple(format_path(value.difference.steps) for value in folded if value not in shown)
+    if not (found or replaced or differences):
+        return list(_sensitivity_rows(context, diff))
+    return [value_row(rule_input, action, finding, folded_paths) for rule_input, finding in found]
+
+
+def _rule_input(context: Context, diff: ResourceDiff, difference: Difference) -> RuleInput:
+    return RuleInput(context, diff, context.knowledge(diff.resource.type), difference)
+
+
+def _sort_differences(
+    context: Context, diff: ResourceDiff, differences: list[Difference], replaced: bool
+) -> tuple[list[RuleInput], list[RuleInput], list[Difference]]:
+    """Those that need a row, those that the provider derives, and the unknown maps such as `tags_all`."""
+    knowledge, paths = context.knowledge(diff.resource.type), by_path(differences)
+    kept, derived, unknown_merged_maps = [], [], []
     for difference in differences:
         sources = knowledge.traits(difference.attribute).derived_from
         follows = sources and follows_its_source(difference, sources, paths)
-        if sources and difference.config is UNKNOWN and (follows or replaced):
-            folded_maps.append(difference)
-        if not follows:
-            if context.was_drift and context.was_drift(resource.address, difference):
-                # An apply has saved the drift in the state since; the configuration has not moved.
-                difference.state, difference.absorbed = difference.config, True
-            rule_input = RuleInput(context, diff, knowledge, difference)
-            (derived if is_derived(rule_input, replaced) else kept).append(rule_input)
-    if derived and not explained and not any(s.difference.forces_replacement or not replaced for s in kept):
-        # Nothing else accounts for the action, so what looked derived is its cause.
-        causes = [s for s in derived if (s.difference.forces_replacement if replaced else not s.unknown)]
-        kept += [s for s in causes if not s.unknown] or causes
-    for whole in folded_maps:
-        if whole.attribute in knowledge.catalog.defaults and all(s.difference is not whole for s in kept):
-            changed, is_unread = unknown_maps.changed_defaults(rule_input := RuleInput(context, diff, knowledge, whole))
-            kept += [RuleInput(context, diff, knowledge, difference) for difference in changed]
-            unread += [(rule_input, _UNREAD_KEYS)] if is_unread and not rule_input.provenance.is_unedited else []
-    found = [pair for pair in _findings(kept) if not (replaced and _is_phantom(*pair))] + unread
-    if derived and not replaced and all(finding.verdict is Verdict.NOISE for _, finding in found):
-        # Noise does not account for a new value that the provider works out, such as a rendered manifest.
-        shown = set(kept)
-        planned = [s for s in derived if s not in shown and (is_planned_by_provider(s) or is_given_up(s))]
-        kept += planned
-        found += _findings(planned)
-    shown = set(kept)
-    folded = tuple(format_path(s.difference.steps) for s in derived if s not in shown)
-    rows = []
-    for rule_input, finding in found:
-        difference = rule_input.difference
-        row = _row(resource.address, action, finding, resource, format_path(difference.steps))
-        row.difference, row.guard, row.folded = difference, rule_input.guard, folded
-        if difference.absorbed:
-            row.why += " An earlier plan saw it drift."
-        rows.append(row)
-    return rows or ([] if replaced or differences else list(_sensitivity_rows(diff)))
+        is_unknown_map = sources and difference.config is UNKNOWN and difference.attribute in knowledge.catalog.defaults
+        if is_unknown_map and (follows or replaced):
+            unknown_merged_maps.append(difference)
+        if follows:
+            continue
+        if context.was_drift and context.was_drift(diff.resource.address, difference):
+            # An apply has saved the drift in the state since; the configuration has not moved.
+            difference.state, difference.absorbed = difference.config, True
+        rule_input = RuleInput(context, diff, knowledge, difference)
+        if is_derived(rule_input, replaced):
+            derived.append(rule_input)
+        else:
+            kept.append(rule_input)
+    return kept, derived, unknown_merged_maps
 
 
-def _is_phantom(rule_input: RuleInput, finding: Finding) -> bool:
+def _causes_among_derived(kept: list[RuleInput], derived: list[RuleInput], replaced: bool) -> list[RuleInput]:
+    """Where nothing else accounts for the action, what looked derived is its cause."""
+    if not replaced:
+        return [] if kept else [value for value in derived if not value.unknown]
+    if any(value.difference.forces_replacement for value in kept):
+        return []
+    forcing = [value for value in derived if value.difference.forces_replacement]
+    return [value for value in forcing if not value.unknown] or forcing
+
+
+def _is_filled_in_by_api(rule_input: RuleInput, finding: Finding) -> bool:
     """A new object lacks what the API had filled in, until the API fills it in again."""
     is_dropped = (
         not rule_input.difference.config and not rule_input.difference.forces_replacement and not rule_input.drifted
@@ -154,22 +146,22 @@ def _findings(rule_inputs: list[RuleInput]) -> Iterator[tuple[RuleInput, Finding
         if named is None:
             yield rule_input, finding_for(rule_input)
             continue
-        for difference in named[0]:
+        differences, is_unread = named
+        for difference in differences:
             entry = RuleInput(rule_input.context, rule_input.diff, rule_input.knowledge, difference)
             yield entry, finding_for(entry)
-        if named[1] and not rule_input.provenance.is_unedited:
+        if is_unread and not rule_input.provenance.is_unedited:
             yield rule_input, _UNREAD_KEYS
 
 
-def _sensitivity_rows(diff: ResourceDiff) -> Iterator[Change]:
+def _sensitivity_rows(context: Context, diff: ResourceDiff) -> Iterator[Change]:
     names = sorted({name for mask in diff.masks if isinstance(mask, dict) for name in mask})
     for name in names:
         before, after = (marked_at(mask, (name,)) for mask in diff.masks)
         if before != after and (marked(before) or marked(after)):
-            row = _row(diff.resource.address, "update", _SENSITIVITY, diff.resource, name)
             value = diff.live((name,))
-            row.difference = Difference((name,), name, value, value, value, sensitive=True)
-            yield row
+            difference = Difference((name,), name, value, value, value, sensitive=True)
+            yield new_row(context, diff.resource.address, "update", _SENSITIVITY, diff.resource, difference)
 
 
 def _other_rows(context: Context) -> Iterator[Change]:
@@ -177,12 +169,12 @@ def _other_rows(context: Context) -> Iterator[Change]:
     for deferred in document.deferred_changes or []:
         why = f"Terraform puts this off until a later plan ({deferred.reason.replace('_', ' ')})."
         finding = Finding(Verdict.UNSURE, Cause.DEFERRED, why)
-        yield _row(deferred.resource_change.address, "deferred", finding, deferred.resource_change)
+        yield new_row(context, deferred.resource_change.address, "deferred", finding, deferred.resource_change)
     for address in dict.fromkeys(invocation.address for invocation in document.action_invocations or []):
-        yield _row(address, "invoke", Finding(Verdict.REAL, Cause.INVOKED, "Apply runs this action."))
+        yield new_row(context, address, "invoke", Finding(Verdict.REAL, Cause.INVOKED, "Apply runs this action."))
     for name, values in (document.output_changes or {}).items():
         if (action := action_of(values)) != "no-op":
-            yield _row(f"output.{name}", action, whole_resources.output_finding(context, name, values))
+            yield new_row(context, f"output.{name}", action, whole_resources.output_finding(context, name, values))
     if not context.plan.resources:
         yield from _refresh_rows(context)
 
@@ -199,4 +191,4 @@ def _refresh_rows(context: Context) -> Iterator[Change]:
                 Cause.REFRESHED,
                 f"The object {what}; applying this plan only records that in the state.",
             )
-            yield _row(drift.address, "refresh", finding, drift)
+            yield new_row(context, drift.address, "refresh", finding, drift)

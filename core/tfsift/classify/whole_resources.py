@@ -149,6 +149,7 @@ def _read(context: Context, resource: ResourceChange) -> Finding:
         f"It is read only during apply, because {waits_for} changes first.",
         advice if resource.action_reason == "read_because_dependency_pending" else None,
         follows=tuple(upstream),
+        mentions=(waits_for,) if upstream else (),
     )
 
 

@@ -85,7 +85,7 @@ def _notes(member: Member, row: Change) -> Iterator[str]:
     )
     if not (is_plain_edit or is_plain_destroy or row.cause.policy.is_self_evident):
         yield row.why
-    if row.caused_by and row.caused_by not in row.why:
+    if row.caused_by and row.caused_by not in row.mentions:
         yield f"Caused by {row.caused_by}."
     yield from filter(None, (row.advice, row.link))
     if row.action != "drift" and (mark := review.suggested(row)):
@@ -165,8 +165,10 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     rows, count = entry.members[0].rows, len(entry.members)
     names = [member.address.removeprefix(within) for member in entry.members]
     commits = [row.commit.id[:7] for row in entry.changes if row.commit and not entry.is_ended]
+    evidence = listed(list(dict.fromkeys(commits)))
     # A plain edit's evidence is left out, but not that it is only assumed.
-    evidence = listed(list(dict.fromkeys(commits))) or "(assumed)" * any("is assumed" in row.why for row in rows)
+    if not evidence and any(row.is_assumed for row in rows):
+        evidence = "(assumed)"
     if entry.is_rename:
         text = f"{names[0]} → {names[1]}  (destroy and create)  {evidence}"
         return Line(SIGNS["replace"], 0, text.rstrip(), Role.HEADING)

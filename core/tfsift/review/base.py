@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
-from tfsift.classify.causes import Cause, Verdict
-from tfsift.classify.change import INTRODUCED, STANDING, Change, Upstream
+from tfsift.classify.change import Change, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
+from tfsift.classify.verdict import BaseComparison, ended_row, with_base
 from tfsift.plan.addresses import block_address
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
@@ -105,40 +103,33 @@ class Base:
     def compare(self, context: Context, changes: Sequence[Change]) -> tuple[list[Change], tuple[Change, ...]]:
         """The branch's rows with `since_base`, and the base's rows that the branch ends."""
         planned = {row: _planned(context, row) for row in changes}
-        pairs = ((row, own, self._rows.get(_key(row))) for row, own in planned.items())
-        introduced = _with_followers({row for row, own, old in pairs if not old or not own.matches(old[1])}, planned)
-        rows = [self._introduced(row, planned[row]) if row in introduced else _standing(row) for row in changes]
+        differing = {row for row in changes if not self._plans_the_same(row, planned[row])}
+        introduced = _with_followers(differing, planned)
+        rows = []
+        for row in changes:
+            is_introduced = row in introduced
+            is_comparable = is_introduced and self._is_comparable(row, planned[row])
+            rows.append(with_base(BaseComparison(row, is_introduced, is_comparable)))
+        return rows, tuple(self._ended(context, changes))
+
+    def _plans_the_same(self, row: Change, planned: _Planned) -> bool:
+        in_base = self._rows.get(_key(row))
+        return in_base is not None and planned.matches(in_base[1])
+
+    def _ended(self, context: Context, changes: Sequence[Change]) -> Iterator[Change]:
+        """A partial plan ends no row of an object that it leaves out."""
         kept, seen = set(map(_key, changes)), set(map(object_of, context.plan.resources))
-        ended = (one for key, one in self._rows.items() if key not in kept)
         is_whole = not context.plan.is_partial
-        return rows, tuple(
-            replace(row, since_base=STANDING, root=context.root) for row, _ in ended if is_whole or _key(row)[0] in seen
-        )
+        for key, (row, _) in self._rows.items():
+            if key not in kept and (is_whole or key[0] in seen):
+                yield ended_row(context, row)
 
-    def _introduced(self, row: Change, planned: _Planned) -> Change:
-        row, difference = replace(row, since_base=INTRODUCED), row.difference
-        is_consequence = row.follows or difference is None or same(difference.live, difference.config)
-        if is_consequence or row.verdict is Verdict.REAL:
-            return row
-        policy = row.first_cause.policy
-        is_settled = not (planned.inputs or policy.moves or self._has_other_providers) and self._saw_the_same(row)
-        if is_settled and (row.verdict is Verdict.NOISE or not policy.better_fixed):
-            why = "The base does not plan this value, so this branch causes it."
-            row.verdict, row.cause, row.why, row.advice = Verdict.REAL, Cause.EDIT, why, None
-        elif row.verdict is Verdict.NOISE:
-            row.verdict, row.cause, row.advice = Verdict.UNSURE, Cause.UNLIKE_BASE, Cause.UNLIKE_BASE.policy.advice
-            row.why += " But the base is not seen to plan the same."
-        return row
-
-    def _saw_the_same(self, row: Change) -> bool:
-        """A base that was planned at another time may have met another live value."""
+    def _is_comparable(self, row: Change, planned: _Planned) -> bool:
+        if planned.inputs or self._has_other_providers:
+            return False
+        # A base that was planned at another time may have met another live value.
         old = row.resource and self._objects.get(object_of(row.resource))
         return bool(old and row.difference and same(value_at(live_values(old), row.steps), row.difference.live))
-
-
-def _standing(row: Change) -> Change:
-    note = " The base plans the same, so it is not from this branch." * (row.verdict is Verdict.REAL)
-    return replace(row, since_base=STANDING, why=row.why + note)
 
 
 def _with_followers(introduced: set[Change], planned: dict[Change, _Planned]) -> set[Change]:

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.classify.rule_input import RuleInput
-from tfsift.classify.rules.drift import AREAS
+from tfsift.classify.rules.drift import left_by_apply
 from tfsift.classify.rules.equivalent import spelling_of
+from tfsift.classify.verdict import value_row
 from tfsift.plan.differences import ResourceDiff, leaf_differences
 from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value
 from tfsift.plan.model import action_of, planned_values
@@ -19,7 +19,7 @@ from tfsift.providers.catalog import matches
 from tfsift.providers.risks import risks
 from tfsift.review.siblings import Siblings
 from tfsift.values.equality import same
-from tfsift.values.paths import Key, format_path, value_at
+from tfsift.values.paths import Key, value_at
 
 
 def unplanned(context: Context, rows: Mapping[str, Sequence[Change]]) -> Iterator[Change]:
@@ -86,7 +86,7 @@ def _of_resource(
         if rest := siblings.unexplained(resource, difference):
             difference.state, difference.live = rest
             difference.config = difference.state
-            yield _row(rule_input, is_ignored)
+            yield value_row(rule_input, "drift", left_by_apply(rule_input, is_ignored))
 
 
 def _is_bookkeeping(rule_input: RuleInput) -> bool:
@@ -100,19 +100,3 @@ def _is_bookkeeping(rule_input: RuleInput) -> bool:
     inner = [steps for steps, old, new in leaf_differences(difference.state, difference.live) if old or new]
     fields = (next((s for s in reversed((*difference.steps, *steps)) if isinstance(s, str)), "") for steps in inner)
     return all(not isinstance(name, Key) and matches(patterns, name) for name in fields)
-
-
-def _row(rule_input: RuleInput, is_ignored: bool) -> Change:
-    verdict, cause, guard = Verdict.UNSURE, Cause.DRIFT, rule_input.guard
-    why = f"Changed outside Terraform, and {'`ignore_changes` covers it' if is_ignored else 'apply leaves it so'}."
-    if guard:
-        cause, why = Cause.GUARDED_DRIFT, f"{why} It concerns {AREAS[guard]}."
-    elif is_ignored:
-        verdict, cause = Verdict.NOISE, Cause.IGNORED
-    path = format_path(rule_input.difference.steps)
-    row = Change(
-        rule_input.address, "drift", path, verdict, cause, why, resource=rule_input.diff.resource, first_cause=cause
-    )
-    row.difference, row.guard = rule_input.difference, guard
-    row.root = rule_input.context.root
-    return row

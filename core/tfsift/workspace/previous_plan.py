@@ -9,6 +9,7 @@ from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.classify.previous_plan import PreviousPlan, StateVersion
 from tfsift.classify.rows import classify
+from tfsift.classify.verdict import with_return_after_apply
 from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.store import Store
 
@@ -38,8 +39,8 @@ def classify_with_history(context: Context, loaded: LoadedPlan, store: Store, st
     version = _version(loaded.stored_state) or _version(
         loaded.refreshed_state or _as_planned_against(state_file, loaded)
     )
-    advanced = history.advance(loaded.plan, changes, version)
+    advanced, came_back = history.advance(loaded.plan, changes, version)
     if advanced != history and (advanced.rows or history.rows):
         with contextlib.suppress(OSError):  # a read-only checkout can still be reviewed
             store.write(path, advanced)
-    return changes
+    return [with_return_after_apply(row) if row in came_back else row for row in changes]

@@ -1,4 +1,4 @@
-"""One rule a cause. The first that has a finding decides, so the order is part of the meaning."""
+"""The rules, in order. The first that has a finding gives the cause."""
 
 from collections.abc import Callable
 
@@ -10,8 +10,6 @@ from tfsift.classify.rules import (
     edit,
     entries,
     equivalent,
-    hidden_edits,
-    history,
     known_issue,
     ownership,
     rewritten,
@@ -52,13 +50,9 @@ RULES: tuple[Rule, ...] = (
 )
 
 
-def finding_for(rule_input: RuleInput) -> Finding:
-    for rule in FOR_UNKNOWN_VALUES + RULES if rule_input.unknown else RULES:
+def first_finding(rule_input: RuleInput) -> Finding:
+    rules = FOR_UNKNOWN_VALUES + RULES if rule_input.unknown else RULES
+    for rule in rules:
         if finding := rule(rule_input):
-            break
-    else:
-        finding = edit.edit(rule_input)
-    if rule_input.unknown:
-        finding = hidden_edits.weighed(rule_input, finding)
-    finding = history.weighed(rule_input, finding)
-    return known_issue.with_advice(rule_input, finding) if rule_input.traits.issues else finding
+            return finding
+    return edit.edit(rule_input)

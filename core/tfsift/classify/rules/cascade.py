@@ -64,9 +64,8 @@ def upstream_of(rule_input: RuleInput) -> dict[Upstream, str]:
 def following(upstream: dict[Upstream, str]) -> Finding:
     (address, attribute), via = next(iter(upstream.items()))
     source = address + (f".{attribute}" if attribute else "") + (f", through {via}" if via else "")
-    return Finding(
-        Verdict.UNSURE, Cause.CASCADE, f"Unknown until apply: it comes from {source}.", follows=tuple(upstream)
-    )
+    why = f"Unknown until apply: it comes from {source}."
+    return Finding(Verdict.UNSURE, Cause.CASCADE, why, follows=tuple(upstream), mentions=(address,))
 
 
 def cascade(rule_input: RuleInput) -> Finding | None:
@@ -82,7 +81,7 @@ def untraced(rule_input: RuleInput) -> Finding | None:
     ]
     if absent:
         why = f"Unknown until apply: it comes from {absent[0]}, which this plan has no value for."
-        return Finding(Verdict.UNSURE, Cause.CASCADE, why, follows=(Upstream(absent[0], None),))
+        return Finding(Verdict.UNSURE, Cause.CASCADE, why, follows=(Upstream(absent[0], None),), mentions=(absent[0],))
     if rule_input.difference.config is not UNKNOWN:
         return None
     needs = "" if rule_input.context.declared(rule_input.address) else "; the source would tell why"

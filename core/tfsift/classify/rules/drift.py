@@ -44,3 +44,13 @@ def other(rule_input: RuleInput) -> Finding | None:
     if entry := rule_input.traits.controller:
         by = f", perhaps by {entry.owner}, but the plan shows no controller that can make this change"
     return Finding(Verdict.UNSURE, Cause.DRIFT, f"Changed outside Terraform{by}; apply would undo that.")
+
+
+def left_by_apply(rule_input: RuleInput, is_ignored: bool) -> Finding:
+    """For drift that the plan does nothing about."""
+    why = f"Changed outside Terraform, and {'`ignore_changes` covers it' if is_ignored else 'apply leaves it so'}."
+    if area := rule_input.guard:
+        return Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why).with_note(f"It concerns {AREAS[area]}.")
+    if is_ignored:
+        return Finding(Verdict.NOISE, Cause.IGNORED, why)
+    return Finding(Verdict.UNSURE, Cause.DRIFT, why)

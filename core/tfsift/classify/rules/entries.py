@@ -107,8 +107,8 @@ def foreign_entry(rule_input: RuleInput) -> Finding | None:
         why = f"{owner.name} writes keys like this one, and no person can; apply would remove it."
         return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why[0].upper() + why[1:])
     if rule_input.untouched:
-        why = f"{_added_outside(rule_input.traits)} No revision sets it: the source is {rule_input.evidence}."
-        return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why)
+        finding = Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(rule_input.traits), cites_history=True)
+        return finding.with_note(f"No revision sets it: the source is {rule_input.evidence}.")
     return None
 
 
@@ -146,4 +146,4 @@ def removed_entry(rule_input: RuleInput) -> Finding | None:
     if not rule_input.traits.is_entry_map:
         return None
     owner = rule_input.traits.owner
-    return _REMOVED._replace(why=f"{_REMOVED.why} Keys like it often come from {owner.name}.") if owner else _REMOVED
+    return _REMOVED.with_note(f"Keys like it often come from {owner.name}.") if owner else _REMOVED

@@ -38,14 +38,15 @@ def equivalent(rule_input: RuleInput) -> Finding | None:
     difference = rule_input.difference
     if rule_input.key is not None and (difference.live is None or difference.config is None):
         return None
+    cites_history = False
     if found := spelling_of(rule_input, Reading.KNOWN):
         evidence = "this API is known to respell the value"
     elif rule_input.drifted and not rule_input.edited and (found := spelling_of(rule_input)):
         evidence = "the configuration still has the spelling that is in the state"
     # The history is the slowest to ask.
     elif (found := spelling_of(rule_input, Reading.GENEROUS)) and rule_input.untouched:
-        evidence = f"the source is {rule_input.evidence}"
+        evidence, cites_history = f"the source is {rule_input.evidence}", True
     else:
         return None
     why = f"The values mean the same and differ only in {found}; {evidence}."
-    return Finding(Verdict.NOISE, Cause.EQUIVALENT, why)
+    return Finding(Verdict.NOISE, Cause.EQUIVALENT, why, cites_history=cites_history)

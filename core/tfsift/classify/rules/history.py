@@ -7,55 +7,57 @@ from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.edit import what_changes
 
 
-def weighed(rule_input: RuleInput, finding: Finding) -> Finding:
+def weigh_history(rule_input: RuleInput, finding: Finding) -> Finding:
     # Where the configuration has the state's value, the plan itself shows that there is no edit.
     is_only_drift = rule_input.drifted and not (rule_input.edited or rule_input.unknown)
     if (is_only_drift and finding.verdict is not Verdict.REAL) or finding.cause.policy.is_an_edit:
         return finding
-    provenance = rule_input.provenance
-    match provenance.story:
+    history = rule_input.provenance
+    match history.story:
         case HistoryResult.EDITED:
-            is_told = finding.hidden or (finding.verdict is Verdict.REAL and rule_input.key is not None)
-            why = finding.why if is_told else what_changes(rule_input, provenance.old)
-            found = Finding(Verdict.REAL, Cause.EDIT, f"{why} Edited at {provenance.said}.", follows=finding.follows)
-            return found._replace(hidden=finding.hidden, commit=provenance.commit)
+            return _edited(rule_input, finding, history)
         case HistoryResult.CHANGED:
-            return _changed(finding, provenance)
+            return _changed(finding, history)
         case HistoryResult.ON_OTHER_BRANCH:
-            why = (
-                f"This branch does not edit it, but the state has what {provenance.said} gives; apply would undo that."
+            finding = finding.with_reason(
+                f"This branch does not edit it, but the state has what {history.said} gives; apply would undo that."
             )
             advice = "If that branch is merged or applied, bring it into this one first."
-            return finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, why=why, advice=advice)
+            return finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=advice)
         case HistoryResult.NO_EVIDENCE if finding.verdict is Verdict.REAL:
-            return finding._replace(why=f"{finding.why} That it is an edit is assumed, as {provenance.said}.")
+            return finding.with_note(f"That it is an edit is assumed, as {history.said}.")._replace(is_assumed=True)
         case HistoryResult.NO_EVIDENCE:
             return finding
-    return _unedited(rule_input, finding, provenance)
+    return _unedited(rule_input, finding, history)
 
 
-def _changed(finding: Finding, provenance: Provenance) -> Finding:
+def _edited(rule_input: RuleInput, finding: Finding, history: Provenance) -> Finding:
+    describes_the_edit = finding.hidden or (finding.verdict is Verdict.REAL and rule_input.key is not None)
+    reason = finding.reason if describes_the_edit else what_changes(rule_input, history.old)
+    edit = Finding(
+        Verdict.REAL, Cause.EDIT, reason, follows=finding.follows, hidden=finding.hidden, commit=history.commit
+    )
+    return edit.with_note(f"Edited at {history.said}.")
+
+
+def _changed(finding: Finding, history: Provenance) -> Finding:
+    finding = finding._replace(commit=history.commit)
     if finding.verdict is Verdict.REAL:
-        why = f"{finding.why} Its source last changed at {provenance.said}."
-        return finding._replace(why=why, commit=provenance.commit)
-    why = f"{finding.why} But its source changed at {provenance.said}, which may not be applied yet."
+        return finding.with_note(f"Its source last changed at {history.said}.")
     if finding.verdict is Verdict.NOISE:
         finding = finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=None)
-    return finding._replace(why=why, commit=provenance.commit)
+    return finding.with_note(f"But its source changed at {history.said}, which may not be applied yet.")
 
 
-def _unedited(rule_input: RuleInput, finding: Finding, provenance: Provenance) -> Finding:
-    source = f"The source is {provenance.said}"
-    if finding.verdict is not Verdict.REAL and not (
-        provenance.story is HistoryResult.UPGRADED and not rule_input.unknown
-    ):
-        return finding if provenance.said in finding.why else finding._replace(why=f"{finding.why} {source}.")
-    if provenance.story is HistoryResult.FOLLOWS:
-        return Finding(Verdict.UNSURE, Cause.MOVING_DATA, f"{source}, but it takes in {provenance.follows}.")
-    if provenance.story is HistoryResult.UPGRADED:
-        why = f"{source}, but the lock file takes the provider {provenance.follows}."
-        return Finding(Verdict.UNSURE, Cause.PROVIDER_UPGRADE, why, commit=provenance.commit)
-    upgrade = f" The provider last went {provenance.follows}." if provenance.follows else ""
-    return Finding(
-        Verdict.UNSURE, Cause.UNTOUCHED, f"{source}, so the API or the provider gives another value.{upgrade}"
-    )
+def _unedited(rule_input: RuleInput, finding: Finding, history: Provenance) -> Finding:
+    source = f"The source is {history.said}"
+    is_upgraded = history.story is HistoryResult.UPGRADED
+    if finding.verdict is not Verdict.REAL and (rule_input.unknown or not is_upgraded):
+        return finding if finding.cites_history else finding.with_note(f"{source}.")
+    if history.story is HistoryResult.FOLLOWS:
+        return Finding(Verdict.UNSURE, Cause.MOVING_DATA, f"{source}, but it takes in {history.follows}.")
+    if is_upgraded:
+        why = f"{source}, but the lock file takes the provider {history.follows}."
+        return Finding(Verdict.UNSURE, Cause.PROVIDER_UPGRADE, why, commit=history.commit)
+    finding = Finding(Verdict.UNSURE, Cause.UNTOUCHED, f"{source}, so the API or the provider gives another value.")
+    return finding.with_note(f"The provider last went {history.follows}.") if history.follows else finding

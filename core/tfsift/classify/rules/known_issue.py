@@ -101,12 +101,10 @@ def known_issue(rule_input: RuleInput) -> Finding | None:
     return None
 
 
-def with_advice(rule_input: RuleInput, finding: Finding) -> Finding:
+def add_catalog_advice(rule_input: RuleInput, finding: Finding) -> Finding:
     if not finding.cause.policy.takes_catalog_advice:
         return finding
-    issue = next(
-        (issue for issue in rule_input.traits.issues if issue.when == "advice" and _fits(rule_input, issue)), None
-    )
-    return (
-        finding._replace(advice=f"{issue.summary} {_advice(rule_input, issue)}", link=issue.link) if issue else finding
-    )
+    for issue in rule_input.traits.issues:
+        if issue.when == "advice" and _fits(rule_input, issue):
+            return finding._replace(advice=f"{issue.summary} {_advice(rule_input, issue)}", link=issue.link)
+    return finding

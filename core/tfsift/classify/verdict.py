@@ -1,0 +1,217 @@
+"""The stages that give a row its verdict, in order. No other module makes a `Change` or a changed copy of one.
+
+The first rule that fits gives a `Finding`. Each stage then weighs it against one more kind of evidence.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from tfsift.classify import cascades, previous_plan
+from tfsift.classify.cascades import Cascades, RowInPlan
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import INTRODUCED, STANDING, Change, Finding
+from tfsift.classify.context import Context
+from tfsift.classify.rule_input import RuleInput
+from tfsift.classify.rules import first_finding, hidden_edits, history, known_issue
+from tfsift.plan.differences import Difference
+from tfsift.plan.format import ResourceChange
+from tfsift.values.equality import same
+from tfsift.values.paths import format_path
+from tfsift.words import listed
+
+_Evidence = TypeVar("_Evidence")
+
+
+@dataclass(frozen=True)
+class Stage(Generic[_Evidence]):
+    weigh: Callable[[_Evidence, Finding], Finding]
+    may_call_noise: bool = False
+    """Whether it may turn a real or unsure finding into noise. Otherwise only the first rule gives noise."""
+
+    def __call__(self, evidence: _Evidence, finding: Finding) -> Finding:
+        weighed = self.weigh(evidence, finding)
+        if weighed.verdict is Verdict.NOISE and finding.verdict is not Verdict.NOISE and not self.may_call_noise:
+            raise AssertionError(f"{self.weigh.__name__} turned a change that is {finding.verdict} into noise")
+        return weighed
+
+
+class BaseComparison(NamedTuple):
+    """What the plan of the base says of one row of the branch."""
+
+    row: Change
+    is_introduced: bool
+    is_comparable: bool = False
+    """Both plans know the planned value, saw the same live value and used the same providers."""
+
+
+def _weigh_hidden_edits(rule_input: RuleInput, finding: Finding) -> Finding:
+    return hidden_edits.weighed(rule_input, finding) if rule_input.unknown else finding
+
+
+def _weigh_edits_of_vanished(attribute_rows: Sequence[Change], finding: Finding) -> Finding:
+    edits = [row for row in attribute_rows if row.verdict is Verdict.REAL and row.difference]
+    if not edits:
+        return finding
+    first, paths = edits[0], listed([row.path or "" for row in edits])
+    return finding.with_note(f"It will also differ in {paths}.", *first.evidence)._replace(
+        verdict=Verdict.REAL,
+        cause=Cause.EDIT,
+        commit=first.commit,
+        is_assumed=first.is_assumed,
+        hidden=tuple(edit for row in edits for edit in hidden_edits.edits_in(row)),
+    )
+
+
+def _weigh_base(comparison: BaseComparison, finding: Finding) -> Finding:
+    row, difference = comparison.row, comparison.row.difference
+    if not comparison.is_introduced:
+        if finding.verdict is Verdict.REAL:
+            return finding.with_note("The base plans the same, so it is not from this branch.")
+        return finding
+    is_consequence = row.follows or difference is None or same(difference.live, difference.config)
+    if is_consequence or finding.verdict is Verdict.REAL:
+        return finding
+    policy, is_noise = row.first_cause.policy, finding.verdict is Verdict.NOISE
+    if comparison.is_comparable and not policy.moves and (is_noise or not policy.better_fixed):
+        finding = finding.with_reason("The base does not plan this value, so this branch causes it.")
+        return finding._replace(verdict=Verdict.REAL, cause=Cause.EDIT, advice=None)
+    if is_noise:
+        finding = finding.with_note("But the base is not seen to plan the same.")
+        return finding._replace(verdict=Verdict.UNSURE, cause=Cause.UNLIKE_BASE, advice=Cause.UNLIKE_BASE.policy.advice)
+    return finding
+
+
+# 1. Evidence about the value itself.
+VALUE_STAGES: tuple[Stage[RuleInput], ...] = (
+    Stage(_weigh_hidden_edits),
+    Stage(history.weigh_history),
+    Stage(known_issue.add_catalog_advice),
+)
+EARLIER_DRIFT = Stage(previous_plan.note_earlier_drift)
+# 2. The other rows of the plan.
+EDITS_OF_VANISHED = Stage(_weigh_edits_of_vanished)
+PLAN_STAGES: tuple[Stage[RowInPlan], ...] = (
+    Stage(cascades.weigh_edit_in_read),
+    Stage(cascades.weigh_cascade),
+)
+# 3. Other plans. These stages leave `first_cause` as it is.
+PREVIOUS_PLAN = Stage(previous_plan.weigh_return_after_apply)
+BASE = Stage(_weigh_base)
+
+
+def finding_for(rule_input: RuleInput) -> Finding:
+    finding = first_finding(rule_input)
+    for stage in VALUE_STAGES:
+        finding = stage(rule_input, finding)
+    return finding
+
+
+def new_row(
+    context: Context,
+    address: str,
+    action: str,
+    finding: Finding,
+    resource: ResourceChange | None = None,
+    difference: Difference | None = None,
+    guard: str | None = None,
+    folded: tuple[str, ...] = (),
+) -> Change:
+    advice = finding.advice
+    if action != "drift":  # a cause's own advice is about a change that apply would make
+        advice = advice or finding.cause.policy.advice
+    row = Change(
+        address,
+        action,
+        format_path(difference.steps) if difference else None,
+        finding.verdict,
+        finding.cause,
+        finding.evidence,
+        resource=resource,
+        difference=difference,
+        guard=guard,
+        folded=folded,
+        root=context.root,
+    )
+    return _with_finding(row, finding._replace(advice=advice), finding.cause)
+
+
+def value_row(rule_input: RuleInput, action: str, finding: Finding, folded: tuple[str, ...] = ()) -> Change:
+    finding = EARLIER_DRIFT(rule_input, finding)
+    resource, difference = rule_input.diff.resource, rule_input.difference
+    return new_row(
+        rule_input.context, resource.address, action, finding, resource, difference, rule_input.guard, folded
+    )
+
+
+def with_edits_of_vanished(row: Change, attribute_rows: Sequence[Change]) -> Change:
+    """`attribute_rows` compare the object that is created again with the one in the state."""
+    finding = EDITS_OF_VANISHED(attribute_rows, _finding_of(row))
+    return _with_finding(row, finding, finding.cause)
+
+
+def with_other_rows(rows: list[Change]) -> list[Change]:
+    for stage in PLAN_STAGES:
+        index, weighed = Cascades(rows), []
+        for row in rows:
+            before = _finding_of(row)
+            after = stage(RowInPlan(row, index), before)
+            weighed.append(row if after is before else _with_finding(row, after, after.cause))
+        rows = weighed
+    return rows
+
+
+def with_return_after_apply(row: Change) -> Change:
+    """For a row that the previous plan had too, with an apply in between."""
+    return _with_finding(row, PREVIOUS_PLAN(row, _finding_of(row)), row.first_cause)
+
+
+def with_base(comparison: BaseComparison) -> Change:
+    row = replace(comparison.row, since_base=INTRODUCED if comparison.is_introduced else STANDING)
+    return _with_finding(row, BASE(comparison, _finding_of(row)), row.first_cause)
+
+
+def ended_row(context: Context, base_row: Change) -> Change:
+    """A row of the base that the plan in `context` no longer has."""
+    return replace(base_row, since_base=STANDING, root=context.root)
+
+
+def _finding_of(row: Change) -> Finding:
+    return Finding(
+        row.verdict,
+        row.cause,
+        reason=row.evidence[0],
+        notes=row.evidence[1:],
+        advice=row.advice,
+        link=row.link,
+        follows=row.follows,
+        keys=row.keys,
+        hidden=row.hidden,
+        may_hide_edit=row.may_hide_edit,
+        commit=row.commit,
+        caused_by=row.caused_by,
+        mentions=row.mentions,
+        is_assumed=row.is_assumed,
+    )
+
+
+def _with_finding(row: Change, finding: Finding, first_cause: Cause) -> Change:
+    return replace(
+        row,
+        verdict=finding.verdict,
+        cause=finding.cause,
+        first_cause=first_cause,
+        evidence=finding.evidence,
+        advice=finding.advice,
+        link=finding.link,
+        follows=finding.follows,
+        keys=finding.keys,
+        hidden=finding.hidden,
+        may_hide_edit=finding.may_hide_edit,
+        commit=finding.commit,
+        caused_by=finding.caused_by,
+        mentions=finding.mentions,
+        is_assumed=finding.is_assumed,
+    )
