@@ -11,11 +11,10 @@ from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.modules import Module
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values
+from tfsift.providers.attribute_names import attribute_names
 from tfsift.providers.recipes import recipe_for
 from tfsift.values.equality import leaves, member_key
 from tfsift.values.members import members_apart
-
-_PARENT_NAMES = ("id", "name", "arn", "object_id", "group", "role")
 
 
 def _owners(context: Context, resource_type: str, identity: tuple[str, ...]) -> dict[Any, list[str]]:
@@ -32,8 +31,8 @@ def two_owners(rule_input: RuleInput) -> Finding | None:
     if entry is None:
         return None
     owners = context.once(("owners", kind, entry.identity), lambda: _owners(context, kind, entry.identity))
-    mine = member_key([rule_input.diff.live((name,)) for name in entry.identity])
-    other = next((address for address in owners.get(mine, []) if address != rule_input.address), None)
+    identity = member_key([rule_input.diff.live((name,)) for name in entry.identity])
+    other = next((address for address in owners.get(identity, []) if address != rule_input.address), None)
     if other is None:
         return None
     return Finding(
@@ -59,7 +58,7 @@ def _rival_in_plan(rule_input: RuleInput, kind: str, entries: list[Any]) -> str 
     if not (rivals := context.plan.by_type.get(kind)):
         return None
     index = context.once(("rivals", kind), lambda: _by_text(rivals))
-    parent = _texts([rule_input.diff.live((name,)) for name in _PARENT_NAMES])
+    parent = _texts([rule_input.diff.live((name,)) for name in attribute_names().inline_parent])
     named = [_texts(entry) for entry in entries]
     for address, texts in (rival for name in sorted(parent) for rival in index.get(name, [])):
         if any(len(entry & texts) * 2 > len(entry) for entry in named):
@@ -97,9 +96,10 @@ def inline_against_standalone(rule_input: RuleInput) -> Finding | None:
     if not extra or missing:
         return None
     for kind in (recipe.child_type(rule_input.knowledge.type), *recipe.rivals):
-        if rival := _rival_in_plan(rule_input, kind, extra) or (
-            None if is_entry else _rival_in_source(rule_input, kind)
-        ):
+        rival = _rival_in_plan(rule_input, kind, extra)
+        if not rival and not is_entry:
+            rival = _rival_in_source(rule_input, kind)
+        if rival:
             return Finding(
                 Verdict.UNSURE,
                 Cause.INLINE_CONFLICT,

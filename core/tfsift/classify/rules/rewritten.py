@@ -67,4 +67,4 @@ def rewritten(rule_input: RuleInput) -> Finding | None:
         return None
     start = f"The source is {rule_input.evidence}, so" if rule_input.untouched else "Either this is an edit or"
     why = f"{start} the API does not report the value as it was sent: {sign}."
-    return Finding(Verdict.UNSURE, Cause.REWRITTEN, why)
+    return Finding(Verdict.UNSURE, Cause.REWRITTEN, why, cites_history=rule_input.untouched)

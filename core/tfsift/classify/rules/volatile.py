@@ -1,17 +1,16 @@
 """Inputs that change with no edit: the clock, random functions, and data sources that follow the latest."""
 
+import re
+
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.comparison import matches_stored
 from tfsift.configuration.partial import Origin
 from tfsift.hcl.expressions import Literal
-from tfsift.patterns import lazy
 from tfsift.plan.addresses import parse_address
+from tfsift.providers.attribute_names import attribute_names
 from tfsift.providers.catalog import catalog_for, matches, provider_of
-
-_LABEL = lazy(r"(?:^|_)(?:name|identifier|description|comment|prefix|suffix|start_date|start_time)$")
-_TRIGGER = lazy(r"(?i)trigger|keeper|restart|redeploy|rollout|force|always|rotat|expir")
 
 
 def _is_edited_too(rule_input: RuleInput) -> bool:
@@ -28,14 +27,14 @@ def volatile(rule_input: RuleInput) -> Finding | None:
     if origin is None or (not rule_input.unknown and origin.name != "plantimestamp"):
         return None
     difference = rule_input.difference
-    call = f"{origin.name}()" + (f" in {origin.via}" if origin.via else "")
-    is_trigger = "verbatim" in rule_input.traits.spellings or _TRIGGER.search(
-        f"{difference.attribute} {rule_input.key}"
-    )
+    call = f"{origin.name}() in {origin.via}" if origin.via else f"{origin.name}()"
+    names = attribute_names()
+    has_trigger_name = re.search(names.trigger, f"{difference.attribute} {rule_input.key}")
+    is_trigger = has_trigger_name or "verbatim" in rule_input.traits.spellings
     if is_trigger or (rule_input.key is not None and "template" in difference.attribute):
         why = f"{call} changes this trigger on every plan, which may be what the author wants."
         return Finding(Verdict.UNSURE, Cause.VOLATILE, why, "An ignore would stop whatever the trigger runs.")
-    is_label = rule_input.traits.is_entry_map if rule_input.key is not None else _LABEL.search(rule_input.name)
+    is_label = rule_input.traits.is_entry_map if rule_input.key is not None else re.search(names.label, rule_input.name)
     if not is_label or rule_input.guard:
         return Finding(Verdict.UNSURE, Cause.VOLATILE, f"{call} gives it a new value on every plan.")
     if not _is_edited_too(rule_input):
@@ -55,7 +54,7 @@ def _what_moves(rule_input: RuleInput, origin: Origin) -> str | None:
     if address is None or declared is None:
         return None
     declaration = declared.declaration
-    flags = [declaration.value(name) for name in ("most_recent", "latest")]
+    flags = [declaration.value(name) for name in attribute_names().most_recent]
     if any(flag is not None and not (isinstance(flag, Literal) and not flag.value) for flag in flags):
         return "the most recent match"
     for entry in catalog_for(provider_of(address.type)).moving_data:
@@ -67,13 +66,9 @@ def _what_moves(rule_input: RuleInput, origin: Origin) -> str | None:
 def moving_data(rule_input: RuleInput) -> Finding | None:
     if not rule_input.context.has_moving_inputs:
         return None
-    for origin in sorted(
-        (origin for origin in rule_input.origins if origin.kind == "data"), key=lambda origin: origin.name
-    ):
-        if matches_stored := _what_moves(rule_input, origin):
-            return Finding(
-                Verdict.UNSURE,
-                Cause.MOVING_DATA,
-                f"It comes from {origin.name}, which gives {matches_stored}, so it can change with no edit.",
-            )
+    data_sources = (origin for origin in rule_input.origins if origin.kind == "data")
+    for origin in sorted(data_sources, key=lambda origin: origin.name):
+        if what := _what_moves(rule_input, origin):
+            why = f"It comes from {origin.name}, which gives {what}, so it can change with no edit."
+            return Finding(Verdict.UNSURE, Cause.MOVING_DATA, why)
     return None
