@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from tfsift.errors import SourceError
-from tfsift.hcl.edits import Item, add_to_list, spliced, within, without
+from tfsift.hcl.edits import spliced, within, without
 from tfsift.hcl.layout import tidy
+from tfsift.hcl.lists import Item, add_to_list
 from tfsift.hcl.locators import members
 from tfsift.hcl.placing import without_item
 from tfsift.hcl.source import SourceFile

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.files import Files
+from tfsift.configuration.references import ReferenceIndex
 from tfsift.configuration.sources import Sources
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block, SourceFile
@@ -70,6 +71,10 @@ class Module:
 
     def mentions(self, word: bytes) -> bool:
         return any(word in source.data for source in self.sources)
+
+    @cached_property
+    def references(self) -> ReferenceIndex:
+        return ReferenceIndex(self.sources)
 
     def blocks(self, type: str) -> Iterator[Block]:
         return (block for source in self.sources for block in source.blocks if block.type == type)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from tfsift.hcl.mask import BadSyntaxError, code_view
 from tfsift.patterns import lazy
 
-_REFERENCE = lazy(r"(?<![\w.:])([A-Za-z_][\w-]*)((?:\.[\w*-]+|\[[^][]*\])*)(\s*\()?")
+_REFERENCE = lazy(r"(?<![\w.])(?<!::)([A-Za-z_][\w-]*)((?:\.[\w*-]+|\[[^][]*\])*)(\s*\()?")
 _STEP = lazy(r"\.([A-Za-z_][\w-]*)")
 _INDEX = lazy(r"\[([^][]*)\]")
 

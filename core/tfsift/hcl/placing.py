@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from tfsift.hcl import expressions as e
-from tfsift.hcl.edits import Splice, after_last, begins_line, encoded, holes, indent_at, insert, with_comments, with_gap
+from tfsift.hcl.edits import Splice, begins_line, encoded, holes, indent_at, insert, with_comments, with_gap
 from tfsift.hcl.layout import tidy
 from tfsift.hcl.locators import LocatedMember, members
 from tfsift.hcl.mask import Span
@@ -24,6 +24,14 @@ def replaced(file: SourceFile, start: int, end: int, text: str) -> Splice:
     return Splice(start, end, encoded(file, text if file.is_json else laid_out(text, indent_at(file, start))))
 
 
+def expanded_block(block: Block, text: str, gap: bool) -> Splice:
+    """Adds to a block on one line, which cannot hold two things. `gap` puts a blank line before the new text."""
+    lines = ["{"]
+    if old := block.file.data[block.brace + 1 : block.end - 1].strip().decode(errors="replace"):
+        lines.append(f"{old}\n" if gap else old)
+    return replaced(block.file, block.brace, block.end, "\n".join([*lines, text, "}"]))
+
+
 def new_member(block: Block, text: str, block_type: str | None) -> list[Splice]:
     """An attribute goes after the first attributes, and a block after the last of its type."""
     file, close = block.file, block.end - 1
@@ -32,10 +40,8 @@ def new_member(block: Block, text: str, block_type: str | None) -> list[Splice]:
     if not block.type:
         return [insert(file, len(file.data), "\n" * (file.data[-1:] not in b"\n") + laid_out(text, "") + "\n")]
     outer = indent_at(file, block.start)
-    if not begins_line(file, close):  # a block on one line cannot hold two things
-        old = file.data[block.brace + 1 : close].strip().decode(errors="replace")
-        lines = [old, *[""] * bool(block_type)] if old else []
-        return [replaced(file, block.brace, block.end, "\n".join(["{", *lines, text, "}"]))]
+    if not begins_line(file, close):
+        return [expanded_block(block, text, gap=bool(block_type))]
     indent = indent_at(file, everything[0].start) if everything else outer + "  "
     line = f"{indent}{laid_out(text, indent)}\n"
     usual = [one for one in everything if (one.type if isinstance(one, Block) else one.name) not in _AT_THE_END]
@@ -81,6 +87,14 @@ def new_item(file: SourceFile, holder: Block | e.Object | e.List, text: str) -> 
         return [replaced(file, opening, close + 1, brackets)]
     start = opening + 1 + len(file.data[opening + 1 : close].rstrip())
     return [Splice(start, close, encoded(file, text if is_list else f" {text} "))]
+
+
+def after_last(file: SourceFile, bracket: int, siblings: list[Span], texts: list[str]) -> Splice:
+    if not siblings:
+        return insert(file, bracket + 1, ", ".join(texts))
+    last = siblings[-1]
+    separator = f",\n{indent_at(file, last.start)}" if file.line_start(last.start) > bracket else ", "
+    return insert(file, last.end, "".join(separator + text for text in texts))
 
 
 def without_members(file: SourceFile, spans: Iterable[tuple[int, int]]) -> list[Splice]:

@@ -9,7 +9,8 @@ from tfsift.configuration.declarations import Declaration, ignore_list
 from tfsift.configuration.tree import Configuration, Declared, Provider
 from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
-from tfsift.hcl.edits import Item, Splice, add_to_list, appended, comment_spans, list_lines, spliced, within
+from tfsift.hcl.edits import Splice, appended, comment_spans, spliced, within
+from tfsift.hcl.lists import Item, add_to_list, list_lines
 from tfsift.hcl.locators import members
 from tfsift.hcl.placing import without_item
 from tfsift.hcl.setters import Edit
@@ -20,20 +21,18 @@ from tfsift.patch.draft import Draft
 from tfsift.patch.units import override_of, write_back
 from tfsift.patch.vendoring import vendor
 from tfsift.remedies import terragrunt
+from tfsift.remedies.editor import ranges_of
 from tfsift.remedies.intents import (
     AppendBlocks,
     DropIgnore,
-    Extend,
     HideKey,
     IgnorePath,
     Intent,
     Record,
     Redirect,
     Rekey,
-    ReplaceText,
     Restructure,
     Vendor,
-    extended,
 )
 from tfsift.remedies.keys.rewriting import rekeyed
 from tfsift.remedies.split.rewriting import redirections, restructured
@@ -56,9 +55,8 @@ def _once_each(configuration: Configuration, intents: list[_S], part: Callable[[
 
 def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
     draft, intents = Draft(configuration), list(given)
-    edits, ranges = _only(Edit, intents), _only(ReplaceText, intents)
+    edits, ranges = _only(Edit, intents), ranges_of(intents)
     ranges += rekeyed(configuration, _only(Rekey, intents))
-    ranges += extended(_only(Extend, intents))
     general.check_apart(configuration, edits, ranges, _only(Restructure, intents))
     downloaded = {one.call.module.folder for one in _only(Vendor, intents)}
     in_copies = [one for one in ranges if not downloaded.isdisjoint(one.path.parents)]

@@ -3,20 +3,19 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
-from tfsift.configuration.modules import Module, is_source_name
+from tfsift.configuration.modules import Module
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
-from tfsift.hcl.edits import Splice, encoded, spliced
-from tfsift.hcl.layout import realigned
-from tfsift.hcl.locators import descend, is_one_body, top_blocks
-from tfsift.hcl.mask import BOM, Span
-from tfsift.hcl.one_line import edited_in_line
+from tfsift.hcl.locators import descend, top_blocks
+from tfsift.hcl.mask import Span
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Attribute, Block, SourceFile
 from tfsift.patch.draft import Draft
-from tfsift.remedies.intents import AppendBlocks, ReplaceText, Restructure, seeded
+from tfsift.remedies.editor import edits_by_file, ranges_by_file, with_edits, with_ranges
+from tfsift.remedies.intents import AppendBlocks, ReplaceText, Restructure
 from tfsift.remedies.split.rewriting import members_at
 
 
@@ -26,13 +25,6 @@ def _clash(configuration: Configuration, path: Path, offset: int) -> RefusedErro
         f"Two marks would both change {configuration.named(path)}:{line}.",
         "Write one, plan again, then mark the other.",
     )
-
-
-def _by_file(edits: Iterable[Edit]) -> dict[Path, list[Edit]]:
-    found = defaultdict(list)
-    for one in edits:
-        found[one.at.path].append(one)
-    return found
 
 
 def _reach(file: SourceFile, edits: list[Edit]) -> Iterator[Span]:
@@ -60,7 +52,7 @@ def check_apart(
         replaced[one.path].append(Span(one.start, one.end))
     for split in splits if edits or ranges else ():
         moved[split.declared.declaration.block.file.path] += [Span(one.start, one.end) for one in _taken(split)]
-    for path, some in _by_file(edits).items():
+    for path, some in edits_by_file(edits).items():
         if path in replaced or path in moved:
             located[path] += _reach(SourceFile(path, configuration.files.read(path) or b""), some)
     for first, second in ((replaced, located), (moved, located), (moved, replaced)):
@@ -73,24 +65,20 @@ def check_apart(
 
 
 def replace(draft: Draft, ranges: Iterable[ReplaceText]) -> None:
-    by_file = defaultdict(list)
-    for one in sorted(ranges):
-        by_file[one.path].append(one)
-    for path, some in by_file.items():
+    for path, in_file in ranges_by_file(ranges).items():
         file, target = SourceFile(path, draft.configuration.files.read(path) or b""), draft.relocated(path)
-        for previous, one in zip([None, *some], some, strict=False):
-            if (previous and one.start < previous.end) or (not previous and draft.read(target) != file.data):
-                raise _clash(draft.configuration, path, one.start)
-        new = spliced(file.data, [Splice(one.start, one.end, encoded(file, one.text)) for one in some])
-        if not file.is_json and (is_source_name(path.name) or is_one_body(path)):
-            new = BOM * new.startswith(BOM) + realigned(file.data.removeprefix(BOM), new.removeprefix(BOM))
-        draft.write(target, new)
+        if draft.read(target) != file.data:
+            raise _clash(draft.configuration, path, in_file[0].start)
+        for first, second in pairwise(in_file):
+            if second.start < first.end:
+                raise _clash(draft.configuration, path, second.start)
+        draft.write(target, with_ranges(file, in_file))
 
 
 def edit(draft: Draft, edits: Iterable[Edit]) -> None:
-    for path, some in sorted(_by_file(edits).items()):
+    for path, in_file in sorted(edits_by_file(edits).items()):
         target = draft.relocated(path)
-        draft.write(target, edited_in_line(*seeded(SourceFile(target, draft.read(target) or b""), some)))
+        draft.write(target, with_edits(SourceFile(target, draft.read(target) or b""), in_file))
 
 
 def append(draft: Draft, intents: Iterable[AppendBlocks]) -> None:

@@ -4,7 +4,7 @@ from tfsift.configuration.declarations import ignores_in
 from tfsift.configuration.partial import NotKnownError
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.errors import RefusedError
-from tfsift.hcl.edits import Item, list_lines
+from tfsift.hcl.lists import Item, list_lines
 from tfsift.hcl.source import Block
 from tfsift.hcl.text import quote
 from tfsift.patch.draft import Draft

@@ -1,14 +1,11 @@
 """What an offer asks for, as data. Intents of all marks are merged before any text is edited."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.configuration.settings import Acceptance, Rule
 from tfsift.configuration.tree import Call, Declared, Provider
-from tfsift.hcl.placing import laid_out
-from tfsift.hcl.setters import Edit, edited
-from tfsift.hcl.source import SourceFile
+from tfsift.hcl.setters import Edit
 from tfsift.providers.catalog import ProviderIgnore
 from tfsift.remedies.counted_lists import Listed
 from tfsift.values.paths import Steps
@@ -38,7 +35,8 @@ class HideKey(NamedTuple):
     def of(cls, provider: Provider, setting: ProviderIgnore, key: str, is_prefix: bool, reason: str) -> "HideKey":
         if setting.regex:
             escaped = "".join(f"\\{c}" if c in r"\.+*?()|[]{}^$" else c for c in key)
-            return cls(provider, setting.block, setting.argument, f"^{escaped}{'.*' * is_prefix}$", reason)
+            pattern = f"^{escaped}.*$" if is_prefix else f"^{escaped}$"
+            return cls(provider, setting.block, setting.argument, pattern, reason)
         argument = setting.prefix_argument if is_prefix and setting.prefix_argument else setting.argument
         return cls(provider, setting.block, argument, key, reason)
 
@@ -83,13 +81,6 @@ class Seed(Edit):
     __slots__ = ()
 
 
-def seeded(file: SourceFile, edits: Sequence[Edit]) -> tuple[SourceFile, list[Edit]]:
-    """The file with its seeds, and the edits that are left."""
-    if seeds := [one for one in edits if isinstance(one, Seed)]:
-        file = SourceFile(file.path, edited(file, seeds))
-    return file, [one for one in edits if not isinstance(one, Seed)]
-
-
 class ReplaceText(NamedTuple):
     """New text for a range of bytes in any file, as that file was read."""
 
@@ -110,22 +101,6 @@ class Extend(NamedTuple):
     tail: str
     is_object: bool
     indent: str
-
-
-def extended(intents: Iterable[Extend]) -> list[ReplaceText]:
-    members: dict[Extend, set[str]] = {}
-    for one in intents:
-        members.setdefault(one._replace(member=""), set()).add(one.member)
-    ranges = []
-    for one, texts in members.items():
-        (opening, closing), line = "{}" if one.is_object else "[]", ", ".join(sorted(texts))
-        if "\n" in line:
-            line = "\n" + "".join(f"{text}{',' * (not one.is_object)}\n" for text in sorted(texts))
-        elif one.is_object:
-            line = f" {line} "
-        text = one.head + laid_out(opening + line + closing, one.indent) + one.tail
-        ranges.append(ReplaceText(one.path, one.start, one.end, text))
-    return ranges
 
 
 class AppendBlocks(NamedTuple):

@@ -1,30 +1,27 @@
 """An ignored value flows into whatever refers to it. These edits give such a reference the configured value."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 from tfsift.configuration.declarations import dynamic_blocks
-from tfsift.configuration.modules import Module
+from tfsift.configuration.references import Usage
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
 from tfsift.hcl.layout import tidy
-from tfsift.hcl.source import Block
 from tfsift.hcl.text import NAME, STRING, parenthesized, unescape
 from tfsift.plan.model import planned_values
 from tfsift.providers import schemas
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import AppendBlocks, Intent, Redirect
 from tfsift.remedies.split.loops import for_every_instance, parent_loop
-from tfsift.remedies.split.rewriting import is_dependency, references_in_block, spelled
+from tfsift.remedies.split.rewriting import match_attribute
 from tfsift.values.equality import has_unknown, is_empty
 from tfsift.values.paths import Key, Steps, dotted, format_path, value_at
 
-_LABELS = re.compile(rb"(?<![\w.-])(\w+)\.([\w-]+)")
 _INDEX = r"\[(?:[^][]|\[[^][]*\])*\]|\.\*|\.\d+"
 _STEP = re.compile(rf"\.({NAME})|\[({STRING})\]|\[(\d+)\]|\.(\d+)|{_INDEX}")
 _CONVERSIONS = {schemas.MAP: "tomap", schemas.SET: "toset", schemas.LIST: "tolist"}
@@ -37,36 +34,28 @@ class Flow(NamedTuple):
     caveats: tuple[str, ...] = ()
 
 
-def _mentioning(module: Module) -> dict[tuple[bytes, bytes], list[Block]]:
-    found = defaultdict(list)
-    for source in module.sources:
-        for block in source.blocks:
-            for labels in set(_LABELS.findall(source.data, block.start, block.end)):
-                found[labels].append(block)
-    return found
-
-
-def _blocks_with(remedy_context: RemedyContext, module: Module, first: str, second: str) -> list[Block]:
-    index = remedy_context.context.once(("mentioning", module), lambda: _mentioning(module))
-    return index.get((first.encode(), second.encode()), [])
-
-
-def _read(block: Block, reference: e.Reference, is_repeated: bool) -> _Read:
+def _read(usage: Usage, is_repeated: bool) -> _Read:
+    block, reference = usage
     text = block.file.data[reference.start : reference.start + 1000].decode(errors="replace")
     text, steps, at = text.replace('\\"', '"'), list[str | int | None](), len(".".join(reference.names[:2]))
     while step := _STEP.match(text, at):
         name, key, index, at = step[1], step[2], step[3] or step[4], step.end()
         steps.append(name or (unescape(key[1:-1]) if key else int(index) if index else None))
-    return tuple(steps[is_repeated:])
+    return tuple(steps[1:] if is_repeated else steps)
 
 
-def _reads_alias(remedy_context: RemedyContext, declared: Declared, block: Block, at: int, steps: Steps) -> bool:
+def _reads_alias(declared: Declared, usage: Usage, steps: Steps) -> bool:
     """Whether a whole object goes into a loop or a local from which the ignored attribute is then read."""
     module, attribute = declared.call.module, tuple(step for step in steps if type(step) is str)
-    holders = block.attributes.values() if block.type == "locals" else ()
-    local = next((one.name for one in holders if one.start <= at < one.end), None)
-    for user in (block, *(_blocks_with(remedy_context, module, "local", local) if local else ())):
-        for names, *_ in references_in_block(user):
+    blocks, local = [usage.block], None
+    if usage.block.type == "locals":
+        definitions = usage.block.attributes.values()
+        local = next((held.name for held in definitions if held.start <= usage.reference.start < held.end), None)
+    if local:
+        blocks += [user.block for user in module.references.to("local", local)]
+    for block in dict.fromkeys(blocks):
+        for _, reference in module.references.in_block(block):
+            names = reference.names
             is_other = names[0] in ("var", "data", "module") or ("resource", *names[:2]) in module.declarations
             is_alias = names[:2] == ("local", local) or (names[0] != "local" and not is_other)
             if is_alias and names[1:] and names[-len(attribute) :] == attribute and len(names) > len(attribute):
@@ -117,18 +106,12 @@ def _configured(
     return f"{convert}({code})" if convert and not code.startswith("<<") else parenthesized(code)
 
 
-def _readers(remedy_context: RemedyContext, declared: Declared) -> Iterator[tuple[Block, e.Reference, _Read]]:
-    kind, name = labels = declared.declaration.block.labels
-    for block in _blocks_with(remedy_context, declared.call.module, kind, name):
-        is_repeated = any(declared.declaration.value(word) for word in ("count", "for_each"))
-        for reference in references_in_block(block):
-            if reference.names[:2] == labels and not (is_dependency(block, reference) or _is_trigger(block, reference)):
-                yield block, reference, _read(block, reference, is_repeated)
-
-
-def _is_trigger(block: Block, reference: e.Reference) -> bool:
-    lists = (lifecycle.value("replace_triggered_by") for lifecycle in block.blocks("lifecycle"))
-    return any(one and one.start <= reference.start < one.end for one in lists)
+def _readers(declared: Declared) -> Iterator[tuple[Usage, _Read]]:
+    """The references that read the resource's values, each with the path that it reads."""
+    for usage in declared.call.module.references.to(*declared.declaration.block.labels):
+        if not (usage.is_dependency or usage.is_trigger):
+            is_repeated = any(declared.declaration.value(word) for word in ("count", "for_each"))
+            yield usage, _read(usage, is_repeated)
 
 
 def _redirect(remedy_context: RemedyContext, declared: Declared, names: tuple[str, ...], code: str) -> list[Intent]:
@@ -149,24 +132,18 @@ def _redirect(remedy_context: RemedyContext, declared: Declared, names: tuple[st
 def _flow(remedy_context: RemedyContext, declared: Declared, steps: Steps, differs: bool) -> Flow:
     intents: list[Intent] = []
     caveats, once = [], remedy_context.context.once
-    for block, reference, read in once(
-        ("readers", declared.declaration), lambda: list(_readers(remedy_context, declared))
-    ):
+    for usage, read in once(("readers", declared.declaration), lambda: list(_readers(declared))):
+        block, reference = usage
         if not all(one is None or one == step for one, step in zip(read, steps, strict=False)):
             continue
         place, path = remedy_context.configuration.place(block, reference.start), format_path(steps)
-        if not read and not _reads_alias(remedy_context, declared, block, reference.start, steps):
+        if not read and not _reads_alias(declared, usage, steps):
             if differs and block.type in ("output", "module"):
                 caveats.append(f"{place} hands on the whole object, which will hold the live {path}.")
             continue
         argument, written = _argument(declared, steps)
         names, code = tuple(str(step) for step in argument if step != 0), None
-        if (
-            argument
-            and not block.file.is_json
-            and None not in read[: len(argument)]
-            and spelled(reference, block, names)
-        ):
+        if argument and not block.file.is_json and None not in read[: len(argument)] and match_attribute(usage, names):
             key = ("configured", declared.declaration, argument)
             code = once(key, partial(_configured, remedy_context, declared, argument, written))
         if code:

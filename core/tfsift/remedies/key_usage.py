@@ -142,6 +142,6 @@ def reads_key(remedy_context: RemedyContext, data: Declared, name: str, pattern:
     maps = [value_at(decode_value(values), (name,)) for values in stored]
     if not any(pattern.matches(key) for one in maps if isinstance(one, dict) for key in one):
         return False
-    reference = re.escape("data." + ".".join(data.declaration.block.labels))
-    whole_or_map = re.compile(rf"{reference}(?![\w-])(?:\[[^]]*\]|\.\*|\.\d+)*+(?:\.{name}\b|(?!\.))".encode())
-    return any(whole_or_map.search(source.data) for source in data.call.module.sources)
+    usages = data.call.module.references.to("data", *data.declaration.block.labels, in_any_block=True)
+    attributes = (usage.reference.names[3:] for usage in usages)
+    return any(not path or path[0] == name for path in attributes)

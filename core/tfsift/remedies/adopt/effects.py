@@ -1,8 +1,8 @@
 """All that an edit would change, found by evaluating what refers to it before and after."""
 
 from collections import ChainMap, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -13,17 +13,15 @@ from tfsift.configuration.files import Files
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.modules import Module
 from tfsift.configuration.partial import Value
+from tfsift.configuration.references import ANY_FILE, Definition, Name, per_instance_arguments
 from tfsift.configuration.root_values import RootValues
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Call, Configuration
-from tfsift.hcl.edits import Splice, encoded, spliced
 from tfsift.hcl.locators import is_variable_file
-from tfsift.hcl.setters import Edit, edited
-from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep, parse_address
-from tfsift.remedies.adopt.units import ANY_FILE, Definition, Name, Readers, of_each
-from tfsift.remedies.intents import Extend, Intent, ReplaceText, extended, seeded
+from tfsift.remedies.editor import edited_files
+from tfsift.remedies.intents import Intent
 from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
 
@@ -42,10 +40,6 @@ class CurrentSource(Evaluator):
 
     def attribute(self, address: Address, name: str | None) -> Value:
         return self.objects.settled(str(address), name)
-
-    @cached_property
-    def readers(self) -> Callable[[Module], Readers]:
-        return cache(Readers)
 
     @cached_property
     def planned_keys(self) -> dict[tuple[ModulePath, tuple[str, ...]], dict[InstanceKey, None]]:
@@ -86,21 +80,6 @@ class _Overlay:
         return self._changed[path] if path in self._changed else self._files.read(path)
 
 
-def _changed_files(files: Files, intents: Iterable[Intent]) -> dict[Path, bytes]:
-    unique = list(dict.fromkeys(intents))
-    ranges = [one for one in unique if isinstance(one, ReplaceText)]
-    ranges += extended(one for one in unique if isinstance(one, Extend))
-    edits = [one for one in unique if isinstance(one, Edit)]
-    changed = {}
-    for path in {*(one.path for one in ranges), *(one.at.path for one in edits)}:
-        file = SourceFile(path, files.read(path) or b"")
-        own = (Splice(one.start, one.end, encoded(file, one.text)) for one in sorted(ranges) if one.path == path)
-        changed[path] = spliced(file.data, own)
-        if located := [one for one in edits if one.at.path == path]:
-            changed[path] = edited(*seeded(SourceFile(path, changed[path]), located))
-    return changed
-
-
 class EditedSource(CurrentSource):
     """The source with some edits, and the plan with other values for some attributes."""
 
@@ -111,7 +90,7 @@ class EditedSource(CurrentSource):
         attributes: dict[tuple[Address, str], Value] | None = None,
     ) -> None:
         old = before.configuration
-        files = cast(Files, _Overlay(old.files, _changed_files(old.files, intents)))
+        files = cast(Files, _Overlay(old.files, edited_files(old.files, intents)))
         parsed = cast(Parsed, ChainMap({}, old.sources.parsed))
         new = old.over(files, None, old.run._replace(variable_files=before.root_values.named), parsed)
         super().__init__(new, before.plan)
@@ -161,9 +140,13 @@ class ChangePropagation:
         if self._before.configuration.wrapper_files and (unit is None or unit.header[0] == "var"):
             self._from_variables()  # one local of a Terragrunt unit may feed any input
         for call in self._before.configuration.calls:
-            units = self._before.readers(call.module).of(ANY_FILE) if unit is None else [unit] * (call.module is module)
-            for instance in self._before.instances(call) if units else ():
-                self._add(call, instance, units)
+            if unit is None:
+                units = call.module.references.definitions_using(ANY_FILE)
+            else:
+                units = [unit] if call.module is module else []
+            if units:
+                for instance in self._before.instances(call):
+                    self._add(call, instance, units)
 
     def from_file(self, path: Path, unit: Definition | None) -> None:
         """An edit that was made for another root module, which may read the file in another way."""
@@ -181,7 +164,7 @@ class ChangePropagation:
         self._add(root, (), [Definition(("var", one.block.labels[0])) for one in root.module.declared("variable")])
 
     def from_name(self, call: Call, module: ModulePath, name: Name) -> None:
-        self._add(call, module, self._before.readers(call.module).of(name))
+        self._add(call, module, call.module.references.definitions_using(name))
 
     def _add(self, call: Call, module: ModulePath, units: Iterable[Definition]) -> None:
         for unit in units:
@@ -236,7 +219,7 @@ class ChangePropagation:
             if shapes[0] != shapes[1] or old.rest is not None or (old.data is UNKNOWN and _is_opaque(old)):
                 name = ".".join(unit.header).removeprefix("resource.")
                 yield Effect(f"the instances of {scope.call.prefix}{name}", is_sure=new.data is not UNKNOWN)
-            readers = of_each(_declared(scope, unit).layers)
+            readers = per_instance_arguments(_declared(scope, unit).layers)
             self._add(scope.call, scope.module, (Definition(unit.header, argument) for argument in readers))
 
     def _argument(self, address: Address, argument: str) -> Iterator[Effect]:

@@ -10,6 +10,7 @@ from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.interpreter import Scope, rounds_of
 from tfsift.configuration.modules import Module
 from tfsift.configuration.partial import SET, InvalidError, NotKnownError, Value, as_text
+from tfsift.configuration.references import Definition
 from tfsift.hcl import expressions as e
 from tfsift.hcl.locators import members
 from tfsift.hcl.native import parse_template
@@ -17,7 +18,6 @@ from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import InstanceKey, ModuleStep
 from tfsift.remedies.adopt import calls, texts, writing
 from tfsift.remedies.adopt.effects import CurrentSource
-from tfsift.remedies.adopt.units import Definition
 from tfsift.remedies.adopt.value_edits import DOCUMENT, END, ValueEdit, applied, canonical, typed_like
 from tfsift.remedies.intents import ReplaceText
 from tfsift.values.paths import value_at

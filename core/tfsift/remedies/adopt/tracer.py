@@ -7,6 +7,7 @@ from typing import Any
 from tfsift.configuration.declarations import dynamic_blocks
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.partial import OBJECT, SET, InvalidError, NotKnownError, Value
+from tfsift.configuration.references import Definition
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Declared
 from tfsift.hcl import expressions as e
@@ -17,7 +18,6 @@ from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
 from tfsift.remedies.adopt.inputs import input_places
 from tfsift.remedies.adopt.places import ENTRY, OVERRIDE, Candidate, Expressions, Source, TraceFrame
-from tfsift.remedies.adopt.units import Definition
 from tfsift.remedies.adopt.value_edits import DOCUMENT, END, ValueEdit, applied, canonical
 from tfsift.remedies.adopt.writing import Intents, are_blocks, block_code, given
 

@@ -16,7 +16,7 @@ from tfsift.remedies.intents import Redirect
 from tfsift.remedies.split.children import Child
 from tfsift.remedies.split.loops import for_every_instance, instance_index, parent_loop
 from tfsift.remedies.split.rendering import META
-from tfsift.remedies.split.rewriting import is_dependency, references_to, spelled
+from tfsift.remedies.split.rewriting import match_attribute
 
 _Replacements = dict[tuple[str, ...], str]
 
@@ -90,11 +90,12 @@ def redirect(
     available = _values(recipe, parent, members, children)
     used: _Replacements = {}
     caveats, is_waited_for = [], False
-    for block, reference in references_to(declared.call.module, parent.labels):
+    for usage in declared.call.module.references.to(*parent.labels):
+        block, reference = usage
         place, is_native = configuration.place(block, reference.start), not block.file.is_json
-        if is_native and is_dependency(block, reference):
+        if is_native and usage.is_dependency:
             is_waited_for = True
-        elif is_native and (names := next((n for n in available if spelled(reference, block, n)), None)):
+        elif is_native and (names := next((n for n in available if match_attribute(usage, n)), None)):
             used[names] = available[names]
             caveats.append(f"{place} gets the configured value in place of {'.'.join(reference.names)}.")
         elif is_forgotten:

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 
 from tfsift.configuration.declarations import dynamic_blocks
 from tfsift.configuration.modules import Module
+from tfsift.configuration.references import Usage
 from tfsift.hcl.edits import Splice, encoded, within, without
-from tfsift.hcl.expressions import Reference, references_in
 from tfsift.hcl.source import Attribute, Block, SourceFile
 from tfsift.remedies.intents import Redirect, Restructure
 from tfsift.values.paths import Steps
-
-_ABOUT_ADDRESSES = ("removed", "moved", "import")
 
 
 def members_at(block: Block, steps: Steps) -> list[Attribute | Block]:
@@ -36,51 +34,32 @@ def restructured(block: Block, intent: Restructure) -> Splice:
     return Splice(start, line_end, kept + file.data[block.end : line_end] + added)
 
 
-def references_in_block(block: Block) -> Iterator[Reference]:
-    """With offsets into the file."""
-    text = b"" if block.type in _ABOUT_ADDRESSES else block.file.data[block.start : block.end]
-    for found in references_in(text.replace(b'"', b" ") if block.file.is_json else text):
-        yield found._replace(start=block.start + found.start, end=block.start + found.end)
-
-
-def references_to(module: Module, labels: tuple[str, ...]) -> Iterator[tuple[Block, Reference]]:
-    """Each mention of a resource in its module, with offsets into the file."""
-    for source in module.sources:
-        for block in source.blocks if ".".join(labels).encode() in source.data else ():
-            if block.mentions(".".join(labels)):
-                yield from ((block, found) for found in references_in_block(block) if found.names[:2] == labels)
-
-
-def is_dependency(block: Block, reference: Reference) -> bool:
-    listed = block.value("depends_on")
-    return listed is not None and listed.start <= reference.start < listed.end
-
-
-def spelled(reference: Reference, block: Block, names: tuple[str, ...]) -> re.Match[bytes] | None:
+def match_attribute(usage: Usage, names: tuple[str, ...]) -> re.Match[bytes] | None:
     """Matches a reference that reads this attribute's value. The first group is the instance's index, if any."""
-    triggers = (lifecycle.value("replace_triggered_by") for lifecycle in block.blocks("lifecycle"))
-    if any(one and one.start <= reference.start < one.end for one in triggers):  # it takes addresses, not values
+    if usage.is_trigger:
         return None
+    block, reference = usage
     inner = (rf"(?:\[{name}\]|\.{name})" if name.isdecimal() else rf"(?:\[0\]|\.0)?\.{name}" for name in names[1:])
     resource, attribute = r"\.".join(reference.names[:2]), names[0] + "".join(inner)
     pattern = rf"{resource}(\[[^][]*\]|\.\*|\.\d+|)\.{attribute}(?![\w-])"
     return re.compile(pattern.encode()).match(block.file.data, reference.start)
 
 
-def _rewritten(block: Block, reference: Reference, redirect: Redirect) -> list[Splice]:
+def _rewritten(usage: Usage, redirect: Redirect) -> list[Splice]:
+    block, reference = usage
     for names, code in redirect.replacements:
         text = encoded(block.file, code)
-        if is_dependency(block, reference):
+        if usage.is_dependency:
             if not names:
                 return [Splice(reference.start, reference.end, text)]
-        elif names and (match := spelled(reference, block, names)):
+        elif names and (match := match_attribute(usage, names)):
             return [Splice(match.start(), match.start(1), text), Splice(match.end(1), match.end(), b"")]
     return []
 
 
 def redirections(module: Module, redirect: Redirect) -> Iterator[tuple[SourceFile, Splice]]:
     splices: dict[Block, list[Splice]] = defaultdict(list)
-    for block, reference in references_to(module, redirect.declared.declaration.block.labels):
-        if not block.file.is_json and (found := _rewritten(block, reference, redirect)):
-            splices[block] += found
+    for usage in module.references.to(*redirect.declared.declaration.block.labels):
+        if not usage.block.file.is_json and (found := _rewritten(usage, redirect)):
+            splices[usage.block] += found
     return ((block.file, within(block, inner)) for block, inner in splices.items())
