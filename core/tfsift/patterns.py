@@ -4,7 +4,7 @@ import re
 from typing import Any, AnyStr, cast
 
 
-class _Lazy:
+class _LazyPattern:
     def __init__(self, source: Any, flags: int) -> None:
         self._source, self._flags = source, flags
 
@@ -15,4 +15,4 @@ class _Lazy:
 
 
 def lazy(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
-    return cast("re.Pattern[AnyStr]", _Lazy(source, flags))
+    return cast("re.Pattern[AnyStr]", _LazyPattern(source, flags))

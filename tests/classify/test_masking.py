@@ -4,6 +4,7 @@ import base64
 import gzip
 import html
 import json
+import re
 import sys
 from urllib.parse import quote, quote_plus
 
@@ -15,7 +16,7 @@ from tests.builders import plan, project, resource, review
 from tests.classify.test_secrets import run
 from tfsift.overview.entry_lines import value_lines
 from tfsift.plan.model import Plan
-from tfsift.secrets.credentials import MASK
+from tfsift.secrets.credentials import MASK, credential_shapes
 from tfsift.secrets.finder import Finder
 from tfsift.secrets.hiding import HIDDEN, Hider
 from tfsift.secrets.masker import Secrets, secrets_of
@@ -96,6 +97,7 @@ NEEDED = [
     "https://example.com:8443/users/me@example.com",
     "git::ssh://git@github.com/a/b.git?ref=v1",
     "Basic authentication is off",
+    '{"auth": "serviceaccount"}',
     "/subscriptions/0b1f6471-1bf0-4dda-aec3-111122223333/resourceGroups/RG1/providers/Microsoft.KeyVault/vaults/v",
     "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIUQ2hhbmdlTWU=\n-----END CERTIFICATE-----",
 ]
@@ -293,3 +295,15 @@ def test_a_sensitive_path_hides_all_that_is_under_it_and_nothing_beside_it():
     hide = Hider(Secrets(), frozenset({"auth.header"}))
     assert hide("plain", attribute="auth.header.name") is HIDDEN
     assert hide({"header": "plain", "headers": "plain"}, attribute="auth") == {"header": HIDDEN, "headers": "plain"}
+
+
+@pytest.mark.parametrize("shape", credential_shapes(), ids=lambda shape: shape.name)
+def test_each_shape_of_credential_masks_its_example_and_the_copies_of_it(shape):
+    credential = "Zq7xT0pk9WvB3nLs8dYh"
+    text = shape.example.replace("§", credential)
+    found = re.search(shape.pattern, text)["value"]
+    assert found.endswith(credential)
+    assert any(word in text.lower() for word in shape.words)
+    assert Secrets().scrub_value(text) == text.replace(found, MASK)
+    secrets = secrets_of(Plan(json.dumps(plan(resource("acme_host.a", None, {"boot": text}))).encode()))
+    assert secrets.scrub(f"a copy of {found} here") == f"a copy of {MASK} here"

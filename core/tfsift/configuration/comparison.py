@@ -9,20 +9,23 @@ from tfsift.configuration.functions.volatile import fits
 from tfsift.configuration.partial import Value, as_text
 from tfsift.configuration.repeats import LARGE, kept_if_large
 from tfsift.values.equality import UNKNOWN, is_blank, is_empty
+from tfsift.values.members import pair_members
+
+_MOST_COMPARED = 300
 
 SameMeaning = Callable[[str, Any], bool]
 """Whether a configured text and a stored value have one meaning."""
 
 
 def fingerprint(value: Value) -> Hashable:
-    """Equal for two values if they are the same or, where they are unknown, made alike from the same."""
+    """Equal for equal values. Unknown ones are equal if the same operation makes them from equal inputs."""
     if not isinstance(value.data, dict | list) and value.data is not UNKNOWN:
         return _scalar(value.data)
     return _fingerprint(value, {})
 
 
-def is_same(one: Value | None, other: Value | None) -> bool:
-    return one is other or (one is not None and other is not None and fingerprint(one) == fingerprint(other))
+def is_same(first: Value | None, second: Value | None) -> bool:
+    return first is second or (first is not None and second is not None and fingerprint(first) == fingerprint(second))
 
 
 def _fingerprint(value: Value, seen: dict[int, Hashable]) -> Hashable:
@@ -30,16 +33,18 @@ def _fingerprint(value: Value, seen: dict[int, Hashable]) -> Hashable:
     if not isinstance(data, dict | list) and data is not UNKNOWN:
         return _scalar(data)
     if id(value) not in seen:
-        found = None if data is UNKNOWN else _of_large(data) if len(data) > LARGE else _of_members(data, seen)
+        found = None
+        if data is not UNKNOWN:
+            found = _of_large(data) if len(data) > LARGE else _of_members(data, seen)
         if data is UNKNOWN or value.rest is not None:
-            found = _digest(found, value.operation, [_fingerprint(one, seen) for one in value.inputs])
+            found = _digest(found, value.operation, [_fingerprint(operand, seen) for operand in value.inputs])
         seen[id(value)] = found
     return seen[id(value)]
 
 
 def _of_members(data: dict[str, Value] | list[Value], seen: dict[int, Hashable]) -> bytes:
     if isinstance(data, list):
-        return _digest([_fingerprint(one, seen) for one in data])
+        return _digest([_fingerprint(member, seen) for member in data])
     return _digest(keys := sorted(data), [_fingerprint(data[key], seen) for key in keys])
 
 
@@ -71,7 +76,7 @@ def matches_stored(value: Value, stored: Any, alike: SameMeaning | None = None, 
     if isinstance(data, dict) and isinstance(stored, list) and len(stored) == 1:  # a block in JSON syntax
         return matches_stored(value, stored[0], alike, is_exact)
     if isinstance(data, list) and isinstance(stored, list):
-        return len(data) == len(stored) and _same_members(data, stored, alike, is_exact)
+        return len(data) == len(stored) and _members_match(data, stored, alike, is_exact)
     if is_empty(data) or is_empty(stored):
         return (is_empty(data) and is_empty(stored)) or (data is None and is_blank(stored))
     if isinstance(data, dict | list) or isinstance(stored, dict | list):
@@ -81,20 +86,14 @@ def matches_stored(value: Value, stored: Any, alike: SameMeaning | None = None, 
     return is_same or (alike is not None and isinstance(data, str) and alike(data, stored))
 
 
-_MOST_COMPARED = 300
+def _members_match(members: list[Value], stored: list[Any], alike: SameMeaning | None, is_exact: bool) -> bool:
+    def matches(stored_member: Any, member: Value) -> bool:
+        return matches_stored(member, stored_member, alike, is_exact)
 
-
-def _same_members(members: list[Value], stored: list[Any], alike: SameMeaning | None, is_exact: bool) -> bool:
-    if all(matches_stored(one, other, alike, is_exact) for one, other in zip(members, stored, strict=True)):
+    if all(map(matches, stored, members)):
         return True
     if is_exact:
         return False
-    if all(isinstance(one, str | int) for one in stored):
-        return sorted(map(str, map(as_text, stored))) == sorted(str(as_text(one.data)) for one in members)
-    free = list(stored) if len(stored) <= _MOST_COMPARED else []
-    for one in members:
-        index = next((index for index, other in enumerate(free) if matches_stored(one, other, alike, is_exact)), None)
-        if index is None:
-            return False
-        del free[index]
-    return True
+    if all(isinstance(member, str | int) for member in stored):
+        return sorted(map(str, map(as_text, stored))) == sorted(str(as_text(member.data)) for member in members)
+    return len(stored) <= _MOST_COMPARED and not pair_members(stored, members, fits=matches, stop_at_miss=True).added

@@ -20,7 +20,7 @@ from tfsift.values.equality import leaves
 
 
 def dangers_of(context: Context, rows: Sequence[Change]) -> dict[Change, list[str]]:
-    """For the rows of one resource, in masked words."""
+    """The warnings for each row of one resource, with secrets masked."""
     resource = rows[0].resource
     found: dict[Change, list[str]] = {}
     if resource is None:
@@ -30,17 +30,20 @@ def dangers_of(context: Context, rows: Sequence[Change]) -> dict[Change, list[st
         found[destroying] = [
             f"{'destroys' if destroying.action == 'delete' else 'replaces'}{name}{loss_of(destroying)}"
         ]
-    if rows[0].action == "read" and block_address(resource.address) in context.once(
-        ("feeds",), lambda: _feeds(context)
-    ):
-        found[rows[0]] = _in_document_source(context, resource)
-    opening = [row for row in rows if row.action == "create" or (row.path and not _is_inert(context, row))]
-    for exposure in _new_exposures(context, resource, rows[0].action == "drift") if opening else ():
-        if row := next((r for r in opening if not r.steps or r.steps[0] in exposure.attributes), None):
-            found.setdefault(row, []).append(exposure.text)
+    if rows[0].action == "read":
+        feeding = context.once(("feeds",), lambda: _data_sources_of_new_resources(context))
+        if block_address(resource.address) in feeding:
+            found[rows[0]] = _in_document_source(context, resource)
+    opening = [row for row in rows if row.action == "create" or (row.path and not _is_tag_or_respelling(context, row))]
+    if opening:
+        for exposure in _new_exposures(context, resource, rows[0].action == "drift"):
+            if row := next((row for row in opening if not row.steps or row.steps[0] in exposure.attributes), None):
+                found.setdefault(row, []).append(exposure.text)
     for row in opening:
-        for edit in row.hidden if row.steps else ():
-            old, new = ({str(row.steps[0]): _placed(edit.place, value)} for value in (edit.old, edit.new))
+        if not row.steps:
+            continue
+        for edit in row.hidden:
+            old, new = ({str(row.steps[0]): _as_policy(edit.place, value)} for value in (edit.old, edit.new))
             for exposure in _gained(context, resource, old, new, Trees(context, row).masks):
                 found.setdefault(row, []).append(exposure.text)
     return {row: list(dict.fromkeys(texts)) for row, texts in found.items()}
@@ -51,16 +54,20 @@ def dangers_of_rename(context: Context, old: Change, new: Change) -> list[str]:
     assert old.resource and new.resource
     masks = [mask_of(old.resource.change.before_sensitive), mask_of(new.resource.change.after_sensitive)]
     found = _gained(context, new.resource, live_values(old.resource), planned_values(new.resource), masks)
-    return list(dict.fromkeys(one.text for one in found))
+    return list(dict.fromkeys(exposure.text for exposure in found))
 
 
 def loss_of(row: Change) -> str:
     return ", with the data in it" if row.resource and matches(risks().holds_data, row.resource.type) else ""
 
 
-def _feeds(context: Context) -> set[str]:
+def _data_sources_of_new_resources(context: Context) -> set[str]:
     """The data sources that new resources refer to. Any other is only read again, as it was before."""
-    created = {block_address(one.address): one for one in context.plan.resources if one.change.actions == ("create",)}
+    created = {
+        block_address(resource.address): resource
+        for resource in context.plan.resources
+        if resource.change.actions == ("create",)
+    }
     found = set()
     for block, resource in created.items():
         module = block.removesuffix(f"{resource.type}.{resource.name}")
@@ -88,14 +95,13 @@ def _in_document_source(context: Context, resource: ResourceChange) -> list[str]
     return list(in_policy(json.dumps({"Statement": statements}, default=spelled)))
 
 
-def _is_inert(context: Context, row: Change) -> bool:
-    """A tag, or another spelling of the same value."""
+def _is_tag_or_respelling(context: Context, row: Change) -> bool:
     assert row.resource and row.difference
     is_tag = context.knowledge(row.resource.type).traits(row.difference.attribute).is_entry_map
     return is_tag or (row.cause is Cause.EQUIVALENT and not row.hidden)
 
 
-def _placed(place: str, value: Any) -> Any:
+def _as_policy(place: str, value: Any) -> Any:
     """A part of a policy that a hidden edit changes, put back into a policy."""
     fields = [word.partition("[")[0].strip('"]') for word in place.replace('["', ".").split(".")]
     if "Statement" not in fields or value is None:
@@ -117,5 +123,5 @@ def _gained(context: Context, resource: ResourceChange, old: Any, new: Any, mask
         return []
     hide = hider_for(context, resource.type)
     shown = gained(resource.type, hide(old, masks), hide(new, masks))
-    told = {one.attributes for one in shown}
-    return shown + [Exposure("opens access in a sensitive value", a) for a in {e.attributes for e in found} - told]
+    masked = {exposure.attributes for exposure in found} - {exposure.attributes for exposure in shown}
+    return shown + [Exposure("opens access in a sensitive value", attributes) for attributes in masked]

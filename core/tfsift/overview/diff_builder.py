@@ -11,7 +11,7 @@ from tfsift.overview.diff_tree import ABSENT, ADDED, CHANGED, REMOVED, SAME, Dif
 from tfsift.providers import schemas
 from tfsift.secrets.encodings import decoded_base64
 from tfsift.secrets.hiding import HIDDEN, Hider
-from tfsift.values.alignment import unmatched
+from tfsift.values.alignment import Replaced, unmatched
 from tfsift.values.documents import read_document, read_pair
 from tfsift.values.equality import UNKNOWN, is_empty, nests_too_deep, same
 from tfsift.values.members import IDENTITY_FIELDS, pair_for_display
@@ -58,6 +58,12 @@ def label_of(key: str) -> str:
     return key if _NAME.fullmatch(key) else json.dumps(key, ensure_ascii=False)
 
 
+def _sign(old: DiffSide, new: DiffSide) -> str:
+    if old.raw is ABSENT:
+        return ADDED
+    return REMOVED if new.raw is ABSENT else CHANGED
+
+
 class Comparer:
     def __init__(self, hide: Hider, shape: schemas.Shape | None = None) -> None:
         self._hide, self._shape = hide, shape or {}
@@ -67,10 +73,12 @@ class Comparer:
             old, new = (NOTHING if side.raw is None else side for side in (old, new))
         if same(old.raw, new.raw):
             return DiffNode(name, SAME, DiffKind.VALUE, old.shown, new.shown)
-        sign = ADDED if old.raw is ABSENT else REMOVED if new.raw is ABSENT else CHANGED
+        sign = _sign(old, new)
         node = DiffNode(name, sign)
         if place.in_policy and {type(old.shown), type(new.shown)} in ({list, str}, {list, dict}):
-            old, new = (s if isinstance(s.shown, list) else DiffSide([s.raw], [s.shown]) for s in (old, new))
+            old, new = (
+                side if isinstance(side.shown, list) else DiffSide([side.raw], [side.shown]) for side in (old, new)
+            )
         present = [side.shown for side in (old, new) if side.shown is not ABSENT]
         if any(present) and all(isinstance(shown, dict) for shown in present):
             self._object(node, old, new, place)
@@ -79,14 +87,14 @@ class Comparer:
         elif not (all(isinstance(shown, str) for shown in present) and self._string(node, old, new)):
             node.before, node.after = old.shown, new.shown
             if new.shown is UNKNOWN and sign == CHANGED and isinstance(old.shown, str | list | dict):
-                self._outgoing(node, old, place)
+                self._decode_former_value(node, old, place)
         if sign == CHANGED and node.children and all(child.sign == SAME for child in node.children):
             is_masked = not (same(old.raw, old.shown) and same(new.raw, new.shown))
             node.note("a sensitive part or the spelling differs" if is_masked else "only spelling or order differs")
         return node
 
-    def _outgoing(self, node: DiffNode, old: DiffSide, place: DiffPosition) -> None:
-        """What stands before an unknown value is decoded too, and folded if it is more than a line."""
+    def _decode_former_value(self, node: DiffNode, old: DiffSide, place: DiffPosition) -> None:
+        """Decodes the value that an unknown one replaces, and folds it if it is longer than a line."""
         was = self.node("(before)", old, NOTHING, place)
         if was.encodings or was.kind is DiffKind.TEXT:
             was.fold, node.before, node.children = Fold.FORMER, ABSENT, (was,)
@@ -98,16 +106,18 @@ class Comparer:
         exact = place.exact or is_map
         children = []
         for key, (label, _) in (olds | news).items():
-            a, b = olds.get(key, ("", NOTHING))[1], news.get(key, ("", NOTHING))[1]
+            before, after = olds.get(key, ("", NOTHING))[1], news.get(key, ("", NOTHING))[1]
             inner = DiffPosition(f"{place.attribute}.{key}".lstrip("."), exact, place.in_policy)
-            child = self.node(label_of(label), a, b, inner)
-            if not exact and all(side.raw is ABSENT or is_empty(side.raw) for side in (a, b)):
+            child = self.node(label_of(label), before, after, inner)
+            if not exact and all(side.raw is ABSENT or is_empty(side.raw) for side in (before, after)):
                 continue
             children.append(child)
         unchanged = [child for child in children if child.sign == SAME]
-        telling = sorted(unchanged, key=lambda child: (child.name not in IDENTITY_FIELDS, not child.after))
+        most_useful_first = sorted(unchanged, key=lambda child: (child.name not in IDENTITY_FIELDS, not child.after))
         context = (
-            [c for c in telling if c.after and len(str(c.after)) <= _LONGEST_CONTEXT] if place.among_others else []
+            [child for child in most_useful_first if child.after and len(str(child.after)) <= _LONGEST_CONTEXT]
+            if place.among_others
+            else []
         )
         kept = set(map(id, context[:_MOST_CONTEXT]))
         for child in unchanged:
@@ -120,11 +130,20 @@ class Comparer:
         matching = pair_for_display([old.raw for old in olds], [new.raw for new in news], unordered, place.exact)
         inner = place._replace(among_others=place.in_policy or unordered or max(len(olds), len(news)) > 1)
         children = []
-        for i, k in matching.pairs:
-            a, b = NOTHING if i is None else olds[i], NOTHING if k is None else news[k]
-            child = self.node(None, a, b, inner._replace(exact=True) if a.raw is None or b.raw is None else inner)
-            if child.kind is DiffKind.OBJECT and child.sign == CHANGED and all(c.sign == SAME for c in child.children):
-                child = DiffNode(None, SAME, DiffKind.VALUE, a.shown, b.shown)
+        for old_index, new_index in matching.pairs:
+            before, after = (
+                NOTHING if old_index is None else olds[old_index],
+                NOTHING if new_index is None else news[new_index],
+            )
+            child = self.node(
+                None, before, after, inner._replace(exact=True) if before.raw is None or after.raw is None else inner
+            )
+            if (
+                child.kind is DiffKind.OBJECT
+                and child.sign == CHANGED
+                and all(field.sign == SAME for field in child.children)
+            ):
+                child = DiffNode(None, SAME, DiffKind.VALUE, before.shown, after.shown)
             child.fold = Fold.UNCHANGED if child.sign == SAME else None
             children.append(child)
         node.kind, node.children = DiffKind.LIST, tuple(children)
@@ -139,11 +158,14 @@ class Comparer:
             old, new = decoded
         if documents := self._documents(old, new):
             encoding, old, new = documents
-            is_policy = any(isinstance(s.raw, dict) and s.raw.keys() & {"Statement", "bindings"} for s in (old, new))
+            is_policy = any(
+                isinstance(side.raw, dict) and side.raw.keys() & {"Statement", "bindings"} for side in (old, new)
+            )
             inner = self.node(None, old, new, DiffPosition(exact=True, in_policy=is_policy))
             node.kind, node.children, node.before, node.after = inner.kind, inner.children, inner.before, inner.after
             node.encodings += (encoding, *inner.encodings)
-            node.notes += inner.notes if COARSE in inner.notes else ()
+            if COARSE in inner.notes:
+                node.notes += inner.notes
             if inner.sign == SAME:
                 node.kind, node.children = (
                     DiffKind.OBJECT,
@@ -162,7 +184,7 @@ class Comparer:
                 sides.append(side)
                 continue
             is_candidate = side.raw == side.shown and len(side.raw) >= _SHORTEST_BASE64
-            text = _decoded(side.raw) if is_candidate else None
+            text = _decode_base64(side.raw) if is_candidate else None
             if not text or not re.search(r"[\s{]", text) or not re.sub(r"[\n\r\t]", "", text).isprintable():
                 return None
             shown = self._hide(text)
@@ -174,9 +196,12 @@ class Comparer:
     def _documents(self, old: DiffSide, new: DiffSide) -> tuple[str, DiffSide, DiffSide] | None:
         """What is shown is read from the masked text and masked again, since a secret can span several fields."""
         texts = [side for side in (old, new) if side.shown is not ABSENT]
-        contents = [_json(side.shown) for side in texts]
+        contents = [_read_json(side.shown) for side in texts]
         if all(content is not None for content in contents):
-            raws = [c if s.raw == s.shown else _json(s.raw) for s, c in zip(texts, contents, strict=True)]
+            raws = [
+                content if side.raw == side.shown else _read_json(side.raw)
+                for side, content in zip(texts, contents, strict=True)
+            ]
             sides = [DiffSide(raw, self._hide(content)) for raw, content in zip(raws, contents, strict=True)]
             old, new = old if old.shown is ABSENT else sides[0], new if new.shown is ABSENT else sides[-1]
             return "jsonencode", old, new
@@ -184,11 +209,11 @@ class Comparer:
             return None
         if pair[0].kind != "YAML" or pair[0].comments != pair[1].comments:
             return None
-        old, new = (DiffSide(one.content, self._hide(one.content)) for one in pair)
+        old, new = (DiffSide(document.content, self._hide(document.content)) for document in pair)
         return "yamlencode", old, new
 
 
-def _decoded(text: str) -> str | None:
+def _decode_base64(text: str) -> str | None:
     if not text.startswith(_GZIP):
         return decoded_base64(text)
     stream = zlib.decompressobj(wbits=31)
@@ -199,7 +224,7 @@ def _decoded(text: str) -> str | None:
     return content if stream.eof and not stream.unused_data else None
 
 
-def _json(text: Any) -> Any:
+def _read_json(text: Any) -> Any:
     content = read_document(text)
     return None if nests_too_deep(content) else content
 
@@ -215,14 +240,14 @@ def _lines(old: DiffSide, new: DiffSide) -> tuple[DiffNode, ...]:
     (old_raw, olds), (new_raw, news) = _split(old), _split(new)
     lines: list[DiffNode] = []
     start = 0
-    for a, x, b, y in [*unmatched(old_raw, new_raw), (len(olds), len(olds), len(news), len(news))]:
-        is_last = a == x and b == y
-        first, last = start + _LINES_AROUND * bool(lines), b - _LINES_AROUND * (not is_last)
-        lines += [
-            DiffNode(None, SAME, after=news[k], fold=Fold.UNCHANGED if first <= k < last and last - first > 1 else None)
-            for k in range(start, b)
-        ]
-        lines += [DiffNode(None, REMOVED, before=text) for text in olds[a:x]]
-        lines += [DiffNode(None, ADDED, after=text) for text in news[b:y]]
-        start = y
+    end_of_text = Replaced(len(olds), len(olds), len(news), len(news))
+    for change in [*unmatched(old_raw, new_raw), end_of_text]:
+        fold_start = start + _LINES_AROUND if lines else start
+        fold_end = change.new_start if change is end_of_text else change.new_start - _LINES_AROUND
+        for index in range(start, change.new_start):
+            is_folded = fold_start <= index < fold_end and fold_end - fold_start > 1
+            lines.append(DiffNode(None, SAME, after=news[index], fold=Fold.UNCHANGED if is_folded else None))
+        lines += [DiffNode(None, REMOVED, before=text) for text in olds[change.old_start : change.old_end]]
+        lines += [DiffNode(None, ADDED, after=text) for text in news[change.new_start : change.new_end]]
+        start = change.new_end
     return tuple(lines)

@@ -69,7 +69,7 @@ def _wrapped(node: DiffNode, opening: str, closing: str) -> tuple[str, str]:
 
 
 def _inline(node: DiffNode, room: int, unfolded: bool) -> str | None:
-    """A node that comes or goes whole, if it fits."""
+    """A node that is added or removed whole, on one line. None if it does not fit."""
     if node.kind is DiffKind.VALUE:
         opening, closing = _wrapped(node, "", "")
         text = opening + spelled(node.before if node.sign == REMOVED else node.after) + closing
@@ -114,7 +114,10 @@ def _node(node: DiffNode, unfolded: bool, depth: int) -> Iterator[Line]:
         if node.kind is DiffKind.LIST and len(node.children) == 1 and _is_plain_object(node.children[0], sign):
             inner, opening, closing = node.children[0], opening + "{", "}" + closing
         yield Line(sign, depth, label + opening + comment, role)
-        yield from (_text if node.kind is DiffKind.TEXT else lines_of)(inner.children, unfolded, depth + 1)
+        if node.kind is DiffKind.TEXT:
+            yield from _text(inner.children, unfolded, depth + 1)
+        else:
+            yield from lines_of(inner.children, unfolded, depth + 1)
         yield Line(SAME, depth, closing, Role.CONTEXT) if sign == CHANGED else Line(sign, depth, closing, role)
 
 
@@ -123,10 +126,10 @@ def _both_lists(node: DiffNode, room: int) -> str | None:
     members = node.children
     if node.kind is not DiffKind.LIST or node.encodings or len(members) > _MOST_IN_A_ROW:
         return None
-    if any(one.kind is not DiffKind.VALUE or isinstance(one.after, dict) for one in members):
+    if any(member.kind is not DiffKind.VALUE or isinstance(member.after, dict) for member in members):
         return None
-    before = spelled([one.before for one in members if one.sign != ADDED])
-    after = spelled([one.after for one in members if one.sign != REMOVED])
+    before = spelled([member.before for member in members if member.sign != ADDED])
+    after = spelled([member.after for member in members if member.sign != REMOVED])
     return f"{before} → {after}" if len(before) + len(after) < room and before != after else None
 
 
@@ -152,4 +155,5 @@ def _text(nodes: Sequence[DiffNode], unfolded: bool, depth: int) -> Iterator[Lin
         if is_folded:
             yield Line(SAME, depth, folded_count(run), Role.FOLD)
         else:
-            yield from (Line(n.sign, depth, n.before if n.sign == REMOVED else n.after, _ROLES[n.sign]) for n in run)
+            for node in run:
+                yield Line(node.sign, depth, node.before if node.sign == REMOVED else node.after, _ROLES[node.sign])

@@ -37,9 +37,12 @@ class Member(NamedTuple):
     def module(self) -> str:
         """The start of `address` that names its root and module, or nothing."""
         resource, address = self.rows[0].resource, self.address
-        own = resource and f"{'data.' * (resource.mode == 'data')}{resource.type}.{resource.name}"
-        start = address.rfind(f".{own}") if own and self.rows[0].address.startswith("module.") else -1
-        return address[: start + 1] if start > 0 else rooted(self.root.name, "")
+        if resource and self.rows[0].address.startswith("module."):
+            mode = "data." if resource.mode == "data" else ""
+            start = address.rfind(f".{mode}{resource.type}.{resource.name}")
+            if start > 0:
+                return address[: start + 1]
+        return rooted(self.root.name, "")
 
 
 @dataclass(eq=False)
@@ -57,7 +60,12 @@ class Entry:
     @cached_property
     def set_at(self) -> list[SetAt]:
         """Where the rows that somebody asked for are set."""
-        rows = ((m.review, row) for m in self.members for row in m.rows if _is_asked_for(row) and not self.is_ended)
+        rows = (
+            (member.review, row)
+            for member in self.members
+            for row in member.rows
+            if _is_asked_for(row) and not self.is_ended
+        )
         return list(dict.fromkeys(place for review, row in rows if (place := review.set_at(row))))
 
     @cached_property
@@ -68,7 +76,7 @@ class Entry:
             old, new = self.members
             text = f"this destroys it{loss_of(old.rows[0])}, and recreates it as {new.address}; it looks like a rename"
             opened = dangers_of_rename(old.review.context, old.rows[0], new.rows[0])
-            return [(old, text), *((new, one) for one in opened)]
+            return [(old, text), *((new, danger) for danger in opened)]
         found = ((member, dangers_of(member.review.context, member.rows)) for member in self.members)
         return [(member, text) for member, by_row in found for texts in by_row.values() for text in texts]
 
@@ -80,14 +88,18 @@ class Entry:
     @property
     def rank(self) -> int:
         """Renames, then destroys, then opened access, then the rest."""
-        return 0 if self.is_rename else 3 if not self.dangers else 1 if any(r.destroys for r in self.changes) else 2
+        if self.is_rename:
+            return 0
+        if not self.dangers:
+            return 3
+        return 1 if any(row.destroys for row in self.changes) else 2
 
 
 def _is_asked_for(row: Change) -> bool:
     return (row.verdict is Verdict.REAL or bool(row.hidden)) and row.action != "delete"
 
 
-def _likenesses(root: Root, row: Change, is_in_many_roots: bool) -> list[Hashable]:
+def _grouping_keys(root: Root, row: Change, is_in_many_roots: bool) -> list[Hashable]:
     """What a row may share with others: the edit or the outside cause that makes it, its block, or its values."""
     assert root.review
     what, difference = (row.path, row.action, row.cause, row.verdict), row.difference
@@ -108,22 +120,26 @@ def entries_of(rows: Sequence[tuple[Root, Change]], renames: Iterable[Entry] = (
     for root, row in rows:
         roots[row.address, row.path, row.action].add(root.name)
     resources: dict[Hashable, tuple[Root, list[tuple[Hashable, Change]]]] = {}
-    reach: dict[Hashable, list[Hashable]] = defaultdict(list)
-    choices = [_likenesses(root, row, len(roots[row.address, row.path, row.action]) > 1) for root, row in rows]
+    resources_by_key: dict[Hashable, list[Hashable]] = defaultdict(list)
+    choices = [_grouping_keys(root, row, len(roots[row.address, row.path, row.action]) > 1) for root, row in rows]
     sizes = Counter(key for keys in choices for key in keys)
     for (root, row), keys in zip(rows, choices, strict=True):
         key = max(keys, key=sizes.__getitem__)
         resource = root.name, row.address, row.deposed
         resources.setdefault(resource, (root, []))[1].append((key, row))
-        reach[key].append(resource)
+        resources_by_key[key].append(resource)
     numbers: dict[Hashable, int] = {}
-    crowds = {key: numbers.setdefault(tuple(all_), len(numbers)) for key, all_ in reach.items() if len(all_) >= _MANY}
+    large_groups = {
+        key: numbers.setdefault(tuple(members), len(numbers))
+        for key, members in resources_by_key.items()
+        if len(members) >= _MANY
+    }
     entries: dict[Hashable, Entry] = defaultdict(Entry)
     for root, keyed in resources.values():
         parts: dict[int | None, list[tuple[Hashable, Change]]] = defaultdict(list)
         is_replaced = any(row.action == "replace" for _, row in keyed)
         for key, row in keyed:
-            parts[None if is_replaced else crowds.get(key)].append((key, row))
+            parts[None if is_replaced else large_groups.get(key)].append((key, row))
         for part in parts.values():
             entries[tuple(key for key, _ in part)].members.append(Member(root, tuple(row for _, row in part)))
     modules: dict[str, int] = {"": 0}

@@ -1,6 +1,5 @@
 """The access that a resource's values open and the protection that they drop, against its former values."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from tfsift.overview.diff_lines import spelled
 from tfsift.providers.catalog import matches
 from tfsift.providers.risks import Firewall, Grant, Protection, risks
+from tfsift.values.documents import read_document
 from tfsift.values.equality import UNKNOWN, has_unknown, leaves
 from tfsift.words import listed
 
@@ -35,40 +35,47 @@ def gained(kind: str, old: Any, new: Any) -> list[Exposure]:
     if not isinstance(new, dict):
         return []
     old = old or {}
-    had = set(_exposures(kind, old, None))
+    before = set(_exposures(kind, old, None))
     # What only narrows an exposure is no new one.
-    had |= {one._replace(text=one.text + _ON_A_CONDITION) for one in had}
-    had |= {one._replace(text=one.text.removesuffix(_EVERYWHERE)) for one in had}
-    ranges = {(one.detail, one.network) for one in had}
+    before |= {exposure._replace(text=exposure.text + _ON_A_CONDITION) for exposure in before}
+    before |= {exposure._replace(text=exposure.text.removesuffix(_EVERYWHERE)) for exposure in before}
+    ranges = {(exposure.detail, exposure.network) for exposure in before}
     opened = [
-        one
-        for one in dict.fromkeys(_exposures(kind, new, old))
-        if one not in had and not any((one.detail, wider) in ranges for wider in _around(one.network))
+        exposure
+        for exposure in dict.fromkeys(_exposures(kind, new, old))
+        if exposure not in before
+        and not any((exposure.detail, wider) in ranges for wider in _supernets(exposure.network))
     ]
     denied = set(_denials(new))
-    return opened + [one for one in dict.fromkeys(_denials(old)) if one not in denied and _is_known(new, one)]
+    return opened + [
+        exposure for exposure in dict.fromkeys(_denials(old)) if exposure not in denied and _is_known(new, exposure)
+    ]
 
 
 @cache
-def _entries(kind: str) -> tuple[list[Grant], list[Firewall]]:
+def _grants_and_firewalls(kind: str) -> tuple[list[Grant], list[Firewall]]:
     data = risks()
-    return [g for g in data.grant if matches(g.types, kind)], [f for f in data.firewall if matches(f.types, kind)]
+    return [grant for grant in data.grant if matches(grant.types, kind)], [
+        firewall for firewall in data.firewall if matches(firewall.types, kind)
+    ]
 
 
 @cache
 def _protection(kind: str, path: str) -> Protection | None:
-    return next((p for p in risks().protection if matches(p.types, kind) and matches(p.paths, path)), None)
+    return next(
+        (entry for entry in risks().protection if matches(entry.types, kind) and matches(entry.paths, path)), None
+    )
 
 
 def _exposures(kind: str, values: dict[str, Any], former: dict[str, Any] | None) -> Iterator[Exposure]:
-    grants, firewalls = _entries(kind)
+    grants, firewalls = _grants_and_firewalls(kind)
     for grant in grants:
         attributes = tuple(path.partition(".")[0] for path in (*grant.who, *grant.what))
         given = at(values, *grant.what)
-        given = [one for one in given if one is not UNKNOWN] if grant.needs_what else given or ["access"]
+        given = [role for role in given if role is not UNKNOWN] if grant.needs_what else given or ["access"]
         for who in at(values, *grant.who):
             for what in given:
-                yield Exposure(f"gives {_word(what)} to {_principal(who)}", attributes)
+                yield Exposure(f"gives {_as_text(what)} to {_principal(who)}", attributes)
     for firewall in firewalls:
         yield from _open_ports(firewall, values)
     for path, value in _scalars(values):
@@ -76,7 +83,9 @@ def _exposures(kind: str, values: dict[str, Any], former: dict[str, Any] | None)
         if isinstance(value, str) and ('"Statement"' in value or '"bindings"' in value):
             yield from (Exposure(text, top) for text in in_policy(value))
             if len(before := at(former, path)) == 1:  # of several documents, nothing says which became which
-                yield from (Exposure(text, top) for text in _widened(_parsed(_word(before[0])), _parsed(value)))
+                yield from (
+                    Exposure(text, top) for text in _widened(_read_policy(_as_text(before[0])), _read_policy(value))
+                )
         elif former is not None and (entry := _protection(kind, path)) and value is not UNKNOWN:
             was = at(former, path, keep_zeros=True)
             if _is_switched_off(entry, was, value, is_new=not former):
@@ -94,20 +103,21 @@ def _is_switched_off(entry: Protection, was: list[Any], value: Any, is_new: bool
 
 def _denials(values: dict[str, Any]) -> Iterator[Exposure]:
     for path, value in _scalars(values):
-        for statement in at(_parsed(value), "Statement") if isinstance(value, str) and '"Deny"' in value else ():
-            for action in at(statement, "Action") if at(statement, "Effect") == ["Deny"] else ():
-                yield Exposure(f"no longer denies {_word(action)}", (path.partition(".")[0],))
+        if not isinstance(value, str) or '"Deny"' not in value:
+            continue
+        for statement in at(_read_policy(value), "Statement"):
+            if at(statement, "Effect") != ["Deny"]:
+                continue
+            for action in at(statement, "Action"):
+                yield Exposure(f"no longer denies {_as_text(action)}", (path.partition(".")[0],))
 
 
 def _is_known(values: dict[str, Any], exposure: Exposure) -> bool:
     return not has_unknown(values.get(exposure.attributes[0]))
 
 
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+def _read_policy(text: str) -> Any:
+    return read_document(text, allow_repeated_keys=True)
 
 
 def _scalars(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -121,21 +131,24 @@ def _scalars(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path, value
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+def _as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def at(value: Any, *paths: str, keep_zeros: bool = False) -> list[Any]:
+    """The values at dotted paths, going through every member of a list."""
     found = []
     for path in paths:
         level = [value]
         for name in path.split("."):
-            level = [inner for one in level if isinstance(one, dict) for inner in _listed(one.get(name))]
-        found += [one for one in level if one or keep_zeros]
+            level = [inner for block in level if isinstance(block, dict) for inner in _as_list(block.get(name))]
+        found += [member for member in level if member or keep_zeros]
     return found
 
 
-def _word(value: Any) -> str:
+def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else spelled(value)
 
 
@@ -144,25 +157,28 @@ def _is_everyone(value: Any) -> bool:
 
 
 def _principal(value: Any) -> str:
-    return f"everyone ({value})" if _is_everyone(value) else _word(value)
+    return f"everyone ({value})" if _is_everyone(value) else _as_text(value)
 
 
 def _open_ports(firewall: Firewall, values: dict[str, Any]) -> Iterator[Exposure]:
     fields = (firewall.path,) if firewall.path else (*firewall.sources, *firewall.ports, *firewall.unless, *_PROTOCOLS)
     attributes = tuple(path.partition(".")[0] for path in fields)
-    for rule in at(values, firewall.path) if firewall.path else [values]:
-        if any(matches(words, str(v).lower()) for name, words in firewall.unless.items() for v in at(rule, name)):
+    rules = at(values, firewall.path) if firewall.path else [values]
+    for rule in rules:
+        if any(
+            matches(words, str(field).lower()) for name, words in firewall.unless.items() for field in at(rule, name)
+        ):
             continue
-        ports = list(dict.fromkeys(map(_word, at(rule, *firewall.ports, keep_zeros=True))))
+        ports = list(dict.fromkeys(map(_as_text, at(rule, *firewall.ports, keep_zeros=True))))
         ports = [port for port in ports if port]
         joined = ("-" if "from_port" in firewall.ports else ", ").join(ports)
         what = "every port" if joined in ("", "0", "-1", "*", "0-65535") else f"port {joined}"
-        detail = f"{what} {_word(at(rule, *_PROTOCOLS))}"
+        detail = f"{what} {_as_text(at(rule, *_PROTOCOLS))}"
         for source in at(rule, *firewall.sources):
             network = _network(source)
             if _is_everyone(source):
                 yield Exposure(f"opens {what} to the world ({source})", attributes, detail, network)
-            elif network and _PRIVATE.isdisjoint(_around(network)):
+            elif network and _PRIVATE.isdisjoint(_supernets(network)):
                 yield Exposure(f"opens {what} to {source}", attributes, detail, network)
 
 
@@ -173,17 +189,17 @@ def _network(source: Any) -> _Network | None:
         return None
 
 
-def _around(network: _Network | None) -> Iterator[_Network]:
+def _supernets(network: _Network | None) -> Iterator[_Network]:
     """A range, and each wider one that holds it."""
     if network:
         yield from (network.supernet(new_prefix=length) for length in range(network.prefixlen + 1))
 
 
 def in_policy(text: str) -> Iterator[str]:
-    policy = _parsed(text)
+    policy = _read_policy(text)
     for binding in at(policy, "bindings"):
         for member in at(binding, "members"):
-            yield f"gives {_word(binding.get('role'))} to {_principal(member)}"
+            yield f"gives {_as_text(binding.get('role'))} to {_principal(member)}"
     for statement in _allowing(policy):
         condition = _ON_A_CONDITION if statement.get("Condition") else ""
         for principal in leaves(at(statement, "Principal")):
@@ -199,43 +215,52 @@ def in_policy(text: str) -> Iterator[str]:
 
 
 def _widened(old: Any, new: Any) -> Iterator[str]:
-    """What a policy gives to those whom it let in already, and none of its old statements gave them."""
+    """What the new policy allows its existing principals that the old one did not."""
     olds, news = _allowing(old), _allowing(new)
     kept = set(map(repr, olds)).intersection(map(repr, news))
     earlier = defaultdict(list)
-    for statement in sorted(olds, key=lambda one: repr(one) in kept):
-        for principal in _words(statement, "Principal"):
+    for statement in sorted(olds, key=lambda statement: repr(statement) in kept):
+        for principal in _texts_at(statement, "Principal"):
             earlier[principal].append(statement)
-    for statement in (one for one in news if repr(one) not in kept):
-        for principal in filter(earlier.__contains__, _words(statement, "Principal")):
-            yield from _beyond(statement, earlier[principal][:_MOST_COMPARED], _principal(principal))
+    for statement in news:
+        if repr(statement) in kept:
+            continue
+        for principal in filter(earlier.__contains__, _texts_at(statement, "Principal")):
+            yield from _new_permissions(statement, earlier[principal][:_MOST_COMPARED], _principal(principal))
 
 
-def _beyond(statement: dict[str, Any], olds: list[dict[str, Any]], who: str) -> Iterator[str]:
-    actions, resources = _words(statement, "Action"), _words(statement, "Resource")
+def _new_permissions(statement: dict[str, Any], olds: list[dict[str, Any]], who: str) -> Iterator[str]:
+    actions, resources = _texts_at(statement, "Action"), _texts_at(statement, "Resource")
 
-    def lacking(givers: list[dict[str, Any]]) -> list[str]:
+    def lacking(statements: list[dict[str, Any]]) -> list[str]:
         def is_given(action: str) -> bool:
-            giving = [one for one in givers if _fits(action.lower(), [a.lower() for a in _words(one, "Action")])]
-            patterns = [pattern for one in giving for pattern in _words(one, "Resource") or ["*"]]
+            allowing = [
+                old for old in statements if _fits(action.lower(), [name.lower() for name in _texts_at(old, "Action")])
+            ]
+            patterns = [pattern for old in allowing for pattern in _texts_at(old, "Resource") or ["*"]]
             return all(_fits(resource, patterns) for resource in resources or ["*"])
 
         return [action for action in actions if not is_given(action)]
 
     # With no condition left at all, the principal counts as new, and that is said already.
-    counts_as_new = not statement.get("Condition") and all(one.get("Condition") for one in olds)
+    counts_as_new = not statement.get("Condition") and all(old.get("Condition") for old in olds)
     if more := lacking(olds):
-        yield f"lets {who} do more: {listed(more)}{f' on {listed(resources)}' * bool(resources)}"
-    elif not counts_as_new and lacking([one for one in olds if _conditions(one) <= _conditions(statement)]):
+        where = f" on {listed(resources)}" if resources else ""
+        yield f"lets {who} do more: {listed(more)}{where}"
+    elif not counts_as_new and lacking([old for old in olds if _conditions(old) <= _conditions(statement)]):
         yield f"changes the condition on which it lets in {who}"
 
 
 def _allowing(policy: Any) -> list[dict[str, Any]]:
-    return [one for one in at(policy, "Statement") if isinstance(one, dict) and one.get("Effect") != "Deny"]
+    return [
+        statement
+        for statement in at(policy, "Statement")
+        if isinstance(statement, dict) and statement.get("Effect") != "Deny"
+    ]
 
 
-def _words(statement: dict[str, Any], name: str) -> list[str]:
-    return list(map(_word, leaves(at(statement, name))))
+def _texts_at(statement: dict[str, Any], name: str) -> list[str]:
+    return list(map(_as_text, leaves(at(statement, name))))
 
 
 def _fits(word: str, patterns: list[str]) -> bool:
@@ -245,5 +270,5 @@ def _fits(word: str, patterns: list[str]) -> bool:
 def _conditions(statement: dict[str, Any]) -> set[tuple[str, frozenset[str]]]:
     values = defaultdict(set)
     for path, value in _scalars(statement.get("Condition") or {}):
-        values[path].add(_word(value))
-    return {(path, frozenset(some)) for path, some in values.items()}
+        values[path].add(_as_text(value))
+    return {(path, frozenset(operands)) for path, operands in values.items()}

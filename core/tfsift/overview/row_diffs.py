@@ -1,4 +1,4 @@
-"""The tree of a row: one path of a resource, or all of an object that comes or goes."""
+"""The diff tree of a row: one path of a resource, or a whole object that is created or destroyed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -41,7 +41,10 @@ class Trees:
         drift = row.resource and context.plan.drift_of(row.resource)
         sources = [self._values, drift.change] if drift else [self._values]
         self.masks = [
-            m for one in sources for raw in (one.before_sensitive, one.after_sensitive) if (m := mask_of(raw))
+            mask
+            for change in sources
+            for raw in (change.before_sensitive, change.after_sensitive)
+            if (mask := mask_of(raw))
         ]
 
     def of(self, row: Change) -> list[DiffNode]:
@@ -106,15 +109,16 @@ class Trees:
                 for value in (edit.old, edit.new)
             )
             node = self._compare(self._context.secrets.scrub(name), old, new, DiffPosition(attribute))
-            node.sign = CHANGED if node.sign == SAME else node.sign
+            if node.sign == SAME:
+                node.sign = CHANGED
             node.note(note)
             yield node
 
     def _from_defaults(self, difference: Difference) -> Iterator[DiffNode]:
-        """A key that leaves `tags` is not gone, nor one that enters it new, if the provider's defaults have it."""
-        *base, own, key = difference.steps
+        """The change in `tags_all` for a key that enters or leaves `tags` but is also in the provider's defaults."""
+        *base, map_name, key = difference.steps
         for name, sources in self._context.knowledge(self._type).catalog.derived.items():
-            if own in sources:
+            if map_name in sources:
                 steps = (*base, name, key)
                 old, new = (value_at(values, steps) for values in self._raw)
                 if old is not None and new is not None and not same(old, new):
@@ -128,10 +132,12 @@ class Trees:
         if self._resource is None or not (paths or is_bare):
             return []
         nodes = []
-        for one in ResourceDiff(self._resource, None, self._shape).differences():
-            if (is_bare or format_path(one.steps) in paths) and not (is_empty(one.live) and is_empty(one.config)):
-                nodes.append(self._between(one, one.live, one.config))
-                nodes[-1].fold = Fold.UNKNOWN if one.config is UNKNOWN else Fold.COMPUTED
+        for difference in ResourceDiff(self._resource, None, self._shape).differences():
+            if (is_bare or format_path(difference.steps) in paths) and not (
+                is_empty(difference.live) and is_empty(difference.config)
+            ):
+                nodes.append(self._between(difference, difference.live, difference.config))
+                nodes[-1].fold = Fold.UNKNOWN if difference.config is UNKNOWN else Fold.COMPUTED
         return nodes
 
     def identity(self) -> list[DiffNode]:
@@ -148,7 +154,7 @@ class Trees:
         return [node for node in root.children if node.sign == SAME and node.name not in _NAMES]
 
     def renamed(self, created: "Trees") -> list[DiffNode]:
-        """What the new object of a rename sets otherwise than the old one."""
+        """What differs between the old and the new object of a rename."""
         root = self._compare(None, self.before(), created.after(), DiffPosition())
         expressions = created._expressions()
         differing = [
@@ -159,8 +165,11 @@ class Trees:
         for node in differing:
             if node.after is UNKNOWN and (source := self._source_of(expressions[node.name or ""])):
                 node.note(source)
-        told = [_changed(node) for node in differing if not self._is_derived(node)]
-        return [*self.identity(), *(n for n in differing if not (self._is_derived(n) and _changed(n) in told))]
+        direct_changes = [_changed(node) for node in differing if not self._is_derived(node)]
+        return [
+            *self.identity(),
+            *(node for node in differing if not (self._is_derived(node) and _changed(node) in direct_changes)),
+        ]
 
     def _whole(self, row: Change) -> Iterator[DiffNode]:
         if self._resource is None:
@@ -172,19 +181,22 @@ class Trees:
             before, after = self.before(), self.after()
             root = self._compare(None, NOTHING if row.action == "read" else before, after, DiffPosition())
             if root.kind is not DiffKind.OBJECT:
-                yield from [] if root.sign == SAME or root.after == {} else [root]
+                if root.sign != SAME and root.after != {}:
+                    yield root
                 return
             if root.sign == ADDED:
                 self._fold_defaults(root, self._expressions() or None)
             elif root.sign != CHANGED:
-                self._fold_leftovers(root)
-            yield from sorted(root.children, key=lambda c: _NAMES.index(c.name) if c.name in _NAMES else len(_NAMES))
+                self._fold_empty_and_computed(root)
+            yield from sorted(
+                root.children, key=lambda child: _NAMES.index(child.name) if child.name in _NAMES else len(_NAMES)
+            )
 
     def _expressions(self) -> dict[str, Any]:
         return (self._resource and self._context.expressions(self._resource.address)) or {}
 
     def _source_of(self, expression: Any) -> str | None:
-        """What an unknown value refers to, which is all that there is to say about it."""
+        """A note that names what an unknown value refers to."""
         names = expression.get("references") if isinstance(expression, dict) else None
         if not isinstance(names, list):
             return None
@@ -197,7 +209,7 @@ class Trees:
 
     def _fold_defaults(self, block: DiffNode, expressions: dict[str, Any] | None, prefix: str = "") -> None:
         """`expressions` leaves dynamic blocks out, so a block is never taken for a default, nor a value inside one."""
-        labels = {label_of(name): one for name, one in (expressions or {}).items()}
+        labels = {label_of(name): inner for name, inner in (expressions or {}).items()}
         for child in block.children:
             expression, path = labels.get(child.name or ""), f"{prefix}{child.name}"
             if child.after is UNKNOWN:
@@ -208,7 +220,7 @@ class Trees:
             elif child.kind is DiffKind.LIST and not child.encodings and any(map(_may_be_block, child.children)):
                 blocks = expression if isinstance(expression, list) else []
                 is_static = len(blocks) == len(child.children)
-                merged = {k: v for one in blocks if isinstance(one, dict) for k, v in one.items()}
+                merged = {name: value for inner in blocks if isinstance(inner, dict) for name, value in inner.items()}
                 for member in child.children:
                     self._fold_defaults(member, merged if is_static else None, f"{path}.")
             elif self._is_derived(child):
@@ -221,7 +233,7 @@ class Trees:
     def _is_derived(self, node: DiffNode) -> bool:
         return node.name in self._context.knowledge(self._type).catalog.derived
 
-    def _fold_leftovers(self, root: DiffNode) -> None:
+    def _fold_empty_and_computed(self, root: DiffNode) -> None:
         name = next((child.before for child in root.children if child.name == "name"), None)
         for child in root.children:
             is_computed = schemas.COMPUTED_ONLY in self._shape.get(child.name or "", "")
@@ -247,7 +259,9 @@ def _is_zero(node: DiffNode) -> bool:
 
 def _fold_padding(node: DiffNode) -> None:
     """An API pads the documents that it stores, and a new object starts without that."""
-    for child in node.children if node.kind is not DiffKind.TEXT else ():
+    if node.kind is DiffKind.TEXT:
+        return
+    for child in node.children:
         if child.sign == REMOVED and child.name and child.kind is DiffKind.VALUE and is_empty(child.before):
             child.fold = Fold.EMPTY
         elif child.sign == CHANGED:

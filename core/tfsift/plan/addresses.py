@@ -43,19 +43,21 @@ def format_key(key: InstanceKey) -> str:
     return "" if key is None else f"[{quote(key) if isinstance(key, str) else key}]"
 
 
-def _key(text: str | None) -> InstanceKey:
-    return None if text is None else unescape(text[1:-1]) if text.startswith('"') else int(text)
+def _parse_key(text: str | None) -> InstanceKey:
+    if text is None:
+        return None
+    return unescape(text[1:-1]) if text.startswith('"') else int(text)
 
 
 def parse_address(text: str) -> Address | None:
     modules, position = [], 0
     while module := _MODULE.match(text, position):
-        modules.append(ModuleStep(module[1], _key(module[2])))
+        modules.append(ModuleStep(module[1], _parse_key(module[2])))
         position = module.end()
     resource = _RESOURCE.fullmatch(text, position)
     if not resource:
         return None
-    return Address(tuple(modules), resource[1] or "resource", resource[2], resource[3], _key(resource[4]))
+    return Address(tuple(modules), resource[1] or "resource", resource[2], resource[3], _parse_key(resource[4]))
 
 
 def block_address(text: str) -> str:

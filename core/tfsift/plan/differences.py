@@ -101,7 +101,9 @@ class ResourceDiff:
     def difference(self, steps: Steps, attribute: str, state: Any, live: Any, config: Any) -> Difference:
         found = Difference(steps, attribute, state, live, config)
         if self.forcing:
-            found.forces_replacement = any(starts_with(steps, p) or starts_with(p, steps) for p in self.forcing)
+            found.forces_replacement = any(
+                starts_with(steps, path) or starts_with(path, steps) for path in self.forcing
+            )
         if self.masks != (None, None):
             found.sensitive = any(marked(marked_at(mask, steps)) for mask in self.masks)
         return found
@@ -157,7 +159,9 @@ class ResourceDiff:
 
     def _looks_like_a_tag_map(self, attribute: str, live: Any, config: Any) -> bool:
         catalog, name = catalog_for(provider_of(self.resource.type)), attribute.rpartition(".")[2]
-        texts = all(isinstance(v, str) or v is UNKNOWN for side in (live, config) for v in (side or {}).values())
+        texts = all(
+            isinstance(value, str) or value is UNKNOWN for side in (live, config) for value in (side or {}).values()
+        )
         return texts and (matches(catalog.entry_maps, name) or name in catalog.derived)
 
 
@@ -171,7 +175,7 @@ def leaf_differences(old: Any, new: Any, steps: Steps = ()) -> Iterator[tuple[St
             else:
                 yield from leaf_differences(old[key], new[key], (*steps, step))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, (a, b) in enumerate(zip(old, new, strict=True)):
-            yield from leaf_differences(a, b, (*steps, index))
+        for index, (before, after) in enumerate(zip(old, new, strict=True)):
+            yield from leaf_differences(before, after, (*steps, index))
     elif not same(old, new):
         yield steps, old, new

@@ -6,9 +6,17 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from tfsift.plan import format as f
 from tfsift.plan.addresses import block_address, format_key
-from tfsift.plan.reading import read_document
+from tfsift.plan.format import (
+    ConfiguredCall,
+    ConfiguredModule,
+    ConfiguredResource,
+    ResourceChange,
+    StateResource,
+    Values,
+    decode_value,
+)
+from tfsift.plan.reading import decode_plan
 from tfsift.values.equality import with_unknowns
 
 _ACTIONS: dict[tuple[str, ...] | None, str] = {
@@ -20,20 +28,20 @@ _ACTIONS: dict[tuple[str, ...] | None, str] = {
 NO_CHANGES = b'{"format_version": "1.2", "resource_changes": []}'
 
 
-def action_of(values: f.Values) -> str:
+def action_of(values: Values) -> str:
     return _ACTIONS.get(values.actions, "unknown")
 
 
-def live_values(resource: f.ResourceChange) -> Any:
-    values = f.decode_value(resource.change.before)
+def live_values(resource: ResourceChange) -> Any:
+    values = decode_value(resource.change.before)
     return values if isinstance(values, dict) else None
 
 
-def planned_values(resource: f.ResourceChange) -> Any:
-    return with_unknowns(f.decode_value(resource.change.after), f.decode_value(resource.change.after_unknown))
+def planned_values(resource: ResourceChange) -> Any:
+    return with_unknowns(decode_value(resource.change.after), decode_value(resource.change.after_unknown))
 
 
-def _give_address(resource: f.ResourceChange) -> None:
+def _fill_in_address(resource: ResourceChange) -> None:
     """Terraform 1.0.0 leaves the address out of drift entries."""
     module = f"{resource.module_address}." if resource.module_address else ""
     mode = "data." if resource.mode == "data" else ""
@@ -45,12 +53,12 @@ class Plan:
         self.name = name
         self.warnings: tuple[str, ...] = ()
         """What the binary warned of, if tfsift ran the plan. Scrub them before showing them."""
-        self.document = read_document(data, name)
+        self.document = decode_plan(data, name)
         self.resources = self.document.resource_changes or []
         self.drift = self.document.resource_drift or []
         for resource in (*self.resources, *self.drift):
             if not resource.address:
-                _give_address(resource)
+                _fill_in_address(resource)
 
     @cached_property
     def is_opentofu(self) -> bool | None:
@@ -65,7 +73,7 @@ class Plan:
         if self.document.errored or self.document.complete is not None:
             return bool(self.document.errored) or not self.document.complete
         planned = {resource.address for resource in self.resources}
-        return any(one.mode == "managed" and one.address not in planned for one in self.state_resources())
+        return any(stored.mode == "managed" and stored.address not in planned for stored in self.state_resources())
 
     @property
     def changing_types(self) -> set[str]:
@@ -80,18 +88,18 @@ class Plan:
         return min(stamped, file_time or stamped)
 
     @cached_property
-    def _drift(self) -> dict[str, f.ResourceChange]:
+    def _drift(self) -> dict[str, ResourceChange]:
         return {resource.address: resource for resource in self.drift if not resource.deposed}
 
-    def drift_of(self, resource: f.ResourceChange) -> f.ResourceChange | None:
+    def drift_of(self, resource: ResourceChange) -> ResourceChange | None:
         return self._drift.get(resource.address) or self._drift.get(resource.previous_address or "")
 
     @cached_property
-    def by_address(self) -> dict[str, f.ResourceChange]:
+    def by_address(self) -> dict[str, ResourceChange]:
         return {resource.address: resource for resource in self.resources if not resource.deposed}
 
     @cached_property
-    def by_block(self) -> dict[str, list[f.ResourceChange]]:
+    def by_block(self) -> dict[str, list[ResourceChange]]:
         """The current instances under each address that has no instance keys."""
         blocks = defaultdict(list)
         for address, resource in self.by_address.items():
@@ -99,14 +107,14 @@ class Plan:
         return dict(blocks)
 
     @cached_property
-    def by_type(self) -> dict[str, list[f.ResourceChange]]:
+    def by_type(self) -> dict[str, list[ResourceChange]]:
         types = defaultdict(list)
         for resource in self.by_address.values():
             if resource.mode != "data":
                 types[resource.type].append(resource)
         return dict(types)
 
-    def state_resources(self) -> Iterator[f.StateResource]:
+    def state_resources(self) -> Iterator[StateResource]:
         state = self.document.prior_state
         modules = [state.values.root_module] if state and state.values and state.values.root_module else []
         while modules:
@@ -115,13 +123,13 @@ class Plan:
             yield from module.resources or []
 
     @cached_property
-    def state(self) -> dict[str, f.StateResource]:
+    def state(self) -> dict[str, StateResource]:
         return {resource.address: resource for resource in self.state_resources()}
 
-    def configured_modules(self) -> Iterator[tuple[str, f.ConfiguredModule, f.ConfiguredCall | None]]:
+    def configured_modules(self) -> Iterator[tuple[str, ConfiguredModule, ConfiguredCall | None]]:
         """Each module of the plan's own copy of the configuration, with its address prefix and its call."""
         root = self.document.configuration and self.document.configuration.root_module
-        stack: list[tuple[str, f.ConfiguredModule, f.ConfiguredCall | None]] = [("", root, None)] if root else []
+        stack: list[tuple[str, ConfiguredModule, ConfiguredCall | None]] = [("", root, None)] if root else []
         while stack:
             prefix, module, _ = stack[-1]
             yield stack.pop()
@@ -129,19 +137,21 @@ class Plan:
             stack += [(f"{prefix}module.{name}.", call.module, call) for name, call in calls if call.module]
 
     @cached_property
-    def configured(self) -> dict[str, f.ConfiguredResource]:
+    def configured(self) -> dict[str, ConfiguredResource]:
         modules = self.configured_modules()
-        return {prefix + r.address: r for prefix, module, _ in modules for r in module.resources or []}
+        return {
+            prefix + resource.address: resource for prefix, module, _ in modules for resource in module.resources or []
+        }
 
     def expressions(self, address: str) -> dict[str, Any] | None:
         """The arguments of a resource's block, less dynamic blocks; None if the plan does not have them."""
         resource = self.configured.get(block_address(address))
-        return None if resource is None else f.decode_value(resource.expressions) or {}
+        return None if resource is None else decode_value(resource.expressions) or {}
 
     def provider_expressions(self, key: str) -> dict[str, Any]:
         providers = (self.document.configuration and self.document.configuration.provider_config) or {}
-        return (f.decode_value(providers[key].expressions) if key in providers else None) or {}
+        return (decode_value(providers[key].expressions) if key in providers else None) or {}
 
     @cached_property
     def variables(self) -> dict[str, Any]:
-        return {name: f.decode_value(v.value) for name, v in (self.document.variables or {}).items()}
+        return {name: decode_value(variable.value) for name, variable in (self.document.variables or {}).items()}

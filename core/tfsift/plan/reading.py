@@ -43,7 +43,7 @@ def too_deep(name: str) -> TfsiftError:
     return TfsiftError(f"{name} nests deeper than tfsift follows.", f"Check that it is a plan. {MAKE_A_PLAN}")
 
 
-def read_document(data: bytes, name: str) -> PlanDocument:
+def decode_plan(data: bytes, name: str) -> PlanDocument:
     refuse_oversize(len(data), name)
     try:
         if (encoding := json.detect_encoding(data)) != "utf-8":
@@ -51,20 +51,20 @@ def read_document(data: bytes, name: str) -> PlanDocument:
         try:
             document = _decode(data)
         except msgspec.DecodeError as error:
-            document = _among_other_text(data, name, error)
+            document = _find_in_other_text(data, name, error)
     except UnicodeError:
         raise TfsiftError(f"{name} is not whole UTF-8 or UTF-16 text.", f"It may be cut short. {MAKE_A_PLAN}") from None
     except RecursionError:
         raise too_deep(name) from None
-    _check(document, name)
+    _refuse_unless_plan(document, name)
     return document
 
 
-def _among_other_text(data: bytes, name: str, error: msgspec.DecodeError) -> PlanDocument:
+def _find_in_other_text(data: bytes, name: str, error: msgspec.DecodeError) -> PlanDocument:
     if re.search(rb'^\{"@level"', data, re.M) and not _PLAN_START.search(data):
         raise _event_stream(name)
     try:
-        documents = [document for document in _embedded(data) if _is_plan(document)]
+        documents = [document for document in _embedded_plans(data) if _is_plan(document)]
     except msgspec.DecodeError as inner:
         documents, error = [], inner
     if len(documents) > 1:
@@ -83,7 +83,7 @@ def _among_other_text(data: bytes, name: str, error: msgspec.DecodeError) -> Pla
     raise TfsiftError(f"{name} is not a plan: {error}.", MAKE_A_PLAN)
 
 
-def _embedded(data: bytes) -> Iterator[PlanDocument]:
+def _embedded_plans(data: bytes) -> Iterator[PlanDocument]:
     """Each document once: a wrapper may echo the output that it has just printed."""
     view, position, seen = memoryview(data), 0, set()
     while match := _PLAN_START.search(data, position):
@@ -102,14 +102,14 @@ def _embedded(data: bytes) -> Iterator[PlanDocument]:
 
 def _is_plan(document: PlanDocument) -> bool:
     sections = (document.resource_changes, document.resource_drift, document.configuration, document.output_changes)
-    return any(s is not None for s in (*sections, document.errored)) or document.planned_values is not NULL
+    return any(section is not None for section in (*sections, document.errored)) or document.planned_values is not NULL
 
 
 def _event_stream(name: str) -> TfsiftError:
     return TfsiftError(f"{name} is the event stream of `plan -json`, which holds no attribute values.", MAKE_A_PLAN)
 
 
-def _check(document: PlanDocument, name: str) -> None:
+def _refuse_unless_plan(document: PlanDocument, name: str) -> None:
     if document.level is not None:
         raise _event_stream(name)
     if document.lineage is not None or document.values is not NULL:

@@ -30,8 +30,10 @@ class _Matcher:
         forms: dict[tuple[bool, bool] | None, list[str]] = defaultdict(list)
         for pattern in patterns:
             core = pattern.strip("*")
-            is_plain = not _WILDCARD.search(core)
-            forms[(pattern[:1] == "*", pattern[-1:] == "*") if is_plain else None].append(core if is_plain else pattern)
+            if _WILDCARD.search(core):
+                forms[None].append(pattern)
+            else:
+                forms[pattern.startswith("*"), pattern.endswith("*")].append(core)
         self._exact, self._parts, self._others = set(forms[False, False]), forms[True, True], forms[None]
         self._starts, self._ends = tuple(forms[False, True]), tuple(forms[True, False])
 
@@ -240,8 +242,10 @@ def _file(name: str) -> Catalog:
 @cache
 def catalog_for(provider: str) -> Catalog:
     """The provider's own entries, then the common ones."""
-    own, common = msgspec.structs.astuple(_file(provider)), msgspec.structs.astuple(_file("common"))
-    merged: list[Any] = [b | a if isinstance(a, dict) else a + b for a, b in zip(own, common, strict=True)]
+    sections = zip(msgspec.structs.astuple(_file(provider)), msgspec.structs.astuple(_file("common")), strict=True)
+    merged: list[Any] = [
+        common | specific if isinstance(specific, dict) else specific + common for specific, common in sections
+    ]
     return Catalog(*merged)
 
 

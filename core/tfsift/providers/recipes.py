@@ -104,19 +104,19 @@ class OwnIgnore(Struct, frozen=True, forbid_unknown_fields=True):
     """Fields that need no warning. The catalog's guards do not see into a value with no schema."""
 
 
-class _File(Struct, forbid_unknown_fields=True):
+class _RecipeFile(Struct, forbid_unknown_fields=True):
     recipe: tuple[Recipe, ...] = ()
     own_ignore: tuple[OwnIgnore, ...] = ()
 
 
 @cache
-def _file(provider: str) -> _File:
-    return read_data("recipes", provider, _File)
+def _file(provider: str) -> _RecipeFile:
+    return read_data("recipes", provider, _RecipeFile)
 
 
 def own_ignore_for(resource_type: str, attribute: str) -> OwnIgnore | None:
     entries = _file(provider_of(resource_type)).own_ignore
-    return next((one for one in entries if one.path == attribute and matches(one.types, resource_type)), None)
+    return next((entry for entry in entries if entry.path == attribute and matches(entry.types, resource_type)), None)
 
 
 def recipes_of(provider: str) -> tuple[Recipe, ...]:

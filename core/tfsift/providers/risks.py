@@ -1,4 +1,4 @@
-"""What is at stake in a change, and which drift is only bookkeeping: `risks.toml`. Patterns are as in the catalog."""
+"""What a change puts at risk, and which drift is only bookkeeping: `risks.toml`. Patterns are as in the catalog."""
 
 from functools import cache
 

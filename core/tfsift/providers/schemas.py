@@ -42,13 +42,15 @@ def bundled_table(provider: str) -> Table:
 class Schemas:
     """The project's own shapes where it has them, otherwise the bundled ones."""
 
-    def __init__(self, own: Mapping[str, Raw] | None = None) -> None:
-        self._own = own or {}
+    def __init__(self, project_shapes: Mapping[str, Raw] | None = None) -> None:
+        self._project_shapes = project_shapes or {}
         self._shapes: dict[str, Shape | None] = {}
 
     def shape(self, resource_type: str) -> Shape | None:
         if resource_type not in self._shapes:
-            raw = self._own.get(resource_type) or bundled_table(provider_of(resource_type)).types.get(resource_type)
+            raw = self._project_shapes.get(resource_type) or bundled_table(provider_of(resource_type)).types.get(
+                resource_type
+            )
             self._shapes[resource_type] = None if raw is None else msgspec.json.decode(raw, type=Shape)
         return self._shapes[resource_type]
 
@@ -56,17 +58,17 @@ class Schemas:
         return frozenset(path for path, flags in (self.shape(resource_type) or {}).items() if SENSITIVE in flags)
 
 
-class _Provider(Struct):
+class _ProviderSchema(Struct):
     resource_schemas: dict[str, Raw] = {}
 
 
-class _Document(Struct):
-    provider_schemas: dict[str, _Provider] = {}
+class _SchemaDocument(Struct):
+    provider_schemas: dict[str, _ProviderSchema] = {}
 
 
 def shapes_from_schema(schema_json: bytes) -> dict[str, Shape]:
     """Each resource type's shape, from the output of `providers schema -json`."""
-    providers = msgspec.json.decode(schema_json, type=_Document).provider_schemas.values()
+    providers = msgspec.json.decode(schema_json, type=_SchemaDocument).provider_schemas.values()
     return {
         name: _shape(msgspec.json.decode(raw)["block"])
         for provider in providers
@@ -81,8 +83,11 @@ def _shape(block: dict[str, Any]) -> Shape:
         prefix, body, opaque = queue.popleft()
         for name, flags, inner in _members(body):
             # No path leads into a set or a map's value, so only secrets matter there.
-            if kept := (SENSITIVE if SENSITIVE in flags else "") if opaque else flags:
-                shape[prefix + name] = kept
+            if opaque:
+                if SENSITIVE in flags:
+                    shape[prefix + name] = SENSITIVE
+            elif flags:
+                shape[prefix + name] = flags
             if inner:
                 queue.append((f"{prefix}{name}.", inner, opaque or SET in flags or MAP in flags))
     return shape
@@ -96,7 +101,9 @@ def _members(body: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any] | 
             flags, inner = _type(attribute.get("type"))
         if attribute.get("computed"):
             flags += OPTIONAL_COMPUTED if attribute.get("optional") else COMPUTED_ONLY
-        yield name, flags + (SENSITIVE if attribute.get("sensitive") else ""), inner
+        if attribute.get("sensitive"):
+            flags += SENSITIVE
+        yield name, flags, inner
     for name, nested in body.get("block_types", {}).items():
         yield name, _KINDS[nested["nesting_mode"]], nested.get("block")
 

@@ -46,7 +46,11 @@ class TypeKnowledge:
         self._controllers = self._for_type(catalog.controller)
         self._spellings = self._for_type(catalog.spelling)
         self._sole_owners = self._for_type(catalog.sole_owner)
-        self._settings = [s for s in self._for_type(catalog.provider_ignore) if not matches(s.except_types, self.type)]
+        self._settings = [
+            setting
+            for setting in self._for_type(catalog.provider_ignore)
+            if not matches(setting.except_types, self.type)
+        ]
         self.issues = [issue for issue in self._for_type(catalog.known_issue) if issue.id not in disabled]
         entries = (
             *self._guards,
@@ -57,7 +61,7 @@ class TypeKnowledge:
             *self.issues,
         )
         keys = [*(entry.keys for entry in entries), *(owner.keys for owner in catalog.owner)]
-        self._is_named = matcher(tuple(key for some in keys for key in some if key != "*")).matches
+        self._is_named = matcher(tuple(key for patterns in keys for key in patterns if key != "*")).matches
         self._traits: dict[tuple[str, object], Traits] = {}
 
     def _for_type(self, entries: Iterable[_E]) -> list[_E]:
@@ -75,7 +79,7 @@ class TypeKnowledge:
 
     def _look_up(self, attribute: str, key: str | None) -> Traits:
         names = attribute.split(".")
-        lineage = [".".join(names[:length]) for length in range(len(names), 0, -1)]
+        paths_upward = [".".join(names[:length]) for length in range(len(names), 0, -1)]
         flags = (self.shape or {}).get(attribute, "")
         key_field = self.catalog.keyed_sets.get(f"{self.type}.{attribute}")
         is_entry_map = key_field is not None or (
@@ -84,7 +88,7 @@ class TypeKnowledge:
         )
 
         def covering(entries: list[_E]) -> list[_E]:
-            return [entry for entry in entries if any(entry.covers(path, key) for path in lineage)]
+            return [entry for entry in entries if any(entry.covers(path, key) for path in paths_upward)]
 
         guard = next((guard.area for guard in covering(self._guards)), "secret" if schemas.SENSITIVE in flags else None)
         owners = (owner for owner in self.catalog.owner if key is not None and matches(owner.keys, key))
@@ -99,7 +103,12 @@ class TypeKnowledge:
             spellings=frozenset(kind for spelling in covering(self._spellings) for kind in spelling.kinds),
             owner=next(owners, None) if is_entry_map else None,
             provider_ignore=next(
-                (s for s in self._settings if s.covers(attribute, key) and self._honours(s, names)), None
+                (
+                    setting
+                    for setting in self._settings
+                    if setting.covers(attribute, key) and self._honours(setting, names)
+                ),
+                None,
             ),
             sole_owner=next(iter(covering(self._sole_owners)), None),
         )
@@ -112,7 +121,7 @@ class TypeKnowledge:
         below = [path for path in (*(self.shape or ()), *inner_paths) if path.startswith(attribute + ".")]
         found = (self.traits(path).guard for path in (attribute, *below))
         return next(filter(None, found), None) or next(
-            (g.area for g in self._guards if _names_below(g, attribute)), None
+            (guard.area for guard in self._guards if _names_below(guard, attribute)), None
         )
 
 

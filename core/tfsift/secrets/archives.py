@@ -36,7 +36,8 @@ def unpacked(data: bytes) -> Unpacked:
         try:
             for member in _members(archive, room):
                 parts.append(member)
-                archives += [member] if _is_archive(member) else []
+                if _is_archive(member):
+                    archives.append(member)
                 if (room := room - len(member)) <= 0 or count >= _MOST_ARCHIVES:
                     return Unpacked(b"\1".join(parts), False)
         except Exception:  # each format has errors of its own
@@ -60,4 +61,6 @@ def _members(data: bytes, most: int) -> Iterator[bytes]:
         import tarfile
 
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tar:
-            yield from (inner.read(most) for one in tar if one.isfile() and (inner := tar.extractfile(one)))
+            for member in tar:
+                if member.isfile() and (content := tar.extractfile(member)):
+                    yield content.read(most)

@@ -18,7 +18,7 @@ from tfsift.plan.format import NULL, decode_attributes, decode_value
 from tfsift.plan.model import Plan
 from tfsift.providers.schemas import Schemas
 from tfsift.secrets.credentials import NAMED_BY_SIBLINGS, is_credential, is_secret_name, name_in
-from tfsift.values.equality import leaves
+from tfsift.values.equality import children, leaves
 
 _BATCH = 256
 # The end of a name, unless its value is no text.
@@ -32,7 +32,8 @@ _SIGNS = [
     lazy(rb'k(?:en(?<=token)|ey(?<![ "]key)(?<!--key))' + _END),
     lazy(rb"c(?:ret(?:[_-]?(?:string|value|binary))?+|onnection[_-]?string)" + _END),
     lazy(rb" (?:-[up]|by '|(?<=bearer )|(?<=basic )|(?<=ssws )|(?<=splunk )|--user|key-----|key block-)"),
-    lazy(rb'\\"auth\\'),
+    lazy(rb'\\"(?:auth\\|(?<=sensitive\(\\"))'),
+    lazy(rb"/(?:api/webhooks|services(?<=slack\.com/services))/"),
 ]
 _SIGN_BYTES = (b"@", b"=")
 # base64 and most tokens have a long run of letters and digits.
@@ -65,26 +66,27 @@ class Collected:
             self.texts.add(value)
 
 
-def _at(value: Any, path: list[str]) -> Iterator[Any]:
+def _leaves_at(value: Any, path: list[str]) -> Iterator[Any]:
     """The leaves at a schema's path, which has no indexes and no keys of maps."""
     if not path:
         yield from leaves(value)
     elif isinstance(value, dict) and path[0] in value:
-        yield from _at(value[path[0]], path[1:])
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _at(inner, path) if isinstance(inner, dict) else ()
+        yield from _leaves_at(value[path[0]], path[1:])
+    else:
+        for inner in children(value):
+            if isinstance(inner, dict):
+                yield from _leaves_at(inner, path)
 
 
-def _under(value: Any, mask: Any) -> Iterator[Any]:
+def _marked_leaves(value: Any, mask: Any) -> Iterator[Any]:
     if mask is True:
         yield from leaves(value)
     elif isinstance(mask, dict) and isinstance(value, dict):
         for key in mask.keys() & value.keys():
-            yield from _under(value[key], mask[key])
+            yield from _marked_leaves(value[key], mask[key])
     elif isinstance(mask, list) and isinstance(value, list):
         for pair in zip(value, mask, strict=False):
-            yield from _under(*pair)
+            yield from _marked_leaves(*pair)
 
 
 def _constants(expressions: Any) -> Any:
@@ -112,7 +114,9 @@ def _objects(plan: Plan) -> Iterator[tuple[str, Raw, Raw]]:
         yield resource.type, change.before, change.before_sensitive
         if not later or (later.change.before, later.change.before_sensitive) != (change.after, change.after_sensitive):
             yield resource.type, change.after, change.after_sensitive
-    yield from ((r.type, r.values, r.sensitive_values) for r in plan.state_resources() if r.address not in planned)
+    for stored in plan.state_resources():
+        if stored.address not in planned:
+            yield stored.type, stored.values, stored.sensitive_values
 
 
 def _suspects(values: Sequence[Raw]) -> set[int]:
@@ -145,13 +149,14 @@ def _add_objects(found: Collected, plan: Plan, schemas: Schemas) -> None:
         for index, (kind, raw, raw_mask) in enumerate(batch):
             if (mask := mask_of(raw_mask)) or index in suspects or paths[kind]:
                 value = decode_value(raw)
-                found.secrets += _under(value, mask)
-                found.secrets += (leaf for path in paths[kind] for leaf in _at(value, path.split(".")))
-                found.add(value if index in suspects else None)
+                found.secrets += _marked_leaves(value, mask)
+                found.secrets += (leaf for path in paths[kind] for leaf in _leaves_at(value, path.split(".")))
+                if index in suspects:
+                    found.add(value)
 
 
 def _suspect_texts(texts: list[str]) -> list[str]:
-    """A suspect object has many texts, and most are innocent."""
+    """The texts that may hold a credential. Most of a suspect object's do not."""
     return [texts[index] for index in _suspects([Raw(msgspec.json.encode(text)) for text in texts])]
 
 
@@ -161,14 +166,15 @@ def collect(plan: Plan, schemas: Schemas) -> Collected:
     for name, output in (plan.document.output_changes or {}).items():
         for raw, raw_mask in ((output.before, output.before_sensitive), (output.after, output.after_sensitive)):
             value = decode_value(raw)
-            found.secrets += _under(value, mask_of(raw_mask))
+            found.secrets += _marked_leaves(value, mask_of(raw_mask))
             found.add(value, name)
     found.add(plan.variables)
     for _, module, call in plan.configured_modules():
         passed = (_constants(decode_value(call.expressions)) or {}) if call else plan.variables
         for name, variable in (module.variables or {}).items():
             values = [passed.get(name), decode_value(variable.default)]
-            found.secrets += leaves(values) if variable.sensitive else ()
+            if variable.sensitive:
+                found.secrets += leaves(values)
             found.add(values, name)
     for key in (plan.document.configuration and plan.document.configuration.provider_config) or {}:
         found.add(_constants(plan.provider_expressions(key)))
@@ -179,9 +185,9 @@ def collect(plan: Plan, schemas: Schemas) -> Collected:
 def names_of(plan: Plan) -> frozenset[str]:
     """The words that addresses and paths are made of. The source spells them out, so they are no secret."""
     resources = (*plan.resources, *plan.drift)
-    addresses = {address for one in resources for address in (one.address, one.previous_address or "")}
+    addresses = {address for resource in resources for address in (resource.address, resource.previous_address or "")}
     names = {*re.findall(NAME, " ".join(map(block_address, addresses))), *(plan.document.output_changes or {})}
-    for change in {one.type: one.change for one in resources}.values():
+    for change in {resource.type: resource.change for resource in resources}.values():
         try:
             names.update(decode_attributes(change.after if change.before == NULL else change.before) or ())
         except msgspec.DecodeError:

@@ -1,11 +1,14 @@
-"""Tells a credential that nothing marks: by its name, by its place in a text or by its shape."""
+"""Finds credentials that the plan does not mark as sensitive: by their name, their place in a text or their shape."""
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
+from msgspec import Struct
+
 from tfsift.patterns import lazy
+from tfsift.providers.catalog import read_data
 
 MASK = "(sensitive)"
 Span = tuple[int, int]
@@ -60,7 +63,7 @@ _LABEL = r"""\b(?:name|key)["']?[ \t]*[:=][ \t]*["']?(?P<name>[\w.:/-]{1,200}+)[
 _VALUE = r"""["']?value["']?(?P<sign>[ \t]*[:=][ \t]*)"""
 # A pattern is tried only on a text that has its word.
 # Each of these ends where the value begins, and `name` says whether it is a credential.
-_LEADS = [
+_ASSIGNMENTS = [
     (":", _ASSIGNED),
     ("=", _ASSIGNED),
     ("value", lazy(rf"(?i){_LABEL}[\s,]*+{_VALUE}")),
@@ -68,46 +71,27 @@ _LEADS = [
     ("--", lazy(r"""(?<![\w-])--(?!no-|ask-)(?P<name>[\w-]++)(?P<sign>[ \t]+|",[ ]?(?="))(?!"?-)""")),
     ("password '", lazy(r"(?i)\b(?P<name>password)(?P<sign> )(?='[^\s,])")),
 ]
-# In each of these, `value` is a credential.
-_SHAPES = [
-    (("://",), lazy(r"://[^\s/:@\"]*+:(?!\d+[/?])(?P<value>[^\s/\"]+|[^\s@\"]{1,200})@")),
-    (("://",), lazy(r"https?://(?P<value>[\w-]{20,}+)@")),
-    (("@tcp(", "@unix("), lazy(r"(?<=\w):(?P<value>[^\s:\"]{1,200})@(?:tcp|unix)\(")),
-    (("jdbc:oracle",), lazy(r"jdbc:oracle:\w+:\w+/(?P<value>[^\s@\"]{1,200})@")),
-    (("sig=", "signature="), lazy(r"(?i)[?&;](?:sig|(?:x-\w+-)?signature)=(?P<value>[\w%+/=-]{8,})")),
-    (("bearer ", "basic "), lazy(r"\b(?:[Bb]earer|Basic) (?![A-Za-z][a-z-]*\b)(?P<value>[\w.~+/-]{8,}=*)")),
-    (
-        ("token ", "ssws ", "key ", "splunk "),
-        lazy(
-            r"""(?:^|["']|(?i:authorization): ?)(?:[Tt]oken|SSWS|\w+Key|Splunk) (?P<value>(?=\S*\d)[\w.~+/-]{16,}=*)"""
-        ),
-    ),
-    (
-        ("sshpass ", " login "),
-        lazy(
-            r"""\b(?:sshpass|(?:docker|podman|az|oc|registry) login[^\n|;&]{0,200}?) -p ?["']?(?P<value>[^\s"'\\]+)"""
-        ),
-    ),
-    (("machine ",), lazy(r"\bmachine \S++\s++login \S++\s++password (?P<value>[^\s\"\\]+)")),
-    (("cookie",), lazy(r"""(?i)\bcookie["']? *+[:=] *+["']?[\w.-]++=(?P<value>[^\s;"'\\]{8,})""")),
-    (("chpasswd",), lazy(r"""echo ["']?[\w.-]++:(?P<value>[^\s"'|]+)["']? *\| *(?:sudo )?chpasswd""")),
-    (("configure set ",), lazy(r"""configure set (?P<name>[\w.]++) ["']?(?P<value>[^\s"'\\]+)""")),
-    (("/api/webhooks/",), lazy(r"/api/webhooks/\d+/(?P<value>[\w-]{16,})")),
-    (('auth"', "_auth"), lazy(r'(?:"auth"\s*:\s*"|\b_auth\s*=\s*)(?![a-z_]*\b)(?P<value>[A-Za-z0-9+/]{12,}=*)')),
-    (("curl ",), lazy(r"""\s(?:-u|--user)[ =]["']?[A-Za-z][\w.@-]*+:(?P<value>[^\s"'\\]+)""")),
-    (("mysql",), lazy(r"""\bmysql\w* [^\n|;&]{0,200}?(?<= )-p["']?(?P<value>[^\s"'\\]+)""")),
-    (("identified by",), lazy(r"(?i)identified by '(?P<value>[^'\n]+)'")),
-    (("sensitive(",), lazy(r'\bsensitive\("(?P<value>(?:[^"\\\n]|\\.)++)"\)')),
-    (("</",), lazy(r"<(?P<name>[\w.-]++)>(?:<!\[CDATA\[)?(?P<value>[^<]+?)(?:\]\]>)?</")),
-    (("private key",), lazy(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?P<value>(?:[\w\s+/=:,.]|-(?!----))++)")),
-    (("hooks.slack",), lazy(r"hooks\.slack\.com/services/\w+/\w+/(?P<value>\w{16,})")),
-    (
-        ("ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xox", "k_live_", "hvs."),
-        lazy(r"\b(?P<value>(?:gh[pos]_|github_pat_|glpat-|xox[abp]-|[sr]k_live_|hvs\.)[\w-]{20,})"),
-    ),
-]
-_SHAPE_BY_WORD = [(word, pattern) for words, pattern in _SHAPES for word in words]
 _NAME_WORDS = ("pass", "pwd", "psk", "token", "secret", "key", "connection", "signature")
+
+
+class CredentialShape(Struct, frozen=True, forbid_unknown_fields=True):
+    """An entry of `providers/credentials.toml`, which explains the fields."""
+
+    name: str
+    words: tuple[str, ...]
+    pattern: str
+    example: str
+
+
+def credential_shapes() -> tuple[CredentialShape, ...]:
+    return read_data(".", "credentials", dict[str, tuple[CredentialShape, ...]])["shape"]
+
+
+@cache
+def _shape_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """Each pattern, once for each of its words."""
+    patterns = [(shape.words, lazy(shape.pattern)) for shape in credential_shapes()]
+    return [(word, pattern) for words, pattern in patterns for word in words]
 
 
 @lru_cache(maxsize=4096)
@@ -139,7 +123,7 @@ def name_in(members: Mapping[str, Any], key: str) -> str:
 def credentials(text: str, is_data: bool) -> Iterator[Span]:
     """Where `text` holds credentials. Unless it `is_data`, it may be code or prose, where a bare word is no value."""
     lower = text.lower()
-    for pattern in {pattern for word, pattern in _SHAPE_BY_WORD if word in lower}:
+    for pattern in {pattern for word, pattern in _shape_patterns() if word in lower}:
         for match in pattern.finditer(text):
             value = match["value"].strip()
             if is_credential(match.groupdict().get("name", "password"), value) and (is_data or "${" not in value):
@@ -147,18 +131,20 @@ def credentials(text: str, is_data: bool) -> Iterator[Span]:
                 yield start, start + len(value)
     if not any(word in lower for word in _NAME_WORDS):
         return
-    for pattern in {pattern for word, pattern in _LEADS if word in lower}:
+    for pattern in {pattern for word, pattern in _ASSIGNMENTS if word in lower}:
         done = 0
-        for lead in pattern.finditer(text):
-            if lead.end() >= done and is_secret_name(lead["name"]):
-                for start, done in _values_after(lead, is_data):
-                    if is_credential(lead["name"], text[start:done]) and (is_data or "${" not in text[start:done]):
+        for assignment in pattern.finditer(text):
+            if assignment.end() >= done and is_secret_name(assignment["name"]):
+                for start, done in _values_after(assignment, is_data):
+                    if is_credential(assignment["name"], text[start:done]) and (
+                        is_data or "${" not in text[start:done]
+                    ):
                         yield start, done
 
 
-def _values_after(lead: re.Match[str], is_data: bool) -> Iterator[Span]:
-    text, at, sign = lead.string, lead.end(), lead["sign"]
-    before = text[max(lead.start() - 200, 0) : lead.start()]
+def _values_after(assignment: re.Match[str], is_data: bool) -> Iterator[Span]:
+    text, at, sign = assignment.string, assignment.end(), assignment["sign"]
+    before = text[max(assignment.start() - 200, 0) : assignment.start()]
     if sign.startswith(" :") and before.rstrip('"').endswith("? "):  # a conditional
         return
     if before.endswith("/") and _CONDITION_KEY.search(before):

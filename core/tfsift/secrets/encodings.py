@@ -1,4 +1,4 @@
-"""Reads a text as its consumer would, since a secret may lie under any mix of escapes and encodings."""
+"""Undoes escapes and encodings, since a secret may lie under any mix of them."""
 
 import binascii
 import re
@@ -76,7 +76,7 @@ def unescaped(text: str) -> Iterator[Unescaped]:
 
 
 def requoted(secret: str) -> set[str]:
-    """As YAML, SQL, CSV, a shell, HCL and a form spell it, each of which has no sign of its own to look for."""
+    """The secret as YAML, SQL, CSV, a shell, HCL and a web form quote it. These escapes cannot be told in a text."""
     changes = [("'", "''"), ('"', '""'), ("'", "'\\''"), ("'", "'\"'\"'"), ("$", "$$"), (" ", "+")]
     in_hcl = secret.replace("${", "$${").replace("%{", "%%{")
     return {secret, in_hcl, *(secret.replace(old, new) for old, new in changes if old in secret)}

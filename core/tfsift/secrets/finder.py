@@ -12,7 +12,7 @@ SHORTEST = 6
 """A shorter string would match parts of ordinary words."""
 _FEW = 50
 _OVERLAP = 64
-_GLANCE = 128
+_PROBE_LENGTH = 128
 
 
 def shared_length(a: AnyStr, b: AnyStr) -> int:
@@ -42,7 +42,7 @@ class Finder:
                 yield at, end
 
     def _length_at(self, text: str, at: int) -> int:
-        strings, probe = self._by_start[text[at : at + SHORTEST]], text[at : at + _GLANCE]
+        strings, probe = self._by_start[text[at : at + SHORTEST]], text[at : at + _PROBE_LENGTH]
         following = bisect_right(strings, probe)
         if following < len(strings) and strings[following].startswith(probe):
             probe = text[at : at + self._longest]

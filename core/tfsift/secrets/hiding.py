@@ -1,4 +1,4 @@
-"""Makes a value fit to show: masked by the plan's masks, by the schema, by name and by value."""
+"""Hides the secrets in a value before it is shown. It goes by the plan's masks, the schema, names and known values."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -38,7 +38,9 @@ class Hider:
             return shown
         if isinstance(value, list):
             # A set's members move, so a mask on any one counts for all.
-            distinct = {repr(one): one for mask in masks if isinstance(mask, list) for one in mask}
+            distinct = {
+                repr(member_mask): member_mask for mask in masks if isinstance(mask, list) for member_mask in mask
+            }
             return [self(inner, list(distinct.values()), attribute, name) for inner in value]
         return self._scalar(value, attribute.rpartition(".")[2] if name is None else name)
 

@@ -1,8 +1,8 @@
-"""The one masker. It finds known secrets by value and others by their place, under any encoding."""
+"""Masks secrets in text: known ones by their value and others by their place, under any encoding."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from tfsift.secrets.collecting import collect, names_of
 from tfsift.secrets.credentials import MASK, Span, credentials, is_pointer
 from tfsift.secrets.encodings import RUN, decoded_base64, decoded_run, requoted, unescaped
 from tfsift.secrets.finder import Finder
+from tfsift.values.documents import read_document
 from tfsift.values.equality import UNKNOWN, leaves
 
 _LAYERS = 4
@@ -37,11 +38,13 @@ class Secrets:
         self, values: Iterable[Any] = (), texts: Iterable[str] = (), names: Callable[[], frozenset[str]] = frozenset
     ) -> None:
         """The credentials in `texts` are secrets too. `names` gives the words that addresses and paths are made of."""
-        known = {str(v) for v in values if v is not None and v is not UNKNOWN and not isinstance(v, bool)}
+        known = {
+            str(value) for value in values if value is not None and value is not UNKNOWN and not isinstance(value, bool)
+        }
         inner = {found for text in {*known, *texts} for found in _credentials_in(text)}
         self._whole = {form for value in known | inner for form in _forms(value)} - {"", "true", "false", "null"}
         pieces = {piece for value in self._whole for piece in _pieces(value)}
-        self._finder = Finder(one for value in self._whole | pieces for one in requoted(value) if one not in MASK)
+        self._finder = Finder(form for value in self._whole | pieces for form in requoted(value) if form not in MASK)
         self._find_names = names
         self._runs: dict[tuple[str, int], bool] = {}
         self._scrub_short = lru_cache(maxsize=1 << 15)(self._scrub)
@@ -67,7 +70,9 @@ class Secrets:
     def in_source(self, text: str, is_data: bool = False) -> list[Span]:
         """Where a file has secrets, in order."""
         spans = self._spans(text, is_data)
-        for string in _STRING.finditer(text) if self._whole else ():
+        if not self._whole:
+            return spans
+        for string in _STRING.finditer(text):
             is_label_or_key = string[2] is not None and string[2][-1] != ":"
             if self.is_one(string[1]) and not is_label_or_key and not _is_index(text, string.start()):
                 spans.append(string.span(1))
@@ -77,7 +82,7 @@ class Secrets:
         return len(text) > 2 and text in self._whole
 
     def found_in(self, text: str) -> bool:
-        """Whether a key gives a secret away. One that is an ordinary word does not."""
+        """Whether a map key contains a secret. An ordinary word does not count."""
         return not _ORDINARY_WORD.fullmatch(text) and (self.is_one(text) or self.scrub(text) != text)
 
     def _spans(self, text: str, is_data: bool, layers: int = _LAYERS, seen: set[str] | None = None) -> list[Span]:
@@ -151,7 +156,7 @@ def _credentials_in(text: str, layers: int = _LAYERS - 1) -> Iterator[str]:
             yield pair.partition(":")[2]
     if layers:
         decoded = (decoded_run(run) for run in RUN.findall(text) if len(run) >= 16 and not run.islower())
-        for reading in {*decoded, *(one.text for one in unescaped(text))}:
+        for reading in {*decoded, *(layer.text for layer in unescaped(text))}:
             yield from _credentials_in(reading, layers - 1)
 
 
@@ -165,19 +170,11 @@ def _forms(secret: str) -> Iterator[str]:
 
 def _pieces(secret: str) -> Iterator[str]:
     """The parts of a secret that are copied on their own."""
-    pieces = [line.strip() for line in secret.splitlines()] if "\n" in secret else []
-    pieces = [line for line in pieces if len(line) >= _SHORTEST_PIECE or _is_random(line)]
-    if secret.startswith(("{", "[")):
-        try:
-            fields = [leaf for leaf in leaves(json.loads(secret)) if isinstance(leaf, str)]
-        except (ValueError, RecursionError):
-            fields = []
-        pieces += [field for field in fields if len(field) >= _SHORTEST_PIECE or _is_random(field)]
+    parts = [line.strip() for line in secret.splitlines()] if "\n" in secret else []
+    with suppress(RecursionError):
+        parts += [leaf for leaf in leaves(read_document(secret, allow_repeated_keys=True)) if isinstance(leaf, str)]
+    pieces = [part for part in parts if len(part) >= _SHORTEST_PIECE or _RANDOM.fullmatch(part)]
     return (piece for piece in pieces if not (is_pointer(bare := piece.strip('",')) or _BOILERPLATE.fullmatch(bare)))
-
-
-def _is_random(text: str) -> bool:
-    return _RANDOM.fullmatch(text) is not None
 
 
 def secrets_of(plan: Plan, schemas: Schemas | None = None) -> Secrets:

@@ -35,22 +35,29 @@ def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int
     return run[::-1]
 
 
-def _between(old: Sequence[Hashable], new: Sequence[Hashable], gap: Replaced) -> Iterator[Replaced]:
+def _changes_in_gap(old: Sequence[Hashable], new: Sequence[Hashable], gap: Replaced) -> Iterator[Replaced]:
     """A long gap is compared a window at a time. The result is always right, but may replace more than it must."""
-    a, x, b, y = gap
-    if (x - a) * (y - b) > _WINDOW**2:
-        while a < x and b < y and old[x - 1] == new[y - 1]:
-            x, y = x - 1, y - 1
-    while (x - a) * (y - b) > _WINDOW**2:
-        if old[a] == new[b]:
-            a, b = a + 1, b + 1
+    old_at, old_end, new_at, new_end = gap
+    if (old_end - old_at) * (new_end - new_at) > _WINDOW**2:
+        while old_at < old_end and new_at < new_end and old[old_end - 1] == new[new_end - 1]:
+            old_end, new_end = old_end - 1, new_end - 1
+    while (old_end - old_at) * (new_end - new_at) > _WINDOW**2:
+        if old[old_at] == new[new_at]:
+            old_at, new_at = old_at + 1, new_at + 1
             continue
-        olds, news = old[a : min(a + _WINDOW, x)], new[b : min(b + _WINDOW, y)]
-        i, k = _nearest_match(olds, news) or ((len(olds), 0) if x - a > y - b else (0, len(news)))
-        yield Replaced(a, a + i, b, b + k)
-        a, b = a + i, b + k
-    codes = SequenceMatcher(None, old[a:x], new[b:y]).get_opcodes()
-    yield from (Replaced(a + i, a + j, b + k, b + m) for kind, i, j, k, m in codes if kind != "equal")
+        olds, news = old[old_at : min(old_at + _WINDOW, old_end)], new[new_at : min(new_at + _WINDOW, new_end)]
+        if nearest := _nearest_match(olds, news):
+            removed, added = nearest
+        elif old_end - old_at > new_end - new_at:
+            removed, added = len(olds), 0
+        else:
+            removed, added = 0, len(news)
+        yield Replaced(old_at, old_at + removed, new_at, new_at + added)
+        old_at, new_at = old_at + removed, new_at + added
+    matcher = SequenceMatcher(None, old[old_at:old_end], new[new_at:new_end])
+    for kind, old_from, old_to, new_from, new_to in matcher.get_opcodes():
+        if kind != "equal":
+            yield Replaced(old_at + old_from, old_at + old_to, new_at + new_from, new_at + new_to)
 
 
 def _nearest_match(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[int, int] | None:
@@ -64,23 +71,24 @@ def _nearest_match(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[in
 
 
 def unmatched(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Replaced]:
-    """difflib takes minutes over a long file full of braces, so it only sees short gaps between anchors."""
+    """The runs that differ. difflib takes minutes over a long file full of braces, so it only sees short gaps."""
     found: list[Replaced] = []
-    a = b = 0
-    for x, y in [*_anchors(old, new), (len(old), len(new))]:
-        for change in _between(old, new, Replaced(a, x, b, y)) if old[a:x] != new[b:y] else ():
-            if found and (found[-1].old_end, found[-1].new_end) == (change.old_start, change.new_start):
-                found[-1] = found[-1]._replace(old_end=change.old_end, new_end=change.new_end)
-            else:
-                found.append(change)
-        a, b = x + 1, y + 1
+    old_at = new_at = 0
+    for old_anchor, new_anchor in [*_anchors(old, new), (len(old), len(new))]:
+        if old[old_at:old_anchor] != new[new_at:new_anchor]:
+            for change in _changes_in_gap(old, new, Replaced(old_at, old_anchor, new_at, new_anchor)):
+                if found and (found[-1].old_end, found[-1].new_end) == (change.old_start, change.new_start):
+                    found[-1] = found[-1]._replace(old_end=change.old_end, new_end=change.new_end)
+                else:
+                    found.append(change)
+        old_at, new_at = old_anchor + 1, new_anchor + 1
     return found
 
 
 def runs_of(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Replaced]:
-    """All of both sequences: runs that are equal, which may be empty, and between them those that differ."""
-    runs, a, b = [], 0, 0
+    """All of both sequences, as equal and differing runs in turn. The first and last are equal, and may be empty."""
+    runs, old_at, new_at = [], 0, 0
     for change in unmatched(old, new):
-        runs += [Replaced(a, change.old_start, b, change.new_start), change]
-        a, b = change.old_end, change.new_end
-    return [*runs, Replaced(a, len(old), b, len(new))]
+        runs += [Replaced(old_at, change.old_start, new_at, change.new_start), change]
+        old_at, new_at = change.old_end, change.new_end
+    return [*runs, Replaced(old_at, len(old), new_at, len(new))]

@@ -12,7 +12,7 @@ IDENTITY_FIELDS = ("Sid", "name", "key", "rule_no", "rule_number", "device_name"
 _MOST_SIMILARITY_CHECKS = 2500
 
 
-class Pairing(NamedTuple):
+class MemberPairs(NamedTuple):
     """Indexes into an old list and a new one."""
 
     pairs: list[tuple[int, int]]
@@ -29,7 +29,7 @@ def pair_members(
     *,
     most_tries: int | None = None,
     stop_at_miss: bool = False,
-) -> Pairing:
+) -> MemberPairs:
     """Pairs members one to one, in any order: those with an equal `key`, then those for which `fits(old, new)`.
 
     Each new member is tried against `most_tries` unpaired old ones. With `stop_at_miss` the search ends at the first
@@ -55,17 +55,17 @@ def pair_members(
             elif stop_at_miss:
                 break
     pairs = [(old_of[index], index) for index in sorted(old_of)]
-    return Pairing(pairs, unpaired, [index for index in range(len(new)) if index not in old_of])
+    return MemberPairs(pairs, unpaired, [index for index in range(len(new)) if index not in old_of])
 
 
-def pair_in_order(old: Sequence[Any], new: Sequence[Any], key: Callable[[Any], Hashable]) -> Iterator[Pairing]:
-    """The same where order counts: a `Pairing` for each run of equal members and each run of differing ones."""
+def pair_in_order(old: Sequence[Any], new: Sequence[Any], key: Callable[[Any], Hashable]) -> Iterator[MemberPairs]:
+    """The same where order counts: a `MemberPairs` for each run of equal members and each run of differing ones."""
     for position, run in enumerate(runs_of(list(map(key, old)), list(map(key, new)))):
         olds, news = list(range(run.old_start, run.old_end)), list(range(run.new_start, run.new_end))
         if position % 2 == 0:
-            yield Pairing(list(zip(olds, news, strict=True)), [], [])
+            yield MemberPairs(list(zip(olds, news, strict=True)), [], [])
         else:
-            yield Pairing([], olds, news)
+            yield MemberPairs([], olds, news)
 
 
 def members_apart(old: Any, new: Any, key: Callable[[Any], Hashable] = member_key) -> tuple[list[Any], list[Any]]:
