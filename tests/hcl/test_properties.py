@@ -16,7 +16,7 @@ from tfsift import TfsiftError
 from tfsift.configuration.declarations import Declaration
 from tfsift.hcl.mask import BadSyntaxError, code_view, hidden_spans, mask
 from tfsift.hcl.native import parse_expression, read_by_grammar
-from tfsift.hcl.plain import read_plain
+from tfsift.hcl.simple_reader import read_simple
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import comment, quote
 from tfsift.patch.unified import unified
@@ -145,7 +145,7 @@ def collections_of(inner):
 @given(st.recursive(st.sampled_from(["1", "null", "var.a", '"x"', '"${a}-b"']), collections_of, max_leaves=8))
 def test_plain_values_are_read_as_the_grammar_reads_them(text):
     data = text.encode()
-    plain = read_plain(data, mask(data), 0, parse_expression)
+    plain = read_simple(data, mask(data), 0, parse_expression)
     assert shape(plain) == shape(read_by_grammar(data, mask(data), 0))
 
 
@@ -160,7 +160,7 @@ def test_what_only_looks_plain_is_left_to_the_grammar():
         "{ a == b }",
         "[a",
     ):
-        assert read_plain(text.encode(), text, 0, parse_expression) is None
+        assert read_simple(text.encode(), text, 0, parse_expression) is None
 
 
 @settings(max_examples=400)

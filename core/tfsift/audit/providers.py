@@ -10,7 +10,7 @@ from tfsift.hcl.text import quote
 from tfsift.providers.catalog import ProviderIgnore, catalog_for, provider_of
 from tfsift.remedies import key_usage
 from tfsift.remedies.context import RemedyContext
-from tfsift.remedies.coverage import Coverer
+from tfsift.remedies.coverage import RulePlanner
 from tfsift.remedies.intents import HideKey, IgnorePath
 from tfsift.remedies.keep_references import kept_configured
 from tfsift.remedies.key_usage import KeyPattern
@@ -20,7 +20,7 @@ from tfsift.values.paths import parse_path
 def missed_rules(remedy_context: RemedyContext, rules: Sequence[Rule]) -> Iterator[Concern]:
     blocks = list(remedy_context.configuration.everywhere())
     for rule in rules:
-        coverage = Coverer(remedy_context, rule).cover()
+        coverage = RulePlanner(remedy_context, rule).cover()
         why = f"It misses the global rule for {rule.path}{' as a prefix' * rule.prefix}."
         reached = remedy_context.with_followers(coverage.silenced)
         is_certain = all(row.verdict is Verdict.NOISE and not (row.hidden or row.may_hide_edit) for row in reached)

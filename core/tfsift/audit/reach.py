@@ -7,9 +7,9 @@ from tfsift.audit.entries import is_map
 from tfsift.classify.causes import Cause
 from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.declarations import covers, ignore_list, ignores_all
-from tfsift.configuration.partial import as_text
 from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared
+from tfsift.configuration.value import as_text
 from tfsift.plan.addresses import parse_address
 from tfsift.plan.differences import SET, Difference, ResourceDiff, mask_of
 from tfsift.plan.format import ResourceChange

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions import VOLATILE, call
-from tfsift.configuration.partial import Value
 from tfsift.configuration.provider_settings import HiddenKeys, hidden_in_plan, hidden_in_source
 from tfsift.configuration.tree import Configuration, Declared, Provider
+from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
 from tfsift.evidence.source_history import SourceHistory

@@ -8,8 +8,8 @@ from tfsift.classify.context import Context
 from tfsift.classify.places import first_editable
 from tfsift.classify.sides import Side, is_still_planned, side_of
 from tfsift.configuration.comparison import SameMeaning, fingerprint, is_same, matches_stored
-from tfsift.configuration.partial import Origin, Value, unknown
 from tfsift.configuration.tree import Declared
+from tfsift.configuration.value import Origin, Value, unknown
 from tfsift.evidence import blame
 from tfsift.evidence.repository import Commit
 from tfsift.evidence.revision_evaluator import RevisionEvaluator

@@ -6,7 +6,7 @@ from typing import Any
 from tfsift.classify.context import Context
 from tfsift.classify.equivalence import difference_in_spelling
 from tfsift.classify.provenance import HistoryResult, Provenance, provenance_of
-from tfsift.configuration.partial import Origins, Value
+from tfsift.configuration.value import Origins, Value
 from tfsift.plan.differences import SET, Difference, ResourceDiff, leaf_differences
 from tfsift.providers.traits import TypeKnowledge
 from tfsift.secrets.credentials import is_secret_name

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from tfsift.configuration.comparison import SameMeaning, fingerprint, matches_stored
-from tfsift.configuration.partial import Value, lifted
+from tfsift.configuration.value import Value, from_plain
 from tfsift.values.documents import DocumentChange, edits, read_pair
 from tfsift.values.equality import same
 from tfsift.values.members import members_apart
@@ -65,7 +65,7 @@ def _sides(old: Value, new: Value, stored: Any, alike: SameMeaning) -> Iterator[
                 yield Side.NEW if new.is_known else Side.OLD
             return
     if (documents := read_pair(old.data, new.data)) and (kept := read_pair(stored, new.data)):
-        yield from _sides(lifted(documents[0].content), lifted(documents[1].content), kept[0].content, alike)
+        yield from _sides(from_plain(documents[0].content), from_plain(documents[1].content), kept[0].content, alike)
     elif all(isinstance(value, dict) for value in (old.data, new.data, stored)) and old.rest is new.rest is None:
         for key in old.data.keys() | new.data.keys():
             yield from _sides(old.at(key), new.at(key), stored.get(key), alike)

@@ -3,8 +3,8 @@
 from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.cascade import unknown_upstream
 from tfsift.configuration.functions import VOLATILE
-from tfsift.configuration.partial import Value, as_text
 from tfsift.configuration.provider_settings import HiddenKeys
+from tfsift.configuration.value import Value, as_text
 from tfsift.plan.differences import Difference
 from tfsift.providers.schemas import MAP
 from tfsift.values.equality import UNKNOWN

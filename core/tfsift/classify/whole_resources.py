@@ -8,7 +8,7 @@ from tfsift.classify.context import Context
 from tfsift.classify.provenance import commit_of_instance
 from tfsift.classify.rules.cascade import following, instances, origins_in_plan, unknown_upstream
 from tfsift.configuration import bodies
-from tfsift.configuration.partial import Origin
+from tfsift.configuration.value import Origin
 from tfsift.plan.addresses import parse_address
 from tfsift.plan.format import ResourceChange, Values
 from tfsift.plan.model import action_of

@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from tfsift.configuration.caching import LARGE
 from tfsift.configuration.declarations import dynamic_blocks
-from tfsift.configuration.interpreter import Interpreter, Scope, rounds_of
-from tfsift.configuration.partial import LIST, OBJECT, InvalidError, NotKnownError, Value, unknown
-from tfsift.configuration.repeats import LARGE
+from tfsift.configuration.interpreter import Interpreter, Scope, iterations_of
+from tfsift.configuration.value import LIST, OBJECT, InvalidError, NotKnownError, Value, unknown
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
 from tfsift.values.paths import Steps
@@ -98,7 +98,7 @@ def _expand(interpreter: Interpreter, outer: Block, name: str, scope: Scope) -> 
         collection, named = interpreter.value(block.value("for_each"), scope), block.value("iterator")
         collections.append(collection)
         try:
-            pairs = rounds_of(collection)
+            pairs = iterations_of(collection)
         except (NotKnownError, InvalidError):
             pairs, all_known = [(unknown("key", [collection]), unknown("value", [collection]))], False
         iterator = named.text.strip('"') if named else block.labels[0]

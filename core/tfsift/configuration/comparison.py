@@ -5,9 +5,9 @@ from decimal import Decimal
 from hashlib import blake2b
 from typing import Any
 
+from tfsift.configuration.caching import LARGE, cached_if_large
 from tfsift.configuration.functions.volatile import fits
-from tfsift.configuration.partial import Value, as_text
-from tfsift.configuration.repeats import LARGE, kept_if_large
+from tfsift.configuration.value import Value, as_text
 from tfsift.values.equality import UNKNOWN, is_blank, is_empty
 from tfsift.values.members import pair_members
 
@@ -48,7 +48,7 @@ def _of_members(data: dict[str, Value] | list[Value], seen: dict[int, Hashable])
     return _digest(keys := sorted(data), [_fingerprint(data[key], seen) for key in keys])
 
 
-_of_large = kept_if_large(lambda data: _of_members(data, {}))
+_of_large = cached_if_large(lambda data: _of_members(data, {}))
 
 
 def _digest(*parts: object) -> bytes:

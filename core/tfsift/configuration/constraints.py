@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tfsift.configuration import conversion as c
-from tfsift.configuration.partial import LIST, LOOSE, MAP, OBJECT, TUPLE, InvalidError, NotKnownError, Value, unknown
+from tfsift.configuration.value import LIST, LOOSE, MAP, OBJECT, TUPLE, InvalidError, NotKnownError, Value, unknown
 from tfsift.hcl import expressions as e
 from tfsift.hcl.native import parse_expression
 from tfsift.values.equality import UNKNOWN

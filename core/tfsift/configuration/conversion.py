@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from tfsift.configuration.partial import (
+from tfsift.configuration.value import (
     LIST,
     LOOSE,
     MAP,

@@ -13,21 +13,21 @@ from tfsift.configuration import conversion as c
 from tfsift.configuration.constraints import constrained
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.interpreter import Interpreter, Scope, Step, walk
-from tfsift.configuration.objects import Objects
-from tfsift.configuration.partial import (
+from tfsift.configuration.objects import PlannedObjects
+from tfsift.configuration.root_values import RootValues
+from tfsift.configuration.tree import Call, Configuration, Declared, Provider
+from tfsift.configuration.value import (
     OBJECT,
     TUPLE,
     InvalidError,
     NotKnownError,
     Origin,
     Value,
-    lifted,
+    from_plain,
     outside,
     unknown,
     unread,
 )
-from tfsift.configuration.root_values import RootValues
-from tfsift.configuration.tree import Call, Configuration, Declared, Provider
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep
@@ -48,8 +48,8 @@ class Evaluator(Interpreter):
         self._chain = 0
 
     @cached_property
-    def objects(self) -> Objects:
-        return Objects(self.plan)
+    def objects(self) -> PlannedObjects:
+        return PlannedObjects(self.plan)
 
     @cached_property
     def root_values(self) -> RootValues:
@@ -209,7 +209,7 @@ class Evaluator(Interpreter):
         call = scope.call
         if (variable := self.declaration(call, "variable", name)) is None:
             is_given = not call.parent and name in self.plan.variables
-            return lifted(self.plan.variables[name]) if is_given else unread(f"the missing var.{name}")
+            return from_plain(self.plan.variables[name]) if is_given else unread(f"the missing var.{name}")
         if not (call.parent and call.declaration):
             return self.root_variable(name, variable)
         self.declaration(call.parent, "module", call.names[-1])

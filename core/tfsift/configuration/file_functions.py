@@ -10,8 +10,8 @@ from pathlib import Path
 from tfsift.configuration import conversion as c
 from tfsift.configuration.functions.encodings import DIGESTS, FILE
 from tfsift.configuration.interpreter import Interpreter, Scope
-from tfsift.configuration.partial import SET, InvalidError, NotKnownError, Value, origins_of, unknown, unread
 from tfsift.configuration.tree import Configuration
+from tfsift.configuration.value import SET, InvalidError, NotKnownError, Value, origins_of, unknown, unread
 from tfsift.errors import TfsiftError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.native import parse_template

@@ -6,7 +6,7 @@ from typing import Any
 from tfsift.configuration import functions
 from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.functions.texts import TEMPLATE
-from tfsift.configuration.partial import OBJECT, TUPLE, InvalidError, Value, as_text, lifted
+from tfsift.configuration.value import OBJECT, TUPLE, InvalidError, Value, as_text, from_plain
 from tfsift.values.equality import UNKNOWN
 
 
@@ -72,7 +72,7 @@ class InferredValues:
         return value._replace(data=list(map(self.filled, value.data))) if isinstance(value.data, list) else value
 
     def _with_result(self, value: Value, result: Any) -> Value:
-        found = lifted(result, value.origins, (TUPLE, OBJECT)).placed(value.site)
+        found = from_plain(result, value.origins, (TUPLE, OBJECT)).placed(value.site)
         if value.rest is None or not isinstance(found.data, dict):
             return found
         others = {key: member.via(value.rest) for key, member in found.data.items()}

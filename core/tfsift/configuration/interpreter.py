@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from tfsift.configuration import conversion as c
 from tfsift.configuration import functions
+from tfsift.configuration.caching import free_names, may_be_costly, regrouped
 from tfsift.configuration.functions.collections import chosen
 from tfsift.configuration.functions.numbers import NEGATE
-from tfsift.configuration.partial import (
+from tfsift.configuration.tree import Call
+from tfsift.configuration.value import (
     LIST,
     NOWHERE,
     OBJECT,
@@ -22,8 +24,6 @@ from tfsift.configuration.partial import (
     unknown,
     unread,
 )
-from tfsift.configuration.repeats import free_names, may_be_costly, regrouped
-from tfsift.configuration.tree import Call
 from tfsift.hcl import expressions as e
 from tfsift.plan.addresses import ModulePath
 from tfsift.values.equality import UNKNOWN
@@ -226,7 +226,7 @@ class Interpreter:
     def _for(self, loop: e.For, scope: Scope) -> Value:
         collection = self.strictly(loop.collection, scope)
         try:
-            pairs, read = rounds_of(collection), self.strictly
+            pairs, read = iterations_of(collection), self.strictly
         except NotKnownError:
             pairs, read = [(unknown("key", [collection]), unknown("value", [collection]))], self._or_failure
         origins, is_sure = collection.origins, read == self.strictly
@@ -252,7 +252,7 @@ class Interpreter:
         return made.via(origins) if made.rest is not None else chosen(made.via(origins), "for", collection)
 
 
-def rounds_of(collection: Value) -> list[tuple[Value, Value]]:
+def iterations_of(collection: Value) -> list[tuple[Value, Value]]:
     """The keys and values that a loop goes through."""
     if isinstance(collection.data, dict):
         return [

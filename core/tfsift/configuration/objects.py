@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from tfsift.configuration.partial import Value, lifted
+from tfsift.configuration.value import Value, from_plain
 from tfsift.plan.format import decode_value
 from tfsift.plan.model import Plan, live_values, planned_values
 from tfsift.values.equality import UNKNOWN, has_unknown
 
 
-class Objects:
+class PlannedObjects:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._planned: Callable[[str], dict[str, Any]] = cache(self._read_planned)
@@ -35,12 +35,12 @@ class Objects:
         return list(self._planned(address))
 
     def planned(self, address: str, name: str | None) -> Value:
-        return lifted(self._planned(address).get(name or "", UNKNOWN))
+        return from_plain(self._planned(address).get(name or "", UNKNOWN))
 
     def settled(self, address: str, name: str | None) -> Value:
         """The planned value or, where that is unknown, the one that the object had last."""
         planned = self._planned(address).get(name or "", UNKNOWN)
-        return lifted(self._last(address).get(name or "", planned) if has_unknown(planned) else planned)
+        return from_plain(self._last(address).get(name or "", planned) if has_unknown(planned) else planned)
 
     def is_changing(self, address: str, name: str | None) -> bool:
         """Whether the plan, or drift, gives an attribute another value that is known."""

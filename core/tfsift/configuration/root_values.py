@@ -9,8 +9,8 @@ from typing import Any
 from tfsift.configuration.comparison import matches_stored
 from tfsift.configuration.constraints import Constant, constrained
 from tfsift.configuration.inferred import InferredValues
-from tfsift.configuration.partial import OBJECT, TUPLE, Origin, Value, lifted
 from tfsift.configuration.tree import Configuration
+from tfsift.configuration.value import OBJECT, TUPLE, Origin, Value, from_plain
 from tfsift.errors import SourceError
 from tfsift.hcl.locators import is_variable_file
 from tfsift.hcl.source import SourceFile
@@ -21,7 +21,7 @@ def is_automatic(name: str) -> bool:
     return stem == "terraform.tfvars" or stem.endswith(".auto.tfvars")
 
 
-def unasked_files(configuration: Configuration) -> list[Path]:
+def auto_loaded_files(configuration: Configuration) -> list[Path]:
     """The variable files that a plan loads without `-var-file`. A later one wins."""
     paths = configuration.root.module.paths
     names = sorted(filter(is_automatic, paths), key=lambda name: (".auto." in name, name))
@@ -43,7 +43,7 @@ class RootValues:
 
     @cached_property
     def _automatic(self) -> list[SourceFile]:
-        return list(map(self._configuration.sources.at, unasked_files(self._configuration)))
+        return list(map(self._configuration.sources.at, auto_loaded_files(self._configuration)))
 
     @cached_property
     def named(self) -> tuple[Path, ...]:
@@ -73,7 +73,7 @@ class RootValues:
         value = self._from(name, files) or (self._constant(default) if default else None)
         if value is not None and variable:
             value = constrained(value, variable.value("type"), self._constant)
-            planned = lifted(self._planned[name], kinds=(TUPLE, OBJECT))
+            planned = from_plain(self._planned[name], kinds=(TUPLE, OBJECT))
             return matches_stored(value, constrained(planned, variable.value("type"), self._constant).plain)
         return value is not None and matches_stored(value, self._planned[name])
 
@@ -102,7 +102,7 @@ class RootValues:
         value = typed(given)
         if name not in self._planned:
             return value
-        planned = typed(lifted(self._planned[name], kinds=(TUPLE, OBJECT)))
+        planned = typed(from_plain(self._planned[name], kinds=(TUPLE, OBJECT)))
         if value.is_known == planned.is_known and value.plain == planned.plain:
             return value
         if matches_stored(value, planned.plain) and value.is_known:

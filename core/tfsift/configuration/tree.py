@@ -14,8 +14,8 @@ import msgspec
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.files import Files
 from tfsift.configuration.modules import Module
-from tfsift.configuration.partial import Value
 from tfsift.configuration.sources import Parsed, Sources
+from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block, SourceFile

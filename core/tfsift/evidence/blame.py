@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from tfsift.configuration.comparison import fingerprint, matches_stored
-from tfsift.configuration.partial import Value
+from tfsift.configuration.value import Value
 from tfsift.evidence.revision_evaluator import READ
 from tfsift.hcl.expressions import Expression, List, Literal, Object, Template
 from tfsift.values.documents import read_document

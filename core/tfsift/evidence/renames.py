@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.interpreter import Scope
-from tfsift.configuration.partial import Value
+from tfsift.configuration.value import Value
 from tfsift.evidence.repository import HistoryError
 from tfsift.plan.addresses import Address, InstanceKey, ModuleStep, parse_address
 from tfsift.values.equality import UNKNOWN

@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tfsift.configuration.caching import LARGE
 from tfsift.configuration.comparison import fingerprint, is_same
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions.collections import chosen
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.modules import is_override
-from tfsift.configuration.partial import Origin, Value, unknown
-from tfsift.configuration.repeats import LARGE
 from tfsift.configuration.root_values import RootValues
 from tfsift.configuration.tree import Call, Configuration, is_pinned
+from tfsift.configuration.value import Origin, Value, unknown
 from tfsift.evidence.guessed_files import GuessedFiles
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tfsift.configuration.comparison import is_same
 from tfsift.configuration.files import Files
 from tfsift.configuration.modules import is_source_name
-from tfsift.configuration.partial import Value
 from tfsift.configuration.tree import LOCK_FILE, locked_versions
+from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
 from tfsift.evidence.log import Interests, Log, keys_of
 from tfsift.evidence.renames import earlier_address, exists

@@ -6,7 +6,7 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl import templates
 from tfsift.hcl.grammar import Node, parse_value, subtrees, tokens
 from tfsift.hcl.mask import BadSyntaxError, Span, mask
-from tfsift.hcl.plain import WORDS, read_plain
+from tfsift.hcl.simple_reader import WORDS, read_simple
 
 _DEEPEST = 60
 _TRAVERSALS = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
@@ -15,7 +15,7 @@ _TRAVERSALS = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", 
 def read_expression(data: bytes, masked: str, start: int) -> e.Expression:
     """The expression `masked`, which stands at `start` in `data`. Raises BadSyntaxError."""
     # The grammar takes as long to load as a small review, and parses thirty times slower than the simple reader.
-    return read_plain(data, masked, start, parse_expression) or read_by_grammar(data, masked, start)
+    return read_simple(data, masked, start, parse_expression) or read_by_grammar(data, masked, start)
 
 
 def read_by_grammar(data: bytes, masked: str, start: int) -> e.Expression:

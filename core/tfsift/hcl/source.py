@@ -10,7 +10,6 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl.grammar import parse
 from tfsift.hcl.json_syntax import read_json
 from tfsift.hcl.mask import BadSyntaxError, mask
-from tfsift.hcl.members import members
 from tfsift.hcl.native import read_expression
 from tfsift.hcl.text import unescape
 from tfsift.patterns import lazy
@@ -24,6 +23,9 @@ _CUT_LINE = lazy(r"[=.][ \t\r]*\n|\n[ \t]*[\w-]+[ \t\r]*\n")
 _JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
 _DEEPEST_BLOCK = 100
 _LONG_BLOCK = 4096
+_MEMBER_START = lazy(r'\s*([\w-]+)(?:[ \t]*=(?!=)[ \t]*()|(?:[ \t]*"_*"|[ \t]+[\w-]+)*[ \t]*(?=\{))')
+_BRACKET_OR_BREAK = lazy(r"[][(){}\n]")
+_INVALID = "this is not valid HCL"
 
 
 class Attribute:
@@ -113,7 +115,7 @@ class _NativeBlock(Block):
         attributes: dict[str, Attribute] = {}
         blocks: list[Block] = []
         try:
-            for start, name_end, value_start, end in members(file.masked, *self._inside()):
+            for start, name_end, value_start, end in _member_spans(file.masked, *self._inside()):
                 name = file.data[start:name_end].decode(errors="replace")
                 if value_start is None:
                     blocks.append(_NativeBlock(file, start, end))
@@ -271,3 +273,32 @@ class SourceFile:
 
     def error(self, error: BadSyntaxError) -> SourceError:
         return SourceError(self.path, self.line_at(error.offset), str(error))
+
+
+def _member_spans(masked: str, position: int, end: int) -> Iterator[tuple[int, int, int | None, int]]:
+    """Each member's start, the end of its name, the start of its value (None for a block), and its end."""
+    while found := _MEMBER_START.match(masked, position, end):
+        position = _member_end(masked, found.end(), end)
+        rest = masked[found.end() : position].rstrip()
+        is_block = found[2] is None
+        if not rest or (is_block and rest[-1] != "}"):
+            raise BadSyntaxError(_INVALID, found.end() + len(rest))
+        yield found.start(1), found.end(1), None if is_block else found.end(), found.end() + len(rest)
+    if rest := masked[position:end].lstrip():
+        raise BadSyntaxError(_INVALID, end - len(rest))
+
+
+def _member_end(masked: str, start: int, end: int) -> int:
+    """The first line break outside brackets."""
+    depth = 0
+    for found in _BRACKET_OR_BREAK.finditer(masked, start, end):
+        sign = found[0]
+        if sign != "\n":
+            depth += 1 if sign in "([{" else -1
+        elif not depth:
+            return found.start()
+        if depth < 0:
+            raise BadSyntaxError(_INVALID, found.start())
+    if depth:
+        raise BadSyntaxError(_INVALID, start)
+    return end

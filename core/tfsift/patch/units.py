@@ -1,8 +1,8 @@
 """Edits of what a Terragrunt unit does not hold: the files that it generates, and its remote source."""
 
 from tfsift.configuration.declarations import ignores_in
-from tfsift.configuration.partial import NotKnownError
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
+from tfsift.configuration.value import NotKnownError
 from tfsift.errors import RefusedError
 from tfsift.hcl.lists import Item, list_lines
 from tfsift.hcl.source import Block

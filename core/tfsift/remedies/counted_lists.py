@@ -13,7 +13,7 @@ _AS_LIST = ("", "tolist", "sort", "keys", "values")
 INDEX = r"\s*count\.index\s*"
 
 
-class Listed(NamedTuple):
+class CountedList(NamedTuple):
     """The list that a block counts over. `items` is its expression."""
 
     items: str
@@ -92,7 +92,7 @@ def counted_over(module: Module, declaration: Declaration) -> tuple[e.Expression
     return None
 
 
-def list_of(module: Module, declaration: Declaration) -> Listed:
+def list_of(module: Module, declaration: Declaration) -> CountedList:
     found = counted_over(module, declaration)
     if found is None:
         raise RefusedError(
@@ -105,7 +105,7 @@ def list_of(module: Module, declaration: Declaration) -> Listed:
     texts = [source.data.decode(errors="replace").replace('\\"', '"') for source in module.sources]
     for scope in ([layer.text.replace('\\"', '"') for layer in declaration.layers], texts):
         for function in _AS_LIST:
-            listed = Listed(f"{function}({found[0].text})" if function else collection, condition)
+            listed = CountedList(f"{function}({found[0].text})" if function else collection, condition)
             if any(re.search(listed.item_pattern, text) for text in scope):
                 return listed
     raise RefusedError(

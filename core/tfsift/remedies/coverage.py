@@ -16,7 +16,7 @@ from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import HideKey, IgnorePath, Intent
 from tfsift.remedies.keep_references import kept_configured
 from tfsift.remedies.key_usage import KeyPattern
-from tfsift.remedies.survey import Survey
+from tfsift.remedies.provider_index import ProviderIndex
 from tfsift.values.paths import Key, dotted, parse_path, starts_with
 
 _DIFFERS_IF_SET = "If a resource ever sets a hidden key, it differs on every plan; `tfsift audit` finds that."
@@ -37,7 +37,7 @@ class Coverage:
     caveats: list[str] = field(default_factory=list)
 
 
-class Coverer:
+class RulePlanner:
     """Plans the edits for a rule. `marked` is the chosen row; without one, the rule may silence only noise."""
 
     def __init__(
@@ -45,7 +45,7 @@ class Coverer:
     ) -> None:
         self.remedy_context, self.context = remedy_context, remedy_context.context
         self.rule, self.marked, self.vendor = rule, marked, vendor
-        self.survey = Survey.of(remedy_context, rule.provider or provider_of(rule.type))
+        self.index = ProviderIndex.of(remedy_context, rule.provider or provider_of(rule.type))
         self.steps = parse_path(rule.path)
         last = self.steps[-1]
         self.pattern = KeyPattern(str(last), rule.prefix) if isinstance(last, Key) else None
@@ -58,7 +58,7 @@ class Coverer:
 
     def cover(self, quiet_blocks: bool = True) -> Coverage:
         """Without `quiet_blocks`, blocks that have no row are skipped, which is enough to tell what gets silenced."""
-        keyed = self.survey.rows_with(self.pattern) if self.pattern else []
+        keyed = self.index.rows_with(self.pattern) if self.pattern else []
         rows = [(row, declared) for row in keyed if (declared := self.context.declared(row.address))]
         hiding = self._use_provider_settings(rows) if self.setting else set()
         silenced = set(self.coverage.silenced)
@@ -66,10 +66,10 @@ class Coverer:
         blocks: dict[Declaration, Declared] = {}
         quiet: list[Declared] = []
         if quiet_blocks or not self.pattern:
-            for (provider, resource_type), of_type in self.survey.by_kind.items():
+            for (provider, resource_type), of_type in self.index.by_kind.items():
                 if self._needs_ignore(resource_type, provider in hiding):
                     quiet += of_type
-        for declared in sorted({*quiet, *noisy}, key=self.survey.order.__getitem__):
+        for declared in sorted({*quiet, *noisy}, key=self.index.order.__getitem__):
             if self.rule.type in ("", declared.type):
                 blocks.setdefault(declared.declaration, declared)
         # A module is vendored for the sake of its rows, and only then can its quiet blocks be reached.
@@ -82,7 +82,7 @@ class Coverer:
     def _use_provider_settings(self, rows: list[tuple[Change, Declared]]) -> set[Provider]:
         """Hides the key in each provider block where that is safe, and returns the providers that then hide it."""
         hiding: set[Provider] = set()
-        for providers in self.survey.provider_blocks:
+        for providers in self.index.provider_blocks:
             hidden = [row for row, block in rows if self.context.provider(block) in providers and self._is_hidden(row)]
             if self._hide(providers, hidden):
                 hiding.update(providers)
@@ -96,7 +96,7 @@ class Coverer:
         if self.rule.type:
             return self.rule.type == resource_type
         is_hidden = provider_hides and self._setting_for(resource_type, self.attribute)
-        return not is_hidden and self.survey.has_map(resource_type, self.map_steps)
+        return not is_hidden and self.index.has_map(resource_type, self.map_steps)
 
     def _setting_for(self, resource_type: str, attribute: str) -> ProviderIgnore | None:
         found = self.context.knowledge(resource_type).traits(attribute).provider_ignore
@@ -135,13 +135,13 @@ class Coverer:
 
     def _is_needless(self, providers: list[Provider]) -> bool:
         """Whether the provider setting is not needed: all blocks ignore the key, or one gives it a timestamp."""
-        under = (block for provider in providers for block in self.survey.by_provider.get(provider, []))
+        under = (block for provider in providers for block in self.index.by_provider.get(provider, []))
         ignoring = (
             block.declaration.already_ignores(self.steps)
             for block in under
-            if self.survey.has_map(block.type, self.map_steps)
+            if self.index.has_map(block.type, self.map_steps)
         )
-        return (next(ignoring, False) and all(ignoring)) or self.survey.is_stamped(self.steps)
+        return (next(ignoring, False) and all(ignoring)) or self.index.is_stamped(self.steps)
 
     def _is_there(self, provider: Provider, intent: HideKey) -> bool:
         assert self.setting and self.pattern
@@ -172,9 +172,9 @@ class Coverer:
         """Why the provider setting is unsafe on this provider, or None."""
         assert self.setting and self.pattern
         remedy_context, pattern = self.remedy_context, self.pattern
-        if setter := self.survey.setter(provider, self.setting.argument, pattern):
+        if setter := self.index.setter(provider, self.setting.argument, pattern):
             return f"{setter.address} sets a matching key, which would then differ on every plan"
-        if unseen := self.survey.setter_without_source(self.setting.argument, pattern):
+        if unseen := self.index.setter_without_source(self.setting.argument, pattern):
             return f"{unseen.address} may set a matching key, and its source is not here"
         for row in rows:
             if row is not self.marked and (
@@ -183,7 +183,7 @@ class Coverer:
                 return f"it would also hide a change to {row.address} that is not noise"
             if row.hidden or row.may_hide_edit:
                 return f"it might also hide an edit of {row.address}"
-        if self.setting.misses_stored_keys and (bare := self.survey.bare_holder(provider, self.setting, pattern)):
+        if self.setting.misses_stored_keys and (bare := self.index.bare_holder(provider, self.setting, pattern)):
             return f"the first key of its own that {bare} gets would erase a hidden one, unseen"
         if any(
             key_usage.in_defaults(remedy_context, provider, name, pattern)
@@ -192,7 +192,7 @@ class Coverer:
             return "its defaults set a matching key, whose later edits would be dropped in silence"
         if self.setting.misses_stored_keys:
             return None
-        for data in self.survey.tag_readers(pattern):
+        for data in self.index.tag_readers(pattern):
             if self.context.provider(data) == provider and key_usage.reads_key(remedy_context, data, "tags", pattern):
                 return f"{data.address} reads a matching key, and would no longer see it"
         return None
@@ -221,7 +221,7 @@ class Coverer:
     def _ignore(self, declared: Declared) -> None:
         remedy_context, coverage = self.remedy_context, self.coverage
         rows = remedy_context.rows(declared, self.steps)
-        if not (rows or self.rule.type or self.survey.has_map(declared.type, self.map_steps)):
+        if not (rows or self.rule.type or self.index.has_map(declared.type, self.map_steps)):
             coverage.unreached[declared.address] = "its tags are a set, which can only be ignored whole"
         elif self.context.knowledge(declared.type).traits(self.attribute).derived_from:
             coverage.unreached[declared.address] = f"ignore_changes does not work on {self.map_steps[0]}"

@@ -9,13 +9,12 @@ from tfsift.errors import RefusedError
 from tfsift.providers.catalog import provider_of
 from tfsift.providers.recipes import own_ignore_for
 from tfsift.remedies.context import DownloadedError, RemedyContext, vendoring_caveats, warnings_for
-from tfsift.remedies.coverage import Coverage, Coverer
-from tfsift.remedies.ignore_here import guard_of, row_caveats
+from tfsift.remedies.coverage import Coverage, RulePlanner
+from tfsift.remedies.ignore_here import guard_of, reason_for, row_caveats
 from tfsift.remedies.intents import HideKey, IgnorePath, Record, Vendor
 from tfsift.remedies.key_usage import KeyPattern
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.remedies.reasons import reason_for
-from tfsift.remedies.survey import Survey
+from tfsift.remedies.provider_index import ProviderIndex
 from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore
 from tfsift.values.paths import Key, format_path
 from tfsift.words import counted
@@ -119,8 +118,8 @@ def _offer(
 
 def _sharing_keys(remedy_context: RemedyContext, row: Change) -> Iterator[Change]:
     for provider in _providers_with(remedy_context, row):
-        survey = Survey.of(remedy_context, provider)
-        yield from (other for key in row.keys for other in survey.rows_with(KeyPattern(key)) if other.keys)
+        index = ProviderIndex.of(remedy_context, provider)
+        yield from (other for key in row.keys for other in index.rows_with(KeyPattern(key)) if other.keys)
 
 
 def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: bool = True) -> Offer:
@@ -133,7 +132,7 @@ def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: boo
         )
     reason = reason_for(remedy_context, mark, row)
     rules = list(_rules(remedy_context, mark, target, reason))
-    coverage = _joined([Coverer(remedy_context, rule, row, mark.vendor).cover(quiet_blocks) for rule in rules])
+    coverage = _joined([RulePlanner(remedy_context, rule, row, mark.vendor).cover(quiet_blocks) for rule in rules])
     if len(row.keys) > 1 and not coverage.obstacles:  # no one key silences a set that has several
         coverage.unreached.pop(remedy_context.declared(row.address).address, None)
         coverage.silenced += [other for other in _sharing_keys(remedy_context, row) if set(other.keys) <= set(row.keys)]
@@ -149,7 +148,7 @@ def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: boo
 def extension(remedy_context: RemedyContext, rule: Rule) -> Offer:
     """The offer that applies a recorded rule to the blocks added since."""
     mark = Mark(Remedy.IGNORE_GLOBALLY, rule.type or rule.provider, rule.path)
-    return _offer(remedy_context, mark, Coverer(remedy_context, rule).cover(), rule.reason, None, [])
+    return _offer(remedy_context, mark, RulePlanner(remedy_context, rule).cover(), rule.reason, None, [])
 
 
 def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
@@ -11,7 +12,6 @@ from tfsift.remedies.context import RemedyContext, vendoring_caveats, warnings_f
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.keep_references import kept_configured
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
-from tfsift.remedies.reasons import reason_for
 from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore, why_whole
 from tfsift.values.paths import Key, dotted, format_path
 from tfsift.words import counted
@@ -96,3 +96,23 @@ def _reach(remedy_context: RemedyContext, declared: Declared, target: Target) ->
 
 def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     return [Mark(Remedy.IGNORE_HERE, row.address, row.path)] if is_open_to_ignore(row) else []
+
+
+def reason_for(remedy_context: RemedyContext, mark: Mark, row: Change) -> str:
+    """The comment that goes with a new ignore."""
+    return remedy_context.context.secrets.scrub(
+        _default_reason(remedy_context, row) if mark.reason is None else mark.reason
+    )
+
+
+def _default_reason(remedy_context: RemedyContext, row: Change) -> str:
+    assert row.resource and row.difference
+    key = row.keys[0] if row.keys else row.difference.key
+    traits = remedy_context.context.knowledge(row.resource.type).traits(row.difference.attribute, key)
+    if row.first_cause is Cause.FOREIGN_ENTRY and traits.owner:
+        return f"Set outside Terraform, probably by {traits.owner.name}."
+    if row.first_cause is Cause.CONTROLLER and traits.controller:
+        return f"Managed by {traits.controller.owner}."
+    if row.first_cause is Cause.KNOWN_ISSUE:
+        return f"Known issue: {row.link}"
+    return row.first_cause.policy.comment

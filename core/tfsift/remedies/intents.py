@@ -7,7 +7,7 @@ from tfsift.configuration.settings import Acceptance, Rule
 from tfsift.configuration.tree import Call, Declared, Provider
 from tfsift.hcl.setters import Edit
 from tfsift.providers.catalog import ProviderIgnore
-from tfsift.remedies.counted_lists import Listed
+from tfsift.remedies.counted_lists import CountedList
 from tfsift.values.paths import Steps
 
 
@@ -72,7 +72,7 @@ class Rekey(NamedTuple):
     """Turns a block's `count` into `for_each`, and rewrites all that refers to the block."""
 
     declared: Declared
-    listed: Listed
+    listed: CountedList
 
 
 class Seed(Edit):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tfsift.configuration.partial import Value
 from tfsift.configuration.tree import Declared, Provider
+from tfsift.configuration.value import Value
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.differences import mask_of
 from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value

@@ -17,10 +17,10 @@ from tfsift.remedies.context import warnings_for
 from tfsift.remedies.counted_lists import name_of
 from tfsift.remedies.ignore_globally import extension
 from tfsift.remedies.intents import AppendBlocks, HideKey, IgnorePath, Intent, Rekey, Restructure
-from tfsift.remedies.keys.offer import in_step
+from tfsift.remedies.keys.offer import keys_for_other_root
 from tfsift.remedies.move.endpoints import endpoint_of
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
-from tfsift.remedies.survey import Survey
+from tfsift.remedies.provider_index import ProviderIndex
 from tfsift.review.review import Review
 from tfsift.roots.shared_blocks import SharedBlocks, signature
 from tfsift.values.paths import Key, format_path
@@ -74,7 +74,7 @@ class OtherRoot:
             for twin in self._twins.of(rekey.declared)[:1]:
                 own = self._like(lead, Mark(mark.remedy, twin.address, mark.path))
                 try:
-                    yield in_step(self._remedy_context, own, twin)
+                    yield keys_for_other_root(self._remedy_context, own, twin)
                 except TfsiftError as error:
                     yield Refusal(own, self._review.scrub(error.cause), self._review.scrub(error.next_step))
             return
@@ -142,13 +142,13 @@ class OtherRoot:
             return self._remedy_context.rows(intent.declared, intent.steps)
         if not isinstance(intent, HideKey):
             return []
-        rows = Survey.of(self._remedy_context, intent.provider.name).rows_with(_pattern(intent))
+        rows = ProviderIndex.of(self._remedy_context, intent.provider.name).rows_with(_pattern(intent))
         context = self._remedy_context.context
         return [row for row in rows if (one := context.declared(row.address)) and context.provider(one) == intent[0]]
 
     def _is_set(self, intent: HideKey) -> bool:
-        survey = Survey.of(self._remedy_context, intent.provider.name)
-        return survey.setter(intent.provider, intent.argument, _pattern(intent)) is not None
+        index = ProviderIndex.of(self._remedy_context, intent.provider.name)
+        return index.setter(intent.provider, intent.argument, _pattern(intent)) is not None
 
     def _deliberate(self, intent: Intent) -> Iterator[str]:
         if isinstance(intent, IgnorePath) and isinstance(key := intent.steps[-1], Key):

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.modules import source_names
-from tfsift.configuration.partial import as_text
-from tfsift.configuration.root_values import is_automatic, unasked_files
+from tfsift.configuration.root_values import auto_loaded_files, is_automatic
 from tfsift.configuration.tree import Configuration
+from tfsift.configuration.value import as_text
 from tfsift.errors import TfsiftError
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.format import decode_value
@@ -75,7 +75,7 @@ class _SourceVariables:
         for name in self.declared:
             if (text := self._env.get(f"TF_VAR_{name}")) is not None:
                 found[name] = self._given(name, text)
-        for path in unasked_files(self.configuration):
+        for path in auto_loaded_files(self.configuration):
             found |= self.file(self.configuration.files.real(path))
         for option in options:
             if option.name == "var":

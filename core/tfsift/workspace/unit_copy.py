@@ -14,9 +14,9 @@ from typing import NamedTuple
 from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.inferred import InferredValues
-from tfsift.configuration.partial import Value
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import LOCK_FILE
+from tfsift.configuration.value import Value
 from tfsift.errors import TfsiftError
 from tfsift.hcl.text import quote
 from tfsift.plan.model import Plan

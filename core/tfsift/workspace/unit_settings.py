@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import msgspec
 
-from tfsift.configuration.partial import Value, as_text
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.terragrunt.unit import Unit
+from tfsift.configuration.value import Value, as_text
 from tfsift.errors import SourceError
 
 _ROLES = ("TG_IAM_ASSUME_ROLE", "TG_AUTH_PROVIDER_CMD", "TERRAGRUNT_IAM_ROLE", "TERRAGRUNT_AUTH_PROVIDER_CMD")

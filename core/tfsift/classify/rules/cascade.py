@@ -6,7 +6,7 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.rule_input import RuleInput
-from tfsift.configuration.partial import Origin
+from tfsift.configuration.value import Origin
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.differences import mask_of
 from tfsift.plan.format import ResourceChange, decode_value

@@ -6,7 +6,7 @@ from itertools import islice
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.rule_input import RuleInput
-from tfsift.configuration.partial import Value
+from tfsift.configuration.value import Value
 from tfsift.plan.differences import UNSHAPED
 from tfsift.providers.schemas import COMPUTED_ONLY
 from tfsift.values.documents import Document, edits, read_pair

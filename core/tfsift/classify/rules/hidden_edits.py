@@ -7,7 +7,7 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Finding, HiddenEdit
 from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.comparison import matches_stored
-from tfsift.configuration.partial import Value, as_text
+from tfsift.configuration.value import Value, as_text
 from tfsift.evidence.revision_evaluator import READ
 from tfsift.values.documents import read_document
 from tfsift.values.equality import UNKNOWN, children, leaves

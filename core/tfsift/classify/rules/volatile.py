@@ -6,7 +6,7 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.comparison import matches_stored
-from tfsift.configuration.partial import Origin
+from tfsift.configuration.value import Origin
 from tfsift.hcl.expressions import Literal
 from tfsift.plan.addresses import parse_address
 from tfsift.providers.attribute_names import attribute_names

@@ -6,12 +6,12 @@ from inspect import signature
 
 from tfsift.configuration.functions import collections, data_files, encodings, numbers, texts, volatile
 from tfsift.configuration.functions.volatile import VOLATILE
-from tfsift.configuration.partial import (
+from tfsift.configuration.value import (
     InvalidError,
     NotKnownError,
     Origin,
     Value,
-    lifted,
+    from_plain,
     origins_of,
     outside,
     unknown,
@@ -52,7 +52,7 @@ def call(name: str, arguments: list[Value], via: str = "") -> Value:
         raise InvalidError(*arguments) from None
     if isinstance(result, Value):
         return result if result.operation else result._replace(operation=name, inputs=tuple(arguments))
-    return lifted(result, origins_of(arguments), ("list", "map"))._replace(operation=name, inputs=tuple(arguments))
+    return from_plain(result, origins_of(arguments), ("list", "map"))._replace(operation=name, inputs=tuple(arguments))
 
 
 def joined_text(parts: list[Value]) -> Value:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tfsift.configuration import conversion as c
+from tfsift.configuration.caching import cached_if_large
 from tfsift.configuration.functions.numbers import equal
 from tfsift.configuration.functions.texts import plain_text
-from tfsift.configuration.partial import (
+from tfsift.configuration.value import (
     LIST,
     LOOSE,
     MAP,
@@ -22,7 +23,6 @@ from tfsift.configuration.partial import (
     origins_of,
     unknown,
 )
-from tfsift.configuration.repeats import kept_if_large
 from tfsift.values.equality import UNKNOWN
 
 
@@ -206,7 +206,7 @@ def _length(value: Value) -> Value:
     return Value(len(value.data), value.origins)
 
 
-@kept_if_large
+@cached_if_large
 def _positions(members: list[Value]) -> dict[str, int] | None:
     """The first index of each string; None unless all members are strings."""
     if not all(map(_is_text, members)):

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfsift.configuration import conversion as c
 from tfsift.configuration.functions.encodings import FILE, document_of
-from tfsift.configuration.partial import LIST, OBJECT, TUPLE, InvalidError, NotKnownError, Value, unknown
+from tfsift.configuration.value import LIST, OBJECT, TUPLE, InvalidError, NotKnownError, Value, unknown
 from tfsift.hcl import expressions as e
 from tfsift.hcl.mask import BOM
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfsift.configuration import conversion as c
-from tfsift.configuration.partial import OBJECT, TUPLE, NotKnownError, Value, as_text
+from tfsift.configuration.value import OBJECT, TUPLE, NotKnownError, Value, as_text
 from tfsift.hcl import expressions as e
 from tfsift.hcl.json_syntax import read_json
 from tfsift.hcl.mask import BadSyntaxError

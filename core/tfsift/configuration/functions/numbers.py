@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from tfsift.configuration import conversion as c
-from tfsift.configuration.partial import OBJECT, TUPLE, InvalidError, NotKnownError, Value
+from tfsift.configuration.value import OBJECT, TUPLE, InvalidError, NotKnownError, Value
 from tfsift.values.equality import UNKNOWN, same
 
 NEGATE = "0-"

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfsift.configuration import conversion as c
-from tfsift.configuration.partial import OBJECT, TUPLE, InvalidError, NotKnownError, Value, lifted, origins_of
+from tfsift.configuration.value import OBJECT, TUPLE, InvalidError, NotKnownError, Value, from_plain, origins_of
 
 TEMPLATE = "${}"
 _SPACE = " \t\n\r\v\f"
@@ -56,7 +56,7 @@ def _captures(found: re.Match[str]) -> Value:
     named, count = found.groupdict(), found.re.groups
     if named and len(named) != count:
         raise InvalidError
-    return lifted(named or (list(found.groups()) if count else found[0]), kinds=(TUPLE, OBJECT))
+    return from_plain(named or (list(found.groups()) if count else found[0]), kinds=(TUPLE, OBJECT))
 
 
 def _regexall(pattern: Value, subject: Value) -> Value:

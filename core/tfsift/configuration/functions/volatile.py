@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from tfsift.configuration.functions.texts import TEMPLATE
-from tfsift.configuration.partial import InvalidError, NotKnownError, Value
+from tfsift.configuration.value import InvalidError, NotKnownError, Value
 
 Samples = tuple[str, str]
 

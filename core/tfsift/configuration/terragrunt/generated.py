@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.functions.encodings import FILE
-from tfsift.configuration.partial import NotKnownError, Value, as_text
 from tfsift.configuration.terragrunt.reader import ReaderContext
+from tfsift.configuration.value import NotKnownError, Value, as_text
 from tfsift.hcl import expressions as e
 from tfsift.hcl import templates
 from tfsift.hcl.edits import Splice, spliced
@@ -38,7 +38,7 @@ class _Segment(NamedTuple):
     is_verbatim: bool
 
 
-class Generated:
+class GeneratedFile:
     """Raises NotKnownError if the contents cannot be worked out. `number` tells a unit's generated files apart."""
 
     def __init__(self, reading: ReaderContext, contents: Value, number: int) -> None:

@@ -11,13 +11,13 @@ from tfsift.configuration import functions
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.files import Files
 from tfsift.configuration.modules import Module, is_source_name, source_names
-from tfsift.configuration.partial import NotKnownError, Origin, Value, as_text, unknown, unread
 from tfsift.configuration.root_values import is_automatic
 from tfsift.configuration.sources import Parsed, Sources
-from tfsift.configuration.terragrunt.generated import Generated
+from tfsift.configuration.terragrunt.generated import GeneratedFile
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.configuration.terragrunt.unit import Unit, UnitSource
 from tfsift.configuration.tree import Call, Configuration, Run, is_pinned
+from tfsift.configuration.value import NotKnownError, Origin, Value, as_text, unknown, unread
 from tfsift.errors import SourceError
 from tfsift.hcl.source import SourceFile
 from tfsift.values.equality import UNKNOWN
@@ -42,7 +42,7 @@ class _WithGenerated:
     def __init__(self, files: Files) -> None:
         self._files = files
         self.names, self.folders, self.is_executable = files.names, files.folders, files.is_executable
-        self.generated: dict[Path, Generated] = {}
+        self.generated: dict[Path, GeneratedFile] = {}
 
     def read(self, path: Path) -> bytes | None:
         return self.generated[path].data if path in self.generated else self._files.read(path)
@@ -152,7 +152,7 @@ class UnitConfiguration(Configuration):
             if isinstance(name, str) and block.at("disable").data is not UNKNOWN:
                 name = os.path.normpath(name)
                 with suppress(NotKnownError, SourceError):
-                    self.generated[self.folder / CACHE / name] = Generated(self.unit.reading, contents, number)
+                    self.generated[self.folder / CACHE / name] = GeneratedFile(self.unit.reading, contents, number)
                     self.written[name] = self.folder / CACHE / name
                     continue
             copy = self.working_copy.folder

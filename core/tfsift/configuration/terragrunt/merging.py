@@ -1,7 +1,7 @@
 """Merges a unit's file with those that it includes."""
 
 from tfsift.configuration import functions
-from tfsift.configuration.partial import OBJECT, TUPLE, InvalidError, Value, unknown, unread
+from tfsift.configuration.value import OBJECT, TUPLE, InvalidError, Value, unknown, unread
 from tfsift.values.equality import UNKNOWN
 
 _BY_KEY = ("inputs", "generate", "dependency", "terraform")

@@ -10,20 +10,20 @@ from tfsift.configuration import bodies, file_functions, functions
 from tfsift.configuration import conversion as c
 from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.interpreter import Interpreter, Scope, Step, walk
-from tfsift.configuration.partial import (
+from tfsift.configuration.terragrunt.merging import merged
+from tfsift.configuration.tree import Configuration
+from tfsift.configuration.value import (
     OBJECT,
     InvalidError,
     NotKnownError,
     Origin,
     Value,
-    lifted,
+    from_plain,
     origins_of,
     outside,
     unknown,
     unread,
 )
-from tfsift.configuration.terragrunt.merging import merged
-from tfsift.configuration.tree import Configuration
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
 
@@ -68,10 +68,12 @@ def _relative(path: Path, start: Path) -> str:
     return Path(os.path.relpath(path, start)).as_posix()
 
 
-class Reader(Interpreter):
+class FileEvaluator(Interpreter):
     """Evaluates one file. For an included file, `child` is the includer, from whose folder most paths start."""
 
-    def __init__(self, reading: ReaderContext, path: Path, child: "Reader | None" = None, depth: int = 0) -> None:
+    def __init__(
+        self, reading: ReaderContext, path: Path, child: "FileEvaluator | None" = None, depth: int = 0
+    ) -> None:
         self._reading, self._path, self._child, self._depth = reading, path, child, depth
         self._folder = (child._path if child else path).parent
         self._scope = Scope(reading.plain.root, ())
@@ -95,16 +97,16 @@ class Reader(Interpreter):
         return Path(os.path.normpath(self._folder / c.text(name)))
 
     @cached_property
-    def _includes(self) -> dict[str, tuple[Block, "Reader | None"]]:
+    def _includes(self) -> dict[str, tuple[Block, "FileEvaluator | None"]]:
         """Each `include` block and its reader, which is None if the file is missing. Includes do not nest."""
-        found: dict[str, tuple[Block, Reader | None]] = {}
+        found: dict[str, tuple[Block, FileEvaluator | None]] = {}
         self._includes = found  # an include's path may refer to the includes before it
         if self._child:
             return found
         for block in self._body.blocks("include"):
             path = self._argument(block, "path")
             is_there = isinstance(path.data, str) and self._reading.has(self._absolute(path))
-            reader = Reader(self._reading, self._absolute(path), self, self._depth) if is_there else None
+            reader = FileEvaluator(self._reading, self._absolute(path), self, self._depth) if is_there else None
             found["".join(block.labels)] = block, reader
         return found
 
@@ -261,7 +263,7 @@ class Reader(Interpreter):
                 file = self._absolute(arguments[0])
                 return outside(f"{name}()", [self.call("filesha256", [Value(str(file))], scope)])
         if name.startswith("get_terraform_commands_that_need_"):
-            return lifted(["plan"])  # the one command that matters here is in each of these lists
+            return from_plain(["plan"])  # the one command that matters here is in each of these lists
         return outside(f"{name}()", arguments) if name.startswith(_EXTERNAL_FUNCTIONS) else None
 
     def _parent(self, arguments: list[Value]) -> Path:
@@ -297,7 +299,7 @@ class Reader(Interpreter):
         if path not in configs:
             configs[path] = unread(f"{path.name}, which tfsift cannot read")
             if path.suffix != ".json" and self._depth < _DEEPEST_FILE:
-                configs[path] = Reader(self._reading, path, None, self._depth + 1).whole()
+                configs[path] = FileEvaluator(self._reading, path, None, self._depth + 1).whole()
         return configs[path]
 
     def _attributes(self, path: Path) -> Value:

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tfsift.configuration.partial import OBJECT, Value
-from tfsift.configuration.terragrunt.reader import UNIT_FILE, Reader, ReaderContext
+from tfsift.configuration.terragrunt.reader import UNIT_FILE, FileEvaluator, ReaderContext
 from tfsift.configuration.tree import Configuration
+from tfsift.configuration.value import OBJECT, Value
 from tfsift.values.equality import UNKNOWN
 
 
@@ -27,7 +27,7 @@ class Unit:
     def __init__(self, plain: Configuration, env: Mapping[str, str] | None = None, mocked: bool = False) -> None:
         self.folder, self._files = plain.folder, plain.files
         self.reading = ReaderContext(plain, env, mocked)
-        self.reader = Reader(self.reading, plain.folder / UNIT_FILE)
+        self.reader = FileEvaluator(self.reading, plain.folder / UNIT_FILE)
         self.settings = self.reader.whole()
 
     @property

@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import islice
 
 from tfsift.configuration.functions import call
-from tfsift.configuration.partial import Value, as_text
+from tfsift.configuration.value import Value, as_text
 from tfsift.remedies.adopt.value_edits import DOCUMENT, END, ValueEdit, applied, canonical, typed_like, wants
 from tfsift.secrets.encodings import decoded_base64
 from tfsift.values.paths import Steps

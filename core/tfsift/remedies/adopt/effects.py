@@ -12,12 +12,12 @@ from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.files import Files
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.modules import Module
-from tfsift.configuration.partial import Value
 from tfsift.configuration.references import ANY_FILE, Definition, Name, per_instance_arguments
 from tfsift.configuration.root_values import RootValues
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Call, Configuration
+from tfsift.configuration.value import Value
 from tfsift.hcl.locators import is_variable_file
 from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep, parse_address
 from tfsift.remedies.editor import edited_files

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfsift.configuration.functions.encodings import FILE
-from tfsift.configuration.partial import Value
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
+from tfsift.configuration.value import Value
 from tfsift.hcl import expressions as e
 from tfsift.hcl.code import expression, key_text, literal
 from tfsift.hcl.locators import Locator, descend

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.classify.rules.drift import AREAS
-from tfsift.configuration.partial import Value, lifted
+from tfsift.configuration.value import Value, from_plain
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import Address
 from tfsift.plan.model import live_values
@@ -172,9 +172,9 @@ def _followers(remedy_context: RemedyContext, before: CurrentSource, rows: list[
         old = attributes.get((address, name)) or before.attribute(address, name)
         want = ValueEdit(row.steps[1:], "remove" if live is None and row.steps[1:] else "set", live)
         try:
-            attributes[address, name] = lifted(applied(old.plain, want))
+            attributes[address, name] = from_plain(applied(old.plain, want))
         except LookupError:
-            attributes[address, name] = lifted(value_at(live_values(row.resource), (name,)))
+            attributes[address, name] = from_plain(value_at(live_values(row.resource), (name,)))
     spread = ChangePropagation(before, EditedSource(before, (), attributes))
     for row, address, _, _ in aims:
         spread.from_name(remedy_context.declared(row.address).call, address.module, (address.type, address.name))

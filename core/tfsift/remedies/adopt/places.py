@@ -7,10 +7,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tfsift.configuration.declarations import Declaration
-from tfsift.configuration.interpreter import Scope, rounds_of
+from tfsift.configuration.interpreter import Scope, iterations_of
 from tfsift.configuration.modules import Module
-from tfsift.configuration.partial import SET, InvalidError, NotKnownError, Value, as_text
 from tfsift.configuration.references import Definition
+from tfsift.configuration.value import SET, InvalidError, NotKnownError, Value, as_text
 from tfsift.hcl import expressions as e
 from tfsift.hcl.locators import members
 from tfsift.hcl.native import parse_template
@@ -232,7 +232,7 @@ class Expressions:
     def rounds(self, collection: e.Expression | None, frame: TraceFrame) -> Iterator[tuple[Value, Value, Source]]:
         """Each key and value of a loop, with the way back to that member."""
         value = self.value(collection, frame.scope)
-        for index, (key, member) in enumerate(rounds_of(value)):
+        for index, (key, member) in enumerate(iterations_of(value)):
             step = key.data if isinstance(value.data, dict) else index
 
             def source(want: ValueEdit, step: str | int = step) -> Iterator[Candidate]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
-from tfsift.configuration.partial import Value
+from tfsift.configuration.value import Value
 from tfsift.errors import RefusedError, SourceError
 from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.model import action_of

@@ -6,10 +6,10 @@ from typing import Any
 
 from tfsift.configuration.declarations import dynamic_blocks
 from tfsift.configuration.interpreter import Scope
-from tfsift.configuration.partial import OBJECT, SET, InvalidError, NotKnownError, Value
 from tfsift.configuration.references import Definition
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Declared
+from tfsift.configuration.value import OBJECT, SET, InvalidError, NotKnownError, Value
 from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
 from tfsift.hcl.locators import Locator, locate, locator_of

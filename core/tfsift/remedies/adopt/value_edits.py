@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from tfsift.configuration.comparison import matches_stored
-from tfsift.configuration.partial import as_text, lifted
+from tfsift.configuration.value import as_text, from_plain
 from tfsift.providers.schemas import COMPUTED_ONLY, MAP, SET, Shape
 from tfsift.values.alignment import Replaced, runs_of
 from tfsift.values.documents import read_document
@@ -135,7 +135,7 @@ def stored_as(source: Any, planned: Any) -> bool:
     def alike(text: str, stored: Any) -> bool:
         return (content := content_of(text)) is not None and content == content_of(stored)
 
-    return source is None or matches_stored(lifted(_without_nulls(source)), planned, alike, is_exact=False)
+    return source is None or matches_stored(from_plain(_without_nulls(source)), planned, alike, is_exact=False)
 
 
 def _without_nulls(plain: Any) -> Any:

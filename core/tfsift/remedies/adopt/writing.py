@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tfsift.configuration.partial import Value, as_text
+from tfsift.configuration.value import Value, as_text
 from tfsift.hcl import expressions as e
 from tfsift.hcl import placing
 from tfsift.hcl.code import Code, body, json_key, key_text, literal

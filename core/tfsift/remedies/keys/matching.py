@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from tfsift.configuration.evaluate import Scope
-from tfsift.configuration.partial import as_text
 from tfsift.configuration.tree import Declared
+from tfsift.configuration.value import as_text
 from tfsift.errors import RefusedError
 from tfsift.hcl.code import key_text
 from tfsift.hcl.native import parse_expression
@@ -14,7 +14,7 @@ from tfsift.plan.addresses import parse_address
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of, live_values, planned_values
 from tfsift.remedies.context import RemedyContext
-from tfsift.remedies.counted_lists import Listed, name_of
+from tfsift.remedies.counted_lists import CountedList, name_of
 from tfsift.remedies.move.endpoints import Endpoint, endpoint_of, text_of
 from tfsift.remedies.move.identity import facts_of
 from tfsift.values.equality import UNKNOWN
@@ -49,7 +49,7 @@ def indexes(instances: Instances, but: str) -> list[int]:
     ]
 
 
-def items_of(remedy_context: RemedyContext, listed: Listed, whole: Endpoint, instances: Instances) -> list[Any]:
+def items_of(remedy_context: RemedyContext, listed: CountedList, whole: Endpoint, instances: Instances) -> list[Any]:
     address = parse_address(text_of((*whole[:-1], "any.thing")))
     call, count = address and remedy_context.configuration.call(address.calls), len(indexes(instances, "delete"))
     if not (address and call and count):
@@ -67,13 +67,13 @@ def items_of(remedy_context: RemedyContext, listed: Listed, whole: Endpoint, ins
     return items
 
 
-def keys_of(listed: Listed, items: list[Any]) -> list[str] | None:
+def keys_of(listed: CountedList, items: list[Any]) -> list[str] | None:
     """The items' keys; None unless they are all known and unique."""
     keys = [as_text(value_at(item, (listed.field,)) if listed.field else item) for item in items]
     return list(map(str, keys)) if None not in keys and len(set(keys)) == len(keys) else None
 
 
-def with_key(listed: Listed, lists: list[list[Any]]) -> Listed:
+def with_key(listed: CountedList, lists: list[list[Any]]) -> CountedList:
     """Chooses the attribute that gives the items unique keys in every instance of the module."""
     everything = [item for items in lists for item in items]
     first = next((item for item in everything if isinstance(item, dict)), {})
@@ -91,7 +91,7 @@ def with_key(listed: Listed, lists: list[list[Any]]) -> Listed:
     )
 
 
-class Shift:
+class IndexShift:
     """How a list's items moved between indexes, in one instance of the module."""
 
     def __init__(self, remedy_context: RemedyContext, instances: Instances, keys: list[str]) -> None:

@@ -12,9 +12,9 @@ from tfsift.remedies import terragrunt
 from tfsift.remedies.context import RemedyContext, vendoring_caveats
 from tfsift.remedies.counted_lists import counted_over, list_of, name_of
 from tfsift.remedies.intents import Intent, Rekey
-from tfsift.remedies.keys.matching import Shift, indexes, instances_of, items_of, keys_of, with_key
+from tfsift.remedies.keys.matching import IndexShift, indexes, instances_of, items_of, keys_of, with_key
 from tfsift.remedies.keys.rewriting import rekeyed
-from tfsift.remedies.move.endpoints import Move, Written, endpoint_of, text_of
+from tfsift.remedies.move.endpoints import ExistingBlocks, Move, endpoint_of, text_of
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.split import offer as collections
 from tfsift.words import counted, listed
@@ -74,7 +74,7 @@ def _check(remedy_context: RemedyContext, declared: Declared) -> None:
 
 def _shifts(
     remedy_context: RemedyContext, declared: Declared
-) -> tuple[Rekey, dict[tuple[str, ...], tuple[list[str], Shift]]]:
+) -> tuple[Rekey, dict[tuple[str, ...], tuple[list[str], IndexShift]]]:
     listed_as = list_of(declared.call.module, declared.declaration)
     instances = instances_of(remedy_context, declared)
     lists = {whole: items_of(remedy_context, listed_as, whole, by_index) for whole, by_index in instances.items()}
@@ -82,7 +82,7 @@ def _shifts(
     keys = {whole: keys_of(keyed, items) or [] for whole, items in lists.items()}
     if any(remedy_context.context.secrets.scrub(key) != key for names in keys.values() for key in names):
         raise RefusedError("The items are sensitive, and keys cannot be.", "Give each item a name that is no secret.")
-    shifts = {whole[:-1]: (names, Shift(remedy_context, instances[whole], names)) for whole, names in keys.items()}
+    shifts = {whole[:-1]: (names, IndexShift(remedy_context, instances[whole], names)) for whole, names in keys.items()}
     return Rekey(declared, keyed), shifts
 
 
@@ -98,13 +98,13 @@ def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_sh
     rekeys = [rekey._replace(declared=block) for block in (declared, *followers)]
     list(rekeyed(remedy_context.configuration, rekeys))  # it refuses what cannot be rewritten
     intents: list[Intent] = [*vendored, *rekeys]
-    written, rows, arrivals, reveals = Written(remedy_context.configuration), list[Change](), [], []
+    existing, rows, arrivals, reveals = ExistingBlocks(remedy_context.configuration), list[Change](), [], []
     for whole, instances in (pair for keyed in rekeys for pair in instances_of(remedy_context, keyed.declared).items()):
         keys, shift = shifts[whole[:-1]]
         ends = {old: (*whole, format_key(keys[new])) for new, old in shift.origins.items()}
         for old, end in ends.items():
             move = Move((*whole, f"[{old}]"), end)
-            written.check(move)
+            existing.check(move)
             intents.append(move.block(remedy_context.configuration.root, [(text_of(move.old), text_of(end))]))
         for index, resources in instances.items():
             for rest, resource in resources.items():
@@ -133,7 +133,7 @@ def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_sh
     )
 
 
-def in_step(remedy_context: RemedyContext, mark: Mark, declared: Declared) -> Offer:
+def keys_for_other_root(remedy_context: RemedyContext, mark: Mark, declared: Declared) -> Offer:
     """The same offer for another root that shares the block, whose objects need moves even if none shifted."""
     return _keys(remedy_context, mark, declared, must_shift=False)
 

@@ -10,7 +10,7 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.hcl.mask import bare_sequences, code_view
 from tfsift.hcl.source import Block
-from tfsift.remedies.counted_lists import INDEX, Listed, name_of
+from tfsift.remedies.counted_lists import INDEX, CountedList, name_of
 from tfsift.remedies.intents import Rekey, ReplaceText
 
 _ATTRIBUTES = r"(?:\.[A-Za-z_][\w-]*)*+"
@@ -46,7 +46,7 @@ def _closing(code: str, bracket: int) -> int:
 class _Rewriter:
     """Rewrites the references and `count.index` in one top-level block. Offsets count from its start."""
 
-    def __init__(self, configuration: Configuration, block: Block, block_list: Listed | None) -> None:
+    def __init__(self, configuration: Configuration, block: Block, block_list: CountedList | None) -> None:
         self._configuration, self.block, self.block_list, self.code = configuration, block, block_list, _code_of(block)
         self._whole: dict[int, int] = {}
         """The ends of the ranges that are replaced whole, by their starts."""
@@ -63,7 +63,7 @@ class _Rewriter:
         self._whole[start] = end
         return start, end, text
 
-    def reference(self, start: int, end: int, listed: Listed) -> list[_Replacement]:
+    def reference(self, start: int, end: int, listed: CountedList) -> list[_Replacement]:
         code, name = self.code, self.code[start:end]
         is_same_list = self.block_list is not None and (self.block_list.items, self.block_list.field) == (
             listed.items,
@@ -92,7 +92,7 @@ class _Rewriter:
             return []
         return [(start, splat.end(), listed.in_order(name, splat[1])) if splat else (start, end, listed.in_order(name))]
 
-    def repetition(self, listed: Listed) -> Iterator[_Replacement]:
+    def repetition(self, listed: CountedList) -> Iterator[_Replacement]:
         """Replaces `count.index`. Call it after `reference`, which replaces some of them itself."""
         text = self.block.file.data[self.block.start : self.block.end].decode("latin-1")
         spelled = json.dumps(listed.items, ensure_ascii=False)[1:-1] if self.block.file.is_json else listed.items
@@ -113,7 +113,7 @@ class _Rewriter:
 
 
 def _in_block(
-    configuration: Configuration, block: Block, keyed: dict[str, Listed], names: re.Pattern[str]
+    configuration: Configuration, block: Block, keyed: dict[str, CountedList], names: re.Pattern[str]
 ) -> Iterator[ReplaceText]:
     file, block_list = block.file, keyed.get(".".join((block.type, *block.labels)).removeprefix("resource."))
     if block.type in ("moved", "removed") or not (block_list or names.search(block.text)):
@@ -140,7 +140,7 @@ def _in_block(
 
 
 def rekeyed(configuration: Configuration, intents: Iterable[Rekey]) -> Iterator[ReplaceText]:
-    by_module: dict[Module, dict[str, Listed]] = defaultdict(dict)
+    by_module: dict[Module, dict[str, CountedList]] = defaultdict(dict)
     for declared, listed in intents:
         if by_module[declared.call.module].setdefault(name := name_of(declared.declaration), listed) != listed:
             raise RefusedError(f"Two marks would give {name} different keys.", "Take one of them back.")

@@ -55,7 +55,7 @@ class Move(NamedTuple):
         return AppendBlocks(call, ("moved",), text, tuple(claims))
 
 
-class Written:
+class ExistingBlocks:
     """The `moved`, `removed` and `import` blocks of the source, by their addresses from the root, less module keys."""
 
     def __init__(self, configuration: Configuration) -> None:

@@ -67,7 +67,7 @@ class Identity(NamedTuple):
         for facts in objects:
             ids = [text for name in _attributes().ids if isinstance(text := facts.get((name,)), str)]
             for steps, value in facts.items():
-                if isinstance(value, str) and steps != _NAME_TAG and not is_remark(steps):
+                if isinstance(value, str) and steps != _NAME_TAG and not is_descriptive(steps):
                     holders = [text for text in ids if value in text and _is_part(value, text)]
                     if holders:
                         in_id.add(steps)
@@ -95,7 +95,7 @@ class Identity(NamedTuple):
         )
 
 
-def is_remark(steps: Steps) -> bool:
+def is_descriptive(steps: Steps) -> bool:
     """Whether an attribute only describes the object, as tags and descriptions do."""
     return steps != _NAME_TAG and matches(_attributes().descriptive, dotted(steps))
 

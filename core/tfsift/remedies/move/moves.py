@@ -9,14 +9,14 @@ from tfsift.errors import RefusedError
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of
 from tfsift.remedies.context import RemedyContext
-from tfsift.remedies.move.endpoints import Endpoint, Move, Written, calls_of, endpoint_of, text_of
+from tfsift.remedies.move.endpoints import Endpoint, ExistingBlocks, Move, calls_of, endpoint_of, text_of
 from tfsift.remedies.move.pairing import Pairing
 
 
 class Moves:
     def __init__(self, remedy_context: RemedyContext) -> None:
         self._remedy_context, self._configuration = remedy_context, remedy_context.configuration
-        self.pairing, self.written = Pairing(remedy_context), Written(remedy_context.configuration)
+        self.pairing, self.existing = Pairing(remedy_context), ExistingBlocks(remedy_context.configuration)
         self._is_exact: dict[Move, bool] = {}
 
     @classmethod
@@ -50,7 +50,7 @@ class Moves:
                 f"{text_of(move.old)} is still in the source, so nothing can move from it as a whole.",
                 "Delete its block, or name one instance.",
             )
-        self.written.check(move)
+        self.existing.check(move)
 
     def is_possible(self, move: Move) -> bool:
         try:
@@ -70,7 +70,7 @@ class Moves:
             ends = ((certain.get(resource.address), move.of(resource.address)) for resource in self.under(move.old))
             # An object with no pair may come along, if it is then destroyed all the same.
             agrees = all(paired == end if paired else end not in planned for paired, end in ends)
-            self._is_exact[move] = agrees and (self.written.has(move) or self.is_possible(move))
+            self._is_exact[move] = agrees and (self.existing.has(move) or self.is_possible(move))
         return self._is_exact[move]
 
     def _widest(self, old: Endpoint, new: Endpoint) -> Move:

@@ -45,7 +45,7 @@ def move(remedy_context: RemedyContext, mark: Mark, in_root: bool = False) -> Of
     asked, moves = _asked(mark), Moves.of(remedy_context)
     remedy_context.need_source()
     call, written, made = moves.placed(asked)
-    if moves.written.has(asked):
+    if moves.existing.has(asked):
         return Offer(mark, "already moved", (), caveats=(PLAN_IS_OLDER,))
     moves.check(asked)
     ends = [
@@ -112,7 +112,7 @@ def certain(remedy_context: RemedyContext) -> list[Mark]:
     remedy_context.need_source()
     moves = Moves.of(remedy_context)
     firsts = (moves.placed(move)[2][0] for move in dict.fromkeys(moves.by_address.values()))
-    return [_mark(move) for move in dict.fromkeys(firsts) if moves.written.has(move) or moves.is_possible(move)]
+    return [_mark(move) for move in dict.fromkeys(firsts) if moves.existing.has(move) or moves.is_possible(move)]
 
 
 def renames(remedy_context: RemedyContext) -> list[str]:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from tfsift.classify.causes import Cause
 from tfsift.configuration.functions.texts import TEMPLATE
-from tfsift.configuration.partial import Value, as_text
+from tfsift.configuration.value import Value, as_text
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.endpoints import Endpoint, endpoint_of, text_of
-from tfsift.remedies.move.identity import Facts, Identity, facts_of, is_remark
+from tfsift.remedies.move.identity import Facts, Identity, facts_of, is_descriptive
 from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
 
@@ -100,7 +100,7 @@ class Pairing:
         set_values = [steps for steps, value in facts.items() if value is not None]
         if any(map(identity.names, set_values)):
             return self._matching(address, filter(identity.identifies, set_values)), True
-        found = self._matching(address, facts) or self._matching(address, (s for s in facts if not is_remark(s)))
+        found = self._matching(address, facts) or self._matching(address, (s for s in facts if not is_descriptive(s)))
         return found, any(map(identity.links, set_values))
 
     def _fill_in(self, address: str, origins: dict[str, str]) -> bool:

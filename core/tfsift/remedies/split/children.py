@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from tfsift.classify.equivalence import difference_in_spelling
 from tfsift.configuration.evaluate import Evaluator
-from tfsift.configuration.partial import as_text
+from tfsift.configuration.value import as_text
 from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
 from tfsift.plan.addresses import Address
 from tfsift.providers.catalog import matches
 from tfsift.providers.recipes import Recipe, Variant
 from tfsift.remedies.split.entries import ConfiguredEntries, Entry, alike, field_of, normal
-from tfsift.remedies.split.pieces import Piece
 from tfsift.remedies.split.placeholders import filled
+from tfsift.remedies.split.source_entries import SourceEntry
 from tfsift.values.equality import has_unknown
 from tfsift.values.spellings import SpellingContext
 
@@ -46,7 +46,7 @@ class Instance(NamedTuple):
 class Child:
     """One new resource block."""
 
-    piece: Piece
+    source_entry: SourceEntry
     variant: Variant | None = None
     item: e.Expression | None = None
     """With a variant that makes a child of each element: the element, where the author lists them."""
@@ -61,28 +61,28 @@ class Child:
 
     @property
     def has_loop(self) -> bool:
-        return self.piece.loop is not None or self.runs_over_field or self.is_conditional
+        return self.source_entry.loop is not None or self.runs_over_field or self.is_conditional
 
 
 def _is_literal(expression: e.Expression | None) -> bool:
     return isinstance(expression, e.List | e.Literal)
 
 
-def _children_for(recipe: Recipe, piece: Piece) -> Iterator[Child]:
-    variants = [variant for variant in recipe.variants if piece.code.keys() & set(variant.fields)]
+def _children_for(recipe: Recipe, source_entry: SourceEntry) -> Iterator[Child]:
+    variants = [variant for variant in recipe.variants if source_entry.code.keys() & set(variant.fields)]
     if recipe.variants and not variants:
         raise RefusedError(
             "An entry has no source or member, so no child can stand for it.", "Remove that entry first."
         )
     for variant in variants:
-        first = piece.expressions.get(variant.fields[0])
-        if variant.each and piece.loop is None and isinstance(first, e.List):
-            yield from (Child(piece, variant, item) for item in first.items)
+        first = source_entry.expressions.get(variant.fields[0])
+        if variant.each and source_entry.loop is None and isinstance(first, e.List):
+            yield from (Child(source_entry, variant, item) for item in first.items)
         else:
-            is_literal = any(_is_literal(piece.expressions.get(name)) for name in variant.fields)
-            yield Child(piece, variant, is_conditional=not is_literal and not variant.each)
+            is_literal = any(_is_literal(source_entry.expressions.get(name)) for name in variant.fields)
+            yield Child(source_entry, variant, is_conditional=not is_literal and not variant.each)
     if not recipe.variants:
-        yield Child(piece)
+        yield Child(source_entry)
 
 
 def _sources(variant: Variant, entry: Entry) -> list[Any]:
@@ -196,15 +196,22 @@ def _instance(recipe: Recipe, parent: Parent, child: Child, entry: ConfiguredEnt
     return Instance(parent, entry, sources, import_id, bool(edited))
 
 
-def children_of(recipe: Recipe, evaluator: Evaluator, pieces: list[Piece], parents: list[Parent]) -> list[Child]:
-    children = [child for piece in pieces for child in _children_for(recipe, piece)]
+def children_of(
+    recipe: Recipe, evaluator: Evaluator, source_entries: list[SourceEntry], parents: list[Parent]
+) -> list[Child]:
+    children = [child for source_entry in source_entries for child in _children_for(recipe, source_entry)]
     for child in children:
-        entries = [(parent, entry) for parent in parents for entry in parent.configured if entry.piece is child.piece]
+        entries = [
+            (parent, entry)
+            for parent in parents
+            for entry in parent.configured
+            if entry.source_entry is child.source_entry
+        ]
         for parent, entry in entries:
             groups = _source_groups(evaluator, child, entry)
             child.instances += [_instance(recipe, parent, child, entry, sources) for sources in groups]
         # An entry's only source is as good as certain, and a plain resource reads better than a filter.
-        is_only_child = sum(other.piece is child.piece for other in children) == 1
+        is_only_child = sum(other.source_entry is child.source_entry for other in children) == 1
         if is_only_child and len(child.instances) == len(entries) and not (child.variant and child.variant.flag):
             child.is_conditional = False
     return children

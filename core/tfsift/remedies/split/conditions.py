@@ -10,7 +10,7 @@ from tfsift.plan.model import action_of
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies import terragrunt
 from tfsift.remedies.context import RemedyContext
-from tfsift.remedies.split.rendering import META, Renderer
+from tfsift.remedies.split.rendering import META, SplitRenderer
 from tfsift.values.equality import marked, marked_at
 from tfsift.values.paths import Steps, format_path
 
@@ -63,7 +63,7 @@ def check_block(declaration: Declaration, recipe: Recipe, steps: Steps) -> None:
         )
 
 
-def check_nothing_is_lost(renderer: Renderer) -> None:
+def check_nothing_is_lost(renderer: SplitRenderer) -> None:
     """Refuses if the block that is removed has a setting that the new resources cannot take over."""
     recipe, parent = renderer.recipe, renderer.parent
     arguments, blocks = renderer.carried

@@ -1,13 +1,13 @@
-"""Matches the pieces of the source to the entries of the plan, for one instance of the parent."""
+"""Matches the entries in the source to those in the plan, for one instance of the parent."""
 
 import json
 from typing import Any, NamedTuple
 
 from tfsift.configuration.evaluate import Evaluator, Scope
-from tfsift.configuration.partial import Value, as_text
+from tfsift.configuration.value import Value, as_text
 from tfsift.errors import RefusedError
 from tfsift.providers.recipes import Recipe
-from tfsift.remedies.split.pieces import Piece, all_fields
+from tfsift.remedies.split.source_entries import SourceEntry, all_fields
 from tfsift.values.equality import UNKNOWN, has_unknown
 from tfsift.values.paths import value_at
 
@@ -17,7 +17,7 @@ Entry = dict[str, Any]
 class ConfiguredEntries(NamedTuple):
     """One entry that the configuration asks for."""
 
-    piece: Piece
+    source_entry: SourceEntry
     planned: Entry
     written: Entry
     """Its fields as the source spells them, as far as tfsift can work them out."""
@@ -73,31 +73,31 @@ def alike(recipe: Recipe, names: list[str], a: Entry, b: Entry) -> bool:
     return True
 
 
-def _written(evaluator: Evaluator, piece: Piece, scope: Scope) -> Entry:
-    return {name: evaluator.value(expression, scope).plain for name, expression in piece.expressions.items()}
+def _written(evaluator: Evaluator, source_entry: SourceEntry, scope: Scope) -> Entry:
+    return {name: evaluator.value(expression, scope).plain for name, expression in source_entry.expressions.items()}
 
 
-def _scopes(evaluator: Evaluator, piece: Piece, scope: Scope) -> list[Scope] | None:
-    """One for each entry that the piece stands for; None if that cannot be worked out."""
-    if piece.loop is None:
+def _scopes(evaluator: Evaluator, source_entry: SourceEntry, scope: Scope) -> list[Scope] | None:
+    """One for each entry that the source entry stands for; None if that cannot be worked out."""
+    if source_entry.loop is None:
         return [scope]
-    if piece.is_argument:
+    if source_entry.is_argument:
         return None
-    source = evaluator.value(piece.collection, scope)
+    source = evaluator.value(source_entry.collection, scope)
     if isinstance(source.data, dict) and source.rest is None:
         pairs = [(Value(key), value) for key, value in source.data.items()]
     elif isinstance(source.data, list):
         pairs = [(Value(), value) for value in source.data]  # a list's key is its index, and a set's is its value
     else:
         return None
-    return [scope.bind(piece.loop.iterator, Value({"key": key, "value": value})) for key, value in pairs]
+    return [scope.bind(source_entry.loop.iterator, Value({"key": key, "value": value})) for key, value in pairs]
 
 
-def is_unset(evaluator: Evaluator, scope: Scope, pieces: list[Piece]) -> bool | None:
+def is_unset(evaluator: Evaluator, scope: Scope, source_entries: list[SourceEntry]) -> bool | None:
     """Whether the source sets nothing, as with null or an empty dynamic block. None if that is unknown."""
-    if any(piece.loop is None for piece in pieces):
+    if any(source_entry.loop is None for source_entry in source_entries):
         return False
-    values = [(piece, evaluator.value(piece.collection, scope)) for piece in pieces]
+    values = [(source_entry, evaluator.value(source_entry.collection, scope)) for source_entry in source_entries]
     if any(
         value.data is not UNKNOWN and (value.data or (p.is_argument and value.data is not None)) for p, value in values
     ):
@@ -113,18 +113,25 @@ def _mismatch(address: str) -> RefusedError:
 
 
 def match(
-    recipe: Recipe, evaluator: Evaluator, address: str, scope: Scope, pieces: list[Piece], planned: list[Entry]
+    recipe: Recipe,
+    evaluator: Evaluator,
+    address: str,
+    scope: Scope,
+    source_entries: list[SourceEntry],
+    planned: list[Entry],
 ) -> list[ConfiguredEntries]:
     if recipe.shape == "whole":
-        return [ConfiguredEntries(pieces[0], planned[0], {}, scope)]
-    scopes = {piece: _scopes(evaluator, piece, scope) for piece in pieces}
-    opaque = [piece for piece in pieces if scopes[piece] is None]
+        return [ConfiguredEntries(source_entries[0], planned[0], {}, scope)]
+    scopes = {source_entry: _scopes(evaluator, source_entry, scope) for source_entry in source_entries}
+    opaque = [source_entry for source_entry in source_entries if scopes[source_entry] is None]
     claims = [
-        ConfiguredEntries(p, {}, _written(evaluator, p, inner), inner) for p in pieces for inner in scopes[p] or []
+        ConfiguredEntries(p, {}, _written(evaluator, p, inner), inner)
+        for p in source_entries
+        for inner in scopes[p] or []
     ]
     found, free = _match_unique(recipe, claims, list(planned))
     # Within one loop it does not matter which round gave which entry.
-    unsettled = {claim.piece for claim in claims if not any(claim.written is done.written for done in found)}
+    unsettled = {claim.source_entry for claim in claims if not any(claim.written is done.written for done in found)}
     unmatched = [*unsettled, *opaque]
     if len(unmatched) > 1 and (free or unsettled):
         raise _mismatch(address)

@@ -11,15 +11,15 @@ from tfsift.hcl.text import comment, identifier, quote
 from tfsift.plan.addresses import Address
 from tfsift.providers.recipes import Recipe, recipe_for
 from tfsift.remedies.split.children import Child, look_up
-from tfsift.remedies.split.pieces import Piece
 from tfsift.remedies.split.placeholders import filled
-from tfsift.remedies.split.rendering import Renderer
+from tfsift.remedies.split.rendering import SplitRenderer
+from tfsift.remedies.split.source_entries import SourceEntry
 
 _LONGEST_LABEL = 40
 
 
 def _label(recipe: Recipe, child: Child) -> str:
-    if child.piece.loop or not child.instances or recipe.shape == "whole":
+    if child.source_entry.loop or not child.instances or recipe.shape == "whole":
         return ""
     parent, entry, sources, *_ = child.instances[0]
     text = (
@@ -30,7 +30,7 @@ def _label(recipe: Recipe, child: Child) -> str:
     return identifier(text.rpartition("/")[2] if text.startswith("arn:") else text)[:_LONGEST_LABEL].strip("_")
 
 
-def _stem(declared: Declared, renderer: Renderer) -> str:
+def _stem(declared: Declared, renderer: SplitRenderer) -> str:
     """The parent's name, plus its type if another resource of that name would split into the same type."""
     own_type, name = renderer.parent.labels
     others = (resource.block.labels for resource in declared.call.module.declared("resource"))
@@ -48,7 +48,7 @@ def _spelled_out(label: str, declared: Declared) -> str:
     return "_".join(word for word in label.split("_") if word.lower() in words)
 
 
-def give_names(declared: Declared, renderer: Renderer, children: list[Child], is_shared: bool) -> None:
+def give_names(declared: Declared, renderer: SplitRenderer, children: list[Child], is_shared: bool) -> None:
     first = _stem(declared, renderer)
     taken = {key[2] for key in declared.call.module.declarations if key[:2] == ("resource", renderer.child_type)}
     for child in children:
@@ -68,14 +68,14 @@ def give_names(declared: Declared, renderer: Renderer, children: list[Child], is
 
 
 def new_blocks(
-    renderer: Renderer, members: list[Attribute | Block], pieces: list[Piece], children: list[Child]
+    renderer: SplitRenderer, members: list[Attribute | Block], source_entries: list[SourceEntry], children: list[Child]
 ) -> list[str]:
     """Each comment stays with its entry. Those that belong to none go above the first new resource."""
     parent, is_forgotten = renderer.parent, renderer.recipe.parent == "forget"
     copied = [
         Span(value.start, value.end)
-        for piece in pieces
-        for value in (*piece.expressions.values(), piece.collection)
+        for source_entry in source_entries
+        for value in (*source_entry.expressions.values(), source_entry.collection)
         if value
     ]
     carried: list[Any] = [
@@ -87,13 +87,16 @@ def new_blocks(
         if is_forgotten
         else [with_comments(parent.file, m.start, m.end) for m in members]
     )
-    claimed = [*(piece.lines for piece in pieces), *(Span(member.start, member.end) for member in carried)]
+    claimed = [
+        *(source_entry.lines for source_entry in source_entries),
+        *(Span(member.start, member.end) for member in carried),
+    ]
     waiting = [text for region in regions for text in _comments_in(parent, region, claimed)]
     blocks, seen = [], set()
     for child in children:
-        if child.piece not in seen:
-            waiting += _comments_in(parent, child.piece.lines, copied)
-        seen.add(child.piece)
+        if child.source_entry not in seen:
+            waiting += _comments_in(parent, child.source_entry.lines, copied)
+        seen.add(child.source_entry)
         blocks.append(renderer.resource(child, waiting))
         waiting = []
     if is_forgotten:

@@ -8,7 +8,7 @@ from tfsift.errors import RefusedError
 from tfsift.hcl.edits import Splice, spliced
 from tfsift.hcl.expressions import references_in
 from tfsift.hcl.source import Block
-from tfsift.remedies.split.pieces import Loop
+from tfsift.remedies.split.source_entries import Loop
 
 Names = dict[tuple[str, ...], str]
 _FOR_VARIABLES = re.compile(r"\bfor\s+([\w-]+)(?:\s*,\s*([\w-]+))?\s+in\b")

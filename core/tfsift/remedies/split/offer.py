@@ -17,10 +17,10 @@ from tfsift.remedies.split import conditions
 from tfsift.remedies.split.children import Child, Instance, Parent, children_of, leaves_an_entry
 from tfsift.remedies.split.layout import give_names, import_blocks, new_blocks
 from tfsift.remedies.split.parents import has_null_values, parents_of
-from tfsift.remedies.split.pieces import read_pieces
 from tfsift.remedies.split.references import redirect
-from tfsift.remedies.split.rendering import Renderer
+from tfsift.remedies.split.rendering import SplitRenderer
 from tfsift.remedies.split.rewriting import members_at
+from tfsift.remedies.split.source_entries import read_source_entries
 from tfsift.remedies.targets import rows_at
 from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path
 from tfsift.words import counted
@@ -95,7 +95,7 @@ def _warnings(
         yield f"If you removed an entry from {address} on purpose, apply that first, or it will stay."
 
 
-def _addressed(renderer: Renderer, children: list[Child]) -> dict[Address, Instance]:
+def _addressed(renderer: SplitRenderer, children: list[Child]) -> dict[Address, Instance]:
     pairs = [(renderer.address(child, instance), instance) for child in children for instance in child.instances]
     ids = [instance.import_id for _, instance in pairs if instance.import_id]
     if len(dict(pairs)) < len(pairs) or len(set(ids)) < len(ids):
@@ -143,19 +143,19 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
     conditions.check_block(declared.declaration, recipe, steps)
     members = members_at(parent, steps)
     has_nulls = recipe.shape == "map" and has_null_values(remedy_context, declared, steps)
-    if not (pieces := read_pieces(recipe, parent.file, members, has_nulls)):
+    if not (source_entries := read_source_entries(recipe, parent.file, members, has_nulls)):
         raise RefusedError(f"The block sets no entries in {format_path(steps)} to split.", "Ignore it instead.")
-    parents = list(parents_of(remedy_context, declared, recipe, steps, pieces))
-    renderer = Renderer(recipe, parent, may_be_null=any(not instance.configured for instance in parents))
+    parents = list(parents_of(remedy_context, declared, recipe, steps, source_entries))
+    renderer = SplitRenderer(recipe, parent, may_be_null=any(not instance.configured for instance in parents))
     if is_forgotten:
         conditions.check_nothing_is_lost(renderer)
 
-    children = children_of(recipe, remedy_context.context.evaluator, pieces, parents)
+    children = children_of(recipe, remedy_context.context.evaluator, source_entries, parents)
     give_names(declared, renderer, children, remedy_context.is_shared(declared, parent.file.path))
     instances = _addressed(renderer, children)
     ids = {address: instance.import_id for address, instance in instances.items() if instance.import_id}
     rewriting, stand_ins, notes = redirect(remedy_context.configuration, declared, recipe, members, children)
-    blocks = "\n".join([*new_blocks(renderer, members, pieces, children), *stand_ins])
+    blocks = "\n".join([*new_blocks(renderer, members, source_entries, children), *stand_ins])
     imports = import_blocks(f"the {recipe.path} of {'.'.join(parent.labels)}", ids)
     if remedy_context.context.secrets.scrub_source(blocks + imports) != blocks + imports:
         raise RefusedError("The new blocks or their import IDs would hold a sensitive value.", "Ignore it instead.")

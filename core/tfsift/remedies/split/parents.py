@@ -14,7 +14,7 @@ from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.split.children import Parent
 from tfsift.remedies.split.conditions import check_instance
 from tfsift.remedies.split.entries import entries_of, is_unset, match
-from tfsift.remedies.split.pieces import Piece
+from tfsift.remedies.split.source_entries import SourceEntry
 from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps, starts_with, value_at
 
@@ -59,7 +59,7 @@ def _less_ignored_keys(evaluator: Evaluator, declared: Declared, address: Addres
 
 
 def parents_of(
-    remedy_context: RemedyContext, declared: Declared, recipe: Recipe, steps: Steps, pieces: list[Piece]
+    remedy_context: RemedyContext, declared: Declared, recipe: Recipe, steps: Steps, source_entries: list[SourceEntry]
 ) -> Iterator[Parent]:
     evaluator, arguments = remedy_context.context.evaluator, frozenset(declared.declaration.block.attributes)
     for instance in remedy_context.instances(declared):
@@ -72,7 +72,7 @@ def parents_of(
         live, planned = value_at(values, steps), value_at(planned_values(instance), steps)
         # Where an optional argument comes to nothing, the plan repeats what is live, foreign entries and all.
         if recipe.parent == "omit" and (planned == live or not values):
-            unset = is_unset(evaluator, scope, pieces)
+            unset = is_unset(evaluator, scope, source_entries)
             if (unset and (values or planned is UNKNOWN)) or (unset is None and values and not stored):
                 planned = None
         if planned is UNKNOWN:
@@ -80,5 +80,5 @@ def parents_of(
                 f"The plan does not know the entries of {address} until apply.", "Apply what they wait for, then split."
             )
         planned = _less_ignored_keys(evaluator, declared, address, steps, planned)
-        configured = match(recipe, evaluator, instance.address, scope, pieces, entries_of(recipe, planned))
+        configured = match(recipe, evaluator, instance.address, scope, source_entries, entries_of(recipe, planned))
         yield Parent(address, values, arguments, entries_of(recipe, stored), entries_of(recipe, live), configured)

@@ -12,15 +12,15 @@ from tfsift.providers.catalog import matches
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies.split.children import Child, Instance, look_up
 from tfsift.remedies.split.loops import instance_index, instance_key, parent_loop, repetition
-from tfsift.remedies.split.pieces import Loop
 from tfsift.remedies.split.placeholders import as_code, filled, substituted
+from tfsift.remedies.split.source_entries import Loop
 from tfsift.values.equality import UNKNOWN, is_empty
 
 META = ("provider", "count", "for_each", "depends_on", "lifecycle")
 _SOURCE = "tfsift_source"
 
 
-class Renderer:
+class SplitRenderer:
     def __init__(self, recipe: Recipe, parent: Block, may_be_null: bool) -> None:
         self.recipe, self.parent, self._may_be_null = recipe, parent, may_be_null
         self.child_type = recipe.child_type(parent.labels[0])
@@ -37,7 +37,7 @@ class Renderer:
         return arguments, [block for block in self.parent.blocks() if carries((*block.labels, block.type)[0])]
 
     def _key_template(self, child: Child) -> str:
-        return "{variant}" if child.piece.loop is None and child.variant else self.recipe.key
+        return "{variant}" if child.source_entry.loop is None and child.variant else self.recipe.key
 
     def _is_respelled(self, child: Child, name: str) -> bool:
         """Whether a key must spell a field as the provider does, because how the author spells it is not known."""
@@ -64,7 +64,7 @@ class Renderer:
 
     def _field(self, child: Child, name: str) -> str:
         """A field's code, made null where it may be empty: the new resource rejects an empty value beside another."""
-        code = child.piece.code[name]
+        code = child.source_entry.code[name]
         if self.recipe.shape != "blocks":
             return code
         for instance in child.instances:
@@ -76,14 +76,18 @@ class Renderer:
         return code
 
     def _arguments(self, child: Child) -> dict[str, str]:
-        recipe, piece, variant = self.recipe, child.piece, child.variant
-        known = {"parent": ".".join(self.parent.labels) + instance_index(self.parent), **piece.code}
+        recipe, source_entry, variant = self.recipe, child.source_entry, child.variant
+        known = {"parent": ".".join(self.parent.labels) + instance_index(self.parent), **source_entry.code}
         known |= {f"parent:{name}": argument.value.text for name, argument in self.parent.attributes.items()}
         known |= recipe.facts_for(self.parent.labels[0]) or {}
         fixed = {name: substituted(template, known.get) for name, template in recipe.arguments.items()}
         arguments = self.carried[0] | {name: code for name, code in fixed.items() if code is not None}
         variant_fields = variant.fields if variant and not variant.each else ()
-        ordered = piece.code if piece.expressions and recipe.shape == "blocks" else [*recipe.fields, *variant_fields]
+        ordered = (
+            source_entry.code
+            if source_entry.expressions and recipe.shape == "blocks"
+            else [*recipe.fields, *variant_fields]
+        )
         arguments |= {
             recipe.rename.get(n, n): self._field(child, n) for n in ordered if n in (*recipe.fields, *variant_fields)
         }
@@ -96,14 +100,14 @@ class Renderer:
     def _blocks(self, child: Child) -> Iterator[str]:
         yield from (block.text for block in self.carried[1])
         for name, fields in self.recipe.nested.items():
-            if code := child.piece.code.get(name):
+            if code := child.source_entry.code.get(name):
                 lines = "".join(f"{field} = try({name}.value.{field}, null)\n" for field in fields)
                 for_each = f"for_each = [for one in [{code}] : one if one != null]"
                 yield f"dynamic {quote(name)} {{\n{for_each}\n\ncontent {{\n{lines}}}\n}}"
 
     def _variant_lists(self, child: Child) -> str:
         assert child.variant
-        lists = [child.piece.code[name] for name in child.variant.fields if name in child.piece.code]
+        lists = [child.source_entry.code[name] for name in child.variant.fields if name in child.source_entry.code]
         if len(lists) == 1 and not (child.is_conditional or child.variant.each):
             return lists[0]
         safe = [code if code.startswith("[") or self.recipe.json_field else f"coalesce({code}, [])" for code in lists]
@@ -116,7 +120,7 @@ class Renderer:
                 return f"{_SOURCE}.value"
             return quote(variant.label) if variant.flag else f'join("_", {self._variant_lists(child)})'
         first, dot, rest = name.partition(".")
-        code = child.piece.code.get(first)
+        code = child.source_entry.code.get(first)
         if code and self._is_respelled(child, name):
             stored = {instance.entry.planned.get(name) for instance in child.instances}
             pairs = [f"{quote(a)} = {quote(b)}" for a, b in self.recipe.same_values[name].items() if b in stored]
@@ -125,15 +129,15 @@ class Renderer:
 
     def _loops(self, child: Child) -> tuple[list[Loop], str | None]:
         loops = [outer] if (outer := parent_loop(self.parent)) else []
-        if loop := child.piece.loop:
+        if loop := child.source_entry.loop:
             empty = "{}" if self.recipe.shape == "map" else "[]"
-            needs_guard = self._may_be_null and child.piece.is_argument and not self.recipe.json_field
+            needs_guard = self._may_be_null and child.source_entry.is_argument and not self.recipe.json_field
             loops.append(loop._replace(collection=f"coalesce({loop.collection}, {empty})") if needs_guard else loop)
         if child.runs_over_field:
             loops.append(Loop(_SOURCE, "source", self._variant_lists(child)))
-        condition = f"{child.piece.code['value']} != null" if child.piece.has_nulls else None
+        condition = f"{child.source_entry.code['value']} != null" if child.source_entry.has_nulls else None
         if child.is_conditional and child.variant:
-            flag = child.piece.code.get(child.variant.fields[0])
+            flag = child.source_entry.code.get(child.variant.fields[0])
             condition = f"tobool({flag}) == true" if child.variant.flag else f"length({self._variant_lists(child)}) > 0"
         return loops or [Loop("tfsift_once", "once", "[true]")], condition
 

@@ -18,15 +18,15 @@ from tfsift.values.paths import Key, Steps, dotted, value_at
 _Place = tuple[Declared, Steps]
 
 
-class Survey:
+class ProviderIndex:
     """The resource blocks, data sources, provider blocks and rows of one provider."""
 
     def __init__(self, remedy_context: RemedyContext, name: str) -> None:
         self.remedy_context, self.context, self.name = remedy_context, remedy_context.context, name
 
     @classmethod
-    def of(cls, remedy_context: RemedyContext, name: str) -> "Survey":
-        return remedy_context.once(("survey", name), lambda: cls(remedy_context, name))
+    def of(cls, remedy_context: RemedyContext, name: str) -> "ProviderIndex":
+        return remedy_context.once(("provider index", name), lambda: cls(remedy_context, name))
 
     def _everywhere(self, mode: str) -> list[Declared]:
         return [

@@ -12,27 +12,27 @@ _AFTER_ITEM = lazy(r"\s*(?:,\s*|(?=\]))")
 _AFTER_ENTRY = lazy(r"[ \t\r]*(?:[,\n]\s*|(?=\}))")
 
 
-class _NotPlainError(Exception):
+class _NotSimpleError(Exception):
     pass
 
 
-def read_plain(data: bytes, masked: str, start: int, parse: templates.Parse) -> e.Expression | None:
+def read_simple(data: bytes, masked: str, start: int, parse: templates.Parse) -> e.Expression | None:
     """Reads the expression `masked`, which stands at `start` in `data`; None if it needs the full grammar."""
     try:
-        found = _PlainReader(data, masked, start, parse).value(0, 0)
-    except _NotPlainError:
+        found = _SimpleReader(data, masked, start, parse).value(0, 0)
+    except _NotSimpleError:
         return None
     return found if found.end == start + len(masked) else None
 
 
-class _PlainReader:
+class _SimpleReader:
     def __init__(self, data: bytes, masked: str, offset: int, parse: templates.Parse) -> None:
         self.data, self.masked, self.offset, self.parse = data, masked, offset, parse
 
     def value(self, at: int, depth: int) -> e.Expression:
         term = _START.match(self.masked, at)
         if not term or depth > _DEEPEST:
-            raise _NotPlainError
+            raise _NotSimpleError
         start, end = self.offset + at, self.offset + term.end()
         if term[1]:
             return templates.string(self.data, start, end, self.parse)
@@ -48,7 +48,7 @@ class _PlainReader:
         while not self.masked.startswith("]", at):
             items.append(self.value(at, depth))
             if not (gap := _AFTER_ITEM.match(self.masked, items[-1].end - self.offset)):
-                raise _NotPlainError
+                raise _NotSimpleError
             at = gap.end()
         return e.List(self.data, start, self.offset + at + 1, tuple(items))
 
@@ -56,7 +56,7 @@ class _PlainReader:
         data, masked, offset, entries = self.data, self.masked, self.offset, []
         while not masked.startswith("}", at):
             if not (head := _KEY.match(masked, at)):
-                raise _NotPlainError
+                raise _NotSimpleError
             if head[1]:
                 key = templates.string(data, offset + at, offset + head.end(1), self.parse)
             else:
@@ -65,6 +65,6 @@ class _PlainReader:
             value = self.value(head.end(), depth)
             entries.append(e.ObjectItem(key, value))
             if not (gap := _AFTER_ENTRY.match(masked, value.end - offset)):
-                raise _NotPlainError
+                raise _NotSimpleError
             at = gap.end()
         return e.Object(data, start, offset + at + 1, tuple(entries))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from tfsift.configuration.repeats import kept_if_large
+from tfsift.configuration.caching import cached_if_large
 from tfsift.hcl.expressions import Expression
 from tfsift.values.equality import UNKNOWN
 
@@ -105,7 +105,7 @@ class Value(NamedTuple):
         return self.get(key) or Value(None, self.origins, site=self.site, operation="absent", inputs=(self, Value(key)))
 
 
-@kept_if_large
+@cached_if_large
 def _origins_inside(data: Any) -> Origins:
     return NOWHERE.union(*(found for part in Value(data).throughout() for found in (part.origins, part.rest) if found))
 
@@ -140,12 +140,12 @@ def outside(what: str, inputs: Iterable[Value] = ()) -> Value:
     return unknown(what, inputs).via(frozenset([Origin("outside", what)]))
 
 
-def lifted(plain: Any, origins: Origins = NOWHERE, kinds: tuple[str, str] = ("", "")) -> Value:
+def from_plain(plain: Any, origins: Origins = NOWHERE, kinds: tuple[str, str] = ("", "")) -> Value:
     """Wraps plain data in Values. `kinds` are the types given to its lists and to its dictionaries."""
     if isinstance(plain, dict):
-        return Value({key: lifted(inner, NOWHERE, kinds) for key, inner in plain.items()}, origins, None, kinds[1])
+        return Value({key: from_plain(inner, NOWHERE, kinds) for key, inner in plain.items()}, origins, None, kinds[1])
     if isinstance(plain, list):
-        return Value([lifted(inner, NOWHERE, kinds) for inner in plain], origins, None, kinds[0])
+        return Value([from_plain(inner, NOWHERE, kinds) for inner in plain], origins, None, kinds[0])
     return Value(plain, origins)
 
 

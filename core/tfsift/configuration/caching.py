@@ -25,7 +25,7 @@ class _IdentityKey:
         return isinstance(other, _IdentityKey) and other.data is self.data
 
 
-def kept_if_large(compute: Callable[[Any], _T]) -> Callable[[Sized], _T]:
+def cached_if_large(compute: Callable[[Any], _T]) -> Callable[[Sized], _T]:
     """Caches a function of a Value's list or dictionary, which is immutable, when that is large."""
     kept = lru_cache(maxsize=1024)(lambda held: compute(held.data))
     return lambda data: kept(_IdentityKey(data)) if len(data) > LARGE else compute(data)

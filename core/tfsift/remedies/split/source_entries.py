@@ -1,4 +1,4 @@
-"""Reads a collection in the source as pieces: single entries, and loops that stand for many."""
+"""Reads a collection's entries from the source: single ones, and loops that stand for many."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Loop(NamedTuple):
 
 
 @dataclass(eq=False)
-class Piece:
+class SourceEntry:
     """One entry of a collection as the source has it, or a loop that gives many."""
 
     code: dict[str, str]
@@ -53,8 +53,8 @@ def _unwrapped(expression: e.Expression) -> e.Expression:
     return _unwrapped(expression.inner) if isinstance(expression, e.Group) else expression
 
 
-def _single(file: SourceFile, start: int, end: int, expressions: dict[str, e.Expression]) -> Piece:
-    return Piece(
+def _single(file: SourceFile, start: int, end: int, expressions: dict[str, e.Expression]) -> SourceEntry:
+    return SourceEntry(
         {name: value.text for name, value in expressions.items()}, with_comments(file, start, end), expressions
     )
 
@@ -66,12 +66,14 @@ def _named_entries(literal: e.Expression) -> dict[str, e.ObjectItem] | None:
     return None if None in entries else {str(name): entry for name, entry in entries.items() if entry}
 
 
-def _literal_pieces(recipe: Recipe, file: SourceFile, literal: e.Expression) -> list[Piece] | None:
+def _literal_entries(recipe: Recipe, file: SourceFile, literal: e.Expression) -> list[SourceEntry] | None:
     if recipe.shape == "map" and (entries := _named_entries(literal)) is not None:
-        pieces = [_single(file, key.start, value.end, {"key": key, "value": value}) for key, value in entries.values()]
-        for piece, name in zip(pieces, entries, strict=True):
-            piece.code["key"] = quote(name)
-        return pieces
+        source_entries = [
+            _single(file, key.start, value.end, {"key": key, "value": value}) for key, value in entries.values()
+        ]
+        for source_entry, name in zip(source_entries, entries, strict=True):
+            source_entry.code["key"] = quote(name)
+        return source_entries
     if not isinstance(literal, e.List):
         return None
     if recipe.shape == "members":
@@ -85,13 +87,13 @@ def _literal_pieces(recipe: Recipe, file: SourceFile, literal: e.Expression) -> 
     return None
 
 
-def _from_argument(recipe: Recipe, file: SourceFile, argument: Attribute, has_nulls: bool) -> list[Piece]:
+def _from_argument(recipe: Recipe, file: SourceFile, argument: Attribute, has_nulls: bool) -> list[SourceEntry]:
     value = argument.value
     if recipe.shape == "whole":
         return [_single(file, argument.start, argument.end, {"value": value})]
-    pieces = None if recipe.json_field or has_nulls else _literal_pieces(recipe, file, _unwrapped(value))
-    if pieces is not None:
-        return pieces
+    source_entries = None if recipe.json_field or has_nulls else _literal_entries(recipe, file, _unwrapped(value))
+    if source_entries is not None:
+        return source_entries
     if recipe.shape == "blocks":
         code = {name: f"{ENTRY}.value.{name}" for name in all_fields(recipe)}
         code |= {name: f"try({ENTRY}.value.{name}, null)" for name in recipe.nested}
@@ -104,45 +106,47 @@ def _from_argument(recipe: Recipe, file: SourceFile, argument: Attribute, has_nu
     else:
         name = "member" if recipe.shape == "members" else "entry"
     lines = with_comments(file, argument.start, argument.end)
-    return [Piece(code, lines, loop=Loop(ENTRY, name, collection), collection=value, has_nulls=has_nulls)]
+    return [SourceEntry(code, lines, loop=Loop(ENTRY, name, collection), collection=value, has_nulls=has_nulls)]
 
 
-def _from_block(block: Block) -> Piece:
+def _from_block(block: Block) -> SourceEntry:
     body = next(iter(block.blocks("content")), block) if block.type == "dynamic" else block
     if inner := body.blocks():
         raise RefusedError(
             f"An entry has a nested block, {inner[0].type}, that this split does not know.", "Split it by hand."
         )
-    piece = _single(
+    source_entry = _single(
         block.file, block.start, block.end, {name: argument.value for name, argument in body.attributes.items()}
     )
     if body is not block and (collection := block.value("for_each")):
         iterator = named.text if (named := block.value("iterator")) else block.labels[0]
-        piece.loop, piece.collection = Loop(iterator, iterator, collection.text), collection
-    return piece
+        source_entry.loop, source_entry.collection = Loop(iterator, iterator, collection.text), collection
+    return source_entry
 
 
 def all_fields(recipe: Recipe) -> list[str]:
     return [*recipe.fields, *recipe.variant_fields]
 
 
-def read_pieces(recipe: Recipe, file: SourceFile, members: list[Attribute | Block], has_nulls: bool) -> list[Piece]:
-    pieces: list[Piece] = []
+def read_source_entries(
+    recipe: Recipe, file: SourceFile, members: list[Attribute | Block], has_nulls: bool
+) -> list[SourceEntry]:
+    source_entries: list[SourceEntry] = []
     for member in members:
         if isinstance(member, Attribute):
-            pieces += _from_argument(recipe, file, member, has_nulls)
+            source_entries += _from_argument(recipe, file, member, has_nulls)
         else:
-            pieces.append(_from_block(member))
+            source_entries.append(_from_block(member))
     known = {*all_fields(recipe), *recipe.nested, "value"}
-    for piece in pieces:
-        for name, expression in list(piece.expressions.items()):
+    for source_entry in source_entries:
+        for name, expression in list(source_entry.expressions.items()):
             if is_blank(expression) and recipe.shape == "blocks":  # the children reject the padding that a parent takes
-                del piece.code[name], piece.expressions[name]
-        if unknown := sorted(piece.code.keys() - known):
+                del source_entry.code[name], source_entry.expressions[name]
+        if unknown := sorted(source_entry.code.keys() - known):
             raise RefusedError(
                 f"An entry sets {unknown[0]}, which {recipe.child} has no place for.", "Split it by hand."
             )
-    return pieces
+    return source_entries
 
 
 def is_blank(expression: e.Expression) -> bool:
