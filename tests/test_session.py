@@ -88,3 +88,12 @@ def test_a_tick_holds_no_name_or_value_and_on_a_secret_lasts_for_one_plan(tmp_pa
     assert [len(bytes.fromhex(text)) for pair in stored.items() for text in pair] == [9] * 4
     assert len(parameter("new-secret", "2025-01-01T00:00:00Z").current.seen) == 2
     assert [row.path for row in parameter("other-secret", "2025-01-02T00:00:00Z").current.seen] == ["description"]
+
+
+def test_no_other_patch_is_proved_than_the_one_shown(tmp_path):
+    session = with_suggestions(tmp_path, patched=tagged(0, edited=1)[0])
+    shown = session.draft()
+    source = session.folder / "main.tf"
+    source.write_text(f"# Edited meanwhile.\n{source.read_text()}")
+    result = session.verify(shown).verification
+    assert (result.status, "source has changed" in result.summary) == ("unverified", True)

@@ -39,7 +39,7 @@ async def test_a_folded_group_shows_the_danger_of_any_of_its_rows(tmp_path):
 @driven
 async def test_one_key_visits_every_danger(tmp_path):
     async with using(app_for(*example(tmp_path)), SMALL) as user:
-        dangers, visited = user.app.state.reviews.layout.dangers, set()
+        dangers, visited = user.app.state.overview.dangers, set()
         for _ in dangers:
             await user.press("!")
             visited.add(user.app.frame.plan_tree.node.first_row)

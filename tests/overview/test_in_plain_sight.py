@@ -9,6 +9,7 @@ from tests.overview.test_overview import overview_of, policy, texts
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate
 from tfsift.review.root import Root
+from tfsift.roots.reviews import Reviews
 from tfsift_tui.reports import outline
 from tfsift_tui.reports.as_markdown import markdown_report
 
@@ -75,8 +76,8 @@ def test_an_unknown_action_that_deletes_fails_the_gate_on_destroys(tmp_path):
 
 def test_the_headline_of_a_failed_plan_is_not_no_changes(tmp_path):
     roots = [Root("a", review(tmp_path / "a", plan())), Root("b", None, "Error:\n\n  no init")]
-    assert outline.headline(Overview(roots)) == "Planning failed in 1 root; so far no changes"
-    assert dict(outline.root_lines(Overview(roots)))["b"] == "FAILED. Error: no init"
+    assert outline.headline(Overview(Reviews(roots))) == "Planning failed in 1 root; so far no changes"
+    assert dict(outline.root_lines(Overview(Reviews(roots))))["b"] == "FAILED. Error: no init"
     assert outline.headline(overview_of(review(tmp_path, plan(errored=True)))) == "Planning failed; so far no changes"
 
 

@@ -8,13 +8,14 @@ from tfsift.overview.entry_lines import entry_lines
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate
 from tfsift.review.root import Root
+from tfsift.roots.reviews import Reviews
 from tfsift_tui.reports import outline
 from tfsift_tui.reports.as_json import json_report
 from tfsift_tui.reports.as_markdown import markdown_report
 
 
 def overview_of(reviewed):
-    return Overview([Root(".", reviewed)])
+    return Overview(Reviews([Root(".", reviewed)]))
 
 
 def texts(overview):
@@ -172,7 +173,7 @@ def test_a_destroy_and_a_create_that_look_like_a_rename_stand_first(tmp_path, ol
 def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):
     edit = plan(resource("example_thing.a", {"size": 1}, {"size": 2}))
     roots = [Root(name, review(tmp_path / name, edit)) for name in ("prod", "test")] + [Root("dev", None, "No init.")]
-    overview, gate = Overview(roots), Gate(())
+    overview, gate = Overview(Reviews(roots)), Gate(())
     outcome = gate.decide(roots)
     assert texts(overview) == [
         "2 × *:example_thing.a  [real: edit]  (assumed)",

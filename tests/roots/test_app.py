@@ -6,7 +6,7 @@ from tests.app.fake_terraform import FakeTerraform, is_alive, wait_for
 from tests.builders import foreign_tag, plan, resource, write_files
 from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, repository, texts
 from tfsift import TfsiftError
-from tfsift.session import PlanResult, Session, WholeEstate
+from tfsift.session import PlanResult, RootSet, Session
 from tfsift_tui.app.application import SiftApp
 
 TAGGED = plan(foreign_tag("module.app.aws_vpc.a"))
@@ -15,14 +15,14 @@ TAGGED = plan(foreign_tag("module.app.aws_vpc.a"))
 @driven
 async def test_one_mark_decides_the_group_of_all_roots_and_comes_back(tmp_path):
     top, _ = repository(tmp_path, {"a": TAGGED, "b": TAGGED, "c": None})
-    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans"))) as user:
+    async with using(app_for(RootSet.find(top, plans=tmp_path / "plans"))) as user:
         assert "envs/c: There is no plan" in user.words
     write_files(top, {".tfsift.toml": 'exclude = ["envs/c"]\n'})
-    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans"))) as user:
+    async with using(app_for(RootSet.find(top, plans=tmp_path / "plans"))) as user:
         await user.find("Backup")
         await user.press("g")
         assert [mark.root for mark in user.marks] == ["envs/a"]
-    session = Session(WholeEstate(top, plans=tmp_path / "plans"))
+    session = Session(RootSet.find(top, plans=tmp_path / "plans"))
     session.take(session.read())
     assert session.current.still_planned() == []
     session.write(session.draft())
@@ -37,10 +37,10 @@ async def test_a_tick_a_mark_and_a_write_stay_in_their_root(tmp_path):
     def roots(rows):
         return [row.root for row in rows]
 
-    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans"))) as user:
+    async with using(app_for(RootSet.find(top, plans=tmp_path / "plans"))) as user:
         await user.press("G", "d", "i")
         assert "envs/b/main.tf:4" in user.pane
-    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans"))) as user:
+    async with using(app_for(RootSet.find(top, plans=tmp_path / "plans"))) as user:
         assert roots(user.app.state.seen) == roots(user.app.state.covering) == ["envs/b"]
         await user.press("w", "y")
         state = user.app.state
@@ -51,7 +51,7 @@ async def test_a_tick_a_mark_and_a_write_stay_in_their_root(tmp_path):
 @driven
 async def test_every_failed_root_is_named_on_a_small_screen(tmp_path):
     top, _ = repository(tmp_path, {"a": TAGGED, "b": None, "c": None, "d": None})
-    async with using(app_for(WholeEstate(top, plans=tmp_path / "plans")), SMALL) as user:
+    async with using(app_for(RootSet.find(top, plans=tmp_path / "plans")), SMALL) as user:
         assert "✗ 3 roots failed" in user.screen.splitlines()[0]
         assert "Planning failed in envs/b, envs/c, envs/d." in user.words
 
@@ -60,7 +60,7 @@ async def test_every_failed_root_is_named_on_a_small_screen(tmp_path):
 async def test_a_cursor_that_has_not_moved_stays_at_the_top_as_roots_arrive(tmp_path):
     gone = plan(resource("aws_sqs_queue.old", {"name": "n"}, None))
     top, _ = repository(tmp_path, {"a": TAGGED, "b": gone})
-    session = Session(WholeEstate(top, plans=tmp_path / "plans"))
+    session = Session(RootSet.find(top, plans=tmp_path / "plans"))
     first, second = sorted(session.read().roots, key=lambda root: root.name)
     async with using(SiftApp(session, PlanResult([first]))) as user:
         user.app.post_message(SiftApp.Told(PlanResult([second])))
@@ -71,7 +71,7 @@ async def test_a_cursor_that_has_not_moved_stays_at_the_top_as_roots_arrive(tmp_
 def test_stopping_ends_the_plans_starts_no_more_and_lets_a_new_round_run(tmp_path):
     top, _ = repository(tmp_path, dict.fromkeys("abc"))
     fake, events = FakeTerraform(tmp_path, plan()), []
-    session = Session(WholeEstate(top, str(fake.path), jobs=2))
+    session = Session(RootSet.find(top, str(fake.path), jobs=2))
     session.listen(events.append)
     fake.hold()
     session.plan_again()
@@ -86,7 +86,7 @@ def test_stopping_ends_the_plans_starts_no_more_and_lets_a_new_round_run(tmp_pat
 def test_watch_plans_only_the_roots_that_a_save_reaches(tmp_path):
     top, _ = repository(tmp_path, {"a": None, "b": None}, files={"dns/main.tf": 'provider "aws" {}\n'})
     fake, events = FakeTerraform(tmp_path, plan()), []
-    session = Session(WholeEstate(top, str(fake.path), jobs=2))
+    session = Session(RootSet.find(top, str(fake.path), jobs=2))
     session.listen(events.append)
 
     def arrived():
@@ -108,7 +108,7 @@ def test_watch_plans_only_the_roots_that_a_save_reaches(tmp_path):
 def test_watching_a_folder_of_plans_waits_for_the_one_that_is_missing(tmp_path):
     top, _ = repository(tmp_path, {"a": TAGGED, "b": None, "c": None})
     (tmp_path / "plans/envs/b").mkdir()
-    session, events = Session(WholeEstate(top, plans=tmp_path / "plans")), []
+    session, events = Session(RootSet.find(top, plans=tmp_path / "plans")), []
     session.listen(events.append)
 
     def latest():

@@ -1,12 +1,15 @@
 import json
+from dataclasses import replace
+
+import pytest
 
 from tests.builders import foreign_tag, here, plan, resource, write_files
 from tests.remedies import test_keys
 from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, commit, repository, texts
-from tfsift import Status
+from tfsift import RefusedError, Status
 from tfsift.review.verification import compare
-from tfsift.roots.proofs import joint_proof
-from tfsift.session import Session, WholeEstate
+from tfsift.roots.proofs import merged_proof
+from tfsift.session import RootSet, Session
 
 A = "module.app.aws_vpc.a"
 TAG = 'tags["Backup"]'
@@ -43,7 +46,7 @@ def test_a_rule_at_the_top_holds_a_new_root_also_when_it_is_reviewed_alone(tfsif
 
 def test_an_ignore_in_a_shared_module_lists_and_fails_on_another_roots_edit(tmp_path):
     top, _ = repository(tmp_path, {"a": DRIFTED, "b": EDITED})
-    session = Session(WholeEstate(top, plans=tmp_path / "plans"))
+    session = Session(RootSet.find(top, plans=tmp_path / "plans"))
     session.take(session.read())
     session.propose([here(A, "size", root="envs/a")])
     patch, reviews = session.draft().patch, session.current.reviews.by_root
@@ -52,7 +55,7 @@ def test_an_ignore_in_a_shared_module_lists_and_fails_on_another_roots_edit(tmp_
     assert offer.warnings == (f"envs/b: It hides 1 real change: {A} size.",)
     proofs = {name: compare(reviews[name].changes, [], part.offers) for name, part in patch.parts.items()}
     assert proofs["envs/a"].status is Status.VERIFIED
-    proof = joint_proof(patch, proofs)
+    proof = merged_proof(patch, proofs)
     assert (proof.status, [row.root for row in proof.lost]) == (Status.FAILED, ["envs/b"])
 
 
@@ -132,7 +135,7 @@ def test_a_rename_in_a_shared_module_is_one_moved_block_that_each_root_expects(t
     gone = resource(old, values, None, action_reason="delete_because_no_resource_config")
     module = 'resource "aws_cloudwatch_log_group" "new" {\n  name = "audit"\n}\n'
     top, _ = repository(tmp_path, dict.fromkeys("ab", plan(gone, resource(new, None, values))), module)
-    session = Session(WholeEstate(top, plans=tmp_path / "plans"))
+    session = Session(RootSet.find(top, plans=tmp_path / "plans"))
     session.take(session.read())
     [mark] = session.certain("move")
     for some in ([mark], [mark, *session.current.reviews.by_root["envs/b"].certain("move")]):
@@ -153,7 +156,7 @@ def test_an_acceptance_holds_for_one_root_of_a_folder(tmp_path):
     write_files(tmp_path / "repo", {"app/main.tf": PROVIDER + VPC, ".tfsift.toml": listed})
     document = json.dumps(plan(foreign_tag("aws_vpc.a")))
     write_files(tmp_path / "plans", {"app@a/plan.json": document, "app@b/plan.json": document})
-    session = Session(WholeEstate(tmp_path / "repo", plans=tmp_path / "plans"))
+    session = Session(RootSet.find(tmp_path / "repo", plans=tmp_path / "plans"))
     session.take(session.read())
     session.mark(session.current.reviews.by_root["app@a"].choices("accept", session.current.reviews.changes[0]))
     session.write(session.draft())
@@ -193,7 +196,7 @@ def test_units_meet_in_the_block_that_generates_their_provider(tmp_path):
     keys = {"a": [foreign_tag("aws_vpc.a")], "b": [foreign_tag("aws_vpc.a", "Owner")], "c": []}
     write_files(tmp_path / "repo", files)
     write_files(tmp_path / "plans", {f"live/{name}/tfplan.json": json.dumps(plan(*keys[name])) for name in keys})
-    session = Session(WholeEstate(tmp_path / "repo", plans=tmp_path / "plans"))
+    session = Session(RootSet.find(tmp_path / "repo", plans=tmp_path / "plans"))
     session.take(session.read())
     session.propose([], suggested=True)
     patch = session.draft().patch
@@ -220,12 +223,42 @@ def test_no_proof_covers_a_unit_whose_source_only_a_run_can_tell(tfsift, tmp_pat
     document = json.dumps(plan(foreign_tag("aws_vpc.a")))
     write_files(tmp_path / "plans", {f"live/{name}/plan.json": document for name in "ab"})
     commit(top)
-    session = Session(WholeEstate(top, plans=tmp_path / "plans"))
+    session = Session(RootSet.find(top, plans=tmp_path / "plans"))
     session.take(session.read())
     session.propose([here("aws_vpc.a", TAG, root="live/a")])
     patch = session.draft().patch
     assert "may also reach live/b" in patch.offers[0].warnings[0]
     proof = compare(session.current.reviews.by_root["live/a"].changes, [], patch.parts["live/a"].offers)
-    assert (proof.status, joint_proof(patch, {"live/a": proof}).status) == (Status.VERIFIED, Status.UNVERIFIED)
+    assert (proof.status, merged_proof(patch, {"live/a": proof}).status) == (Status.VERIFIED, Status.UNVERIFIED)
     write_files(top, {MODULE: VPC * 2})
     assert tfsift("roots", "-C", top, "--reached", "main").out.split() == ["live/a", "live/b"]
+
+
+def test_roots_that_need_different_text_in_a_shared_file_get_no_patch(tmp_path):
+    top, _ = repository(tmp_path, {"a": DRIFTED, "b": DRIFTED})
+    session = Session(RootSet.find(top, plans=tmp_path / "plans"))
+    session.take(session.read())
+    reviews = session.current.reviews
+    parts = [reviews.by_root[root].offer_part(here(A, "size", root=root, reason=root)) for root in reviews.by_root]
+    with pytest.raises(RefusedError, match="need different text"):
+        reviews.patch_of([replace(parts[0], parts=tuple(parts))])
+
+
+@pytest.mark.parametrize(("size_in_b", "is_suggested"), [(2, True), (4, False)])
+def test_the_reports_suggest_only_what_patch_takes(tfsift, tmp_path, size_in_b, is_suggested):
+    def group(size):
+        return {"id": "web", "name": "web", "min_size": 1, "max_size": 9, "desired_capacity": size}
+
+    address = "module.app.aws_autoscaling_group.web"
+    policy = {"id": "cpu", "autoscaling_group_name": "web", "policy_type": "TargetTrackingScaling", "enabled": True}
+    scaler = resource("module.app.aws_autoscaling_policy.cpu", policy)
+    plans = {
+        "a": plan(resource(address, group(5), group(2), state=group(2)), scaler),
+        "b": plan(resource(address, group(2), group(size_in_b)), scaler),
+    }
+    module = 'resource "aws_autoscaling_group" "web" {\n}\nresource "aws_autoscaling_policy" "cpu" {\n}\n'
+    _, words = repository(tmp_path, plans, module)
+    rows = json.loads(tfsift("check", *words, "--format", "json").out)["changes"]
+    text = tfsift("check", *words).out
+    assert bool(tfsift("patch", *words, "--suggested").out) is is_suggested
+    assert [bool(rows[0]["suggested"]), "Suggested:" in text, "--suggested" in text] == [is_suggested] * 3

@@ -171,3 +171,9 @@ def test_an_edit_of_the_branch_that_a_new_value_may_take(tmp_path, branch, since
     write_files(tmp_path / "base", {"main.tf": source("a"), "plan.json": json.dumps(document)})
     opened, plan_file = project(tmp_path, document, source(branch))
     assert opened.compare(opened.review(plan_file), tmp_path / "base").changes[-1].since_base == since
+
+
+def test_a_secret_that_only_the_base_has_is_masked(tmp_path):
+    secret = "plum-orchard-ladder"
+    old = resource("aws_vpc.a", {"motto": "x"}, {"motto": secret}, sensitive={"motto": True})
+    assert secret not in compared(tmp_path, [old, edit("2")], [IDLE, edit("2")]).scrub(f"It was {secret}.")

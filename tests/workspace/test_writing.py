@@ -9,7 +9,7 @@ import pytest
 
 from tests.builders import foreign_tag, here, plan, project, write_files
 from tfsift import Project, TfsiftError
-from tfsift.session import WholeEstate
+from tfsift.session import RootSet
 from tfsift.workspace.disk import scratch_folder
 
 TAG = 'tags["Backup"]'
@@ -127,7 +127,7 @@ def test_with_many_roots_a_roll_back_names_the_file_that_it_had_to_leave(opened)
     root = opened[0].root
     command(opened, *patch_words(opened), setup=killed_at("os.rename", 4)).communicate()
     (root / "a.tf").write_text('provider "aws" {}\n')
-    (message,) = WholeEstate(root).messages
+    (message,) = RootSet.find(root).messages
     assert message.endswith("rolled back, except in a.tf, which changed since.")
 
 

@@ -122,7 +122,9 @@ def _many_roots(parser: argparse.ArgumentParser, is_watch: bool) -> None:
     about = "take every root module and Terragrunt unit under -C; addresses are ROOT:ADDRESS"
     parser.add_argument("--all", action="store_true", help=about)
     parser.add_argument("--jobs", type=_positive, metavar="N", help="with --all: plan N roots at once (default: 4)")
-    about = "with --all: read each root's plan from DIR/ROOT/" + " whenever it is rewritten" * is_watch
+    about = "with --all: read each root's plan from DIR/ROOT/"
+    if is_watch:
+        about += " whenever it is rewritten"
     _completing(parser.add_argument("--plans", type=Path, metavar="DIR", help=about), _FOLDER)
     _reached(parser)
 

@@ -1,31 +1,60 @@
 """Checks the ignores that a repository already has."""
 
-from tfsift.audit.concerns import Concern
-from tfsift.audit.entries import inert_entries
-from tfsift.audit.providers import hidden_but_set, missed_rules
-from tfsift.audit.reach import excessive_entries, hidden_drift
+import os
+from collections import defaultdict
+from collections.abc import Hashable
+from pathlib import Path
+
+from tfsift.audit.findings import AuditFinding
+from tfsift.audit.global_ignores import hidden_but_set, missed_rules
+from tfsift.audit.useless_ignores import useless_entries
+from tfsift.audit.wide_ignores import excessive_entries, hidden_drift
 from tfsift.errors import TfsiftError
-from tfsift.patch.patch import Patch, build_patch
+from tfsift.patch.patch import Patch
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.review.review import Review
+from tfsift.roots.reviews import Reviews
+from tfsift.roots.shared_blocks import file_of, signature
 
 
-def audit(review: Review) -> list[Concern]:
+def _audit_root(review: Review) -> list[AuditFinding]:
     remedy_context, rules = review.remedy_context, review.settings.rule
     configuration = remedy_context.configuration
     if not configuration.has_source:
         raise TfsiftError(f"{configuration.folder} has no .tf files to audit.", "Name the root module with -C.")
-    concerns = [*missed_rules(remedy_context, rules), *hidden_but_set(remedy_context)]
+    findings = [*missed_rules(remedy_context, rules), *hidden_but_set(remedy_context)]
     seen = set()
     for declared in configuration.everywhere():
         if declared.declaration.mentions("ignore_changes") and declared.declaration not in seen:
             seen.add(declared.declaration)
-            if not declared.call.downloads:  # nobody here can mend a downloaded module's entries
-                concerns += [*inert_entries(remedy_context, declared), *excessive_entries(remedy_context, declared)]
-            concerns += hidden_drift(remedy_context, declared, rules)
-    return sorted(concerns, key=lambda concern: (concern.file, concern.line, concern.address, concern.kind))
+            if not declared.call.downloads:  # nobody here can fix a downloaded module's entries
+                findings += [*useless_entries(remedy_context, declared), *excessive_entries(remedy_context, declared)]
+            findings += hidden_drift(remedy_context, declared, rules)
+    return findings
 
 
-def fixes(review: Review, concerns: list[Concern]) -> Patch:
-    offers = [Offer(Mark(Remedy.IGNORE_HERE, one.address, None), one.kind, (), intents=one.fix) for one in concerns]
-    return build_patch(review.context.configuration, offers, review.context.secrets)
+def audit(reviews: Reviews) -> list[AuditFinding]:
+    """A fix stands only where every root that uses its file asks for it: what one does not need, another may."""
+    by_root = {name: _audit_root(review) for name, review in reviews.by_root.items()}
+    asking: dict[Hashable, set[str]] = defaultdict(set)
+    for name, findings in by_root.items():
+        for finding in findings:
+            for intent in finding.fix:
+                asking[signature(intent)].add(name)
+    users, placed = reviews.builder.users, []
+    for name, findings in by_root.items():
+        folder = reviews.by_root[name].context.configuration.folder
+        for finding in findings:
+            is_agreed = all(asking[signature(edit)].issuperset(users.of(file_of(edit))) for edit in finding.fix)
+            file = Path(os.path.relpath(folder / finding.file, reviews.scope.folder)).as_posix()
+            placed.append(finding._replace(root=name, file=file, fix=finding.fix if is_agreed else ()))
+    return sorted(placed, key=lambda finding: (finding.file, finding.line, finding.root, finding.address, finding.kind))
+
+
+def patch_for(reviews: Reviews, findings: list[AuditFinding]) -> Patch:
+    offers = []
+    for finding in findings:
+        if finding.fix:
+            mark = Mark(Remedy.IGNORE_HERE, finding.address, None, root=finding.root)
+            offers.append(reviews.builder.joined(Offer(mark, finding.kind, (), intents=finding.fix)))
+    return reviews.patch_of(offers)

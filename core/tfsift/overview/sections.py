@@ -1,16 +1,17 @@
 """What a report or a screen shows of the reviews of one or many roots, in the order in which to read it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from enum import Enum
 from functools import cached_property
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import STANDING, Change
+from tfsift.overview.dangers import dangers_of
 from tfsift.overview.entries import Entry, Member, entries_of
-from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
 from tfsift.review.root import Root, Totals, totals_of
+from tfsift.roots.reviews import Reviews
 
 
 class Part(Enum):
@@ -31,8 +32,8 @@ _FOLDED = (Part.STANDING, Part.ENDED, Part.NOISE, Part.ACCEPTED, Part.IGNORED)
 
 
 class Section:
-    def __init__(self, part: Part, title: str, rows: list[tuple[Root, Change]]) -> None:
-        self.part, self.title, self.rows = part, title, rows
+    def __init__(self, reviews: Reviews, part: Part, title: str, rows: list[tuple[Root, Change]]) -> None:
+        self.reviews, self.part, self.title, self.rows = reviews, part, title, rows
         self.is_folded = part in _FOLDED
 
     @cached_property
@@ -45,8 +46,10 @@ class Section:
 
     def _renames(self) -> Iterator[Entry]:
         created = {(root.name, row.address): row for root, row in self.rows if row.action == "create"}
-        for root, row in self.rows if created else ():
-            mark = root.review.fix(row) if root.review and row.action == "delete" else None
+        if not created:
+            return
+        for root, row in self.rows:
+            mark = self.reviews.fix(row) if row.action == "delete" else None
             # The move may be of the whole block or module.
             target = mark and mark.to and mark.to + row.address.removeprefix(mark.address)
             if target and (new := created.pop((root.name, target), None)):
@@ -71,18 +74,10 @@ def part_of(review: Review, row: Change) -> Part:
 class Overview:
     """Nothing is worked out until it is asked for. All text is masked, but may hold control characters."""
 
-    def __init__(
-        self,
-        roots: Sequence[Root],
-        reached: set[str] | None = None,
-        skipped: Sequence[str] = (),
-        fix: Callable[[Review, Change], Mark | None] = Review.fix,
-    ) -> None:
-        """`reached` are the roots that depend on a file of the branch. `skipped` do not, and have no plan."""
-        self.roots, self.reached, self.skipped = tuple(roots), reached, skipped
-        self.fix = fix
-        """The best fix of a row that every root allows."""
-        self.reviewed = [(root, root.review) for root in roots if root.review]
+    def __init__(self, reviews: Reviews, reached: set[str] | None = None) -> None:
+        """`reached` are the roots that depend on a file of the branch."""
+        self.reviews, self.roots, self.reached, self.skipped = reviews, reviews.roots, reached, reviews.scope.skipped
+        self.reviewed = [(root, root.review) for root in self.roots if root.review]
         self.base = next((review.base for _, review in self.reviewed if review.base), None)
 
     @cached_property
@@ -101,7 +96,50 @@ class Overview:
             for row in (*review.changes, *review.unplanned):
                 parts[part_of(review, row)].append((root, row))
             parts[Part.ENDED] += [(root, row) for row in review.ended]
-        return [Section(part, part.value.format(base=self.base), rows) for part, rows in parts.items() if rows]
+        return [
+            Section(self.reviews, part, part.value.format(base=self.base), rows) for part, rows in parts.items() if rows
+        ]
+
+    @cached_property
+    def sizes(self) -> Counter[Part]:
+        return Counter({section.part: len(section.rows) for section in self.sections})
+
+    @cached_property
+    def rows(self) -> list[Change]:
+        """The plan's rows, and what changed outside it."""
+        return [row for section in self.sections if section.part is not Part.ENDED for _, row in section.rows]
+
+    @cached_property
+    def is_clean(self) -> bool:
+        return all(row.action == "drift" and row.verdict is Verdict.NOISE for row in self.rows)
+
+    @cached_property
+    def _dangerous(self) -> list[Entry]:
+        return [entry for section in self.sections for entry in section.entries if entry.dangers]
+
+    @cached_property
+    def renames(self) -> dict[Change, Entry]:
+        return {row: entry for entry in self._dangerous if entry.is_rename for row in entry.changes}
+
+    @cached_property
+    def dangers(self) -> dict[Change, list[str]]:
+        found = {}
+        for entry in self._dangerous:
+            if entry.is_rename:
+                found[entry.changes[0]] = [text for _, text in entry.dangers]
+            else:
+                for member in entry.members:
+                    found.update(dangers_of(member.review.context, member.rows))
+        return found
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return {root.name: " ".join(root.failure.split()) for root in self.roots if root.failure}
+
+    def prepare(self) -> None:
+        """Works out all that may read the source, so that a screen can then use it from another thread."""
+        for name in ("totals", "dangers", "renames", "is_clean", "failed_checks", "warnings", "notices_but_renames"):
+            getattr(self, name)
 
     @property
     def notices(self) -> list[str]:
@@ -113,25 +151,25 @@ class Overview:
         shows_renames = any(entry.is_rename for section in self.sections for entry in section.entries)
         return self.notices_but_renames if shows_renames else self.notices
 
-    @property
+    @cached_property
     def notices_but_renames(self) -> list[str]:
-        return [_in(root, notice) for root, review in self.reviewed for notice in review._limits]
+        return [_in(root, notice) for root, review in self.reviewed for notice in review.limits]
 
-    @property
+    @cached_property
     def warnings(self) -> list[str]:
         """What the binary warned of, where tfsift ran the plan."""
         found = ((root, review, text) for root, review in self.reviewed for text in review.context.plan.warnings)
         return [_in(root, review.scrub(text)) for root, review, text in found]
 
-    @property
+    @cached_property
     def failed_checks(self) -> list[str]:
         failed = []
         for root, review in self.reviewed:
             for check in review.context.plan.document.checks or ():
-                for one in check.instances or [check]:
-                    if one.status in ("fail", "error"):
-                        messages = " ".join(problem.message for problem in one.problems or ())
-                        name = root.address(one.address.to_display or check.address.to_display)
+                for instance in check.instances or [check]:
+                    if instance.status in ("fail", "error"):
+                        messages = " ".join(problem.message for problem in instance.problems or ())
+                        name = root.address(instance.address.to_display or check.address.to_display)
                         failed.append(f"{name}: {review.scrub(messages)}" if messages else name)
         return failed
 

@@ -1,9 +1,10 @@
-"""A row's source, masked and ready to show, and what made its plan."""
+"""A row's block, module and key, ready to show."""
 
 from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.classify.change import Change
+from tfsift.plan.addresses import format_key, parse_address
 from tfsift.review.review import Review
 
 
@@ -15,11 +16,10 @@ class BlockSource(NamedTuple):
     text: str
 
 
-def tool_of(review: Review) -> str:
-    """What made the plan, as in `terraform 1.15`."""
-    context = review.context
-    version = ".".join((context.plan.document.terraform_version or "").split(".")[:2])
-    return f"{'tofu' if context.configuration.opentofu else 'terraform'} {version}".strip()
+def module_of(change: Change) -> str:
+    """The address of the row's module instance; empty in the root module."""
+    parsed = parse_address(change.address) if change.address.startswith("module.") else None
+    return ".".join(f"module.{name}{format_key(key)}" for name, key in parsed.module) if parsed else ""
 
 
 def map_key_of(change: Change) -> str | None:

@@ -1,12 +1,14 @@
 """A reviewer's mark, and what tfsift answers: an offer or a refusal."""
 
 import datetime
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from msgspec import Struct
 
 from tfsift.classify.change import Change, rooted
+from tfsift.errors import RefusedError
 from tfsift.remedies.intents import Intent, Rekey
 
 PLAN_IS_OLDER = "The plan is older than the source: plan again."
@@ -105,3 +107,7 @@ class Refusal:
     instead: str
     can_vendor: bool = False
     """The same mark with `vendor=True` may get an offer."""
+
+    def as_error(self, scrub: Callable[[str], str]) -> RefusedError:
+        where = scrub(" ".join(filter(None, self.mark.spot)))
+        return RefusedError(f"Cannot {self.mark.remedy.replace('-', ' ')} {where}: {self.reason}", self.instead)

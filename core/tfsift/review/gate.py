@@ -34,7 +34,7 @@ class Failure(NamedTuple):
     rows: list[tuple[Root, Change]]
 
 
-class Outcome(NamedTuple):
+class GateResult(NamedTuple):
     failures: tuple[Failure, ...]
     broken: tuple[Root, ...]
     """The roots whose plan failed, wholly or part-way."""
@@ -83,17 +83,19 @@ class Gate(NamedTuple):
             raise TfsiftError("--fail-on noise and --allow-noise contradict each other.", "Leave out one of them.")
         return cls(kinds, allow_noise)
 
-    def decide(self, roots: Sequence[Root]) -> Outcome:
+    def decide(self, roots: Sequence[Root]) -> GateResult:
         failures = (
             Failure(rule, [(root, row) for root in roots if root.review for row in self._rows(root.review, rule)])
             for rule in ((None,) if self.fail_on is None else self.fail_on)
         )
         broken = (root for root in roots if root.review is None or root.review.context.plan.document.errored)
-        return Outcome(tuple(failure for failure in failures if failure.rows), tuple(broken))
+        return GateResult(tuple(failure for failure in failures if failure.rows), tuple(broken))
 
     def _rows(self, review: Review, rule: str | None) -> Iterator[Change]:
         if rule == "unplanned":
-            return (r for r in review.unplanned if r.verdict is not Verdict.NOISE and review.accepted(r) is None)
+            return (
+                row for row in review.unplanned if row.verdict is not Verdict.NOISE and review.accepted(row) is None
+            )
         rows = review.blocking(self.allow_noise)
         if rule is None:
             return iter(rows)

@@ -18,7 +18,9 @@ def mock_notices(context: Context) -> Iterator[str]:
     for name in sorted(planned):
         value = inputs.get(name)
         mocks = [origin.name for origin in value.all_origins if origin.kind == "mock"] if value else []
-        for unit in mocks if value and value.is_known and matches_stored(value, planned[name]) else ():
-            names.setdefault(unit, {})[f"var.{name}"] = None
-    for unit, some in names.items():
-        yield f"This plan may rest on made-up values: the mock_outputs for {unit} give {listed(list(some))} as planned."
+        if value and value.is_known and matches_stored(value, planned[name]):
+            for unit in mocks:
+                names.setdefault(unit, {})[f"var.{name}"] = None
+    for unit, variables in names.items():
+        given = listed(list(variables))
+        yield f"This plan may rest on made-up values: the mock_outputs for {unit} give {given} as planned."

@@ -24,7 +24,7 @@ def _undeclared(context: Context) -> tuple[list[str], int]:
             names.add((kind, rest.partition(".")[0].partition("[")[0]))
     missing = [n for n in names if (n if n[0] == "module" else ("resource", *n)) not in module.declarations]
     if missing:  # a split leaves `removed` where the block was
-        removed = {one.text for block in module.blocks("removed") if (one := block.value("from"))}
+        removed = {origin.text for block in module.blocks("removed") if (origin := block.value("from"))}
         missing = [name for name in missing if ".".join(name) not in removed]
     return sorted(".".join(name) for name in missing), len(names)
 

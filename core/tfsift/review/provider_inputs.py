@@ -31,11 +31,12 @@ def _values(context: Context, call: Call, block: Block) -> Iterator[Any]:
     scope = context.evaluator.module_scope(call)
     for attribute in block.attributes.values():
         yield context.evaluator.value(attribute.value, scope).plain
-    for inner in () if block.file.is_json else block.blocks():
-        yield from _values(context, call, inner)
+    if not block.file.is_json:
+        for inner in block.blocks():
+            yield from _values(context, call, inner)
 
 
 def use_the_same_providers(old: Context, new: Context) -> bool:
     """Whether each block that both plans have is given to the same provider configuration."""
-    pairs = ((one, new.plan.configured.get(address)) for address, one in old.plan.configured.items())
-    return all(one.provider_config_key == other.provider_config_key for one, other in pairs if other)
+    pairs = ((block, new.plan.configured.get(address)) for address, block in old.plan.configured.items())
+    return all(block.provider_config_key == other.provider_config_key for block, other in pairs if other)

@@ -1,5 +1,6 @@
 """A plan, classified against its source."""
 
+import dataclasses
 import datetime
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -11,8 +12,8 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
 from tfsift.classify.places import set_at
-from tfsift.configuration.settings import Acceptance, Settings
-from tfsift.errors import RefusedError, TfsiftError
+from tfsift.configuration.settings import Acceptance, Rule, Settings
+from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.context import DownloadedError, RemedyContext
 from tfsift.remedies.move.offer import renames
@@ -44,25 +45,31 @@ class Review:
         self.context, self.settings, self._today = context, settings, today
         self.remedy_context = RemedyContext(context, self.changes)
         self._offers: dict[Mark, Offer | Refusal] = {}
-        self._working: dict[Mark, bool] = {}
+        self._unchecked: dict[Mark, Offer | Refusal] = {}
         self._suggestions = Suggestions(self.remedy_context)
 
-    def _own(self, mark: Mark) -> Mark:
+    def with_root(self, mark: Mark) -> Mark:
         return mark if mark.root == self._root else replace(mark, root=self._root)
 
-    def _against(self, base: "Base") -> "Review":
+    def against(self, base: "Base") -> "Review":
         changes, ended = base.compare(self.context, self.changes)
         review = Review(self.context, changes, self.settings, self._today)
         review.base, review.ended, review.refreshed, review._base = base.name, ended, self.refreshed, base
         return review
 
+    @property
+    def tool(self) -> str:
+        """What made the plan, as in `terraform 1.15`."""
+        version = ".".join((self.context.plan.document.terraform_version or "").split(".")[:2])
+        return f"{'tofu' if self.context.configuration.opentofu else 'terraform'} {version}".strip()
+
     @cached_property
     def notices(self) -> tuple[str, ...]:
         """Likely renames, and what limits this review: a partial plan, no source or schemas, expired acceptances."""
-        return (*map(self.scrub, renames(self.remedy_context)), *self._limits)
+        return (*map(self.scrub, renames(self.remedy_context)), *self.limits)
 
     @cached_property
-    def _limits(self) -> tuple[str, ...]:
+    def limits(self) -> tuple[str, ...]:
         return tuple(map(self.scrub, notices(self.context, self.changes, self.settings, self._today)))
 
     @cached_property
@@ -88,7 +95,7 @@ class Review:
     def rows_of(self, mark: Mark) -> list[Change]:
         """The rows that a mark names: at its address, and at or under its path."""
         rows = self.remedy_context.by_address.get(mark.address, [])
-        if mark.to and not rows and isinstance(offer := self.offer(mark), Offer):  # a whole block or module moves
+        if mark.to and not rows and isinstance(offer := self.offer_part(mark), Offer):  # a whole block or module moves
             return list(offer.silences)
         within = (f"{mark.path}[", f"{mark.path}.")
         return [row for row in rows if row.path == mark.path or (row.path or "").startswith(within)]
@@ -118,27 +125,27 @@ class Review:
 
     def choices(self, remedy: Remedy, change: Change) -> tuple[Mark, ...]:
         """The marks that a remedy can make of a row: none where it does not apply, several where a person picks."""
-        return tuple(map(self._own, REMEDIES[remedy].choices(self.remedy_context, change)))
+        return tuple(map(self.with_root, REMEDIES[remedy].choices(self.remedy_context, change)))
 
     def certain(self, remedy: Remedy) -> tuple[Mark, ...]:
         """All of a remedy's marks that need no choice, for its `all_flag`."""
         find = REMEDIES[remedy].certain
-        return tuple(map(self._own, find(self.remedy_context))) if find else ()
+        return tuple(map(self.with_root, find(self.remedy_context))) if find else ()
 
     def fix(self, change: Change) -> Mark | None:
         """The best of the marks that would make the source true."""
-        return next(self._fixes(change), None)
+        return next((offer.mark for offer in self.fixes(change)), None)
 
-    def _fixes(self, change: Change) -> Iterator[Mark]:
-        fixes = (entry for entry in REMEDIES.values() if entry.is_fix)
-        marks = (mark for entry in fixes for mark in (entry.fixes or entry.choices)(self.remedy_context, change))
-        return filter(self._would_work, map(self._own, marks))
-
-    def _would_work(self, mark: Mark) -> bool:
-        """Naming a fix edits nothing, so it need not wait for the grammar to load."""
-        if mark not in self._working:
-            self._working[mark] = isinstance(self._offers.get(mark) or self._answer(mark, checks_syntax=False), Offer)
-        return self._working[mark]
+    def fixes(self, change: Change) -> Iterator[Offer]:
+        """Best first. Naming a fix edits nothing, so it skips the syntax check, which loads the grammar."""
+        for remedy in REMEDIES.values():
+            if not remedy.is_fix:
+                continue
+            for mark in map(self.with_root, (remedy.fixes or remedy.choices)(self.remedy_context, change)):
+                if mark not in self._unchecked:
+                    self._unchecked[mark] = self._offers.get(mark) or self._answer(mark, checks_syntax=False)
+                if isinstance(answer := self._unchecked[mark], Offer):
+                    yield answer
 
     def set_at(self, change: Change) -> SetAt | None:
         """Where a person would edit the row's value, or the block of a row with no path."""
@@ -147,8 +154,11 @@ class Review:
         return set_at(self.context, change)
 
     def suggested(self, change: Change) -> Mark | None:
-        mark = self._suggestions.for_row(change) if self.context.configuration.has_source else None
-        return mark and self._own(mark)
+        offer = self.suggested_part(change)
+        return offer.mark if offer else None
+
+    def suggested_part(self, change: Change) -> Offer | None:
+        return self._suggestions.for_row(change) if self.context.configuration.has_source else None
 
     def suggestions(self) -> tuple[Mark, ...]:
         return tuple(dict.fromkeys(filter(None, map(self.suggested, self.changes))))
@@ -159,11 +169,11 @@ class Review:
             return {}
         from tfsift.remedies.accept import covers
 
-        rows: dict[str, list[Change]] = {one.address: [] for one in self.settings.accept}
+        rows: dict[str, list[Change]] = {entry.address: [] for entry in self.settings.accept}
         for row in (*self.changes, *self.unplanned):
             rows.get(row.address, []).append(row)
-        pairs = ((row, one) for one in self.settings.accept for row in rows[one.address])
-        return {row: one for row, one in pairs if covers(one, row, self._today)}
+        pairs = ((row, entry) for entry in self.settings.accept for row in rows[entry.address])
+        return {row: entry for row, entry in pairs if covers(entry, row, self._today)}
 
     def accepted(self, change: Change) -> str | None:
         """The reason that `.tfsift.toml` gives for letting this change pass."""
@@ -183,19 +193,28 @@ class Review:
         """Whether the gate is open. A plan that failed half-way never passes."""
         return not self.context.plan.document.errored and not self.blocking(allow_noise)
 
+    def rule_extension(self, rule: Rule) -> Offer:
+        """What it takes to hold this root's blocks to a recorded rule."""
+        from tfsift.remedies.ignore_globally import extension
+
+        offer = extension(self.remedy_context, rule)
+        return dataclasses.replace(offer, mark=self.with_root(offer.mark))
+
+    def rule_extensions(self) -> list[Offer]:
+        if not self.context.configuration.has_source:
+            return []
+        return [offer for offer in map(self.rule_extension, self.settings.rule) if offer.intents]
+
     def patch(self, marks: Iterable[Mark], extend_rules: bool = False) -> "Patch":
         """Raises RefusedError if any mark is refused. `extend_rules` also holds new blocks to the recorded rules."""
         from tfsift.patch.patch import build_patch
-        from tfsift.remedies.ignore_globally import extension
 
         offers = []
         for mark in dict.fromkeys(marks):
             offer = self.offer(mark)
             if isinstance(offer, Refusal):
-                where = self.scrub(f"{mark.address} {mark.path or ''}".strip())
-                raise RefusedError(f"Cannot {mark.remedy.replace('-', ' ')} {where}: {offer.reason}", offer.instead)
+                raise offer.as_error(self.scrub)
             offers.append(offer)
-        if extend_rules and self.context.configuration.has_source:
-            extensions = (extension(self.remedy_context, rule) for rule in self.settings.rule)
-            offers += [offer for offer in extensions if offer.intents and is_harmless(offer)]
+        if extend_rules:
+            offers += filter(is_harmless, self.rule_extensions())
         return build_patch(self.context.configuration, offers, self.context.secrets)

@@ -33,13 +33,15 @@ class Totals(NamedTuple):
     def __str__(self) -> str:
         words = f"{self.add} to add, {self.change} to change, {self.destroy} to destroy"
         more = [f"{count} to {verb}" for count, verb in ((self.forgets, "forget"), (self.moves, "move")) if count]
-        return ", ".join([*[f"{self.imports} to import"] * bool(self.imports), words, *more])
+        if self.imports:
+            words = f"{self.imports} to import, {words}"
+        return ", ".join([words, *more])
 
 
 def totals_of(roots: Iterable[Root]) -> Totals:
     counts: Counter[str] = Counter()
-    for root in roots:
-        for resource in root.review.context.plan.resources if root.review else ():
+    for review in filter(None, (root.review for root in roots)):
+        for resource in review.context.plan.resources:
             if resource.mode != "data":
                 for action in resource.change.actions or ():
                     counts[action] += 1

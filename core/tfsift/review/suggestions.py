@@ -27,13 +27,13 @@ def is_harmless(offer: Offer) -> bool:
 class Suggestions:
     def __init__(self, remedy_context: RemedyContext) -> None:
         self._remedy_context = remedy_context
-        self._tried: dict[Hashable, tuple[Mark, frozenset[Change]] | None] = {}
+        self._tried: dict[Hashable, tuple[Offer, frozenset[Change]] | None] = {}
 
-    def _harmless(self, group: Hashable, mark: Mark) -> tuple[Mark, frozenset[Change]] | None:
+    def _harmless(self, group: Hashable, mark: Mark) -> tuple[Offer, frozenset[Change]] | None:
         if group not in self._tried:
             offer = self._offer(mark)
             is_taken = offer and is_harmless(offer) and not self._is_too_wide(offer)
-            self._tried[group] = (mark, frozenset(offer.silences)) if offer and is_taken else None
+            self._tried[group] = (offer, frozenset(offer.silences)) if offer and is_taken else None
         return self._tried[group]
 
     @cached_property
@@ -57,19 +57,19 @@ class Suggestions:
         except TfsiftError:
             return None
 
-    def for_row(self, row: Change) -> Mark | None:
-        """Rows that one decision covers get the same mark."""
+    def for_row(self, row: Change) -> Offer | None:
+        """Rows that one decision covers get the same offer."""
         if not _is_plain_noise(row) or not row.first_cause.policy.suggested:
             return None
         if row.difference is None or (row.action == "replace" and not row.destroys):
             return None
         block = block_address(row.address)
         if (row.difference.key is not None or row.keys) and row.first_cause.policy.spreads:
-            mark = Mark(Remedy.IGNORE_GLOBALLY, row.address, row.path)
+            mark = Mark(Remedy.IGNORE_GLOBALLY, row.address, row.path, root=row.root)
             for group in ((row.path, row.keys, row.first_cause), (row.path, row.keys, block.rpartition(".")[0])):
                 if (found := self._harmless(group, mark)) and row in found[1]:
                     return found[0]
         if row.keys:  # ignoring a set of tags whole would hide the author's own
             return None
-        found = self._harmless((block, row.path), Mark(Remedy.IGNORE_HERE, row.address, row.path))
+        found = self._harmless((block, row.path), Mark(Remedy.IGNORE_HERE, row.address, row.path, root=row.root))
         return found[0] if found and row in found[1] else None

@@ -1,4 +1,4 @@
-"""Compares the plan before a patch with the plan after it."""
+"""Judges a patch by comparing the plan without it and the plan with it."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from tfsift.values.equality import UNKNOWN, has_unknown, member_key, same
 from tfsift.values.paths import Steps, parse_path, starts_with, value_at
 from tfsift.words import counted, listed
 
+_Key = tuple[str, str]
 _MOVING = (Remedy.MOVE, Remedy.SPLIT)
 
 
@@ -59,8 +60,6 @@ def _names(rows: Iterable[Change]) -> str:
 
 
 def _same_change(old: Change, new: Change) -> bool:
-    if new.destroys and not old.destroys:
-        return False
     if not (old.difference and new.difference) or old.first_cause.policy.moves:
         return True
     wanted, now = old.difference.config, new.difference.config
@@ -76,7 +75,7 @@ def _is_marked(mark: Mark, row: Change) -> bool:
     return mark.address == row.address and mark.path is not None and row.steps == parse_path(mark.path)
 
 
-def _may_go(offer: Offer, before: dict[tuple[str, str], Change]) -> list[tuple[str, str]]:
+def _may_go(offer: Offer, before: dict[_Key, Change]) -> list[_Key]:
     """A real change may go only if it is the very row that was marked, or if the remedy carries it on."""
     rows = [before[row.key] for row in offer.silences if row.key in before]
     carried = {row.key for row in offer.carried}
@@ -84,7 +83,7 @@ def _may_go(offer: Offer, before: dict[tuple[str, str], Change]) -> list[tuple[s
     return [row.key for row in rows if row.key not in real or row.key in carried or _is_marked(offer.mark, row)]
 
 
-def _outcome(offer: Offer, before: dict[tuple[str, str], Change], after: Sequence[Change]) -> MarkOutcome:
+def _outcome(offer: Offer, before: dict[_Key, Change], after: Sequence[Change]) -> MarkOutcome:
     mark, keys = offer.mark, {row.key for row in offer.silences}
     if mark.remedy is Remedy.ACCEPT:
         return MarkOutcome(mark, True, "stays in the plan, accepted")
@@ -111,7 +110,7 @@ def _was_hidden(row: Change, siblings: list[Change]) -> bool:
     return in_unknown_map or any(starts_with(row.steps, steps) for steps in folded)
 
 
-def _is_lost(row: Change, now: Change | None, may_go: set[tuple[str, str]], siblings: list[Change]) -> bool:
+def _is_lost(row: Change, now: Change | None, may_go: set[_Key], siblings: list[Change]) -> bool:
     if row.key in may_go or row.action == "read":  # a data source that no longer waits is read all the same
         return False
     if now and _same_change(row, now):
@@ -129,8 +128,8 @@ class _Ignores:
         for intent in intents:
             if isinstance(intent, IgnorePath):  # by its labels, since every call of a module shares the block
                 self._paths.setdefault(intent.declared.declaration.block.labels, []).append(intent.steps)
-        by_setting = (one for one in offers if IgnorePath not in map(type, one.intents))
-        self._by_setting = {row.key for one in by_setting for row in one.silences}
+        by_setting = (offer for offer in offers if IgnorePath not in map(type, offer.intents))
+        self._by_setting = {row.key for offer in by_setting for row in offer.silences}
 
     def cover(self, row: Change) -> bool:
         if row.key in self._by_setting and not row.follows:
@@ -154,12 +153,76 @@ class _Ignores:
 def _problems(marks: Sequence[MarkOutcome], lost: list[Change], appeared: list[Change]) -> Iterator[str]:
     if destroyed := [row for row in appeared if row.destroys]:
         yield f"IT WOULD DESTROY {_names(destroyed)}"
-    if failed := sum(not one.passed for one in marks):
+    if failed := sum(not outcome.passed for outcome in marks):
         yield f"{counted(failed, 'mark')} did not work"
     if lost:
         yield f"it swallows {_names(lost)}"
     if added := [row for row in appeared if not row.destroys]:
         yield f"it adds {_names(added)}"
+
+
+class _Comparison:
+    def __init__(self, unpatched: Sequence[Change], patched: Sequence[Change], offers: Sequence[Offer]) -> None:
+        self.unpatched, self.patched = unpatched, patched
+        self.before, self.after = ({row.key: row for row in rows} for rows in (unpatched, patched))
+        self.edits = [offer for offer in offers if offer.mark.remedy is not Remedy.ACCEPT]
+        self.ignores = _Ignores(self.edits)
+        self.arrivals = {arrival for offer in self.edits for arrival in offer.arrivals}
+        self.revealed = {address for offer in self.edits for address in offer.reveals}
+        self.moving = {address for offer in self.edits if offer.mark.remedy in _MOVING for address in offer.reveals}
+        self.by_address: dict[str, list[Change]] = {}
+        for row in unpatched:
+            self.by_address.setdefault(row.address, []).append(row)
+
+    def may_go(self, unseen: Collection[str]) -> set[_Key]:
+        """The rows that the patch is allowed to end."""
+        keys = {key for offer in self.edits for key in _may_go(offer, self.before)}
+        keys |= {row.key for row in self.unpatched if row.address in unseen and row.verdict is Verdict.NOISE}
+        revealed = (row for row in self.unpatched if row.address in self.revealed)
+        keys |= {row.key for row in Cascades(self.unpatched).stopped_with(revealed)}
+        # The objects go to other addresses, so every row of their old ones ends, whichever of them the review folded.
+        return keys | {row.key for row in self.unpatched if row.address in self.moving}
+
+    def new_rows(self) -> tuple[list[Change], list[Change]]:
+        """Those that the unpatched plan could not show, and those that the patch causes."""
+        uncovered, appeared = [], []
+        for key, row in self.after.items():
+            if key in self.before and (self.before[key].destroys or not row.destroys):
+                continue
+            is_revealed = row.address in self.revealed
+            if (row.address, row.action) in self.arrivals or (is_revealed and row.action in ("move", "import")):
+                continue
+            if (is_revealed and row.action == "update") or _was_hidden(row, self.by_address.get(row.address, [])):
+                uncovered.append(row)
+            else:
+                appeared.append(row)
+        return uncovered, appeared
+
+    def ended(self, reviewed: Sequence[Change]) -> list[Change]:
+        """The rows that are gone, less the edits that a remedy carries to its own resources."""
+        carried = {row.key for offer in self.edits for row in offer.carried}
+        gone = self.before.keys() - self.after.keys() - carried
+        return [row for row in (*self.unpatched, *reviewed) if row.key in gone and row.action != "read"]
+
+    def hidden_edits(self, ended: Sequence[Change], uncovered: Sequence[Change]) -> set[_Key]:
+        """The rows that take an edit with them. One that moves to a narrower row is still planned."""
+        narrowed = {(row.address, row.steps[:end]) for row in uncovered for end in range(1, len(row.steps))}
+        keys = {row.key for row in ended if row.hidden and (row.address, row.steps) not in narrowed}
+        in_place = (offer for offer in self.edits if offer.mark.remedy not in _MOVING)
+        ignored = {key for offer in in_place for key in _may_go(offer, self.before)}
+        arrived = {row.address: row for row in self.patched}
+        moved = (row for row in self.unpatched if row.address in self.moving and row.key not in ignored)
+        return keys | {row.key for row in moved if self.ignores.hide_in_move(row, arrived.get(row.address))}
+
+    def lost(self, may_go: set[_Key], hidden_edits: set[_Key]) -> list[Change]:
+        return [
+            row
+            for key, row in self.before.items()
+            if key in hidden_edits or _is_lost(row, self.after.get(key), may_go, self.by_address[row.address])
+        ]
+
+    def arrived(self, action: str) -> int:
+        return sum(row.action == action and (row.address, action) in self.arrivals for row in self.patched)
 
 
 def compare(
@@ -170,68 +233,28 @@ def compare(
     unseen: Collection[str] = (),
 ) -> Verification:
     """`reviewed` are the rows that the person saw, with all their evidence; `unseen`, the addresses that they omit."""
-    before, after = ({row.key: row for row in rows} for rows in (unpatched, patched))
-    edits = [offer for offer in offers if offer.mark.remedy is not Remedy.ACCEPT]
-    may_go = {key for offer in edits for key in _may_go(offer, before)}
-    may_go |= {row.key for row in unpatched if row.address in unseen and row.verdict is Verdict.NOISE}
-    revealed = {address for offer in edits for address in offer.reveals}
-    may_go |= {row.key for row in Cascades(unpatched).stopped_with(r for r in unpatched if r.address in revealed)}
-    # The objects go to other addresses, so every row of their old ones ends, whichever of them the review folded.
-    moving = {address for offer in edits if offer.mark.remedy in _MOVING for address in offer.reveals}
-    may_go |= {row.key for row in unpatched if row.address in moving}
-    arrivals = {arrival for offer in edits for arrival in offer.arrivals}
-    siblings: dict[str, list[Change]] = {}
-    for row in unpatched:
-        siblings.setdefault(row.address, []).append(row)
-    new = [row for key, row in after.items() if key not in before or (row.destroys and not before[key].destroys)]
-    new = [row for row in new if (row.address, row.action) not in arrivals]
-    new = [row for row in new if not (row.address in revealed and row.action in ("move", "import"))]
-    uncovered: list[Change] = []
-    appeared: list[Change] = []
-    for row in new:
-        is_revealed = row.address in revealed and row.action == "update"
-        (uncovered if is_revealed or _was_hidden(row, siblings.get(row.address, [])) else appeared).append(row)
-    # An edit that moves to a narrower row, or to the remedy's own resources, is still planned.
-    narrowed = {(row.address, row.steps[:end]) for row in uncovered for end in range(1, len(row.steps))}
-    carried = {row.key for offer in edits for row in offer.carried}
-    ended = [row for row in (*unpatched, *reviewed) if row.key not in after and row.key in before]
-    ended = [row for row in ended if row.key not in carried and row.action != "read"]
-    hiding = {row.key for row in ended if row.hidden and (row.address, row.steps) not in narrowed}
-    ignores = _Ignores(edits)
-    unread = {row.key: row for row in ended if row.may_hide_edit and ignores.cover(row)}
-    ignored = {key for offer in edits if offer.mark.remedy not in _MOVING for key in _may_go(offer, before)}
-    arrived = {row.address: row for row in patched}
-    in_moves = (row for row in unpatched if row.address in moving and row.key not in ignored)
-    hiding |= {row.key for row in in_moves if ignores.hide_in_move(row, arrived.get(row.address))}
-    lost = [
-        row
-        for key, row in before.items()
-        if key in hiding or _is_lost(row, after.get(key), may_go, siblings[row.address])
-    ]
-    marks = tuple(_outcome(offer, before, patched) for offer in offers)
-    imports, forgets = (
-        sum(r.action == a and (r.address, a) in arrivals for r in patched) for a in ("import", "forget")
-    )
+    plans = _Comparison(unpatched, patched, offers)
+    uncovered, appeared = plans.new_rows()
+    ended = plans.ended(reviewed)
+    lost = plans.lost(plans.may_go(unseen), plans.hidden_edits(ended, uncovered))
+    doubtful = {row.key: row for row in ended if row.may_hide_edit and plans.ignores.cover(row)}
+    marks = tuple(_outcome(offer, plans.before, patched) for offer in offers)
+    waiting = [mark for mark, offer in zip(marks, offers, strict=True) if offer.after_apply and not mark.passed]
+    imports, forgets = plans.arrived("import"), plans.arrived("forget")
     remaining = len(patched) - imports - forgets
-    waiting = [one for one, offer in zip(marks, offers, strict=True) if offer.after_apply and not one.passed]
-    problems = list(_problems([one for one in marks if one not in waiting], lost, appeared))
-    extras = f", with {counted(imports, 'import')} and {counted(forgets, 'forget')}" if imports or forgets else ""
-    summary = "; ".join(problems) or f"the new plan has {counted(remaining, 'change')} left{extras}"
-    status = Status.FAILED if problems else Status.VERIFIED
-    if waiting and not problems:
+    if problems := list(_problems([mark for mark in marks if mark not in waiting], lost, appeared)):
+        status, summary = Status.FAILED, "; ".join(problems)
+    elif waiting:
+        addresses = listed([outcome.mark.address for outcome in waiting])
+        status, summary = Status.UNVERIFIED, f"no plan can prove the switch for {addresses} before an apply"
+    elif doubtful:
         status = Status.UNVERIFIED
-        summary = f"no plan can prove the switch for {listed([one.mark.address for one in waiting])} before an apply"
-    elif unread and not problems:
-        status = Status.UNVERIFIED
-        summary = f"it works, but an edit may hide in the unknown value of {_names(unread.values())}"
+        summary = f"it works, but an edit may hide in the unknown value of {_names(doubtful.values())}"
+    else:
+        status, summary = Status.VERIFIED, f"the new plan has {counted(remaining, 'change')} left"
+        if imports or forgets:
+            summary += f", with {counted(imports, 'import')} and {counted(forgets, 'forget')}"
+    summary = f"{summary[0].upper()}{summary[1:]}."
     return Verification(
-        status,
-        summary[0].upper() + summary[1:] + ".",
-        marks,
-        tuple(lost),
-        tuple(appeared),
-        tuple(uncovered),
-        imports,
-        forgets,
-        remaining,
+        status, summary, marks, tuple(lost), tuple(appeared), tuple(uncovered), imports, forgets, remaining
     )

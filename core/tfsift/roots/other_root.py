@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import msgspec
@@ -15,7 +14,6 @@ from tfsift.errors import RefusedError, TfsiftError
 from tfsift.remedies import key_usage
 from tfsift.remedies.context import warnings_for
 from tfsift.remedies.counted_lists import name_of
-from tfsift.remedies.ignore_globally import extension
 from tfsift.remedies.intents import AppendBlocks, HideKey, IgnorePath, Intent, Rekey, Restructure
 from tfsift.remedies.keys.offer import keys_for_other_root
 from tfsift.remedies.move.endpoints import endpoint_of
@@ -25,15 +23,15 @@ from tfsift.review.review import Review
 from tfsift.roots.shared_blocks import SharedBlocks, signature
 from tfsift.values.paths import Key, format_path
 
-RESHAPING = (Restructure, Rekey)
-"""These change addresses, so a root that has such objects needs imports or moves of its own."""
+CHANGES_ADDRESSES = (Restructure, Rekey)
+"""A root that has objects of such a block needs imports or moves of its own."""
 _MOST_TRIES = 5
 
 
 class OtherRoot:
     def __init__(self, name: str, review: Review) -> None:
         self.name, self._review, self._remedy_context = name, review, review.remedy_context
-        self._twins = SharedBlocks(review.context.configuration)
+        self._blocks = SharedBlocks(review.context.configuration)
         self._extensions: dict[Rule, Offer] = {}
 
     @cached_property
@@ -45,21 +43,20 @@ class OtherRoot:
 
     def _like(self, lead: Offer, own: Mark) -> Mark:
         """One reason for all, or each root would write its own comment into the shared file."""
-        wishes = {"vendor": lead.mark.vendor, "prefix": lead.mark.prefix, "reason": lead.reason or None}
-        return msgspec.structs.replace(own, root=self.name, **wishes)
+        options = {"vendor": lead.mark.vendor, "prefix": lead.mark.prefix, "reason": lead.reason or None}
+        return msgspec.structs.replace(own, root=self.name, **options)
 
     def extension(self, rule: Rule) -> Offer:
         if rule not in self._extensions:
-            offer = extension(self._remedy_context, rule)
-            self._extensions[rule] = replace(offer, mark=self._review._own(offer.mark))
+            self._extensions[rule] = self._review.rule_extension(rule)
         return self._extensions[rule]
 
-    def under_rules(self, lead: Offer, marked: Change, rules: Collection[Rule]) -> list[Offer]:
+    def offers_for_rules(self, lead: Offer, marked: Change, rules: Collection[Rule]) -> list[Offer]:
         """The mark as if it were made here, where this root has such a row; else what any recorded rule asks for."""
         same = marked.verdict, marked.first_cause, marked.keys
         alike = (row for row in self._by_path.get(marked.path, ()) if (row.verdict, row.first_cause, row.keys) == same)
         types = {rule.type for rule in rules}
-        row = next((one for one in alike if one.resource and not types.isdisjoint(("", one.resource.type))), None)
+        row = next((row for row in alike if row.resource and not types.isdisjoint(("", row.resource.type))), None)
         if row and row.verdict is not Verdict.REAL:
             offer = self._review.offer_part(self._like(lead, Mark(lead.mark.remedy, row.address, lead.mark.path)))
             if isinstance(offer, Offer):
@@ -70,11 +67,11 @@ class OtherRoot:
 
     def _answers(self, lead: Offer, origin: Review, marked: Change | None) -> Iterator[Offer | Refusal]:
         mark = lead.mark
-        for rekey in [one for one in lead.intents if isinstance(one, Rekey)][:1]:
-            for twin in self._twins.of(rekey.declared)[:1]:
-                own = self._like(lead, Mark(mark.remedy, twin.address, mark.path))
+        if rekey := next((intent for intent in lead.intents if isinstance(intent, Rekey)), None):
+            for same in self._blocks.of(rekey.declared)[:1]:
+                own = self._like(lead, Mark(mark.remedy, same.address, mark.path))
                 try:
-                    yield keys_for_other_root(self._remedy_context, own, twin)
+                    yield keys_for_other_root(self._remedy_context, own, same)
                 except TfsiftError as error:
                     yield Refusal(own, self._review.scrub(error.cause), self._review.scrub(error.next_step))
             return
@@ -82,8 +79,9 @@ class OtherRoot:
         alike = [row for row in rows if marked and _kind(row) == _kind(marked)][:_MOST_TRIES]
         marks = [own for row in alike for own in self._review.choices(mark.remedy, row)[:_MOST_TRIES]]
         declared = None if mark.to else origin.context.declared(mark.address)
-        for twin in self._twins.of(declared)[:1] if declared else ():
-            marks += [Mark(mark.remedy, one.address, mark.path) for one in self._remedy_context.instances(twin)[:1]]
+        if declared and (blocks := self._blocks.of(declared)):
+            for instance in self._remedy_context.instances(blocks[0])[:1]:
+                marks.append(Mark(mark.remedy, instance.address, mark.path))
         yield from (self._review.offer_part(self._like(lead, own)) for own in marks)
 
     def counterpart(self, lead: Offer, origin: Review, marked: Change | None, shared: list[Intent]) -> Offer | None:
@@ -94,8 +92,8 @@ class OtherRoot:
                 refusal = answer
             elif wanted <= set(map(signature, answer.intents)):
                 return answer
-        for intent in (one for one in shared if isinstance(one, RESHAPING)):
-            if self._remedy_context.plan.is_partial or any(map(self._has_objects, self._twins.of(intent.declared))):
+        for intent in (intent for intent in shared if isinstance(intent, CHANGES_ADDRESSES)):
+            if self._remedy_context.plan.is_partial or any(map(self._has_objects, self._blocks.of(intent.declared))):
                 why = refusal.reason if refusal else "Its values lead to other text for that block."
                 raise RefusedError(
                     f"{self.name} has the same block, and cannot follow. {why}",
@@ -112,20 +110,25 @@ class OtherRoot:
 
     def is_moved_by(self, lead: Offer) -> bool:
         """Whether a rename that is written into a module would take objects of this root along."""
-        folders = {one.call.module.folder for one in lead.intents if isinstance(one, AppendBlocks) and one.call.parent}
+        folders = {
+            edit.call.module.folder for edit in lead.intents if isinstance(edit, AppendBlocks) and edit.call.parent
+        }
         calls = (call for call in self._remedy_context.configuration.calls if call.module.folder in folders)
         return any(self._has_any(call.prefix + endpoint_of(lead.mark.address)[-2]) for call in calls)
 
-    def effect_of_shared_edit(self, lead: Offer, foreign: Iterable[Intent], is_explained: bool) -> Offer | None:
-        """The edits of other roots that land in this one. `is_explained`: the rest only serve an ignore among them."""
+    def effect_of_shared_edit(self, lead: Offer, foreign: Iterable[Intent], is_predictable: bool) -> Offer | None:
+        """The edits of other roots that land in this one. `is_predictable` if their effect is known without a plan."""
         remedy_context = self._remedy_context
-        intents = [twin for intent in foreign if (twin := self._twins.intent(intent))]
+        intents = [same for intent in foreign if (same := self._blocks.intent(intent))]
         if not intents:
             return None
         rows = list(dict.fromkeys(row for intent in intents for row in self._swallowed(intent)))
         unblocked = remedy_context.unblocked_by(rows)
-        warnings = [*warnings_for(rows), *(text for intent in intents for text in self._deliberate(intent))]
-        if not is_explained or any(isinstance(one, HideKey) and self._is_set(one) for one in intents):
+        warnings = [
+            *warnings_for(rows),
+            *(text for intent in intents for text in self._configured_key_warnings(intent)),
+        ]
+        if not is_predictable or any(isinstance(intent, HideKey) and self._is_set(intent) for intent in intents):
             warnings.append("It uses the edited file too, and only a new plan shows what changes there.")
         mark = msgspec.structs.replace(lead.mark, root=self.name)
         silences = *rows, *unblocked
@@ -133,9 +136,11 @@ class OtherRoot:
 
     def revealed(self, lead: Offer, origin: Review) -> tuple[str, ...]:
         """A provider's switch is an update wherever it is set."""
-        blocks = filter(None, map(origin.context.declared, lead.reveals if lead.mark.remedy is Remedy.SWITCH else ()))
-        twins = {twin for block in set(blocks) for twin in self._twins.of(block)}
-        return tuple(one.address for twin in twins for one in self._remedy_context.instances(twin))
+        if lead.mark.remedy is not Remedy.SWITCH:
+            return ()
+        blocks = set(filter(None, map(origin.context.declared, lead.reveals)))
+        here = {same for block in blocks for same in self._blocks.of(block)}
+        return tuple(instance.address for block in here for instance in self._remedy_context.instances(block))
 
     def _swallowed(self, intent: Intent) -> list[Change]:
         if isinstance(intent, IgnorePath):
@@ -144,18 +149,20 @@ class OtherRoot:
             return []
         rows = ProviderIndex.of(self._remedy_context, intent.provider.name).rows_with(_pattern(intent))
         context = self._remedy_context.context
-        return [row for row in rows if (one := context.declared(row.address)) and context.provider(one) == intent[0]]
+        return [
+            row for row in rows if (block := context.declared(row.address)) and context.provider(block) == intent[0]
+        ]
 
     def _is_set(self, intent: HideKey) -> bool:
         index = ProviderIndex.of(self._remedy_context, intent.provider.name)
         return index.setter(intent.provider, intent.argument, _pattern(intent)) is not None
 
-    def _deliberate(self, intent: Intent) -> Iterator[str]:
+    def _configured_key_warnings(self, intent: Intent) -> Iterator[str]:
         if isinstance(intent, IgnorePath) and isinstance(key := intent.steps[-1], Key):
-            for one in self._remedy_context.sharing(intent.declared):
-                is_set = key_usage.sets_key(self._remedy_context, one, intent.steps[:-1], key_usage.KeyPattern(key))
-                if is_set and not key_usage.sets_volatile_key(self._remedy_context, one, intent.steps):
-                    yield f"{one.address} sets {format_path(intent.steps)}, and later edits of it will not apply."
+            for block in self._remedy_context.sharing(intent.declared):
+                is_set = key_usage.sets_key(self._remedy_context, block, intent.steps[:-1], key_usage.KeyPattern(key))
+                if is_set and not key_usage.sets_volatile_key(self._remedy_context, block, intent.steps):
+                    yield f"{block.address} sets {format_path(intent.steps)}, and later edits of it will not apply."
 
 
 def _pattern(intent: HideKey) -> key_usage.KeyPattern:

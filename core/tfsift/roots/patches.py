@@ -1,7 +1,7 @@
-"""One patch for many roots: each makes its own, and they must agree on every file that they share."""
+"""Makes one patch for a set of roots: each makes its own, and they must agree on every file that they share."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,10 +11,9 @@ from tfsift.configuration import settings
 from tfsift.errors import RefusedError
 from tfsift.patch.patch import FileChange, Patch, build_patch
 from tfsift.remedies.intents import Record
-from tfsift.remedies.offers import Mark, Offer, Refusal
+from tfsift.remedies.offers import Offer
 from tfsift.review.review import Review
-from tfsift.review.suggestions import is_harmless
-from tfsift.roots.offers import JointOffer, Spread
+from tfsift.roots.file_users import FileUsers
 from tfsift.secrets.credentials import Span
 from tfsift.secrets.masker import joined_spans
 
@@ -25,76 +24,48 @@ class _SharedFile(FileChange):
 
     def secret_spans(self, data: bytes) -> list[Span]:
         """Each root's plan knows secrets of its own."""
-        return joined_spans([span for one in self.versions for span in one.secret_spans(data)])
+        return joined_spans([span for version in self.versions for span in version.secret_spans(data)])
 
 
-@dataclass(frozen=True, eq=False)
-class JointPatch(Patch):
-    parts: Mapping[str, Patch] = field(default_factory=dict)
-    """What to prove in each root."""
-    unseen: tuple[str, ...] = ()
-
-
-def _offers(spread: Spread, marks: Iterable[Mark]) -> Iterator[JointOffer]:
-    for mark in dict.fromkeys(marks):
-        offer = spread.offer(mark)
-        if isinstance(offer, Refusal):
-            where = " ".join(filter(None, mark.spot))
-            where = spread.reviews[mark.root].scrub(where) if mark.root in spread.reviews else where
-            raise RefusedError(f"Cannot {mark.remedy.replace('-', ' ')} {where}: {offer.reason}", offer.instead)
-        yield offer
-
-
-def _extensions(spread: Spread) -> Iterator[JointOffer]:
-    for name, review in spread.reviews.items():
-        for rule in review.settings.rule if review.context.configuration.has_source else ():
-            offer = spread.followers[name].extension(rule)
-            if offer.intents and is_harmless(joint := spread.joined(offer)):
-                yield joint
-
-
-def joint_patch(
-    spread: Spread, top: Path, labels: Mapping[str, str], marks: Iterable[Mark], extend_rules: bool
-) -> JointPatch:
+def merged_patch(
+    reviews: Mapping[str, Review], users: FileUsers, top: Path, labels: Mapping[str, str], offers: Sequence[Offer]
+) -> Patch:
     """Rules are recorded in `top`. `labels` has the names of the roots that share a folder with others."""
-    return merged(spread, top, labels, [*_offers(spread, marks), *(_extensions(spread) if extend_rules else ())])
-
-
-def merged(spread: Spread, top: Path, labels: Mapping[str, str], offers: Sequence[JointOffer]) -> JointPatch:
-    by_root: dict[str, dict[Offer, None]] = defaultdict(dict)
-    for part in (part for offer in offers for part in offer.parts):
-        by_root[part.mark.root][part] = None
-    marked = {offer.mark.root for offer in offers}
-    patches = {name: _own_patch(spread.reviews[name], list(parts)) for name, parts in sorted(by_root.items())}
-    edits = list(_agreed(patches))
+    parts: dict[str, dict[Offer, None]] = defaultdict(dict)
+    for offer in offers:
+        for part in offer.parts:
+            parts[part.mark.root][part] = None
+    patches = {name: _source_patch(reviews[name], list(parts[name])) for name in sorted(parts)}
+    edits = list(_agreed_files(patches))
     # The finished files decide what to prove, whatever the offers foresaw.
-    proven: dict[str, dict[Path, FileChange]] = defaultdict(dict, {name: {} for name in marked})
+    to_prove: dict[str, dict[Path, FileChange]] = defaultdict(dict, {offer.mark.root: {} for offer in offers})
     for name, patch in patches.items():
         for file in patch.files:
-            proven[name][file.path] = file
+            to_prove[name][file.path] = file
     for file in edits:
-        for name in spread.users.of(file.path):
-            proven[name][file.path] = file
-    return JointPatch(
-        tuple(sorted([*edits, *_records(spread, top, labels, offers)], key=lambda file: file.path)),
+        for name in users.of(file.path):
+            to_prove[name][file.path] = file
+    files = sorted([*edits, *_settings_files(reviews, top, labels, offers)], key=lambda file: file.path)
+    planned = sorted(to_prove.keys() & reviews.keys())
+    unplanned = {*(to_prove.keys() - reviews.keys()), *users.possible(file.path for file in edits)}
+    return Patch(
+        tuple(files),
         tuple(offers),
-        parts={
-            name: Patch(tuple(files.values()), tuple(by_root[name]))
-            for name, files in sorted(proven.items())
-            if name in spread.reviews
-        },
-        unseen=tuple(
-            sorted({*proven.keys() - spread.reviews.keys(), *spread.users.perhaps(one.path for one in edits)})
-        ),
+        {name: Patch(tuple(to_prove[name].values()), tuple(parts[name])) for name in planned},
+        tuple(sorted(unplanned)),
     )
 
 
-def _own_patch(review: Review, parts: list[Offer]) -> Patch:
-    edits = [replace(part, intents=tuple(i for i in part.intents if not isinstance(i, Record))) for part in parts]
+def _source_patch(review: Review, parts: list[Offer]) -> Patch:
+    """One root's edits, without those of `.tfsift.toml`."""
+    edits = [
+        replace(part, intents=tuple(intent for intent in part.intents if not isinstance(intent, Record)))
+        for part in parts
+    ]
     return build_patch(review.context.configuration, edits, review.context.secrets)
 
 
-def _agreed(patches: Mapping[str, Patch]) -> Iterator[FileChange]:
+def _agreed_files(patches: Mapping[str, Patch]) -> Iterator[FileChange]:
     versions: dict[Path, dict[str, FileChange]] = defaultdict(dict)
     for name, patch in patches.items():
         for file in patch.files:
@@ -112,12 +83,12 @@ def _agreed(patches: Mapping[str, Patch]) -> Iterator[FileChange]:
         yield _SharedFile(**vars(first), versions=tuple(by_root.values())) if others else first
 
 
-def _records(
-    spread: Spread, top: Path, labels: Mapping[str, str], offers: Sequence[JointOffer]
+def _settings_files(
+    reviews: Mapping[str, Review], top: Path, labels: Mapping[str, str], offers: Sequence[Offer]
 ) -> Iterator[FileChange]:
     wanted: dict[Path, tuple[Review, list[settings.Rule | settings.Acceptance]]] = {}
     for offer in offers:
-        review = spread.reviews[offer.mark.root]
+        review = reviews[offer.mark.root]
         source = review.context.configuration
         for entry in (intent.entry for intent in offer.intents if isinstance(intent, Record)):
             if isinstance(entry, settings.Acceptance):
@@ -130,6 +101,5 @@ def _records(
             raise RefusedError(f"{path} is outside the repository.", "Replace the link that leads there with a file.")
         old = source.files.read(path)
         if (new := settings.with_entries(old, entries)) and new != old:
-            yield FileChange(
-                path, path.relative_to(source.repository).as_posix(), old, new, False, review.context.secrets
-            )
+            name = path.relative_to(source.repository).as_posix()
+            yield FileChange(path, name, old, new, False, review.context.secrets)

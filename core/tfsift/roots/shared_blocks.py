@@ -1,4 +1,4 @@
-"""The same block, and the same edit, as another root sees it."""
+"""Finds the same block, and the same edit, in another root."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -21,13 +21,13 @@ def _identity(site: _Site, intent: Intent | None = None) -> tuple[Any, ...]:
     """Starts with the file that an edit of it changes. For a downloaded module, that is the one with its call."""
     call = site if isinstance(site, Call) else site.call
     block = None if isinstance(site, Call) or not site.declaration else site.declaration.block
-    own = site[1:] if isinstance(site, Provider) else (block.type, *block.labels) if block else ()
+    header = site[1:] if isinstance(site, Provider) else (block.type, *block.labels) if block else ()
     if call.downloads:
-        return *_identity(_calling(call.downloads[0])), call.names[len(call.downloads[0].names) :], own
+        return *_identity(_calling(call.downloads[0])), call.names[len(call.downloads[0].names) :], header
     if block:
-        return call.module.kept_in(block.file.path), own
+        return call.module.kept_in(block.file.path), header
     is_for_all = isinstance(intent, AppendBlocks) and intent.stems[0] == "locals"  # else a unit keeps it for itself
-    return call.module.folders[0 if is_for_all else -1] / "main.tf", own
+    return call.module.folders[0 if is_for_all else -1] / "main.tf", header
 
 
 def _site(intent: Intent) -> _Site | None:
@@ -64,7 +64,7 @@ class SharedBlocks:
     @cached_property
     def _blocks(self) -> dict[tuple[Any, ...], list[Declared]]:
         found = defaultdict(list)
-        for declared in (one for mode in ("resource", "module") for one in self._configuration.everywhere(mode)):
+        for declared in (block for mode in ("resource", "module") for block in self._configuration.everywhere(mode)):
             found[_identity(declared)].append(declared)
         return found
 
@@ -79,12 +79,12 @@ class SharedBlocks:
         sites: list[Any] = self.of(site) if isinstance(site, Declared) else calls
         if isinstance(intent, HideKey):
             sites = [intent.provider._replace(call=call) for call in calls]
-        twin = next((one for one in sites if _identity(one, intent) == _identity(site, intent)), None)
-        if twin is None:
+        same = next((other for other in sites if _identity(other, intent) == _identity(site, intent)), None)
+        if same is None:
             return None
         if isinstance(intent, Restructure):
-            return intent._replace(declared=twin, imports="")
+            return intent._replace(declared=same, imports="")
         if isinstance(intent, AppendBlocks):  # a claim is an address in one root, unless they share their folder
-            return intent._replace(call=twin, claims=() if twin.parent else intent.claims)
+            return intent._replace(call=same, claims=() if same.parent else intent.claims)
         rest: Any = intent[1:]
-        return Vendor(twin) if isinstance(intent, Vendor) else type(intent)(twin, *rest)
+        return Vendor(same) if isinstance(intent, Vendor) else type(intent)(same, *rest)

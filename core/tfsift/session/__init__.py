@@ -4,18 +4,16 @@ from tfsift.overview.diff_lines import Line as DiffLine
 from tfsift.overview.diff_lines import Role
 from tfsift.overview.entries import Entry
 from tfsift.overview.sections import Part, Section
-from tfsift.overview.source_text import BlockSource, map_key_of
+from tfsift.overview.source_text import BlockSource, map_key_of, module_of
 from tfsift.remedies.table import REMEDIES
 from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, RowSummary, gravest_first
 from tfsift.session.batches import Batch, needs_confirmation
 from tfsift.session.planning import Event, PlanResult, SchemasRead
-from tfsift.session.reviews import module_of
 from tfsift.session.session import Comparison, PendingPatch, Session
-from tfsift.session.state import Proof, State, is_on
-from tfsift.session.succession import MarkChanges
+from tfsift.session.state import MarkChanges, Proof, State, is_on
 from tfsift.workspace.disk import scratch_folder
 from tfsift.workspace.project import OLD_PLAN_WARNING
-from tfsift.workspace.roots.root_set import WholeEstate
+from tfsift.workspace.roots.root_set import RootSet
 from tfsift.workspace.watching import Planning
 
 __all__ = [
@@ -38,12 +36,12 @@ __all__ = [
     "Planning",
     "Proof",
     "Role",
+    "RootSet",
     "RowSummary",
     "SchemasRead",
     "Section",
     "Session",
     "State",
-    "WholeEstate",
     "gravest_first",
     "is_on",
     "map_key_of",

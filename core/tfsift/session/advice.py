@@ -1,6 +1,7 @@
 """What there is to say about one row: its values, its source, and what each remedy would do."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from tfsift.classify.causes import Verdict
@@ -10,10 +11,11 @@ from tfsift.errors import TfsiftError
 from tfsift.overview.diff_lines import Line, Role, spelled
 from tfsift.overview.diff_tree import SAME, DiffKind
 from tfsift.overview.entry_lines import entry_lines, nodes_of, value_lines
+from tfsift.overview.sections import Overview
 from tfsift.overview.source_text import BlockSource, source_of
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
-from tfsift.session.reviews import Reviews
+from tfsift.roots.reviews import Reviews
 
 MOST_LISTED = 200
 _MOST_CHOICES = 5
@@ -54,16 +56,16 @@ class Adviser:
     """Remembers the answers whose cost grows with the plan, so that walking through a group asks once."""
 
     def __init__(self, reviews: Reviews) -> None:
-        self._reviews = reviews
+        self._reviews, self.overview = reviews, Overview(reviews)
         self._global: dict[Change, Offer] = {}
         self._previews: dict[Mark, Diffs | TfsiftError] = {}
         self._listings: dict[int, list[Change]] = {}
 
     def facts(self, row: Change, unfolded: bool = False) -> Facts:
         review = self._reviews.review_of(row)
-        if rename := self._reviews.layout.renames.get(row):
-            told = (line for line in entry_lines(rename, unfolded) if line.role not in (Role.HEADING, Role.NOTE))
-            lines = [line._replace(depth=line.depth - 1) for line in told]
+        if rename := self.overview.renames.get(row):
+            shown = (line for line in entry_lines(rename, unfolded) if line.role not in (Role.HEADING, Role.NOTE))
+            lines = [line._replace(depth=line.depth - 1) for line in shown]
         else:
             lines = value_lines(review, [row], unfolded)
         return Facts(lines, source_of(review, row), review.set_at(row))
@@ -76,13 +78,7 @@ class Adviser:
         node = next((node for node in reversed(own) if node.name == name or not node.notes), None)
         if node and node.kind is DiffKind.VALUE and not node.encodings:
             values = f"{spelled(node.before)} → {spelled(node.after)}"
-        return RowSummary(values, self._fix(row) or self.suggested(row))
-
-    def _fix(self, row: Change) -> Mark | None:
-        return None if row.action == "drift" else self._reviews.fix(self._reviews.review_of(row), row)
-
-    def suggested(self, row: Change) -> Mark | None:
-        return None if row.action == "drift" else self._reviews.suggested(row)
+        return RowSummary(values, self._reviews.fix(row) or self._reviews.suggested(row))
 
     def choices(self, row: Change) -> dict[Remedy, tuple[Mark, ...]]:
         """The remedies that apply to a row, fixes first, with the marks that each can make of it."""
@@ -108,9 +104,11 @@ class Adviser:
         }
         if marked:
             by_remedy[marked.mark.remedy] = [marked]
-        fix, suggested = self._fix(row), self.suggested(row)
-        answers = [one for some in by_remedy.values() for one in some if isinstance(one, Offer) or one.can_vendor]
-        answers.sort(key=lambda one: (one.mark != fix, not suggested or one.mark.remedy is not suggested.remedy))
+        fix, suggested = self._reviews.fix(row), self._reviews.suggested(row)
+        answers = [answer for answer in chain(*by_remedy.values()) if isinstance(answer, Offer) or answer.can_vendor]
+        answers.sort(
+            key=lambda answer: (answer.mark != fix, not suggested or answer.mark.remedy is not suggested.remedy)
+        )
         offers = [answer for answer in answers if isinstance(answer, Offer)]
         if not offers:
             return Options(answers, fix, suggested, None, (), {})

@@ -1,4 +1,4 @@
-"""From rows and a remedy to marks. Nothing here changes the session, so it can be given up half-way."""
+"""Makes the marks for many rows at once. Nothing here changes the session, so it can be stopped half-way."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -31,8 +31,8 @@ def _marks(state: State, row: Change, pattern: Mark) -> list[Mark]:
     """Where the remedy is not offered, the plain mark still gets its warnings or its refusal."""
     takes_path = any(field == "path" for _, field in REMEDIES[pattern.remedy].operands)
     plain = Mark(pattern.remedy, row.address, row.path if takes_path else None, root=row.root)
-    wishes = {name: wish for name in ("vendor", "prefix", "reason", "expires") if (wish := getattr(pattern, name))}
-    return [replace(mark, **wishes) for mark in state.reviews.review_of(row).choices(pattern.remedy, row) or [plain]]
+    options = {name: value for name in ("vendor", "prefix", "reason", "expires") if (value := getattr(pattern, name))}
+    return [replace(mark, **options) for mark in state.reviews.review_of(row).choices(pattern.remedy, row) or [plain]]
 
 
 def _has_already(state: State, row: Change, pattern: Mark) -> bool:
@@ -66,11 +66,11 @@ def batch_of(state: State, rows: Sequence[Change], pattern: Mark, progress: Prog
 def suggestions_for(state: State, rows: Iterable[Change], progress: Progress) -> list[Offer]:
     taken, offers, answered = {mark.spot for mark in state.offers}, dict[Mark, Offer](), set[Change]()
     for row in _counting(list(rows), progress):
-        mark = None if row in answered else state.adviser.suggested(row)
+        mark = None if row in answered else state.reviews.suggested(row)
         if mark and mark.spot not in taken and mark not in offers:
             for offer in state.reviews.offers([mark]).values():
                 offers[mark] = offer
-                answered.update(one for one in offer.silences if one.root != mark.root)
+                answered.update(other for other in offer.silences if other.root != mark.root)
     return list(offers.values())
 
 

@@ -11,7 +11,7 @@ from tfsift.review.review import Review
 from tfsift.review.root import Root
 from tfsift.workspace.progress import GRACE, Progress
 from tfsift.workspace.roots.plan_folders import plan_in
-from tfsift.workspace.roots.root_set import Estate
+from tfsift.workspace.roots.root_set import RootSet
 from tfsift.workspace.watching import Planning, Watcher
 
 
@@ -36,38 +36,38 @@ def root_of(name: str, outcome: Review | TfsiftError) -> Root:
 
 
 class Planner:
-    """Tells its events from threads of its own, none of which keeps the process alive."""
+    """Calls `tell` with its events from daemon threads."""
 
-    def __init__(self, estate: Estate, base: str | Path | None) -> None:
-        self._estate, self.base = estate, base
+    def __init__(self, roots: RootSet, base: str | Path | None) -> None:
+        self._roots, self.base = roots, base
         self.tell: Callable[[Event], object] = lambda _: None
         self._watchers: list[Watcher] = []
         self._steps: dict[str, str] = {}
         self._threads: list[threading.Thread] = []
 
     def reviews(self, plan: str | Path | None, progress: Progress, wait_for_schemas: bool) -> Iterator[Root]:
-        """Each as it is ready."""
-        estate = self._estate
+        """Yields each root as soon as it is reviewed."""
+        roots = self._roots
 
         def review(name: str, progress: Progress) -> Review:
-            own = plan_in(estate.plans / name) if plan and estate.plans else plan
-            return self._compared(name, estate[name].review(own, progress, wait_for_schemas), progress)
+            file = plan_in(roots.plans / name) if plan and roots.plans else plan
+            return self._compared(name, roots[name].review(file, progress, wait_for_schemas), progress)
 
-        return (root_of(*pair) for pair in estate.each(list(estate.projects), review, progress))
+        return (root_of(*pair) for pair in roots.each(list(roots.projects), review, progress))
 
     def compared(self, reviews: Mapping[str, Review], base: str, progress: Progress) -> dict[str, Review]:
         def work(root: str, progress: Progress) -> Review:
-            return self._estate.compare(root, reviews[root], base, progress)
+            return self._roots.compare(root, reviews[root], base, progress)
 
         found = {}
-        for root, outcome in self._estate.each(list(reviews), work, progress):
+        for root, outcome in self._roots.each(list(reviews), work, progress):
             if isinstance(outcome, TfsiftError):
                 raise TfsiftError(f"{root}: {outcome.cause}", outcome.next_step)
             found[root] = outcome
         return found
 
     def _compared(self, name: str, review: Review, progress: Progress) -> Review:
-        return self._estate.compare(name, review, self.base, progress) if self.base else review
+        return self._roots.compare(name, review, self.base, progress) if self.base else review
 
     def _progress(self, step: str) -> None:
         self.tell(Planning(step))
@@ -89,28 +89,28 @@ class Planner:
 
         for watcher in self._watchers:
             watcher.plan_again()
-        if not self._estate.projects:
+        if not self._roots.projects:
             self.tell(PlanResult([]))
         elif not self._watchers:
             self._start(work)
 
     def watch(self, plan_file: Path | None) -> None:
         """Each root follows its own files, so a save plans only those that it reaches."""
-        estate = self._estate
-        turns = threading.Semaphore(estate.jobs)
-        for name, project in estate.projects.items():
-            own = estate.plans / name if estate.plans else plan_file
-            self._watchers.append(Watcher(project, partial(self._hear, name), own, turns, bool(estate.plans)))
+        roots = self._roots
+        turns = threading.Semaphore(roots.jobs)
+        for name, project in roots.projects.items():
+            file = roots.plans / name if roots.plans else plan_file
+            self._watchers.append(Watcher(project, partial(self._on_watch_event, name), file, turns, bool(roots.plans)))
         for watcher in self._watchers:
             watcher.start()
         if not self._watchers:
             self.tell(PlanResult([]))
 
-    def _hear(self, name: str, event: Planning | Review | Exception) -> None:
+    def _on_watch_event(self, name: str, event: Planning | Review | Exception) -> None:
         if isinstance(event, Review):
-            compared = self._compared(name, event, lambda step: self._hear(name, Planning(step)))
+            compared = self._compared(name, event, lambda step: self._on_watch_event(name, Planning(step)))
             self.tell(PlanResult([Root(name, compared)]))
-        elif not self._estate.is_whole or not isinstance(event, Planning | TfsiftError):
+        elif not self._roots.is_all or not isinstance(event, Planning | TfsiftError):
             self.tell(event)
         elif isinstance(event, TfsiftError):
             from tfsift.workspace.binary import CancelledError
@@ -118,28 +118,28 @@ class Planner:
             self.tell(event if isinstance(event, CancelledError) else PlanResult([root_of(name, event)]))
         if not isinstance(event, Planning):
             self._steps.pop(name, None)
-        elif self._estate.is_whole:
+        elif self._roots.is_all:
             self._steps[name] = event.step
         if steps := list(self._steps.items()):
             self._progress(" · ".join(f"{root}: {step}" for root, step in steps))
 
     def read_schemas(self) -> None:
         def work() -> None:
-            if sum(project.fetch_schemas() for project in self._estate.projects.values()):
+            if sum(project.fetch_schemas() for project in self._roots.projects.values()):
                 self.tell(SchemasRead())
 
         self._start(work)
 
     def cancel(self) -> None:
         self._steps.clear()
-        self._estate.cancel()
+        self._roots.cancel()
 
     def close(self) -> None:
         from tfsift.workspace.roots.running import all_at_once
 
-        self._estate.is_closing = True
+        self._roots.is_closing = True
         all_at_once(watcher.stop for watcher in self._watchers)
         self.cancel()
         for thread in self._threads:
             thread.join(GRACE)
-        self._estate.close()
+        self._roots.close()

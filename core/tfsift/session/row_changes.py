@@ -1,4 +1,4 @@
-"""How the rows have moved from one plan to the next."""
+"""Which rows are new, changed or gone from one plan to the next."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class RowChanges(NamedTuple):
         )
 
 
-def _substance(row: Change) -> tuple[object, ...]:
+def _contents(row: Change) -> tuple[object, ...]:
     if row.difference:
         is_steady = row.first_cause is not Cause.VOLATILE
         return row.action, row.verdict, row.difference.live, row.difference.config if is_steady else None
@@ -37,7 +37,7 @@ def since(previous: Sequence[Change], current: Sequence[Change]) -> RowChanges:
     return RowChanges(
         frozenset(row for row in current if row.full_key not in before),
         frozenset(
-            row for row in current if row.full_key in before and _substance(row) != _substance(before[row.full_key])
+            row for row in current if row.full_key in before and _contents(row) != _contents(before[row.full_key])
         ),
         tuple(row for row in previous if row.full_key not in keys),
     )

@@ -1,4 +1,4 @@
-"""One sitting with a plan: the reviews, the marks, the proof and the writes."""
+"""Holds the reviews, marks, proof and writes of one run of the app or a command."""
 
 import contextlib
 import threading
@@ -12,21 +12,29 @@ from tfsift.errors import TfsiftError
 from tfsift.overview.sections import Overview
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.review.review import Review
+from tfsift.review.verification import Status, Verification
+from tfsift.roots.reviews import Reviews
 from tfsift.session.batches import Batch, batch_of, suggestions_for
-from tfsift.session.decisions import Decisions
 from tfsift.session.planning import Event, Planner, PlanResult, root_of
-from tfsift.session.reviews import ONLY_ROOT, Reviews
-from tfsift.session.state import Proof, State, Write, is_on
-from tfsift.session.stored import store_marks, store_ticks, stored_marks, stored_ticks
-from tfsift.session.succession import MarkChanges, after_new_plan, after_reload, news_of
-from tfsift.session.ticks import contents_of
+from tfsift.session.state import (
+    Decisions,
+    MarkChanges,
+    Proof,
+    State,
+    Write,
+    after_new_plan,
+    after_reload,
+    is_on,
+    mark_changes,
+)
+from tfsift.session.ticks import contents_of, save_ticks, seen_in
+from tfsift.workspace.disk import os_problem, replace_file
 from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.project import Project
-from tfsift.workspace.roots.root_set import Estate
+from tfsift.workspace.roots.root_set import RootSet
 
 if TYPE_CHECKING:
-    from tfsift.audit.concerns import Concern
+    from tfsift.audit.findings import AuditFinding
     from tfsift.patch.patch import Patch
 
 _LONGEST_WRITE = 5
@@ -55,16 +63,16 @@ class Session:
 
     def __init__(
         self,
-        project: Project | Estate,
+        roots: Project | RootSet,
         plan: str | Path | None = None,
         base: str | Path | None = None,
         recording: bool = False,
     ) -> None:
-        estate = self._estate = project if isinstance(project, Estate) else Estate(project)
-        self._planner = Planner(estate, base)
-        self.plan, self.is_recording = plan or estate.plans, recording
-        self.folder, self.messages, self.has_many_roots = estate.folder, estate.messages, estate.is_whole
-        self.name = "demo" if recording else estate.name
+        roots = self._roots = roots if isinstance(roots, RootSet) else RootSet.of(roots)
+        self._planner = Planner(roots, base)
+        self.plan, self.is_recording = plan or roots.plans, recording
+        self.folder, self.messages, self.has_many_roots = roots.folder, roots.messages, roots.is_all
+        self.name = "demo" if recording else roots.name
         self.state: State | None = None
         self.is_watching = False
         self._on_disk = threading.Lock()
@@ -81,7 +89,7 @@ class Session:
 
     @property
     def has_source(self) -> bool:
-        return self.has_many_roots or self._estate[ONLY_ROOT].configuration().has_source
+        return self.has_many_roots or self._roots["."].configuration().has_source
 
     def read(self, progress: Progress = quiet, wait_for_schemas: bool = True) -> PlanResult:
         """Reviews the session's plan, or runs one."""
@@ -89,39 +97,41 @@ class Session:
 
     def read_source(self) -> PlanResult:
         """A review with no plan."""
-        estate = self._estate
-        outcomes = estate.each(list(estate.projects), lambda name, _: estate[name].review_source(), quiet)
+        roots = self._roots
+        outcomes = roots.each(list(roots.projects), lambda name, _: roots[name].review_source(), quiet)
         return PlanResult([root_of(*pair) for pair in outcomes])
 
-    def overview(self, arrival: PlanResult) -> Overview:
+    def overview(self, result: PlanResult) -> Overview:
         """For a report, with what a branch reaches where there are many roots and a base."""
-        roots = sorted(arrival.roots, key=lambda root: root.name)
-        fix = Reviews(self._estate, roots).fix if self._estate.is_whole else Review.fix
-        return Overview(roots, self._estate.reached_from(self._planner.base), self._estate.skipped, fix)
+        return Overview(Reviews(result.roots, self._roots.scope), self._roots.reached_from(self._planner.base))
 
-    def take(self, arrival: PlanResult, saved_marks: bool = True) -> MarkChanges:
+    def take(self, result: PlanResult, saved_marks: bool = True) -> MarkChanges:
         """Makes a new review the current one. Marks, and those saved earlier, stay where they still fit."""
         old = self.state
-        reviews = Reviews(self._estate, [*(old.reviews.roots if old else ()), *arrival.roots])
+        reviews = Reviews([*(old.reviews.roots if old else ()), *result.roots], self._roots.scope)
         # A saved mark may reach any root, so it waits for them all.
         saved = self._saved_marks(reviews) if saved_marks and not reviews.waiting else ()
         self.state = replace(
             after_new_plan(old, reviews, saved), seen=self._seen(reviews) if saved_marks else frozenset()
         )
-        return news_of(old, self.state, saved)
+        return mark_changes(old, self.state, saved)
 
     def _saved_marks(self, reviews: Reviews) -> Sequence[Mark]:
-        with self._noting("Marks were not read."):
-            return stored_marks(self._estate, reviews)
+        with self._as_message("Marks were not read."):
+            return self._stored_marks(reviews)
         return ()
 
+    def _stored_marks(self, reviews: Reviews) -> list[Mark]:
+        return [mark for name, review in reviews.by_root.items() for mark in self._roots[name].saved_marks(review)]
+
     def _seen(self, reviews: Reviews) -> frozenset[Change]:
-        with self._noting("Ticks were not read."):
-            return stored_ticks(self._estate, reviews)
+        with self._as_message("Ticks were not read."):
+            stores = ((self._roots[name].store, review) for name, review in reviews.by_root.items())
+            return frozenset(row for store, review in stores for row in seen_in(store, review))
         return frozenset()
 
     @contextlib.contextmanager
-    def _noting(self, lead: str) -> Iterator[None]:
+    def _as_message(self, lead: str) -> Iterator[None]:
         """Trouble with the stored files becomes a message, and the review goes on."""
         try:
             yield
@@ -131,21 +141,21 @@ class Session:
     def reload(self) -> MarkChanges:
         """The same plan against source that was edited."""
         old = self.current
-        self.state = after_reload(old, old.reviews.reloaded())
-        return news_of(old, self.state)
+        self.state = after_reload(old, self._roots.reloaded(old.reviews))
+        return mark_changes(old, self.state)
 
     def refine(self) -> MarkChanges:
         """The same plan with the providers' schemas."""
-        return self._know_more(self.current.reviews.reloaded())
+        return self._take_same_plan(self._roots.reloaded(self.current.reviews))
 
     def default_base(self) -> str | None:
         self.require_binary("plan a base")
-        return self._estate.default_branch()
+        return self._roots.default_branch()
 
     def compare(self, base: str, progress: Progress = quiet) -> Comparison:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""
         shown = self.current.reviews
-        compared = self._planner.compared(shown.reloaded().by_root, base, progress)
+        compared = self._planner.compared(self._roots.reloaded(shown).by_root, base, progress)
         return Comparison(base, shown, shown.replaced(compared))
 
     def take_comparison(self, comparison: Comparison) -> MarkChanges | None:
@@ -153,9 +163,9 @@ class Session:
         if comparison.of is not self.current.reviews:
             return None
         self._planner.base = comparison.base
-        return self._know_more(comparison.reviews)
+        return self._take_same_plan(comparison.reviews)
 
-    def _know_more(self, reviews: Reviews) -> MarkChanges:
+    def _take_same_plan(self, reviews: Reviews) -> MarkChanges:
         """A proof holds on if the patch is what it was."""
         old = self.current
         new = after_reload(old, reviews)
@@ -163,7 +173,7 @@ class Session:
             if new.reviews.patch(new.offers).files == old.reviews.patch(old.offers).files:
                 new = replace(new, basis=old.basis, proof=old.proof if old.verification else None)
         self.state = new
-        return news_of(old, new)
+        return mark_changes(old, new)
 
     def listen(self, tell: Callable[[Event], object]) -> None:
         """`tell` hears, on other threads, how `watch`, `plan_again` and `read_schemas` get on."""
@@ -203,7 +213,7 @@ class Session:
 
     def located(self, mark: Mark) -> Mark:
         """A mark as the command line gave it. With many roots, its addresses are ROOT:ADDRESS."""
-        return self._estate.located(mark)
+        return self._roots.located(mark)
 
     def batch(self, rows: Sequence[Change], pattern: Mark, progress: Progress = quiet) -> Batch:
         return batch_of(self.current, rows, pattern, progress)
@@ -242,14 +252,16 @@ class Session:
     def _save(self, old: State, new: State) -> None:
         added = [mark for mark in new.offers if mark not in old.offers]
         removed = [mark for mark in old.offers if mark not in new.offers]
-        with self._noting("The marks hold for now, but are not saved."), self._on_disk:
-            store_marks(self._estate, new.reviews, added, removed)
+        with self._as_message("The marks hold for now, but are not saved."), self._on_disk:
+            for root in {mark.root for mark in (*added, *removed)}:
+                add, remove = ([mark for mark in marks if mark.root == root] for marks in (added, removed))
+                self._roots[root].save_marks(new.reviews.by_root[root], add, remove)
 
     def propose(self, marks: Sequence[Mark] | None, suggested: bool = False) -> None:
         """Sets the marks for one patch, and saves none. None means the saved ones. A refused mark is an error."""
         state = self.current
         if marks is None:
-            marks = stored_marks(self._estate, state.reviews)
+            marks = self._stored_marks(state.reviews)
         state = state.with_decisions(Decisions(tuple(marks)))
         if suggested:
             rows = (row for row in state.reviews.changes if row not in state.covering)
@@ -262,8 +274,9 @@ class Session:
         is_seen = not state.seen.issuperset(rows)
         contents = {row: contents_of(state.reviews.review_of(row), row) if is_seen else None for row in rows}
         self.state = replace(state, seen=state.seen.union(rows) if is_seen else state.seen.difference(rows))
-        with self._noting("The ticks hold for now, but are not saved."), self._on_disk:
-            store_ticks(self._estate, contents)
+        with self._as_message("The ticks hold for now, but are not saved."), self._on_disk:
+            for root in {row.root for row in rows}:
+                save_ticks(self._roots[root].store, {row: text for row, text in contents.items() if row.root == root})
         return is_seen
 
     # The patch
@@ -273,23 +286,33 @@ class Session:
         state = self.current
         return PendingPatch(state, state.reviews.patch(state.decisions.marks, state.extend_rules))
 
-    def audit(self) -> list["Concern"]:
-        from tfsift.session.auditing import concerns_of
+    def audit(self) -> list["AuditFinding"]:
+        from tfsift.audit import audit
 
         with reading_values(str(self.plan or "The plan")):
-            return concerns_of(self._estate, self.current.reviews)
+            return audit(self.current.reviews)
 
-    def audit_draft(self, concerns: list["Concern"]) -> PendingPatch:
-        from tfsift.session.auditing import patch_for
+    def audit_draft(self, findings: list["AuditFinding"]) -> PendingPatch:
+        from tfsift.audit import patch_for
 
-        return PendingPatch(self.current, patch_for(self._estate, self.current.reviews, concerns))
+        return PendingPatch(self.current, patch_for(self.current.reviews, findings))
 
     def verify(self, draft: PendingPatch, progress: Progress = quiet) -> Proof:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `record`."""
-        from tfsift.session.delivery import verified
-
         self.require_binary("verify a patch")
-        return Proof(verified(self._estate, draft.state, draft.patch, progress), draft.state.subject)
+        return Proof(self._verification(draft.state, draft.patch, progress), draft.state.subject)
+
+    def _verification(self, state: State, shown: "Patch", progress: Progress) -> Verification:
+        from tfsift.workspace.roots.patching import verify
+
+        try:
+            reviews = self._roots.reloaded(state.reviews)
+            patch = reviews.patch(state.offers, state.extend_rules)
+        except TfsiftError as error:
+            return Verification(Status.UNVERIFIED, state.reviews.scrub(f"{error.cause} {error.next_step}"))
+        if patch.files != shown.files:
+            return Verification(Status.UNVERIFIED, "The source has changed since tfsift read it. Plan again.")
+        return verify(self._roots, reviews, patch, progress)
 
     def record(self, proof: Proof) -> bool:
         """False if it is stale already. A run that could prove nothing leaves a failure standing."""
@@ -302,21 +325,25 @@ class Session:
 
     def diff(self, draft: PendingPatch) -> bytes:
         """What `git apply` takes."""
-        from tfsift.session.delivery import check_snapshots
+        from tfsift.workspace.roots.patching import check_snapshots
 
-        check_snapshots(self._estate, draft.state.reviews, draft.patch)
+        check_snapshots(self._roots, draft.state.reviews, draft.patch)
         return draft.patch.diff()
 
     def save_patch(self, draft: PendingPatch, target: Path) -> None:
-        from tfsift.session.delivery import save_patch_file
-
         diff = self.diff(draft)
-        with self._on_disk:
-            save_patch_file(target, diff)
+        try:
+            with self._on_disk:
+                if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+                    target.write_bytes(diff)
+                else:
+                    replace_file(target.resolve(), diff)
+        except OSError as error:
+            raise TfsiftError(f"Cannot write {target}: {os_problem(error)}.", "Choose another place.") from None
 
     def write(self, draft: PendingPatch) -> None:
         """Edits all of the patch's files or none. `reload` then shows the source as it is."""
-        from tfsift.session.delivery import write as write_files
+        from tfsift.workspace.roots.patching import write as write_files
 
         state = self.current
         if draft.state.subject != state.subject:
@@ -324,14 +351,14 @@ class Session:
         if state.has_failed:
             raise TfsiftError("A patch that failed is not written to the files.", "Change the marks.")
         with self._on_disk:
-            write_files(self._estate, state.reviews, draft.patch)
+            write_files(self._roots, state.reviews, draft.patch)
         write = Write(tuple(state.offers), frozenset(row.full_key for row in state.covering))
         self.state = replace(state.with_decisions(Decisions()), basis=object(), writes=(*state.writes, write))
 
     def undo_write(self) -> tuple[str, ...]:
         """Takes back the last write, also an earlier run's, and gives the names of its files. Its marks return."""
         with self._on_disk:
-            names = self._estate.undo()
+            names = self._roots.undo()
         if old := self.state:
             self.state = replace(old, basis=object(), writes=old.writes[:-1])
             self.reload()

@@ -1,19 +1,43 @@
-"""A session at one moment."""
+"""A session at one moment, and what carries over to a newer review."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.classify.change import Change
+from tfsift.overview.sections import Overview
 from tfsift.remedies.offers import Mark, Offer
+from tfsift.roots.reviews import Reviews
 from tfsift.session.advice import Adviser
-from tfsift.session.decisions import Decisions
-from tfsift.session.reviews import Reviews
-from tfsift.session.row_changes import RowChanges, remaining
+from tfsift.session.row_changes import RowChanges, remaining, since, survives
 
 if TYPE_CHECKING:
     from tfsift.review.verification import Verification
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The reviewer's marks, with undo and redo."""
+
+    marks: tuple[Mark, ...] = ()
+    earlier: "Decisions | None" = None
+    later: tuple[tuple[Mark, ...], ...] = ()
+
+    def changed(self, add: Iterable[Mark] = (), remove: Iterable[Mark] = ()) -> "Decisions":
+        """One step to undo. A new mark replaces any other on the same row."""
+        new = {mark.spot: mark for mark in add}
+        gone = set(remove)
+        kept = [mark for mark in self.marks if mark not in gone and mark.spot not in new]
+        marks = (*kept, *new.values())
+        return self if marks == self.marks else Decisions(marks, self)
+
+    def undone(self) -> "Decisions":
+        earlier = self.earlier
+        return Decisions(earlier.marks, earlier.earlier, (self.marks, *self.later)) if earlier else self
+
+    def redone(self) -> "Decisions":
+        return Decisions(self.later[0], self, self.later[1:]) if self.later else self
 
 
 class Write(NamedTuple):
@@ -49,9 +73,14 @@ class State:
     writes: tuple[Write, ...] = ()
     seen: frozenset[Change] = frozenset()
     """The rows that the reviewer has ticked."""
-    movement: RowChanges = field(default_factory=RowChanges)
+    row_changes: RowChanges = field(default_factory=RowChanges)
     resolved: tuple[str, ...] = ()
     """The names of the previous plan's rows that are gone, masked by the review that they came from."""
+
+    @property
+    def overview(self) -> Overview:
+        """A screen may read it from its own thread, once `Overview.prepare` has run on the session's."""
+        return self.adviser.overview
 
     @cached_property
     def subject(self) -> object:
@@ -100,3 +129,59 @@ class State:
                 if others := tuple(other for other in covering.pop(row) if other is not offer):
                     covering[row] = others
         return replace(self, decisions=decisions, offers=offers, covering=covering)
+
+
+class MarkChanges(NamedTuple):
+    """What became of the marks."""
+
+    restored: int
+    """Saved marks that are back."""
+    refused: int
+    """Saved marks that would now be refused."""
+    dropped: int
+    """Marks whose row is gone, has become real, or cannot be edited now."""
+    warnings: tuple[tuple[Mark, str], ...]
+    """Those that a mark did not have before."""
+
+
+def after_new_plan(old: State | None, reviews: Reviews, saved: Iterable[Mark]) -> State:
+    new = State(reviews, Adviser(reviews))
+    if old is None:
+        return new.with_decisions(Decisions(tuple(reviews.offers(saved))))
+    both = old.reviews.by_root.keys() & reviews.by_root.keys()  # a root that comes or fails has not moved
+    row_changes = since(*([row for row in side.changes if row.root in both] for side in (old.reviews, reviews)))
+    resolved = tuple(old.reviews.scrub(" ".join(row.full_key)) for row in row_changes.resolved)
+    return _with_marks(replace(new, row_changes=row_changes, resolved=resolved), old, saved)
+
+
+def after_reload(old: State, reviews: Reviews) -> State:
+    row_changes = old.row_changes.carried_to(reviews.changes)
+    ticked = {row.full_key for row in old.seen}
+    seen = frozenset[Change]()
+    if ticked:
+        rows = (row for review in reviews for row in (*review.changes, *review.unplanned))
+        seen = frozenset(row for row in rows if row.full_key in ticked)
+    new = State(reviews, Adviser(reviews), writes=old.writes, seen=seen, row_changes=row_changes, resolved=old.resolved)
+    return _with_marks(new, old, ())
+
+
+def _with_marks(new: State, old: State, saved: Iterable[Mark]) -> State:
+    before, now = old.reviews.by_root, new.reviews.by_root
+    kept = (mark for mark in old.offers if mark.root in now and survives(mark, before[mark.root], now[mark.root]))
+    offers = new.reviews.offers({mark.spot: mark for mark in (*saved, *kept)}.values())
+    # An undo could otherwise put a mark back on a row that is no longer what the reviewer saw.
+    keeps_history = offers.keys() == old.offers.keys() and not (new.row_changes.changed or new.row_changes.new)
+    return new.with_decisions(old.decisions if keeps_history else Decisions(tuple(offers)))
+
+
+def mark_changes(old: State | None, new: State, saved: Sequence[Mark] = ()) -> MarkChanges:
+    before = old.offers if old else {}
+    returning = [mark for mark in saved if mark not in before]
+    restored = sum(mark in new.offers for mark in returning)
+    warnings = tuple(
+        (mark, warning)
+        for mark, offer in new.offers.items()
+        for warning in offer.warnings
+        if mark in before and warning not in before[mark].warnings
+    )
+    return MarkChanges(restored, len(returning) - restored, len(before.keys() - new.offers.keys()), warnings)

@@ -27,7 +27,9 @@ def contents_of(review: Review, row: Change) -> str:
 
 def seen_in(store: Store, review: Review) -> Iterable[Change]:
     ticks = store.ticks()
-    for row in (*review.changes, *review.unplanned) if ticks.rows else ():
+    if not ticks.rows:
+        return
+    for row in (*review.changes, *review.unplanned):
         if (saved := ticks.rows.get(_fingerprint(ticks, row.key))) and saved == _fingerprint(
             ticks, contents_of(review, row)
         ):

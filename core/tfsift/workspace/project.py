@@ -22,8 +22,7 @@ from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk, read_if_there, repository_of
 from tfsift.workspace.plans import LoadedPlan, local_state, read_plan, run_plan
 from tfsift.workspace.progress import Progress, quiet
-from tfsift.workspace.reviewing import review_of
-from tfsift.workspace.role import RootOptions
+from tfsift.workspace.reviewing import RootOptions, review_of
 from tfsift.workspace.schema_cache import SchemaCache
 from tfsift.workspace.store import SavedMark, Store, has_unfinished_write
 
@@ -67,9 +66,9 @@ class Project:
         binary: str | None = None,
         plan_arguments: Sequence[str] = (),
         *,
-        _role: RootOptions | None = None,
+        options: RootOptions | None = None,
     ) -> None:
-        self._role = _role or RootOptions()
+        self.options = options or RootOptions()
         self.root = Path(os.path.realpath(root))
         if not self.root.is_dir():
             raise TfsiftError(f"{root} is not a folder.", "Give -C the folder of the root module.")
@@ -84,7 +83,7 @@ class Project:
 
     @property
     def _env(self) -> Mapping[str, str]:
-        return {**os.environ, **self._role.env} if self._role.env else os.environ
+        return {**os.environ, **self.options.env} if self.options.env else os.environ
 
     @property
     def _data_dir(self) -> Path:
@@ -97,8 +96,8 @@ class Project:
         from tfsift.workspace.working_copy import working_copy
 
         find = partial(working_copy, self.root, env=self._env)
-        repository = repository_of(self.root) or self._role.top
-        return UnitConfiguration(self.root, Disk(), opentofu, repository, find, parsed=self._role.parsed)
+        repository = repository_of(self.root) or self.options.top
+        return UnitConfiguration(self.root, Disk(), opentofu, repository, find, parsed=self.options.parsed)
 
     @property
     def workspace(self) -> str:
@@ -109,8 +108,8 @@ class Project:
         return self._env.get("TF_WORKSPACE") or selected or "default"
 
     @property
-    def _store(self) -> Store:
-        return Store(self.root, "-".join(filter(None, (self.workspace, self._role.label))), self.messages)
+    def store(self) -> Store:
+        return Store(self.root, "-".join(filter(None, (self.workspace, self.options.label))), self.messages)
 
     @cached_property
     def _cancellation(self) -> "Cancellation":
@@ -147,8 +146,8 @@ class Project:
             unit.run = Run(self._workspace_in(unit.data_dir), tuple(unit.files.real(unit.in_root(n)) for n in names))
             return unit
         run = Run(self.workspace, tuple(Path(os.path.realpath(self.root / name)) for name in names))
-        repository = repository_of(self.root) or self._role.top
-        return Configuration(self.root, Disk(), opentofu, repository, self._data_dir, run, self._role.parsed)
+        repository = repository_of(self.root) or self.options.top
+        return Configuration(self.root, Disk(), opentofu, repository, self._data_dir, run, self.options.parsed)
 
     def review(
         self,
@@ -227,34 +226,34 @@ class Project:
             return self._against(self._classified(loaded, is_new=False) if review.base else review, found)
 
     def _against(self, review: Review, base: "Base") -> Review:
-        compared = review._against(base)
+        compared = review.against(base)
         self._loaded[compared] = self._loaded[review]
         return compared
 
     def _classified(self, loaded: LoadedPlan, is_new: bool, history: bool = True) -> Review:
         configuration = self.configuration(loaded.plan)
         state_file = local_state(self.root, self.workspace)
-        store = self._store if history else None
-        with self._role.reviewing:
-            review = review_of(loaded, configuration, self._schemas, is_new, store, state_file, self._role)
+        store = self.store if history else None
+        with self.options.reviewing:
+            review = review_of(loaded, configuration, self._schemas, is_new, store, state_file, self.options)
         self._loaded[review], review.refreshed = loaded, loaded.refreshed or loaded.started
         return review
 
     def saved_marks(self, review: Review) -> tuple[Mark, ...]:
         """The saved marks that still fit: their row is in this review, and has not turned into a real change."""
         fitting = []
-        for saved in self._store.marks():
+        for saved in self.store.marks():
             rows = review.rows_of(saved.mark)
             if rows and (
                 saved.real or not any(row.verdict is Verdict.REAL and row.path == saved.mark.path for row in rows)
             ):
-                fitting.append(review._own(saved.mark))
+                fitting.append(review.with_root(saved.mark))
         return tuple(fitting)
 
     def save_marks(self, review: Review, add: Iterable[Mark] = (), remove: Iterable[Mark] = ()) -> None:
         add, remove = _without_secrets(review, add), _without_secrets(review, remove)
         saved = (SavedMark(mark, any(row.verdict is Verdict.REAL for row in review.rows_of(mark))) for mark in add)
-        self._store.change_marks(saved, remove)
+        self.store.change_marks(saved, remove)
 
     @cached_property
     def _verifier(self) -> "Verifier":
@@ -288,28 +287,28 @@ class Project:
                         "Nothing was written. Plan again.",
                     )
 
-    def _writer(self) -> "Writer":
+    def writer(self) -> "Writer":
         from tfsift.workspace.writing import Writer
 
-        return Writer(self.root, self.configuration().repository, self._store)
+        return Writer(self.root, self.configuration().repository, self.store)
 
     def write(self, review: Review, patch: "Patch") -> None:
         """Edits all of the patch's files or none, and forgets its marks."""
         self.check_snapshot(review, patch)
         if patch.files:
-            self._writer().write(patch.files)
-        self._forget(review, [offer.mark for offer in patch.offers])
+            self.writer().write(patch.files)
+        self.forget_marks(review, [offer.mark for offer in patch.offers])
 
-    def _forget(self, review: Review, marks: Iterable[Mark]) -> None:
+    def forget_marks(self, review: Review, marks: Iterable[Mark]) -> None:
         with contextlib.suppress(TfsiftError):  # a mark that is left over adds nothing the next time
-            if self._store.marks():
+            if self.store.marks():
                 self.save_marks(review, remove=marks)
 
     def undo(self) -> tuple[str, ...]:
         """Takes back the last write, and gives the names of its files."""
         self._recover()
-        return tuple(self._writer().undo())
+        return tuple(self.writer().undo())
 
     def _recover(self) -> None:
         if has_unfinished_write(self.root):
-            self.messages += self._writer().recover()
+            self.messages += self.writer().recover()

@@ -1,13 +1,15 @@
 """Gathers the evidence for one plan, and classifies it."""
 
 import datetime
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
 from tfsift.configuration import settings
+from tfsift.configuration.sources import Parsed
 from tfsift.configuration.tree import Configuration
 from tfsift.evidence.source_history import SourceHistory
 from tfsift.plan.reading import reading_values
@@ -17,8 +19,21 @@ from tfsift.review.review import Review
 from tfsift.workspace.disk import repository_of
 from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.previous_plan import classify_with_history
-from tfsift.workspace.role import RootOptions
 from tfsift.workspace.store import Store
+
+
+class RootOptions(NamedTuple):
+    """What a project is told when it is one root of several."""
+
+    name: str = "."
+    top: Path | None = None
+    """The folder in which the roots were looked for. It stands in for a repository where there is none."""
+    label: str = ""
+    """The name that `.tfsift.toml` gives it, which keeps apart what several roots store in one folder."""
+    env: Mapping[str, str] = {}
+    parsed: Parsed | None = None
+    reviewing: AbstractContextManager[object] = nullcontext()
+    """Held while source is parsed for a review, so that roots which share a file parse it once."""
 
 
 def review_of(
@@ -28,14 +43,14 @@ def review_of(
     is_new: bool,
     store: Store | None,
     state_file: Path,
-    role: RootOptions,
+    options: RootOptions,
 ) -> Review:
     """With no `store`, earlier plans are neither read nor recorded."""
-    top = repository_of(configuration.folder) or role.top or configuration.folder
+    top = repository_of(configuration.folder) or options.top or configuration.folder
     top = top if configuration.folder.is_relative_to(top) else configuration.folder
-    chosen = settings.settings_for(configuration.files, configuration.folder, top, role.label)
-    context = Context(loaded.plan, configuration, schemas or Schemas(), frozenset(chosen.disable), role.name)
-    with reading_values(loaded.plan.name), _with_past(context):
+    chosen = settings.settings_for(configuration.files, configuration.folder, top, options.label)
+    context = Context(loaded.plan, configuration, schemas or Schemas(), frozenset(chosen.disable), options.name)
+    with reading_values(loaded.plan.name), _with_git_history(context):
         if is_new:
             refuse_other_configuration(context)
         if store and configuration.has_source:
@@ -47,7 +62,7 @@ def review_of(
 
 
 @contextmanager
-def _with_past(context: Context) -> Iterator[None]:
+def _with_git_history(context: Context) -> Iterator[None]:
     """No process starts until a row needs the history."""
     top = repository_of(context.configuration.folder) if context.configuration.has_source else None
     if top is None:

@@ -7,36 +7,37 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from tfsift import Review, TfsiftError
-from tfsift.audit.concerns import Concern
+from tfsift.audit.findings import AuditFinding
 from tfsift.words import counted
 from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, say, session_of
 from tfsift_tui.reports.as_text import print_lines
 
 
-def _lines(concerns: list[Concern], offer_patch: bool) -> Iterator[tuple[str, str]]:
-    for one in concerns:
-        yield f"{one.file}:{one.line}  {one.full_address}  [{one.kind}{', fixable' if one.fix else ''}]", "bold"
-        yield f"    {one.why}", ""
-    fixable = sum(bool(one.fix) for one in concerns)
-    yield f"{counted(len(concerns), 'finding')}." if concerns else "No findings.", "bold"
+def _lines(findings: list[AuditFinding], offer_patch: bool) -> Iterator[tuple[str, str]]:
+    for finding in findings:
+        kind = f"{finding.kind}, fixable" if finding.fix else finding.kind
+        yield f"{finding.file}:{finding.line}  {finding.full_address}  [{kind}]", "bold"
+        yield f"    {finding.why}", ""
+    fixable = sum(bool(finding.fix) for finding in findings)
+    yield f"{counted(len(findings), 'finding')}." if findings else "No findings.", "bold"
     if fixable and offer_patch:
         yield f"-o FILE writes a patch for {fixable} of them, and --write edits the files.", ""
 
 
-def _json(reviews: Mapping[str, Review], concerns: list[Concern]) -> bytes:
-    findings = [
+def _json(reviews: Mapping[str, Review], findings: list[AuditFinding]) -> bytes:
+    rows = [
         {
-            "kind": c.kind,
-            "root": c.root,
-            "address": reviews[c.root].scrub_address(c.address),
-            "file": c.file,
-            "line": c.line,
-            "why": reviews[c.root].scrub(c.why),
-            "fixable": bool(c.fix),
+            "kind": finding.kind,
+            "root": finding.root,
+            "address": reviews[finding.root].scrub_address(finding.address),
+            "file": finding.file,
+            "line": finding.line,
+            "why": reviews[finding.root].scrub(finding.why),
+            "fixable": bool(finding.fix),
         }
-        for c in concerns
+        for finding in findings
     ]
-    return msgspec.json.format(msgspec.json.encode({"format_version": 1, "findings": findings}), indent=1) + b"\n"
+    return msgspec.json.format(msgspec.json.encode({"format_version": 1, "findings": rows}), indent=1) + b"\n"
 
 
 def run(options: Namespace) -> int:
@@ -47,18 +48,18 @@ def run(options: Namespace) -> int:
         session.take(session.read_source(), saved_marks=False)
     else:
         open_plan(session)
-    has_failed, concerns = failed_roots(session), session.audit()
+    has_failed, findings = failed_roots(session), session.audit()
     wants_patch = options.write or options.output is not None
     if options.output != "-" and options.format == "json":
-        sys.stdout.buffer.write(_json(session.current.reviews.by_root, concerns))
+        sys.stdout.buffer.write(_json(session.current.reviews.by_root, findings))
     elif options.output != "-":
-        print_lines(session.scrub, _lines(concerns, offer_patch=not wants_patch))
+        print_lines(session.scrub, _lines(findings, offer_patch=not wants_patch))
     if has_failed:
         return 1
     if wants_patch:
-        draft = session.audit_draft(concerns)
+        draft = session.audit_draft(findings)
         say(
             "Patch unverified. Plan again to see that it works." if draft.patch.files else "There is nothing to change."
         )
         deliver(session, draft, options)
-    return 2 if concerns else 0
+    return 2 if findings else 0

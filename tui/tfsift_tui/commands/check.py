@@ -36,4 +36,6 @@ def run(options: Namespace) -> int:
         gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
         gc.enable()
     passed = report(overview, options.format, gate)
-    return 1 if any(root.failure for root in overview.roots) else 0 if passed else 2
+    if overview.failures:
+        return 1
+    return 0 if passed else 2

@@ -45,7 +45,8 @@ def _describe(session: Session, offer: Offer) -> None:
     others.sort(key=lambda row: row.verdict is Verdict.NOISE)
     shown = max(_MOST_ROWS, sum(row.verdict is not Verdict.NOISE for row in others))
     lines += [f"  also {name_of(row)} ({row.verdict})" for row in others[:shown]]
-    lines += [f"  and {len(others) - shown} more, all noise"] if others[shown:] else []
+    if len(others) > shown:
+        lines.append(f"  and {len(others) - shown} more, all noise")
     for label, notes in (("WARNING", offer.warnings), ("note", offer.caveats), ("not reached", offer.unreached)):
         lines += [f"  {label}: {note}" for note in notes]
     for line in lines:

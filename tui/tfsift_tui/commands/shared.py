@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfsift import Project
 from tfsift.overview.sections import Overview
-from tfsift.session import OLD_PLAN_WARNING, PendingPatch, Session, WholeEstate
+from tfsift.session import OLD_PLAN_WARNING, PendingPatch, RootSet, Session
 from tfsift_tui.visible import visible
 
 
@@ -41,13 +41,13 @@ def project_of(options: Namespace) -> Project:
     return Project(options.root, options.binary, options.plan_arguments)
 
 
-def estate_of(options: Namespace) -> WholeEstate:
+def all_roots(options: Namespace) -> RootSet:
     since = options.base if options.reached == "" else options.reached
-    return WholeEstate(options.root, options.binary, options.plan_arguments, options.jobs, options.plans, since)
+    return RootSet.find(options.root, options.binary, options.plan_arguments, options.jobs, options.plans, since)
 
 
 def session_of(options: Namespace) -> Session:
-    roots = estate_of(options) if getattr(options, "all", False) else project_of(options)
+    roots = all_roots(options) if getattr(options, "all", False) else project_of(options)
     return Session(roots, getattr(options, "plan", None), getattr(options, "base", None))
 
 

@@ -7,10 +7,9 @@ import msgspec
 
 from tfsift import Change, Review, Verdict
 from tfsift.overview.sections import Overview
-from tfsift.review.gate import Outcome
+from tfsift.review.gate import GateResult
 
 _TOTALS = ("add", "change", "destroy", "import", "move", "forget")
-_RELEASED_SUGGESTIONS = ("ignore-here", "ignore-globally", "split")
 
 
 class _Row(msgspec.Struct, gc=False):
@@ -34,10 +33,10 @@ class _Row(msgspec.Struct, gc=False):
     fix: dict[str, str | None] | None
 
 
-def _rows(overview: Overview, root: str, review: Review, changes: Iterable[Change], is_planned: bool) -> Iterator[_Row]:
+def _rows(overview: Overview, root: str, review: Review, changes: Iterable[Change]) -> Iterator[_Row]:
     scrub, address = cache(review.scrub), review.scrub_address
     for change in changes:
-        mark, fix = (review.suggested(change), overview.fix(review, change)) if is_planned else (None, None)
+        mark, fix = overview.reviews.suggested(change), overview.reviews.fix(change)
         place, commit = review.set_at(change), change.commit
         yield _Row(
             address(change.address),
@@ -47,7 +46,7 @@ def _rows(overview: Overview, root: str, review: Review, changes: Iterable[Chang
             change.cause,
             scrub(change.why),
             change.caused_by and address(change.caused_by),
-            mark.remedy if mark and mark.remedy in _RELEASED_SUGGESTIONS else None,
+            mark.remedy if mark else None,
             change.destroys,
             review.accepted(change),
             change.advice and scrub(change.advice),
@@ -68,7 +67,7 @@ def _rows(overview: Overview, root: str, review: Review, changes: Iterable[Chang
         )
 
 
-def json_report(overview: Overview, outcome: Outcome) -> bytes:
+def json_report(overview: Overview, outcome: GateResult) -> bytes:
     reviewed, reached = overview.reviewed, overview.reached
     report = {
         "format_version": 1,
@@ -85,11 +84,7 @@ def json_report(overview: Overview, outcome: Outcome) -> bytes:
         "notices": overview.notices,
         "failed_checks": overview.failed_checks,
         "warnings": overview.warnings,
-        "changes": [
-            row for root, review in reviewed for row in _rows(overview, root.name, review, review.changes, True)
-        ],
-        "unplanned": [
-            row for root, review in reviewed for row in _rows(overview, root.name, review, review.unplanned, False)
-        ],
+        "changes": [row for root, review in reviewed for row in _rows(overview, root.name, review, review.changes)],
+        "unplanned": [row for root, review in reviewed for row in _rows(overview, root.name, review, review.unplanned)],
     }
     return msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"

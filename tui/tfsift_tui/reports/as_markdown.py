@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from tfsift import Change, Review, TfsiftError
 from tfsift.overview.diff_lines import Line, Role
 from tfsift.overview.sections import Overview, Section
-from tfsift.review.gate import Gate, Outcome
+from tfsift.review.gate import Gate, GateResult
 from tfsift.words import counted
 from tfsift_tui.reports import outline, wording
 from tfsift_tui.visible import visible, visible_lines
@@ -154,7 +154,7 @@ def _suggested_patch(review: Review, room: int) -> str:
     )
 
 
-def markdown_report(overview: Overview, gate: Gate, outcome: Outcome) -> str:
+def markdown_report(overview: Overview, gate: Gate, outcome: GateResult) -> str:
     title, *head = _head(overview)
     ending = "".join(f"\n{text}\n" for text in outline.closing(overview, gate, outcome))
     ending += f"\n{_prose(_short(str(outcome)))}\n"

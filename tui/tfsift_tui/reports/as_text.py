@@ -8,7 +8,7 @@ from rich.style import Style
 
 from tfsift.overview.diff_lines import Role
 from tfsift.overview.sections import Overview
-from tfsift.review.gate import Gate, Outcome
+from tfsift.review.gate import Gate, GateResult
 from tfsift_tui.reports import outline
 from tfsift_tui.visible import visible
 
@@ -24,7 +24,7 @@ _STYLES = {
 _BLANK = "", ""
 
 
-def _lines(overview: Overview, gate: Gate, outcome: Outcome) -> Iterator[tuple[str, str]]:
+def _lines(overview: Overview, gate: Gate, outcome: GateResult) -> Iterator[tuple[str, str]]:
     yield from ((f"{name}: {state}", "") for name, state in outline.root_lines(overview))
     yield outline.headline(overview), "bold"
     if tally := outline.tally(overview):
@@ -32,7 +32,8 @@ def _lines(overview: Overview, gate: Gate, outcome: Outcome) -> Iterator[tuple[s
     yield from ((f"{label}: {text}", "yellow") for label, text in outline.alerts(overview))
     if dangers := list(outline.dangers(overview)):
         yield from (_BLANK, ("Danger", "bold red"))
-        yield from ((f"! {who}: {text}{f' ({when})' * bool(when)}", "red") for who, text, when in dangers)
+        for who, text, when in dangers:
+            yield f"! {who}: {text} ({when})" if when else f"! {who}: {text}", "red"
     for section in overview.sections:
         yield from (_BLANK, (f"{section.title} ({len(section.rows)})", "bold underline"))
         for _, lines in outline.blocks(section):
@@ -49,7 +50,7 @@ def _print(lines: Iterable[tuple[str, str]]) -> None:
         segments = [Segment("".join(f"{visible(text)}\n" for text, _ in lines))]
     else:
         styled = (Segment(visible(text), Style.parse(style) if style else None) for text, style in lines)
-        segments = [segment for one in styled for segment in (one, Segment.line())]
+        segments = [segment for text in styled for segment in (text, Segment.line())]
     console.print(Segments(segments), end="")
 
 
@@ -57,5 +58,5 @@ def print_lines(scrub: Callable[[str], str], lines: Iterator[tuple[str, str]]) -
     _print((scrub(text), style) for text, style in lines)
 
 
-def print_report(overview: Overview, gate: Gate, outcome: Outcome) -> None:
+def print_report(overview: Overview, gate: Gate, outcome: GateResult) -> None:
     _print(_lines(overview, gate, outcome))

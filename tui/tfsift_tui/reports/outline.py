@@ -9,7 +9,7 @@ from tfsift.overview.diff_lines import Line, Role
 from tfsift.overview.entries import Entry
 from tfsift.overview.entry_lines import commit_lines, entry_lines
 from tfsift.overview.sections import Overview, Part, Section
-from tfsift.review.gate import Gate, Outcome
+from tfsift.review.gate import Gate, GateResult
 from tfsift.review.root import totals_of
 from tfsift.words import counted, listed
 from tfsift_tui.reports import wording
@@ -29,7 +29,7 @@ def headline(overview: Overview) -> str:
     if not overview.reviewed:
         return "No plan"
     if broken := Gate(()).decide(overview.roots).broken:
-        where = f" in {counted(len(broken), 'root')}" * (len(overview.roots) > 1)
+        where = f" in {counted(len(broken), 'root')}" if len(overview.roots) > 1 else ""
         return f"Planning failed{where}; so far {overview.totals if overview.counts else 'no changes'}"
     return str(overview.totals) if overview.counts else "No changes"
 
@@ -37,7 +37,7 @@ def headline(overview: Overview) -> str:
 def tally(overview: Overview) -> str:
     rows = [row for _, review in overview.reviewed for row in review.changes]
     parts = [wording.tally(rows)] if rows else []
-    sizes = {section.part: len(section.rows) for section in overview.sections}
+    sizes = overview.sizes
     if overview.base and rows:
         own, standing = sizes.get(Part.INTRODUCED, 0) + sizes.get(Part.OUTPUTS, 0), sizes.get(Part.STANDING, 0)
         parts.append(f"{own} from this branch, {standing} already on {overview.base}")
@@ -48,14 +48,17 @@ def tally(overview: Overview) -> str:
 
 def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
     """Each root's name and its state, unless the report is of just one."""
-    for root in overview.roots if [root.name for root in overview.roots] != ["."] or not overview.reviewed else ():
+    for root in overview.roots:
+        if root.name == "." and root.review and len(overview.roots) == 1:
+            continue
         if root.review is None:
             yield root.name, f"FAILED. {' '.join((root.failure or '').split())}"
         else:
             changes = root.review.changes
             state = f"{totals_of([root])}; {wording.tally(changes)}" if changes else "no changes"
-            is_apart = overview.reached is not None and root.name not in overview.reached
-            yield root.name, state + "; the branch does not reach it" * is_apart
+            if overview.reached is not None and root.name not in overview.reached:
+                state += "; the branch does not reach it"
+            yield root.name, state
     if overview.skipped:
         yield listed(overview.skipped), "not reviewed, as the branch changes nothing there"
 
@@ -87,16 +90,18 @@ def blocks(section: Section) -> Iterator[tuple[Entry, list[Line]]]:
             line._replace(depth=line.depth + bool(module))
             for line in entry_lines(entry, within=module, with_commits=False)
         ]
-        yield entry, commits + [Line(" ", 0, f"{module[:-1]}:", Role.HEADING)] * (module not in ("", current)) + lines
+        if module not in ("", current):
+            lines.insert(0, Line(" ", 0, f"{module[:-1]}:", Role.HEADING))
+        yield entry, commits + lines
         current, commits = module, []
 
 
 def plain(line: Line) -> str:
     """The sign stands in the first column, where Markdown's highlighting looks for it."""
-    return f"{line.sign} {'  ' * line.depth}{'# ' * (line.role is Role.NOTE)}{visible(line.text)}"
+    return f"{line.sign} {'  ' * line.depth}{'# ' if line.role is Role.NOTE else ''}{visible(line.text)}"
 
 
-def closing(overview: Overview, gate: Gate, outcome: Outcome) -> Iterator[str]:
+def closing(overview: Overview, gate: Gate, outcome: GateResult) -> Iterator[str]:
     parts = {section.part for section in overview.sections}
     if Part.ACCEPTED in parts:
         yield "Apply still carries out accepted changes, and noise that is not patched."
@@ -108,6 +113,6 @@ def closing(overview: Overview, gate: Gate, outcome: Outcome) -> Iterator[str]:
 
 
 def suggestion(overview: Overview) -> str | None:
-    count = sum(review.suggested(row) is not None for _, review in overview.reviewed for row in review.changes)
+    count = sum(overview.reviews.suggested(row) is not None for row in overview.reviews.changes)
     flags = "--suggested" if [root.name for root in overview.roots] == ["."] else "--all --suggested"
     return f"`tfsift patch {flags}` makes the patch for {counted(count, 'noisy change')}." if count else None

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tfsift.audit.concerns import Concern, about_entry, concern
-from tfsift.audit.entries import is_map
+from tfsift.audit.findings import AuditFinding, about_entry, finding_at
+from tfsift.audit.useless_ignores import is_map
 from tfsift.classify.causes import Cause
 from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.declarations import covers, ignore_list, ignores_all
@@ -45,10 +45,10 @@ def _drift(remedy_context: RemedyContext, instance: ResourceChange) -> list[Diff
 
 def _is_split(declared: Declared, steps: Steps) -> bool:
     """Whether per-key resources manage the collection, which is why the block must ignore it."""
-    recipe, own = recipe_for(declared.type, dotted(steps)), ".".join(declared.declaration.block.labels)
+    recipe, name = recipe_for(declared.type, dotted(steps)), ".".join(declared.declaration.block.labels)
     siblings = declared.call.module.declared("resource")
     return recipe is not None and any(
-        one.block.labels[0] == recipe.child_type(declared.type) and one.mentions(own) for one in siblings
+        sibling.block.labels[0] == recipe.child_type(declared.type) and sibling.mentions(name) for sibling in siblings
     )
 
 
@@ -73,10 +73,10 @@ def _differing_keys(remedy_context: RemedyContext, declared: Declared, steps: St
     return keys, is_certain and is_safe
 
 
-def excessive_entries(remedy_context: RemedyContext, declared: Declared) -> Iterator[Concern]:
+def excessive_entries(remedy_context: RemedyContext, declared: Declared) -> Iterator[AuditFinding]:
     for layer in filter(ignores_all, declared.declaration.layers):
         why = "`all` hides every change, your own edits included. List the attributes that need it."
-        yield concern(
+        yield finding_at(
             remedy_context, "does-too-much", declared.address, layer, why, offset=(ignore_list(layer) or layer).start
         )
     knowledge = remedy_context.context.knowledge(declared.type)
@@ -91,7 +91,7 @@ def excessive_entries(remedy_context: RemedyContext, declared: Declared) -> Iter
             narrow = [(*steps, Key(key)) for key in sorted(keys)]
             fix: list[Intent] = [
                 DropIgnore(declared, text),
-                *(IgnorePath(declared, one, Cause.FOREIGN_ENTRY.policy.comment) for one in narrow),
+                *(IgnorePath(declared, path, Cause.FOREIGN_ENTRY.policy.comment) for path in narrow),
             ]
             enough = listed(list(map(format_path, narrow)))
             why = f"{text} hides the whole map, your own edits included, where {enough} would do."
@@ -109,7 +109,7 @@ def _is_secret(instance: ResourceChange, steps: Steps) -> bool:
     return marked_at(mask_of(instance.change.before_sensitive), steps) is True
 
 
-def hidden_drift(remedy_context: RemedyContext, declared: Declared, rules: Sequence[Rule]) -> Iterator[Concern]:
+def hidden_drift(remedy_context: RemedyContext, declared: Declared, rules: Sequence[Rule]) -> Iterator[AuditFinding]:
     """Drift under a recorded rule is what the team expects, so it is left out."""
     declaration = declared.declaration
     expected = [
@@ -119,11 +119,13 @@ def hidden_drift(remedy_context: RemedyContext, declared: Declared, rules: Seque
         visible = {row.steps for row in remedy_context.by_address.get(instance.address, [])}
         for difference in _drift(remedy_context, instance):
             steps = difference.steps
-            entry = next((one for one in declaration.ignores if one.steps and covers(one.steps, steps)), None)
+            entry = next(
+                (ignore for ignore in declaration.ignores if ignore.steps and covers(ignore.steps, steps)), None
+            )
             is_known = steps in visible or any(covers(path, steps) for path in expected) or _is_split(declared, steps)
             if (entry or declaration.ignores_all) and not is_known:
                 text = entry.expression.text if entry else "`all`"
                 why = f"{format_path(steps)} has changed outside Terraform, and {text} hides that."
                 block = entry.block if entry else next(filter(ignores_all, declaration.layers))
                 at = entry.expression if entry else ignore_list(block) or block
-                yield concern(remedy_context, "hides-drift", instance.address, block, why, offset=at.start)
+                yield finding_at(remedy_context, "hides-drift", instance.address, block, why, offset=at.start)

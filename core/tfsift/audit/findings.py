@@ -11,7 +11,7 @@ from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import Intent
 
 
-class Concern(NamedTuple):
+class AuditFinding(NamedTuple):
     kind: str
     address: str
     file: str
@@ -26,7 +26,7 @@ class Concern(NamedTuple):
         return rooted(self.root, self.address)
 
 
-def concern(
+def finding_at(
     remedy_context: RemedyContext,
     kind: str,
     address: str,
@@ -34,18 +34,18 @@ def concern(
     why: str,
     fix: Iterable[Intent] = (),
     offset: int | None = None,
-) -> Concern:
+) -> AuditFinding:
     path, line = remedy_context.configuration.written_at(block.file, offset or block.start)
-    return Concern(kind, address, remedy_context.configuration.shown(path), line, why, tuple(fix))
+    return AuditFinding(kind, address, remedy_context.configuration.shown(path), line, why, tuple(fix))
 
 
 def about_entry(
     remedy_context: RemedyContext, kind: str, declared: Declared, entry: Ignore, why: str, fix: Iterable[Intent] = ()
-) -> Concern:
+) -> AuditFinding:
     file = entry.block.file
     # Emptying an override's list would bring the list that it replaces back into force.
     is_plain = not file.is_json and entry.block is declared.declaration.block
     can_fix = is_plain and not remedy_context.why_not_editable(declared.call, file.path)
-    return concern(
+    return finding_at(
         remedy_context, kind, declared.address, entry.block, why, fix if can_fix else (), entry.expression.start
     )

@@ -1,0 +1,173 @@
+"""The reviews of a set of roots, as one. The reports, the app and `patch` all ask it what is offered and safe."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfsift.classify.change import Change
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import TfsiftError
+from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
+from tfsift.review.review import Review
+from tfsift.review.root import Root
+from tfsift.review.suggestions import is_harmless
+from tfsift.roots.file_users import FileUsers
+from tfsift.roots.offers import OfferBuilder
+from tfsift.roots.shared_blocks import file_of
+from tfsift.words import listed
+
+if TYPE_CHECKING:
+    from tfsift.patch.patch import Patch
+
+
+class RootScope(NamedTuple):
+    """What reviews need to know of the repository around them."""
+
+    folder: Path = Path()
+    """Where global rules are recorded."""
+    names: Sequence[str] = ()
+    """The roots to review."""
+    skipped: Sequence[str] = ()
+    """The roots that are left out because the branch does not reach them."""
+    labels: Mapping[str, str] = {}
+    """What tells apart the roots that share a folder."""
+    sources: Callable[[], Mapping[str, Configuration]] = dict
+    """The source of the repository's other roots, which an edit may reach too."""
+    this_root_only: bool = False
+    """Offers and proofs only name those other roots, and do not answer for them."""
+
+
+class Reviews:
+    """Its attributes and `scrub` are ready when it is made, so any thread may use those."""
+
+    def __init__(self, roots: Iterable[Root], scope: RootScope | None = None) -> None:
+        self.scope = scope or RootScope()
+        self.roots = sorted({root.name: root for root in roots}.values(), key=lambda root: root.name)
+        self.by_root = {root.name: root.review for root in self.roots if root.review}
+        self.waiting = sorted(set(self.scope.names) - {root.name for root in self.roots})
+        """The roots that have neither a review nor a failure yet."""
+        self.changes = tuple(row for review in self for row in review.changes)
+        self.tool = ", ".join(dict.fromkeys(review.tool for review in self))
+        self.verdicts = Counter(row.verdict for row in self.changes)
+        self.actions = sorted({row.action for row in self.changes})
+        self.refreshed = min(filter(None, (review.refreshed for review in self)), default=None)
+        reasons = ((row, review.accepted(row)) for review in self for row in (*review.changes, *review.unplanned))
+        self.accepted = {row: reason for row, reason in reasons if reason is not None}
+        self._offers: dict[Mark, Offer | Refusal] = {}
+        self._fixed: set[tuple[Remedy, Change]] = set()
+        self._suggestible: dict[Mark, bool] = {}
+
+    def replaced(self, reviews: Mapping[str, Review]) -> "Reviews":
+        return Reviews([*self.roots, *(Root(name, review) for name, review in reviews.items())], self.scope)
+
+    def __iter__(self) -> Iterator[Review]:
+        return iter(self.by_root.values())
+
+    def review_of(self, change: Change) -> Review:
+        return self.by_root[change.root]
+
+    def passes(self) -> bool:
+        return not self.waiting and all(root.review and root.review.passes() for root in self.roots)
+
+    def scrub(self, text: str) -> str:
+        for review in self:
+            text = review.scrub(text)
+        return text
+
+    @cached_property
+    def builder(self) -> OfferBuilder:
+        def sources() -> dict[str, Configuration]:
+            reviewed = {name: review.context.configuration for name, review in self.by_root.items()}
+            return reviewed if self.scope.this_root_only else {**self.scope.sources(), **reviewed}
+
+        absent = sorted({*self.scope.names, *self.scope.skipped} - self.by_root.keys())
+        return OfferBuilder(self.by_root, FileUsers(sources), absent)
+
+    @cached_property
+    def _other_users(self) -> FileUsers:
+        return FileUsers(self.scope.sources)
+
+    def left_out(self, files: Iterable[Path | None]) -> list[str]:
+        """With `this_root_only`, the other roots that use these files."""
+        shared = [file for file in files if file and file.parent != self.scope.folder]
+        if not (self.scope.this_root_only and shared):
+            return []
+        try:
+            names = {name for file in shared for name in self._other_users.of(file)}
+            return sorted({*names, *self._other_users.possible(shared)})
+        except TfsiftError:  # a fault elsewhere in the repository leaves the remedy's own caveat standing
+            return []
+
+    def offer(self, mark: Mark) -> Offer | Refusal:
+        if mark not in self._offers:
+            answer = self.builder.offer(mark)
+            if isinstance(answer, Offer) and self.scope.this_root_only:
+                answer = answer.for_one_root()
+                if names := self.left_out(map(file_of, answer.intents)):
+                    note = f"The edit also reaches {listed(names)}. Only --all shows what it does there."
+                    answer = replace(answer, caveats=(*answer.caveats, note))
+            self._offers[mark] = answer
+        return self._offers[mark]
+
+    def offers(self, marks: Iterable[Mark]) -> dict[Mark, Offer]:
+        """Leaves out the marks that are refused."""
+        return {mark: offer for mark in marks if isinstance(offer := self.offer(mark), Offer)}
+
+    def certain(self, remedy: Remedy) -> list[Mark]:
+        """A remedy's marks that need no choice, less those that another root's mark already covers."""
+        marks, covered = [], set[Change]()
+        for review in self:
+            for mark in review.certain(remedy):
+                offer = self.offer(mark)
+                rows = offer.silences if isinstance(offer, Offer) else ()
+                if rows and covered.issuperset(rows):
+                    continue
+                marks.append(mark)
+                if any(row.root != mark.root for row in rows):
+                    covered.update(rows)
+        return marks
+
+    def fix(self, row: Change) -> Mark | None:
+        """The best of a row's fixes that every root allows."""
+        if row.action == "drift":
+            return None
+        for part in self.review_of(row).fixes(row):
+            mark = part.mark
+            if (mark.remedy, row) in self._fixed or not self.builder.reaches_other_roots(part):
+                return mark
+            if isinstance(offer := self.offer(mark), Offer):
+                self._fixed.update((mark.remedy, other) for other in offer.silences if other.root != row.root)
+                return mark
+        return None
+
+    def suggested(self, row: Change) -> Mark | None:
+        """The mark that is safe to take unread. What is harmless in the row's root may not be in another."""
+        part = None if row.action == "drift" else self.review_of(row).suggested_part(row)
+        if part is None:
+            return None
+        if part.mark not in self._suggestible:
+            offer = self.offer(part.mark) if self.builder.reaches_other_roots(part) else part
+            self._suggestible[part.mark] = isinstance(offer, Offer) and is_harmless(offer)
+        return part.mark if self._suggestible[part.mark] else None
+
+    def patch(self, marks: Iterable[Mark], extend_rules: bool = False) -> "Patch":
+        """Raises RefusedError if any mark is refused. `extend_rules` also holds new blocks to the recorded rules."""
+        offers = []
+        for mark in dict.fromkeys(marks):
+            offer = self.offer(mark)
+            if isinstance(offer, Refusal):
+                raise offer.as_error(self.scrub)
+            offers.append(offer)
+        if extend_rules:
+            for review in self:
+                extensions = (self.builder.joined(part) for part in review.rule_extensions())
+                offers += filter(is_harmless, extensions)
+        return self.patch_of(offers)
+
+    def patch_of(self, offers: Sequence[Offer]) -> "Patch":
+        from tfsift.roots.patches import merged_patch
+
+        return merged_patch(self.by_root, self.builder.users, self.scope.folder, self.scope.labels, offers)
