@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.live.changes import planned
 from tests.live.recording import without_mock_keys
 from tests.live.stage import Stage
-from tfsift_tui.demo.history import BASE_PLAN, EXAMPLE, DemoCommit, commits
+from tfsift_tui.demo.scratch import BASE_PLAN, EXAMPLE, DemoCommit, commits
 
 OUTSIDE = Path(__file__).resolve().parents[1] / "tests/live/demo_outside.py"
 

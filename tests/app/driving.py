@@ -41,7 +41,7 @@ class User:
     async def find(self, text):
         """Puts the cursor on the first row that matches."""
         await self.press("/", *text, "enter")
-        if not self.app.frame.plan_tree.node.row:
+        if not self.app.main_screen.plan_tree.node.row:
             await self.press("j")
         await self.press("escape")
 
@@ -69,7 +69,9 @@ class User:
     @property
     def pane(self):
         """All of the detail pane, unwrapped."""
-        return " ".join(" ".join("".join(t for t, _ in line.spans) for line in self.app.frame.pane._page(200)).split())
+        return " ".join(
+            " ".join("".join(t for t, _ in line.spans) for line in self.app.main_screen.pane._page(200)).split()
+        )
 
     @property
     def cursor(self):

@@ -11,12 +11,11 @@ from tfsift.review.review import Review
 from tfsift.session import REMEDIES
 from tfsift_tui.app.application import SiftApp
 from tfsift_tui.app.views.offer_text import in_keys
-from tfsift_tui.demo.history import BASE_PLAN
-from tfsift_tui.demo.scratch import lay_out
+from tfsift_tui.demo.scratch import BASE_PLAN, lay_out
 
 
 def sections(user):
-    return {node.title: node.hidden is None for node in user.app.frame.plan_tree.outline.roots}
+    return {node.title: node.hidden is None for node in user.app.main_screen.plan_tree.outline.roots}
 
 
 def keys_offered(user):

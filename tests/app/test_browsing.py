@@ -17,7 +17,7 @@ from tfsift_tui.app.views.text import elided, wrapped
 @driven
 async def test_danger_comes_first_with_the_cascade_under_its_root(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        titles = [node.title for node in user.app.frame.plan_tree.outline.roots]
+        titles = [node.title for node in user.app.main_screen.plan_tree.outline.roots]
         assert titles == ["Changes", "Changed outside, not planned", "Noise"]
         await user.press("n", "l")
         assert "└ ± aws_instance.node user_data" in user.cursor
@@ -66,7 +66,7 @@ async def test_a_large_plan_opens_with_noise_folded_and_the_cursor_stays_in_view
 @driven
 async def test_the_mouse_moves_folds_and_presses_hints(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        group = next(at for at, node in enumerate(user.app.frame.plan_tree.in_view) if node.kind is Kind.GROUP)
+        group = next(at for at, node in enumerate(user.app.main_screen.plan_tree.in_view) if node.kind is Kind.GROUP)
         await user.pilot.click("#tree", (4, group))
         await user.settle()
         assert '▸ ~ tags["BackupPlan"]' in user.cursor
@@ -98,7 +98,7 @@ async def test_every_key_works_on_every_kind_of_line(tmp_path):
     async with using(app_for(*example(tmp_path), demo=True), SMALL) as user:
         for start in (["home"], ["end"], ["m", "home", "j"], ["/", *"nothing", "enter"]):
             await user.press(*(step for key in keys for step in (*start, key, "escape", "escape")))
-            assert user.app.screen is user.app.frame
+            assert user.app.screen is user.app.main_screen
 
 
 @driven

@@ -42,7 +42,7 @@ async def test_one_key_visits_every_danger(tmp_path):
         dangers, visited = user.app.state.overview.dangers, set()
         for _ in dangers:
             await user.press("!")
-            visited.add(user.app.frame.plan_tree.node.first_row)
+            visited.add(user.app.main_screen.plan_tree.node.first_row)
         assert visited == dangers.keys()
         assert any(row.action == "drift" for row in visited)
 

@@ -81,7 +81,7 @@ async def test_slow_work_shows_progress_and_is_given_up_with_the_keys_behind_it(
         await user.press("escape")
         assert ended.wait(60)
         assert "Stopped." in user.words
-        assert user.app.screen is user.app.frame
+        assert user.app.screen is user.app.main_screen
 
 
 @driven

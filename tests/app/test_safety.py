@@ -2,7 +2,7 @@ import pytest
 
 from tests.app.driving import app_for, driven, example, using
 from tests.builders import foreign_tag, plan, project, resource
-from tfsift_tui.app.runtime.crash import CrashError
+from tfsift_tui.app.application import CrashError
 
 SECRET = "hunter2-correct-horse"
 HOSTILE = "[b]x[/y][@click=app.quit]:smile:\x1b[31m\x9b\u202e\x07"
@@ -12,11 +12,11 @@ SHOWN = "[b]x[/y][@click=app.quit]:smile:\\u001b[31m"
 async def tour(user):
     """Every screen and dialog, on every line of the tree."""
     seen = []
-    for _ in user.app.frame.plan_tree.outline.lines:
+    for _ in user.app.main_screen.plan_tree.outline.lines:
         for keys in ([], ["i"], ["*"], ["c"], ["y"]):
             await user.press(*keys)
             seen += [user.screen, user.app.clipboard]
-            if user.app.screen is not user.app.frame:
+            if user.app.screen is not user.app.main_screen:
                 await user.press("y" if keys == ["i"] else "escape")
         await user.press("j")
     for keys in (["p"], ["w"], ["escape", "escape", "m"]):

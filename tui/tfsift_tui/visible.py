@@ -1,4 +1,4 @@
-"""Text from a plan is shown, never obeyed."""
+"""Escapes control characters, so that text from a plan cannot control the terminal."""
 
 
 def _escaped(character: str) -> str:
@@ -9,7 +9,11 @@ def _escaped(character: str) -> str:
 
 def visible(text: str) -> str:
     """One line, with control characters, bidi controls and the like spelled out."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else _escaped(c) for c in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(character if character.isprintable() else _escaped(character) for character in text)
+    )
 
 
 def visible_lines(text: str) -> str:

@@ -4,10 +4,12 @@ import asyncio
 import gc
 import os
 import signal
+import traceback
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from rich.text import Text
 from textual import events
 from textual.actions import ActionParseResult
 from textual.dom import DOMNode
@@ -15,17 +17,32 @@ from textual.message import Message
 from textual.worker import WorkerFailed
 
 from tfsift.session import Event, PlanResult, Session
-from tfsift_tui.app.actions.base import LASTING, AppBase
+from tfsift_tui.app.actions.base import LONG_RUNNING, AppBase
 from tfsift_tui.app.actions.browsing import BrowseActions
 from tfsift_tui.app.actions.marking import MarkActions
 from tfsift_tui.app.actions.patching import PatchActions
 from tfsift_tui.app.actions.planning import PlanActions
-from tfsift_tui.app.runtime.crash import CrashError
 from tfsift_tui.app.runtime.inbox import key_event
 from tfsift_tui.app.views import keys
 from tfsift_tui.app.widgets import theme
 from tfsift_tui.app.widgets.text_view import TextView
 from tfsift_tui.app.widgets.tree import PlanTree
+from tfsift_tui.visible import visible_lines
+
+
+class CrashError(Exception):
+    """What a bug prints: a traceback without local variables or the error's message, as both may hold secrets."""
+
+    def __init__(self, error: BaseException) -> None:
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        super().__init__(
+            f"{frames}tfsift stopped on a bug: {type(error).__name__}. Your marks are saved.\n"
+            "Please report it with the lines above, which hold nothing from your plan."
+        )
+        self.__cause__ = error
+
+    def __rich__(self) -> Text:
+        return Text(visible_lines(str(self)))
 
 
 class SiftApp(AppBase):
@@ -37,7 +54,7 @@ class SiftApp(AppBase):
     ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False
 
-    class Told(Message):
+    class SessionEvent(Message):
         def __init__(self, event: Event) -> None:
             super().__init__()
             self.event = event
@@ -54,7 +71,7 @@ class SiftApp(AppBase):
             "patching": PatchActions(self),
             "planning": self._planning,
         }
-        session.listen(lambda event: self.post_message(self.Told(event)))
+        session.listen(lambda event: self.post_message(self.SessionEvent(event)))
         self.inbox.put(partial(self._planning.start, first, watch))
 
     # Starting and stopping
@@ -67,7 +84,7 @@ class SiftApp(AppBase):
             self.set_interval(1, self._leave_a_closed_terminal)
 
     def on_ready(self) -> None:
-        self.run_worker(self._serve(), group=LASTING)
+        self.run_worker(self._process_inbox(), group=LONG_RUNNING)
         if not gc.isenabled():  # the command line turns it off for a quicker start
             gc.freeze()
             gc.enable()
@@ -97,7 +114,9 @@ class SiftApp(AppBase):
     async def settled(self) -> None:
         """For tests and benchmarks: returns when all input is handled and the pane is complete."""
         while self.is_running and self._exception is None and not self._exit:
-            if self.inbox.is_idle and all(one.is_finished or one.group == LASTING for one in self.workers):
+            if self.inbox.is_idle and all(
+                worker.is_finished or worker.group == LONG_RUNNING for worker in self.workers
+            ):
                 return
             await asyncio.sleep(0.002)
 
@@ -110,23 +129,23 @@ class SiftApp(AppBase):
             await super().on_event(event)
 
     def _take_key(self, event: events.Key) -> None:
-        """Only quitting and stopping go ahead of the keys that wait."""
-        work = self.holding_up
-        if event.key in ("ctrl+c", "ctrl+q") or (work and event.key == "q" and not self.inbox.has_keys):
+        """Queues a key. Only quitting and stopping act at once."""
+        activity = self.blocking_activity
+        if event.key in ("ctrl+c", "ctrl+q") or (activity and event.key == "q" and not self.inbox.has_keys):
             self.leave()
-        elif work and work.can_stop and event.key in (keys.STOP, "escape"):
+        elif activity and activity.can_stop and event.key in (keys.STOP, "escape"):
             self.inbox.drop_keys()  # those keys were meant for the work's result
-            work.stop()
+            activity.stop()
         else:
             self.inbox.put(event)
 
-    async def _serve(self) -> None:
+    async def _process_inbox(self) -> None:
         while not self._exit:
             item = await self.inbox.take()
             await self.perform(partial(self._press, item) if isinstance(item, events.Key) else item)
 
     async def _press(self, key: events.Key) -> None:
-        self.said = []
+        self.status_lines = []
         await self.deliver(key)
 
     async def run_action(
@@ -137,14 +156,14 @@ class SiftApp(AppBase):
     ) -> bool:
         return await super().run_action(action, default_namespace, {**self._groups, **(namespaces or {})})
 
-    def on_sheet_key_clicked(self, click: TextView.KeyClicked) -> None:
+    def on_text_view_key_clicked(self, click: TextView.KeyClicked) -> None:
         self._take_key(key_event(click.key))
 
     def on_plan_tree_clicked(self, click: PlanTree.Clicked) -> None:
         self.inbox.put(partial(self._browsing.click, click))
 
-    def on_pane_advised(self) -> None:
+    def on_pane_remedies_changed(self) -> None:
         self.redraw()
 
-    def on_sift_app_told(self, told: Told) -> None:
-        self._planning.hear(told.event)
+    def on_sift_app_session_event(self, message: SessionEvent) -> None:
+        self._planning.handle_event(message.event)

@@ -1,1 +1,1 @@
-"""What keys do: each action asks the person what it must, calls the Session, and shows the result."""
+"""What keys do: each action asks the user any questions, calls the Session, and shows the result."""

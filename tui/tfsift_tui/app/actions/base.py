@@ -1,4 +1,4 @@
-"""What actions work with: the Session on its thread, questions to the person, and the screen."""
+"""What all actions use: running work on the Session's thread, asking the user, and drawing the screen."""
 
 import asyncio
 import contextlib
@@ -17,16 +17,16 @@ from tfsift_tui.app.runtime.activity import Activity, StoppedError
 from tfsift_tui.app.runtime.inbox import Action, Inbox, drained
 from tfsift_tui.app.runtime.threads import Threads
 from tfsift_tui.app.views import keys
+from tfsift_tui.app.views.bars import ActivityStatus, ScreenState
 from tfsift_tui.app.views.offer_text import error_lines
 from tfsift_tui.app.views.patch_page import patch_page
-from tfsift_tui.app.views.scene import Scene, Work
 from tfsift_tui.app.views.text import Page, StyledLine, line, page_of
 from tfsift_tui.app.widgets.dialogs import Choices, Dialog, Field, Form, Picker, Question
-from tfsift_tui.app.widgets.frame import MainScreen
+from tfsift_tui.app.widgets.main_screen import MainScreen
 
 _T = TypeVar("_T")
 _TICK, _SLOW_TICK = 0.25, 20
-LASTING = "lasting"
+LONG_RUNNING = "lasting"
 """The group of the workers that wait for a key or for Terraform."""
 
 
@@ -36,18 +36,18 @@ class AppBase(App[None], inherit_bindings=False):
         self.session, self.inbox, self.threads = session, Inbox(), Threads()
         self.state: State | None = None
         """The Session's state as it is on screen."""
-        self.place = keys.WAITING
-        self.said: list[StyledLine] = []
+        self.mode = keys.WAITING
+        self.status_lines: list[StyledLine] = []
         self.failure: TfsiftError | None = None
         self.activities: list[Activity] = []
-        self.holding_up: Activity | None = None
-        """The work on screen that keys are waiting for."""
+        self.blocking_activity: Activity | None = None
+        """The running work for which queued keys wait."""
 
     def get_default_screen(self) -> Screen[None]:
-        self.frame = MainScreen(self.scrub, self.threads)
+        self.main_screen = MainScreen(self.scrub, self.threads)
         self._ticker = self.set_interval(_TICK, self.redraw, pause=True)
         self.set_interval(_SLOW_TICK, self.redraw)  # the age of the refresh moves on by itself
-        return self.frame
+        return self.main_screen
 
     def scrub(self, text: str) -> str:
         return self.state.reviews.scrub(text) if self.state else text
@@ -55,12 +55,12 @@ class AppBase(App[None], inherit_bindings=False):
     def leave(self) -> None:
         self.exit(return_code=1 if self.failure and self.state is None else 0)
 
-    # Turns
+    # Handling input
 
-    async def perform(self, deed: Action) -> None:
-        """Explains what goes wrong."""
+    async def perform(self, action: Action) -> None:
+        """Runs an action, and shows any error in a dialog."""
         try:
-            await deed()
+            await action()
         except StoppedError:
             self.say("Stopped.")
         except TfsiftError as error:
@@ -76,8 +76,9 @@ class AppBase(App[None], inherit_bindings=False):
         """Gives a key to Textual, and returns when it has had its effect."""
         screen, path = self.screen, (self.focused or self.screen).ancestors_with_self
         await super().on_event(key)
-        for node in path if screen is not self.frame else ():
-            await drained(node)
+        if screen is not self.main_screen:
+            for node in path:
+                await drained(node)
 
     # Work
 
@@ -88,15 +89,15 @@ class AppBase(App[None], inherit_bindings=False):
         await asyncio.wait([answer], timeout=_TICK)
         if answer.done():
             return answer.result()
-        self.holding_up = activity
+        self.blocking_activity = activity
         try:
             with self.showing(activity):
                 return await activity.outcome(answer)
         finally:
-            self.holding_up = None
+            self.blocking_activity = None
 
     async def run_step(self, step: Callable[[], _T]) -> _T:
-        """Takes a step of the Session, which cannot be given up half-way, and shows the state that it leaves."""
+        """Runs a step that changes the Session, and shows the new state. It cannot be stopped half-way."""
 
         def work(_: object) -> _T:
             try:
@@ -114,7 +115,7 @@ class AppBase(App[None], inherit_bindings=False):
     def run_in_background(
         self, name: str, job: Callable[[Callable[[str], None]], _T], then: Callable[[_T], Awaitable[None]]
     ) -> None:
-        """Runs `job(progress)` while keys go on working. `then` gets its result, in turn."""
+        """Runs `job(progress)` while keys go on working. `then` is queued with its result."""
         activity = self.begin(Activity(name))
 
         async def run() -> None:
@@ -127,7 +128,7 @@ class AppBase(App[None], inherit_bindings=False):
 
             self.inbox.put(finish)
 
-        self.run_worker(run(), group=LASTING)
+        self.run_worker(run(), group=LONG_RUNNING)
 
     def is_busy_with(self, name: str) -> bool:
         return any(activity.name == name for activity in self.activities)
@@ -179,14 +180,17 @@ class AppBase(App[None], inherit_bindings=False):
     # Drawing
 
     def say(self, text: str, role: str = "", more: bool = False) -> None:
-        """Shown until the next key."""
-        self.said = [*(self.said if more else ()), line(text, role)]
+        """Shows a line until the next key. With `more`, the lines that are shown already stay."""
+        if not more:
+            self.status_lines = []
+        self.status_lines = [*self.status_lines, line(text, role)]
         self.redraw()
 
     def _show_state(self, state: State) -> None:
         self.state = state
-        self.place = keys.REVIEW if self.place == keys.WAITING else self.place
-        self.frame.plan_tree.show(state)
+        if self.mode == keys.WAITING:
+            self.mode = keys.REVIEW
+        self.main_screen.plan_tree.show(state)
         self.show_patch()
         self.redraw()
 
@@ -194,43 +198,46 @@ class AppBase(App[None], inherit_bindings=False):
         async def draw(state: State) -> None:
             with self.showing(Activity("Making the patch", can_stop=False)):
                 page = await self.threads.ask(partial(patch_page, state))
-            if self.place == keys.PATCH:
-                self.frame.show_page(page, from_top)
+            if self.mode == keys.PATCH:
+                self.main_screen.show_page(page, from_top)
 
-        if self.place == keys.PATCH and self.state:
+        if self.mode == keys.PATCH and self.state:
             self.run_worker(partial(draw, self.state), group="patch", exclusive=True)  # type: ignore[arg-type]
 
     def redraw(self) -> None:
         if not self.is_running:
             return
-        frame, tree = self.frame, self.frame.plan_tree
-        scene = Scene(
+        main_screen, tree = self.main_screen, self.main_screen.plan_tree
+        screen_state = ScreenState(
             self.session,
             self.state,
-            self.place,
-            self.said,
-            [Work(one.name, one.step, one.seconds, one.can_stop) for one in self.activities],
+            self.mode,
+            self.status_lines,
+            [
+                ActivityStatus(activity.name, activity.step, activity.seconds, activity.can_stop)
+                for activity in self.activities
+            ],
             self.failure,
-            frame.is_zoomed,
+            main_screen.is_zoomed,
             tree.view.filters,
             sum(root.total for root in tree.outline.roots),
             len(tree.selected),
-            frame.pane.remedies,
+            main_screen.pane.remedies,
             time(),
         )
-        frame.show(scene)
+        main_screen.show(screen_state)
 
 
 class Actions:
     """A namespace of Textual actions. The table of keys says where each one works."""
 
-    def __init__(self, desk: AppBase) -> None:
-        self._desk, self._session = desk, desk.session
+    def __init__(self, app: AppBase) -> None:
+        self._app, self._session = app, app.session
 
     @property
     def _state(self) -> State:
-        assert self._desk.state
-        return self._desk.state
+        assert self._app.state
+        return self._app.state
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._desk.place in keys.PLACES[action]
+        return self._app.mode in keys.MODES_BY_ACTION[action]

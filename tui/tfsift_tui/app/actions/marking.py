@@ -48,22 +48,25 @@ def _rows_of(offers: Sequence[Offer]) -> str:
 class MarkActions(Actions):
     @property
     def _targets(self) -> list[Change]:
-        return self._desk.frame.plan_tree.targets()
+        return self._app.main_screen.plan_tree.targets()
 
     async def action_mark(self, remedy: str) -> None:
         pattern = Mark(Remedy(remedy), "", None)
-        await (self._accept if pattern.remedy is Remedy.ACCEPT else self._mark)(pattern)
+        if pattern.remedy is Remedy.ACCEPT:
+            await self._accept(pattern)
+        else:
+            await self._mark(pattern)
 
     async def action_ignore_prefix(self) -> None:
         key = next(filter(None, map(map_key_of, self._targets)), None)
         if key is None:
-            self._desk.say("A prefix is for the keys of a map, such as tags. Choose such a row.", "unsure")
+            self._app.say("A prefix is for the keys of a map, such as tags. Choose such a row.", "unsure")
             return
-        key = self._desk.scrub(key)
+        key = self._app.scrub(key)
         wrong = f"Give the start of {key}."
         field = Field("Prefix", _likely_prefix(key), lambda text: None if text and key.startswith(text) else wrong)
         about = page_of(line(f"Hides {key}, and every other key that starts with the prefix, now and later."))
-        if answer := await self._desk.fill_in("Ignore globally by prefix", about, [field]):
+        if answer := await self._app.fill_in("Ignore globally by prefix", about, [field]):
             await self._mark(Mark(Remedy.IGNORE_GLOBALLY, "", None, prefix=answer[0]))
 
     async def _accept(self, pattern: Mark) -> None:
@@ -76,28 +79,28 @@ class MarkActions(Actions):
             Field("Reason", "", _reason_problem),
             Field("Expires (YYYY-MM-DD or days; optional)", "", _expiry_problem),
         ]
-        if answer := await self._desk.fill_in(f"Accept {counted(len(batch.offers), 'change')}", about, fields):
+        if answer := await self._app.fill_in(f"Accept {counted(len(batch.offers), 'change')}", about, fields):
             await self._mark(replace(pattern, reason=answer[0], expires=_expiry(answer[1])))
 
     async def action_take_suggestions(self) -> None:
-        if offers := await self._desk.run_blocking("Finding suggestions", self._session.suggestions):
-            await self._desk.run_step(partial(self._session.mark, [offer.mark for offer in offers]))
-            self._desk.say(f"Took {counted(len(offers), 'suggestion')}, for {_rows_of(offers)}.", "mark")
+        if offers := await self._app.run_blocking("Finding suggestions", self._session.suggestions):
+            await self._app.run_step(partial(self._session.mark, [offer.mark for offer in offers]))
+            self._app.say(f"Took {counted(len(offers), 'suggestion')}, for {_rows_of(offers)}.", "mark")
         else:
-            self._desk.say("No suggestion is left to take.")
+            self._app.say("No suggestion is left to take.")
 
     async def action_unmark(self) -> None:
         if offers := self._marks_here():
-            await self._desk.run_step(partial(self._session.unmark, [offer.mark for offer in offers]))
-            self._desk.frame.plan_tree.clear_selection()
-            self._desk.say(f"Removed {counted(len(offers), 'mark')}, which covered {_rows_of(offers)}.")
+            await self._app.run_step(partial(self._session.unmark, [offer.mark for offer in offers]))
+            self._app.main_screen.plan_tree.clear_selection()
+            self._app.say(f"Removed {counted(len(offers), 'mark')}, which covered {_rows_of(offers)}.")
 
     async def action_tick(self) -> None:
-        desk, tree = self._desk, self._desk.frame.plan_tree
+        app, tree = self._app, self._app.main_screen.plan_tree
         rows = self._targets
         if not rows:
             return
-        if await desk.run_step(partial(self._session.tick, rows)):
+        if await app.run_step(partial(self._session.tick, rows)):
             tree.clear_selection()
             tree.step_over()
 
@@ -108,49 +111,49 @@ class MarkActions(Actions):
         is_needed = any(offer.mark.remedy is Remedy.ACCEPT for offer in offers)
         field = Field("Comment", offers[0].reason, _reason_problem) if is_needed else Field("Comment", offers[0].reason)
         about = page_of(line(f"Written into the source with {counted(len(offers), 'mark')}."))
-        if answer := await self._desk.fill_in("Edit the comment", about, [field]):
-            await self._desk.run_step(partial(self._session.mark, [replace(o.mark, reason=answer[0]) for o in offers]))
-            self._desk.say("Changed the comment.")
+        if answer := await self._app.fill_in("Edit the comment", about, [field]):
+            await self._app.run_step(
+                partial(self._session.mark, [replace(offer.mark, reason=answer[0]) for offer in offers])
+            )
+            self._app.say("Changed the comment.")
 
     async def action_undo(self) -> None:
         if self._state.decisions.earlier is None:
-            self._desk.say("No mark to undo." + (" U undoes the write." if self._state.writes else ""))
+            self._app.say("No mark to undo." + (" U undoes the write." if self._state.writes else ""))
             return
-        await self._desk.run_step(self._session.undo)
-        self._desk.say("Undone. ctrl+r redoes it.")
+        await self._app.run_step(self._session.undo)
+        self._app.say("Undone. ctrl+r redoes it.")
 
     async def action_redo(self) -> None:
         if not self._state.decisions.later:
-            self._desk.say("Nothing to redo.")
+            self._app.say("Nothing to redo.")
             return
-        await self._desk.run_step(self._session.redo)
-        self._desk.say("Redone.")
+        await self._app.run_step(self._session.redo)
+        self._app.say("Redone.")
 
     def _marks_here(self) -> list[Offer]:
         offers = dict.fromkeys(offer for row in self._targets for offer in self._state.covering.get(row, ()))
         if not offers:
-            self._desk.say("There is no mark here.")
+            self._app.say("There is no mark here.")
         return list(offers)
 
     async def _batch(self, rows: Sequence[Change], pattern: Mark) -> Batch:
-        return await self._desk.run_blocking(
-            REMEDIES[pattern.remedy].label, partial(self._session.batch, rows, pattern)
-        )
+        return await self._app.run_blocking(REMEDIES[pattern.remedy].label, partial(self._session.batch, rows, pattern))
 
     async def _mark(self, pattern: Mark) -> None:
         targets = self._targets
         batch = await self._with_vendoring(await self._batch(targets, pattern), pattern)
         for row, offers in batch.choices:
             title = f"{REMEDIES[pattern.remedy].label} {row.full_address}: which one?"
-            picked = await self._desk.pick(title, [(offer.summary, "") for offer in offers])
+            picked = await self._app.pick(title, [(offer.summary, "") for offer in offers])
             if picked is None:
                 return
             batch.offers.append(offers[picked])
         if batch.offers:
-            if needs_confirmation(batch.offers) and not await self._is_wanted(batch.offers, targets):
+            if needs_confirmation(batch.offers) and not await self._confirm_marks(batch.offers, targets):
                 return
-            await self._desk.run_step(partial(self._session.mark, [offer.mark for offer in batch.offers], targets))
-            self._desk.frame.plan_tree.clear_selection()
+            await self._app.run_step(partial(self._session.mark, [offer.mark for offer in batch.offers], targets))
+            self._app.main_screen.plan_tree.clear_selection()
         self._report(batch)
 
     async def _with_vendoring(self, batch: Batch, pattern: Mark) -> Batch:
@@ -163,30 +166,31 @@ class MarkActions(Actions):
             page = page_of(
                 line(downloaded[0][1].reason), BLANK, line(about), *offer_text.note_lines(vendored.offers, 0)
             )
-            if not await self._desk.confirm("Vendor the module?", page, "vendor it"):
+            if not await self._app.confirm("Vendor the module?", page, "vendor it"):
                 return batch
         others = [(row, refusal) for row, refusal in batch.refused if not refusal.can_vendor]
         return Batch(batch.offers + vendored.offers, others + vendored.refused, batch.choices + vendored.choices)
 
-    async def _is_wanted(self, offers: Sequence[Offer], chosen: Sequence[Change]) -> bool:
+    async def _confirm_marks(self, offers: Sequence[Offer], chosen: Sequence[Change]) -> bool:
         adviser, has_warnings = self._state.adviser, any(offer.warnings for offer in offers)
-        diffs = await self._desk.run_blocking("Making the patch", lambda _: adviser.preview(offers))
+        diffs = await self._app.run_blocking("Making the patch", lambda _: adviser.preview(offers))
         entry = REMEDIES[offers[0].mark.remedy]
         concern = "This is the edit." if entry.is_fix else "Not all of this is noise."
         title = f"{entry.label}? {'Read the warning first.' if has_warnings else concern}"
         page = partial(offer_text.confirmation_page, offers, set(chosen), diffs)
-        return await self._desk.confirm(title, page, "mark", "grave" * has_warnings)
+        return await self._app.confirm(title, page, "mark", "grave" if has_warnings else "")
 
     def _report(self, batch: Batch) -> None:
-        say = self._desk.say
+        say = self._app.say
         if batch.offers:
             first = batch.offers[0]
-            how = counted(len(batch.offers), "mark") if batch.offers[1:] else first.summary
+            how = counted(len(batch.offers), "mark") if len(batch.offers) > 1 else first.summary
             say(f"✓ {REMEDIES[first.mark.remedy].label}: {_rows_of(batch.offers)}, {how}.", "mark")
         elif not batch.refused:
             say("That is marked or written already." if self._targets else "There is no row here to mark.")
         reasons = Counter(offer_text.refusal_text(refusal) for _, refusal in batch.refused)
         for reason, count in reasons.most_common(_MOST_REASONS):
-            say(f"✗ Refused{f' {count}' if batch.offers or batch.refused[1:] else ''}: {reason}", "unsure", more=True)
+            how_many = f" {count}" if batch.offers or len(batch.refused) > 1 else ""
+            say(f"✗ Refused{how_many}: {reason}", "unsure", more=True)
         if rest := sum(count for _, count in reasons.most_common()[_MOST_REASONS:]):
             say(f"✗ Refused {rest} more, for other reasons; the key gives each row's own.", "unsure", more=True)

@@ -18,38 +18,45 @@ _VERIFYING = "Verifying"
 class PatchActions(Actions):
     async def _draft(self) -> PendingPatch | None:
         if not self._state.offers:
-            self._desk.say(f"Nothing is marked. {offer_text.how_to_mark()}")
+            self._app.say(f"Nothing is marked. {offer_text.how_to_mark()}")
             return None
-        draft = await self._desk.run_blocking("Making the patch", lambda _: self._session.draft())
+        draft = await self._app.run_blocking("Making the patch", lambda _: self._session.draft())
         if not draft.patch.files:
-            self._desk.say("The source holds all of this already. Plan again with r.")
-        return draft if draft.patch.files else None
+            self._app.say("The source holds all of this already. Plan again with r.")
+            return None
+        return draft
 
     async def action_verify(self) -> None:
         self._session.require_binary("verify a patch")
-        if self._desk.is_busy_with(_VERIFYING):
-            self._desk.say("A verification is running already.")
+        if self._app.is_busy_with(_VERIFYING):
+            self._app.say("A verification is running already.")
         elif draft := await self._draft():
-            self._desk.run_in_background(_VERIFYING, partial(self._session.verify, draft), self._record)
+            self._app.run_in_background(_VERIFYING, partial(self._session.verify, draft), self._record)
 
     async def _record(self, proof: Proof) -> None:
-        desk = self._desk
-        if not await desk.run_step(partial(self._session.record, proof)):
-            desk.say("The marks or the plan changed during the verification, so it proves nothing.", "unsure")
+        app = self._app
+        if not await app.run_step(partial(self._session.record, proof)):
+            app.say("The marks or the plan changed during the verification, so it proves nothing.", "unsure")
             return
-        desk.place = keys.PATCH if self._state.has_failed else desk.place
-        desk.said = [] if desk.place == keys.PATCH else list(status_lines(self._state))
-        desk.show_patch(from_top=True)
+        if self._state.has_failed:
+            app.mode = keys.PATCH
+        app.status_lines = [] if app.mode == keys.PATCH else list(status_lines(self._state))
+        app.show_patch(from_top=True)
 
     async def action_write(self) -> None:
         state, draft = self._state, await self._draft()
         if draft is None:
             return
-        choices = [] if state.has_failed else [("y", "edit the files")]
-        choices += [("f", "save a patch file"), *([] if state.verification else [("v", "verify first")])]
+        choices = []
+        if not state.has_failed:
+            choices.append(("y", "edit the files"))
+        choices.append(("f", "save a patch file"))
+        if not state.verification:
+            choices.append(("v", "verify first"))
+        choices.append(("escape", "cancel"))
         title = f"Write {counted(len(draft.patch.offers), 'mark')} for {counted(len(state.covering), 'row')}?"
         page = partial(write_page, draft)
-        answer = await self._desk.choose(title, page, [*choices, ("escape", "cancel")], "grave" * state.has_failed)
+        answer = await self._app.choose(title, page, choices, "grave" if state.has_failed else "")
         if answer == "y":
             await self._write_files(draft)
         elif answer == "v":
@@ -58,29 +65,29 @@ class PatchActions(Actions):
             await self._write_patch_file(draft)
 
     async def _write_files(self, draft: PendingPatch) -> None:
-        desk = self._desk
-        await desk.run_step(partial(self._session.write, draft))
-        desk.place = keys.REVIEW
-        desk.say(f"Wrote {listed([file.name for file in draft.patch.files])}. U takes that back.", "mark")
-        await desk.run_step(self._session.reload)
+        app = self._app
+        await app.run_step(partial(self._session.write, draft))
+        app.mode = keys.REVIEW
+        app.say(f"Wrote {listed([file.name for file in draft.patch.files])}. U takes that back.", "mark")
+        await app.run_step(self._session.reload)
 
     async def _write_patch_file(self, draft: PendingPatch) -> None:
-        desk = self._desk
+        app = self._app
         field = Field("File", "tfsift.patch", lambda name: None if name and "\0" not in name else "Give a name.")
         about = page_of(line("The source stays as it is. A relative name starts at the root module."))
-        answer = await desk.fill_in("Save a patch file", about, [field])
+        answer = await app.fill_in("Save a patch file", about, [field])
         if answer is None:
             return
         name = answer[0]
         target = self._session.folder / (Path.home() / name[2:] if name.startswith("~/") else name)
         if target.exists() and not target.is_file():
             raise TfsiftError(f"{name} is not a regular file.", "Give the name of a file.")
-        if not target.exists() or await desk.confirm("Overwrite?", page_of(line(f"{name} exists.")), "overwrite"):
-            await desk.run_step(partial(self._session.save_patch, draft, target))
-            desk.say(f"Wrote {name}. Run `git apply` on it at the top of the repository, then plan again.", "mark")
+        if not target.exists() or await app.confirm("Overwrite?", page_of(line(f"{name} exists.")), "overwrite"):
+            await app.run_step(partial(self._session.save_patch, draft, target))
+            app.say(f"Wrote {name}. Run `git apply` on it at the top of the repository, then plan again.", "mark")
 
     async def action_undo_write(self) -> None:
         about = page_of(line("The files of tfsift's last write in this root module go back to what they were."))
-        if await self._desk.confirm("Undo the last write?", about, "undo it"):
-            names = await self._desk.run_step(self._session.undo_write)
-            self._desk.say(f"Took back the write to {listed(names)}.")
+        if await self._app.confirm("Undo the last write?", about, "undo it"):
+            names = await self._app.run_step(self._session.undo_write)
+            self._app.say(f"Took back the write to {listed(names)}.")

@@ -17,33 +17,33 @@ _COMPARING = "Comparing"
 
 
 class PlanActions(Actions):
-    def __init__(self, desk: AppBase) -> None:
-        super().__init__(desk)
+    def __init__(self, app: AppBase) -> None:
+        super().__init__(app)
         self._activity: Activity | None = None
         self._has_planned = False
 
     async def start(self, first: PlanResult | None, watch: bool) -> None:
-        desk, session = self._desk, self._session
+        app, session = self._app, self._session
         if watch:
             self._begin()
             session.watch()
         elif first or session.plan:
             try:
                 await self._take(
-                    first or await desk.run_blocking("Reading", partial(session.read, wait_for_schemas=False))
+                    first or await app.run_blocking("Reading", partial(session.read, wait_for_schemas=False))
                 )
             except TfsiftError as error:
-                desk.failure = error
-                desk.leave()
+                app.failure = error
+                app.leave()
             except StoppedError:
-                desk.leave()
+                app.leave()
         else:
             self._plan()
 
     def _begin(self) -> Activity:
         if self._activity is None:
             is_reading = self._session.is_watching and self._session.plan
-            self._activity = self._desk.begin(Activity("Reading" if is_reading else "Planning"))
+            self._activity = self._app.begin(Activity("Reading" if is_reading else "Planning"))
         return self._activity
 
     def _plan(self) -> None:
@@ -56,110 +56,111 @@ class PlanActions(Actions):
         if self._session.is_watching:
             self._plan()
         elif self._activity:
-            self._desk.say("A plan is running already.")
+            self._app.say("A plan is running already.")
         elif self._has_planned or await self._may_run_a_plan():
             self._plan()
 
     async def _may_run_a_plan(self) -> bool:
         text = "This review came from a plan that you gave. A new one runs with this shell's credentials, "
         page = page_of(line(text + "and only the arguments that followed `--`. It changes nothing."))
-        return await self._desk.confirm("Run a new plan here?", page, "plan")
+        return await self._app.confirm("Run a new plan here?", page, "plan")
 
     async def action_compare(self) -> None:
         if base := self._state.reviews.layout.base:
-            self._desk.say(f"This review is compared with {base} already.")
-        elif self._desk.is_busy_with(_COMPARING):
-            self._desk.say("The comparison is running already.")
+            self._app.say(f"This review is compared with {base} already.")
+        elif self._app.is_busy_with(_COMPARING):
+            self._app.say("The comparison is running already.")
         else:
-            default = await self._desk.run_blocking(_COMPARING, lambda _: self._session.default_base())
+            default = await self._app.run_blocking(_COMPARING, lambda _: self._session.default_base())
             if base := default or await self._ask_for_base():
                 self._compare(base)
 
     async def _ask_for_base(self) -> str | None:
         about = page_of(line("This root module is in no git repository that has a default branch."))
         field = Field("A revision, or the file of its plan", "", lambda text: None if text else "Name one.")
-        answer = await self._desk.fill_in("Compare with what?", about, [field])
+        answer = await self._app.fill_in("Compare with what?", about, [field])
         return answer[0] if answer else None
 
     def _compare(self, base: str) -> None:
-        self._desk.run_in_background(_COMPARING, partial(self._session.compare, base), self._take_comparison)
+        self._app.run_in_background(_COMPARING, partial(self._session.compare, base), self._take_comparison)
 
     async def _take_comparison(self, comparison: Comparison) -> None:
-        news = await self._desk.run_step(partial(self._session.take_comparison, comparison))
-        if news is None:  # a newer review has come meanwhile
+        mark_changes = await self._app.run_step(partial(self._session.take_comparison, comparison))
+        if mark_changes is None:  # a newer review has come meanwhile
             self._compare(comparison.base)
         else:
-            self._desk.say(f"Compared with {comparison.base}.")
-            self._report(news)
+            self._app.say(f"Compared with {comparison.base}.")
+            self._report(mark_changes)
 
     def action_stop(self) -> None:
-        desk = self._desk
-        if not any(activity.can_stop for activity in desk.activities):
-            desk.say("Nothing is running.")
+        app = self._app
+        if not any(activity.can_stop for activity in app.activities):
+            app.say("Nothing is running.")
             return
-        for activity in desk.activities:
+        for activity in app.activities:
             activity.stop()
-        desk.threads.run(self._session.cancel)
+        app.threads.run(self._session.cancel)
         if self._activity:
-            self.hear(TfsiftError("The plan was stopped.", "Nothing was changed."))
+            self.handle_event(TfsiftError("The plan was stopped.", "Nothing was changed."))
 
     async def action_edit(self) -> None:
-        desk, node, state = self._desk, self._desk.frame.plan_tree.node, self._state
+        app, node, state = self._app, self._app.main_screen.plan_tree.node, self._state
         row = node and node.first_row
-        facts = await desk.run_blocking("Reading the source", lambda _: state.adviser.facts(row)) if row else None
+        facts = await app.run_blocking("Reading the source", lambda _: state.adviser.facts(row)) if row else None
         place = facts and (facts.set_at or facts.source)
         if not place:
-            desk.say("The source has no block for this row.")
-        elif open_in_editor(desk, place.path, place.line):
-            self._report(await desk.run_step(self._session.reload))
+            app.say("The source has no block for this row.")
+        elif open_in_editor(app, place.path, place.line):
+            self._report(await app.run_step(self._session.reload))
             if not self._session.is_watching:
-                desk.say("The source has changed, and this plan is older. r plans again.", "unsure", more=True)
+                app.say("The source has changed, and this plan is older. r plans again.", "unsure", more=True)
 
-    def hear(self, event: Event) -> None:
-        desk = self._desk
+    def handle_event(self, event: Event) -> None:
+        app = self._app
         if isinstance(event, Step):
             self._begin().step = event.step
         elif isinstance(event, SchemasRead):
-            desk.inbox.put(self._refine)
+            app.inbox.put(self._refine)
         elif isinstance(event, PlanResult | TfsiftError):
             activity, self._activity = self._activity, None
-            desk.inbox.put(partial(self._arrived, event, activity))
+            app.inbox.put(partial(self._on_plan_ended, event, activity))
         else:
             raise event
 
     async def _refine(self) -> None:
-        with contextlib.suppress(TfsiftError):  # a half-typed file: the review in hand still serves
-            self._report(await self._desk.run_step(self._session.refine))
+        with contextlib.suppress(TfsiftError):  # a half-typed file: keep the current review
+            self._report(await self._app.run_step(self._session.refine))
 
-    async def _arrived(self, outcome: PlanResult | TfsiftError, activity: Activity | None) -> None:
-        desk = self._desk
-        desk.failure, desk.said = outcome if isinstance(outcome, TfsiftError) else None, []
+    async def _on_plan_ended(self, outcome: PlanResult | TfsiftError, activity: Activity | None) -> None:
+        app = self._app
+        app.failure = outcome if isinstance(outcome, TfsiftError) else None
+        app.status_lines = []
         try:
             if isinstance(outcome, PlanResult):
                 await self._take(outcome)
         finally:
-            desk.end(activity)
+            app.end(activity)
 
-    async def _take(self, arrival: PlanResult) -> None:
-        desk, old = self._desk, self._desk.state
-        news = await desk.run_step(partial(self._session.take, arrival))
+    async def _take(self, result: PlanResult) -> None:
+        app, old = self._app, self._app.state
+        mark_changes = await app.run_step(partial(self._session.take, result))
         if old is None or old.reviews.waiting:
             if not self._state.reviews.waiting:
                 self._session.read_schemas()
         else:
             counts = zip(map(len, self._state.movement), ("new", "changed", "resolved"), strict=True)
             moved = ", ".join(f"{count} {word}" for count, word in counts if count)
-            desk.say(f"Since the last plan: {moved or 'no difference'}.")
-        self._report(news)
+            app.say(f"Since the last plan: {moved or 'no difference'}.")
+        self._report(mark_changes)
 
-    def _report(self, news: MarkChanges) -> None:
-        say = partial(self._desk.say, more=True)
-        if news.restored:
-            say(f"Brought back {counted(news.restored, 'saved mark')}.")
-        if news.refused:
-            say(f"Left out {counted(news.refused, 'saved mark')} that would now be refused.", "unsure")
-        if news.dropped:
+    def _report(self, mark_changes: MarkChanges) -> None:
+        say = partial(self._app.say, more=True)
+        if mark_changes.restored:
+            say(f"Brought back {counted(mark_changes.restored, 'saved mark')}.")
+        if mark_changes.refused:
+            say(f"Left out {counted(mark_changes.refused, 'saved mark')} that would now be refused.", "unsure")
+        if mark_changes.dropped:
             why = "the row is gone, has become real, or cannot be edited now"
-            say(f"Dropped {counted(news.dropped, 'mark')}: {why}.", "unsure")
-        for mark, warning in news.warnings:
+            say(f"Dropped {counted(mark_changes.dropped, 'mark')}: {why}.", "unsure")
+        for mark, warning in mark_changes.warnings:
             say(f"The mark on {mark.spot[0]} now reaches further. {warning}", "danger")

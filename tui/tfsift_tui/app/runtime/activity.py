@@ -9,7 +9,7 @@ _T = TypeVar("_T")
 
 
 class StoppedError(Exception):
-    """The person gave the work up."""
+    """The user stopped the work."""
 
 
 class Activity:
@@ -22,7 +22,7 @@ class Activity:
         return monotonic() - self._started
 
     def advance(self, step: str) -> None:
-        """From any thread; the next tick shows it. It ends the work that reports to a stopped activity."""
+        """Records the current step, from any thread. Raises StoppedError once stopped, which ends the work."""
         if self._stopped.is_set():
             raise StoppedError
         self.step = step
@@ -32,7 +32,7 @@ class Activity:
             self._stopped.set()
 
     async def outcome(self, work: Awaitable[_T]) -> _T:
-        """Raises StoppedError as soon as it is stopped, however long the work takes to notice."""
+        """Awaits the work. Raises StoppedError as soon as it is stopped, however long the work takes to notice."""
         answer, stopped = asyncio.ensure_future(work), asyncio.ensure_future(self._stopped.wait())
         try:
             await asyncio.wait([answer, stopped], return_when=asyncio.FIRST_COMPLETED)

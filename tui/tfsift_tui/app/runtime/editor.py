@@ -9,14 +9,14 @@ from textual.app import App, SuspendNotSupported
 
 from tfsift import TfsiftError
 
-_SET_ONE = "Set VISUAL or EDITOR to an editor's command."
+_SET_EDITOR = "Set VISUAL or EDITOR to an editor's command."
 
 
 def editor_command(path: Path, line: int) -> list[str]:
     try:
         words = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "") or ["vi"]
     except ValueError as error:
-        raise TfsiftError(f"Cannot read the editor's command: {error}.", _SET_ONE) from None
+        raise TfsiftError(f"Cannot read the editor's command: {error}.", _SET_EDITOR) from None
     name = Path(words[0]).stem
     if name in ("code", "code-insiders", "codium", "cursor"):
         return [*words, "--goto", f"{path}:{line}"]
@@ -28,7 +28,7 @@ def _contents(path: Path) -> bytes | None:
 
 
 def open_in_editor(app: App[None], path: Path, line: int) -> bool:
-    """True if the file has changed."""
+    """Suspends the app while the editor runs. Returns whether the file has changed."""
     command, before, problem = editor_command(path, line), _contents(path), None
     try:
         with app.suspend():
@@ -39,5 +39,5 @@ def open_in_editor(app: App[None], path: Path, line: int) -> bool:
     except SuspendNotSupported:
         problem = "this terminal cannot be handed over"
     if problem:
-        raise TfsiftError(f"Cannot run {command[0]}: {problem}.", _SET_ONE)
+        raise TfsiftError(f"Cannot run {command[0]}: {problem}.", _SET_EDITOR)
     return _contents(path) != before

@@ -1,4 +1,4 @@
-"""Keeps the screen's columns on a terminal whose encoding lacks the app's signs."""
+"""Draws the app's signs as ASCII of the same width, on a terminal whose encoding lacks them."""
 
 import codecs
 import io
@@ -6,7 +6,7 @@ import sys
 
 from rich.cells import cell_len
 
-_LIKENESSES = {
+_SIGNS_BY_ASCII = {
     "-": "─━–—▁▂▃▄▅▆▇",
     "|": "│┃▌▏▎▍▋▊▉",
     "+": "╭╮╰╯┏┓┗┛└✓",
@@ -19,16 +19,16 @@ _LIKENESSES = {
     ":": "⋮",
     "!": "±",
 }
-_STAND_INS = {sign: plain for plain, signs in _LIKENESSES.items() for sign in signs}
+_ASCII_BY_SIGN = {sign: plain for plain, signs in _SIGNS_BY_ASCII.items() for sign in signs}
 
 
-def _stand_in(error: UnicodeError) -> tuple[str, int]:
+def _as_ascii(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     missing = error.object[error.start : error.end]
-    return "".join(_STAND_INS.get(sign) or "?" * cell_len(sign) for sign in missing), error.end
+    return "".join(_ASCII_BY_SIGN.get(sign) or "?" * cell_len(sign) for sign in missing), error.end
 
 
 def draw_missing_signs_plainly() -> None:
-    codecs.register_error("tfsift-signs", _stand_in)
+    codecs.register_error("tfsift-signs", _as_ascii)
     if isinstance(sys.__stderr__, io.TextIOWrapper):  # where Textual draws
         sys.__stderr__.reconfigure(errors="tfsift-signs")

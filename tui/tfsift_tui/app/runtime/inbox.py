@@ -1,4 +1,4 @@
-"""Holds keys, clicks and results back until the one before has had its effect.
+"""Queues keys, clicks and results, so that each is handled only after the one before has had its effect.
 
 Textual sends a key to the screen of that moment, so what is typed ahead of a dialog would miss it.
 """
@@ -13,13 +13,15 @@ from textual.binding import Binding
 from textual.message_pump import MessagePump
 
 Action = Callable[[], Awaitable[object]]
-_PATIENCE = 1.0
+_DRAIN_SECONDS = 1.0
 
 
 def key_event(name: str) -> events.Key:
     """A press of the key that a binding would call `name`."""
     [binding] = Binding.make_bindings([Binding("comma" if name == "," else name.strip() or "space", "")])
-    return events.Key(binding.key, name if len(name) == 1 else " " if name == "space" else None)
+    if name == "space":
+        return events.Key(binding.key, " ")
+    return events.Key(binding.key, name if len(name) == 1 else None)
 
 
 async def drained(node: MessagePump) -> None:
@@ -27,16 +29,16 @@ async def drained(node: MessagePump) -> None:
     reached = asyncio.Event()
     if node.call_later(reached.set):
         with contextlib.suppress(TimeoutError):  # it may close first
-            await asyncio.wait_for(reached.wait(), _PATIENCE)
+            await asyncio.wait_for(reached.wait(), _DRAIN_SECONDS)
 
 
 class Inbox:
-    """It has one reader: the app between actions, or the dialog of the running action."""
+    """The queue of keys and actions. Its one reader is the app between actions, or the open dialog."""
 
     def __init__(self) -> None:
         self._items: deque[events.Key | Action] = deque()
-        self._arrival = asyncio.Event()
-        self._arrival.set()
+        self._has_new_item = asyncio.Event()
+        self._has_new_item.set()
 
     @property
     def has_keys(self) -> bool:
@@ -44,18 +46,18 @@ class Inbox:
 
     @property
     def is_idle(self) -> bool:
-        return not self._arrival.is_set()
+        return not self._has_new_item.is_set()
 
     def put(self, item: events.Key | Action) -> None:
         self._items.append(item)
-        self._arrival.set()
+        self._has_new_item.set()
 
     def drop_keys(self) -> None:
         self._items = deque(item for item in self._items if not isinstance(item, events.Key))
 
     async def _wait(self) -> None:
-        self._arrival.clear()
-        await self._arrival.wait()
+        self._has_new_item.clear()
+        await self._has_new_item.wait()
 
     async def take(self) -> events.Key | Action:
         while not self._items:
@@ -63,7 +65,7 @@ class Inbox:
         return self._items.popleft()
 
     async def take_key(self) -> events.Key:
-        """Deeds stay, so that nothing changes the Session under an open dialog."""
+        """Takes the next key. Actions stay queued, so that nothing changes the Session under an open dialog."""
         while (key := next((item for item in self._items if isinstance(item, events.Key)), None)) is None:
             await self._wait()
         self._items.remove(key)

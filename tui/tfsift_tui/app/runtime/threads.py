@@ -12,7 +12,7 @@ _GRACE = 0.5
 """Seconds for a thread to remove its scratch files, once its process is gone."""
 
 
-def _fulfil(future: Future[_T], work: Callable[[], _T]) -> None:
+def _run_into(future: Future[_T], work: Callable[[], _T]) -> None:
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(work())
@@ -22,29 +22,29 @@ def _fulfil(future: Future[_T], work: Callable[[], _T]) -> None:
 
 class Threads:
     def __init__(self) -> None:
-        self._questions: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
         self._runners: list[threading.Thread] = []
-        threading.Thread(target=self._answer, name="tfsift-session", daemon=True).start()
+        threading.Thread(target=self._run_session_jobs, name="tfsift-session", daemon=True).start()
 
-    def _answer(self) -> None:
-        for future, question in iter(self._questions.get, None):
-            _fulfil(future, question)
+    def _run_session_jobs(self) -> None:
+        for future, job in iter(self._jobs.get, None):
+            _run_into(future, job)
 
-    def ask(self, question: Callable[[], _T]) -> asyncio.Future[_T]:
-        """In order, on the one thread that may use the Session. Cancelling drops a question that has not begun."""
+    def ask(self, job: Callable[[], _T]) -> asyncio.Future[_T]:
+        """Queues a job for the one thread that may use the Session. Cancelling drops a job that has not begun."""
         future: Future[_T] = Future()
-        self._questions.put((future, question))
+        self._jobs.put((future, job))
         return asyncio.wrap_future(future)
 
     def run(self, job: Callable[[], _T]) -> asyncio.Future[_T]:
-        """On a thread of its own, for what waits on Terraform."""
+        """Runs a job on a new thread. For work that waits on Terraform."""
         future: Future[_T] = Future()
-        runner = threading.Thread(target=_fulfil, args=(future, job), daemon=True)
+        runner = threading.Thread(target=_run_into, args=(future, job), daemon=True)
         self._runners = [*filter(threading.Thread.is_alive, self._runners), runner]
         runner.start()
         return asyncio.wrap_future(future)
 
     def close(self) -> None:
-        self._questions.put(None)
+        self._jobs.put(None)
         while self._runners:
             self._runners.pop().join(_GRACE)

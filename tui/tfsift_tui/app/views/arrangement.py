@@ -25,7 +25,7 @@ class View:
     def filters(self) -> list[str]:
         return [str(part) for part in (self.verdict, self.action, self.search and f"/{self.search}") if part]
 
-    def admitted(self, state: State) -> Sequence[Change]:
+    def matching(self, state: State) -> Sequence[Change]:
         rows = state.reviews.layout.rows
         if self.verdict or self.action:
             rows = [row for row in rows if self.verdict in (None, row.verdict) and self.action in (None, row.action)]
@@ -44,14 +44,16 @@ def _leaf(row: Change, followers: Sequence[Change] = ()) -> Node:
 
 
 def _cascades(rows: Sequence[Change]) -> dict[Change, list[Change]]:
-    """The rows that follow from each root row."""
+    """For each row that causes others, the rows that it causes."""
     origins = {(row.root, row.caused_by) for row in rows if row.caused_by}
     roots: dict[tuple[str, str | None], Change] = {}
     firsts = (row for row in rows if (row.root, row.address) in origins and not row.caused_by)
     for row in sorted(firsts, key=lambda row: not row.destroys):
         roots.setdefault((row.root, row.address), row)
     cascades: dict[Change, list[Change]] = {}
-    for row in rows if roots else ():
+    if not roots:
+        return cascades
+    for row in rows:
         if root := roots.get((row.root, row.caused_by)):
             cascades.setdefault(root, []).append(row)
     for root, followers in cascades.items():
@@ -59,15 +61,15 @@ def _cascades(rows: Sequence[Change]) -> dict[Change, list[Change]]:
     return cascades
 
 
-def _values(row: Change) -> str | None:
-    """What tells a row's values from another's; None where they are secret, or are those of a whole object."""
+def _values_key(row: Change) -> str | None:
+    """A key that is equal for rows with equal values. None if they are secret, or are those of a whole object."""
     difference = row.difference
     return repr((difference.live, difference.config)) if difference and not difference.sensitive else None
 
 
 def _group(part: Part, rows: Sequence[Change], is_uniform: bool) -> Node:
     first = rows[0]
-    if not rows[1:]:
+    if len(rows) == 1:
         return _leaf(first)
     title = first.path or first.action
     if first.resource and not first.path:
@@ -79,13 +81,13 @@ def _group(part: Part, rows: Sequence[Change], is_uniform: bool) -> Node:
 
 
 def _groups(part: Part, rows: Sequence[Change]) -> Iterator[Node]:
-    """The few whose values differ from the rest stand apart, or a folded group would hide them."""
+    """Groups rows. A few whose values differ from the rest are listed apart, or a folded group would hide them."""
     variants: dict[str | None, list[Change]] = {}
     for row in rows:
-        variants.setdefault(_values(row), []).append(row)
-    has_odd_ones = rows[0].verdict is not Verdict.NOISE and len(variants) <= min(_MOST_VARIANTS, len(rows) - 1)
-    if has_odd_ones or len(variants) == 1:
-        yield from (_group(part, some, values is not None) for values, some in variants.items())
+        variants.setdefault(_values_key(row), []).append(row)
+    has_outliers = rows[0].verdict is not Verdict.NOISE and len(variants) <= min(_MOST_VARIANTS, len(rows) - 1)
+    if has_outliers or len(variants) == 1:
+        yield from (_group(part, variant_rows, values is not None) for values, variant_rows in variants.items())
     else:
         yield _group(part, rows, False)
 
@@ -114,18 +116,19 @@ def _of_entry(part: Part, entry: Entry, rows: Sequence[Change], dangers: Contain
 
 
 def _dangers_first(rows: Iterable[Change], dangers: Container[Change]) -> list[Change]:
-    """The first row stands for a group, on its line and in the pane."""
+    """Dangerous rows go first, since a group's line and the pane show its first row."""
     return sorted(rows, key=lambda row: row not in dangers)
 
 
-def _of_section(section: Section, admitted: set[Change], dangers: Container[Change]) -> Iterator[Node]:
-    """A cascade stands whole, in the place of its gravest row."""
-    cascades = _cascades([row for _, row in section.rows if row in admitted])
+def _of_section(section: Section, matching: set[Change], dangers: Container[Change]) -> Iterator[Node]:
+    """A section's nodes. A cascade is kept together, at the position of its most dangerous row."""
+    cascades = _cascades([row for _, row in section.rows if row in matching])
     root_of = {row: root for root, followers in cascades.items() for row in (root, *followers)}
     for entry in section.entries:
-        rows = [row for row in entry.changes if row in admitted]
+        rows = [row for row in entry.changes if row in matching]
         for root in (root_of[row] for row in rows if row in root_of):
-            yield from [_leaf(root, cascades.pop(root))] if root in cascades else []
+            if root in cascades:
+                yield _leaf(root, cascades.pop(root))
         yield from _of_entry(section.part, entry, [row for row in rows if row not in root_of], dangers)
 
 
@@ -134,20 +137,21 @@ def _gone(key: object, title: str, names: Iterable[str]) -> Node:
 
 
 def _by_section(state: State, rows: Sequence[Change], is_filtered: bool) -> Iterator[Node]:
-    layout, admitted = state.reviews.layout, set(rows)
+    layout, matching = state.reviews.layout, set(rows)
     for section in layout.sections:
         if section.part is Part.ENDED:
             node = _gone(section.part, section.title, (name_of(row) for _, row in section.rows if not is_filtered))
         else:
-            nodes = list(_of_section(section, admitted, layout.dangers))
+            nodes = list(_of_section(section, matching, layout.dangers))
             if section.part is Part.NOISE:
                 nodes.sort(key=lambda node: -len(node.children))
             node = Node(Kind.SECTION, section.part, section.title, nodes)
-        # With no base the noise is what one came for, and stays in view.
+        # With no base, the noise section is the main content and starts unfolded.
         is_aside = section.part is not Part.STANDING and (layout.base or section.part is not Part.NOISE)
         node.starts_folded = bool(section.is_folded and is_aside and section is not layout.sections[0])
         node.starts_folded &= not is_filtered and not any(row in layout.dangers for _, row in section.rows)
-        yield from [node] if node.children else []
+        if node.children:
+            yield node
 
 
 def _by_module(rows: Sequence[Change], dangers: Container[Change]) -> Iterator[Node]:
@@ -155,17 +159,21 @@ def _by_module(rows: Sequence[Change], dangers: Container[Change]) -> Iterator[N
     for row in _dangers_first(rows, dangers):
         resources.setdefault(row.full_address, []).append(row)
     modules: dict[str, list[Node]] = {}
-    for address, own in sorted(resources.items()):
-        module = module_of(own[0])
-        title = own[0].address.removeprefix(f"{module}.")
-        module = module if own[0].root == "." else f"{own[0].root}:{module}".rstrip(":")
-        modules.setdefault(module, []).append(Node(Kind.RESOURCE, (address,), title, map(_leaf, own)))
+    for address, resource_rows in sorted(resources.items()):
+        module = module_of(resource_rows[0])
+        title = resource_rows[0].address.removeprefix(f"{module}.")
+        if resource_rows[0].root != ".":
+            module = f"{resource_rows[0].root}:{module}".rstrip(":")
+        modules.setdefault(module, []).append(Node(Kind.RESOURCE, (address,), title, map(_leaf, resource_rows)))
     return (Node(Kind.SECTION, module, module or _ROOT_MODULE, modules[module]) for module in sorted(modules))
 
 
 def arranged(state: State, view: View) -> Iterator[Node]:
-    rows = view.admitted(state)
+    rows = view.matching(state)
     dangers = state.reviews.layout.dangers
-    yield from _by_module(rows, dangers) if view.by_module else _by_section(state, rows, bool(view.filters))
+    if view.by_module:
+        yield from _by_module(rows, dangers)
+    else:
+        yield from _by_section(state, rows, bool(view.filters))
     if state.resolved and not view.filters:
         yield _gone(RESOLVED, RESOLVED, state.resolved)

@@ -1,4 +1,4 @@
-"""HCL and diffs, highlighted. One expression does for this, and costs no lexer's import."""
+"""HCL and diffs, highlighted. One regular expression is enough, and avoids importing a lexer."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _LONGEST_LINE = 2000
 
 
 def shortened(text: str) -> str:
-    """For text that is masked already."""
+    """Cuts a very long line. Its secrets must be masked already."""
     return text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}… ({len(text):,} characters)"
 
 
@@ -32,12 +32,14 @@ def _highlighted(code: str) -> Iterator[Span]:
     yield code[at:], ""
 
 
-def value_line(told: DiffLine, is_whole: bool) -> StyledLine:
-    role, fill = _SIGNS.get(told.sign, ("bold unsure", ""))
-    text_role = {Role.FOLD: "muted @z", Role.CONTEXT: "muted", Role.NOTE: "danger"}.get(told.role, "")
-    text = "  " * told.depth + told.text
+def value_line(diff_line: DiffLine, is_whole: bool) -> StyledLine:
+    role, fill = _SIGNS.get(diff_line.sign, ("bold unsure", ""))
+    text_role = {Role.FOLD: "muted @z", Role.CONTEXT: "muted", Role.NOTE: "danger"}.get(diff_line.role, "")
+    text = "  " * diff_line.depth + diff_line.text
     return StyledLine(
-        [(f"{told.sign} ", role), (text if is_whole else shortened(text), text_role)], 2 * told.depth + 4, fill
+        [(f"{diff_line.sign} ", role), (text if is_whole else shortened(text), text_role)],
+        2 * diff_line.depth + 4,
+        fill,
     )
 
 
@@ -51,12 +53,14 @@ def diff_lines(preview: str) -> Iterator[StyledLine]:
     for text in preview.removesuffix("\n").split("\n"):
         sign = text[:1]
         if hunk := _HUNK.match(text):
-            yield from [line("   ⋮", "faint")] if number else []
+            if number:
+                yield line("   ⋮", "faint")
             number = int(hunk[1])
         elif sign in ("+", "-", " "):
             role, fill = _SIGNS.get(sign, ("", ""))
             gutter = "     " if sign == "-" else f"{number:4} "
             yield StyledLine([(gutter, "faint"), (f"{sign} ", role), *_highlighted(text[1:])], 9, fill)
-            number += sign != "-"
+            if sign != "-":
+                number += 1
         else:
             yield line(text, "muted", 5)

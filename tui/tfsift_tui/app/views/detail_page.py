@@ -31,15 +31,15 @@ _ABOUT: dict[object, str] = {
 }
 
 
-class Room(Enum):
-    TIGHT = auto()
-    AMPLE = auto()
-    ALL = auto()
+class DetailLevel(Enum):
+    COMPACT = auto()
+    NORMAL = auto()
+    FULL = auto()
     """The pane has the screen to itself, and nothing is folded or cut."""
 
 
 def subject_of(node: Node | None) -> Change | None:
-    """The row that the pane is about; a group's first stands for the group."""
+    """The row that the pane is about; for a group, its first row."""
     return node.first_row if node and node.kind is not Kind.SECTION else None
 
 
@@ -64,9 +64,9 @@ def _title(node: Node, row: Change, facts: Facts | None) -> Iterator[StyledLine]
         yield StyledLine([(commit.id[:7], "mark"), (f' "{commit.subject}"', ""), (made, "muted")], 2)
 
 
-def _values(facts: Facts, room: Room) -> Iterator[StyledLine]:
-    shown = facts.lines if room is Room.ALL else facts.lines[:_MOST_LINES]
-    yield from (value_line(told, room is Room.ALL) for told in shown)
+def _values(facts: Facts, level: DetailLevel) -> Iterator[StyledLine]:
+    shown = facts.lines if level is DetailLevel.FULL else facts.lines[:_MOST_LINES]
+    yield from (value_line(diff_line, level is DetailLevel.FULL) for diff_line in shown)
     if rest := len(facts.lines) - len(shown):
         yield line(f"… and {counted(rest, 'more line')}: z shows them", "muted @z")
 
@@ -80,21 +80,21 @@ def _evidence(state: State, row: Change) -> Iterator[StyledLine]:
 
 
 def _advice(row: Change) -> Iterator[StyledLine]:
-    yield from (
-        line(text, role)
-        for text, role in ((offer_text.in_keys(row.advice or ""), "muted"), (row.link, "muted underline"))
-        if text
-    )
+    if advice := offer_text.in_keys(row.advice or ""):
+        yield line(advice, "muted")
+    if row.link:
+        yield line(row.link, "muted underline")
 
 
-def _standing(state: State, row: Change) -> Iterator[StyledLine]:
+def _mark_status(state: State, row: Change) -> Iterator[StyledLine]:
     if offer := state.offer_for(row):
         mark = offer.mark
         where = "" if is_on(mark, row) else f", by the mark on {mark.spot[0]} {mark.path or ''}".rstrip()
         prefix = f" (every key that starts with {mark.prefix})" if mark.prefix else ""
         word = "Covered" if where else "Marked"
         yield labelled("✓ ", f"{word}: {offer_text.remedy_name(mark.remedy)}{prefix}{where}", "mark", 0, "bold mark")
-        yield from [labelled("  Comment: ", offer.reason, "muted @c")] if offer.reason else []
+        if offer.reason:
+            yield labelled("  Comment: ", offer.reason, "muted @c")
     elif state.is_written(row):
         yield labelled(
             "✎ ", "Written. This plan is older than the edit: plan again to see its effect.", "mark", 0, "mark"
@@ -134,7 +134,8 @@ def _remedy(answer: Offer | Refusal, node: Node, row: Change, options: Options, 
 
 def _listed(rows: Sequence[Change], count: int, indent: int) -> Iterator[StyledLine]:
     yield from (offer_text.row_line(row, indent) for row in rows)
-    yield from [line(f"and {count - len(rows)} more", "muted", indent)] if count > len(rows) else []
+    if count > len(rows):
+        yield line(f"and {count - len(rows)} more", "muted", indent)
 
 
 def _preview(options: Options, row: Change, width: int) -> Iterator[StyledLine]:
@@ -158,16 +159,18 @@ def _preview(options: Options, row: Change, width: int) -> Iterator[StyledLine]:
 def _summary(node: Node) -> Iterator[StyledLine]:
     yield line(node.title, "bold")
     section = node.parent if node.kind is Kind.GONE and node.parent else node
-    yield from [line(_ABOUT[section.key])] if section.key in _ABOUT else []
+    if section.key in _ABOUT:
+        yield line(_ABOUT[section.key])
     if node.total:
         yield BLANK
         yield line(f"{counted(node.total, 'row')}: {node.decided} decided, {node.pending} waiting for a decision.")
         yield line("A mark or a tick made here is for all of them.", "muted")
 
 
-def _remedies(node: Node, row: Change, options: Options | None, room: Room, width: int) -> Iterator[StyledLine]:
+def _remedies(node: Node, row: Change, options: Options | None, level: DetailLevel, width: int) -> Iterator[StyledLine]:
     if options and options.answers:
-        yield from [BLANK, heading("Remedies", width, "muted")] if room is not Room.TIGHT else []
+        if level is not DetailLevel.COMPACT:
+            yield from (BLANK, heading("Remedies", width, "muted"))
         for answer in options.answers:
             yield from _remedy(answer, node, row, options, width)
     elif options and node.pending:
@@ -175,27 +178,33 @@ def _remedies(node: Node, row: Change, options: Options | None, room: Room, widt
 
 
 def detail_page(
-    state: State, node: Node, facts: Facts | None, options: Options | None, room: Room, width: int
+    state: State, node: Node, facts: Facts | None, options: Options | None, level: DetailLevel, width: int
 ) -> Iterator[StyledLine]:
     row = subject_of(node)
     if row is None:
         yield from _summary(node)
         return
-    gap = [] if room is Room.TIGHT else [BLANK]
+    is_compact = level is DetailLevel.COMPACT
+    gap = [] if is_compact else [BLANK]
     yield from _title(node, row, facts)
     dangers = state.reviews.layout.dangers.get(row, ())
     yield from offer_text.warning_lines((f"{text[0].upper()}{text[1:]}." for text in dangers), 0)
-    yield from _standing(state, row)
-    values = list(_values(facts, room)) if facts else []
+    yield from _mark_status(state, row)
+    values = list(_values(facts, level)) if facts else []
     # Values can run to pages, and must not push a decision out of sight.
-    go_later = len(values) > (4 if room is Room.TIGHT else 16) and node.pending and room is not Room.ALL
-    yield from [*gap, *values] if values and not go_later else []
+    values_last = len(values) > (4 if is_compact else 16) and node.pending and level is not DetailLevel.FULL
+    if values and not values_last:
+        yield from (*gap, *values)
     yield from (*gap, *_evidence(state, row))
-    yield from _advice(row) if gap else ()
-    yield from _remedies(node, row, options, room, width)
-    yield from () if gap else _advice(row)
-    yield from [*gap, heading("Values", width, "muted"), *values] if go_later else []
-    yield from _preview(options, row, width) if options else []
+    if not is_compact:
+        yield from _advice(row)
+    yield from _remedies(node, row, options, level, width)
+    if is_compact:
+        yield from _advice(row)
+    if values_last:
+        yield from (*gap, heading("Values", width, "muted"), *values)
+    if options:
+        yield from _preview(options, row, width)
     if facts and facts.source:
         yield from (BLANK, heading(f"Source: {facts.source.place}", width, "muted"))
         yield from islice(source_lines(facts.source.text, facts.source.line), _MOST_LINES)

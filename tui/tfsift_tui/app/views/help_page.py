@@ -18,9 +18,8 @@ _VERDICTS = {
 def _groups(names: Iterable[str]) -> Iterator[StyledLine]:
     for name in names:
         yield line(name, "bold mark")
-        yield from (
-            labelled(" ".join(map(key_label, one.keys)).ljust(_KEY_COLUMN), one.about, "key") for one in GROUPS[name]
-        )
+        for command in GROUPS[name]:
+            yield labelled(" ".join(map(key_label, command.keys)).ljust(_KEY_COLUMN), command.about, "key")
         yield BLANK
 
 

@@ -14,7 +14,7 @@ class Command(NamedTuple):
     action: str
     """As Textual writes one: the group in `actions/`, and the method without its `action_`."""
     about: str
-    places: tuple[str, ...] = (REVIEW,)
+    modes: tuple[str, ...] = (REVIEW,)
 
 
 def key_label(key: str) -> str:
@@ -23,7 +23,7 @@ def key_label(key: str) -> str:
 
 GROUPS = {
     "Decide": (
-        *(Command((one.key,), f"marking.mark('{one.remedy}')", one.label) for one in REMEDIES.values()),
+        *(Command((entry.key,), f"marking.mark('{entry.remedy}')", entry.label) for entry in REMEDIES.values()),
         Command(("*",), "marking.ignore_prefix", "Ignore globally by a prefix of the key"),
         Command(("S",), "marking.take_suggestions", "Take all suggestions", _REVIEWING),
         Command(("c",), "marking.comment", "Edit the mark's comment"),
@@ -79,5 +79,4 @@ GROUPS = {
     ),
 }
 COMMANDS = tuple(command for group in GROUPS.values() for command in group)
-PLACES = {command.action.partition(".")[2].partition("(")[0]: command.places for command in COMMANDS}
-"""By the name of the action."""
+MODES_BY_ACTION = {command.action.partition(".")[2].partition("(")[0]: command.modes for command in COMMANDS}

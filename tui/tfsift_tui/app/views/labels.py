@@ -17,11 +17,11 @@ _SECTION_ROLES: dict[object, str] = {
     Part.NOISE: "noise",
     **dict.fromkeys((Part.ACCEPTED, Part.ENDED, Part.IGNORED, RESOLVED), "muted"),
 }
-_NARROWEST_NAME, _AMPLE_NAME = 14, 56
+_NARROWEST_NAME, _WIDEST_NAME = 14, 56
 _IN_A_MODULE = re.compile(r'([^:"]+:)?module\.')
 
-Glances = Mapping[Change, RowSummary]
-"""Known for the rows that have come into view."""
+RowSummaries = Mapping[Change, RowSummary]
+"""The summary of each row that has come into view."""
 
 
 def _sign(row: Change) -> Span:
@@ -41,10 +41,10 @@ def _row_names(node: Node, row: Change, is_decided: bool) -> list[Span]:
     return [(row.full_address, quiet), (f" {what}", quiet or "bold")]
 
 
-def _hint(glance: RowSummary | None) -> list[Span]:
-    if not (glance and glance.hint):
+def _hint(summary: RowSummary | None) -> list[Span]:
+    if not (summary and summary.hint):
         return []
-    entry = REMEDIES[glance.hint.remedy]
+    entry = REMEDIES[summary.hint.remedy]
     return [(f"{entry.key} {remedy_word(entry.remedy) if entry.is_fix else 'suggested'}", "muted")]
 
 
@@ -58,10 +58,10 @@ def _row_status(state: State, row: Change) -> list[Span]:
     return [("accepted", "muted")] if row in state.reviews.accepted else []
 
 
-def _group_status(state: State, glance: RowSummary | None, node: Node) -> list[Span]:
+def _group_status(state: State, summary: RowSummary | None, node: Node) -> list[Span]:
     first, is_one_change = node.first_row, node.kind in (Kind.GROUP, Kind.RENAME)
     if not node.decided:
-        return _hint(glance) if is_one_change else []
+        return _hint(summary) if is_one_change else []
     if node.decided == node.total and is_one_change and first:
         return _row_status(state, first)
     return [(f"{node.decided}/{node.total} decided", "mark")] if node.kind is not Kind.RESOURCE else []
@@ -75,7 +75,12 @@ def _flag(state: State, node: Node) -> list[Span]:
         return []
     if node.flag is None:
         rows = list(node.rows())
-        node.flag = "new" if not new.isdisjoint(rows) else "" if changed.isdisjoint(rows) else "changed"
+        if not new.isdisjoint(rows):
+            node.flag = "new"
+        elif not changed.isdisjoint(rows):
+            node.flag = "changed"
+        else:
+            node.flag = ""
     return [(node.flag, "bold unsure")] if node.flag else []
 
 
@@ -86,7 +91,7 @@ def _seen(node: Node) -> list[Span]:
 
 
 def _verdict(node: Node) -> list[Span]:
-    """Real goes without saying, and so does noise under its own heading."""
+    """The verdict's tag. A real change has none, and neither has a row in the noise or ignored section."""
     row = node.first_row if node.kind in (Kind.ROW, Kind.GROUP) else None
     *_, section = node.lineage()
     is_plain = row is None or row.verdict is Verdict.REAL or section.key in (Part.NOISE, Part.IGNORED)
@@ -94,7 +99,7 @@ def _verdict(node: Node) -> list[Span]:
 
 
 def _shortened(name: str, room: int) -> str:
-    """Of an address in a module, the outer modules tell least: the root and the end stay."""
+    """Shortens an address. In a module's address the outer modules go first, and the root and the end stay."""
     found = _IN_A_MODULE.match(name)
     if not found or width_of([(name, "")]) <= room:
         return elided(name, room)
@@ -103,35 +108,39 @@ def _shortened(name: str, room: int) -> str:
 
 
 def _fitted(names: list[Span], room: int) -> list[Span]:
-    """The first name gives way before the second."""
-    if not names[1:]:
+    """Fits one or two names into `room`, shortening the first before the second."""
+    if len(names) < 2:
         return [(_shortened(text, room), role) for text, role in names]
     (first, first_role), (second, second_role) = names
     first = _shortened(first, max(room - width_of(names[1:]), min(_NARROWEST_NAME, room // 2)))
     return [(first, first_role), (elided(second, room - width_of([(first, "")])), second_role)]
 
 
-def _is_told_by_value(row: Change) -> bool:
+def _shows_values(row: Change) -> bool:
     return bool(row.difference and not row.difference.sensitive and row.verdict is not Verdict.NOISE)
 
 
-def _values(state: State, node: Node, glance: RowSummary | None, names: list[Span], room: int) -> list[Span]:
-    """Whole or not at all. A group whose rows agree says them once, and a long name makes way for short ones."""
-    if node.kind is Kind.GROUP and not node.is_uniform and node.first_row and _is_told_by_value(node.first_row):
+def _values(state: State, node: Node, summary: RowSummary | None, names: list[Span], room: int) -> list[Span]:
+    """The old and new value, if they fit whole. A group whose rows have the same values shows them once."""
+    if node.kind is Kind.GROUP and not node.is_uniform and node.first_row and _shows_values(node.first_row):
         return [("  values differ", "unsure")]
-    is_own = node.is_uniform or (node.row and not (node.parent and node.parent.is_uniform))
-    spans = (
-        cleaned([(f"  {glance.values}", "muted")], state.reviews.scrub) if is_own and glance and glance.values else []
-    )
-    return spans if width_of(spans) <= room - min(width_of(names), _AMPLE_NAME) else []
+    has_own_values = node.is_uniform or (node.row and not (node.parent and node.parent.is_uniform))
+    if not (has_own_values and summary and summary.values):
+        return []
+    spans = cleaned([(f"  {summary.values}", "muted")], state.reviews.scrub)
+    return spans if width_of(spans) <= room - min(width_of(names), _WIDEST_NAME) else []
 
 
-def label(state: State, glances: Glances, node: Node, width: int, is_cursor: bool, is_selected: bool) -> list[Span]:
-    fold = "  " if not node.children else "▾ " if node.hidden is None else "▸ "
+def label(
+    state: State, summaries: RowSummaries, node: Node, width: int, is_cursor: bool, is_selected: bool
+) -> list[Span]:
+    fold = "  "
+    if node.children:
+        fold = "▾ " if node.hidden is None else "▸ "
     lead: list[Span] = [("▌" if is_cursor else " ", "key"), ("●" if is_selected else " ", "key")]
     lead.append(("  " * node.depth + fold, "muted"))
     row, first = node.row, node.first_row
-    glance = glances.get(first) if first else None
+    summary = summaries.get(first) if first else None
     count: list[Span] = []
     if row:
         if node.parent and node.parent.row:
@@ -139,15 +148,18 @@ def label(state: State, glances: Glances, node: Node, width: int, is_cursor: boo
         lead.append(_sign(row))
         names = _row_names(node, row, state.is_decided(row) or row in state.seen)
         in_group = node.parent is not None and node.parent.kind in (Kind.GROUP, Kind.RENAME)
-        status = _row_status(state, row) or ([] if in_group else _hint(glance))
+        status = _row_status(state, row)
+        if not status and not in_group:
+            status = _hint(summary)
     else:
         role = {Kind.SECTION: f"bold {_SECTION_ROLES.get(node.key, '')}", Kind.GROUP: "bold", Kind.GONE: "muted"}
-        names, status = [(node.title, role.get(node.kind, ""))], _group_status(state, glance, node)
+        names, status = [(node.title, role.get(node.kind, ""))], _group_status(state, summary, node)
         if node.kind is Kind.SECTION:
             count = [(f"  {node.total or len(node.children)}", "muted")]
         elif first:
             lead.append(("± ", "bold danger") if node.kind is Kind.RENAME else _sign(first))
-            count = [(f" ×{node.total}", role_of(first))] if node.kind is Kind.GROUP else []
+            if node.kind is Kind.GROUP:
+                count = [(f" ×{node.total}", role_of(first))]
     tags = [*_flag(state, node), *_seen(node), *status, *_verdict(node)]
     # That a row destroys is one of its dangers, and its sign says so.
     if node.kind is not Kind.SECTION and first and len(state.reviews.layout.dangers.get(first, ())) > first.destroys:
@@ -155,6 +167,6 @@ def label(state: State, glances: Glances, node: Node, width: int, is_cursor: boo
     right = [span for tag in tags for span in (("  ", ""), tag)]
     room = width - width_of((*lead, *count, *right)) - 1
     names = cleaned(names, state.reviews.scrub)
-    values = _values(state, node, glance, names, room)
+    values = _values(state, node, summary, names, room)
     names = _fitted(names, room - width_of(values))
     return [*lead, *names, *count, *values, (" " * (room - width_of(names + values)), ""), *right]

@@ -32,11 +32,13 @@ def role_of(row: Change) -> str:
 
 def verb_of(offer: Offer) -> str:
     remedy = offer.mark.remedy
-    return "accepts" if remedy is Remedy.ACCEPT else "ends" if REMEDIES[remedy].is_fix else "silences"
+    if remedy is Remedy.ACCEPT:
+        return "accepts"
+    return "ends" if REMEDIES[remedy].is_fix else "silences"
 
 
 def in_keys(advice: str) -> str:
-    """The library's advice names the command line's flags. In the app, a remedy's key asks about vendoring."""
+    """Replaces the flags that advice names with the app's keys. --vendor goes, as a remedy's key asks about it."""
     keys = {flag: entry.key for entry in REMEDIES.values() for flag in (entry.flag, entry.all_flag) if flag}
     return _FLAG.sub(lambda found: f"the key {keys[found[1]]}" if found[1] in keys else found[0], advice).replace(
         " (--vendor)", ""
@@ -57,7 +59,7 @@ def row_line(row: Change, indent: int) -> StyledLine:
 
 
 def row_lines(rows: Iterable[Change], indent: int, most: int = MOST_LISTED) -> Iterator[StyledLine]:
-    """Only noise is ever left out."""
+    """Lists rows, the most dangerous first. Past `most`, only noise is left out."""
     ordered = gravest_first(rows)
     shown = max(most, sum(row.destroys or row.verdict is not Verdict.NOISE for row in ordered))
     yield from (row_line(row, indent) for row in ordered[:shown])
@@ -98,7 +100,8 @@ def preview_lines(diffs: Diffs | TfsiftError, width: int, most: int | None = Non
             yield line(f"… and {counted(len(diffs) - number, 'more file')}: mark it, and p shows them all", "muted")
             return
         lines = list(diff_lines(hunks))
-        yield from [BLANK] if number else []
+        if number:
+            yield BLANK
         yield heading(name, width)
         yield from lines[:most]
         if most is not None and lines[most:]:

@@ -11,7 +11,7 @@ _SMALL_PLAN = 40
 """A tree of at most this many lines opens expanded."""
 
 
-def _waits(row: Change) -> bool:
+def _needs_decision(row: Change) -> bool:
     """A real change needs no decision, and neither does one that Terraform leaves alone."""
     return row.verdict is not Verdict.REAL and row.action != "drift"
 
@@ -66,18 +66,20 @@ class Node:
         """Rows at or under it: all, those with a decision, and those that wait for one."""
 
     def lineage(self) -> Iterator["Node"]:
+        """This node, then its ancestors."""
         node: Node | None = self
         while node:
             yield node
             node = node.parent
 
     def all_rows(self) -> Iterator[Change]:
-        yield from [self.row] if self.row else []
+        if self.row:
+            yield self.row
         for child in self.children:
             yield from child.all_rows()
 
     def rows(self) -> Iterator[Change]:
-        """What a mark here means. For the root of a cascade that is its own row, not what follows from it."""
+        """The rows that a mark on this node is for. A cascade's root gives its own row, not those that it causes."""
         return iter([self.row]) if self.row else self.all_rows()
 
     @property
@@ -109,7 +111,7 @@ class Outline:
         if row := node.row:
             self._by_row[row] = node
             node.total, node.decided = 1, int(self._is_decided(row))
-            node.pending = int(not node.decided and _waits(row))
+            node.pending = int(not node.decided and _needs_decision(row))
         for child in node.children:
             child.parent, child.depth = node, node.depth + 1
             self._count(child)
@@ -170,7 +172,7 @@ class Outline:
         """`step` is 1 for rows that have become decided, and -1 for those that no longer are."""
         for row in rows:
             node: Node | None = self._by_row.get(row)
-            pending = step if _waits(row) else 0
+            pending = step if _needs_decision(row) else 0
             while node:
                 node.decided += step
                 node.pending -= pending
@@ -183,22 +185,26 @@ class Outline:
 
     def next_among(self, rows: Container[Change], start: int) -> int | None:
         """The next line that shows one of the rows, or that is folded over one as its first."""
-        for index in chain(range(start + 1, len(self.lines)), range(start + 1)) if self.lines else ():
+        if not self.lines:
+            return None
+        for index in chain(range(start + 1, len(self.lines)), range(start + 1)):
             node = self.lines[index]
             if (node.row or node.hidden is not None) and node.first_row in rows:
                 return index
         return None
 
     def next_undecided(self, start: int, direction: int) -> int | None:
-        """A group that nobody has touched is one stop, as it is one decision."""
+        """The next line that needs a decision. A group with no decided row counts once, as it is one decision."""
+        if not any(root.pending for root in self.roots):
+            return None
         count = len(self.lines)
-        for distance in range(1, count + 1) if any(root.pending for root in self.roots) else ():
+        for distance in range(1, count + 1):
             index = (start + direction * distance) % count
             node, parent = self.lines[index], self.lines[index].parent
             if not node.pending or (parent and parent.kind is Kind.GROUP and not parent.decided):
                 continue
             if node.hidden is not None or (node.kind is Kind.GROUP and not node.decided):
                 return index
-            if node.row and _waits(node.row) and not self._is_decided(node.row):
+            if node.row and _needs_decision(node.row) and not self._is_decided(node.row):
                 return index
         return None

@@ -26,8 +26,9 @@ def patch_page(state: State) -> Page:
 
 def status_lines(state: State) -> Iterator[StyledLine]:
     verification = state.verification
-    for row in verification.new_destroys if verification else ():
-        yield StyledLine([(f"NEW DESTROY: {wording.name_of(row)}", "bold danger reverse")], 2, "removed")
+    if verification:
+        for row in verification.new_destroys:
+            yield StyledLine([(f"NEW DESTROY: {wording.name_of(row)}", "bold danger reverse")], 2, "removed")
     summary = verification.summary if verification else "Only a new plan shows that it works: v runs one."
     yield StyledLine([patch_status(state), (f"  {summary}", "")], 2)
 
@@ -72,10 +73,10 @@ def _still_planned(rows: Sequence[Change], offers: Sequence[Offer], width: int) 
     yield heading(f"The plan will still hold {counted(len(rows), 'change')}", width)
     yield from offer_text.row_lines(rows, 0, 20)
     arrivals = dict.fromkeys(arrival for offer in offers for arrival in offer.arrivals)
-    yield from [line("And from the patch:", "muted")] if arrivals else []
-    yield from (
-        labelled(f"{wording.SIGNS.get(action, '?')} ", f"{address} ({action})", "mark") for address, action in arrivals
-    )
+    if arrivals:
+        yield line("And from the patch:", "muted")
+    for address, action in arrivals:
+        yield labelled(f"{wording.SIGNS.get(action, '?')} ", f"{address} ({action})", "mark")
 
 
 def _lines(state: State, offers: Sequence[Offer], diffs: Diffs | TfsiftError, width: int) -> Iterator[StyledLine]:
@@ -89,9 +90,13 @@ def _lines(state: State, offers: Sequence[Offer], diffs: Diffs | TfsiftError, wi
         [(f"Patch: {counted(len(offers), 'mark')}{files}", "bold"), (f"  should leave {wording.tally(rows)}", "muted")]
     )
     yield from status_lines(state)
-    yield from _findings(state.verification) if state.verification else ()
+    if state.verification:
+        yield from _findings(state.verification)
     reach = [BLANK, heading("Marks and their reach", width), *_marks(offers, state.verification)]
     diff = [BLANK, *offer_text.preview_lines(diffs, width)]
-    yield from diff + reach if offers[_MOST_BEFORE_DIFF:] else reach + diff
+    if len(offers) > _MOST_BEFORE_DIFF:
+        yield from diff + reach
+    else:
+        yield from reach + diff
     yield BLANK
     yield from _still_planned(rows, offers, width)

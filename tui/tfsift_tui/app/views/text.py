@@ -59,7 +59,7 @@ def key_hints(hints: Iterable[tuple[str, str]], width: int | None = None) -> Sty
 
 
 def cleaned(spans: Iterable[Span], scrub: Scrub) -> list[Span]:
-    """Comes before any cut or wrap, since half a secret can no longer be found."""
+    """Masks secrets and escapes control characters. Do this before any cut or wrap: half a secret is not found."""
     return [(visible(scrub(text)), role) for text, role in spans if text]
 
 
@@ -67,7 +67,7 @@ def width_of(spans: Iterable[Span]) -> int:
     return sum(cell_len(text) for text, _ in spans)
 
 
-def _fitting(text: str, start: int, room: int) -> int:
+def _end_that_fits(text: str, start: int, room: int) -> int:
     end = min(start + room, len(text))
     while end > start + 1 and cell_len(text[start:end]) > room:
         end -= 1
@@ -75,13 +75,13 @@ def _fitting(text: str, start: int, room: int) -> int:
 
 
 def elided(text: str, room: int, head_room: int | None = None) -> str:
-    """Drops the middle: both ends of an address tell more."""
+    """Shortens text by dropping its middle, as the two ends of an address say most."""
     if cell_len(text) <= room:
         return text
     if room < 4:
         return "…"[: max(room, 0)]
-    head = text[: _fitting(text, 0, room // 3 if head_room is None else head_room)]
-    return f"{head}…{text[-_fitting(text[::-1], 0, room - cell_len(head) - 1) :]}"
+    head = text[: _end_that_fits(text, 0, room // 3 if head_room is None else head_room)]
+    return f"{head}…{text[-_end_that_fits(text[::-1], 0, room - cell_len(head) - 1) :]}"
 
 
 def _between(spans: Sequence[Span], start: int, end: int) -> Iterator[Span]:
@@ -99,7 +99,7 @@ def wrapped(spans: Sequence[Span], width: int, hang: int) -> Iterator[Sequence[S
     text, start, indent = "".join(text for text, _ in spans), 0, 0
     while start < len(text):
         room = max(width - indent, 1)
-        end = _fitting(text, start, room)
+        end = _end_that_fits(text, start, room)
         if end < len(text) and (space := text.rfind(" ", start + room // 2, end + 1)) > start:
             end = space + 1
         elif end < len(text) and (dot := text.rfind(".", start + room // 2, end)) > start:  # in a long address

@@ -1,4 +1,4 @@
-"""Questions in a box."""
+"""The dialogs: a question, a form, the search bar and a list to pick from."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
@@ -55,13 +55,13 @@ class Question(Dialog):
 
     BINDINGS: ClassVar[list[BindingType]] = _bound(
         ("q,n", "answer('escape')"),
-        ("down,j", "read_on(1)"),
-        ("up,k", "read_on(-1)"),
-        ("pagedown,space", "read_on(10)"),
-        ("pageup", "read_on(-10)"),
+        ("down,j", "scroll_body(1)"),
+        ("up,k", "scroll_body(-1)"),
+        ("pagedown,space", "scroll_body(10)"),
+        ("pageup", "scroll_body(-10)"),
     )
 
-    def action_read_on(self, lines: int) -> None:
+    def action_scroll_body(self, lines: int) -> None:
         self._body.scroll_by(lines)
 
     def on_key(self, event: events.Key) -> None:
@@ -85,7 +85,7 @@ class Form(Dialog):
     )
 
     def __init__(self, title: str, page: Page, fields: Sequence[Field], scrub: Scrub) -> None:
-        more = [("tab", "next field")] if fields[1:] else []
+        more = [("tab", "next field")] if len(fields) > 1 else []
         super().__init__(title, page, [("enter", "confirm"), *more, ("escape", "cancel")], scrub)
         self._fields = fields
         self._inputs = [Input(visible(scrub(field.value)), compact=True) for field in fields]
@@ -162,7 +162,7 @@ class Picker(Dialog):
     @property
     def _matching(self) -> list[int]:
         words = self._input.value.lower().split()
-        return [at for at, (text, _) in enumerate(self._items) if all(word in text.lower() for word in words)]
+        return [index for index, (text, _) in enumerate(self._items) if all(word in text.lower() for word in words)]
 
     @property
     def picked(self) -> int | None:
@@ -170,12 +170,17 @@ class Picker(Dialog):
 
     def _page(self, width: int) -> Iterator[StyledLine]:
         picked = self.picked
-        for at in self._matching:
-            text, note = self._items[at]
+        for index in self._matching:
+            text, note = self._items[index]
             room = width - len(note) - 3
-            spans = [("▌" if at == picked else " ", "key"), (elided(text, room).ljust(room), ""), (f" {note}", "key")]
-            yield StyledLine(spans, fill="cursor" if at == picked else "")
-        yield from () if self._matching else [line("Nothing matches.", "muted")]
+            spans = [
+                ("▌" if index == picked else " ", "key"),
+                (elided(text, room).ljust(room), ""),
+                (f" {note}", "key"),
+            ]
+            yield StyledLine(spans, fill="cursor" if index == picked else "")
+        if not self._matching:
+            yield line("Nothing matches.", "muted")
 
     def _compose_contents(self) -> ComposeResult:
         yield from (self._input, self._body)

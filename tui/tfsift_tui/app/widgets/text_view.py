@@ -36,11 +36,13 @@ class TextView(ScrollView, can_focus=False, inherit_bindings=False):
 
     def _lines(self, width: int) -> list[tuple[Sequence[Span], str]]:
         if self._laid_out is None or self._laid_out[0] != width:
-            lines = [
-                (part, line.fill)
-                for line in (self._page(width) if width > 0 else ())
-                for part in wrapped(cleaned(line.spans, self._scrub), width, line.hang)
-            ]
+            lines = []
+            if width > 0:
+                lines = [
+                    (part, line.fill)
+                    for line in self._page(width)
+                    for part in wrapped(cleaned(line.spans, self._scrub), width, line.hang)
+                ]
             self._laid_out = width, lines
         return self._laid_out[1]
 

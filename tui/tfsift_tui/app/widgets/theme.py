@@ -34,20 +34,20 @@ _BACKGROUNDS = {
 
 
 def _theme(name: str) -> Theme:
-    tone = {role: pair[name == LIGHT] for role, pair in (_COLOURS | _BACKGROUNDS).items()}
+    colours = {role: pair[name == LIGHT] for role, pair in (_COLOURS | _BACKGROUNDS).items()}
     return Theme(
         name,
-        primary=tone["noise"],
-        accent=tone["key"],
-        error=tone["danger"],
-        warning=tone["unsure"],
-        success=tone["real"],
-        foreground=tone["text"],
-        background=tone["page"],
-        surface=tone["bar"],
-        panel=tone["cursor"],
+        primary=colours["noise"],
+        accent=colours["key"],
+        error=colours["danger"],
+        warning=colours["unsure"],
+        success=colours["real"],
+        foreground=colours["text"],
+        background=colours["page"],
+        surface=colours["bar"],
+        panel=colours["cursor"],
         dark=name == DARK,
-        variables={"scrollbar": tone["faint"], "scrollbar-background": tone["page"]},
+        variables={"scrollbar": colours["faint"], "scrollbar-background": colours["page"]},
     )
 
 
@@ -68,12 +68,14 @@ def _style(roles: str, theme: str) -> Style:
             style += Style(color=_COLOURS[role][theme == LIGHT], bold=role == "key" or None)
         elif role in _BACKGROUNDS:
             style += Style(bgcolor=_BACKGROUNDS[role][theme == LIGHT])
+        elif role.startswith("@"):
+            style += Style(meta={"key": role[1:]})
         else:
-            style += Style(meta={"key": role[1:]}) if role.startswith("@") else Style.parse(role)
+            style += Style.parse(role)
     return style
 
 
 def painted(spans: Iterable[Span], width: int, base: Style, fill: str, theme: str) -> Strip:
-    ground = base + _style(fill, theme)
-    segments = [Segment(text, ground + _style(roles, theme)) for text, roles in spans]
-    return Strip(segments).adjust_cell_length(width, ground)
+    line_style = base + _style(fill, theme)
+    segments = [Segment(text, line_style + _style(roles, theme)) for text, roles in spans]
+    return Strip(segments).adjust_cell_length(width, line_style)

@@ -36,7 +36,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         self._search_folds: dict[Hashable, bool] = {}
         """A search must not leave what it finds folded away, so each starts with none."""
         self._state: State | None = None
-        self.glances: dict[Change, RowSummary] = {}
+        self.summaries: dict[Change, RowSummary] = {}
         self.outline = Outline((), self._folds, lambda _: False)
 
     @property
@@ -65,8 +65,10 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
                 self.outline.count_seen(old.seen - state.seen, -1)
             self.refresh()
         else:
-            self.glances = {}
-            if old and old.reviews.waiting and self.cursor <= 1:  # the root that comes later may have graver rows
+            self.summaries = {}
+            if (
+                old and old.reviews.waiting and self.cursor <= 1
+            ):  # the root that comes later may have more dangerous rows
                 self.forget_cursor()
             self._arrange(state)
 
@@ -172,7 +174,9 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        for node in self.in_view[offset.y : offset.y + 1] if offset else ():
+        if not offset:
+            return
+        for node in self.in_view[offset.y : offset.y + 1]:
             on_fold = event.chain == 2 or 0 <= event.x - 2 - 2 * node.depth < 2
             self.post_message(self.Clicked(node, on_fold, event.ctrl))
 
@@ -181,5 +185,5 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         if self._state is None or index >= len(self.outline.lines):
             return Strip.blank(width, self.rich_style)
         node, is_cursor = self.outline.lines[index], index == self.cursor
-        spans = label(self._state, self.glances, node, width, is_cursor, node.key in self.selected)
+        spans = label(self._state, self.summaries, node, width, is_cursor, node.key in self.selected)
         return painted(spans, width, self.rich_style, "cursor" if is_cursor else "", self.app.theme)

@@ -12,7 +12,7 @@ from textual.screen import Screen
 
 from tfsift_tui.app.runtime.threads import Threads
 from tfsift_tui.app.views import bars, keys
-from tfsift_tui.app.views.scene import Scene
+from tfsift_tui.app.views.bars import ScreenState
 from tfsift_tui.app.views.text import Page, Scrub
 from tfsift_tui.app.widgets.pane import Pane
 from tfsift_tui.app.widgets.text_view import TextView
@@ -32,7 +32,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def __init__(self, scrub: Scrub, threads: Threads) -> None:
         super().__init__(id="_default")
         names = ("header", "banner", "page", "message", "keys")
-        self.header, self.banner, self.page, self.message, self.keys = (TextView(n, scrub) for n in names)
+        self.header, self.banner, self.page, self.message, self.keys = (TextView(name, scrub) for name in names)
         self.plan_tree = PlanTree()
         self.pane = Pane(scrub, threads, self.plan_tree)
         self.is_zoomed = False
@@ -53,25 +53,27 @@ class MainScreen(Screen[None], inherit_bindings=False):
     @property
     def scrolled(self) -> TextView | None:
         """What the movement keys scroll when the tree is out of sight."""
-        return self.page if self.page.display else self.pane if self.is_zoomed else None
+        if self.page.display:
+            return self.page
+        return self.pane if self.is_zoomed else None
 
-    def show(self, scene: Scene) -> None:
-        self.header.show(partial(bars.header, scene))
-        self.banner.show(partial(bars.banner, scene))
-        self.banner.display = any(bars.banner(scene, 0))
-        self.message.show(partial(bars.message, scene))
-        self.keys.show(partial(bars.hints, scene))
-        if scene.state is None:
-            self.show_page(partial(bars.waiting_page, scene))
+    def show(self, screen_state: ScreenState) -> None:
+        self.header.show(partial(bars.header, screen_state))
+        self.banner.show(partial(bars.banner, screen_state))
+        self.banner.display = any(bars.banner(screen_state, 0))
+        self.message.show(partial(bars.message, screen_state))
+        self.keys.show(partial(bars.hints, screen_state))
+        if screen_state.state is None:
+            self.show_page(partial(bars.waiting_page, screen_state))
             return
-        if scene.place == keys.REVIEW and (scene.state.reviews.layout.is_clean or not self.plan_tree.node):
-            self.show_page(partial(bars.empty_page, scene))
-        elif scene.place == keys.REVIEW:
+        if screen_state.mode == keys.REVIEW and (screen_state.state.reviews.layout.is_clean or not self.plan_tree.node):
+            self.show_page(partial(bars.empty_page, screen_state))
+        elif screen_state.mode == keys.REVIEW:
             self._show_tree()
-        self.pane.follow(scene.state, self.is_zoomed)
+        self.pane.follow(screen_state.state, self.is_zoomed)
 
     def on_plan_tree_scrolled(self) -> None:
-        self.pane.glance()
+        self.pane.load_summaries()
 
     def show_page(self, page: Page, from_top: bool = False) -> None:
         self.plan_tree.display = self.pane.display = False
