@@ -19,7 +19,12 @@ def overview_of(reviewed):
 
 
 def texts(overview):
-    return [line.text for section in overview.sections for entry in section.entries for line in entry_lines(entry)]
+    return [
+        line.text
+        for section in overview.sections
+        for entry in section.entries
+        for line in entry_lines(overview.reviews, entry)
+    ]
 
 
 def policy(**statement):

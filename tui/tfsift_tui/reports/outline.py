@@ -88,7 +88,7 @@ def blocks(section: Section) -> Iterator[tuple[Entry, list[Line]]]:
         module = entry.module if not entry.dangers and sizes[entry.module] > 1 else ""
         lines = [
             line._replace(depth=line.depth + bool(module))
-            for line in entry_lines(entry, within=module, with_commits=False)
+            for line in entry_lines(section.reviews, entry, within=module, with_commits=False)
         ]
         if module not in ("", current):
             lines.insert(0, Line(" ", 0, f"{module[:-1]}:", Role.HEADING))

@@ -104,7 +104,7 @@ class AppBase(App[None], inherit_bindings=False):
                 return step()
             finally:
                 if self.session.state:
-                    self.session.state.reviews.layout  # noqa: B018 - worked out here, and not while drawing
+                    self.session.state.overview.prepare()
 
         try:
             return await self.run_blocking("Working", work, can_stop=False)

@@ -60,7 +60,7 @@ class BrowseActions(Actions):
         self._app.say("No noise or unsure row here waits for a decision.")
 
     def action_danger(self) -> None:
-        index = self._tree.outline.next_among(self._state.reviews.layout.dangers, self._tree.cursor)
+        index = self._tree.outline.next_among(self._state.overview.dangers, self._tree.cursor)
         if index is None:
             self._app.say("No row here is known to destroy an object, open access or switch a protection off.")
         else:

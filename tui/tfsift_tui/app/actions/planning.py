@@ -66,7 +66,7 @@ class PlanActions(Actions):
         return await self._app.confirm("Run a new plan here?", page, "plan")
 
     async def action_compare(self) -> None:
-        if base := self._state.reviews.layout.base:
+        if base := self._state.overview.base:
             self._app.say(f"This review is compared with {base} already.")
         elif self._app.is_busy_with(_COMPARING):
             self._app.say("The comparison is running already.")
@@ -148,7 +148,7 @@ class PlanActions(Actions):
             if not self._state.reviews.waiting:
                 self._session.read_schemas()
         else:
-            counts = zip(map(len, self._state.movement), ("new", "changed", "resolved"), strict=True)
+            counts = zip(map(len, self._state.row_changes), ("new", "changed", "resolved"), strict=True)
             moved = ", ".join(f"{count} {word}" for count, word in counts if count)
             app.say(f"Since the last plan: {moved or 'no difference'}.")
         self._report(mark_changes)

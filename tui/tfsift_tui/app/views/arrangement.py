@@ -26,7 +26,7 @@ class View:
         return [str(part) for part in (self.verdict, self.action, self.search and f"/{self.search}") if part]
 
     def matching(self, state: State) -> Sequence[Change]:
-        rows = state.reviews.layout.rows
+        rows = state.overview.rows
         if self.verdict or self.action:
             rows = [row for row in rows if self.verdict in (None, row.verdict) and self.action in (None, row.action)]
         words = self.search.lower().split()
@@ -137,19 +137,19 @@ def _gone(key: object, title: str, names: Iterable[str]) -> Node:
 
 
 def _by_section(state: State, rows: Sequence[Change], is_filtered: bool) -> Iterator[Node]:
-    layout, matching = state.reviews.layout, set(rows)
-    for section in layout.sections:
+    overview, matching = state.overview, set(rows)
+    for section in overview.sections:
         if section.part is Part.ENDED:
             node = _gone(section.part, section.title, (name_of(row) for _, row in section.rows if not is_filtered))
         else:
-            nodes = list(_of_section(section, matching, layout.dangers))
+            nodes = list(_of_section(section, matching, overview.dangers))
             if section.part is Part.NOISE:
                 nodes.sort(key=lambda node: -len(node.children))
             node = Node(Kind.SECTION, section.part, section.title, nodes)
         # With no base, the noise section is the main content and starts unfolded.
-        is_aside = section.part is not Part.STANDING and (layout.base or section.part is not Part.NOISE)
-        node.starts_folded = bool(section.is_folded and is_aside and section is not layout.sections[0])
-        node.starts_folded &= not is_filtered and not any(row in layout.dangers for _, row in section.rows)
+        is_aside = section.part is not Part.STANDING and (overview.base or section.part is not Part.NOISE)
+        node.starts_folded = bool(section.is_folded and is_aside and section is not overview.sections[0])
+        node.starts_folded &= not is_filtered and not any(row in overview.dangers for _, row in section.rows)
         if node.children:
             yield node
 
@@ -170,7 +170,7 @@ def _by_module(rows: Sequence[Change], dangers: Container[Change]) -> Iterator[N
 
 def arranged(state: State, view: View) -> Iterator[Node]:
     rows = view.matching(state)
-    dangers = state.reviews.layout.dangers
+    dangers = state.overview.dangers
     if view.by_module:
         yield from _by_module(rows, dangers)
     else:

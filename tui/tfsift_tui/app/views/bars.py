@@ -51,11 +51,11 @@ def patch_status(state: State) -> Span:
 
 
 def _counts(state: State, is_tight: bool) -> Iterator[Span]:
-    layout = state.reviews.layout
-    if layout.base:
-        yield f"{layout.sizes[Part.INTRODUCED]} {'from branch' if is_tight else 'from this branch'}", "real"
-        yield f"{layout.sizes[Part.STANDING]} standing", ""
-        yield f"{layout.sizes[Part.NOISE]} noise", "noise"
+    overview = state.overview
+    if overview.base:
+        yield f"{overview.sizes[Part.INTRODUCED]} {'from branch' if is_tight else 'from this branch'}", "real"
+        yield f"{overview.sizes[Part.STANDING]} standing", ""
+        yield f"{overview.sizes[Part.NOISE]} noise", "noise"
         return
     if not state.reviews.changes:
         return
@@ -73,9 +73,9 @@ def _ago(seconds: float) -> str:
 
 def _tally(screen: ScreenState, is_tight: bool) -> Iterator[Span]:
     if state := screen.state:
-        if failures := state.reviews.layout.failures:
+        if failures := state.overview.failures:
             yield f"✗ {counted(len(failures), 'root')} failed", "bold danger"
-        totals = state.reviews.layout.totals
+        totals = state.overview.totals
         if any(totals):
             signs = zip("+~-←>.", totals, strict=True)
             signed = " ".join(f"{sign}{count}" for sign, count in signs if count or sign in "+~-")
@@ -92,8 +92,8 @@ def _tally(screen: ScreenState, is_tight: bool) -> Iterator[Span]:
 def _names(screen: ScreenState) -> Iterator[Span]:
     yield screen.session.name, ""
     if reviews := screen.state and screen.state.reviews:
-        if reviews.layout.base:
-            yield f"against {reviews.layout.base}", ""
+        if overview.base:
+            yield f"against {overview.base}", ""
         yield reviews.tool, "muted"
 
 
@@ -123,13 +123,13 @@ def banner(screen: ScreenState, _: int) -> Iterator[StyledLine]:
         yield labelled("✎ ", OLD_PLAN_WARNING, "mark", 0, "mark")
     if state.reviews.waiting:
         yield labelled("! ", f"No plan yet of {listed(state.reviews.waiting)}.", "bold unsure", 0, "unsure")
-    layout = state.reviews.layout
-    if len(layout.failures) > 1:  # the first reason may fill the banner
-        yield labelled("✗ ", f"Planning failed in {', '.join(layout.failures)}.", "bold danger", 0, "danger")
-    for root, reason in layout.failures.items():
+    overview = state.overview
+    if len(overview.failures) > 1:  # the first reason may fill the banner
+        yield labelled("✗ ", f"Planning failed in {', '.join(overview.failures)}.", "bold danger", 0, "danger")
+    for root, reason in overview.failures.items():
         yield labelled("✗ ", f"{root}: {reason}", "bold danger", 0, "danger")
-    yield from (labelled("✗ ", f"Check failed: {text}", "bold danger", 0, "danger") for text in layout.failed_checks)
-    for note in (*layout.notices, *layout.warnings, *screen.session.messages):
+    yield from (labelled("✗ ", f"Check failed: {text}", "bold danger", 0, "danger") for text in overview.failed_checks)
+    for note in (*overview.notices_but_renames, *overview.warnings, *screen.session.messages):
         yield labelled("! ", note, "bold unsure", 0, "unsure")
 
 
@@ -149,14 +149,14 @@ def message(screen: ScreenState, width: int) -> Iterator[StyledLine]:
     if screen.state and screen.mode == keys.REVIEW and (screen.filters or screen.selected):
         parts = [f"{screen.selected} selected"] if screen.selected else []
         if screen.filters:
-            total = len(screen.state.reviews.layout.rows)
+            total = len(screen.state.overview.rows)
             parts.append(f"Filter: {' '.join(screen.filters)} ({screen.shown} of {total} rows)")
         yield StyledLine([(" · ".join(parts), "bold"), ("  ", ""), *key_hints([("escape", "clear")]).spans])
 
 
 def hints(screen: ScreenState, width: int) -> Iterator[StyledLine]:
     state = screen.state
-    if state is None or (state.reviews.layout.is_clean and screen.mode != keys.PATCH):
+    if state is None or (state.overview.is_clean and screen.mode != keys.PATCH):
         shown = [("r", "plan again")] if state or screen.failure else []
         shown.append(("q", "quit"))
     elif screen.mode == keys.PATCH:
@@ -172,11 +172,11 @@ def hints(screen: ScreenState, width: int) -> Iterator[StyledLine]:
             shown += marking
             if state.reviews.verdicts[Verdict.NOISE]:
                 shown.append(("S", "all suggested"))
-        if dangers := state.reviews.layout.dangers:
+        if dangers := state.overview.dangers:
             shown.append(("!", counted(len(dangers), "danger")))
         if not marking:
             shown += [("d", "seen"), ("e", "edit")]
-        if not state.reviews.layout.base:
+        if not state.overview.base:
             shown.append(("b", "base"))
         shown += [("n", "next"), ("/", "search"), ("f", "filter"), ("z", "zoom"), ("m", "modules"), ("q", "quit")]
     yield key_hints([*shown, ("?", "help")], width)
@@ -200,8 +200,8 @@ def waiting_page(screen: ScreenState, width: int) -> Iterator[StyledLine]:
 def empty_page(screen: ScreenState, _: int) -> Iterator[StyledLine]:
     state = screen.state
     assert state
-    if not state.reviews.layout.is_clean:
-        yield line(f"None of the {counted(len(state.reviews.layout.rows), 'row')} matches the filter.", "muted")
+    if not state.overview.is_clean:
+        yield line(f"None of the {counted(len(state.overview.rows), 'row')} matches the filter.", "muted")
         return
     if state.reviews.waiting:
         yield line(f"No changes so far. {counted(len(state.reviews.waiting), 'root')} still to plan.", "muted")

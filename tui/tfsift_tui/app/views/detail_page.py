@@ -187,7 +187,7 @@ def detail_page(
     is_compact = level is DetailLevel.COMPACT
     gap = [] if is_compact else [BLANK]
     yield from _title(node, row, facts)
-    dangers = state.reviews.layout.dangers.get(row, ())
+    dangers = state.overview.dangers.get(row, ())
     yield from offer_text.warning_lines((f"{text[0].upper()}{text[1:]}." for text in dangers), 0)
     yield from _mark_status(state, row)
     values = list(_values(facts, level)) if facts else []

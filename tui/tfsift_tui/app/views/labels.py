@@ -68,7 +68,7 @@ def _group_status(state: State, summary: RowSummary | None, node: Node) -> list[
 
 
 def _flag(state: State, node: Node) -> list[Span]:
-    new, changed, _ = state.movement
+    new, changed, _ = state.row_changes
     if node.kind is Kind.GONE:
         return [("resolved", "real")] if node.parent and node.parent.key == RESOLVED else []
     if not (new or changed) or not (node.row or node.hidden):
@@ -162,7 +162,7 @@ def label(
                 count = [(f" ×{node.total}", role_of(first))]
     tags = [*_flag(state, node), *_seen(node), *status, *_verdict(node)]
     # That a row destroys is one of its dangers, and its sign says so.
-    if node.kind is not Kind.SECTION and first and len(state.reviews.layout.dangers.get(first, ())) > first.destroys:
+    if node.kind is not Kind.SECTION and first and len(state.overview.dangers.get(first, ())) > first.destroys:
         tags.insert(0, ("! danger", "bold danger"))
     right = [span for tag in tags for span in (("  ", ""), tag)]
     room = width - width_of((*lead, *count, *right)) - 1

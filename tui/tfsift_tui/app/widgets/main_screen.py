@@ -66,7 +66,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if screen_state.state is None:
             self.show_page(partial(bars.waiting_page, screen_state))
             return
-        if screen_state.mode == keys.REVIEW and (screen_state.state.reviews.layout.is_clean or not self.plan_tree.node):
+        if screen_state.mode == keys.REVIEW and (screen_state.state.overview.is_clean or not self.plan_tree.node):
             self.show_page(partial(bars.empty_page, screen_state))
         elif screen_state.mode == keys.REVIEW:
             self._show_tree()
