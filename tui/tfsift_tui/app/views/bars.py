@@ -91,9 +91,10 @@ def _tally(screen: ScreenState, is_tight: bool) -> Iterator[Span]:
 
 def _names(screen: ScreenState) -> Iterator[Span]:
     yield screen.session.name, ""
-    if reviews := screen.state and screen.state.reviews:
-        if overview.base:
-            yield f"against {overview.base}", ""
+    if state := screen.state:
+        reviews = state.reviews
+        if state.overview.base:
+            yield f"against {state.overview.base}", ""
         yield reviews.tool, "muted"
 
 
