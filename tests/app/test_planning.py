@@ -55,7 +55,7 @@ async def test_quitting_during_a_plan_leaves_nothing(tmp_path):
 @driven
 async def test_a_given_plan_is_replaced_by_a_run_only_after_asking(tmp_path):
     idle, fake = planning(tmp_path)
-    async with using(app_for(idle.session._estate["."], tmp_path / "plan.json")) as user:
+    async with using(app_for(idle.session._roots["."], tmp_path / "plan.json")) as user:
         await user.press("r", "escape")
         assert fake.runs == []
         await user.press("r", "y")

@@ -2,13 +2,15 @@ import json
 
 import pytest
 
-from tests.builders import foreign_tag, plan, resource, review
+from tests.builders import foreign_tag, plan, project, resource, review
+from tfsift import Project
 from tfsift.classify.change import Commit, HiddenEdit
 from tfsift.overview.entry_lines import entry_lines
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate
 from tfsift.review.root import Root
 from tfsift.roots.reviews import Reviews
+from tfsift.workspace.reviewing import RootOptions
 from tfsift_tui.reports import outline
 from tfsift_tui.reports.as_json import json_report
 from tfsift_tui.reports.as_markdown import markdown_report
@@ -177,7 +179,10 @@ def test_a_destroy_and_a_create_that_look_like_a_rename_stand_first(tmp_path, ol
 
 def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):
     edit = plan(resource("example_thing.a", {"size": 1}, {"size": 2}))
-    roots = [Root(name, review(tmp_path / name, edit)) for name in ("prod", "test")] + [Root("dev", None, "No init.")]
+    roots = [Root("dev", None, "No init.")]
+    for name in ("prod", "test"):
+        opened, plan_file = project(tmp_path / name, edit)
+        roots.append(Root(name, Project(opened.root, options=RootOptions(name=name)).review(plan_file)))
     overview, gate = Overview(Reviews(roots)), Gate(())
     outcome = gate.decide(roots)
     assert texts(overview) == [

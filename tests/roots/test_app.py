@@ -63,7 +63,7 @@ async def test_a_cursor_that_has_not_moved_stays_at_the_top_as_roots_arrive(tmp_
     session = Session(RootSet.find(top, plans=tmp_path / "plans"))
     first, second = sorted(session.read().roots, key=lambda root: root.name)
     async with using(SiftApp(session, PlanResult([first]))) as user:
-        user.app.post_message(SiftApp.Told(PlanResult([second])))
+        user.app.post_message(SiftApp.SessionEvent(PlanResult([second])))
         await user.until("aws_sqs_queue.old")
         assert "aws_sqs_queue.old" in user.cursor
 

@@ -58,7 +58,7 @@ def notices(context: Context, changes: Sequence[Change], settings: Settings, tod
         yield f"The source has changed since the plan: it has no {listed(missing)}."
     yield from (f"{error.cause} Remedies and evidence from it are missing." for error in context.source_errors.values())
     for gap in list(context.gaps)[:_MOST_GAPS]:
-        yield f"The history cannot vouch for some rows, as {gap}."
+        yield f"Git history was not used for some changes: {gap}."
     unshaped = {
         c.resource.type for c in changes if c.difference and c.difference.stop_reason == UNSHAPED and c.resource
     }

@@ -48,13 +48,13 @@ def run(options: Namespace) -> int:
         session.take(session.read_source(), saved_marks=False)
     else:
         open_plan(session)
-    has_failed, findings = failed_roots(session), session.audit()
+    failed, findings = failed_roots(session), session.audit()
     wants_patch = options.write or options.output is not None
     if options.output != "-" and options.format == "json":
         sys.stdout.buffer.write(_json(session.current.reviews.by_root, findings))
     elif options.output != "-":
         print_lines(session.scrub, _lines(findings, offer_patch=not wants_patch))
-    if has_failed:
+    if failed:
         return 1
     if wants_patch:
         draft = session.audit_draft(findings)

@@ -60,8 +60,9 @@ def run(options: Namespace) -> int:
         )
     session = session_of(options)
     open_plan(session)
-    if failed_roots(session):
-        raise TfsiftError("A patch must answer for every root, so none was made.", "Mend those roots, or exclude them.")
+    if failed := failed_roots(session):
+        cause = f"No patch was made, because {counted(len(failed), 'root')} failed to plan."
+        raise TfsiftError(cause, "Fix or exclude them.")
     _propose(session, options)
     draft = session.draft()
     for offer in draft.patch.offers:

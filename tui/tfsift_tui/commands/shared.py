@@ -66,12 +66,12 @@ def read(session: Session) -> Overview:
         return session.overview(session.read(progress))
 
 
-def failed_roots(session: Session) -> bool:
+def failed_roots(session: Session) -> list[str]:
     """Says why each failed."""
     failed = [root for root in session.current.reviews.roots if root.failure]
     for root in failed:
         say(f"{root.name}: FAILED. {root.failure}")
-    return bool(failed)
+    return [root.name for root in failed]
 
 
 def open_plan(session: Session) -> None:

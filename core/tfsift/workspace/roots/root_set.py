@@ -73,7 +73,7 @@ class RootSet:
         roots = cls(Path(os.path.realpath(folder)), projects, [])
         roots.jobs, roots.plans = jobs or DEFAULT_JOBS, plans
         if has_unfinished_write(roots.folder):
-            roots.messages += roots.writer().recover()
+            roots.messages += roots._shared_writer().recover()
         parsed: Parsed = {}
         roots.search = find_roots(roots.folder, parsed)
         if not roots.search.roots:
@@ -196,11 +196,12 @@ class RootSet:
             return None
 
     def writer(self) -> "Writer":
+        return self._shared_writer() if self.is_all else self["."].writer()
+
+    def _shared_writer(self) -> "Writer":
         """One record covers the files of every root, so one undo takes them all back."""
         from tfsift.workspace.writing import Writer
 
-        if not self.is_all:
-            return self["."].writer()
         top = repository_of(self.folder) or self.folder
         return Writer(self.folder, top, Store(self.folder, "default", self.messages))
 
