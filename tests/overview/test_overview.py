@@ -194,7 +194,7 @@ def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):
     assert "- `dev`: FAILED. No init." in markdown_report(overview, gate, outcome)
     report = json.loads(json_report(overview, outcome))
     assert [(row["root"], row["address"]) for row in report["changes"]] == [
-        (r.name, "example_thing.a") for r in roots[:2]
+        (r.name, "example_thing.a") for r in roots[1:]
     ]
     assert (report["totals"]["change"], report["roots"][2]) == (
         2,
