@@ -196,7 +196,7 @@ def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):
     assert [(row["root"], row["address"]) for row in report["changes"]] == [
         (r.name, "example_thing.a") for r in roots[1:]
     ]
-    assert (report["totals"]["change"], report["roots"][2]) == (
+    assert (report["totals"]["change"], report["roots"][0]) == (
         2,
         {"root": "dev", "failure": "No init.", "reached": None},
     )
