@@ -77,7 +77,7 @@ class Finding(NamedTuple):
         return self._replace(reason=sentence, notes=(), mentions=(), cites_history=False, is_assumed=False)
 
 
-class Change(Struct, eq=False, gc=False):
+class Change(Struct, frozen=True, eq=False, gc=False):
     """A resource instance and an attribute path, with its verdict. Only `verdict.py` makes one.
 
     docs/library.md lists the public fields; the rest belong to the library.

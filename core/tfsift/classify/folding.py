@@ -1,9 +1,9 @@
 """Tells the differences that need a row from those that only follow from another."""
 
-from tfsift.classify.provenance import HistoryResult
 from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.cascade import upstream_of
 from tfsift.classify.rules.equivalent import spelling_of
+from tfsift.classify.value_history import HistoryResult
 from tfsift.plan.differences import SET, Difference
 from tfsift.providers import schemas
 from tfsift.values.equality import UNKNOWN, agrees, is_blank, is_empty
@@ -61,7 +61,7 @@ def is_given_up(rule_input: RuleInput) -> bool:
     """Whether a value is left to the provider only since an edit took its argument out."""
     if not rule_input.unknown or is_blank(rule_input.difference.live) or rule_input.traits.derived_from:
         return False
-    return schemas.COMPUTED_ONLY not in rule_input.traits.flags and rule_input.provenance.story is HistoryResult.EDITED
+    return schemas.COMPUTED_ONLY not in rule_input.traits.flags and rule_input.history.result is HistoryResult.EDITED
 
 
 def _is_computed(rule_input: RuleInput, replaced: bool) -> bool:

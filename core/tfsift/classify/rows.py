@@ -77,7 +77,7 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
             merged_map = _rule_input(context, diff, whole)
             changed, is_unread = unknown_maps.changed_defaults(merged_map)
             kept += [_rule_input(context, diff, difference) for difference in changed]
-            if is_unread and not merged_map.provenance.is_unedited:
+            if is_unread and not merged_map.history.is_unedited:
                 unread.append((merged_map, _UNREAD_KEYS))
     found = [pair for pair in _findings(kept) if not (replaced and _is_filled_in_by_api(*pair))] + unread
     shown = set(kept)
@@ -150,7 +150,7 @@ def _findings(rule_inputs: list[RuleInput]) -> Iterator[tuple[RuleInput, Finding
         for difference in differences:
             entry = RuleInput(rule_input.context, rule_input.diff, rule_input.knowledge, difference)
             yield entry, finding_for(entry)
-        if is_unread and not rule_input.provenance.is_unedited:
+        if is_unread and not rule_input.history.is_unedited:
             yield rule_input, _UNREAD_KEYS
 
 

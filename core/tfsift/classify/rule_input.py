@@ -5,7 +5,7 @@ from typing import Any
 
 from tfsift.classify.context import Context
 from tfsift.classify.equivalence import difference_in_spelling
-from tfsift.classify.provenance import HistoryResult, Provenance, provenance_of
+from tfsift.classify.value_history import HistoryResult, ValueHistory, history_of_value
 from tfsift.configuration.value import Origins, Value
 from tfsift.plan.differences import SET, Difference, ResourceDiff, leaf_differences
 from tfsift.providers.traits import TypeKnowledge
@@ -30,7 +30,7 @@ def _only_restores_state(config: Any, live: Any, state: Any) -> bool:
 
 class RuleInput:
     __slots__ = (
-        "_provenance",
+        "_history",
         "_source",
         "context",
         "diff",
@@ -50,7 +50,7 @@ class RuleInput:
         state, live, config = difference.state, difference.live, difference.config
         self.unknown = has_unknown(config)
         self._source: tuple[Value | None] | None = None
-        self._provenance: Provenance | None = None
+        self._history: ValueHistory | None = None
         if difference.stop_reason:
             unordered = difference.stop_reason == SET
             self.drifted = state is not live and not agrees(state, live, unordered)
@@ -62,7 +62,7 @@ class RuleInput:
             self.edited = config is not UNKNOWN and not same(config, state) and (exact or bool(config or state))
             # The state may hold the API's spelling of what is configured, which does not make drift an edit.
             if self.edited and self.drifted and isinstance(config, str) and self.alike(config, state):
-                self.edited = self.provenance.story in (HistoryResult.EDITED, HistoryResult.CHANGED)
+                self.edited = self.history.result in (HistoryResult.EDITED, HistoryResult.CHANGED)
 
     @property
     def address(self) -> str:
@@ -80,20 +80,20 @@ class RuleInput:
         return self._source[0]
 
     @property
-    def provenance(self) -> Provenance:
-        if self._provenance is None:
-            self._provenance = provenance_of(self.context, self.diff, self.difference, self.alike)
-        return self._provenance
+    def history(self) -> ValueHistory:
+        if self._history is None:
+            self._history = history_of_value(self.context, self.diff, self.difference, self.alike)
+        return self._history
 
     @property
     def untouched(self) -> bool:
         """Whether the history proves that nobody edited anything behind the value."""
-        return self.provenance.story is HistoryResult.UNCHANGED
+        return self.history.result is HistoryResult.UNCHANGED
 
     @property
     def evidence(self) -> str:
         """What makes the value `untouched`, as a part of a sentence."""
-        return self.provenance.said
+        return self.history.summary
 
     def alike(self, configured: str, stored: Any) -> bool:
         """Whether `stored` may be the API's spelling of the configured text, or its SHA-1 digest."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding, Upstream
 from tfsift.classify.context import Context
-from tfsift.classify.provenance import commit_of_instance
 from tfsift.classify.rules.cascade import following, instances, origins_in_plan, unknown_upstream
+from tfsift.classify.value_history import commit_of_instance
 from tfsift.configuration import bodies
 from tfsift.configuration.value import Origin
 from tfsift.plan.addresses import parse_address

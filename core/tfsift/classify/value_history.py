@@ -40,9 +40,9 @@ class HistoryResult(Enum):
     """There is no evidence."""
 
 
-class Provenance(NamedTuple):
-    story: HistoryResult
-    said: str
+class ValueHistory(NamedTuple):
+    result: HistoryResult
+    summary: str
     """A part of a sentence: where and by whom it changed, since when it has not, or why that is not known."""
     commit: Commit | None = None
     old: Value | None = None
@@ -51,21 +51,21 @@ class Provenance(NamedTuple):
 
     @property
     def is_unedited(self) -> bool:
-        return self.story in (HistoryResult.UNCHANGED, HistoryResult.FOLLOWS, HistoryResult.UPGRADED)
+        return self.result in (HistoryResult.UNCHANGED, HistoryResult.FOLLOWS, HistoryResult.UPGRADED)
 
 
-def told(commit: Commit | None) -> str:
+def describe_commit(commit: Commit | None) -> str:
     return f"{commit.id[:7]} by {commit.author} on {commit.date}" if commit else "not committed"
 
 
-def provenance_of(context: Context, diff: ResourceDiff, difference: Difference, alike: SameMeaning) -> Provenance:
+def history_of_value(context: Context, diff: ResourceDiff, difference: Difference, alike: SameMeaning) -> ValueHistory:
     address, past = parse_address(diff.resource.address), context.past
     if not context.configuration.has_source:
-        return Provenance(HistoryResult.NO_EVIDENCE, "there is no source here")
+        return ValueHistory(HistoryResult.NO_EVIDENCE, "there is no source here")
     if past is None:
-        return Provenance(HistoryResult.NO_EVIDENCE, "the source is in no git repository")
+        return ValueHistory(HistoryResult.NO_EVIDENCE, "the source is in no git repository")
     found = address and context.from_source(lambda: _Inquiry(context, past, address, diff, difference, alike).result())
-    return found or Provenance(HistoryResult.NO_EVIDENCE, "its source cannot be read")
+    return found or ValueHistory(HistoryResult.NO_EVIDENCE, "its source cannot be read")
 
 
 class _Inquiry:
@@ -135,7 +135,7 @@ class _Inquiry:
         is_waiting = side is Side.NEW and is_still_planned(old, now, self._stored, self._difference.config)
         return Side.OLD if is_waiting else side
 
-    def result(self) -> Provenance | None:
+    def result(self) -> ValueHistory | None:
         if not self._context.today.find(self._address):
             return None
         now = self._ask(self._context.today, self._address)
@@ -161,20 +161,20 @@ class _Inquiry:
             return self._change(HistoryResult.CHANGED, step.commit, old, now)
         if gap := lineage.gap or self._gap_in(now, lineage):
             self._context.gaps[gap] = None
-            return Provenance(HistoryResult.NO_EVIDENCE, gap)
+            return ValueHistory(HistoryResult.NO_EVIDENCE, gap)
         for branch, tip, value in self._past.on_other_branches(self._address, self._ask):
             if not is_same(value, now) and self._side(value, now) is Side.OLD:
-                return Provenance(HistoryResult.ON_OTHER_BRANCH, f"{branch} (at {told(tip)})")
+                return ValueHistory(HistoryResult.ON_OTHER_BRANCH, f"{branch} (at {describe_commit(tip)})")
         return self._unchanged(now, lineage)
 
     def _change(
-        self, story: HistoryResult, commit: Commit | None, old: Value, now: Value, is_left_out: bool = False
-    ) -> Provenance:
+        self, result: HistoryResult, commit: Commit | None, old: Value, now: Value, is_left_out: bool = False
+    ) -> ValueHistory:
         name, steps = str(self._address), self._difference.steps
         sites = self._context.edited_at[name, steps] = blame.against_revision(old, now)
         place = first_editable(self._context, name, steps, sites)
-        when = f"a merge left out {told(commit)}" if is_left_out else told(commit)
-        return Provenance(story, f"{place} ({when})" if place else when, commit, old)
+        when = f"a merge left out {describe_commit(commit)}" if is_left_out else describe_commit(commit)
+        return ValueHistory(result, f"{place} ({when})" if place else when, commit, old)
 
     def _gap_in(self, now: Value, lineage: Lineage) -> str | None:
         values = [now, *(step.old for step in lineage.steps if step.old)]
@@ -219,17 +219,20 @@ class _Inquiry:
 
         return context.once(("fits", address, steps), compare)
 
-    def _unchanged(self, now: Value, lineage: Lineage) -> Provenance:
+    def _unchanged(self, now: Value, lineage: Lineage) -> ValueHistory:
         since = lineage.steps[0].commit if lineage.steps else lineage.since
-        said = f"unchanged since {since.date} ({since.id[:7]})" if since else "changed only to what the state has"
+        summary = f"unchanged since {since.date} ({since.id[:7]})" if since else "changed only to what the state has"
         if moving := sorted(origin.name for origin in now.all_origins if self._moves(origin)):
-            return Provenance(HistoryResult.FOLLOWS, said, follows=moving[0])
+            return ValueHistory(HistoryResult.FOLLOWS, summary, follows=moving[0])
         upgrade = self._past.upgrade(provider_of(self._address.type))
         if upgrade is None:
-            return Provenance(HistoryResult.UNCHANGED, said)
-        how = f"from {upgrade.old} to {upgrade.new} ({told(upgrade.commit)})"
-        return Provenance(
-            HistoryResult.UPGRADED if upgrade.is_latest else HistoryResult.UNCHANGED, said, upgrade.commit, follows=how
+            return ValueHistory(HistoryResult.UNCHANGED, summary)
+        how = f"from {upgrade.old} to {upgrade.new} ({describe_commit(upgrade.commit)})"
+        return ValueHistory(
+            HistoryResult.UPGRADED if upgrade.is_latest else HistoryResult.UNCHANGED,
+            summary,
+            upgrade.commit,
+            follows=how,
         )
 
     def _moves(self, origin: Origin) -> bool:
