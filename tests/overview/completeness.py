@@ -6,8 +6,8 @@ import json
 import re
 from collections import defaultdict
 
+from tfsift.classify.hiders import hider_for
 from tfsift.overview.entry_lines import value_lines
-from tfsift.overview.row_diffs import hider_for
 from tfsift.plan.differences import mask_of
 from tfsift.plan.format import decode_value
 from tfsift.secrets.hiding import HIDDEN

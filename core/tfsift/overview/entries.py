@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt, rooted
-from tfsift.overview.dangers import dangers_of, dangers_of_rename, loss_of
+from tfsift.dangers.rows import dangers_of_rename, loss_of
 from tfsift.plan.addresses import block_address
 from tfsift.review.review import Review
 from tfsift.review.root import Root
@@ -76,9 +76,9 @@ class Entry:
             old, new = self.members
             text = f"this destroys it{loss_of(old.rows[0])}, and recreates it as {new.address}; it looks like a rename"
             opened = dangers_of_rename(old.review.context, old.rows[0], new.rows[0])
-            return [(old, text), *((new, danger) for danger in opened)]
-        found = ((member, dangers_of(member.review.context, member.rows)) for member in self.members)
-        return [(member, text) for member, by_row in found for texts in by_row.values() for text in texts]
+            return [(old, text), *((new, danger.text) for danger in opened)]
+        rows = ((member, row) for member in self.members for row in member.rows)
+        return [(member, danger.text) for member, row in rows for danger in member.review.dangers(row)]
 
     @cached_property
     def module(self) -> str:

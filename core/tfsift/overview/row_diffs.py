@@ -7,23 +7,18 @@ from typing import Any
 
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
+from tfsift.classify.hiders import hider_for, masks_in, masks_of
 from tfsift.overview.diff_builder import NOTHING, Comparer, DiffPosition, DiffSide, label_of
 from tfsift.overview.diff_tree import ADDED, CHANGED, REMOVED, SAME, DiffKind, DiffNode, Fold
 from tfsift.plan.differences import Difference, ResourceDiff, mask_of
 from tfsift.plan.format import Values, decode_value
 from tfsift.providers import schemas
 from tfsift.secrets.credentials import is_secret_name
-from tfsift.secrets.hiding import Hider
 from tfsift.values.equality import UNKNOWN, is_blank, is_empty, marked_at, same, with_unknowns
 from tfsift.values.paths import dotted, format_path, value_at
 
 _NAMES = ("name", "bucket", "identifier", "function_name", "display_name", "id")
 _INDIRECT = ("var.", "local.", "each.", "count.", "path.", "terraform.")
-
-
-def hider_for(context: Context, resource_type: str) -> Hider:
-    secret_paths = context.schemas.sensitive_paths
-    return context.once(("hider", resource_type), lambda: Hider(context.secrets, secret_paths(resource_type)))
 
 
 class Trees:
@@ -37,15 +32,7 @@ class Trees:
         self._shape = context.schemas.shape(self._type) or {}
         self._hide = hider_for(context, self._type)
         self._compare = Comparer(self._hide, self._shape).node
-        # A value in the state may be marked where the planned one no longer is.
-        drift = row.resource and context.plan.drift_of(row.resource)
-        sources = [self._values, drift.change] if drift else [self._values]
-        self.masks = [
-            mask
-            for change in sources
-            for raw in (change.before_sensitive, change.after_sensitive)
-            if (mask := mask_of(raw))
-        ]
+        self.masks = masks_of(context, row.resource) if row.resource else masks_in(self._values)
 
     def of(self, row: Change) -> list[DiffNode]:
         try:

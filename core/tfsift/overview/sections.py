@@ -7,7 +7,6 @@ from functools import cached_property
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import STANDING, Change
-from tfsift.overview.dangers import dangers_of
 from tfsift.overview.entries import Entry, Member, entries_of
 from tfsift.review.review import Review
 from tfsift.review.root import Root, Totals, totals_of
@@ -129,7 +128,8 @@ class Overview:
                 found[entry.changes[0]] = [text for _, text in entry.dangers]
             else:
                 for member in entry.members:
-                    found.update(dangers_of(member.review.context, member.rows))
+                    for row in filter(member.review.dangers, member.rows):
+                        found[row] = [danger.text for danger in member.review.dangers(row)]
         return found
 
     @property

@@ -13,6 +13,8 @@ from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
 from tfsift.classify.places import set_at
 from tfsift.configuration.settings import Acceptance, Rule, Settings
+from tfsift.dangers.danger import Danger
+from tfsift.dangers.rows import dangers_of
 from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.context import DownloadedError, RemedyContext
@@ -81,6 +83,17 @@ class Review:
 
         with reading_values(self.context.plan.name):
             return tuple(unplanned(self.context, self.remedy_context.by_address))
+
+    @cached_property
+    def _dangers(self) -> dict[Change, list[Danger]]:
+        objects: dict[tuple[str, str | None, bool], list[Change]] = {}
+        for row in (*self.changes, *self.unplanned):
+            objects.setdefault((row.address, row.deposed, row.action == "drift"), []).append(row)
+        return {row: found for rows in objects.values() for row, found in dangers_of(self.context, rows).items()}
+
+    def dangers(self, change: Change) -> tuple[Danger, ...]:
+        """The harm that a row does, worst first."""
+        return tuple(sorted(self._dangers.get(change, ()), key=lambda danger: danger.rank))
 
     def scrub(self, text: str) -> str:
         """`text` without the plan's secrets. Pass addresses, paths and evidence through it before showing them."""

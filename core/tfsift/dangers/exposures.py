@@ -1,13 +1,14 @@
 """The access that a resource's values open and the protection that they drop, against its former values."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
+from enum import Enum
 from fnmatch import fnmatchcase
 from functools import cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any, NamedTuple
 
-from tfsift.overview.diff_lines import spelled
 from tfsift.providers.catalog import matches
 from tfsift.providers.risks import Firewall, Grant, Protection, risks
 from tfsift.values.documents import read_document
@@ -146,6 +147,10 @@ def at(value: Any, *paths: str, keep_zeros: bool = False) -> list[Any]:
             level = [inner for block in level if isinstance(block, dict) for inner in _as_list(block.get(name))]
         found += [member for member in level if member or keep_zeros]
     return found
+
+
+def spelled(value: Any) -> str:
+    return value.value if isinstance(value, Enum) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _as_text(value: Any) -> str:

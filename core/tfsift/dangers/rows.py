@@ -7,9 +7,9 @@ from typing import Any
 from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
-from tfsift.overview.diff_lines import spelled
-from tfsift.overview.exposures import Exposure, at, gained, in_policy
-from tfsift.overview.row_diffs import Trees, hider_for
+from tfsift.classify.hiders import hider_for, masks_of
+from tfsift.dangers.danger import Danger, Harm, shortened
+from tfsift.dangers.exposures import Exposure, at, gained, in_policy, spelled
 from tfsift.plan.addresses import block_address
 from tfsift.plan.differences import mask_of
 from tfsift.plan.format import ResourceChange, decode_value
@@ -19,14 +19,26 @@ from tfsift.providers.risks import risks
 from tfsift.values.equality import leaves
 
 
-def dangers_of(context: Context, rows: Sequence[Change]) -> dict[Change, list[str]]:
-    """The warnings for each row of one resource, with secrets masked."""
+def dangers_of(context: Context, rows: Sequence[Change]) -> dict[Change, list[Danger]]:
+    """The dangers of each row of one resource, with secrets masked."""
+    return {row: list(map(_danger, texts)) for row, texts in _texts(context, rows).items()}
+
+
+def _danger(text: str) -> Danger:
+    harms = {"destroys": Harm.DATA_LOST, "replaces": Harm.DATA_LOST, "switches": Harm.PROTECTION_OFF}
+    short = shortened(text)
+    return Danger(harms.get(text.split()[0], Harm.ACCESS_WIDENED), text, short, short[0].upper() + short[1:])
+
+
+def _texts(context: Context, rows: Sequence[Change]) -> dict[Change, list[str]]:
     resource = rows[0].resource
     found: dict[Change, list[str]] = {}
     if resource is None:
         return found
     if destroying := next((row for row in rows if row.destroys), None):
-        name = next((f" {spelled(node.after)}" for node in Trees(context, destroying).identity()), "")
+        shown = hider_for(context, resource.type)(live_values(resource), masks_of(context, resource))
+        names = at(shown, "name", "bucket", "identifier", "function_name", "display_name", "id")
+        name = f" {spelled(names[0])}" if names else ""
         found[destroying] = [
             f"{'destroys' if destroying.action == 'delete' else 'replaces'}{name}{loss_of(destroying)}"
         ]
@@ -44,17 +56,17 @@ def dangers_of(context: Context, rows: Sequence[Change]) -> dict[Change, list[st
             continue
         for edit in row.hidden:
             old, new = ({str(row.steps[0]): _as_policy(edit.place, value)} for value in (edit.old, edit.new))
-            for exposure in _gained(context, resource, old, new, Trees(context, row).masks):
+            for exposure in _gained(context, resource, old, new, masks_of(context, resource)):
                 found.setdefault(row, []).append(exposure.text)
     return {row: list(dict.fromkeys(texts)) for row, texts in found.items()}
 
 
-def dangers_of_rename(context: Context, old: Change, new: Change) -> list[str]:
+def dangers_of_rename(context: Context, old: Change, new: Change) -> list[Danger]:
     """What the new object opens that the old one did not."""
     assert old.resource and new.resource
     masks = [mask_of(old.resource.change.before_sensitive), mask_of(new.resource.change.after_sensitive)]
     found = _gained(context, new.resource, live_values(old.resource), planned_values(new.resource), masks)
-    return list(dict.fromkeys(exposure.text for exposure in found))
+    return list(dict.fromkeys(_danger(exposure.text) for exposure in found))
 
 
 def loss_of(row: Change) -> str:
