@@ -16,6 +16,7 @@ from tests.live.tools import TOOLS, VENV, Failed
 # Anything that could carry a developer's credentials, or point a tool at their files, backends or proxies.
 _PRIVATE = (
     *("AWS_", "BOTO_", "MOTO_", "GOOGLE_", "GCE_", "GCLOUD_", "CLOUDSDK_", "ARM_", "AZURE_", "KUBE"),
+    *("VAULT_", "CONSUL_", "PG"),
     *("TF_", "TOFU_", "TERRAFORM_", "TG_", "TERRAGRUNT_", "GIT_", "XDG_"),
 )
 

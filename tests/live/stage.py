@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from tests.live import mocks, providers, tools
+from tests.live import mocks, providers, servers, tools
 from tests.live.changes import Changes, planned
 from tests.live.tools import Failed
 
@@ -63,6 +63,8 @@ class Stage:
             has_aws = any(b'"aws_' in content for content in self._files.values())
             clouds = mocks.clouds(self._home(), aws=has_aws, kubernetes=self.spec.get("kubernetes", False))
             self.env = stack.enter_context(clouds) | self._settings()
+            for name in self.spec.get("servers", ()):
+                self.env |= stack.enter_context(servers.running(name))
             self._initialise()
             if self._apply:
                 self.deploy()

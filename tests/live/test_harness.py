@@ -16,6 +16,9 @@ def test_a_stage_inherits_no_credentials():
         "ARM_CLIENT_SECRET",
         "TF_TOKEN_example_com",
         "KUBECONFIG",
+        "VAULT_TOKEN",
+        "CONSUL_HTTP_ADDR",
+        "PGHOST",
         "no_proxy",
     ]
     inherited = dict.fromkeys(private, "mine") | {"HOME": "mine", "LANG": "C.UTF-8"}

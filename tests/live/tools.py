@@ -1,4 +1,4 @@
-"""Installs the binaries, the providers, Kubernetes and moto into $TFSIFT_LAB."""
+"""Installs the binaries, the providers, the servers and moto into $TFSIFT_LAB."""
 
 import os
 import shutil
@@ -24,14 +24,20 @@ PACKAGES = {
     "etcd": "3.4.16",
     "kubernetes-client": "1.34.3",
     "kubernetes-server": "1.34.3",
+    "consul": "1.7.3",
+    "postgresql": "18.6",
+    "vault": "1.21.4",
     "terraform-provider-aws": "6.46.0",
     "terraform-provider-azuread": "3.8.0",
     "terraform-provider-azurerm": "4.74.0",
+    "terraform-provider-consul": "2.23.0",
     "terraform-provider-google": "7.33.0",
     "terraform-provider-kubernetes": "3.1.0",
     "terraform-provider-local": "2.9.0",
+    "terraform-provider-postgresql": "1.26.0",
     "terraform-provider-random": "3.9.0",
     "terraform-provider-time": "0.14.0",
+    "terraform-provider-vault": "5.9.0",
 }
 
 
