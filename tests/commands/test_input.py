@@ -92,7 +92,7 @@ def test_a_plan_past_the_limit_is_refused_unread(tfsift, tmp_path):
         (["check"], "no .tf files"),
         (["check", "-C", "nowhere"], "is not a folder"),
         (["check", "--format", "yaml"], "invalid choice"),
-        (["check", "p.json", "--", "-var=a=1"], "a PLAN was given"),
+        (["check", "p.json", "--", "-out=kept"], "-out after -- is for a plan that tfsift runs"),
         (["patch", "--ignore-here", "only-one"], "expected 2 arguments"),
         (["patch", "-o", "x", "--write"], "not allowed with"),
         (["chekc"], "Did you mean `tfsift check`?"),

@@ -167,8 +167,6 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     options = build_parser("patch" in words).parse_args(_command_first(words[:cut]))
     options.plan_arguments = words[cut + 1 :]
     _check_many_roots(options)
-    if options.plan_arguments and getattr(options, "plan", None) and options.command in ("check", "audit"):
-        raise TfsiftError(
-            "Arguments after -- are for a plan that tfsift runs, and a PLAN was given.", "Leave out one or the other."
-        )
+    if options.plan_arguments and options.command in ("undo", "demo", "completion"):
+        raise TfsiftError(f"`tfsift {options.command}` runs no plan.", "Leave out the arguments after --.")
     return options

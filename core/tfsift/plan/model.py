@@ -54,7 +54,8 @@ class Plan:
         self.warnings: tuple[str, ...] = ()
         """What the binary warned of, if tfsift ran the plan. Scrub them before showing them."""
         self.document = decode_plan(data, name)
-        self.resources = self.document.resource_changes or []
+        # OpenTofu lists the ephemeral resources that it opens. They are no objects, and nothing changes with them.
+        self.resources = [resource for resource in self.document.resource_changes or [] if resource.mode != "ephemeral"]
         self.drift = self.document.resource_drift or []
         for resource in (*self.resources, *self.drift):
             if not resource.address:

@@ -43,13 +43,40 @@ def refuse_other_configuration(context: Context) -> None:
         )
 
 
+def _leaves_resources_out(context: Context) -> bool:
+    """OpenTofu, and Terraform before 1.8, do not say so. It shows in an object or a new block that has no entry."""
+    plan = context.plan
+    if plan.is_partial or plan.document.complete is not None:
+        return plan.is_partial
+    if all(resource.change.actions == ("delete",) for resource in plan.resources if resource.mode != "data"):
+        return False  # it may be a plan with -destroy
+    absent = [address for address in plan.configured if address not in plan.by_block]
+    return bool(context.from_source(lambda: any(_must_have_an_instance(context, address) for address in absent)))
+
+
+def _must_have_an_instance(context: Context, address: str) -> bool:
+    declared = context.declared(address)
+    if declared is None or declared.declaration.block.type != "resource":
+        return False
+    declarations, call = [declared.declaration], declared.call
+    while call.parent and call.declaration:
+        declarations.append(call.declaration)
+        call = call.parent
+    for declaration in declarations:
+        lifecycles = (block for layer in declaration.layers for block in layer.blocks("lifecycle"))
+        if declaration.value("count") or declaration.value("for_each") or any(b.value("enabled") for b in lifecycles):
+            return False
+    return True
+
+
 def notices(context: Context, changes: Sequence[Change], settings: Settings, today: datetime.date) -> Iterator[str]:
     document = context.plan.document
+    is_refresh_only = any(change.action == "refresh" for change in changes[-1:])
     if document.errored:
         yield "Planning failed part-way, so this plan is incomplete and cannot be applied."
-    elif document.complete is False:
+    elif document.complete is False or (not is_refresh_only and _leaves_resources_out(context)):
         yield "This plan is partial (-target, or deferred changes): other changes may be waiting."
-    if any(change.action == "refresh" for change in changes[-1:]):
+    if is_refresh_only:
         yield "This is a refresh-only plan: applying it changes the state and no object."
     if changes and not context.configuration.has_source:
         yield "No source here, so there are no remedies and less evidence. Name the root module with -C."

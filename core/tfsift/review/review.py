@@ -60,6 +60,11 @@ class Review:
         return review
 
     @property
+    def workspace(self) -> str | None:
+        """The plan's workspace. None for plan JSON, unless TF_WORKSPACE or the root's entry tells it."""
+        return self.context.configuration.run.workspace
+
+    @property
     def tool(self) -> str:
         """What made the plan, as in `terraform 1.15`."""
         version = ".".join((self.context.plan.document.terraform_version or "").split(".")[:2])

@@ -11,7 +11,9 @@ from tfsift.session.batches import Batch, needs_confirmation
 from tfsift.session.planning import Event, PlanResult, SchemasRead
 from tfsift.session.session import Comparison, PendingPatch, Session
 from tfsift.session.state import MarkChanges, Proof, State, is_on
+from tfsift.workspace.arguments import check_plan_arguments
 from tfsift.workspace.disk import scratch_folder
+from tfsift.workspace.environment import without_hook_variables
 from tfsift.workspace.project import OLD_PLAN_WARNING
 from tfsift.workspace.roots.root_set import RootSet
 from tfsift.workspace.watching import Planning
@@ -42,10 +44,12 @@ __all__ = [
     "Section",
     "Session",
     "State",
+    "check_plan_arguments",
     "gravest_first",
     "is_on",
     "map_key_of",
     "module_of",
     "needs_confirmation",
     "scratch_folder",
+    "without_hook_variables",
 ]

@@ -1,7 +1,9 @@
 """The options of `plan`, from the environment and from after `--`."""
 
+import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.errors import TfsiftError
@@ -11,6 +13,8 @@ NARROWING = frozenset({"target", "target-file", "exclude", "exclude-file", "invo
 """With one of these, a plan leaves resources out."""
 _TAKE_A_VALUE = VARIABLES | NARROWING | {"replace", "out", "state", "state-out", "backup", "generate-config-out"}
 _TAKE_A_VALUE |= {"parallelism", "lock-timeout", "deprecation", "json-into"}
+_FOR_A_GIVEN_PLAN = VARIABLES | {"replace", "parallelism", "state", "no-color", "compact-warnings"}
+"""These tell how a given plan was made, and serve its evidence, its proof and its base."""
 
 
 class Option(NamedTuple):
@@ -39,6 +43,37 @@ def plan_options(given: Sequence[str], env: Mapping[str, str]) -> tuple[Option, 
         else:
             options.append(Option(name))
     return tuple(options)
+
+
+def check_plan_arguments(given: Sequence[str], runs_a_plan: bool, exits_as_plan_does: bool) -> None:
+    """Refuses an argument after `--` that would have no effect."""
+    for option in plan_options(given, {}):
+        word = f"-{option.name}" if option.name else "A word that is no option"
+        is_on = option.value not in ("false", "0")
+        if option.name in _TAKE_A_VALUE and not option.value:
+            raise TfsiftError(f"{word} after -- needs a value.", f"Write it as {word}=VALUE.")
+        if option.name == "detailed-exitcode" and is_on and not exits_as_plan_does:
+            raise TfsiftError(
+                f"{word} cannot set tfsift's exit code.", "Leave it out. Plain `tfsift check` exits with 2 for changes."
+            )
+        if (option.name, is_on) in (("input", True), ("json", False)):
+            raise TfsiftError(f"tfsift runs plans with -input=false and -json, so {option} cannot be.", "Leave it out.")
+        is_the_default = (option.name, is_on) in (("input", False), ("lock", False))
+        if not (runs_a_plan or is_the_default or option.name in _FOR_A_GIVEN_PLAN):
+            raise TfsiftError(
+                f"{word} after -- is for a plan that tfsift runs, and here it runs none.",
+                "Leave it out. -var and -var-file also work with a given plan.",
+            )
+
+
+def refuse_shared_out(options: Iterable[Option], folders: Sequence[Path]) -> None:
+    """Refuses an `-out` by which the roots in `folders` would overwrite each other's plans."""
+    out = last_value(options, "out")
+    if out and len({os.path.normpath(folder / out) for folder in folders}) < len(folders):
+        raise TfsiftError(
+            f"Several roots would save their plans as the same file, {out}.",
+            "Plan each root with an -out of its own, and review those plans with --plans.",
+        )
 
 
 def _words(env: Mapping[str, str], name: str) -> list[str]:

@@ -15,12 +15,15 @@ from tfsift.plan.reading import reading_values
 from tfsift.review.base import Base, object_of
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
-from tfsift.workspace.checkout import check_out, merge_base
+from tfsift.workspace.checkout import check_out, has_file, merge_base
 from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.plans import LoadedPlan, read_plan
-from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
+from tfsift.workspace.private_copy import Install, PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
-from tfsift.workspace.states import pulled_state, saved_state
+from tfsift.workspace.same_state import StoredObjects, refuse_other_state
+from tfsift.workspace.states import backend_state, saved_state
+
+_SAME_STATE = "Plan the base in the same root module and workspace."
 
 
 def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -> Base:
@@ -30,12 +33,11 @@ def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -
     plan = loaded.plan
     if plan.document.errored or (plan.is_partial and not context.plan.is_partial):
         raise TfsiftError(f"{path} is of a plan that failed or left resources out.", "Give a whole plan of the base.")
-    ours, theirs = _objects(context.plan), _objects(plan)
-    if ours and theirs and ours.isdisjoint(theirs):
-        raise TfsiftError(
-            f"{path} is a plan of another state: it shares no object with this one.",
-            "Plan the base in the same root module and workspace.",
-        )
+    workspaces = loaded.workspace, branch.run.workspace
+    if all(workspaces) and workspaces[0] != workspaces[1]:
+        raise TfsiftError(f"{path} is a plan of workspace {workspaces[0]}, not {workspaces[1]}.", _SAME_STATE)
+    if not StoredObjects(context.plan).are_mostly_those_of(StoredObjects(plan)):
+        raise TfsiftError(f"{path} is a plan of another state: its objects are not this plan's.", _SAME_STATE)
     with reading_values(plan.name):
         if path.is_dir():
             source = Configuration(path.resolve(), Disk(), branch.opentofu, run=branch.run)
@@ -45,14 +47,6 @@ def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -
                 branch.folder, files, branch.opentofu, branch.repository, branch.data_dir, branch.run
             )
         return Base(path.name, Context(plan, source, context.schemas))
-
-
-def _objects(plan: Plan) -> set[str]:
-    return {
-        object_of(resource)
-        for resource in plan.resources
-        if resource.mode != "data" and resource.change.actions != ("create",)
-    }
 
 
 def base_cache_key(revision: str, context: Context, loaded: LoadedPlan) -> object:
@@ -87,7 +81,9 @@ def base_from_revision(
             if not copy.source().has_source:  # the branch adds this root module
                 return Base(revision, Context(Plan(NO_CHANGES), copy.source(), context.schemas))
             progress(f"planning {revision}")
-            return Base(revision, *_plan(copy, context, loaded, binary, lambda step: progress(f"{revision}: {step}")))
+            has_own_lock = has_file(repository, commit, branch.folder / LOCK_FILE)
+            planned = _plan(copy, context, loaded, binary, has_own_lock, lambda step: progress(f"{revision}: {step}"))
+            return Base(revision, *planned)
     except CancelledError:
         raise
     except TfsiftError as error:
@@ -99,7 +95,7 @@ def base_from_revision(
 
 
 def _plan(
-    copy: PrivateCopy, branch: Context, loaded: LoadedPlan, binary: Binary, progress: Progress
+    copy: PrivateCopy, branch: Context, loaded: LoadedPlan, binary: Binary, has_own_lock: bool, progress: Progress
 ) -> tuple[Context, bool]:
     """Plans the base. Also returns whether it needed other provider versions than the branch has."""
 
@@ -118,12 +114,18 @@ def _plan(
                 if _can_reuse_refresh(branch, base):
                     base.plan.drift = loaded.plan.drift
                     return base, False
-            stored = saved_state(loaded, refreshed=False) or pulled_state(binary)
-            return planned(copy.plan(loaded, stored, progress)), False
+            own = saved_state(loaded, refreshed=False)
+            base = planned(copy.plan(loaded, own or backend_state(binary), progress))
+            if not own:
+                refuse_other_state(branch.plan, base.plan, copy.workspace)
+            return base, False
     # A saved plan's states are in the form of the branch's providers, which older ones cannot read.
-    base = planned(copy.plan(loaded, pulled_state(binary), progress, install_providers=True))
+    install = Install.LOCKED if has_own_lock else Install.LOCKED_IF_ALLOWED
+    base = planned(copy.plan(loaded, backend_state(binary), progress, install=install))
     versions = branch.configuration.locked
-    return base, any(versions.get(name, version) != version for name, version in base.configuration.locked.items())
+    differs = any(versions.get(name, version) != version for name, version in base.configuration.locked.items())
+    refuse_other_state(branch.plan, base.plan, copy.workspace, has_other_providers=differs)
+    return base, differs
 
 
 def _can_reuse_refresh(branch: Context, base: Context) -> bool:

@@ -16,8 +16,9 @@ import msgspec
 
 from tfsift.errors import TfsiftError
 from tfsift.secrets.masker import Secrets
-from tfsift.workspace.arguments import VARIABLES, Option
+from tfsift.workspace.arguments import VARIABLES, Option, last_value
 from tfsift.workspace.disk import os_problem
+from tfsift.workspace.environment import without_hook_variables
 from tfsift.workspace.given_secrets import given_secrets
 from tfsift.workspace.progress import Progress
 
@@ -26,7 +27,8 @@ _STOP_SECONDS = 20
 _NEEDS_INIT = re.compile(r"(?:terraform|tofu) init|not installed|initialization required|dependency lock file", re.I)
 _TAKES_NO_VARIABLES = re.compile(r"flag provided but not defined: -var")
 """Before Terraform 1.15 and OpenTofu 1.8, only a plan needs them."""
-_DROPPED_OPTIONS = ("detailed-exitcode", "out")
+_OWN_OPTIONS = ("detailed-exitcode", "input", "json", "out")
+"""tfsift sets these itself. `check_plan_arguments` refuses those that it cannot honour."""
 _LOGS = ("TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER")
 _LONGEST_MESSAGE = 1500
 
@@ -106,18 +108,24 @@ class Binary:
     ) -> None:
         self.path, self.folder, self._cancellation = path, folder, cancellation
         self.name = Path(path).stem
-        self.options = tuple(option for option in options if option.name not in _DROPPED_OPTIONS)
+        self.options = tuple(option for option in options if option.name not in _OWN_OPTIONS)
+        self._out = last_value(options, "out")
         unwanted = ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"]  # `options` hold these already
         if not env.get("TF_LOG_PATH"):  # a log on stderr would bury the error, and holds secrets
             unwanted += _LOGS
-        self.env = {name: value for name, value in env.items() if name not in unwanted}
+        self.env = {name: value for name, value in without_hook_variables(env).items() if name not in unwanted}
         self.env |= {"TF_IN_AUTOMATION": "1", "CHECKPOINT_DISABLE": "1"}
+
+    @property
+    def out(self) -> Path | None:
+        """Where `-out` asks for the plan to be kept."""
+        return self.folder / self._out if self._out else None
 
     def in_folder(self, folder: Path, options: Sequence[Option], env: Mapping[str, str]) -> "Binary":
         return Binary(self.path, folder, self._cancellation, options, env)
 
     def plan(self, out: Path, progress: Progress) -> tuple[str, ...]:
-        """Saves a plan to `out`, and returns its warnings. Takes no state lock: a watcher must never block an apply."""
+        """Saves a plan to `out`, and returns its warnings. Takes no state lock unless asked: it would block applies."""
         errors: list[str] = []
         warnings: list[str] = []
         refreshed = 0
@@ -131,7 +139,8 @@ class Binary:
                 refreshed += 1
                 progress(f"reading {event['hook']['resource']['addr']} ({refreshed})")
 
-        words = [*map(str, self.options), "-json", "-input=false", "-lock=false", f"-out={out}"]
+        lock = [] if any(option.name == "lock" for option in self.options) else ["-lock=false"]
+        words = [*map(str, self.options), "-json", "-input=false", *lock, f"-out={out}"]
         self._run("plan", words, on_line, errors)
         return tuple(self._secrets.scrub(warning) for warning in dict.fromkeys(warnings))
 

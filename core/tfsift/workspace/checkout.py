@@ -7,7 +7,7 @@ from pathlib import Path
 from tfsift.configuration.tree import LOCK_FILE
 from tfsift.errors import TfsiftError
 from tfsift.workspace import git
-from tfsift.workspace.copied_tree import CopiedTree
+from tfsift.workspace.copied_tree import VERSION_FILES, CopiedTree
 from tfsift.workspace.disk import os_problem
 
 _SUBMODULE, _ABSENT = "160000", "000000"
@@ -62,8 +62,32 @@ def _commit_or_remote(repository: Path, name: str) -> str | None:
     return _commit(repository, name) or _commit(repository, f"refs/remotes/origin/{name}")
 
 
+def base_revision(repository: Path, revision: str) -> str:
+    """`revision`, or its upstream if it is a local branch that has commits of HEAD which the upstream lacks.
+
+    Those commits are under review. Atlantis, for one, merges a pull request into the local base branch.
+    """
+    if revision in ("HEAD", "@") or not _commit(repository, revision):
+        return revision
+    name = _git_or_none(repository, "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision) or ""
+    if not name.startswith("refs/heads/") or not (shared := _git_or_none(repository, "merge-base", "HEAD", name)):
+        return revision
+    branch = name.removeprefix("refs/heads/")
+    tracked = _git(repository, "for-each-ref", "--format=%(upstream)", name).strip()
+    # A branch that was started from origin/main tracks that, and may itself be the base of another.
+    is_counterpart = tracked.endswith(f"/{branch}") or shared == _commit(repository, "HEAD")
+    upstream = tracked if tracked.startswith("refs/remotes/") and is_counterpart else f"refs/remotes/origin/{branch}"
+    if _commit(repository, upstream) and _git_or_none(repository, "merge-base", shared, upstream) != shared:
+        return upstream.removeprefix("refs/remotes/")
+    return revision
+
+
+def has_file(repository: Path, commit: str, path: Path) -> bool:
+    return bool(_git(repository, "ls-tree", "--name-only", commit, "--", f":(literal){path.relative_to(repository)}"))
+
+
 def merge_base(repository: Path, revision: str) -> str:
-    commit = _commit_or_remote(repository, revision)
+    commit = _commit_or_remote(repository, base_revision(repository, revision))
     if found := commit and _git_or_none(repository, "merge-base", "HEAD", commit):
         return found
     problem = f"HEAD and {revision} have no commit in common" if commit else f"{revision} is no revision and no file"
@@ -76,10 +100,18 @@ def merge_base(repository: Path, revision: str) -> str:
 
 
 def check_out(repository: Path, commit: str, tree: CopiedTree) -> None:
-    """Makes `tree` match `commit`. Ignored files stay, since they belong to the machine and not to the branch."""
+    """Makes `tree` match `commit`.
+
+    Ignored files stay, since they belong to the machine and not to the branch. So do the files that choose the
+    binary's version: an older one may not be installed, and may not read the state.
+    """
     untracked = _git(repository, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
     for path in (repository / name for name in untracked):
-        if path.name != LOCK_FILE and not path.name.endswith(".tfstate") and not tree.leaves_out(path):
+        if (
+            path.name not in (LOCK_FILE, *VERSION_FILES)
+            and not path.name.endswith(".tfstate")
+            and not tree.leaves_out(path)
+        ):
             tree.clear(path)
     fields = _git(repository, "diff-index", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, "--")
     words = fields.split("\0")[:-1]
@@ -89,7 +121,7 @@ def check_out(repository: Path, commit: str, tree: CopiedTree) -> None:
         path = repository / name
         if mode == _SUBMODULE:
             _check_out_submodule(path, old, tree)
-        elif not tree.leaves_out(path):
+        elif not tree.leaves_out(path) and path.name not in VERSION_FILES:
             tree.clear(path)
             if mode != _ABSENT:
                 names.append(name)

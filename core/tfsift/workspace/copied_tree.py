@@ -10,6 +10,8 @@ from tfsift.workspace.disk import Disk
 
 LARGEST_TREE = 2 * 1024**3
 NOT_COPIED = {".git", ".terraform", ".tfsift", ".terragrunt-cache", ".venv"}
+VERSION_FILES = (".tool-versions", ".terraform-version", ".opentofu-version", ".tfswitchrc", "mise.toml", ".mise.toml")
+"""A version manager's shim looks for these in the working folder and above it."""
 _STATE_FILES = ("terraform.tfstate", ".terraform.tfstate")
 
 
@@ -40,6 +42,10 @@ class CopiedTree:
         """Where the copy of `path` is."""
         return self.top / path.relative_to(path.anchor)
 
+    def work_folder(self, name: str) -> Path:
+        """A folder for other runs of the binary. It is below the root module, so a shim chooses the same version."""
+        return self.of(self._configuration.folder) / ".tfsift" / name
+
     def holds(self, path: Path) -> bool:
         return path in self.changed or path.parent in self._folders
 
@@ -51,6 +57,9 @@ class CopiedTree:
         for folder in (configuration.repository, configuration.data_dir / "modules", *sorted(outside)):
             if folder.is_dir():
                 self._copy_folder(folder)
+        for path in (folder / name for folder in configuration.repository.parents for name in VERSION_FILES):
+            if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113 - never raises
+                self._copy_file(path, self.of(path))
 
     def leaves_out(self, path: Path) -> bool:
         """Whether a file of the repository is not copied, such as what `init` has installed."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tfsift.configuration.files import Files
 from tfsift.evidence.repository import Commit, Head, HistoryError, Revision, Touch
+from tfsift.workspace.environment import without_hook_variables
 from tfsift.workspace.revision_files import LINK, RevisionFiles, Tree
 
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
@@ -33,8 +34,7 @@ def command(*words: str) -> list[str]:
 
 
 def environment() -> dict[str, str]:
-    """The environment for git, without the variables by which a git hook points it at another index."""
-    return {name: value for name, value in os.environ.items() if name not in ("GIT_INDEX_FILE", "GIT_DIR")} | _READ_ONLY
+    return without_hook_variables(os.environ) | _READ_ONLY
 
 
 class _LogReader:

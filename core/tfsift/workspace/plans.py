@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import Plan
 from tfsift.plan.reading import LARGEST_PLAN, MAKE_A_PLAN, refuse_oversize
-from tfsift.workspace.disk import os_problem, scratch_folder
+from tfsift.workspace.arguments import NARROWING
+from tfsift.workspace.disk import os_problem, replace_file, scratch_folder
+from tfsift.workspace.plan_header import read_header
 from tfsift.workspace.progress import Progress
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ class LoadedPlan:
     """When the refresh ran, if this plan reused an earlier one."""
     manifest: bytes = field(default=b"[]", repr=False)
     """The folder of each module in `snapshot`."""
+    workspace: str | None = None
+    """Known for a saved plan, and for one that tfsift ran. Plan JSON does not name it."""
 
     def is_of(self, source: "Configuration") -> bool:
         """Whether the saved plan was made from exactly these .tf files."""
@@ -87,8 +91,19 @@ def run_plan(binary: "Binary", progress: Progress) -> LoadedPlan:
         warnings = binary.plan(path, progress)
         progress(f"{binary.name} show")
         loaded = open_saved(path, binary.output("show", "-json", str(path)), "The plan")
+        if binary.out:
+            _keep(path, binary.out)
     loaded.plan.warnings = warnings
+    if any(option.name in NARROWING for option in binary.options):
+        loaded.plan.is_partial = True
     return replace(loaded, started=started)
+
+
+def _keep(saved: Path, out: Path) -> None:
+    try:
+        replace_file(Path(os.path.realpath(out)), saved.read_bytes())
+    except OSError as error:
+        raise TfsiftError(f"Cannot save the plan as {out}: {os_problem(error)}.", "Check the path of -out.") from None
 
 
 def open_saved(path: Path, shown: bytes, name: str) -> LoadedPlan:
@@ -99,12 +114,16 @@ def open_saved(path: Path, shown: bytes, name: str) -> LoadedPlan:
     if not zipfile.is_zipfile(path):  # encrypted by OpenTofu
         return LoadedPlan(plan)
     with zipfile.ZipFile(path) as archive:
-        files = {member: archive.read(member) for member in archive.namelist() if member != "tfplan"}
+        files = {member: archive.read(member) for member in archive.namelist()}
+    header = read_header(files.get("tfplan", b""))
+    if header.is_targeted:
+        plan.is_partial = True
     snapshot = {
         member.removeprefix("tfconfig/"): data for member, data in files.items() if member.startswith("tfconfig/m-")
     }
     manifest = files.get("tfconfig/modules.json", b"[]")
-    return LoadedPlan(plan, None, snapshot, files.get("tfstate-prev"), files.get("tfstate"), manifest=manifest)
+    states = files.get("tfstate-prev"), files.get("tfstate")
+    return LoadedPlan(plan, None, snapshot, *states, manifest=manifest, workspace=header.workspace)
 
 
 def local_state(root: Path, workspace: str) -> Path:

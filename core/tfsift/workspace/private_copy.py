@@ -6,17 +6,19 @@ import re
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 from pathlib import Path
 
 import msgspec
 
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
-from tfsift.configuration.tree import Configuration
+from tfsift.configuration.tree import LOCK_FILE, Configuration
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
 from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.workspace.arguments import Option
-from tfsift.workspace.binary import Binary
+from tfsift.workspace.binary import Binary, CancelledError
+from tfsift.workspace.copied_modules import modules_in_the_copy
 from tfsift.workspace.copied_tree import CopiedFiles, CopiedTree, remove
 from tfsift.workspace.copied_variables import CopiedVariables
 from tfsift.workspace.disk import os_problem, scratch_folder
@@ -29,6 +31,17 @@ _LOCAL_BACKEND = 'terraform {\n  backend "local" {}\n}\n'
 _OVERRIDE = "zzzz_tfsift_override.tf"
 _NOT_INHERITED = ("TF_CLI_ARGS", "TF_LOG", "TF_WORKSPACE")
 _JSON_TEXT = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
+
+
+class Install(Enum):
+    """Which providers a plan of the copy uses."""
+
+    NOTHING = auto()
+    """Those that the original has installed."""
+    LOCKED = auto()
+    """Those of the copy's lock file."""
+    LOCKED_IF_ALLOWED = auto()
+    """The lock file is another revision's. If the source rules its versions out, `init` chooses anew."""
 
 
 @contextlib.contextmanager
@@ -61,7 +74,7 @@ class PrivateCopy:
             raise TfsiftError(
                 "A `cloud` block runs plans remotely, with its own variables.", "Plan it there, from a branch."
             )
-        self._original, self._binary, self._workspace = original, binary, workspace
+        self._original, self._binary, self.workspace = original, binary, workspace
         self._root, self._data_dir = self.tree.of(original.folder), self.tree.of(original.data_dir)
         self._unit = UnitCopy(original, self.tree, binary.env) if isinstance(original, UnitConfiguration) else None
         self.tree.copy(original)
@@ -78,15 +91,16 @@ class PrivateCopy:
 
     def _select_local_backend(self) -> None:
         """Runs `init` on a module with only a local backend, which avoids installing and hashing the providers."""
-        folder = self._scratch / "backend"
+        folder = self.tree.work_folder("backend")
         if not (self._data_dir / "terraform.tfstate").exists():
-            folder.mkdir(exist_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
             self._data_dir.mkdir(parents=True, exist_ok=True)
             (folder / "main.tf").write_text(_LOCAL_BACKEND)
             env = {name: value for name, value in self._env.items() if name != "TF_ENCRYPTION"}
             self._binary.in_folder(folder, (), env | {"TF_DATA_DIR": str(self._data_dir)}).output(
                 "init", "-input=false"
             )
+            remove(folder.parent)
 
     @property
     def given_options(self) -> tuple[Option, ...]:
@@ -111,7 +125,7 @@ class PrivateCopy:
         state: StoredState,
         progress: Progress,
         options: Sequence[Option] = (),
-        install_providers: bool = False,
+        install: Install = Install.NOTHING,
     ) -> LoadedPlan:
         """Plans the whole copy. `reviewed` is a plan of the original, and gives the variables that the source does not.
 
@@ -127,16 +141,27 @@ class PrivateCopy:
         try:
             override.write_text(_LOCAL_BACKEND)
             binary = self._binary_for_copy(reviewed, source, setup, options, secret_files[0])
-            if install_providers:
-                progress("installing providers")
-                remove(self._data_dir / "providers")
-                binary.output("init", "-input=false", "-backend=false")
-            elif self.tree.changed and any(source.root.module.declared("module")):
-                binary.output("get")  # fetches only a module whose source or version differs
-            return self._plan_as_original(binary, source, state, progress)
+            with modules_in_the_copy(source, self.tree):
+                if install is not Install.NOTHING:
+                    progress("installing providers")
+                    self._install_providers(binary, install)
+                elif self.tree.changed and any(source.root.module.declared("module")):
+                    binary.output("get")  # fetches only a module whose source or version differs
+                return self._plan_as_original(binary, source, state, progress)
         finally:
             for path in (override, *secret_files, self._state_file.with_suffix(".tfstate.backup")):
                 path.unlink(missing_ok=True)
+
+    def _install_providers(self, binary: Binary, install: Install) -> None:
+        remove(self._data_dir / "providers")
+        lock = self._root / LOCK_FILE
+        try:
+            binary.output("init", "-input=false", "-backend=false")
+        except TfsiftError as error:
+            if install is Install.LOCKED or isinstance(error, CancelledError) or not lock.exists():
+                raise
+            lock.unlink()
+            binary.output("init", "-input=false", "-backend=false")
 
     def _binary_for_copy(
         self,
@@ -158,7 +183,7 @@ class PrivateCopy:
                 options[index] = option._replace(value=str(self.tree.of(path)))
         parallelism = [option for option in given if option.name == "parallelism"]
         options += [Option("var-file", str(pinned_file)), *parallelism, *more]
-        copy_env = {"TF_DATA_DIR": os.path.relpath(self._data_dir, self._root), "TF_WORKSPACE": self._workspace}
+        copy_env = {"TF_DATA_DIR": os.path.relpath(self._data_dir, self._root), "TF_WORKSPACE": self.workspace}
         return self._binary.in_folder(
             self._root, [*setup.files, *options], setup.env | self._env | copy_env | {"PWD": str(self._root)}
         )
@@ -198,7 +223,7 @@ class PrivateCopy:
 
     @property
     def _state_file(self) -> Path:
-        return local_state(self._root, self._workspace)
+        return local_state(self._root, self.workspace)
 
     def _put_state(self, binary: Binary, source: Configuration, state: bytes) -> None:
         self._state_file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """A root module on disk: the way into the library."""
 
 import contextlib
+import dataclasses
 import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -68,7 +69,7 @@ class Project:
         *,
         options: RootOptions | None = None,
     ) -> None:
-        self.options = options or RootOptions()
+        self.options = options or RootOptions(keeps_plan=True)
         self.root = Path(os.path.realpath(root))
         if not self.root.is_dir():
             raise TfsiftError(f"{root} is not a folder.", "Give -C the folder of the root module.")
@@ -101,15 +102,20 @@ class Project:
 
     @property
     def workspace(self) -> str:
-        return self._workspace_in(self._data_dir)
-
-    def _workspace_in(self, data_dir: Path) -> str:
-        selected = (read_if_there(data_dir / "environment") or b"").decode(errors="replace").strip()
+        """The workspace in which a plan would run now. A plan that was made elsewhere may be of another."""
+        selected = (read_if_there(self._data_dir / "environment") or b"").decode(errors="replace").strip()
         return self._env.get("TF_WORKSPACE") or selected or "default"
+
+    def workspace_of(self, review: Review) -> str:
+        """Where a review's proof and base are planned: in its workspace if that is known, else in the selected one."""
+        return review.workspace or self.workspace
 
     @property
     def store(self) -> Store:
-        return Store(self.root, "-".join(filter(None, (self.workspace, self.options.label))), self.messages)
+        return self._store_of(self.workspace)
+
+    def _store_of(self, workspace: str) -> Store:
+        return Store(self.root, "-".join(filter(None, (workspace, self.options.label))), self.messages)
 
     @cached_property
     def _cancellation(self) -> "Cancellation":
@@ -127,25 +133,30 @@ class Project:
         lock = read_if_there(self.root / LOCK_FILE) or b""
         return b"opentofu.org" in lock or (b"terraform.io" not in lock and any(self.root.glob("*.tofu")))
 
-    def _binary(self, cancellation: "Cancellation | None" = None) -> "Binary":
+    def _binary(self, cancellation: "Cancellation | None" = None, workspace: str | None = None) -> "Binary":
         from tfsift.workspace.binary import Binary, find_binary
 
         options, cancellation = plan_options(self.plan_arguments, os.environ), cancellation or self._cancellation
+        if not self.options.keeps_plan:
+            options = tuple(option for option in options if option.name != "out")
+        env = {**self._env, "TF_WORKSPACE": workspace} if workspace and workspace != self.workspace else self._env
         if self._is_unit:
             from tfsift.workspace.terragrunt import UnitBinary
 
-            return UnitBinary(self._binary_name, self._unit, cancellation, options, self._env)
+            return UnitBinary(self._binary_name, self._unit, cancellation, options, env)
         path = find_binary(self._binary_name, self._prefers_tofu())
-        return Binary(path, self.root, cancellation, options, self._env)
+        return Binary(path, self.root, cancellation, options, env)
 
-    def configuration(self, plan: Plan | None = None) -> Configuration:
+    def configuration(self, plan: Plan | None = None, workspace: str | None = None) -> Configuration:
+        """`terraform.workspace` is `workspace`, or else TF_WORKSPACE, or else unknown."""
+        workspace = workspace or self._env.get("TF_WORKSPACE") or None
         opentofu = plan.is_opentofu if plan and plan.is_opentofu is not None else self._prefers_tofu()
         names = values_of(plan_options(self.plan_arguments, os.environ), "var-file")
         if self._is_unit:
             unit = self._unit(opentofu)
-            unit.run = Run(self._workspace_in(unit.data_dir), tuple(unit.files.real(unit.in_root(n)) for n in names))
+            unit.run = Run(workspace, tuple(unit.files.real(unit.in_root(n)) for n in names))
             return unit
-        run = Run(self.workspace, tuple(Path(os.path.realpath(self.root / name)) for name in names))
+        run = Run(workspace, tuple(Path(os.path.realpath(self.root / name)) for name in names))
         repository = repository_of(self.root) or self.options.top
         return Configuration(self.root, Disk(), opentofu, repository, self._data_dir, run, self.options.parsed)
 
@@ -170,6 +181,14 @@ class Project:
         return self._binary(cancellation)
 
     def _review_of(self, loaded: LoadedPlan, progress: Progress, wait_for_schemas: bool) -> Review:
+        if loaded.started and not loaded.workspace:  # an encrypted plan does not show it
+            loaded = dataclasses.replace(loaded, workspace=self.workspace)
+        listed_as = self.options.env.get("TF_WORKSPACE")
+        if listed_as and loaded.workspace not in (None, listed_as):
+            raise TfsiftError(
+                f"{loaded.plan.name} is of workspace {loaded.workspace}, and this root is {listed_as}.",
+                "Give each root its own plan.",
+            )
         with _without_collector():
             cache = SchemaCache(self.root)
             self._schemas = cache.load()
@@ -219,11 +238,23 @@ class Project:
             if not isinstance(base, str) or os.path.isfile(base):  # noqa: PTH113 - never raises
                 found = base_from_file(Path(base), context, self._binary)
             else:
+                base, workspace = self._base_revision(base), self.workspace_of(review)
+                binary = partial(self._binary, workspace=workspace)
                 cache_key, last = base_cache_key(base, context, loaded), self._last_base
                 if not (cache_key and last and last[0] == cache_key):
-                    last = cache_key, base_from_revision(base, context, loaded, self._binary, self.workspace, progress)
+                    last = cache_key, base_from_revision(base, context, loaded, binary, workspace, progress)
                 self._last_base, found = last, last[1]
             return self._against(self._classified(loaded, is_new=False) if review.base else review, found)
+
+    def _base_revision(self, asked: str) -> str:
+        from tfsift.workspace.checkout import base_revision
+
+        repository = repository_of(self.root)
+        found = base_revision(repository, asked) if repository else asked
+        message = f"The base is {found}, because the local {asked} already has commits that are under review."
+        if found != asked and not self._last_base and message not in self.messages:
+            self.messages.append(message)
+        return found
 
     def _against(self, review: Review, base: "Base") -> Review:
         compared = review.against(base)
@@ -231,9 +262,10 @@ class Project:
         return compared
 
     def _classified(self, loaded: LoadedPlan, is_new: bool, history: bool = True) -> Review:
-        configuration = self.configuration(loaded.plan)
-        state_file = local_state(self.root, self.workspace)
-        store = self.store if history else None
+        configuration = self.configuration(loaded.plan, loaded.workspace)
+        workspace = loaded.workspace or self.workspace
+        state_file = local_state(self.root, workspace)
+        store = self._store_of(workspace) if history else None
         with self.options.reviewing:
             review = review_of(loaded, configuration, self._schemas, is_new, store, state_file, self.options)
         self._loaded[review], review.refreshed = loaded, loaded.refreshed or loaded.started
@@ -271,7 +303,9 @@ class Project:
         from tfsift.review.verification import Status, Verification
 
         try:
-            return self._verifier.verify(review, self._loaded[review], patch, self._binary(), self.workspace, progress)
+            workspace = self.workspace_of(review)
+            binary = self._binary(workspace=workspace)
+            return self._verifier.verify(review, self._loaded[review], patch, binary, workspace, progress)
         except TfsiftError as error:
             return Verification(Status.UNVERIFIED, review.scrub(f"{error.cause} {error.next_step}"))
 

@@ -19,7 +19,7 @@ from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.states import StoredState, data_sources_match, saved_state, state_version
 
-_HARMLESS_OPTIONS = VARIABLES | {"parallelism", "replace", "lock", "lock-timeout", "input", "no-color"}
+_HARMLESS_OPTIONS = VARIABLES | {"parallelism", "replace", "lock", "lock-timeout", "no-color"}
 _HARMLESS_OPTIONS |= {"compact-warnings", "concise"}
 _USES_ABSOLUTE_PATH = (b"abspath(", b"path.cwd")
 
@@ -52,7 +52,9 @@ class Replanner:
         """Runs an ordinary plan in the user's folder, and keeps its refreshed state if later plans can reuse it."""
         self._refresh = version = settings = None
         with _ignoring_failure():  # both are read first, so that a change during the plan is noticed afterwards
-            if all(option.name in _HARMLESS_OPTIONS for option in binary.options) and _plans_alike_in_a_copy(source):
+            # A plan of a private copy cannot be applied, so with -out every plan is an ordinary one.
+            is_plain = not binary.out and all(option.name in _HARMLESS_OPTIONS for option in binary.options)
+            if is_plain and _plans_alike_in_a_copy(source):
                 settings, version = _settings(source, workspace), state_version(binary)
         self.is_refreshing = settings is not None
         try:

@@ -34,6 +34,8 @@ class RootOptions(NamedTuple):
     parsed: Parsed | None = None
     reviewing: AbstractContextManager[object] = nullcontext()
     """Held while source is parsed for a review, so that roots which share a file parse it once."""
+    keeps_plan: bool = False
+    """Whether `-out` is for this root's plan. It is not for a root that is only planned to prove another's patch."""
 
 
 def review_of(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw
 
+from tfsift.errors import TfsiftError
 from tfsift.plan.addresses import Address, format_key, parse_address
 from tfsift.plan.format import decode_value
 from tfsift.plan.model import Plan
@@ -24,15 +25,26 @@ class StoredState(NamedTuple):
         return f"State(is_fresh={self.is_fresh})"
 
 
-def pulled_state(binary: Binary) -> StoredState:
+def backend_state(binary: Binary) -> StoredState:
     """The backend's current state."""
+    workspace = binary.env.get("TF_WORKSPACE") or "default"
+    if workspace != "default":  # to pull a missing workspace's state, most backends create it
+        names = [line.lstrip("* ") for line in binary.output("workspace list").decode(errors="replace").splitlines()]
+        if any(names) and workspace not in names:
+            raise TfsiftError(
+                f"The backend here has no workspace {workspace}.", "Run `init` with the backend that the plan used."
+            )
+    return StoredState(_pull(binary), False)
+
+
+def _pull(binary: Binary) -> bytes:
     legacy = last_value(binary.options, "state")
-    return StoredState((binary.folder / legacy).read_bytes() if legacy else binary.output("state pull"), False)
+    return (binary.folder / legacy).read_bytes() if legacy else binary.output("state pull")
 
 
 def state_version(binary: Binary) -> object:
     """A value that changes when anything writes to the backend's state."""
-    data = pulled_state(binary).data
+    data = _pull(binary)
     try:
         fields = msgspec.json.decode(data, type=_Fields)
     except msgspec.DecodeError:  # there is no state yet
@@ -63,7 +75,7 @@ def _before_moves_and_imports(resources: Raw, plan: Plan) -> list[dict[str, Any]
     moved = {resource.address: resource.previous_address for resource in changes if resource.previous_address}
     # Data sources are read again anyway, and another source may lack their providers.
     decoded = msgspec.json.decode(resources, type=list[_Fields])
-    managed = [resource for resource in decoded if bytes(resource["mode"]) != b'"data"']
+    managed = [resource for resource in decoded if bytes(resource["mode"]) == b'"managed"']
     if not imported and not moved:
         return managed
     rewound: dict[Address, dict[str, Any]] = {}

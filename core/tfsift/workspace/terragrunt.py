@@ -93,6 +93,12 @@ class UnitBinary(Binary):
         options = [*self.options, *(Option("var-file", str(path)) for path in unit.wrapper_variable_files)]
         return given_secrets(unit.working_copy.folder, options, known_inputs(unit, self.env) | self.env)
 
+    @property
+    def out(self) -> Path | None:
+        """In the working copy, where Terragrunt would put it and where `terragrunt apply` looks for it."""
+        folder = self.folder if self.folder.is_dir() else self._unit.folder
+        return folder / self._out if self._out else None
+
     def plan(self, out: Path, progress: Progress) -> tuple[str, ...]:
         runner = self._through_terragrunt()
         warnings = runner.plan(out, progress)

@@ -25,6 +25,7 @@ from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
 from tfsift.workspace.copied_tree import NOT_COPIED, CopiedFiles, CopiedTree, remove
 from tfsift.workspace.disk import read_if_there
 from tfsift.workspace.unit_settings import as_variable, assumes_role, known_inputs, unit_with_env
+from tfsift.workspace.working_copy import is_generated
 
 _PLAN_IN_PLACE = "Plan it in place, with Terragrunt."
 _REGISTRY = re.compile(r"tfr://([^/]*)/([^?]+)\?version=([^&]+)")
@@ -69,18 +70,25 @@ class UnitCopy:
             raise TfsiftError("A generate block that tfsift cannot work out differs in the copy.", _PLAN_IN_PLACE)
         if _extra_arguments(source) != _extra_arguments(original):
             raise TfsiftError("The -var options or the env_vars of extra_arguments differ in the copy.", _PLAN_IN_PLACE)
-        folder = self._copy_module(source, binary)
+        is_in_place = self._working_copy.folder == original.folder
+        if is_in_place and source.source.package != original.folder:
+            raise TfsiftError("The unit has a source in the copy, and none here.", _PLAN_IN_PLACE)
+        folder = self._tree.of(original.folder) if is_in_place else self._copy_module(source, binary)
+        package = folder if is_in_place else self._tree.of(self._working_copy.package)
         source, evaluator = original.over(CopiedFiles(self._tree)), Evaluator(original, plan)
         for variable in original.root.module.declared("variable"):
             evaluator.root_variable(variable.block.labels[0], variable)
         learnt = evaluator.root_values.learnt
-        _copy_over(self._tree.of(source.folder), folder, self._cache)
+        if is_in_place:
+            for name in original.written.keys() - source.written.keys():
+                if (path := Path(os.path.normpath(folder / name))).is_relative_to(package) and is_generated(path):
+                    path.unlink()
+        else:
+            _copy_over(self._tree.of(source.folder), folder, self._cache)
         if not (folder / LOCK_FILE).exists() and (lock := read_if_there(self._working_copy.folder / LOCK_FILE)):
             (folder / LOCK_FILE).write_bytes(lock)
         for name, data in self._generated(source, learnt).items():
-            if (path := Path(os.path.normpath(folder / name))).is_relative_to(
-                self._tree.of(self._working_copy.package)
-            ):
+            if (path := Path(os.path.normpath(folder / name))).is_relative_to(package):
                 remove(path)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(self.relocated(data))
@@ -127,9 +135,9 @@ class UnitCopy:
         lines = f"source = {quote(address)}"
         if found := _REGISTRY.fullmatch(address):
             lines = f"source = {quote('/'.join(filter(None, found.group(1, 2))))}\nversion = {quote(found[3])}"
-        folder = self._tree.top.with_name("fetched")
+        folder = self._tree.work_folder("fetched")
         remove(folder)
-        folder.mkdir()
+        folder.mkdir(parents=True)
         (folder / "main.tf").write_text(f'module "source" {{\n{lines}\n}}\n')
         package = folder / ".terraform/modules/source"
         try:

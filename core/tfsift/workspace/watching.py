@@ -1,5 +1,6 @@
 """Watches the source, or a plan file, and reviews again when it changes."""
 
+import contextlib
 import os
 import threading
 from collections.abc import Callable
@@ -36,6 +37,19 @@ Event = Planning | Review | Exception
 
 def _is_input(name: str) -> bool:
     return is_source_name(name) or (name.endswith(_INPUT_ENDINGS) and not name.startswith("."))
+
+
+def _versions(folders: set[Path]) -> dict[Path, tuple[int, int]]:
+    """The folders that exist, each with a value that changes if it is removed and made again, which ends its watch.
+
+    The inode alone would not do, since a new folder often gets the old one's.
+    """
+    found = {}
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            status = folder.stat()
+            found[folder] = status.st_ino, status.st_ctime_ns
+    return found
 
 
 class Watcher:
@@ -113,7 +127,7 @@ class Watcher:
                 folders.update(source.path.parent for module in local for source in module.sources)
             except TfsiftError:  # a half-typed file hides the module calls for now
                 folders |= self._folders
-        return {folder for folder in folders if folder.is_dir() and ".terragrunt-cache" not in folder.parts}
+        return {folder for folder in folders if ".terragrunt-cache" not in folder.parts}
 
     def _inputs(self) -> dict[Path, int | None]:
         """A hash of each input file. The kind of a file event says little, and a save may change nothing."""
@@ -133,10 +147,10 @@ class Watcher:
         import watchfiles  # every command loads this module, and few watch
 
         while not self._stopping.is_set():
-            folders, is_first = self._folders, True
+            versions, is_first = _versions(self._folders), True
             try:
                 for events in watchfiles.watch(
-                    *folders,
+                    *versions,
                     watch_filter=None,
                     recursive=False,
                     step=_QUIET_MS,
@@ -152,17 +166,16 @@ class Watcher:
                         if running and self._replanner and not self._replanner.is_refreshing:
                             running.set()
                     is_first = False
-                    if folders != self._folders:
+                    if versions != _versions(self._folders):
                         break
             except (OSError, RuntimeError) as error:
-                if self._folders == (found := self._find_folders()):
+                if versions == _versions(self._folders):
                     self._notify(
                         TfsiftError(
                             f"Cannot watch the files: {error}.", "Set WATCHFILES_FORCE_POLLING=1, and start again."
                         )
                     )
                     return
-                self._folders = found
 
     def _review(self, progress: Progress) -> Review:
         project = self._project

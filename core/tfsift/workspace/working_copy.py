@@ -32,9 +32,13 @@ def working_copy(folder: Path, unit: Unit | None, env: Mapping[str, str]) -> Wor
     packages = list(home.glob("*/") if cache != CACHE or home.is_dir() else cache_dir.glob("*/*/"))
     found = [(time, package, run_folder) for package in packages for time, run_folder in _run_folders(package, inner)]
     _, package, run_folder = max(found, default=(0, home / "none", home / "none" / (inner or "")))
+    data_dir_name = env.get("TF_DATA_DIR") or ".terraform"
+    has_no_source = unit and not is_redirected and unit.source.package == folder
+    if not found and has_no_source and _was_run_in(folder, data_dir_name):
+        run_folder = folder  # as Terragrunt does before 1.0
     disk = Disk()
-    added = {*disk.names(folder), *(name for name in disk.names(run_folder) if _is_signed(run_folder / name))}
-    data_dir = Path(os.path.normpath(run_folder / (env.get("TF_DATA_DIR") or ".terraform")))
+    added = {*disk.names(folder), *(name for name in disk.names(run_folder) if is_generated(run_folder / name))}
+    data_dir = Path(os.path.normpath(run_folder / data_dir_name))
     return WorkingCopy(package, run_folder, data_dir, frozenset(added), is_redirected)
 
 
@@ -46,7 +50,11 @@ def _run_folders(package: Path, inner: str | None) -> Iterator[tuple[int, Path]]
             return
 
 
-def _is_signed(path: Path) -> bool:
+def _was_run_in(folder: Path, data_dir_name: str) -> bool:
+    return any((folder / name).exists() for name in (data_dir_name, "terraform.tfstate", "terraform.tfstate.d"))
+
+
+def is_generated(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             return file.read(len(SIGNATURE)) == SIGNATURE

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfsift import Project
 from tfsift.overview.sections import Overview
-from tfsift.session import OLD_PLAN_WARNING, PendingPatch, RootSet, Session
+from tfsift.session import OLD_PLAN_WARNING, PendingPatch, RootSet, Session, check_plan_arguments
 from tfsift_tui.visible import visible
 
 
@@ -37,13 +37,21 @@ def progress_line() -> Iterator[Callable[[str], None]]:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
+def _plan_arguments(options: Namespace) -> list[str]:
+    given = vars(options)
+    runs_a_plan = options.command != "roots" and not any(map(given.get, ("plan", "plans", "no_plan")))
+    is_plain_check = options.command == "check" and not (options.fail_on or options.allow_noise)
+    check_plan_arguments(options.plan_arguments, runs_a_plan, exits_as_plan_does=is_plain_check)
+    return list(options.plan_arguments)
+
+
 def project_of(options: Namespace) -> Project:
-    return Project(options.root, options.binary, options.plan_arguments)
+    return Project(options.root, options.binary, _plan_arguments(options))
 
 
 def all_roots(options: Namespace) -> RootSet:
     since = options.base if options.reached == "" else options.reached
-    return RootSet.find(options.root, options.binary, options.plan_arguments, options.jobs, options.plans, since)
+    return RootSet.find(options.root, options.binary, _plan_arguments(options), options.jobs, options.plans, since)
 
 
 def session_of(options: Namespace) -> Session:

@@ -19,6 +19,7 @@ from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
 from tfsift.roots.reviews import Reviews, RootScope
 from tfsift.words import listed
+from tfsift.workspace.arguments import plan_options, refuse_shared_out
 from tfsift.workspace.disk import repository_of
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.project import Project
@@ -81,7 +82,9 @@ class RootSet:
                 f"There is no root module in {roots.folder}: no folder with a backend, a state or a provider block.",
                 f"Name another folder with -C, or list the roots in {FILE_NAME}.",
             )
-        options = RootOptions(top=roots.folder, parsed=parsed, reviewing=threading.Lock())
+        if not plans:
+            refuse_shared_out(plan_options(plan_arguments, os.environ), [root.folder for root in roots.search.roots])
+        options = RootOptions(top=roots.folder, parsed=parsed, reviewing=threading.Lock(), keeps_plan=True)
         for root in roots.search.roots:
             projects[root.name] = _project(root, options, binary, plan_arguments)
             projects[root.name].messages = roots.messages

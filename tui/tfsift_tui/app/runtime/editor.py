@@ -8,6 +8,7 @@ from pathlib import Path
 from textual.app import App, SuspendNotSupported
 
 from tfsift import TfsiftError
+from tfsift.session import without_hook_variables
 
 _SET_EDITOR = "Set VISUAL or EDITOR to an editor's command."
 
@@ -33,7 +34,7 @@ def open_in_editor(app: App[None], path: Path, line: int) -> bool:
     try:
         with app.suspend():
             try:
-                subprocess.run(command, check=False)
+                subprocess.run(command, env=without_hook_variables(os.environ), check=False)
             except OSError as error:  # caught inside, or Textual would not take the terminal back
                 problem = error.strerror
     except SuspendNotSupported:
