@@ -97,7 +97,7 @@ def test_a_prefix_covers_all_its_keys_unless_one_is_configured(tmp_path):
     reviewed = review(
         tmp_path, plan(*rows, setter), blocks("aws_vpc.a", "aws_vpc.b", "aws_vpc.c", body="  tags = var.t\n")
     )
-    assert reviewed.offer(mark).instead == "Ignore the exact key instead."
+    assert reviewed.offer(mark).instead.startswith("Ignore only the exact key")
 
 
 def test_a_volatile_default_tag_is_hidden_by_the_provider(tmp_path):

@@ -1,6 +1,7 @@
 """Splits a resource's change into differences, each at the narrowest path that `ignore_changes` can name."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from msgspec import Raw, Struct
@@ -8,10 +9,10 @@ from msgspec import Raw, Struct
 from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value
 from tfsift.providers import schemas
 from tfsift.providers.catalog import catalog_for, matches, provider_of
-from tfsift.values.equality import UNKNOWN, is_empty, marked, marked_at, same, with_unknowns
+from tfsift.values.equality import UNKNOWN, is_empty, marked, marked_at, member_key, same, with_unknowns
 from tfsift.values.paths import Key, Steps, starts_with, value_at
 
-SET, UNSHAPED, DYNAMIC, RESIZED = "set", "unshaped", "dynamic", "resized"
+SET, UNSHAPED, DYNAMIC, RESIZED, REORDERED = "set", "unshaped", "dynamic", "resized", "reordered"
 
 
 class Difference(Struct, gc=False):
@@ -24,7 +25,7 @@ class Difference(Struct, gc=False):
     live: Any
     config: Any
     stop_reason: str | None = None
-    """Why the path stops at a collection: SET, UNSHAPED (no schema), DYNAMIC (type) or RESIZED (list)."""
+    """Why the path stops at a collection: SET, UNSHAPED (no schema), DYNAMIC (type), RESIZED or REORDERED (list)."""
     forces_replacement: bool = False
     sensitive: bool = False
     absorbed: bool = False
@@ -150,12 +151,26 @@ class ResourceDiff:
                 return UNSHAPED
             if len(live or ()) != len(config or ()):
                 return RESIZED
-            return schemas.LIST if sample and all(isinstance(item, dict) for item in sample) else None
+            if not (sample and all(isinstance(item, dict) for item in sample)):
+                return None
+            return REORDERED if len(sample) > 1 and self._is_reordered(attribute, live, config) else schemas.LIST
         if schemas.MAP in flags or (not flags and self._looks_like_a_tag_map(attribute, live, config)):
             return schemas.MAP
         if schemas.OBJECT in flags or isinstance(steps[-1], int):
             return None if live is None or config is None else schemas.OBJECT
         return UNSHAPED
+
+    def _is_reordered(self, attribute: str, live: list[Any], config: list[Any]) -> bool:
+        """Whether the same blocks come in another order. What only the provider sets stays at its index."""
+
+        def key(block: Any) -> Hashable:
+            names = [name for name in block if schemas.COMPUTED_ONLY not in self.shape.get(f"{attribute}.{name}", "")]
+            return member_key({name: block[name] for name in names})
+
+        if not all(isinstance(block, dict) for block in config):
+            return False
+        now, wanted = list(map(key, live)), list(map(key, config))
+        return now != wanted and Counter(now) == Counter(wanted)
 
     def _looks_like_a_tag_map(self, attribute: str, live: Any, config: Any) -> bool:
         catalog, name = catalog_for(provider_of(self.resource.type)), attribute.rpartition(".")[2]

@@ -162,6 +162,8 @@ class KnownIssue(CatalogEntry, frozen=True, kw_only=True):
     fixed_in: str | None = None
     """The release whose changelog lists the fix. With that one or a later one locked, the issue does not apply."""
     switch: Switch | None = None
+    ignore_harm: str | None = None
+    """What goes wrong if the value is ignored. An offer to ignore it warns with this."""
 
 
 class Spelling(CatalogEntry, frozen=True, kw_only=True):

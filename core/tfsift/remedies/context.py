@@ -16,15 +16,13 @@ from tfsift.errors import RefusedError
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.format import ResourceChange
 from tfsift.remedies import terragrunt
+from tfsift.remedies.alternatives import DownloadedError, OtherRemedyError
 from tfsift.remedies.intents import Vendor
+from tfsift.remedies.offers import Remedy
 from tfsift.values.paths import Steps
 from tfsift.words import counted, listed
 
 _T = TypeVar("_T")
-
-
-class DownloadedError(RefusedError):
-    """A refusal because the block is in a downloaded module, which vendoring would make editable."""
 
 
 def by_path(rows: Iterable[Change]) -> dict[Steps, list[Change]]:
@@ -139,12 +137,15 @@ class RemedyContext:
         if downloads and not allowed:
             raise DownloadedError(
                 f"{declared.address} cannot be edited: {problem}, and `init` would undo any edit there.",
-                "Ignore it globally if the provider has a setting for that, or vendor the module (--vendor).",
+                "Ask the module's authors for the change.",
+                Remedy.IGNORE_GLOBALLY,
+                Remedy.ACCEPT,
             )
         if downloads and self.configuration.root.module.folder != self.configuration.folder:
-            raise RefusedError(
+            raise OtherRemedyError(
                 f"{declared.address} cannot be edited: {problem}, and Terragrunt copies only the unit's source.",
-                "Copy the module into that source by hand, or ignore it globally.",
+                "Copy the module into that source by hand.",
+                Remedy.IGNORE_GLOBALLY,
             )
         if downloads:
             call = downloads[0]

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
 from tfsift.configuration.settings import Rule
 from tfsift.errors import RefusedError
 from tfsift.providers.catalog import provider_of
 from tfsift.providers.recipes import own_ignore_for
-from tfsift.remedies.context import DownloadedError, RemedyContext, vendoring_caveats, warnings_for
+from tfsift.remedies.alternatives import BY_HAND, DownloadedError, OtherRemedyError
+from tfsift.remedies.context import RemedyContext, vendoring_caveats
 from tfsift.remedies.coverage import Coverage, RulePlanner
-from tfsift.remedies.ignore_here import guard_of, reason_for, row_caveats
+from tfsift.remedies.ignore_here import guard_of, ignore_warnings, reason_for, row_caveats
 from tfsift.remedies.intents import HideKey, IgnorePath, Record, Vendor
 from tfsift.remedies.key_usage import KeyPattern
 from tfsift.remedies.offers import Mark, Offer, Remedy
@@ -89,10 +92,10 @@ def _refusal(remedy_context: RemedyContext, mark: Mark, row: Change, coverage: C
         sentences.insert(0, "The provider's own setting is what causes this change.")
     reason = " ".join(sentences)
     if mark.prefix:
-        return RefusedError(reason, "Ignore the exact key instead.")
+        return OtherRemedyError(reason, BY_HAND, replace(mark, prefix=None))
     if declared.call.downloads and not mark.vendor:
-        return DownloadedError(reason, "Vendor the module (--vendor), or accept the change.")
-    return RefusedError(reason, "Ignore it here, or accept it.")
+        return DownloadedError(reason, "Ask the module's authors for the ignore.", Remedy.ACCEPT)
+    return OtherRemedyError(reason, BY_HAND, Remedy.IGNORE_HERE, Remedy.ACCEPT)
 
 
 def _offer(
@@ -107,7 +110,7 @@ def _offer(
         mark,
         _summary(coverage),
         (*dict.fromkeys(coverage.silenced), *unblocked),
-        tuple(warnings_for(list(dict.fromkeys(coverage.silenced)), guard)),
+        ignore_warnings(remedy_context, list(dict.fromkeys(coverage.silenced)), guard),
         tuple(dict.fromkeys([*caveats, *coverage.obstacles, *vendoring_caveats(vendored)])),
         tuple(f"{address}: {why}" for address, why in left_out.items()),
         intents=tuple(coverage.intents),
@@ -127,8 +130,10 @@ def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: boo
     target = ignorable(remedy_context, mark)
     row = target.row
     if setting := own_ignore_for(remedy_context.declared(row.address).type, str(target.steps[0])):
-        raise RefusedError(
-            f"ignore_changes does not work on {setting.path}.", f"Ignore it here, which sets {setting.argument}."
+        raise OtherRemedyError(
+            f"ignore_changes does not work on {setting.path}.",
+            f"List the field in {setting.argument}.",
+            Remedy.IGNORE_HERE,
         )
     reason = reason_for(remedy_context, mark, row)
     rules = list(_rules(remedy_context, mark, target, reason))

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
 from tfsift.configuration.tree import Declared
-from tfsift.errors import RefusedError
 from tfsift.providers.recipes import own_ignore_for
 from tfsift.remedies import computed_fields, terragrunt
+from tfsift.remedies.alternatives import OtherRemedyError
 from tfsift.remedies.context import RemedyContext, vendoring_caveats, warnings_for
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.keep_references import kept_configured
+from tfsift.remedies.live_values import harm_of_ignoring
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.targets import Target, ignorable, is_open_to_ignore, why_whole
 from tfsift.values.paths import Key, dotted, format_path
@@ -56,9 +57,10 @@ def ignore_here(remedy_context: RemedyContext, mark: Mark) -> Offer:
     row, steps = target
     assert row.resource and row.difference
     if remedy_context.context.knowledge(row.resource.type).traits(row.difference.attribute).derived_from:
-        raise RefusedError(
+        raise OtherRemedyError(
             f"The provider computes {steps[0]} from its defaults, and ignoring it leaves a difference that never ends.",
-            "Ignore it globally, or change the provider's defaults.",
+            "Change the provider's defaults.",
+            Remedy.IGNORE_GLOBALLY,
         )
     if setting := own_ignore_for(row.resource.type, str(steps[0])):
         return computed_fields.offer(remedy_context, mark, setting)
@@ -91,7 +93,12 @@ def _reach(remedy_context: RemedyContext, declared: Declared, target: Target) ->
     """The rows that the ignore silences, those of them that only follow from others, and its warnings."""
     direct = remedy_context.rows(declared, target.steps)
     unblocked = remedy_context.unblocked_by(direct)
-    return (*direct, *unblocked), unblocked, tuple(warnings_for(direct, guard_of(remedy_context, target)))
+    return (*direct, *unblocked), unblocked, ignore_warnings(remedy_context, direct, guard_of(remedy_context, target))
+
+
+def ignore_warnings(remedy_context: RemedyContext, silenced: list[Change], guard: str | None) -> tuple[str, ...]:
+    harms = dict.fromkeys(harm_of_ignoring(remedy_context.context, row) for row in silenced)
+    return (*warnings_for(silenced, guard), *filter(None, harms))
 
 
 def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:

@@ -1,6 +1,5 @@
 """An ignored value flows into whatever refers to it. These edits give such a reference the configured value."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -8,25 +7,23 @@ from typing import NamedTuple
 from tfsift.configuration.declarations import dynamic_blocks
 from tfsift.configuration.references import Usage
 from tfsift.configuration.tree import Declared
-from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
 from tfsift.hcl.layout import tidy
-from tfsift.hcl.text import NAME, STRING, parenthesized, unescape
+from tfsift.hcl.text import parenthesized
 from tfsift.plan.model import planned_values
 from tfsift.providers import schemas
+from tfsift.remedies.alternatives import OtherRemedyError
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import AppendBlocks, Intent, Redirect
+from tfsift.remedies.key_usage import ReadPath, may_read, path_read
+from tfsift.remedies.offers import Remedy
 from tfsift.remedies.split.loops import for_every_instance, parent_loop
 from tfsift.remedies.split.rewriting import match_attribute
 from tfsift.values.equality import has_unknown, is_empty
 from tfsift.values.paths import Key, Steps, dotted, format_path, value_at
 
-_INDEX = r"\[(?:[^][]|\[[^][]*\])*\]|\.\*|\.\d+"
-_STEP = re.compile(rf"\.({NAME})|\[({STRING})\]|\[(\d+)\]|\.(\d+)|{_INDEX}")
 _CONVERSIONS = {schemas.MAP: "tomap", schemas.SET: "toset", schemas.LIST: "tolist"}
-_Read = tuple[str | int | None, ...]
-"""The path that a reference reads. None stands for a step that is computed."""
 
 
 class Flow(NamedTuple):
@@ -34,19 +31,9 @@ class Flow(NamedTuple):
     caveats: tuple[str, ...] = ()
 
 
-def _read(usage: Usage, is_repeated: bool) -> _Read:
-    block, reference = usage
-    text = block.file.data[reference.start : reference.start + 1000].decode(errors="replace")
-    text, steps, at = text.replace('\\"', '"'), list[str | int | None](), len(".".join(reference.names[:2]))
-    while step := _STEP.match(text, at):
-        name, key, index, at = step[1], step[2], step[3] or step[4], step.end()
-        steps.append(name or (unescape(key[1:-1]) if key else int(index) if index else None))
-    return tuple(steps[1:] if is_repeated else steps)
-
-
 def _reads_alias(declared: Declared, usage: Usage, steps: Steps) -> bool:
     """Whether a whole object goes into a loop or a local from which the ignored attribute is then read."""
-    module, attribute = declared.call.module, tuple(step for step in steps if type(step) is str)
+    module = declared.call.module
     blocks, local = [usage.block], None
     if usage.block.type == "locals":
         definitions = usage.block.attributes.values()
@@ -54,12 +41,14 @@ def _reads_alias(declared: Declared, usage: Usage, steps: Steps) -> bool:
     if local:
         blocks += [user.block for user in module.references.to("local", local)]
     for block in dict.fromkeys(blocks):
-        for _, reference in module.references.in_block(block):
-            names = reference.names
+        for inner in module.references.in_block(block):
+            names = inner.reference.names
             is_other = names[0] in ("var", "data", "module") or ("resource", *names[:2]) in module.declarations
             is_alias = names[:2] == ("local", local) or (names[0] != "local" and not is_other)
-            if is_alias and names[1:] and names[-len(attribute) :] == attribute and len(names) > len(attribute):
-                return True
+            if is_alias and steps[0] in names[1:]:
+                path = path_read(inner, 1)
+                if any(step == steps[0] and may_read(path[at:], steps) for at, step in enumerate(path)):
+                    return True
     return False
 
 
@@ -79,7 +68,9 @@ def _argument(declared: Declared, steps: Steps) -> tuple[Steps, e.Expression | N
 
 def _is_volatile(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> bool:
     """A copy of `timestamp()` would make the reference differ on every plan."""
-    values = (remedy_context.context.argument(one.address, steps) for one in remedy_context.instances(declared))
+    values = (
+        remedy_context.context.argument(instance.address, steps) for instance in remedy_context.instances(declared)
+    )
     return any(origin.kind == "function" for value in values if value for origin in value.all_origins)
 
 
@@ -87,7 +78,8 @@ def _configured(
     remedy_context: RemedyContext, declared: Declared, steps: Steps, written: e.Expression | None
 ) -> str | None:
     """Code for the value, with the type that the provider gives it, as it would read inside the block."""
-    planned = [value_at(planned_values(one), steps) for one in remedy_context.instances(declared) if one.change.after]
+    instances = remedy_context.instances(declared)
+    planned = [value_at(planned_values(instance), steps) for instance in instances if instance.change.after]
     flags = remedy_context.context.knowledge(declared.type).traits(dotted(steps)).flags
     sample = next((value for value in planned if value is not None), None)
     convert = next((name for flag, name in _CONVERSIONS.items() if flag in flags), "")
@@ -106,12 +98,13 @@ def _configured(
     return f"{convert}({code})" if convert and not code.startswith("<<") else parenthesized(code)
 
 
-def _readers(declared: Declared) -> Iterator[tuple[Usage, _Read]]:
+def _readers(declared: Declared) -> Iterator[tuple[Usage, ReadPath]]:
     """The references that read the resource's values, each with the path that it reads."""
     for usage in declared.call.module.references.to(*declared.declaration.block.labels):
         if not (usage.is_dependency or usage.is_trigger):
             is_repeated = any(declared.declaration.value(word) for word in ("count", "for_each"))
-            yield usage, _read(usage, is_repeated)
+            path = path_read(usage, 2)
+            yield usage, path[1:] if is_repeated else path
 
 
 def _redirect(remedy_context: RemedyContext, declared: Declared, names: tuple[str, ...], code: str) -> list[Intent]:
@@ -119,7 +112,11 @@ def _redirect(remedy_context: RemedyContext, declared: Declared, names: tuple[st
     loop = parent_loop(block)
     code = for_every_instance(loop, code) if loop else code
     if remedy_context.context.secrets.scrub_source(code) != code:
-        raise RefusedError("The configured value is sensitive, and a reference to it would need a copy.", "Accept it.")
+        raise OtherRemedyError(
+            "The configured value is sensitive, and a reference to it would need a copy.",
+            "Put the value into a local, and use that in both places.",
+            Remedy.ACCEPT,
+        )
     if "\n" not in code:
         return [Redirect(declared, ((names, code),))]
     name = "_".join((block.labels[0].partition("_")[2], block.labels[1], *names, "configured"))
@@ -134,7 +131,7 @@ def _flow(remedy_context: RemedyContext, declared: Declared, steps: Steps, diffe
     caveats, once = [], remedy_context.context.once
     for usage, read in once(("readers", declared.declaration), lambda: list(_readers(declared))):
         block, reference = usage
-        if not all(one is None or one == step for one, step in zip(read, steps, strict=False)):
+        if not may_read(read, steps):
             continue
         place, path = remedy_context.configuration.place(block, reference.start), format_path(steps)
         if not read and not _reads_alias(declared, usage, steps):
@@ -150,9 +147,10 @@ def _flow(remedy_context: RemedyContext, declared: Declared, steps: Steps, diffe
             intents = intents or _redirect(remedy_context, declared, names, code)
             caveats.append(f"{place} gets the configured value in place of the live one, and no longer waits for it.")
         elif differs:
-            raise RefusedError(
+            raise OtherRemedyError(
                 f"{place} would read the live {path} once it is ignored, and cannot be given the configured value.",
                 "Put the configured value into a local, use that in both places, and try again.",
+                Remedy.ACCEPT,
             )
     return Flow(tuple(intents), tuple(caveats))
 

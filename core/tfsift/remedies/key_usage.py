@@ -1,11 +1,13 @@
-"""Finds who sets or reads a map key on purpose. A global ignore must leave them alone."""
+"""Finds the blocks that set or read a map key. An ignore must not change what they get."""
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tfsift.configuration.references import Usage
 from tfsift.configuration.tree import Declared, Provider
 from tfsift.configuration.value import Value
+from tfsift.hcl.text import NAME, STRING, unescape
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.differences import mask_of
 from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value
@@ -13,6 +15,36 @@ from tfsift.providers.catalog import ProviderIgnore
 from tfsift.remedies.context import RemedyContext
 from tfsift.values.equality import marked_at
 from tfsift.values.paths import Key, Steps, parse_path, value_at
+
+ReadPath = tuple[str | int | None, ...]
+"""The path that a reference reads. None stands for a step that is computed."""
+
+_STEP = re.compile(rf"\.({NAME})|\[({STRING})\]|\[(\d+)\]|\.(\d+)|\[(?:[^][]|\[[^][]*\])*\]|\.\*")
+_NEXT_ARGUMENT = re.compile(rf"\s*,\s*({STRING})\s*[,)]")
+_LOOKUP = re.compile(rb"\blookup\(\s*\Z")
+
+
+def path_read(usage: Usage, after_names: int) -> ReadPath:
+    """The steps of a reference after its first few names. The key of a `lookup()` around it counts as one more."""
+    data, start = usage.block.file.data, usage.reference.start
+    text = data[start : start + 1000].decode(errors="replace").replace('\\"', '"')
+    position = len(".".join(usage.reference.names[:after_names]))
+    steps: list[str | int | None] = []
+    while step := _STEP.match(text, position):
+        name, key, index, position = step[1], step[2], step[3] or step[4], step.end()
+        steps.append(name or (int(index) if index else _constant_key(key)))
+    if _LOOKUP.search(data, max(start - 100, 0), start) and (argument := _NEXT_ARGUMENT.match(text, position)):
+        steps.append(_constant_key(argument[1]))
+    return tuple(steps)
+
+
+def _constant_key(quoted: str | None) -> str | None:
+    return None if quoted is None or "${" in quoted or "%{" in quoted else unescape(quoted[1:-1])
+
+
+def may_read(path: ReadPath, steps: Steps) -> bool:
+    """Whether a reference with this path reads the value at `steps`, a part of it, or something that holds it."""
+    return all(read is None or read == step for read, step in zip(path, steps, strict=False))
 
 
 class KeyPattern(NamedTuple):
@@ -30,9 +62,9 @@ def maps_under_settings(remedy_context: RemedyContext, resource_type: str) -> li
         knowledge = remedy_context.context.knowledge(resource_type)
         traits = {path: knowledge.traits(path) for entry in knowledge.catalog.provider_ignore for path in entry.paths}
         return [
-            (parse_path(path.replace(".", "[0].")), one.provider_ignore)
-            for path, one in traits.items()
-            if one.provider_ignore and not one.derived_from
+            (parse_path(path.replace(".", "[0].")), its_traits.provider_ignore)
+            for path, its_traits in traits.items()
+            if its_traits.provider_ignore and not its_traits.derived_from
         ]
 
     return remedy_context.context.once(("maps", resource_type), find)
@@ -140,8 +172,13 @@ def reads_key(remedy_context: RemedyContext, data: Declared, name: str, pattern:
 
     stored = remedy_context.context.once(("data sources",), by_block).get(data.address, [])
     maps = [value_at(decode_value(values), (name,)) for values in stored]
-    if not any(pattern.matches(key) for one in maps if isinstance(one, dict) for key in one):
+    if not any(pattern.matches(key) for entries in maps if isinstance(entries, dict) for key in entries):
         return False
     usages = data.call.module.references.to("data", *data.declaration.block.labels, in_any_block=True)
-    attributes = (usage.reference.names[3:] for usage in usages)
-    return any(not path or path[0] == name for path in attributes)
+    is_repeated = any(data.declaration.value(word) for word in ("count", "for_each"))
+    for usage in usages:
+        path = path_read(usage, 3)[1:] if is_repeated else path_read(usage, 3)
+        key = path[1] if len(path) > 1 else None
+        if may_read(path, (name,)) and (key is None or pattern.matches(key)):
+            return True
+    return False

@@ -105,8 +105,15 @@ class Refusal:
     mark: Mark
     reason: str
     instead: str
-    can_vendor: bool = False
-    """The same mark with `vendor=True` may get an offer."""
+    alternatives: tuple[Mark, ...] = ()
+    """The marks that `instead` names. Each gets an offer, once `AlternativeChecker` has seen the refusal."""
+
+    @property
+    def can_vendor(self) -> bool:
+        """Whether the same mark with `vendor=True` gets an offer."""
+        return (
+            any(mark.vendor and mark.remedy == self.mark.remedy for mark in self.alternatives) and not self.mark.vendor
+        )
 
     def as_error(self, scrub: Callable[[str], str]) -> RefusedError:
         where = scrub(" ".join(filter(None, self.mark.spot)))

@@ -15,6 +15,7 @@ from tfsift.plan.addresses import parse_address
 from tfsift.plan.model import action_of
 from tfsift.providers.catalog import KnownIssue, Switch
 from tfsift.providers.versions import is_older
+from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext, vendoring_caveats, warnings_for
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.targets import NoSuchRowError, rows_at
@@ -63,8 +64,8 @@ def _marked(remedy_context: RemedyContext, mark: Mark) -> tuple[Change, KnownIss
         raise NoSuchRowError(f"The plan has no change at {mark.address} {mark.path}.", "Plan again.")
     found = [(row, *named) for row in rows for named in _issues(remedy_context, row)]
     if not found:
-        raise RefusedError(
-            "tfsift knows no switch of the provider for this change.", "Adopt the live value, or ignore it."
+        raise OtherRemedyError(
+            "tfsift knows no switch of the provider for this change.", BY_HAND, Remedy.ADOPT, Remedy.IGNORE_HERE
         )
     row, issue, switch = min(found, key=lambda match: match[2].by_hand is not None)
     if switch.by_hand:
@@ -77,9 +78,10 @@ def _version_caveats(remedy_context: RemedyContext, row: Change, switch: Switch)
     assert row.resource
     locked = locked_version(remedy_context.context, row.resource)
     if switch.since and locked and is_older(locked, switch.since):
-        raise RefusedError(
+        raise OtherRemedyError(
             f"{switch.argument} needs provider {switch.since}; you have {locked}.",
-            "Upgrade the provider and plan again, or ignore the change.",
+            "Upgrade the provider and plan again.",
+            Remedy.IGNORE_HERE,
         )
     return [f"It needs provider {switch.since}, and no lock file gives yours."] if switch.since and not locked else []
 

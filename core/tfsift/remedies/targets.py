@@ -3,19 +3,22 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.errors import RefusedError
 from tfsift.plan import differences
 from tfsift.providers.recipes import own_ignore_for
 from tfsift.providers.schemas import COMPUTED_ONLY
+from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext, by_path
 from tfsift.remedies.offers import Mark, Remedy
 from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path, starts_with
 from tfsift.words import listed
 
 _WHOLE_RESOURCE = {
-    "create": ("a create", "Ignore the attribute that it changes on the next resource, or accept it."),
+    "create": ("a create", "Apply it, or remove its block."),
     "delete": ("a delete", "Restore the block, or keep the object with a `removed` block."),
     "read": ("a data source", "Deal with the change that it waits for."),
     "replace": ("a replacement that no attribute forces", "Read the row's advice."),
@@ -24,11 +27,12 @@ _WIDER = {
     differences.SET: "is a set, and no path leads into a set",
     differences.UNSHAPED: "has no schema here, so a path into it might be invalid",
     differences.DYNAMIC: "has no fixed type, so a path into it may do nothing or ignore it all",
+    differences.REORDERED: "has the same blocks in another order, and a path into it goes by position",
     differences.RESIZED: "gains or loses an element, and ignoring an element that is new does nothing",
 }
 
 
-class NoSuchRowError(RefusedError):
+class NoSuchRowError(OtherRemedyError):
     """The plan has no row for a mark, perhaps because its remedy is in place."""
 
 
@@ -76,8 +80,14 @@ def ignorable(remedy_context: RemedyContext, mark: Mark) -> Target:
     with_path = paths.get((), [])
     wholes = [row for row in pathless if row.destroys or not with_path or mark.path is None]
     if wholes and (len(wholes) == len(rows) or mark.address in remedy_context.by_address):
-        what, instead = _WHOLE_RESOURCE.get(wholes[0].action, (f"this {wholes[0].action}", "Apply it, or accept it."))
-        raise RefusedError(f"ignore_changes has no effect on {what}.", wholes[0].advice or instead)
+        what, instead = _WHOLE_RESOURCE.get(wholes[0].action, (f"this {wholes[0].action}", "Apply it."))
+        raise OtherRemedyError(
+            f"ignore_changes has no effect on {what}.",
+            wholes[0].advice or instead,
+            Remedy.MOVE,
+            Remedy.SWITCH,
+            Remedy.ACCEPT,
+        )
     wanted = parse_path(mark.path or "")
     row = next(iter(paths.get(wanted, ())), None)
     if row is None:
@@ -89,7 +99,9 @@ def ignorable(remedy_context: RemedyContext, mark: Mark) -> Target:
 def _no_such_path(mark: Mark, wanted: Steps, rows: list[Change]) -> NoSuchRowError:
     if wider := next((row for row in rows if starts_with(wanted, row.steps)), None):
         why = why_whole(wider) or f"{wider.path} has no parts that ignore_changes can name"
-        return NoSuchRowError(f"{mark.path} cannot be ignored: {why}.", f"Ignore {wider.path} whole, or split it.")
+        whole = replace(mark, path=wider.path)
+        split = Mark(Remedy.SPLIT, mark.address, wider.path, root=mark.root)
+        return NoSuchRowError(f"{mark.path} cannot be ignored: {why}.", BY_HAND, whole, split)
     if format_path(wanted) in rows[0].folded:
         instead = f"Mark the row that causes it: {listed([str(row.path) for row in rows])}."
         return NoSuchRowError(f"{mark.path} only follows from another change, so ignoring it does nothing.", instead)
@@ -103,8 +115,10 @@ def _check_effect(remedy_context: RemedyContext, row: Change) -> None:
     traits = remedy_context.context.knowledge(row.resource.type).traits(row.difference.attribute)
     has_own_list = own_ignore_for(row.resource.type, str(row.steps[0]))
     if COMPUTED_ONLY in traits.flags and not (traits.derived_from or has_own_list):
-        raise RefusedError(
-            f"Only the provider sets {row.path}, so ignore_changes has no effect on it.", row.advice or "Accept it."
+        raise OtherRemedyError(
+            f"Only the provider sets {row.path}, so ignore_changes has no effect on it.",
+            row.advice or "Apply it.",
+            Remedy.ACCEPT,
         )
     if row.first_cause is Cause.SENSITIVITY:
         raise RefusedError("No value changes, so there is nothing to ignore.", row.advice or "")

@@ -17,7 +17,8 @@ from tfsift.dangers.danger import Danger
 from tfsift.dangers.rows import dangers_of
 from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
-from tfsift.remedies.context import DownloadedError, RemedyContext
+from tfsift.remedies.alternatives import AlternativeChecker, DownloadedError, OtherRemedyError
+from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.offer import renames
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
@@ -48,6 +49,7 @@ class Review:
         self.remedy_context = RemedyContext(context, self.changes)
         self._offers: dict[Mark, Offer | Refusal] = {}
         self._unchecked: dict[Mark, Offer | Refusal] = {}
+        self._alternatives = AlternativeChecker(self.offer_part)
         self._suggestions = Suggestions(self.remedy_context)
 
     def with_root(self, mark: Mark) -> Mark:
@@ -120,7 +122,7 @@ class Review:
 
     def offer(self, mark: Mark) -> Offer | Refusal:
         answer = self.offer_part(mark)
-        return answer.for_one_root() if isinstance(answer, Offer) else answer
+        return answer.for_one_root() if isinstance(answer, Offer) else self._alternatives.checked(answer)
 
     def offer_part(self, mark: Mark) -> Offer | Refusal:
         """This root's part of an offer, which says nothing of other roots."""
@@ -138,8 +140,19 @@ class Review:
         except TfsiftError as error:
             if isinstance(error, NoSuchRowError) and is_in_place(self.remedy_context, mark):
                 return Offer(mark, "already ignored", ())
-            reason, instead = self.scrub(error.cause), self.scrub(error.next_step)
-            return Refusal(mark, reason, instead, isinstance(error, DownloadedError))
+            return self.refusal(mark, error)
+
+    def refusal(self, mark: Mark, error: TfsiftError) -> Refusal:
+        """The answer to a mark that raised `error`. Its alternatives have not been tried yet."""
+        alternatives = [replace(mark, vendor=True)] if isinstance(error, DownloadedError) else []
+        if isinstance(error, OtherRemedyError):
+            rows = self.remedy_context.by_address.get(mark.address, []) if mark.path is None else self.rows_of(mark)
+            for other in error.others:
+                if isinstance(other, Mark):
+                    alternatives.append(other)
+                elif rows and len(choices := self.choices(other, rows[0])) == 1:
+                    alternatives += choices
+        return Refusal(mark, self.scrub(error.cause), self.scrub(error.next_step), tuple(alternatives))
 
     def choices(self, remedy: Remedy, change: Change) -> tuple[Mark, ...]:
         """The marks that a remedy can make of a row: none where it does not apply, several where a person picks."""

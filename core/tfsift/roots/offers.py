@@ -82,7 +82,7 @@ class OfferBuilder:
                 lead, counterparts = move(review.remedy_context, mark, in_root=True), []
             self._by_edits[key] = self.joined(lead, counterparts)
         except TfsiftError as error:
-            return Refusal(mark, error.cause, error.next_step)
+            return review.refusal(mark, error)
         return self._by_edits[key]
 
     def _moves_unpaired(self, lead: Offer, counterparts: Sequence[Offer]) -> bool:
@@ -100,7 +100,7 @@ class OfferBuilder:
             lead, *counterparts = adopt_among(review.remedy_context, mark, users)
             return self.joined(lead, counterparts)
         except TfsiftError as error:
-            return Refusal(mark, review.scrub(error.cause), review.scrub(error.next_step))
+            return review.refusal(mark, error)
 
     def _context(self, name: str) -> RemedyContext:
         """For a root with no review, it holds only the source."""

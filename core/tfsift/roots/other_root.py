@@ -10,8 +10,9 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
 from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared
-from tfsift.errors import RefusedError, TfsiftError
+from tfsift.errors import TfsiftError
 from tfsift.remedies import key_usage
+from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import warnings_for
 from tfsift.remedies.counted_lists import name_of
 from tfsift.remedies.intents import AppendBlocks, HideKey, IgnorePath, Intent, Rekey, Restructure
@@ -95,9 +96,10 @@ class OtherRoot:
         for intent in (intent for intent in shared if isinstance(intent, CHANGES_ADDRESSES)):
             if self._remedy_context.plan.is_partial or any(map(self._has_objects, self._blocks.of(intent.declared))):
                 why = refusal.reason if refusal else "Its values lead to other text for that block."
-                raise RefusedError(
+                raise OtherRemedyError(
                     f"{self.name} has the same block, and cannot follow. {why}",
-                    refusal.instead if refusal else "Make this change by hand, or ignore the row.",
+                    refusal.instead if refusal else BY_HAND,
+                    Remedy.IGNORE_HERE,
                 )
         return None
 

@@ -78,7 +78,7 @@ def _agreed_files(patches: Mapping[str, Patch]) -> Iterator[FileChange]:
             if file.new != first.new:
                 raise RefusedError(
                     f"{name} and {other} need different text in {file.name}.",
-                    "Make this change by hand, or ignore the row instead.",
+                    "Make this change by hand.",
                 )
         yield _SharedFile(**vars(first), versions=tuple(by_root.values())) if others else first
 

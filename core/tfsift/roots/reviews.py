@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfsift.classify.change import Change
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
+from tfsift.remedies.alternatives import AlternativeChecker
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.review.review import Review
 from tfsift.review.root import Root
@@ -59,6 +60,7 @@ class Reviews:
         self._offers: dict[Mark, Offer | Refusal] = {}
         self._fixed: set[tuple[Remedy, Change]] = set()
         self._suggestible: dict[Mark, bool] = {}
+        self._alternatives = AlternativeChecker(lambda mark: self.builder.offer(mark))
 
     def replaced(self, reviews: Mapping[str, Review]) -> "Reviews":
         return Reviews([*self.roots, *(Root(name, review) for name, review in reviews.items())], self.scope)
@@ -109,7 +111,7 @@ class Reviews:
                 if names := self.left_out(map(file_of, answer.intents)):
                     note = f"The edit also reaches {listed(names)}. Only --all shows what it does there."
                     answer = replace(answer, caveats=(*answer.caveats, note))
-            self._offers[mark] = answer
+            self._offers[mark] = answer if isinstance(answer, Offer) else self._alternatives.checked(answer)
         return self._offers[mark]
 
     def offers(self, marks: Iterable[Mark]) -> dict[Mark, Offer]:

@@ -9,9 +9,9 @@ from tfsift.classify.rules.equivalent import spelling_of
 from tfsift.patterns import lazy
 from tfsift.values.documents import DocumentChange, edits, read_pair
 from tfsift.values.equality import is_blank, is_empty
+from tfsift.values.placeholders import is_placeholder
 from tfsift.values.spellings import Reading, SpellingContext, respelling
 
-_REDACTED = lazy(r"(?i).{0,6}\*{3,}.{0,6}|\W*(?:redacted|filtered|hidden|masked)\W*")
 _ANYONE = ("*", {"AWS": ["*"]})
 _SERVER_FIELD = lazy(r"(?i)id|uid|uuid|etag|(?:creat|updat|last_?updat|modifi|last_?modifi)ed?_?(?:at|on|by|time)?")
 
@@ -43,7 +43,7 @@ def _sign_of_rewrite(rule_input: RuleInput) -> str | None:
         return f"the values mean the same and differ only in {spelling}"
     if not (config and isinstance(config, str)):
         return None
-    if isinstance(live, str) and _REDACTED.fullmatch(live) and not _REDACTED.fullmatch(config):
+    if is_placeholder(live, config):
         return "the live value is a placeholder"
     if {"verbatim", "as-given"} & rule_input.traits.spellings and live:
         return None

@@ -26,6 +26,7 @@ from tfsift.remedies.adopt.search import (
     spelled_out,
 )
 from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, applied, stored_as
+from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.targets import NoSuchRowError, nearest, rows_at
@@ -34,7 +35,6 @@ from tfsift.values.equality import UNKNOWN, same
 from tfsift.values.paths import Key, dotted, format_path, parse_path, starts_with, value_at
 from tfsift.words import counted, listed
 
-_OTHERWISE = "Make the change by hand, or ignore it."
 _EFFORT = 5_000
 """In instances evaluated. An offer may look at all of its block's, so a fix for every row would take quadratic time."""
 
@@ -73,12 +73,15 @@ def fixes(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     return choices(remedy_context, row) if row in remedy_context.once(("adoptable",), affordable) else []
 
 
+def _refusal(cause: str, next_step: str = BY_HAND) -> OtherRemedyError:
+    return OtherRemedyError(cause, next_step, Remedy.IGNORE_HERE)
+
+
 def _marked(remedy_context: RemedyContext, mark: Mark) -> Change:
     rows = rows_at(remedy_context, mark.address)
     if not (with_path := [row for row in rows if row.difference]):
-        raise RefusedError(
-            f"This {rows[0].action} has no live value to adopt.", rows[0].advice or "Apply or accept it."
-        )
+        cause = f"This {rows[0].action} has no live value to adopt."
+        raise OtherRemedyError(cause, rows[0].advice or "Apply it.", Remedy.MOVE, Remedy.ACCEPT)
     steps = parse_path(mark.path or "")
     found = [row for row in with_path if starts_with(row.steps, steps)]
     if len({row.path for row in found}) > 1:
@@ -96,13 +99,13 @@ def _check_value(remedy_context: RemedyContext, row: Change) -> None:
     shown = Hider(secrets)(difference.live, (), difference.attribute, difference.key)
     is_secret = difference.sensitive or SENSITIVE in traits.flags or not same(shown, difference.live)
     if is_secret or (difference.key and secrets.found_in(difference.key)):
-        raise RefusedError(
+        raise _refusal(
             "The value is a secret, which would end up in the source.",
-            "Update it where it is kept, pass it in through a sensitive variable, or ignore the change.",
+            "Update it where it is kept, or pass it in through a sensitive variable.",
         )
     if COMPUTED_ONLY in traits.flags or traits.derived_from:
-        instead = f"Set it in {traits.derived_from[0]} or on the provider." if traits.derived_from else "Accept it."
-        raise RefusedError(f"Only the provider sets {row.path}.", instead)
+        instead = f"Set it in {traits.derived_from[0]} or on the provider." if traits.derived_from else "Apply it."
+        raise OtherRemedyError(f"Only the provider sets {row.path}.", instead, Remedy.IGNORE_GLOBALLY, Remedy.ACCEPT)
     if difference.config is UNKNOWN:
         raise RefusedError(f"{row.path} is only known after apply.", "Deal with the change that it waits for.")
 
@@ -119,7 +122,7 @@ def _check_source(aim: AdoptTarget, before: CurrentSource) -> None:
     path = aim.row.path
     if not aim.source.is_known:
         why = f", because of {gap}" if (gap := _first_gap(aim.source)) else ""
-        raise RefusedError(f"tfsift cannot work out what the source gives {path}{why}.", _OTHERWISE)
+        raise _refusal(f"tfsift cannot work out what the source gives {path}{why}.")
     if not stored_as(aim.source.plain, aim.row.difference.config):
         raise RefusedError(
             f"The plan's {path} is not what the source gives: the provider stores it in another form, or the source"
@@ -127,7 +130,7 @@ def _check_source(aim: AdoptTarget, before: CurrentSource) -> None:
             "Plan again; failing that, make the change by hand.",
         )
     if not aim.left(before):
-        raise RefusedError(f"The source does not set {path}, and no value would end the change.", _OTHERWISE)
+        raise _refusal(f"The source does not set {path}, and no value would end the change.")
 
 
 def _named(effect: Effect) -> str:
@@ -153,13 +156,13 @@ def _no_place(remedy_context: RemedyContext, aim: AdoptTarget, search: Search) -
                 f"The value of {origin.name} is given from outside the source.",
                 "Change it there. If a variable file sets it, that has changed since the plan: plan again.",
             )
-        return RefusedError(
+        return _refusal(
             f"{aim.row.path} comes from {origin.name}, and a reference stays a reference.",
-            "Change what it refers to, or ignore the change.",
+            "Change what it refers to.",
         )
     for place, why in search.obstacles[:1]:
-        return RefusedError(f"The value belongs at {_where(remedy_context, place)}, but {why}.", _OTHERWISE)
-    return RefusedError(f"tfsift finds no edit that gives {aim.row.path} the live value.", _OTHERWISE)
+        return _refusal(f"The value belongs at {_where(remedy_context, place)}, but {why}.")
+    return _refusal(f"tfsift finds no edit that gives {aim.row.path} the live value.")
 
 
 def _followers(remedy_context: RemedyContext, before: CurrentSource, rows: list[Change]) -> Iterator[Effect]:
@@ -242,7 +245,7 @@ def _offer(remedy_context: RemedyContext, mark: Mark, aim: AdoptTarget, found: A
         if effect.address.startswith("output."):
             outputs[effect.address] = None
         elif row_at(remedy_context, effect) not in (*rows, *unblocked):
-            raise RefusedError(f"{_named(effect)} is made from this value, and would change with it.", _OTHERWISE)
+            raise _refusal(f"{_named(effect)} is made from this value, and would change with it.")
     places = list(dict.fromkeys(_where(remedy_context, place) for place in found.places))
     return Offer(
         mark,

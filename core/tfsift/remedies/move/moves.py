@@ -43,7 +43,7 @@ class Moves:
             if other or not objects:
                 raise RefusedError(
                     f"The plan does not {word} {other or text_of(endpoint)}.",
-                    "Name an address that it destroys, then one that it creates. A shifted list needs keys: split it.",
+                    "Name an address that it destroys, then one that it creates.",
                 )
         if len(move.old) % 2 and self._is_declared(move.old):
             raise RefusedError(

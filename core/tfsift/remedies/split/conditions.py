@@ -9,7 +9,9 @@ from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies import terragrunt
+from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext
+from tfsift.remedies.offers import Remedy
 from tfsift.remedies.split.rendering import META, SplitRenderer
 from tfsift.values.equality import marked, marked_at
 from tfsift.values.paths import Steps, format_path
@@ -36,16 +38,19 @@ def check_plan(remedy_context: RemedyContext, recipe: Recipe) -> None:
     version = re.match(r"(\d+)\.(\d+)", document.terraform_version or "")
     if version and (int(version[1]), int(version[2])) < needed:
         blocks = "`removed` blocks that keep the object" if recipe.parent == "forget" else "`import` blocks"
-        raise RefusedError(
+        raise OtherRemedyError(
             f"This needs {blocks}, which came in {binary} {needed[0]}.{needed[1]}; the plan is from {version[0]}.",
-            f"Upgrade {binary}, or ignore the change instead.",
+            f"Upgrade {binary}.",
+            Remedy.IGNORE_HERE,
         )
 
 
 def check_block(declaration: Declaration, recipe: Recipe, steps: Steps) -> None:
     if declaration.block.file.is_json:
-        raise RefusedError(
-            "The block is in a JSON file, which a generator probably writes.", "Split it there, or ignore the change."
+        raise OtherRemedyError(
+            "The block is in a JSON file, which a generator probably writes.",
+            "Make the change in the generator.",
+            Remedy.IGNORE_HERE,
         )
     touched = (str(steps[0]), *META[:3], *recipe.carry)
     if any(
@@ -92,7 +97,8 @@ def check_instance(instance: ResourceChange, recipe: Recipe, steps: Steps) -> No
             f"{instance.address} is being replaced, moved or removed in this plan.", "Settle that first, then split."
         )
     if any(marked(marked_at(mask_of(mask), steps)) for mask in (values.before_sensitive, values.after_sensitive)):
-        raise RefusedError(
+        raise OtherRemedyError(
             "The collection is sensitive, and a split would put its entries into keys and import IDs.",
-            "Ignore the change instead.",
+            BY_HAND,
+            Remedy.IGNORE_HERE,
         )

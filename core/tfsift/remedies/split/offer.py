@@ -10,6 +10,7 @@ from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import Address, parse_address
 from tfsift.providers.recipes import Recipe, recipe_for
+from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext, vendoring_caveats
 from tfsift.remedies.intents import IgnorePath, Intent, Restructure
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
@@ -43,7 +44,9 @@ def _recipe(remedy_context: RemedyContext, mark: Mark) -> tuple[Recipe, Steps]:
             remedy_context.context.schemas.shape(recipe.child_type(address.type)) is not None or "*" not in recipe.child
         ):
             return recipe, steps[:length]
-    raise RefusedError(f"tfsift knows no per-key resource for {dotted(steps)} of {address.type}.", "Ignore it instead.")
+    raise OtherRemedyError(
+        f"tfsift knows no per-key resource for {dotted(steps)} of {address.type}.", BY_HAND, Remedy.IGNORE_HERE
+    )
 
 
 def _is_done(remedy_context: RemedyContext, mark: Mark, recipe: Recipe, steps: Steps) -> bool:
@@ -144,7 +147,9 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
     members = members_at(parent, steps)
     has_nulls = recipe.shape == "map" and has_null_values(remedy_context, declared, steps)
     if not (source_entries := read_source_entries(recipe, parent.file, members, has_nulls)):
-        raise RefusedError(f"The block sets no entries in {format_path(steps)} to split.", "Ignore it instead.")
+        raise OtherRemedyError(
+            f"The block sets no entries in {format_path(steps)} to split.", BY_HAND, Remedy.IGNORE_HERE
+        )
     parents = list(parents_of(remedy_context, declared, recipe, steps, source_entries))
     renderer = SplitRenderer(recipe, parent, may_be_null=any(not instance.configured for instance in parents))
     if is_forgotten:
@@ -158,7 +163,9 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
     blocks = "\n".join([*new_blocks(renderer, members, source_entries, children), *stand_ins])
     imports = import_blocks(f"the {recipe.path} of {'.'.join(parent.labels)}", ids)
     if remedy_context.context.secrets.scrub_source(blocks + imports) != blocks + imports:
-        raise RefusedError("The new blocks or their import IDs would hold a sensitive value.", "Ignore it instead.")
+        raise OtherRemedyError(
+            "The new blocks or their import IDs would hold a sensitive value.", BY_HAND, Remedy.IGNORE_HERE
+        )
     names = tuple(f"{renderer.child_type}.{child.name}" for child in children)
     reason = remedy_context.context.secrets.scrub(mark.reason or f"{renderer.child_type} manages these.")
     keys = (instance.entry.planned["key"] for instance in instances.values() if recipe.shape == "map")
