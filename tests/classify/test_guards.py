@@ -1,5 +1,7 @@
 """Each test fails when one guard against a wrong verdict is taken out."""
 
+from msgspec.structs import force_setattr
+
 from tests.builders import plan, resource, review
 from tests.evidence.repositories import Repository
 from tfsift.classify.change import HiddenEdit
@@ -36,5 +38,5 @@ def test_fail_on_real_counts_an_unsure_row_that_holds_an_edit(tmp_path):
     reviewed = review(tmp_path, plan(drifted))
     gate, roots = Gate(("real",)), [Root(".", reviewed)]
     assert gate.decide(roots).passed
-    reviewed.changes[0].hidden = (HiddenEdit("", 1, 3),)
+    force_setattr(reviewed.changes[0], "hidden", (HiddenEdit("", 1, 3),))
     assert not gate.decide(roots).passed

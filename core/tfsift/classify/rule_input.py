@@ -8,9 +8,9 @@ from tfsift.classify.equivalence import difference_in_spelling
 from tfsift.classify.value_history import HistoryResult, ValueHistory, history_of_value
 from tfsift.configuration.value import Origins, Value
 from tfsift.plan.differences import SET, Difference, ResourceDiff, leaf_differences
-from tfsift.providers.traits import TypeKnowledge
+from tfsift.providers.traits import GuardSource, TypeKnowledge
 from tfsift.secrets.credentials import is_secret_name
-from tfsift.values.equality import UNKNOWN, agrees, has_unknown, same
+from tfsift.values.equality import UNKNOWN, agrees, has_unknown, is_empty, same
 from tfsift.values.paths import Steps, dotted
 from tfsift.values.spellings import Reading, SpellingContext
 
@@ -30,6 +30,7 @@ def _only_restores_state(config: Any, live: Any, state: Any) -> bool:
 
 class RuleInput:
     __slots__ = (
+        "_guard",
         "_history",
         "_source",
         "context",
@@ -50,6 +51,7 @@ class RuleInput:
         state, live, config = difference.state, difference.live, difference.config
         self.unknown = has_unknown(config)
         self._source: tuple[Value | None] | None = None
+        self._guard: tuple[str | None] | None = None
         self._history: ValueHistory | None = None
         if difference.stop_reason:
             unordered = difference.stop_reason == SET
@@ -113,14 +115,25 @@ class RuleInput:
     @property
     def guard(self) -> str | None:
         """The area of access, network, secret or the like that the differing values belong to."""
-        difference = self.difference
+        if self._guard is None:
+            self._guard = (self._find_guard(),)
+        return self._guard[0]
+
+    def _find_guard(self) -> str | None:
+        difference, traits = self.difference, self.traits
         if difference.sensitive or (self.key is not None and is_secret_name(self.key)):
-            return self.traits.guard or "secret"
-        if self.traits.guard or not difference.stop_reason:
-            return self.traits.guard
-        inner = (dotted(steps) for steps, _, _ in leaf_differences(difference.live, difference.config))
-        guards = (self.knowledge.traits(f"{difference.attribute}.{path}").guard for path in inner if path)
-        return next(filter(None, guards), None)
+            return traits.guard if traits.guard and traits.guard_source is GuardSource.CATALOG else "secret"
+        if traits.guard_source is GuardSource.TYPE and self._is_respelling():
+            return None
+        areas = [traits.guard]
+        if difference.stop_reason:
+            inner = {dotted(steps) for steps, _, _ in leaf_differences(difference.live, difference.config)}
+            areas += [self.knowledge.traits(f"{difference.attribute}.{path}").guard for path in sorted(inner) if path]
+        return "secret" if "secret" in areas else next(filter(None, areas), None)
+
+    def _is_respelling(self) -> bool:
+        live, config = self.difference.live, self.difference.config
+        return self.alike(config, live) if isinstance(config, str) and config else is_empty(live) and is_empty(config)
 
     def beside(self, name: str) -> Steps:
         """The path of this key in another map of the same block."""

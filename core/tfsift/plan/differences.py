@@ -154,7 +154,9 @@ class ResourceDiff:
             if not (sample and all(isinstance(item, dict) for item in sample)):
                 return None
             return REORDERED if len(sample) > 1 and self._is_reordered(attribute, live, config) else schemas.LIST
-        if schemas.MAP in flags or (not flags and self._looks_like_a_tag_map(attribute, live, config)):
+        if schemas.MAP in flags or (
+            flags in ("", schemas.ACCESS) and self._looks_like_a_tag_map(attribute, live, config)
+        ):
             return schemas.MAP
         if schemas.OBJECT in flags or isinstance(steps[-1], int):
             return None if live is None or config is None else schemas.OBJECT

@@ -13,10 +13,13 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from tfsift.providers.access import describes_access
 from tfsift.providers.catalog import provider_of
 
 SET, LIST, MAP, OBJECT, DYNAMIC = "s", "l", "m", "b", "d"
 COMPUTED_ONLY, OPTIONAL_COMPUTED, SENSITIVE = "c", "o", "x"
+ACCESS = "a"
+"""The schema's description of an argument says that it controls access."""
 Shape = dict[str, str]
 
 # WAF and dashboard types nest tens of thousands of blocks. Paths past this are treated as having no schema.
@@ -82,12 +85,10 @@ def _shape(block: dict[str, Any]) -> Shape:
     while queue and len(shape) < _MOST_PATHS:
         prefix, body, opaque = queue.popleft()
         for name, flags, inner in _members(body):
-            # No path leads into a set or a map's value, so only secrets matter there.
-            if opaque:
-                if SENSITIVE in flags:
-                    shape[prefix + name] = SENSITIVE
-            elif flags:
-                shape[prefix + name] = flags
+            # No path leads into a set or a map's value, so only secrets and access matter there.
+            kept = "".join(flag for flag in flags if not opaque or flag in (SENSITIVE, ACCESS))
+            if kept:
+                shape[prefix + name] = kept
             if inner:
                 queue.append((f"{prefix}{name}.", inner, opaque or SET in flags or MAP in flags))
     return shape
@@ -103,6 +104,8 @@ def _members(body: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any] | 
             flags += OPTIONAL_COMPUTED if attribute.get("optional") else COMPUTED_ONLY
         if attribute.get("sensitive"):
             flags += SENSITIVE
+        elif COMPUTED_ONLY not in flags and describes_access(attribute.get("description") or ""):
+            flags += ACCESS
         yield name, flags, inner
     for name, nested in body.get("block_types", {}).items():
         yield name, _KINDS[nested["nesting_mode"]], nested.get("block")

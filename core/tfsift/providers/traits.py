@@ -1,9 +1,10 @@
 """All that the catalog and the schema say about one attribute of one resource type."""
 
 from collections.abc import Iterable
+from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
-from tfsift.providers import schemas
+from tfsift.providers import access, schemas
 from tfsift.providers.catalog import (
     CatalogEntry,
     Controller,
@@ -17,10 +18,19 @@ from tfsift.providers.catalog import (
     matches,
     provider_of,
 )
+from tfsift.providers.risks import risks
 
 _E = TypeVar("_E", bound=CatalogEntry)
 _ANY_KEY = object()
 """Stands for all the keys that the catalog does not name."""
+
+
+class GuardSource(Enum):
+    CATALOG = auto()
+    ATTRIBUTE = auto()
+    """The attribute's name or description."""
+    TYPE = auto()
+    """The type's name alone, which guards no respelling."""
 
 
 class Traits(NamedTuple):
@@ -30,6 +40,8 @@ class Traits(NamedTuple):
     """Set on a set of blocks that stands for a tag map."""
     derived_from: tuple[str, ...]
     guard: str | None
+    """The area, such as access or network, in which a change of the attribute is never noise."""
+    guard_source: GuardSource
     controller: Controller | None
     issues: tuple[KnownIssue, ...]
     spellings: frozenset[str]
@@ -43,6 +55,7 @@ class TypeKnowledge:
         self.type, self.shape = resource_type, shape
         self.catalog = catalog = catalog_for(provider_of(resource_type))
         self._guards = self._for_type(catalog.guard)
+        self._area_of_type = access.area_of_type(resource_type)
         self._controllers = self._for_type(catalog.controller)
         self._spellings = self._for_type(catalog.spelling)
         self._sole_owners = self._for_type(catalog.sole_owner)
@@ -90,7 +103,14 @@ class TypeKnowledge:
         def covering(entries: list[_E]) -> list[_E]:
             return [entry for entry in entries if any(entry.covers(path, key) for path in paths_upward)]
 
+        guard: str | None
         guard = next((guard.area for guard in covering(self._guards)), "secret" if schemas.SENSITIVE in flags else None)
+        guard_source = GuardSource.CATALOG
+        if guard is None and not is_entry_map and self._is_a_setting(paths_upward):
+            if area := self._area_by_meaning(paths_upward):
+                guard, guard_source = area, GuardSource.ATTRIBUTE
+            elif self._area_of_type:
+                guard, guard_source = self._area_of_type, GuardSource.TYPE
         owners = (owner for owner in self.catalog.owner if key is not None and matches(owner.keys, key))
         return Traits(
             flags=flags,
@@ -98,6 +118,7 @@ class TypeKnowledge:
             key_field=key_field,
             derived_from=self.catalog.derived.get(names[-1], ()),
             guard=guard,
+            guard_source=guard_source,
             controller=next(iter(covering(self._controllers)), None),
             issues=tuple(covering(self.issues)),
             spellings=frozenset(kind for spelling in covering(self._spellings) for kind in spelling.kinds),
@@ -112,6 +133,35 @@ class TypeKnowledge:
             ),
             sole_owner=next(iter(covering(self._sole_owners)), None),
         )
+
+    def _is_a_setting(self, paths_upward: list[str]) -> bool:
+        """False for what only the provider sets, for bookkeeping, and for what labels or describes an object."""
+        if matches(risks().bookkeeping, paths_upward[0].rpartition(".")[2]):
+            return False
+        for path in paths_upward:
+            name = path.rpartition(".")[2]
+            if schemas.COMPUTED_ONLY in (self.shape or {}).get(path, "") or access.is_harmless(name):
+                return False
+            if matches(self.catalog.entry_maps, name):
+                return False
+        return True
+
+    def _area_by_meaning(self, paths_upward: list[str]) -> str | None:
+        """The area that the name or the description of an attribute, or of a block around it, shows."""
+        for path in paths_upward:
+            if area := access.area_of_name(path.rpartition(".")[2]):
+                return area
+            if schemas.ACCESS in (self.shape or {}).get(path, ""):
+                return "access"
+        return None
+
+    def is_access(self, attribute: str, key: str | None = None, *, by_type_name: bool = True) -> bool:
+        """Whether an attribute decides who has access, by the catalog, its name or its description.
+
+        `by_type_name` also counts every setting of a type such as `postgresql_role`.
+        """
+        traits = self.traits(attribute, key)
+        return traits.guard == "access" and (by_type_name or traits.guard_source is not GuardSource.TYPE)
 
     def _honours(self, setting: ProviderIgnore, names: list[str]) -> bool:
         return not setting.needs_sibling or ".".join([*names[:-1], setting.needs_sibling]) in (self.shape or {})

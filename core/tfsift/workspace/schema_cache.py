@@ -35,7 +35,7 @@ class SchemaCache:
         import platformdirs
 
         name = hashlib.sha256(repr(self._locked).encode()).hexdigest()[:24]
-        return platformdirs.user_cache_path("tfsift") / f"schemas-1-{name}.json"
+        return platformdirs.user_cache_path("tfsift") / f"schemas-2-{name}.json"
 
     def load(self) -> Schemas | None:
         try:
