@@ -1,6 +1,7 @@
-"""Counts and lists in a sentence."""
+"""Counts and lists in a sentence, and wildcards in a name."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 _MOST_NAMED = 3
 
@@ -15,3 +16,10 @@ def listed(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMED:
         text += f" and {len(names) - _MOST_NAMED} more"
     return text
+
+
+def fits_wildcards(pattern: str, text: str) -> bool:
+    """Whether `text` fits a pattern in which `*` is any text, and every other character is itself."""
+    if "*" not in pattern:
+        return pattern == text
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))

@@ -38,10 +38,15 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
 
 class Acceptance(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     address: str
+    """In this, `path` and `cause`, a `*` stands for any text."""
     path: str = ""
     cause: str
     action: Literal["", "replace"] = ""
     """A change that replaces its resource is covered only if this says so."""
+    values: tuple[str, ...] = ()
+    """The fingerprints of the values that it covers. With none, it covers any."""
+    dangers: tuple[str, ...] = ()
+    """The names of the dangers that it covers."""
     reason: str
     expires: datetime.date | None = None
     """The last day on which it holds."""
@@ -50,7 +55,7 @@ class Acceptance(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.address, self.path, self.cause, self.action, self.expires, self.root
+        return self.address, self.path, self.cause, self.action, self.values, self.dangers, self.expires, self.root
 
 
 class ListedRoot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -161,9 +166,9 @@ def _check(settings: Settings, text: str) -> None:
                 text, f"rule[{index}]", "", "a rule needs `provider` or `type`", "Give exactly one of them."
             )
     paths = {f"rule[{index}]": rule.path for index, rule in enumerate(settings.rule)}
-    paths |= {
-        f"accept[{index}]": acceptance.path for index, acceptance in enumerate(settings.accept) if acceptance.path
-    }
+    for index, acceptance in enumerate(settings.accept):
+        if acceptance.path and "*" not in acceptance.path:
+            paths[f"accept[{index}]"] = acceptance.path
     for where, path in paths.items():
         try:
             parse_path(path)

@@ -8,17 +8,20 @@ from typing import Any, NamedTuple
 
 from tfsift.hcl.text import NAME
 from tfsift.overview.diff_tree import ABSENT, ADDED, CHANGED, REMOVED, SAME, DiffKind, DiffNode, Fold
+from tfsift.patterns import lazy
 from tfsift.providers import schemas
+from tfsift.secrets.credentials import MASK
 from tfsift.secrets.encodings import decoded_base64
 from tfsift.secrets.hiding import HIDDEN, Hider
 from tfsift.values.alignment import Replaced, unmatched
-from tfsift.values.documents import read_document, read_pair
+from tfsift.values.documents import read_document, read_pair, read_with_numbered_keys
 from tfsift.values.equality import UNKNOWN, is_empty, nests_too_deep, same
 from tfsift.values.members import IDENTITY_FIELDS, pair_for_display
 
 COARSE = "too many members differ to match them: each is shown whole"
 _GZIP, _LARGEST_UNZIPPED = "H4sI", 1 << 20
 _NAME = re.compile(NAME)
+_STRING_OR_MASK = lazy(rf'"(?:[^"\\]|\\.)*+"|{re.escape(MASK)}')
 _SHORTEST_BASE64, _LINES_AROUND, _MOST_CONTEXT, _LONGEST_CONTEXT = 16, 2, 6, 120
 
 
@@ -196,7 +199,7 @@ class Comparer:
     def _documents(self, old: DiffSide, new: DiffSide) -> tuple[str, DiffSide, DiffSide] | None:
         """What is shown is read from the masked text and masked again, since a secret can span several fields."""
         texts = [side for side in (old, new) if side.shown is not ABSENT]
-        contents = [_read_json(side.shown) for side in texts]
+        contents = [_read_json(side.raw) if side.raw == side.shown else _read_masked_json(side.shown) for side in texts]
         if all(content is not None for content in contents):
             raws = [
                 content if side.raw == side.shown else _read_json(side.raw)
@@ -205,11 +208,13 @@ class Comparer:
             sides = [DiffSide(raw, self._hide(content)) for raw, content in zip(raws, contents, strict=True)]
             old, new = old if old.shown is ABSENT else sides[0], new if new.shown is ABSENT else sides[-1]
             return "jsonencode", old, new
-        if (old.raw, new.raw) != (old.shown, new.shown) or (pair := read_pair(old.raw, new.raw)) is None:
+        pair = read_pair(old.raw, new.raw)
+        if pair is None or pair[0].kind != "YAML" or pair[0].comments != pair[1].comments:
             return None
-        if pair[0].kind != "YAML" or pair[0].comments != pair[1].comments:
+        shown = pair if (old.raw, new.raw) == (old.shown, new.shown) else read_pair(old.shown, new.shown)
+        if shown is None:
             return None
-        old, new = (DiffSide(document.content, self._hide(document.content)) for document in pair)
+        old, new = (DiffSide(raw.content, self._hide(masked.content)) for raw, masked in zip(pair, shown, strict=True))
         return "yamlencode", old, new
 
 
@@ -226,6 +231,15 @@ def _decode_base64(text: str) -> str | None:
 
 def _read_json(text: Any) -> Any:
     content = read_document(text)
+    return None if nests_too_deep(content) else content
+
+
+def _read_masked_json(text: str) -> Any:
+    """A mask may stand for a number, which has no quotes, or make two keys alike."""
+    if not text.lstrip().startswith(("{", "[")):
+        return None
+    quoted = _STRING_OR_MASK.sub(lambda found: json.dumps(MASK) if found[0] == MASK else found[0], text)
+    content = read_with_numbered_keys(quoted)
     return None if nests_too_deep(content) else content
 
 

@@ -12,13 +12,16 @@ from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.tree import Call, Declared
+from tfsift.dangers.rows import Dangers
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.format import ResourceChange
+from tfsift.plan.reading import reading_values
 from tfsift.remedies import terragrunt
 from tfsift.remedies.alternatives import DownloadedError, OtherRemedyError
 from tfsift.remedies.intents import Vendor
 from tfsift.remedies.offers import Remedy
+from tfsift.unplanned.rows import unplanned
 from tfsift.values.paths import Steps
 from tfsift.words import counted, listed
 
@@ -57,6 +60,22 @@ class RemedyContext:
         for change in self.changes:
             rows[change.address].append(change)
         return dict(rows)
+
+    @cached_property
+    def unplanned(self) -> tuple[Change, ...]:
+        with reading_values(self.plan.name):
+            return tuple(unplanned(self.context, self.by_address))
+
+    @cached_property
+    def unplanned_by_address(self) -> dict[str, list[Change]]:
+        rows = defaultdict(list)
+        for change in self.unplanned:
+            rows[change.address].append(change)
+        return dict(rows)
+
+    @cached_property
+    def dangers(self) -> Dangers:
+        return Dangers(self.context, (*self.changes, *self.unplanned))
 
     @cached_property
     def _cascades(self) -> Cascades:

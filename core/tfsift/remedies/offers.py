@@ -51,6 +51,8 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     """For a move: the new address."""
     root: str = "."
     """As in `Change.root`."""
+    any_value: bool = False
+    """For accept: it covers later values too."""
 
     @property
     def spot(self) -> tuple[str, str | None]:

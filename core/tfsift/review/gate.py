@@ -25,7 +25,7 @@ _OF_THE_BRANCH: dict[str, _Test] = {
     "unsure": lambda row: row.verdict is Verdict.UNSURE,
     "noise": lambda row: row.verdict is Verdict.NOISE,
 }
-KINDS = (*_OF_THE_BRANCH, "standing", "unplanned")
+KINDS = (*_OF_THE_BRANCH, "danger", "standing", "unplanned")
 
 
 class Failure(NamedTuple):
@@ -96,6 +96,10 @@ class Gate(NamedTuple):
             return (
                 row for row in review.unplanned if row.verdict is not Verdict.NOISE and review.accepted(row) is None
             )
+        if rule == "danger":
+            own = (row for row in review.changes if row.since_base != STANDING)
+            candidates = own if review.base else (*own, *review.unplanned)
+            return (row for row in candidates if review.dangers(row) and review.accepted(row) is None)
         rows = review.blocking(self.allow_noise)
         if rule is None:
             return iter(rows)

@@ -12,11 +12,11 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
 from tfsift.classify.places import set_at
-from tfsift.configuration.settings import Acceptance, Rule, Settings
+from tfsift.configuration.settings import Rule, Settings
 from tfsift.dangers.danger import Danger
-from tfsift.dangers.rows import dangers_of
 from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
+from tfsift.remedies.acceptances import Acceptances
 from tfsift.remedies.alternatives import AlternativeChecker, DownloadedError, OtherRemedyError
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.offer import renames
@@ -79,28 +79,18 @@ class Review:
 
     @cached_property
     def limits(self) -> tuple[str, ...]:
-        return tuple(map(self.scrub, notices(self.context, self.changes, self.settings, self._today)))
+        found = (*notices(self.context, self.changes, self.settings, self._today), *self._acceptances.notices)
+        return tuple(map(self.scrub, found))
 
-    @cached_property
+    @property
     def unplanned(self) -> tuple[Change, ...]:
         """What changed outside Terraform and stays so after an apply. These rows are not among `changes`."""
-        if not self.context.plan.drift:
-            return ()
-        from tfsift.review.unplanned import unplanned
-
-        with reading_values(self.context.plan.name):
-            return tuple(unplanned(self.context, self.remedy_context.by_address))
-
-    @cached_property
-    def _dangers(self) -> dict[Change, list[Danger]]:
-        objects: dict[tuple[str, str | None, bool], list[Change]] = {}
-        for row in (*self.changes, *self.unplanned):
-            objects.setdefault((row.address, row.deposed, row.action == "drift"), []).append(row)
-        return {row: found for rows in objects.values() for row, found in dangers_of(self.context, rows).items()}
+        return self.remedy_context.unplanned
 
     def dangers(self, change: Change) -> tuple[Danger, ...]:
         """The harm that a row does, worst first."""
-        return tuple(sorted(self._dangers.get(change, ()), key=lambda danger: danger.rank))
+        with reading_values(self.context.plan.name):
+            return self.remedy_context.dangers.of(change)
 
     def scrub(self, text: str) -> str:
         """`text` without the plan's secrets. Pass addresses, paths and evidence through it before showing them."""
@@ -117,6 +107,8 @@ class Review:
         rows = self.remedy_context.by_address.get(mark.address, [])
         if mark.to and not rows and isinstance(offer := self.offer_part(mark), Offer):  # a whole block or module moves
             return list(offer.silences)
+        if mark.remedy == Remedy.ACCEPT:
+            rows = [*rows, *self.remedy_context.unplanned_by_address.get(mark.address, ())]
         within = (f"{mark.path}[", f"{mark.path}.")
         return [row for row in rows if row.path == mark.path or (row.path or "").startswith(within)]
 
@@ -195,20 +187,13 @@ class Review:
         return tuple(dict.fromkeys(filter(None, map(self.suggested, self.changes))))
 
     @cached_property
-    def _acceptances(self) -> dict[Change, Acceptance]:
-        if not self.settings.accept:
-            return {}
-        from tfsift.remedies.accept import covers
-
-        rows: dict[str, list[Change]] = {entry.address: [] for entry in self.settings.accept}
-        for row in (*self.changes, *self.unplanned):
-            rows.get(row.address, []).append(row)
-        pairs = ((row, entry) for entry in self.settings.accept for row in rows[entry.address])
-        return {row: entry for row, entry in pairs if covers(entry, row, self._today)}
+    def _acceptances(self) -> Acceptances:
+        with reading_values(self.context.plan.name):
+            return Acceptances(self.remedy_context, self.settings.accept, self._today)
 
     def accepted(self, change: Change) -> str | None:
         """The reason that `.tfsift.toml` gives for letting this change pass."""
-        acceptance = self._acceptances.get(change)
+        acceptance = self._acceptances.covering.get(change)
         return None if acceptance is None else self.scrub(acceptance.reason)
 
     def blocking(self, allow_noise: bool = False) -> tuple[Change, ...]:
@@ -216,7 +201,7 @@ class Review:
         return tuple(
             change
             for change in self.changes
-            if change not in self._acceptances
+            if change not in self._acceptances.covering
             and not (allow_noise and change.verdict is Verdict.NOISE and not change.destroys)
         )
 

@@ -31,7 +31,8 @@ def _marks(state: State, row: Change, pattern: Mark) -> list[Mark]:
     """Where the remedy is not offered, the plain mark still gets its warnings or its refusal."""
     takes_path = any(field == "path" for _, field in REMEDIES[pattern.remedy].operands)
     plain = Mark(pattern.remedy, row.address, row.path if takes_path else None, root=row.root)
-    options = {name: value for name in ("vendor", "prefix", "reason", "expires") if (value := getattr(pattern, name))}
+    names = "vendor", "prefix", "reason", "expires", "any_value"
+    options = {name: value for name in names if (value := getattr(pattern, name))}
     return [replace(mark, **options) for mark in state.reviews.review_of(row).choices(pattern.remedy, row) or [plain]]
 
 

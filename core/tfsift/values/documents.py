@@ -41,6 +41,21 @@ def read_document(text: Any, *, allow_repeated_keys: bool = False) -> Any:
         return None
 
 
+def read_with_numbered_keys(text: str) -> Any:
+    """JSON for display, in which a repeated key gets a number so that no value is lost. None if it is not JSON."""
+
+    def numbered(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            found[f"{key} {len(found) + 1}" if key in found else key] = value
+        return found
+
+    try:
+        return json.loads(text, parse_float=_number, object_pairs_hook=numbered)
+    except (ValueError, RecursionError):
+        return None
+
+
 def _number(text: str) -> Decimal | float:
     try:
         return Decimal(text)

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tfsift.values.alignment import runs_of
-from tfsift.values.equality import exact_key, member_key
+from tfsift.values.equality import exact_key, leaves, member_key
 
 IDENTITY_FIELDS = ("Sid", "name", "key", "rule_no", "rule_number", "device_name", "role", "id", "priority", "title")
 _MOST_SIMILARITY_CHECKS = 2500
@@ -101,12 +101,12 @@ def pair_for_display(old: Sequence[Any], new: Sequence[Any], unordered: bool, ex
     for equal, removed, added in runs:
         new_of = _pair_by_identity(old, new, removed, added)
         taken = set(new_of.values())
-        old_blocks = {index: old[index] for index in removed if index not in new_of and isinstance(old[index], dict)}
-        new_blocks = {index: new[index] for index in added if index not in taken and isinstance(new[index], dict)}
+        old_blocks = {index: old[index] for index in removed if index not in new_of and _has_parts(old[index])}
+        new_blocks = {index: new[index] for index in added if index not in taken and _has_parts(new[index])}
         if len(old_blocks) * len(new_blocks) > _MOST_SIMILARITY_CHECKS:
             is_coarse = True
         elif old_blocks and new_blocks:
-            new_of |= _pair_by_similarity(old_blocks, new_blocks)
+            new_of |= _pair_by_similarity(old_blocks, new_blocks, is_lenient=exact or not unordered)
         new_order = [new_of[index] for index in sorted(new_of)]
         if not unordered and new_order != sorted(new_order):
             new_of = {}  # pairing them would hide that their order changes
@@ -135,20 +135,51 @@ def _pair_by_identity(old: Sequence[Any], new: Sequence[Any], removed: list[int]
     return {olds[0]: news[0] for identity, (olds, news) in indexes.items() if identity and len(olds) == len(news) == 1}
 
 
-def _pair_by_similarity(old: dict[int, dict[str, Any]], new: dict[int, dict[str, Any]]) -> dict[int, int]:
-    """Pairs the blocks that have at least half of their fields in common, the most similar first."""
-    new_fields = {index: _set_fields(block) for index, block in new.items()}
+def _has_parts(member: Any) -> bool:
+    """Whether it is a block, a document or a text of several lines, which can be compared part by part."""
+    return isinstance(member, dict) or (isinstance(member, str) and ("\n" in member or member.startswith("{")))
+
+
+def _pair_by_similarity(old: dict[int, Any], new: dict[int, Any], is_lenient: bool) -> dict[int, int]:
+    """Pairs the members that have at least half of their fields or their leaves in common, the most similar first.
+
+    If `is_lenient`, the rest pair off in order, as Terraform pairs those of a list, unless their names differ.
+    """
+    new_parts = {index: (_fields(member), set(_leaves(member))) for index, member in new.items()}
     scores = []
-    for old_index, block in old.items():
-        before = _set_fields(block)
-        for new_index, after in new_fields.items():
-            scores.append((len(before & after) / max(len(before), len(after), 1), old_index, new_index))
+    for old_index, member in old.items():
+        old_parts = _fields(member), set(_leaves(member))
+        for new_index, parts in new_parts.items():
+            scores.append((max(map(_share, old_parts, parts)), old_index, new_index))
     new_of: dict[int, int] = {}
     for score, old_index, new_index in sorted(scores, key=lambda scored: -scored[0]):
         if score >= 0.5 and old_index not in new_of and new_index not in new_of.values():
             new_of[old_index] = new_index
+    if is_lenient:
+        olds = [index for index in old if index not in new_of and not _identity(old[index])]
+        news = [index for index in new if index not in new_of.values() and not _identity(new[index])]
+        new_of |= {
+            first: second for first, second in zip(olds, news, strict=False) if _is_like(old[first], new[second])
+        }
     return new_of
 
 
-def _set_fields(block: dict[str, Any]) -> set[tuple[str, Hashable]]:
-    return {(name, member_key(value)) for name, value in block.items() if value}
+def _is_like(old: Any, new: Any) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return not _fields(old).isdisjoint(_fields(new))
+    return isinstance(old, str) and isinstance(new, str)
+
+
+def _share(old: set[Hashable], new: set[Hashable]) -> float:
+    return len(old & new) / max(len(old), len(new), 1)
+
+
+def _fields(member: Any) -> set[Hashable]:
+    if isinstance(member, str):
+        return set(member.splitlines())
+    return {(name, member_key(value)) for name, value in member.items() if value}
+
+
+def _leaves(member: Any) -> Iterator[Hashable]:
+    if isinstance(member, dict):
+        yield from ((name, leaf) for name, value in member.items() for leaf in leaves(value) if leaf)

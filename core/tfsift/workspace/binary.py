@@ -142,7 +142,7 @@ class Binary:
         lock = [] if any(option.name == "lock" for option in self.options) else ["-lock=false"]
         words = [*map(str, self.options), "-json", "-input=false", *lock, f"-out={out}"]
         self._run("plan", words, on_line, errors)
-        return tuple(self._secrets.scrub(warning) for warning in dict.fromkeys(warnings))
+        return tuple(" ".join(self._secrets.scrub(warning).split()) for warning in dict.fromkeys(warnings))
 
     def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
         """Runs a command, such as `show` or `state pull`, and returns its standard output."""

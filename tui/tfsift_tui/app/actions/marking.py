@@ -37,6 +37,14 @@ def _reason_problem(text: str) -> str | None:
     return None if text else "Give a reason: the next reader of .tfsift.toml will want one."
 
 
+def _is_yes(text: str) -> bool:
+    return text.lower() in ("y", "yes")
+
+
+def _yes_or_no_problem(text: str) -> str | None:
+    return None if text.lower() in ("y", "yes", "n", "no", "") else "Give y or n."
+
+
 def _likely_prefix(key: str) -> str:
     return key[: max(key.rfind(separator) for separator in "/:") + 1] or key
 
@@ -74,13 +82,17 @@ class MarkActions(Actions):
         if not batch.offers:
             self._report(batch)
             return
-        about = page_of(line("The check lets an accepted change pass. It stays in the plan, and apply carries it out."))
+        about = page_of(
+            line("The check lets an accepted change pass until its value changes. The plan stays as it is.")
+        )
         fields = [
             Field("Reason", "", _reason_problem),
             Field("Expires (YYYY-MM-DD or days; optional)", "", _expiry_problem),
+            Field("Cover any later value too? (y or n)", "n", _yes_or_no_problem),
         ]
         if answer := await self._app.fill_in(f"Accept {counted(len(batch.offers), 'change')}", about, fields):
-            await self._mark(replace(pattern, reason=answer[0], expires=_expiry(answer[1])))
+            reason, expiry, any_value = answer
+            await self._mark(replace(pattern, reason=reason, expires=_expiry(expiry), any_value=_is_yes(any_value)))
 
     async def action_take_suggestions(self) -> None:
         if offers := await self._app.run_blocking("Finding suggestions", self._session.suggestions):

@@ -1,0 +1,1 @@
+"""Changes made outside Terraform that the plan does nothing about."""
