@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.builders import plan, resource, review
+from tests.builders import foreign_tag, plan, resource, review
 from tests.classify.sketches import block
 
 ROOT = "aws_iam_access_key.join"
@@ -60,15 +60,14 @@ def test_a_known_attribute_or_a_cycle_is_no_cascade(tmp_path, expression):
     assert (row.cause, row.caused_by) == ("unknown-value", None)
 
 
-def test_each_hop_says_where_an_ignore_works(tmp_path):
+def test_each_hop_names_the_start(tmp_path):
     source = KEY_BLOCK + block("aws_instance", f"user_data = {ROOT}.id")
     source += block("aws_eip", "instance = aws_instance.this.id") + 'output "id" {\nvalue = aws_instance.this.id\n}\n'
     address = resource("aws_eip.this", {"instance": "i"}, {}, unknown={"instance": True})
     outputs = {"id": {"actions": ["update"], "before": "i", "after_unknown": True}}
     reviewed = review(tmp_path, plan(KEY, NODE, address, output_changes=outputs), source)
     assert [row.caused_by for row in reviewed.changes] == [None, ROOT, ROOT, ROOT]
-    assert row_of(reviewed).advice.startswith("This is the first hop")
-    assert row_of(reviewed, "aws_eip.this").advice.startswith(f"An ignore on the first hop after {ROOT}")
+    assert {row.verdict for row in reviewed.changes} == {"unsure"}
 
 
 @pytest.mark.parametrize(
@@ -105,3 +104,38 @@ def test_replace_triggered_by(tmp_path):
     entry = resource("aws_instance.this", {}, actions=["delete", "create"], action_reason="replace_by_triggers")
     row = row_of(review(tmp_path, plan(KEY, entry), source))
     assert (row.cause, row.caused_by, row.destroys) == ("triggered", ROOT, True)
+
+
+def held_back(tmp_path, start, data_type="aws_iam_policy_document", action="s3:GetObject", **policy):
+    """The verdicts of a bucket, of a document that waits for it, and of the policy made from that."""
+    document = f"data.{data_type}.a"
+    source = block("aws_s3_bucket") + block("aws_s3_bucket_policy", f"policy = {document}.json")
+    source += (
+        f'data "{data_type}" "a" {{\ndepends_on = [aws_s3_bucket.this]\nstatement {{\nactions = ["{action}"]\n}}\n}}\n'
+    )
+    read = resource(document, None, {}, actions=["read"], action_reason="read_because_dependency_pending")
+    stored = {"policy": '{"Statement": [{"Effect": "Allow", "Action": "s3:GetObject"}]}'}
+    follower = resource("aws_s3_bucket_policy.this", stored, {}, unknown={"policy": True}, **policy)
+    return [row.verdict for row in review(tmp_path, plan(start, read, follower), source).changes]
+
+
+TAGGED = foreign_tag("aws_s3_bucket.this")
+
+
+def test_what_follows_from_a_real_change_is_real(tmp_path):
+    edited = resource("aws_s3_bucket.this", {"force_destroy": False}, {"force_destroy": True})
+    assert held_back(tmp_path, edited) == ["real", "real", "real"]
+
+
+@pytest.mark.parametrize(
+    ("differently", "verdict"),
+    [
+        ({}, "noise"),
+        ({"action": "s3:*"}, "real"),
+        ({"replace": [["policy"]]}, "unsure"),
+        ({"data_type": "example_lookup"}, "unsure"),
+        ({"state": {"policy": '{"Statement": [{"Action": "s3:GetObject", "Sid": ""}]}'}}, "unsure"),
+    ],
+)
+def test_what_follows_only_from_noise_is_noise_if_it_keeps_its_value(tmp_path, differently, verdict):
+    assert held_back(tmp_path, TAGGED, **differently)[::2] == ["noise", verdict]

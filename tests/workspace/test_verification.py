@@ -113,3 +113,41 @@ def test_an_ignore_does_not_swallow_an_edit_under_cover_of_a_move(tmp_path, want
     after = review(tmp_path / "1", plan(resource(new, live, previous_address=old)), SOURCE)
     offers = [before.offer(Mark(Remedy.MOVE, old, None, to=new)), before.offer(here(other, "size"))]
     assert compare(before.changes, after.changes, offers).status == status
+
+
+WAITING = SOURCE + 'resource "aws_eip" "c" {\n  vpc = "${aws_vpc.a.owner}${aws_vpc.b.owner}"\n}\n'
+DRIFTED = [
+    resource(f"aws_vpc.{name}", {"size": 2}, {"size": 1}, state={"size": 1}, unknown={"owner": True}) for name in "ab"
+]
+FOLLOWER = resource("aws_eip.c", {"vpc": "12"}, {}, unknown={"vpc": True})
+
+
+def judged_together(tmp_path, before, after, marks):
+    unpatched, patched = (review(tmp_path / str(n), plan(*rows), WAITING) for n, rows in enumerate((before, after)))
+    return compare(unpatched.changes, patched.changes, [unpatched.offer(mark) for mark in marks])
+
+
+def test_a_row_may_go_once_all_that_it_follows_from_has_gone(tmp_path):
+    marks = [here("aws_vpc.a", "size"), here("aws_vpc.b", "size")]
+    assert judged_together(tmp_path, [*DRIFTED, FOLLOWER], [], marks).status == "verified"
+    assert judged_together(tmp_path, [*DRIFTED, FOLLOWER], DRIFTED[1:], marks[:1]).status == "failed"
+
+
+def test_a_follower_may_stay_for_a_reason_of_its_own(tmp_path):
+    own = resource("aws_eip.c", {"vpc": "12"}, {"vpc": "13"})
+    result = judged_together(tmp_path, [DRIFTED[0], FOLLOWER], [own], [here("aws_vpc.a", "size")])
+    assert result.status == "verified"
+    assert result.marks[0].note == "1 change gone; planned for another reason too: aws_eip.c vpc"
+
+
+@pytest.mark.parametrize(
+    ("after", "statuses"),
+    [
+        (DRIFTED[1:], ["verified", "failed"]),
+        ([resource("aws_vpc.b", {"x": 1}, {"x": 2})], ["verified", "failed"]),
+        ([resource("aws_eip.c", {"x": 1}, {"x": 2})], ["unverified", "unverified"]),
+    ],
+)
+def test_each_mark_is_proved_or_not_on_its_own(tmp_path, after, statuses):
+    result = judged_together(tmp_path, DRIFTED, after, [here("aws_vpc.a", "size"), here("aws_vpc.b", "size")])
+    assert (result.status, [outcome.status for outcome in result.marks]) == ("failed", statuses)

@@ -42,6 +42,8 @@ class Policy(NamedTuple):
 
 
 _REAL, _UNSURE, _NOISE = ((verdict,) for verdict in Verdict)
+_ANY = tuple(Verdict)
+_FOLLOWS_NOISE = "All that it follows from is noise, nothing is replaced, and it hides no edit and no drift."
 _OUTSIDE, _MANAGED = "Set outside Terraform.", "Managed outside Terraform."
 
 
@@ -185,15 +187,18 @@ class Cause(StrEnum):
             moves=True,
         ),
     )
-    CASCADE = "cascade", Policy(_UNSURE, comment="Keeps its value when what it comes from is replaced.")
-    DEFERRED_READ = "deferred-read", Policy(_UNSURE)
+    CASCADE = (
+        "cascade",
+        Policy(_ANY, evidence=_FOLLOWS_NOISE, comment="Keeps its value when what it comes from is replaced."),
+    )
+    DEFERRED_READ = "deferred-read", Policy(_ANY, evidence=_FOLLOWS_NOISE)
     CHECK_READ = "check-read", Policy(_NOISE, evidence="The plan gives a check block as the reason for the read.")
     UNKNOWN_VALUE = "unknown-value", Policy(_UNSURE)
     EDIT = "edit", Policy(_REAL, acceptable=False)
     SHIFTED_INDEX = (
         "shifted-index",
         Policy(
-            _UNSURE,
+            _REAL + _UNSURE,
             "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore keeps the wrong one.",
             adoptable=False,
             is_an_edit=True,
@@ -215,7 +220,10 @@ class Cause(StrEnum):
     OUTPUT = "output", Policy(_REAL, acceptable=False, is_self_evident=True)
     VANISHED = "vanished", Policy(_UNSURE, "No ignore stops a create. If it is meant to be gone, remove its block.")
     TAINTED = "tainted", Policy(_UNSURE, "If the object is healthy, `terraform untaint` keeps it.")
-    TRIGGERED = "triggered", Policy(_UNSURE, "Deal with the change that it names, or narrow the list to one attribute.")
+    TRIGGERED = (
+        "triggered",
+        Policy(_REAL + _UNSURE, "Deal with the change that it names, or narrow the list to one attribute."),
+    )
     DEPOSED = "deposed", Policy(_UNSURE, acceptable=False)
     DEFERRED = "deferred", Policy(_UNSURE, "Apply, then plan again to see what happens to it.")
     REFRESHED = "refreshed", Policy(_UNSURE)

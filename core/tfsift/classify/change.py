@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.evidence.repository import Commit
+from tfsift.hcl.outline import SourcePart
 from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.values.paths import Steps
@@ -43,6 +44,24 @@ class SetAt(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class SourceEdit(NamedTuple):
+    """A part of the source that differs from an earlier revision. Mask its text before showing it."""
+
+    place: SetAt
+    header: tuple[str, ...]
+    """The type and the labels of its top-level block; nothing in a variable file or a data file."""
+    names: tuple[str, ...]
+    """The argument, and the keys that lead to it in a map."""
+    old: SourcePart | None
+    new: SourcePart | None
+
+    @property
+    def is_upgrade(self) -> bool:
+        """Whether it is the source or the version of a module."""
+        is_pin = self.names in (("source",), ("version",)) and self.header[:1] == ("module",)
+        return is_pin or (self.header, self.names) == ((), ("terraform", "source"))
+
+
 class Finding(NamedTuple):
     """What a rule or a later stage concludes. The evidence never quotes an attribute's value."""
 
@@ -57,6 +76,7 @@ class Finding(NamedTuple):
     hidden: tuple[HiddenEdit, ...] = ()
     may_hide_edit: bool = False
     commit: Commit | None = None
+    edit: SourceEdit | None = None
     caused_by: str | None = None
     notes: tuple[str, ...] = ()
     """The sentences that later stages add."""
@@ -111,6 +131,8 @@ class Change(Struct, frozen=True, eq=False, gc=False):
     """The value is unknown, and an edit may hide in a part of it that could not be worked out."""
     commit: Commit | None = None
     """The commit that made the edit."""
+    edit: SourceEdit | None = None
+    """What the history shows was edited, committed or not."""
     is_assumed: bool = False
     """It counts as an edit only because no history says otherwise."""
     mentions: tuple[str, ...] = ()
@@ -144,6 +166,11 @@ class Change(Struct, frozen=True, eq=False, gc=False):
     def full_key(self) -> tuple[str, str]:
         """`key`, among the rows of several roots."""
         return self.full_address, self.key[1]
+
+    @property
+    def only_follows(self) -> bool:
+        """Whether other rows are all the reason that is known for it."""
+        return bool(self.follows) and self.cause in (Cause.CASCADE, Cause.DEFERRED_READ, Cause.TRIGGERED)
 
     @property
     def destroys(self) -> bool:

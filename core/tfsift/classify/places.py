@@ -29,21 +29,27 @@ def set_at(context: Context, row: Change) -> SetAt | None:
 
 def first_editable(context: Context, address: str, steps: Steps, sites: Iterable[Expression]) -> SetAt | None:
     """The first of `sites` outside a downloaded module; failing that, the block or the call of its module."""
-    configuration, declared = context.configuration, context.declared(address)
-    for site in (*sites, *(_block_sites(declared, steps) if declared else ())):
-        if file := configuration.sources.holding(site):
-            written, line = configuration.written_at(file, site.start)
-
-            def name(path: os.PathLike[str] = written) -> str:
-                is_fetched = os.path.commonpath([path, configuration.fetched]) == str(configuration.fetched)
-                return "" if is_fetched else os.path.relpath(path, configuration.repository)
-
-            if shown := context.once(("shown", file), name):
-                return SetAt(written, shown, line)
-    return None
+    declared = context.declared(address)
+    places = (editable_place(context, site) for site in (*sites, *(block_sites(declared, steps) if declared else ())))
+    return next(filter(None, places), None)
 
 
-def _block_sites(declared: Declared, steps: Steps) -> Iterator[Expression]:
+def editable_place(context: Context, site: Expression) -> SetAt | None:
+    """None in a downloaded module."""
+    configuration = context.configuration
+    if not (file := configuration.sources.holding(site)):
+        return None
+    written, line = configuration.written_at(file, site.start)
+
+    def name() -> str:
+        is_fetched = os.path.commonpath([written, configuration.fetched]) == str(configuration.fetched)
+        return "" if is_fetched else os.path.relpath(written, configuration.repository)
+
+    shown = context.once(("shown", file), name)
+    return SetAt(written, shown, line) if shown else None
+
+
+def block_sites(declared: Declared, steps: Steps) -> Iterator[Expression]:
     holder = (steps and declared.declaration.holder(str(steps[0]))) or declared.declaration.block
     yield site_of(next(iter(holder.blocks(str(steps[0]))), holder) if steps else holder)
     call = declared.call

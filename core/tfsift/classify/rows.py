@@ -38,7 +38,7 @@ def classify(context: Context) -> list[Change]:
         if values.actions != ("no-op",) or resource.previous_address or values.importing is not None:
             changes += _resource_rows(context, resource)
     changes += _other_rows(context)
-    return with_other_rows(changes)
+    return with_other_rows(context, changes)
 
 
 def _resource_rows(context: Context, resource: ResourceChange) -> list[Change]:

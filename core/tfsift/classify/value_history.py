@@ -4,7 +4,9 @@ from enum import Enum, auto
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from tfsift.classify.change import SourceEdit
 from tfsift.classify.context import Context
+from tfsift.classify.edits import edit_at
 from tfsift.classify.places import first_editable
 from tfsift.classify.sides import Side, is_still_planned, side_of
 from tfsift.configuration.comparison import SameMeaning, fingerprint, is_same, matches_stored
@@ -48,6 +50,7 @@ class ValueHistory(NamedTuple):
     old: Value | None = None
     """What the source gave before the change."""
     follows: str = ""
+    edit: SourceEdit | None = None
 
     @property
     def is_unedited(self) -> bool:
@@ -155,10 +158,10 @@ class _Inquiry:
         if Side.OLD in sides:
             step, old = sides[Side.OLD]
             is_left_out = not edits and old is step.new
-            return self._change(HistoryResult.EDITED, (edits[0] if edits else step).commit, old, now, is_left_out)
+            return self._change(HistoryResult.EDITED, (edits[0] if edits else step).commit, step, old, now, is_left_out)
         if Side.NEITHER in sides:
             step, old = sides[Side.NEITHER]
-            return self._change(HistoryResult.CHANGED, step.commit, old, now)
+            return self._change(HistoryResult.CHANGED, step.commit, step, old, now)
         if gap := lineage.gap or self._gap_in(now, lineage):
             self._context.gaps[gap] = None
             return ValueHistory(HistoryResult.NO_EVIDENCE, gap)
@@ -168,13 +171,20 @@ class _Inquiry:
         return self._unchanged(now, lineage)
 
     def _change(
-        self, result: HistoryResult, commit: Commit | None, old: Value, now: Value, is_left_out: bool = False
+        self,
+        result: HistoryResult,
+        commit: Commit | None,
+        step: Step,
+        old: Value,
+        now: Value,
+        is_left_out: bool = False,
     ) -> ValueHistory:
         name, steps = str(self._address), self._difference.steps
         sites = self._context.edited_at[name, steps] = blame.against_revision(old, now)
         place = first_editable(self._context, name, steps, sites)
+        edit = edit_at(self._context, name, sites, step.before, str(steps[0]))
         when = f"a merge left out {describe_commit(commit)}" if is_left_out else describe_commit(commit)
-        return ValueHistory(result, f"{place} ({when})" if place else when, commit, old)
+        return ValueHistory(result, f"{place} ({when})" if place else when, commit, old, edit=edit)
 
     def _gap_in(self, now: Value, lineage: Lineage) -> str | None:
         values = [now, *(step.old for step in lineage.steps if step.old)]
@@ -245,12 +255,3 @@ class _Inquiry:
         """It may have lost a key in an apply that did not get as far as this resource."""
         is_map = isinstance(self._context.today.objects.settled(origin.name, origin.attribute).data, dict)
         return is_map and not self._context.is_configured(origin.name, (origin.attribute or "",))
-
-
-def commit_of_instance(context: Context, address: str) -> Commit | None:
-    """The commit that last added an instance to the source, or took it out."""
-    parsed, past = parse_address(address), context.past
-    if parsed is None or past is None:
-        return None
-    lineage = context.from_source(lambda: past.lineage(parsed, lambda *_: _NULL, lambda _: True, follows_renames=False))
-    return lineage.steps[0].commit if lineage and lineage.steps else None

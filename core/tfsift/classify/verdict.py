@@ -9,11 +9,11 @@ from typing import Generic, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from tfsift.classify import cascades, previous_plan
-from tfsift.classify.cascades import Cascades, RowInPlan
+from tfsift.classify import followers, previous_plan
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import INTRODUCED, STANDING, Change, Finding
 from tfsift.classify.context import Context
+from tfsift.classify.followers import PlanRows, RowInPlan
 from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules import first_finding, hidden_edits, history, known_issue
 from tfsift.plan.differences import Difference
@@ -45,6 +45,8 @@ class BaseComparison(NamedTuple):
     is_introduced: bool
     is_comparable: bool = False
     """Both plans know the planned value, saw the same live value and used the same providers."""
+    has_same_modules: bool = False
+    """The base's plan shows the same sources and versions for the row's modules."""
 
 
 def _weigh_hidden_edits(rule_input: RuleInput, finding: Finding) -> Finding:
@@ -60,6 +62,7 @@ def _weigh_edits_of_vanished(attribute_rows: Sequence[Change], finding: Finding)
         verdict=Verdict.REAL,
         cause=Cause.EDIT,
         commit=first.commit,
+        edit=first.edit,
         is_assumed=first.is_assumed,
         hidden=tuple(edit for row in edits for edit in hidden_edits.edits_in(row)),
     )
@@ -68,6 +71,9 @@ def _weigh_edits_of_vanished(attribute_rows: Sequence[Change], finding: Finding)
 def _weigh_base(comparison: BaseComparison, finding: Finding) -> Finding:
     row, difference = comparison.row, comparison.row.difference
     if not comparison.is_introduced:
+        if row.edit and row.edit.is_upgrade and not comparison.has_same_modules:
+            # The history cannot see past an upgrade, and so takes it for the edit. The base plans this without it.
+            finding = finding.with_reason(finding.reason)._replace(commit=None, edit=None, mentions=finding.mentions)
         if finding.verdict is Verdict.REAL:
             return finding.with_note("The base plans the same, so it is not from this branch.")
         return finding
@@ -94,9 +100,12 @@ EARLIER_DRIFT = Stage(previous_plan.note_earlier_drift)
 # 2. The other rows of the plan.
 EDITS_OF_VANISHED = Stage(_weigh_edits_of_vanished)
 PLAN_STAGES: tuple[Stage[RowInPlan], ...] = (
-    Stage(cascades.weigh_edit_in_read),
-    Stage(cascades.weigh_cascade),
+    Stage(followers.weigh_edit_in_read),
+    Stage(followers.weigh_shift),
+    Stage(followers.name_start),
 )
+# It runs again after each later stage, which may change the verdict of what a row follows from.
+WHAT_IT_FOLLOWS = Stage(followers.weigh_what_it_follows, may_call_noise=True)
 # 3. Other plans. These stages leave `first_cause` as it is.
 PREVIOUS_PLAN = Stage(previous_plan.weigh_return_after_apply)
 BASE = Stage(_weigh_base)
@@ -152,15 +161,23 @@ def with_edits_of_vanished(row: Change, attribute_rows: Sequence[Change]) -> Cha
     return _with_finding(row, finding, finding.cause)
 
 
-def with_other_rows(rows: list[Change]) -> list[Change]:
+def with_other_rows(context: Context, rows: list[Change]) -> list[Change]:
     for stage in PLAN_STAGES:
-        index, weighed = Cascades(rows), []
-        for row in rows:
-            before = _finding_of(row)
-            after = stage(RowInPlan(row, index), before)
-            weighed.append(row if after is before else _with_finding(row, after, after.cause))
-        rows = weighed
-    return rows
+        rows = _weighed_together(stage, context, rows)
+    return with_followers_weighed(context, rows)
+
+
+def with_followers_weighed(context: Context, rows: list[Change]) -> list[Change]:
+    return _weighed_together(WHAT_IT_FOLLOWS, context, rows)
+
+
+def _weighed_together(stage: Stage[RowInPlan], context: Context, rows: list[Change]) -> list[Change]:
+    plan, weighed = PlanRows(context, rows), []
+    for row in rows:
+        before = _finding_of(row)
+        after = stage(RowInPlan(row, plan), before)
+        weighed.append(row if after is before else _with_finding(row, after, after.cause))
+    return weighed
 
 
 def with_return_after_apply(row: Change) -> Change:
@@ -191,6 +208,7 @@ def _finding_of(row: Change) -> Finding:
         hidden=row.hidden,
         may_hide_edit=row.may_hide_edit,
         commit=row.commit,
+        edit=row.edit,
         caused_by=row.caused_by,
         mentions=row.mentions,
         is_assumed=row.is_assumed,
@@ -211,6 +229,7 @@ def _with_finding(row: Change, finding: Finding, first_cause: Cause) -> Change:
         hidden=finding.hidden,
         may_hide_edit=finding.may_hide_edit,
         commit=finding.commit,
+        edit=finding.edit,
         caused_by=finding.caused_by,
         mentions=finding.mentions,
         is_assumed=finding.is_assumed,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding, Upstream
 from tfsift.classify.context import Context
+from tfsift.classify.edits import history_of_instance
 from tfsift.classify.rules.cascade import following, instances, origins_in_plan, unknown_upstream
-from tfsift.classify.value_history import commit_of_instance
 from tfsift.configuration import bodies
 from tfsift.configuration.value import Origin
 from tfsift.plan.addresses import parse_address
@@ -58,8 +58,8 @@ def findings(context: Context, resource: ResourceChange, action: str) -> Iterato
         )
     elif action == "delete":
         reason = _why_deleted(context, resource)
-        commit = commit_of_instance(context, resource.address)
-        yield action, Finding(Verdict.REAL, Cause.REMOVED, f"{reason}, so apply destroys it.", commit=commit)
+        commit, edit = history_of_instance(context, resource.address)
+        yield action, Finding(Verdict.REAL, Cause.REMOVED, f"{reason}, so apply destroys it.", commit=commit, edit=edit)
     elif action == "forget":
         yield action, Finding(Verdict.REAL, Cause.FORGOTTEN, "It leaves the state, and the object stays as it is.")
     elif action == "read":
@@ -85,8 +85,8 @@ def _why_deleted(context: Context, resource: ResourceChange) -> str:
 def _create(context: Context, resource: ResourceChange) -> Finding:
     drift = context.plan.drift_of(resource)
     if drift is None or action_of(drift.change) != "delete":
-        commit = commit_of_instance(context, resource.address)
-        return Finding(Verdict.REAL, Cause.NEW, "The configuration adds it.", commit=commit)
+        commit, edit = history_of_instance(context, resource.address)
+        return Finding(Verdict.REAL, Cause.NEW, "The configuration adds it.", commit=commit, edit=edit)
     issue = next((issue for issue in context.knowledge(resource.type).issues if issue.when == "vanished"), None)
     return Finding(
         Verdict.UNSURE,

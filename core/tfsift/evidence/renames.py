@@ -10,7 +10,7 @@ from tfsift.plan.addresses import Address, InstanceKey, ModuleStep, parse_addres
 from tfsift.values.equality import UNKNOWN
 
 
-def _levels(source: Evaluator, address: Address) -> Iterator[tuple[InstanceKey, Value | None]]:
+def levels(source: Evaluator, address: Address) -> Iterator[tuple[InstanceKey, Value | None]]:
     """Each key of an address, the outermost first, with the `count` or `for_each` that it belongs to."""
     declared = source.find(address)
     assert declared is not None
@@ -24,19 +24,20 @@ def _levels(source: Evaluator, address: Address) -> Iterator[tuple[InstanceKey, 
         yield key, source.repetition(declaration, scope) if declaration else None
 
 
-def _lacks(members: Value | None, key: InstanceKey) -> bool:
+def lacks(members: Value | None, key: InstanceKey) -> bool:
     return members is not None and key is not None and members.data is not UNKNOWN and members.get(key) is None
 
 
 def exists(source: Evaluator, address: Address) -> bool:
     """False only where the source is sure to have no such instance."""
-    return bool(source.find(address)) and not any(_lacks(members, key) for key, members in _levels(source, address))
+    return bool(source.find(address)) and not any(lacks(members, key) for key, members in levels(source, address))
 
 
 def _has(source: Evaluator, address: Address) -> bool:
     """The same, where a block with no `count` has no index."""
-    levels = _levels(source, address)
-    return exists(source, address) and all((key is None) == (members is None) for key, members in levels)
+    return exists(source, address) and all(
+        (key is None) == (members is None) for key, members in levels(source, address)
+    )
 
 
 def earlier_address(address: Address, before: Evaluator, later: Callable[[], Evaluator]) -> Address:
@@ -49,8 +50,8 @@ def earlier_address(address: Address, before: Evaluator, later: Callable[[], Eva
         return address
     if not before.find(address):
         return _renamed_block(address, before, after)
-    for (key, old), (_, new) in zip(_levels(before, address), _levels(after, address), strict=True):
-        if old and _lacks(old, key):
+    for (key, old), (_, new) in zip(levels(before, address), levels(after, address), strict=True):
+        if old and lacks(old, key):
             if _loses_a_key(after, old, new):
                 raise HistoryError("the instance may have had another key")
             break
@@ -60,7 +61,7 @@ def earlier_address(address: Address, before: Evaluator, later: Callable[[], Eva
 def _loses_a_key(after: Evaluator, old: Value, new: Value | None) -> bool:
     def compare() -> Value:
         keys = range(len(old.data)) if isinstance(old.data, list) else old.data
-        return Value(any(_lacks(new, key) for key in keys), inputs=(old,))  # held, so that its `id` stays its own
+        return Value(any(lacks(new, key) for key in keys), inputs=(old,))  # held, so that its `id` stays its own
 
     return bool(after.once(("loses a key", id(old)), compare).data)
 

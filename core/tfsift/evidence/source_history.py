@@ -32,6 +32,8 @@ class Step(NamedTuple):
     """None for the working tree."""
     old: Value | None
     new: Value | None
+    before: str
+    """The commit before it; of a merge, the first parent."""
 
 
 class Lineage(NamedTuple):
@@ -86,6 +88,9 @@ class SourceHistory:
 
     def _files(self, commit: str) -> Files:
         return self._repository.files_at(commit, self._configuration.files, self._configuration.fetched)
+
+    def at(self, commit: str) -> RevisionEvaluator:
+        return self._at(commit, self._configuration.folder)
 
     def _recollect(self, commit: str, root: Path) -> RevisionEvaluator:
         own = self._configuration
@@ -160,7 +165,7 @@ class SourceHistory:
             # A merge that keeps one side's value has not made it, and the other side's commits are still to come.
             kept = next((side for side, old in enumerate(olds) if is_same(old, new)), None)
             for old in olds if kept is None else () if is_same(new, last) else (new,):
-                steps.append(Step(self._commit(revision.id), old, new))
+                steps.append(Step(self._commit(revision.id), old, new, revision.parents[0]))
                 since = revision.id if old is None else since
                 if is_enough(steps[-1]):
                     return Lineage(steps)

@@ -79,6 +79,8 @@ class ConfiguredResource(Struct, gc=False):
 
 class ConfiguredCall(Struct):
     module: "ConfiguredModule | None" = None
+    source: str = ""
+    version_constraint: str = ""
     expressions: Raw = NULL
 
 

@@ -11,6 +11,7 @@ class AttributeNames(Struct, frozen=True, forbid_unknown_fields=True):
     label: str
     trigger: str
     most_recent: tuple[str, ...]
+    offline_data_sources: tuple[str, ...]
     inline_parent: tuple[str, ...]
     identity: tuple[str, ...]
     descriptive: tuple[str, ...]

@@ -25,7 +25,7 @@ _FINGERPRINT_LENGTH = 16
 
 
 def is_acceptable(row: Change) -> bool:
-    is_asked_for = row.verdict is Verdict.REAL or bool(row.hidden)
+    is_asked_for = (row.verdict is Verdict.REAL and not row.only_follows) or bool(row.hidden)
     return not is_asked_for and row.action != "delete" and row.first_cause.policy.acceptable
 
 

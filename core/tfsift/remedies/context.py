@@ -103,7 +103,7 @@ class RemedyContext:
 
     def unblocked_by(self, silenced: Iterable[Change]) -> tuple[Change, ...]:
         """The rows that go away once these do, as they only follow from them. One with its own edit stays."""
-        return tuple(row for row in self._cascades.stopped_with(silenced) if not row.hidden)
+        return tuple(self._cascades.stopped_with(silenced, lambda row: not row.hidden))
 
     def need_source(self) -> None:
         if not self.configuration.has_source:

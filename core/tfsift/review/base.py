@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from tfsift.classify.change import Change, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
-from tfsift.classify.verdict import BaseComparison, ended_row, with_base
-from tfsift.plan.addresses import block_address
-from tfsift.plan.format import ResourceChange
+from tfsift.classify.verdict import BaseComparison, ended_row, with_base, with_followers_weighed
+from tfsift.plan.addresses import block_address, parse_address
+from tfsift.plan.format import Configured, ResourceChange
 from tfsift.plan.model import live_values, planned_values
 from tfsift.review.provider_inputs import provider_inputs
 from tfsift.values.equality import UNKNOWN, has_unknown, same
@@ -98,6 +98,7 @@ class Base:
     def __init__(self, name: str, context: Context, has_other_providers: bool = False) -> None:
         self.name, self.secrets, self._has_other_providers = name, context.secrets, has_other_providers
         self._rows = {_key(row): (row, _planned(context, row)) for row in classify(context)}
+        self._configured = context.plan.document.configuration
         self._objects = {object_of(one): one for one in context.plan.by_address.values()}
 
     def compare(self, context: Context, changes: Sequence[Change]) -> tuple[list[Change], tuple[Change, ...]]:
@@ -109,8 +110,13 @@ class Base:
         for row in changes:
             is_introduced = row in introduced
             is_comparable = is_introduced and self._is_comparable(row, planned[row])
-            rows.append(with_base(BaseComparison(row, is_introduced, is_comparable)))
-        return rows, tuple(self._ended(context, changes))
+            has_same_modules = row.edit is not None and self._has_same_modules(context, row)
+            rows.append(with_base(BaseComparison(row, is_introduced, is_comparable, has_same_modules)))
+        return with_followers_weighed(context, rows), tuple(self._ended(context, changes))
+
+    def _has_same_modules(self, context: Context, row: Change) -> bool:
+        pins = _pins(context.plan.document.configuration, row.address)
+        return bool(pins) and pins == _pins(self._configured, row.address)
 
     def _plans_the_same(self, row: Change, planned: _Planned) -> bool:
         in_base = self._rows.get(_key(row))
@@ -130,6 +136,17 @@ class Base:
         # A base that was planned at another time may have met another live value.
         old = row.resource and self._objects.get(object_of(row.resource))
         return bool(old and row.difference and same(value_at(live_values(old), row.steps), row.difference.live))
+
+
+def _pins(configured: Configured | None, address: str) -> list[tuple[str, str]]:
+    """The source and the version of each module call on the way to an address, as far as a plan shows them."""
+    parsed, module, pins = parse_address(address), configured and configured.root_module, []
+    for name in parsed.calls if parsed else ():
+        if not (call := module and (module.module_calls or {}).get(name)):
+            break
+        pins.append((call.source, call.version_constraint))
+        module = call.module
+    return pins
 
 
 def _with_followers(introduced: set[Change], planned: dict[Change, _Planned]) -> set[Change]:

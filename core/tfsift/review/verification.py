@@ -29,8 +29,13 @@ class Status(StrEnum):
 @dataclass(frozen=True)
 class MarkOutcome:
     mark: Mark
-    passed: bool
+    status: Status
     note: str
+
+    @property
+    def passed(self) -> bool:
+        """Whether the new plan proves this mark, whatever it says of the others."""
+        return self.status is Status.VERIFIED
 
 
 @dataclass(frozen=True)
@@ -81,22 +86,6 @@ def _may_go(offer: Offer, before: dict[_Key, Change]) -> list[_Key]:
     carried = {row.key for row in offer.carried}
     real = {row.key for row in offer.silences if row.verdict is Verdict.REAL}
     return [row.key for row in rows if row.key not in real or row.key in carried or _is_marked(offer.mark, row)]
-
-
-def _outcome(offer: Offer, before: dict[_Key, Change], after: Sequence[Change]) -> MarkOutcome:
-    mark, keys = offer.mark, {row.key for row in offer.silences}
-    if mark.remedy is Remedy.ACCEPT:
-        return MarkOutcome(mark, True, "stays in the plan, accepted")
-    own = [row for row in offer.silences if row.address == mark.address] or offer.silences
-    if own and not any(row.key in before for row in own):
-        return MarkOutcome(mark, False, "the unpatched plan does not have this change, so nothing is proven")
-    if left := [row for row in after if row.key in keys and row.action != "read"]:
-        return MarkOutcome(mark, False, f"still planned: {_names(left)}")
-    if missing := set(offer.arrivals) - {(row.address, row.action) for row in after}:
-        return MarkOutcome(
-            mark, False, f"not planned: {listed([f'{action} {address}' for address, action in sorted(missing)])}"
-        )
-    return MarkOutcome(mark, True, f"{counted(len(keys & before.keys()), 'change')} gone")
 
 
 def _was_hidden(row: Change, siblings: list[Change]) -> bool:
@@ -150,10 +139,10 @@ class _Ignores:
         return any(not (wanted is None or has_unknown(wanted) or same(wanted, now)) for wanted, now in pairs)
 
 
-def _problems(marks: Sequence[MarkOutcome], lost: list[Change], appeared: list[Change]) -> Iterator[str]:
+def _problems(failed: int, lost: list[Change], appeared: list[Change]) -> Iterator[str]:
     if destroyed := [row for row in appeared if row.destroys]:
         yield f"IT WOULD DESTROY {_names(destroyed)}"
-    if failed := sum(not outcome.passed for outcome in marks):
+    if failed:
         yield f"{counted(failed, 'mark')} did not work"
     if lost:
         yield f"it swallows {_names(lost)}"
@@ -161,10 +150,41 @@ def _problems(marks: Sequence[MarkOutcome], lost: list[Change], appeared: list[C
         yield f"it adds {_names(added)}"
 
 
+def _reached_by(offer: Offer, rows: Sequence[Change]) -> list[Change]:
+    """Those of the rows that an offer ends or ignores, or whose object it changes."""
+    if not rows:
+        return []
+    ignores, keys = _Ignores([offer]), {row.key for row in offer.silences}
+    addresses = {offer.mark.address, *offer.reveals, *(address for address, _ in offer.arrivals)}
+    return [row for row in rows if row.key in keys or ignores.cover(row) or row.address in addresses]
+
+
+def _with_side_effects(
+    outcomes: list[MarkOutcome], offers: Sequence[Offer], harmed: Sequence[Change], doubtful: Sequence[Change]
+) -> Iterator[MarkOutcome]:
+    """Charges each side effect to the marks that reach it. One that no mark reaches leaves none of them proved."""
+    reached = [_reached_by(offer, harmed) for offer in offers]
+    unexplained = set(harmed).difference(*reached)
+    for outcome, offer, own in zip(outcomes, offers, reached, strict=True):
+        if not outcome.passed or offer.mark.remedy is Remedy.ACCEPT:
+            yield outcome
+        elif own:
+            yield MarkOutcome(offer.mark, Status.FAILED, f"it also changes what is planned for {_names(own)}")
+        elif unexplained:
+            yield MarkOutcome(
+                offer.mark, Status.UNVERIFIED, f"{outcome.note}, but it may cause the patch's side effects"
+            )
+        elif unknown := list(filter(_Ignores([offer]).cover, doubtful)):
+            yield MarkOutcome(offer.mark, Status.UNVERIFIED, f"it works, but an edit may hide in {_names(unknown)}")
+        else:
+            yield outcome
+
+
 class _Comparison:
     def __init__(self, unpatched: Sequence[Change], patched: Sequence[Change], offers: Sequence[Offer]) -> None:
         self.unpatched, self.patched = unpatched, patched
         self.before, self.after = ({row.key: row for row in rows} for rows in (unpatched, patched))
+        self.planned = {(row.address, row.action) for row in patched}
         self.edits = [offer for offer in offers if offer.mark.remedy is not Remedy.ACCEPT]
         self.ignores = _Ignores(self.edits)
         self.arrivals = {arrival for offer in self.edits for arrival in offer.arrivals}
@@ -178,10 +198,39 @@ class _Comparison:
         """The rows that the patch is allowed to end."""
         keys = {key for offer in self.edits for key in _may_go(offer, self.before)}
         keys |= {row.key for row in self.unpatched if row.address in unseen and row.verdict is Verdict.NOISE}
-        revealed = (row for row in self.unpatched if row.address in self.revealed)
-        keys |= {row.key for row in Cascades(self.unpatched).stopped_with(revealed)}
         # The objects go to other addresses, so every row of their old ones ends, whichever of them the review folded.
-        return keys | {row.key for row in self.unpatched if row.address in self.moving}
+        keys |= {row.key for row in self.unpatched if row.address in self.moving}
+        # What follows from several marks is in no one offer. A row with an edit of its own goes only if Terraform
+        # itself finds no change in it.
+        ending = (row for row in self.unpatched if row.key in keys or row.address in self.revealed)
+        followers = Cascades(self.unpatched).stopped_with(
+            ending, lambda row: not row.hidden and (row.only_follows or not self.ignores.cover(row))
+        )
+        return keys | {row.key for row in followers}
+
+    def outcome(self, offer: Offer) -> MarkOutcome:
+        """Whether a mark ends its own rows. One that only followed from those may stay, for a reason of its own."""
+        mark, keys = offer.mark, {row.key for row in offer.silences}
+        if mark.remedy is Remedy.ACCEPT:
+            return MarkOutcome(mark, Status.VERIFIED, "stays in the plan, accepted")
+        failed = Status.UNVERIFIED if offer.after_apply else Status.FAILED
+        own = [row for row in offer.silences if row.address == mark.address] or offer.silences
+        if own and not any(row.key in self.before for row in own):
+            return MarkOutcome(mark, failed, "the unpatched plan does not have this change, so nothing is proven")
+        staying = [row for row in offer.silences if row.key in self.after and row.action != "read"]
+        carried = set(offer.carried)
+        if left := [row for row in staying if row in carried or not self._only_waited(mark, row)]:
+            return MarkOutcome(mark, failed, f"still planned: {_names(left)}")
+        if missing := set(offer.arrivals) - self.planned:
+            names = listed([f"{action} {address}" for address, action in sorted(missing)])
+            return MarkOutcome(mark, failed, f"not planned: {names}")
+        note = f"{counted(len((keys & self.before.keys()) - self.after.keys()), 'change')} gone"
+        if staying:
+            note += f"; planned for another reason too: {_names(staying)}"
+        return MarkOutcome(mark, Status.VERIFIED, note)
+
+    def _only_waited(self, mark: Mark, row: Change) -> bool:
+        return bool(row.follows) and row.address != mark.address and not self.ignores.cover(row)
 
     def new_rows(self) -> tuple[list[Change], list[Change]]:
         """Those that the unpatched plan could not show, and those that the patch causes."""
@@ -238,11 +287,13 @@ def compare(
     ended = plans.ended(reviewed)
     lost = plans.lost(plans.may_go(unseen), plans.hidden_edits(ended, uncovered))
     doubtful = {row.key: row for row in ended if row.may_hide_edit and plans.ignores.cover(row)}
-    marks = tuple(_outcome(offer, plans.before, patched) for offer in offers)
-    waiting = [mark for mark, offer in zip(marks, offers, strict=True) if offer.after_apply and not mark.passed]
+    outcomes = [plans.outcome(offer) for offer in offers]
+    failed = sum(outcome.status is Status.FAILED for outcome in outcomes)
+    waiting = [outcome for outcome in outcomes if outcome.status is Status.UNVERIFIED]
+    marks = tuple(_with_side_effects(outcomes, offers, [*lost, *appeared], list(doubtful.values())))
     imports, forgets = plans.arrived("import"), plans.arrived("forget")
     remaining = len(patched) - imports - forgets
-    if problems := list(_problems([mark for mark in marks if mark not in waiting], lost, appeared)):
+    if problems := list(_problems(failed, lost, appeared)):
         status, summary = Status.FAILED, "; ".join(problems)
     elif waiting:
         addresses = listed([outcome.mark.address for outcome in waiting])

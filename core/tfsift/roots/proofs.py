@@ -19,7 +19,8 @@ def _marks(patch: Patch, proofs: Mapping[str, Verification]) -> Iterator[MarkOut
         if found := [outcomes[part] for part in offer.parts if part in outcomes]:
             failed = [outcome for outcome in found if not outcome.passed]
             notes = _with_roots((outcome.mark.root, outcome.note) for outcome in failed or found)
-            yield MarkOutcome(offer.mark, not failed, "; ".join(notes))
+            status = min((outcome.status for outcome in found), key=_WORST_FIRST.index)
+            yield MarkOutcome(offer.mark, status, "; ".join(notes))
 
 
 def _with_roots(pairs: Iterable[tuple[str, str]]) -> list[str]:

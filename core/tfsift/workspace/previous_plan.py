@@ -9,7 +9,7 @@ from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.classify.previous_plan import PreviousPlan, StateVersion
 from tfsift.classify.rows import classify
-from tfsift.classify.verdict import with_return_after_apply
+from tfsift.classify.verdict import with_followers_weighed, with_return_after_apply
 from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.store import Store
 
@@ -43,4 +43,8 @@ def classify_with_history(context: Context, loaded: LoadedPlan, store: Store, st
     if advanced != history and (advanced.rows or history.rows):
         with contextlib.suppress(OSError):  # a read-only checkout can still be reviewed
             store.write(path, advanced)
-    return [with_return_after_apply(row) if row in came_back else row for row in changes]
+    if not came_back:
+        return changes
+    return with_followers_weighed(
+        context, [with_return_after_apply(row) if row in came_back else row for row in changes]
+    )

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tfsift import Verification
 
 NOISE_IS_APPLIED = "Apply still carries out noise that is not patched."
+_PROOF_LABELS = {"verified": "ok    ", "unverified": "unproved", "failed": "FAILED"}
 
 
 def name_of(change: Change) -> str:
@@ -36,7 +37,7 @@ def verification_lines(verification: "Verification") -> Iterator[str]:
     yield from (f"NEW DESTROY: {name_of(change)}" for change in verification.new_destroys)
     yield f"Patch {verification.status}. {verification.summary}"
     for outcome in verification.marks:
-        yield f"  {'ok    ' if outcome.passed else 'FAILED'} {mark_name(outcome.mark)}: {outcome.note}"
+        yield f"  {_PROOF_LABELS[outcome.status]} {mark_name(outcome.mark)}: {outcome.note}"
     for label, changes in (
         ("swallowed", verification.lost),
         ("new", verification.appeared),

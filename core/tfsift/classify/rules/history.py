@@ -37,11 +37,11 @@ def _edited(rule_input: RuleInput, finding: Finding, history: ValueHistory) -> F
     edit = Finding(
         Verdict.REAL, Cause.EDIT, reason, follows=finding.follows, hidden=finding.hidden, commit=history.commit
     )
-    return edit.with_note(f"Edited at {history.summary}.")
+    return edit.with_note(f"Edited at {history.summary}.")._replace(edit=history.edit)
 
 
 def _changed(finding: Finding, history: ValueHistory) -> Finding:
-    finding = finding._replace(commit=history.commit)
+    finding = finding._replace(commit=history.commit, edit=history.edit)
     if finding.verdict is Verdict.REAL:
         return finding.with_note(f"Its source last changed at {history.summary}.")
     if finding.verdict is Verdict.NOISE:
