@@ -229,7 +229,7 @@ def test_inline_against_standalone(tmp_path, table, expected):
     assert verdicts(review(tmp_path, document)) == {("aws_route_table.a", "route"): ("unsure", expected)}
 
 
-@pytest.mark.parametrize(("name", "expected"), [("gamma", ("unsure", "shifted-index")), ("delta", ("real", "edit"))])
+@pytest.mark.parametrize(("name", "expected"), [("gamma", ("real", "shifted-index")), ("delta", ("real", "edit"))])
 def test_shifted_index(tmp_path, name, expected):
     document = plan(
         resource("aws_ecr_repository.a[0]", {"name": "beta"}, {"name": name}, replace=[["name"]]),

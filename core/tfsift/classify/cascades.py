@@ -57,7 +57,7 @@ class Cascades:
     def causes(
         self, has_own_cause: Callable[[Change], bool] = lambda row: not row.only_follows
     ) -> dict[Change, Change]:
-        """For each row with no cause of its own, the nearest of the rows with the worst verdict that it follows from."""
+        """For each row with no cause of its own: the nearest row that it follows from, of the worst verdict."""
         made_unknown, visited = self._made_unknown_by(), set[Upstream]()
         starts = [row for row in self._changes if row in made_unknown and has_own_cause(row)]
         found: dict[Change, Change] = {}

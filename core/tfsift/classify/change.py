@@ -54,6 +54,7 @@ class SourceEdit(NamedTuple):
     """The argument, and the keys that lead to it in a map."""
     old: SourcePart | None
     new: SourcePart | None
+    """Both are None in a file that is not HCL."""
 
     @property
     def is_upgrade(self) -> bool:

@@ -15,7 +15,7 @@ from tfsift.evidence.renames import lacks, levels
 from tfsift.evidence.repository import Commit, HistoryError
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
 from tfsift.hcl.expressions import Expression
-from tfsift.hcl.outline import SourcePart, differing_part
+from tfsift.hcl.outline import differing_part
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import Address, block_address, parse_address
 
@@ -59,7 +59,7 @@ def _edit_in(
         if old.data == file.data:
             return None
         if not file.path.name.endswith(_HCL_ENDINGS):
-            return SourceEdit(place, (), (), SourcePart.of_text(old), SourcePart.of_text(file))
+            return SourceEdit(place, (), (), None, None)
         if found := differing_part(old, file, offset, name):
             return SourceEdit(place, *found)
     return None

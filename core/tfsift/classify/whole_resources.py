@@ -66,7 +66,9 @@ def findings(context: Context, resource: ResourceChange, action: str) -> Iterato
         yield action, _read(context, resource)
     elif action == "replace" and (finding := _REPLACEMENTS.get(resource.action_reason or "")):
         triggers = (
-            _origins(context, resource.address, "replace_triggered_by") if finding.cause is Cause.TRIGGERED else []
+            origins_of_block(context, resource.address, "replace_triggered_by")
+            if finding.cause is Cause.TRIGGERED
+            else []
         )
         yield action, finding._replace(follows=tuple(_changing(context, triggers)))
     elif action == "unknown":
@@ -97,7 +99,7 @@ def _create(context: Context, resource: ResourceChange) -> Finding:
     )
 
 
-def _origins(context: Context, address: str, lifecycle_list: str | None = None) -> list[Origin]:
+def origins_of_block(context: Context, address: str, lifecycle_list: str | None = None) -> list[Origin]:
     """All that a block refers to, or one list in its lifecycle does."""
     declared, parsed = context.declared(address), parse_address(address)
     if declared is None or parsed is None:
@@ -140,7 +142,7 @@ def _read(context: Context, resource: ResourceChange) -> Finding:
         return Finding(
             Verdict.NOISE, Cause.CHECK_READ, "A check block reads it again on every apply, which changes nothing."
         )
-    upstream = _changing(context, _origins(context, resource.address))
+    upstream = _changing(context, origins_of_block(context, resource.address))
     waits_for = next((address for address, _ in upstream), "something that it depends on")
     advice = "If a depends_on holds it up, refer to the one attribute that is needed instead."
     return Finding(

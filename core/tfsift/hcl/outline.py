@@ -14,15 +14,11 @@ _Name = TypeVar("_Name")
 
 
 class SourcePart:
-    """All that has one name in one place. That is several nodes for repeated blocks, and none for a file of text."""
+    """All that has one name in one place. For repeated blocks, that is several nodes."""
 
     def __init__(self, file: SourceFile, nodes: Sequence[_Node]) -> None:
         self.file, self._nodes = file, nodes
-        self.spans = [_span(node) for node in nodes] or [(0, len(file.data))]
-
-    @classmethod
-    def of_text(cls, file: SourceFile) -> "SourcePart":
-        return cls(file, ())
+        self.spans = [_span(node) for node in nodes]
 
     @property
     def value(self) -> e.Expression | None:
