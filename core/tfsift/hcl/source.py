@@ -22,6 +22,7 @@ _HEADER = lazy(r'\s*([\w-]+(?:[ \t]*"_*"|[ \t]+[\w-]+)*)[ \t]*')
 _CUT_LINE = lazy(r"[=.][ \t\r]*\n|\n[ \t]*[\w-]+[ \t\r]*\n")
 _JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
 _DEEPEST_BLOCK = 100
+_LONGEST_INDENT = 200
 _LONG_BLOCK = 4096
 _MEMBER_START = lazy(r'\s*([\w-]+)(?:[ \t]*=(?!=)[ \t]*()|(?:[ \t]*"_*"|[ \t]+[\w-]+)*[ \t]*(?=\{))')
 _BRACKET_OR_BREAK = lazy(r"[][(){}\n]")
@@ -261,6 +262,11 @@ class SourceFile:
 
     def line_at(self, offset: int) -> int:
         return bisect_left(self._line_ends, offset) + 1
+
+    def first_word_of_line(self, line: int) -> int:
+        start = self._line_ends[line - 2] + 1 if 1 < line <= len(self._line_ends) + 1 else 0
+        text = self.data[start : start + _LONGEST_INDENT]
+        return start + len(text) - len(text.removeprefix(b"\xef\xbb\xbf").lstrip())
 
     def line_start(self, offset: int) -> int:
         """Where the line of code begins; a heredoc or a long comment does not count as breaking it."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import STANDING, Change
 from tfsift.overview.entries import Entry, Member, entries_of
+from tfsift.overview.groups import Group, groups_of
 from tfsift.review.review import Review
 from tfsift.review.root import Root, Totals, totals_of
 from tfsift.roots.reviews import Reviews
@@ -86,6 +87,15 @@ class Overview:
     @cached_property
     def counts(self) -> Counter[Verdict]:
         return Counter(row.verdict for _, review in self.reviewed for row in review.changes)
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """In reading order: section by section, the worst first."""
+        return groups_of(self.reviews)
+
+    @cached_property
+    def group_of(self) -> dict[Change, Group]:
+        return {row: group for group in self.groups for row in group.rows}
 
     @cached_property
     def sections(self) -> list[Section]:

@@ -1,11 +1,18 @@
-"""A row's block, module and key, ready to show."""
+"""A row's block, module and key, and the lines of an edit, ready to show."""
 
+from collections.abc import Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
-from tfsift.classify.change import Change
+from tfsift.classify.change import Change, SourceEdit
+from tfsift.overview.diff_lines import Line, Role
+from tfsift.overview.diff_tree import ADDED, REMOVED, SAME
 from tfsift.plan.addresses import format_key, parse_address
 from tfsift.review.review import Review
+from tfsift.secrets.credentials import is_secret_name
+
+_MOST_COMPARED, _MOST_SHOWN = 2_000, 20
 
 
 class BlockSource(NamedTuple):
@@ -39,3 +46,28 @@ def source_of(review: Review, change: Change) -> BlockSource | None:
     is_own = path.is_relative_to(top) and not is_fetched
     place = f"{path.relative_to(top).as_posix()}:{line}" if is_own else context.configuration.place(block)
     return BlockSource(path, place, line, text)
+
+
+def may_quote(edit: SourceEdit, rows: Sequence[Change]) -> bool:
+    """An earlier revision may hold a secret that the plan no longer has, and that masking would not know."""
+    if any(map(is_secret_name, (*edit.header[1:], *edit.names))):
+        return False
+    return not any(row.guard == "secret" or (row.difference and row.difference.sensitive) for row in rows)
+
+
+def changed_lines(review: Review, edit: SourceEdit | None, rows: Sequence[Change]) -> list[Line]:
+    """The lines that an edit removes and adds, masked."""
+    if edit is None or edit.old is edit.new or not may_quote(edit, rows):
+        return []
+    texts = ("\n".join(part.lines[:_MOST_COMPARED]) if part else "" for part in (edit.old, edit.new))
+    old, new = (
+        [" ".join(line.split()) for line in review.context.secrets.scrub_source(text).splitlines()] for text in texts
+    )
+    lines = []
+    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if kind != "equal":
+            lines += [Line(REMOVED, 0, review.scrub(text), Role.REMOVED) for text in old[old_start:old_end] if text]
+            lines += [Line(ADDED, 0, review.scrub(text), Role.ADDED) for text in new[new_start:new_end] if text]
+    if lines[_MOST_SHOWN + 1 :]:
+        lines[_MOST_SHOWN:] = [Line(SAME, 0, f"({len(lines) - _MOST_SHOWN} more lines)", Role.FOLD)]
+    return lines

@@ -1,0 +1,69 @@
+"""The one best fix of a group."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tfsift.classify.change import Change, rooted
+from tfsift.remedies.offers import Mark, Remedy
+from tfsift.remedies.table import REMEDIES
+from tfsift.roots.reviews import Reviews
+
+_MOST_TRIED = 25
+"""A search for a fix is costly, and a group with more rows than this that each need their own has no one fix."""
+_SUMMARIES = {
+    Remedy.MOVE: "keep what exists, with a moved block",
+    Remedy.SPLIT: "give each item a key of its own, so that the others stay",
+    Remedy.ADOPT: "write the live value into the source",
+    Remedy.SWITCH: "set the provider's own argument that ends it",
+    Remedy.IGNORE_HERE: "ignore it in its block",
+    Remedy.IGNORE_GLOBALLY: "ignore it on every resource",
+}
+
+
+class GroupFix(NamedTuple):
+    marks: tuple[Mark, ...]
+    is_suggested: bool
+    """It is safe to take unread, and `patch --suggested` includes it."""
+    arguments: tuple[str, ...]
+    """For `tfsift patch`; masked, and not quoted for a shell."""
+
+    @property
+    def summary(self) -> str:
+        return _SUMMARIES[self.marks[0].remedy]
+
+
+def best_fix(reviews: Reviews, rows: Sequence[Change]) -> GroupFix | None:
+    """What is suggested for noise, or else the first fix that makes the source true."""
+    marks = tuple(dict.fromkeys(filter(None, map(reviews.suggested, rows))))
+    is_suggested = bool(marks)
+    marks = marks or _fixes(reviews, rows)
+    if not marks:
+        return None
+    arguments = tuple(word for mark in marks for word in _arguments(reviews, mark))
+    return GroupFix(marks, is_suggested, ("--suggested",) if is_suggested and len(marks) > _MOST_TRIED else arguments)
+
+
+def _fixes(reviews: Reviews, rows: Sequence[Change]) -> tuple[Mark, ...]:
+    marks: list[Mark] = []
+    covered, tried = set[Change](), 0
+    for row in rows:
+        if row in covered or row.only_follows:
+            continue
+        mark = reviews.fix(row)
+        if not mark or mark.remedy is not Remedy.MOVE:
+            tried += 1
+        if tried > _MOST_TRIED:
+            return ()
+        if mark and mark not in marks and (not marks or mark.remedy is marks[0].remedy):
+            marks.append(mark)
+            covered.update(next(offer for offer in reviews.review_of(row).fixes(row) if offer.mark == mark).silences)
+    return tuple(marks)
+
+
+def _arguments(reviews: Reviews, mark: Mark) -> Iterator[str]:
+    remedy, review = REMEDIES[mark.remedy], reviews.by_root[mark.root]
+    assert remedy.flag
+    yield remedy.flag
+    for _, field in remedy.operands:
+        text = getattr(mark, field) or ""
+        yield review.scrub(text) if field == "path" else rooted(mark.root, review.scrub_address(text))

@@ -1,0 +1,267 @@
+"""Why each row of one root is there. Rows whose reasons have the same key form a group, in whatever root."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tfsift.classify.cascades import Cascades
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Change, SourceEdit
+from tfsift.classify.followers import without_key
+from tfsift.classify.whole_resources import origins_of_block
+from tfsift.errors import SourceError
+from tfsift.hcl.outline import part_at
+from tfsift.plan.addresses import block_address, parse_address
+from tfsift.remedies.offers import Remedy
+from tfsift.review.review import Review
+from tfsift.roots.reviews import Reviews
+from tfsift.values.equality import member_key, same
+
+_KEY_PREFIX = re.compile(r"[^:/]+[:/]")
+_STATE_OPERATIONS = (Cause.MOVED, Cause.IMPORTED, Cause.FORGOTTEN, Cause.REQUESTED, Cause.INVOKED)
+_DONE_OUTSIDE = (Cause.FOREIGN_ENTRY, Cause.CONTROLLER, Cause.VANISHED, Cause.REFRESHED)
+
+
+class ReasonKind(Enum):
+    RENAME = auto()
+    EDIT = auto()
+    ADD = auto()
+    REMOVE = auto()
+    OPERATION = auto()
+    """A move, an import, a forget or the like that the source or the command asks for."""
+    OUTPUTS = auto()
+    WRITER = auto()
+    """Someone outside Terraform."""
+    HABIT = auto()
+    """The API or the provider, or nothing that is known."""
+
+    @property
+    def is_asked_for(self) -> bool:
+        return self not in (ReasonKind.WRITER, ReasonKind.HABIT)
+
+
+class Reason(NamedTuple):
+    kind: ReasonKind
+    key: Hashable
+    subject: str = ""
+    """What a title names, where the rows do not say: a new module, a pattern of tag keys. It is not masked."""
+    edit: SourceEdit | None = None
+    narrower: "Reason | None" = None
+    """What the reason is instead, if no other block shares this one."""
+
+
+def reasons_of(reviews: Reviews, review: Review) -> tuple[dict[Change, Reason], dict[Change, Change]]:
+    """The rows that have a reason of their own, and for each of the others the row that it follows from."""
+    follows = _what_rows_follow(review)
+    finder = _Finder(reviews, review)
+    reasons = {row: finder.reason(row) for row in (*review.changes, *review.unplanned) if row not in follows}
+    _join_new_and_removed_blocks(review, reasons)
+    return reasons, follows
+
+
+def _what_rows_follow(review: Review) -> dict[Change, Change]:
+    rows, cascades = review.changes, Cascades(review.changes)
+    # An edit that may be the row's own counts for more than a cause which is not real.
+    follows = {row: cause for row, cause in cascades.causes().items() if not row.edit or cause.verdict is Verdict.REAL}
+    resized = {without_key(row.address): row for row in rows if row.cause in (Cause.NEW, Cause.REMOVED)}
+    for row in rows:
+        leader = None
+        if row.cause is Cause.SHIFTED_INDEX:
+            leader = resized.get(without_key(row.address))
+        elif row.action == "read" and row.cause is Cause.EDIT:
+            leader = next((other for other in cascades.followers.get(row.address, ()) if other.hidden), None)
+        elif row.cause is Cause.OUTPUT:
+            leader = next(_real_rows_behind_output(review, row), None)
+        if leader:
+            follows[row] = leader
+    for row in follows:
+        visited = {row}
+        while (leader := follows[row]) in follows and leader not in visited:
+            visited.add(leader)
+            follows[row] = follows[leader]
+    return {row: leader for row, leader in follows.items() if leader not in follows}
+
+
+def _real_rows_behind_output(review: Review, output: Change) -> Iterator[Change]:
+    value = review.context.value_without_replacements(output.address, ())
+    for origin in sorted(value.all_origins if value else (), key=str):
+        for row in review.remedy_context.by_address.get(origin.name, ()):
+            is_changed_value = output.action == "update" and row.steps[:1] == (origin.attribute,)
+            if row.verdict is Verdict.REAL and (row.action == "create" or is_changed_value):
+                yield row
+
+
+def _blocks_around(address: str) -> list[str]:
+    """The module calls on the way to an address, the outermost first, and then its own block."""
+    parsed = parse_address(address)
+    calls = parsed.calls if parsed else ()
+    modules = [".".join(f"module.{name}" for name in calls[: depth + 1]) for depth in range(len(calls))]
+    return [*modules, block_address(address)]
+
+
+class _Finder:
+    def __init__(self, reviews: Reviews, review: Review) -> None:
+        self._reviews, self._review, self._context = reviews, review, review.context
+        self._renames = dict(self._find_renames())
+        self._actions: dict[str, set[str]] = defaultdict(set)
+        if any(row.cause in (Cause.NEW, Cause.REMOVED) for row in review.changes):
+            for block, instances in self._context.plan.by_block.items():
+                actions = {"".join(found.change.actions or ()) for found in instances if found.mode == "managed"}
+                for name in _blocks_around(block):
+                    self._actions[name] |= actions
+
+    def _find_renames(self) -> Iterator[tuple[Change, Reason]]:
+        for old, new, addresses in renames_in(self._reviews, self._review.changes):
+            reason = Reason(ReasonKind.RENAME, tuple(map(block_address, addresses)))
+            yield from ((old, reason), (new, reason))
+
+    def reason(self, row: Change) -> Reason:
+        if row in self._renames:
+            return self._renames[row]
+        if row.edit:
+            return _edit(row.edit)
+        if row.cause in (Cause.NEW, Cause.REMOVED):
+            return self._added_or_removed(row)
+        if row.cause in _STATE_OPERATIONS:
+            return _operation(row)
+        if row.cause is Cause.OUTPUT:
+            return Reason(ReasonKind.OUTPUTS, ())
+        if row.cause is Cause.SHIFTED_INDEX:
+            return Reason(ReasonKind.EDIT, ("order", block_address(row.address)))
+        if row.verdict is Verdict.REAL:
+            return self._edit_without_history(row)
+        is_drift = row.difference is not None and not same(row.difference.state, row.difference.live)
+        if is_drift or row.action == "drift" or row.first_cause in _DONE_OUTSIDE:
+            return self._writer(row)
+        return _habit(row)
+
+    def _added_or_removed(self, row: Change) -> Reason:
+        """The outermost block that comes or goes whole."""
+        blocks = _blocks_around(row.address)
+        whole = next((name for name in blocks if self._actions[name] == {row.action}), None)
+        if whole is None:
+            # Some instances come or go and others stay, so `count` or `for_each` was edited.
+            module, bracket, _ = row.address.partition("[")
+            return Reason(ReasonKind.EDIT, ("instances", module if bracket else row.address))
+        return Reason(ReasonKind.ADD if row.action == "create" else ReasonKind.REMOVE, whole, whole)
+
+    def _edit_without_history(self, row: Change) -> Reason:
+        own = Reason(ReasonKind.EDIT, ("block", block_address(row.address)))
+        place = self._review.set_at(row)
+        if place is None:
+            return _shared_value(ReasonKind.EDIT, row, own)
+        file = self._context.configuration.sources.at(place.path)
+        try:
+            found = part_at(file, file.first_word_of_line(place.line))
+        except SourceError:
+            found = None
+        if found is None:
+            return _edit(SourceEdit(place, (), (), None, None))
+        header, names, part = found
+        if not names and header[:1] != ("module",):  # the argument has left the block
+            return _shared_value(ReasonKind.EDIT, row, own)
+        edit = SourceEdit(place, header, names, part, part)
+        return Reason(ReasonKind.EDIT, ("place", header, names, part.compact if names else b""), edit=edit)
+
+    def _writer(self, row: Change) -> Reason:
+        """With no record of who wrote it, the nearest guess: one owner's keys, one value, or one block's drift."""
+        difference = row.difference
+        key = row.keys[0] if row.keys else difference and difference.key
+        if difference and row.resource and key and (row.keys or difference.config is None):
+            owner = self._context.knowledge(row.resource.type).traits(difference.attribute, key).owner
+            prefix = _KEY_PREFIX.match(key)
+            pattern = f"{prefix[0]}*" if prefix else key
+            return Reason(ReasonKind.WRITER, ("keys", owner.name if owner else pattern), pattern)
+        if row.first_cause is Cause.CONTROLLER:
+            return _habit(row)._replace(kind=ReasonKind.WRITER, narrower=None)
+        # What concerns access or a secret is never merged with another change, where a title could hide it.
+        guarded = (row.path, member_key(difference.live)) if difference and row.guard else None
+        own = Reason(
+            ReasonKind.WRITER, ("block", block_address(row.address), row.cause, row.action == "drift", guarded)
+        )
+        return _shared_value(ReasonKind.WRITER, row, own) if key else own
+
+
+def renames_in(reviews: Reviews, rows: Sequence[Change]) -> Iterator[tuple[Change, Change, tuple[str, str]]]:
+    """Each destroy with the create that it seems to be renamed to, and the addresses of the move between them."""
+    created = {(row.root, row.address): row for row in rows if row.action == "create"}
+    for row in rows:
+        mark = reviews.fix(row) if created and row.action == "delete" else None
+        if mark and mark.remedy is Remedy.MOVE and mark.to:
+            target = mark.to + row.address.removeprefix(mark.address)  # a whole block or module may move
+            if new := created.pop((row.root, target), None):
+                yield row, new, (mark.address, mark.to)
+
+
+def _edit(edit: SourceEdit) -> Reason:
+    """The key leaves the file out, so that the same edit in the files of two roots is one."""
+    if edit.old is None and edit.new is None:
+        return Reason(ReasonKind.EDIT, ("line", edit.place.file, edit.place.line), edit=edit)
+    texts = (part and part.compact for part in (edit.old, edit.new))
+    return Reason(ReasonKind.EDIT, ("edit", edit.header, edit.names, *texts), edit=edit)
+
+
+def _operation(row: Change) -> Reason:
+    if row.cause is not Cause.MOVED or not (row.resource and row.resource.previous_address):
+        return Reason(ReasonKind.OPERATION, row.cause)
+    return Reason(ReasonKind.OPERATION, moved_part(row))
+
+
+def moved_part(row: Change) -> tuple[str, str]:
+    """The old and the new block of a move, or the modules if only those differ."""
+    old = row.resource and row.resource.previous_address or row.address
+    olds, news = _blocks_around(old), _blocks_around(row.address)
+    while len(olds) > 1 and len(news) > 1 and olds[-1].removeprefix(olds[-2]) == news[-1].removeprefix(news[-2]):
+        if olds[-2] == news[-2]:
+            break
+        del olds[-1], news[-1]
+    return olds[-1], news[-1]
+
+
+def _shared_value(kind: ReasonKind, row: Change, narrower: Reason) -> Reason:
+    """The same change of one value on several blocks has one reason."""
+    difference = row.difference
+    if difference is None or difference.stop_reason or difference.sensitive:
+        return narrower
+    return Reason(
+        kind, ("value", row.path, member_key(difference.live), member_key(difference.config)), narrower=narrower
+    )
+
+
+def _habit(row: Change) -> Reason:
+    if row.first_cause in (Cause.PROVIDER_UPGRADE, Cause.CHECK_READ, Cause.DEFERRED, Cause.SENSITIVITY):
+        return Reason(ReasonKind.HABIT, (row.first_cause, row.commit))
+    own = Reason(ReasonKind.HABIT, (row.first_cause, block_address(row.address)))
+    if row.difference is None or row.resource is None:
+        return own
+    what = row.difference.key or (row.resource.type, row.difference.attribute)
+    return Reason(ReasonKind.HABIT, (row.first_cause, what), narrower=own)
+
+
+def _join_new_and_removed_blocks(review: Review, reasons: dict[Change, Reason]) -> None:
+    """Blocks that one commit adds or removes are one edit if one of them refers to the other."""
+    rows = {
+        block_address(row.address): row
+        for row, reason in reasons.items()
+        if reason.kind in (ReasonKind.ADD, ReasonKind.REMOVE)
+    }
+    leaders = {reasons[row]: reasons[row] for row in rows.values()}
+    if len(leaders) < 2:
+        return
+
+    def leader_of(reason: Reason) -> Reason:
+        while leaders[reason] != reason:
+            leaders[reason] = leaders[leaders[reason]]
+            reason = leaders[reason]
+        return reason
+
+    for row in rows.values():
+        for name in sorted({origin.name for origin in origins_of_block(review.context, row.address)}):
+            other = rows.get(block_address(name))
+            if other and (other.action, other.commit) == (row.action, row.commit):
+                leaders[leader_of(reasons[row])] = leader_of(reasons[other])
+    for row, reason in reasons.items():
+        if reason.kind in (ReasonKind.ADD, ReasonKind.REMOVE) and reason in leaders:
+            reasons[row] = leader_of(reason)._replace(subject=reason.subject)
