@@ -111,8 +111,7 @@ def held_back(tmp_path, start, data_type="aws_iam_policy_document", action="s3:G
     document = f"data.{data_type}.a"
     source = block("aws_s3_bucket") + block("aws_s3_bucket_policy", f"policy = {document}.json")
     source += (
-        f'data "{data_type}" "a" {{\ndepends_on = [aws_s3_bucket.this]\n'
-    source += f'statement {{\nactions = ["{action}"]\n}}\n}}\n'
+        f'data "{data_type}" "a" {{\ndepends_on = [aws_s3_bucket.this]\nstatement {{\nactions = ["{action}"]\n}}\n}}\n'
     )
     read = resource(document, None, {}, actions=["read"], action_reason="read_because_dependency_pending")
     stored = {"policy": '{"Statement": [{"Effect": "Allow", "Action": "s3:GetObject"}]}'}

@@ -61,7 +61,10 @@ def _edit_in(
         if not file.path.name.endswith(_HCL_ENDINGS):
             return SourceEdit(place, (), (), None, None)
         if found := differing_part(old, file, offset, name):
-            return SourceEdit(place, *found)
+            header, names, before, now = found
+            if now and place.path == file.path and not now.spans[0][0] <= offset < now.spans[-1][1]:
+                place = place._replace(line=file.line_at(now.spans[0][0]))
+            return SourceEdit(place, header, names, before, now)
     return None
 
 

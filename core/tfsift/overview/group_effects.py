@@ -42,9 +42,9 @@ def effect_of(kind: ReasonKind, starts: Sequence[Change], followers: Sequence[Ch
     planned = [row for row in starts if row.action != "drift"]
     if not planned:
         return "apply leaves it"
-    if kind is not ReasonKind.WRITER or any(row.action != "update" for row in planned):
+    if kind is not ReasonKind.WRITER or any(_action(row) != "update" for row in planned):
         return _counts([*planned, *followers])
     objects = {row.full_address for row in planned}
-    undone = "apply undoes it" if len(objects) == 1 else f"apply undoes it on {len(objects)}"
+    undone = "apply undoes it" if len(planned) == len(starts) else f"apply undoes it on {len(objects)}"
     others = _counts([row for row in followers if row.full_address not in objects and row.action != "read"])
     return f"{undone}, then {others}" if others else undone

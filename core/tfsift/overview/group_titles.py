@@ -12,7 +12,7 @@ from tfsift.overview.diff_lines import spelled
 from tfsift.overview.reasons import Reason, ReasonKind, moved_part, renames_in
 from tfsift.overview.row_diffs import Trees
 from tfsift.overview.source_text import may_quote
-from tfsift.plan.addresses import block_address
+from tfsift.plan.addresses import block_address, format_key, parse_address
 from tfsift.review.review import Review
 from tfsift.roots.reviews import Reviews
 from tfsift.values.equality import UNKNOWN, is_blank, leaves, member_key
@@ -35,7 +35,7 @@ _HABITS = {
     Cause.REWRITTEN: "The API may have rewritten {what}",
     Cause.REORDERED: "Only the order of {what} differs",
     Cause.KNOWN_ISSUE: "A known provider issue affects {what}",
-    Cause.UNTOUCHED: "The API gives another {what}",
+    Cause.UNTOUCHED: "The API reports another {what}",
     Cause.PROVIDER_UPGRADE: "A provider upgrade changes {what}",
     Cause.PROVIDER_CHANGE: "The provider changes {what}",
     Cause.VOLATILE: "{what} is new on every plan",
@@ -85,16 +85,26 @@ def title_of(reviews: Reviews, starts: Mapping[Change, Reason], followers: Seque
 
 def _on(rows: Sequence[Change]) -> str:
     """The rows' resource or block, or how many there are."""
-    addresses = {row.address for row in rows}
-    if len(addresses) == 1:
-        return rows[0].address
-    blocks = set(map(block_address, addresses))
-    return blocks.pop() if len(blocks) == 1 else counted(len({row.full_address for row in rows}), "resource")
+    names = {row.address for row in rows}
+    if len(names) > 1:
+        names = set(map(block_address, names))
+    return names.pop() if len(names) == 1 else counted(len({row.full_address for row in rows}), "resource")
+
+
+def _owner(rows: Sequence[Change]) -> str:
+    """The same, but a module stands for its resource named `this`, as it does in the reader's own source."""
+    name = _on(rows)
+    address = parse_address(name)
+    if address and address.module and address.name == "this":
+        return f"module.{address.module[0].name}{format_key(address.module[0].key)}"
+    return name
 
 
 def _what(rows: Sequence[Change]) -> str:
     paths = list(dict.fromkeys(row.path for row in rows if row.path))
-    return f"{listed(paths)} of {_on(rows)}" if paths else _on(rows)
+    if paths[2:]:
+        return f"{paths[0]} and {len(paths) - 1} more of {_owner(rows)}"
+    return f"{' and '.join(paths)} of {_owner(rows)}" if paths else _on(rows)
 
 
 def _short(text: str) -> str:
@@ -220,7 +230,7 @@ def _added_keys(rows: Sequence[Change], patterns: Sequence[str]) -> str:
     keys = list(dict.fromkeys(key for row in rows for key in row.keys or [str(row.steps[-1])]))
     first = rows[0].difference
     noun = first.attribute.rpartition(".")[2] if first else "keys"
-    return f"{listed(keys if len(keys) <= len(patterns) else patterns)} added to {noun} of {_on(rows)}"
+    return f"{listed(keys if len(keys) <= len(patterns) else patterns)} added to {noun} of {_owner(rows)}"
 
 
 def _drift(reviews: Reviews, rows: Sequence[Change]) -> str:

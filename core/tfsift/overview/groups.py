@@ -126,7 +126,7 @@ class Group:
         """The latest commit behind it, masked."""
         row = max(
             (row for row in self.starts if row.commit),
-            key=lambda row: row.commit and row.commit.date or "",
+            key=lambda row: (row.commit and row.commit.date) or "",
             default=None,
         )
         if row is None or row.commit is None:

@@ -160,9 +160,9 @@ class _Finder:
         if found is None:
             return _edit(SourceEdit(place, (), (), None, None))
         header, names, part = found
-        if not names and header[:1] != ("module",):  # the argument has left the block
-            return _shared_value(ReasonKind.EDIT, row, own)
         edit = SourceEdit(place, header, names, part, part)
+        if edit.is_upgrade or (not names and header[:1] != ("module",)):  # the value is not written there
+            return _shared_value(ReasonKind.EDIT, row, own)
         return Reason(ReasonKind.EDIT, ("place", header, names, part.compact if names else b""), edit=edit)
 
     def _writer(self, row: Change) -> Reason:
@@ -211,7 +211,7 @@ def _operation(row: Change) -> Reason:
 
 def moved_part(row: Change) -> tuple[str, str]:
     """The old and the new block of a move, or the modules if only those differ."""
-    old = row.resource and row.resource.previous_address or row.address
+    old = (row.resource and row.resource.previous_address) or row.address
     olds, news = _blocks_around(old), _blocks_around(row.address)
     while len(olds) > 1 and len(news) > 1 and olds[-1].removeprefix(olds[-2]) == news[-1].removeprefix(news[-2]):
         if olds[-2] == news[-2]:
