@@ -182,7 +182,7 @@ def _items(part: SourcePart) -> list[str] | None:
 
 def _upgrade(edit: SourceEdit) -> str:
     module = ".".join(edit.header) or "the module"
-    texts = [e.constant_text(part and part.value) or "" for part in (edit.old, edit.new)]
+    texts = [e.constant_text(part.value if part else None) or "" for part in (edit.old, edit.new)]
     if edit.names != ("version",):
         is_same_place = _REF.sub("", texts[0]) == _REF.sub("", texts[1])
         texts = [found[1] if is_same_place and (found := _REF.search(text)) else "" for text in texts]

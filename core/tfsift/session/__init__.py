@@ -3,6 +3,8 @@
 from tfsift.overview.diff_lines import Line as DiffLine
 from tfsift.overview.diff_lines import Role
 from tfsift.overview.entries import Entry
+from tfsift.overview.group_fixes import GroupFix
+from tfsift.overview.groups import Group, GroupSection
 from tfsift.overview.sections import Part, Section
 from tfsift.overview.source_text import BlockSource, map_key_of, module_of
 from tfsift.remedies.table import REMEDIES
@@ -30,6 +32,9 @@ __all__ = [
     "Entry",
     "Event",
     "Facts",
+    "Group",
+    "GroupFix",
+    "GroupSection",
     "MarkChanges",
     "Options",
     "Part",
