@@ -193,7 +193,7 @@ def test_a_copy_under_any_layers_and_at_any_alignment(middle, before, layers):
     assert MASK in scrubbed
     assert "Zq7x" not in scrubbed
     assert "k9Wv" not in scrubbed
-    assert Secrets([secret]).scrub(without) == without
+    assert Secrets([secret]).in_source(without, by_look=False) == []
 
 
 def test_a_command_encoded_for_powershell():

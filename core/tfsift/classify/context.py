@@ -8,6 +8,7 @@ from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions import VOLATILE, call
 from tfsift.configuration.provider_settings import HiddenKeys, hidden_in_plan, hidden_in_source
+from tfsift.configuration.secret_values import add_source
 from tfsift.configuration.tree import Configuration, Declared, Provider
 from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
@@ -20,7 +21,9 @@ from tfsift.plan.model import Plan
 from tfsift.providers.catalog import ProviderIgnore, catalog_for
 from tfsift.providers.schemas import Schemas
 from tfsift.providers.traits import TypeKnowledge
+from tfsift.secrets.collecting import Collected
 from tfsift.secrets.masker import Secrets, secrets_of
+from tfsift.secrets.names import DEFAULT_NAMES
 from tfsift.values.paths import Key, Steps
 
 _T = TypeVar("_T")
@@ -41,6 +44,8 @@ class Context:
         """The name of the root module, which each of its rows carries."""
         self.plan, self.configuration, self.schemas, self._disabled = plan, configuration, schemas, disabled
         self.evaluator = Evaluator(configuration, plan)
+        self.secret_names = DEFAULT_NAMES
+        """Set it before `secrets` is read."""
         self.was_drift: Callable[[str, Difference], bool] | None = None
         """Whether an earlier plan saw this very difference as drift."""
         self.past: SourceHistory | None = None
@@ -55,7 +60,9 @@ class Context:
 
     @cached_property
     def secrets(self) -> Secrets:
-        return secrets_of(self.plan, self.schemas)
+        found = Collected(self.secret_names)
+        add_source(found, self.configuration, self.plan)
+        return secrets_of(self.plan, self.schemas, found)
 
     def knowledge(self, resource_type: str) -> TypeKnowledge:
         found = self._knowledge.get(resource_type)

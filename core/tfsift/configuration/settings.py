@@ -14,6 +14,7 @@ from msgspec import Struct
 from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
 from tfsift.providers.catalog import known_issue_ids
+from tfsift.secrets.names import Names
 from tfsift.values.paths import parse_path
 
 FILE_NAME = ".tfsift.toml"
@@ -67,10 +68,21 @@ class ListedRoot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     data_dir: str = ""
 
 
+class SecretNames(Struct, frozen=True, forbid_unknown_fields=True):
+    names: tuple[str, ...] = ()
+    """A team's own names of secrets. `*` stands for any text."""
+    not_secret: tuple[str, ...] = ()
+    """Names whose values are not to be taken for secrets by a guess."""
+
+    def as_names(self) -> Names:
+        return Names(self.names, self.not_secret)
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     format_version: int = FORMAT_VERSION
     disable: tuple[str, ...] = ()
     """Known issues of the catalog to switch off, by id."""
+    secrets: SecretNames = SecretNames()
     rule: tuple[Rule, ...] = ()
     accept: tuple[Acceptance, ...] = ()
     root: tuple[ListedRoot, ...] = ()
@@ -99,6 +111,7 @@ def _suggestion(word: str, choices: Any) -> str:
 def _invalid(text: str, error: msgspec.ValidationError) -> TfsiftError:
     message, _, where = str(error).partition(" - at ")
     tables: dict[str, type[Struct]] = {"rule[": Rule, "accept[": Acceptance, "root[": ListedRoot}
+    tables[".secrets"] = SecretNames
     shape = next((shape for name, shape in tables.items() if name in where), Settings)
     if unknown := re.search(r"unknown field `(.*)`", message):
         return _error_at(
@@ -126,6 +139,10 @@ def settings_for(files: Files, folder: Path, top: Path, label: str = "") -> Sett
     found = [settings_in(files, parent, top) for parent in (folder, *folder.parents) if parent.is_relative_to(top)]
     return Settings(
         disable=tuple(name for settings in found for name in settings.disable),
+        secrets=SecretNames(
+            tuple(name for settings in found for name in settings.secrets.names),
+            tuple(name for settings in found for name in settings.secrets.not_secret),
+        ),
         rule=tuple({rule.identity: rule for settings in reversed(found) for rule in settings.rule}.values()),
         accept=tuple(acceptance for acceptance in found[0].accept if acceptance.root in ("", label)),
     )
@@ -160,6 +177,9 @@ def _check(settings: Settings, text: str) -> None:
     for name in settings.disable:
         if name not in known_issue_ids():
             raise _error_at(text, "", name, f"`{name}` is not a known issue", _suggestion(name, known_issue_ids()))
+    for name in (*settings.secrets.names, *settings.secrets.not_secret):
+        if not any(map(str.isalnum, name)):
+            raise _error_at(text, "", "secrets", f"`{name}` is no name", 'Give a name, or a pattern such as "ACME_*".')
     for index, rule in enumerate(settings.rule):
         if bool(rule.provider) == bool(rule.type):
             raise _error_at(

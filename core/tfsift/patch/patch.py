@@ -31,7 +31,8 @@ class FileChange:
     def secret_spans(self, data: bytes) -> list[Span]:
         """The offsets of the secrets in a version of this file."""
         text = data.decode(errors="surrogateescape")
-        spans = self.secrets.in_source(text, is_data=self.path.name.endswith(_DATA_FILES))
+        # A new file is a copy of a published module, whose random strings are its own, or its remedy has checked it.
+        spans = self.secrets.in_source(text, self.path.name.endswith(_DATA_FILES), by_look=self.old is not None)
         cuts = [0, *(cut for span in spans for cut in span)]
         offsets = list(accumulate(len(text[a:b].encode(errors="surrogateescape")) for a, b in pairwise(cuts)))
         return list(zip(offsets[::2], offsets[1::2], strict=True))
@@ -49,7 +50,7 @@ class FileChange:
         is_packed = is_binary(self.new) or content != self.new
         if diff.is_masked:
             problem = f"quote a line of {self.name} that holds a sensitive value"
-        elif is_packed and self.secrets.in_source(readable(content.replace(b"\0\0", b"\1"))):
+        elif is_packed and self.secrets.in_source(readable(content.replace(b"\0\0", b"\1")), by_look=False):
             problem = f"carry {self.name}, which holds a sensitive value"
         elif not is_whole:
             problem = f"carry {self.name}, which cannot be searched for sensitive values"

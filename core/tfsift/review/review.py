@@ -56,6 +56,7 @@ class Review:
         return mark if mark.root == self._root else replace(mark, root=self._root)
 
     def against(self, base: "Base") -> "Review":
+        self.context.secrets.add(base.secrets)
         changes, ended = base.compare(self.context, self.changes)
         review = Review(self.context, changes, self.settings, self._today)
         review.base, review.ended, review.refreshed, review._base = base.name, ended, self.refreshed, base
@@ -93,9 +94,8 @@ class Review:
             return self.remedy_context.dangers.of(change)
 
     def scrub(self, text: str) -> str:
-        """`text` without the plan's secrets. Pass addresses, paths and evidence through it before showing them."""
-        text = self.context.secrets.scrub(text)
-        return self._base.secrets.scrub(text) if self._base else text
+        """`text` without the run's secrets. Pass addresses, paths and evidence through it before showing them."""
+        return self.context.secrets.scrub(text)
 
     def scrub_address(self, address: str) -> str:
         """Only an instance key can be a copy of a secret, so the rest of an address stays usable."""

@@ -18,6 +18,7 @@ from tfsift.review.suggestions import is_harmless
 from tfsift.roots.file_users import FileUsers
 from tfsift.roots.offers import OfferBuilder
 from tfsift.roots.shared_blocks import file_of
+from tfsift.secrets.masker import Secrets
 from tfsift.words import listed
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ class Reviews:
         self.scope = scope or RootScope()
         self.roots = sorted({root.name: root for root in roots}.values(), key=lambda root: root.name)
         self.by_root = {root.name: root.review for root in self.roots if root.review}
+        self._secrets = Secrets.share([review.context.secrets for review in self])
+        self.roots = [root._replace(failure=root.failure and self.scrub(root.failure)) for root in self.roots]
         self.waiting = sorted(set(self.scope.names) - {root.name for root in self.roots})
         """The roots that have neither a review nor a failure yet."""
         self.changes = tuple(row for review in self for row in review.changes)
@@ -75,9 +78,7 @@ class Reviews:
         return not self.waiting and all(root.review and root.review.passes() for root in self.roots)
 
     def scrub(self, text: str) -> str:
-        for review in self:
-            text = review.scrub(text)
-        return text
+        return self._secrets.scrub(text)
 
     @cached_property
     def builder(self) -> OfferBuilder:

@@ -5,10 +5,15 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfsift.patterns import lazy
+
 _MOST_BYTES = 16 * 1024**2
 _MOST_ARCHIVES = 200
 _DEFLATED = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda", b"\x78\x01")
 _ZIP, _ZIP_END = b"PK\3\4", b"PK\5\6"
+_DOCUMENTS = (b"%PDF-", b"\x89PNG")
+# What comes before compressed text in them: a PDF's stream, or a PNG's comment.
+_STREAM = lazy(rb"(?:stream\r?\n|[zi]TXt[ -~]{1,79}\0[\0\1]{1,4})(?=\x78[\x01\x5e\x9c\xda])")
 # bzip2, xz, zstd, 7z and rar
 _UNREAD = (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
 
@@ -25,7 +30,7 @@ def _is_tar(data: bytes) -> bool:
 
 def _is_archive(data: bytes) -> bool:
     """A zip may have a program in front of it."""
-    return data.startswith((*_DEFLATED, _ZIP, *_UNREAD)) or _is_tar(data) or data[-22:-18] == _ZIP_END
+    return data.startswith((*_DEFLATED, _ZIP, *_DOCUMENTS, *_UNREAD)) or _is_tar(data) or data[-22:-18] == _ZIP_END
 
 
 def unpacked(data: bytes) -> Unpacked:
@@ -50,6 +55,12 @@ def _members(data: bytes, most: int) -> Iterator[bytes]:
         stream = zlib.decompressobj(wbits=47)
         yield stream.decompress(data, most)
         yield stream.unused_data
+    elif data.startswith(_DOCUMENTS):
+        streams = bytearray()
+        for start in _STREAM.finditer(data):
+            if len(streams) < most:
+                streams += zlib.decompressobj().decompress(memoryview(data)[start.end() :], most - len(streams))
+        yield bytes(streams)
     elif not _is_tar(data):
         import zipfile
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -17,53 +17,106 @@ from tfsift.plan.differences import mask_of
 from tfsift.plan.format import NULL, decode_attributes, decode_value
 from tfsift.plan.model import Plan
 from tfsift.providers.schemas import Schemas
-from tfsift.secrets.credentials import NAMED_BY_SIBLINGS, is_credential, is_secret_name, name_in
-from tfsift.values.equality import children, leaves
+from tfsift.secrets.credentials import is_credential
+from tfsift.secrets.looks import is_generated, random_strings
+from tfsift.secrets.names import DEFAULT_NAMES, NameKind, Names
+from tfsift.values.equality import UNKNOWN, children, leaves
+from tfsift.values.placeholders import is_placeholder
 
 _BATCH = 256
-# The end of a name, unless its value is no text.
-_END = (
-    rb"(?:[_-]?(?:pem|base64|b64|base|hash|data|wo|\d\d?))?+(?![_-]?[a-z\d])"
-    rb'(?!":\s*(?:null|true|false|""|\[\]|\{\}))'
-)
+# The rest of a name, unless it plainly describes the secret or its value is no text.
+_END = rb'(?![_-]?(?:ids?|arn|name|type)\b)(?![\w-]*+":\s*(?:null|true|false|""|\[\]|\{\}))'
 # In lower case, one of these is in all that `credentials` finds. Each starts with a fixed byte, which is quick to find.
 _SIGNS = [
-    lazy(rb"p(?:ass(?:word|wd|phrase)?+|wd|sk)" + _END),
+    lazy(rb"p(?:ass|wd|sk|epper)" + _END),
     lazy(rb'k(?:en(?<=token)|ey(?<![ "]key)(?<!--key))' + _END),
-    lazy(rb"c(?:ret(?:[_-]?(?:string|value|binary))?+|onnection[_-]?string)" + _END),
+    lazy(rb"c(?:ret|red(?!it)|onn(?:ection)?[_-]?str)" + _END),
     lazy(rb" (?:-[up]|by '|(?<=bearer )|(?<=basic )|(?<=ssws )|(?<=splunk )|--user|key-----|key block-)"),
     lazy(rb'\\"(?:auth\\|(?<=sensitive\(\\"))'),
     lazy(rb"/(?:api/webhooks|services(?<=slack\.com/services))/"),
 ]
-_SIGN_BYTES = (b"@", b"=")
+_SIGN_BYTES = (b"@", b"=", b'auth"', b'salt"', b'pw"')
+# What an API gives in place of a secret.
+_REDACTED_SIGNS = (b"***", b"REDACTED", b"edacted", b"MASKED]", b"FILTERED]", b"hidden>", b"hidden\\u003e")
+# A URL or a script under the name `id` is more than an identifier.
+_HOLDS_MORE = lazy(r"://|[ {]")
 # base64 and most tokens have a long run of letters and digits.
 _ALPHANUMERIC = bytes(ord("a") if chr(byte).isalnum() and byte < 128 else ord(" ") for byte in range(256))
 _LONG_RUN = b"a" * 24
 
 
 class Collected:
-    def __init__(self) -> None:
+    def __init__(self, names: Names = DEFAULT_NAMES) -> None:
+        self.names = names
         self.secrets: list[Any] = []
         self.texts: set[str] = set()
         """Values that may have a credential in them."""
 
+    def may_be_secret(self, name: str) -> bool:
+        return self.names.kind(name) > NameKind.PLAIN
+
     def add(self, value: Any, name: str = "") -> None:
         """Finds what `Hider` masks by name."""
+        for leaf_name, leaf in _named_leaves(value, name, self.names):
+            if is_credential(leaf_name, str(leaf), self.names):
+                self.secrets.append(leaf)
+            elif isinstance(leaf, str):
+                self.texts.add(leaf)
+
+    def add_secret(self, value: Any) -> None:
+        """All of a value. Its keys count unless they are made of words, as the fields of an object are."""
         if isinstance(value, dict):
-            for key, inner in value.items():
-                if not inner or inner is True:
-                    continue
-                if key in NAMED_BY_SIBLINGS or is_secret_name(key) or type(inner) in (dict, list):
-                    self.add(inner, name_in(value, key))
-                elif isinstance(inner, str):
-                    self.texts.add(inner)
-        elif isinstance(value, list):
-            for inner in value:
-                self.add(inner, name)
-        elif is_secret_name(name) and value is not None and is_credential(name, str(value)):
+            self.secrets += (key for key in value if is_generated(key) or "@" in key)
+        if isinstance(value, dict | list):
+            for inner in children(value):
+                self.add_secret(inner)
+        else:
             self.secrets.append(value)
-        elif isinstance(value, str):
-            self.texts.add(value)
+
+    def add_marked(self, value: Any, mask: Any) -> None:
+        if mask is True:
+            self.add_secret(value)
+        elif isinstance(mask, dict) and isinstance(value, dict):
+            for key in mask.keys() & value.keys():
+                self.add_marked(value[key], mask[key])
+        elif isinstance(mask, list) and isinstance(value, list):
+            for pair in zip(value, mask, strict=False):
+                self.add_marked(*pair)
+
+    def add_at_paths(self, value: Any, paths: Iterable[str]) -> None:
+        self.secrets += (leaf for path in paths for leaf in _leaves_at(value, path.split(".")))
+
+    def add_redacted(self, live: Any, written: Any) -> None:
+        """What was written where the API shows only stars."""
+        if isinstance(live, dict) and isinstance(written, dict):
+            for key in live.keys() & written.keys():
+                self.add_redacted(live[key], written[key])
+        elif isinstance(live, list) and isinstance(written, list):
+            for index, member in enumerate(live):
+                # A set's members move, so one with a name is paired by it.
+                namesakes = [other for other in written if _label_of(other) == _label_of(member)]
+                for other in namesakes if _label_of(member) else written[index : index + 1]:
+                    self.add_redacted(member, other)
+        # A plain word such as `hidden` may be a setting.
+        elif is_placeholder(live, written) and (not live.isalpha() or live.lower() == "redacted"):
+            self.add_secret(written)
+
+
+def _label_of(member: Any) -> Any:
+    return member.get("name") or member.get("key") if isinstance(member, dict) else None
+
+
+def _named_leaves(value: Any, name: str, names: Names) -> Iterator[tuple[str, Any]]:
+    """Each string and number, with the name that tells what it is."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if inner and inner is not True:
+                yield from _named_leaves(inner, names.of_member(value, key, name), names)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _named_leaves(inner, "" if isinstance(inner, dict) else name, names)
+    elif value is not None and value is not UNKNOWN and not isinstance(value, bool):
+        yield name, value
 
 
 def _leaves_at(value: Any, path: list[str]) -> Iterator[Any]:
@@ -76,17 +129,6 @@ def _leaves_at(value: Any, path: list[str]) -> Iterator[Any]:
         for inner in children(value):
             if isinstance(inner, dict):
                 yield from _leaves_at(inner, path)
-
-
-def _marked_leaves(value: Any, mask: Any) -> Iterator[Any]:
-    if mask is True:
-        yield from leaves(value)
-    elif isinstance(mask, dict) and isinstance(value, dict):
-        for key in mask.keys() & value.keys():
-            yield from _marked_leaves(value[key], mask[key])
-    elif isinstance(mask, list) and isinstance(value, list):
-        for pair in zip(value, mask, strict=False):
-            yield from _marked_leaves(*pair)
 
 
 def _constants(expressions: Any) -> Any:
@@ -145,12 +187,13 @@ def _add_objects(found: Collected, plan: Plan, schemas: Schemas) -> None:
     paths = {kind: schemas.sensitive_paths(kind) for kind in {kind for kind, _, _ in objects}}
     for start in range(0, len(objects), _BATCH):
         batch = objects[start : start + _BATCH]
-        suspects = _suspects([raw for _, raw, _ in batch])
+        # The signs know nothing of a team's own names.
+        suspects = range(len(batch)) if found.names.secret else _suspects([raw for _, raw, _ in batch])
         for index, (kind, raw, raw_mask) in enumerate(batch):
             if (mask := mask_of(raw_mask)) or index in suspects or paths[kind]:
                 value = decode_value(raw)
-                found.secrets += _marked_leaves(value, mask)
-                found.secrets += (leaf for path in paths[kind] for leaf in _leaves_at(value, path.split(".")))
+                found.add_marked(value, mask)
+                found.add_at_paths(value, paths[kind])
                 if index in suspects:
                     found.add(value)
 
@@ -160,13 +203,22 @@ def _suspect_texts(texts: list[str]) -> list[str]:
     return [texts[index] for index in _suspects([Raw(msgspec.json.encode(text)) for text in texts])]
 
 
-def collect(plan: Plan, schemas: Schemas) -> Collected:
-    found = Collected()
+def _add_redacted(found: Collected, plan: Plan) -> None:
+    pairs = [(resource.change.before, resource.change.after) for resource in plan.resources]
+    pairs += [(resource.change.after, resource.change.before) for resource in plan.drift]
+    for live, written in pairs:
+        data = b"" if live == written else bytes(live)
+        if any(sign in data for sign in _REDACTED_SIGNS):
+            found.add_redacted(decode_value(live), decode_value(written))
+
+
+def add_plan(found: Collected, plan: Plan, schemas: Schemas) -> None:
     _add_objects(found, plan, schemas)
+    _add_redacted(found, plan)
     for name, output in (plan.document.output_changes or {}).items():
         for raw, raw_mask in ((output.before, output.before_sensitive), (output.after, output.after_sensitive)):
             value = decode_value(raw)
-            found.secrets += _marked_leaves(value, mask_of(raw_mask))
+            found.add_marked(value, mask_of(raw_mask))
             found.add(value, name)
     found.add(plan.variables)
     for _, module, call in plan.configured_modules():
@@ -174,15 +226,30 @@ def collect(plan: Plan, schemas: Schemas) -> Collected:
         for name, variable in (module.variables or {}).items():
             values = [passed.get(name), decode_value(variable.default)]
             if variable.sensitive:
-                found.secrets += leaves(values)
+                found.add_secret(values)
             found.add(values, name)
     for key in (plan.document.configuration and plan.document.configuration.provider_config) or {}:
         found.add(_constants(plan.provider_expressions(key)))
-    found.texts = set(_suspect_texts(list(found.texts)))
-    return found
+    if not found.names.secret:
+        found.texts = set(_suspect_texts(list(found.texts)))
 
 
-def names_of(plan: Plan) -> frozenset[str]:
+def identifiers_of(plan: Plan, names: Names) -> frozenset[str]:
+    """The random strings that the plan shows to be identifiers, digests or public keys."""
+    values = [decode_value(raw) for _, raw, _ in _objects(plan)]
+    outputs = (plan.document.output_changes or {}).items()
+    values += [{name: [decode_value(output.before), decode_value(output.after)] for name, output in outputs}]
+    named = _named_leaves([*values, plan.variables], "", names)
+    texts = {(names.kind(name) is NameKind.PUBLIC, leaf) for name, leaf in named if isinstance(leaf, str)}
+    return frozenset(
+        string.text
+        for has_public_name, text in texts
+        for string in random_strings(text, names)
+        if string.is_public or (has_public_name and not _HOLDS_MORE.search(text))
+    )
+
+
+def labels_of(plan: Plan) -> frozenset[str]:
     """The words that addresses and paths are made of. The source spells them out, so they are no secret."""
     resources = (*plan.resources, *plan.drift)
     addresses = {address for resource in resources for address in (resource.address, resource.previous_address or "")}

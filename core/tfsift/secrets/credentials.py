@@ -1,32 +1,22 @@
 """Finds credentials that the plan does not mark as sensitive: by their name, their place in a text or their shape."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
-from typing import Any
+from collections.abc import Iterator
+from functools import cache
 
 from msgspec import Struct
 
 from tfsift.patterns import lazy
 from tfsift.providers.catalog import read_data
+from tfsift.secrets.encodings import Span as Span
+from tfsift.secrets.looks import is_bare_hex_key, is_generated
+from tfsift.secrets.names import DEFAULT_NAMES, NameKind, Names
 
 MASK = "(sensitive)"
-Span = tuple[int, int]
-NAMED_BY_SIBLINGS = frozenset({"value", "Value"})
 
-_SECRET_NAME = lazy(
-    r"(?i)(?:pass(?:word|wd|phrase)|(?:(?<![a-z])|bind|store|key)pass|(?<![a-z])psk|(?-i:(?<=[a-z])Pass)|pwd|token|connection[_-]?string"
-    r"|secret(?:[_-]?(?:string|value|data|binary))?|sharedaccesssignature"
-    r"|(?:api|access|account|private|secret|shared|master|signing|client|license|auth|app|integration)[_-]?key)"
-    r"(?:[_-]?(?:pem|base64|b64|base|hash|data|wo|\d\d?))?$"
-)
-# Idempotency tokens, the names of Kubernetes secrets, the working directory and IAM's condition keys.
-_NAME_OF_NO_SECRET = lazy(
-    r"(?i:(?:creation|idempotency|request|next|change|lock)_?token|(?:existing|pull|tls)_?secret)$"
-    r"|^(?:OLD)?PWD$|^[a-z0-9-]+:[A-Z]"
-)
+_MAY_HOLD_CREDENTIAL = lazy(r"[=:<\\%&($]|--| -|'|[A-Za-z0-9]{16}|(?:earer|asic|_key|ssword) |[\w-]{26}")
 _POINTER = lazy(
-    r"(?:arn:[\w-]+:|projects/[^/]+/|/subscriptions/|@Microsoft\.KeyVault\(|(?:op|vault|ssm|sm)://).*"
+    r"(?:arn:[\w-]+:|projects/[^/]+/|alias/|/subscriptions/|@Microsoft\.KeyVault\(|(?:op|vault|ssm|sm)://).*"
     r"|https://[\w.-]+/(?:secrets|keys)/[\w/-]+|/(?:run|var|etc)/[\w./-]+"
     r"|(?i:true|false|null|none|yes|no|on|off|enabled|disabled|required|optional)"
 )
@@ -59,7 +49,7 @@ _REST_OF_LINE = lazy(r"(?:[^\s\\]|\\[^nr]|[ \t]++(?=[^\s#]))++")
 _CONDITION_KEY = lazy(r"\w:[A-Z]\w*/\Z")
 _LINE_START = lazy(r"""(?:^|\n)[ \t-]*["']?\Z""")
 
-_LABEL = r"""\b(?:name|key)["']?[ \t]*[:=][ \t]*["']?(?P<name>[\w.:/-]{1,200}+)["']?"""
+_LABEL = r"""\b(?:name|key|path)["']?[ \t]*[:=][ \t]*["']?(?P<name>[\w.:/-]{1,200}+)["']?"""
 _VALUE = r"""["']?value["']?(?P<sign>[ \t]*[:=][ \t]*)"""
 # A pattern is tried only on a text that has its word.
 # Each of these ends where the value begins, and `name` says whether it is a credential.
@@ -71,7 +61,6 @@ _ASSIGNMENTS = [
     ("--", lazy(r"""(?<![\w-])--(?!no-|ask-)(?P<name>[\w-]++)(?P<sign>[ \t]+|",[ ]?(?="))(?!"?-)""")),
     ("password '", lazy(r"(?i)\b(?P<name>password)(?P<sign> )(?='[^\s,])")),
 ]
-_NAME_WORDS = ("pass", "pwd", "psk", "token", "secret", "key", "connection", "signature")
 
 
 class CredentialShape(Struct, frozen=True, forbid_unknown_fields=True):
@@ -94,9 +83,13 @@ def _shape_patterns() -> list[tuple[str, re.Pattern[str]]]:
     return [(word, pattern) for words, pattern in patterns for word in words]
 
 
-@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
-    return _SECRET_NAME.search(name[-60:]) is not None
+    return DEFAULT_NAMES.kind(name) is NameKind.SECRET
+
+
+def may_hold_credential(text: str) -> bool:
+    """A quick test: if it fails, `credentials` finds nothing, under any encoding."""
+    return _MAY_HOLD_CREDENTIAL.search(text) is not None
 
 
 def is_pointer(value: str) -> bool:
@@ -104,42 +97,38 @@ def is_pointer(value: str) -> bool:
     return _POINTER.fullmatch(value) is not None
 
 
-def is_credential(name: str, value: str) -> bool:
-    if not is_secret_name(name) or _NAME_OF_NO_SECRET.search(name):
+def is_credential(name: str, value: str, names: Names = DEFAULT_NAMES) -> bool:
+    kind = names.kind(name)
+    if kind is NameKind.PLAIN:  # an environment variable that is named after a service
+        return name.isupper() and is_bare_hex_key(value)
+    if kind is NameKind.PUBLIC or (kind is NameKind.LIKELY and not is_generated(value)):
         return False
-    is_count = value.isdigit() and len(value) < 6 and "pass" not in name.lower()
+    is_count = value.isdigit() and len(value) < 6 and "pass" not in name.lower() and not names.is_listed(name)
     return not (is_count or is_pointer(value) or _PLACEHOLDER.fullmatch(value))
 
 
-def name_in(members: Mapping[str, Any], key: str) -> str:
-    """The name that tells what a member of an object is."""
-    if key in NAMED_BY_SIBLINGS:  # environment variables are often written as name and value
-        labels = (members.get(label) for label in ("name", "key", "Name", "Key"))
-        return next((label for label in labels if isinstance(label, str)), key)
-    is_reference = key == "secret" and ("version" in members or "items" in members or "role" in members)
-    return "" if is_reference else key
-
-
-def credentials(text: str, is_data: bool) -> Iterator[Span]:
+def credentials(text: str, is_data: bool, names: Names = DEFAULT_NAMES) -> Iterator[Span]:
     """Where `text` holds credentials. Unless it `is_data`, it may be code or prose, where a bare word is no value."""
     lower = text.lower()
     for pattern in {pattern for word, pattern in _shape_patterns() if word in lower}:
         for match in pattern.finditer(text):
-            value = match["value"].strip()
-            if is_credential(match.groupdict().get("name", "password"), value) and (is_data or "${" not in value):
+            value, name = match["value"].strip(), match.groupdict().get("name")
+            is_found = is_credential(name, value, names) if name else is_credential("password", value)
+            if is_found and (is_data or "${" not in value):
                 start = text.index(value, match.start("value"))
                 yield start, start + len(value)
-    if not any(word in lower for word in _NAME_WORDS):
-        return
     for pattern in {pattern for word, pattern in _ASSIGNMENTS if word in lower}:
         done = 0
         for assignment in pattern.finditer(text):
-            if assignment.end() >= done and is_secret_name(assignment["name"]):
-                for start, done in _values_after(assignment, is_data):
-                    if is_credential(assignment["name"], text[start:done]) and (
-                        is_data or "${" not in text[start:done]
-                    ):
-                        yield start, done
+            name = assignment["name"]
+            if assignment.end() < done or not (name.isupper() or names.kind(name) > NameKind.PLAIN):
+                continue
+            for start, end in _values_after(assignment, is_data):
+                if is_credential(name, text[start:end], names) and (is_data or "${" not in text[start:end]):
+                    done = end
+                    yield start, end
+                elif names.kind(name) is NameKind.SECRET:
+                    done = end
 
 
 def _values_after(assignment: re.Match[str], is_data: bool) -> Iterator[Span]:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tfsift.patterns import lazy
 from tfsift.secrets.archives import unpacked
-from tfsift.secrets.credentials import Span
+
+Span = tuple[int, int]
 
 _DIGIT = "[A-Za-z0-9+/_-]"
 # base64, on one line or wrapped. Hexadecimal uses the same digits.
@@ -89,6 +90,18 @@ def decoded_base64(text: str) -> str | None:
         return binascii.a2b_base64(text).decode()
     except (binascii.Error, UnicodeDecodeError):
         return None
+
+
+def decoded_text(run: str) -> str | None:
+    """The text that a run of base64 holds, gzipped or not. None if it holds other bytes."""
+    digits = run.encode().translate(_STANDARD, b"=")
+    if len(digits) % 4 == 1:
+        return None
+    data = binascii.a2b_base64(digits + b"==")
+    if digits.startswith(_GZIP_START):
+        data = unpacked(data).content[len(data) + 1 :].removesuffix(b"\1")
+    text = data.decode(errors="replace")
+    return text if _READABLE.fullmatch(text) else None
 
 
 def decoded_run(run: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from os.path import commonprefix
 from typing import AnyStr
 
-from tfsift.secrets.credentials import Span
+from tfsift.secrets.encodings import Span
 
 SHORTEST = 6
 """A shorter string would match parts of ordinary words."""

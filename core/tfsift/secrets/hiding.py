@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any
 
-from tfsift.secrets.credentials import MASK, is_credential, name_in
+from tfsift.secrets.credentials import MASK, is_credential
 from tfsift.secrets.encodings import decoded_base64
 from tfsift.secrets.masker import Secrets
 from tfsift.values.equality import UNKNOWN, marked_at
@@ -27,11 +27,13 @@ class Hider:
             return value
         if any(mask is True for mask in masks) or (self._paths and self._is_under_secret_path(attribute)):
             return HIDDEN
+        name = attribute.rpartition(".")[2] if name is None else name
         if isinstance(value, dict):
+            names = self._secrets.names
             shown: dict[str, Any] = {}
             for key, inner in value.items():
                 inner_masks = [marked_at(mask, (key,)) for mask in masks if mask]
-                hidden = self(inner, inner_masks, f"{attribute}.{key}".lstrip("."), name_in(value, key))
+                hidden = self(inner, inner_masks, f"{attribute}.{key}".lstrip("."), names.of_member(value, key, name))
                 label = self._secrets.scrub(key) if self._secrets.found_in(key) else key
                 # Two keys that are masked alike are still two.
                 shown[f"{label} {len(shown) + 1}" if label in shown else label] = hidden
@@ -41,8 +43,10 @@ class Hider:
             distinct = {
                 repr(member_mask): member_mask for mask in masks if isinstance(mask, list) for member_mask in mask
             }
-            return [self(inner, list(distinct.values()), attribute, name) for inner in value]
-        return self._scalar(value, attribute.rpartition(".")[2] if name is None else name)
+            masks = list(distinct.values())
+            # A block's fields have names of their own, whatever the block is called.
+            return [self(inner, masks, attribute, "" if isinstance(inner, dict) else name) for inner in value]
+        return self._scalar(value, name)
 
     def _is_under_secret_path(self, attribute: str) -> bool:
         while attribute and attribute not in self._paths:
@@ -53,7 +57,8 @@ class Hider:
         if isinstance(value, bool) or value == "":
             return value
         text = str(value)
-        if self._secrets.is_one(text) or is_credential(name, text) or self._secrets.is_one(decoded_base64(text) or ""):
+        is_known = self._secrets.is_one(text) or self._secrets.is_one(decoded_base64(text) or "")
+        if is_known or is_credential(name, text, self._secrets.names):
             return HIDDEN
         if not isinstance(value, str):
             return value

@@ -15,11 +15,12 @@ from typing import IO, Any
 import msgspec
 
 from tfsift.errors import TfsiftError
-from tfsift.secrets.masker import Secrets
+from tfsift.plan.model import Plan
+from tfsift.secrets.masker import Secrets, secrets_of
 from tfsift.workspace.arguments import VARIABLES, Option, last_value
 from tfsift.workspace.disk import os_problem
 from tfsift.workspace.environment import without_hook_variables
-from tfsift.workspace.given_secrets import given_secrets
+from tfsift.workspace.given_secrets import given_secrets, secrets_in_state
 from tfsift.workspace.progress import Progress
 
 _STOP_SECONDS = 20
@@ -141,8 +142,9 @@ class Binary:
 
         lock = [] if any(option.name == "lock" for option in self.options) else ["-lock=false"]
         words = [*map(str, self.options), "-json", "-input=false", *lock, f"-out={out}"]
+        self._out = out
         self._run("plan", words, on_line, errors)
-        return tuple(" ".join(self._secrets.scrub(warning).split()) for warning in dict.fromkeys(warnings))
+        return tuple(" ".join(self._secrets.scrub_error(warning).split()) for warning in dict.fromkeys(warnings))
 
     def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
         """Runs a command, such as `show` or `state pull`, and returns its standard output."""
@@ -153,6 +155,11 @@ class Binary:
             if not (variables and _TAKES_NO_VARIABLES.search(error.cause)):
                 raise
         return self._run(command, words, stdin=stdin)
+
+    def state(self) -> bytes:
+        """The backend's current state."""
+        legacy = last_value(self.options, "state")
+        return (self.folder / legacy).read_bytes() if legacy else self.output("state pull")
 
     def _run(
         self,
@@ -206,8 +213,19 @@ class Binary:
     def _secrets(self) -> Secrets:
         return given_secrets(self.folder, self.options, self.env)
 
+    def _add_stored_secrets(self, secrets: Secrets, failed_plan: Path) -> None:
+        """A provider's error may quote a value that only the state holds, or that a data source has just read."""
+        with contextlib.suppress(TfsiftError, OSError):  # then the plan could not read the state either
+            secrets.add(secrets_in_state(self.state(), secrets.names))
+        with contextlib.suppress(TfsiftError, msgspec.DecodeError):
+            if failed_plan.is_file():
+                secrets.add(secrets_of(Plan(self.output("show", "-json", str(failed_plan)))))
+
     def _failure(self, command: str, message: str) -> TfsiftError:
-        message = self._secrets.scrub(message)[:_LONGEST_MESSAGE]
+        secrets = self._secrets
+        if command == "plan" and not _NEEDS_INIT.search(message):
+            self._add_stored_secrets(secrets, self._out)
+        message = secrets.scrub_error(message)[:_LONGEST_MESSAGE]
         cause = f"`{self.name} {command}` failed: {message or 'it gave no reason.'}"
         if _NEEDS_INIT.search(message):
             return NeedsInitError(cause, f"Run `{self.name} init` in {self.folder}, then try again.")

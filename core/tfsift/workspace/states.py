@@ -9,7 +9,6 @@ from tfsift.errors import TfsiftError
 from tfsift.plan.addresses import Address, format_key, parse_address
 from tfsift.plan.format import decode_value
 from tfsift.plan.model import Plan
-from tfsift.workspace.arguments import last_value
 from tfsift.workspace.binary import Binary
 from tfsift.workspace.plans import LoadedPlan
 
@@ -34,17 +33,12 @@ def backend_state(binary: Binary) -> StoredState:
             raise TfsiftError(
                 f"The backend here has no workspace {workspace}.", "Run `init` with the backend that the plan used."
             )
-    return StoredState(_pull(binary), False)
-
-
-def _pull(binary: Binary) -> bytes:
-    legacy = last_value(binary.options, "state")
-    return (binary.folder / legacy).read_bytes() if legacy else binary.output("state pull")
+    return StoredState(binary.state(), False)
 
 
 def state_version(binary: Binary) -> object:
     """A value that changes when anything writes to the backend's state."""
-    data = _pull(binary)
+    data = binary.state()
     try:
         fields = msgspec.json.decode(data, type=_Fields)
     except msgspec.DecodeError:  # there is no state yet

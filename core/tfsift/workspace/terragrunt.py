@@ -45,14 +45,17 @@ def _binary_of(unit: Unit | None, named: str | None, env: Mapping[str, str]) -> 
 
 
 class _Terragrunt(Binary):
-    secrets: Callable[[], Secrets]
+    unit: Binary
 
     def _words(self, command: str, words: Sequence[str]) -> list[str]:
         return ["run", "--", *super()._words(command, words)]
 
     @cached_property
     def _secrets(self) -> Secrets:
-        return self.secrets()
+        return self.unit._secrets
+
+    def _add_stored_secrets(self, secrets: Secrets, failed_plan: Path) -> None:
+        self.unit._add_stored_secrets(secrets, failed_plan)
 
     def _message(self, stderr: bytes) -> str:
         return super()._message(_VALUE_LINE.sub(b"", stderr))
@@ -84,7 +87,7 @@ class UnitBinary(Binary):
         env = {name: value for name, value in self._original_env.items() if not _UNWANTED.fullmatch(name)}
         env |= _SETTINGS | {"TG_TF_PATH": self.path, "PWD": str(self._unit.folder)}
         runner = _Terragrunt(str(Path(path).absolute()), self._unit.folder, self._cancellation, self.options, env)
-        runner.secrets = lambda: self._secrets
+        runner.unit = self
         return runner
 
     @property
