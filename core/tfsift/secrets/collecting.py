@@ -35,7 +35,7 @@ _SIGNS = [
     lazy(rb'\\"(?:auth\\|(?<=sensitive\(\\"))'),
     lazy(rb"/(?:api/webhooks|services(?<=slack\.com/services))/"),
 ]
-_SIGN_BYTES = (b"@", b"=", b'auth"', b'salt"', b'pw"')
+_SIGN_BYTES = (b"@", b"=", b'auth"', b'salt"', b'pw"', b"secret_id")
 # What an API gives in place of a secret.
 _REDACTED_SIGNS = (b"***", b"REDACTED", b"edacted", b"MASKED]", b"FILTERED]", b"hidden>", b"hidden\\u003e")
 # A URL or a script under the name `id` is more than an identifier.

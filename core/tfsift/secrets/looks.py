@@ -20,7 +20,7 @@ _UUID = lazy(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LOGICAL_ID = lazy(r"(?<=[a-z])[0-9A-F]{8,}$")  # the hash that the CDK puts after a name
 _SEGMENT = lazy(r"[A-Za-z0-9]{16,}")
 _STEP = lazy(r"[\w+=-]{16,}")
-_URL_PATH = lazy(r"(?<=:)//|(?<=\.)[a-z]+/|(?<=:)\d+/")
+_URL_PATH = lazy(r"(?<=:)//|(?<=\.)[a-z]+/|(?<=:)\d+/|/?[a-z]{4,}/")
 _LOCATION = lazy(r"://|^[./~]+\w+/|\.[a-z][a-z\d]{1,4}$|^\w+/[a-z]+[/-]")
 _SYMBOL = lazy(r"[!@#$%^&*?]")
 _SYNTAX = lazy(r"a-z|A-Z|0-9|[$%]\{|\{\{|[$@]\(|%[0-9A-F]{2}|%\w\W*%\w\W*%|&\w+[=;]|\?\w+=|\$[A-Z_]{3}|^arn:")

@@ -84,7 +84,7 @@ class Secrets:
         spans = self.in_source(text)
         for string in _STRING.finditer(text):
             part = string[1].strip(".")
-            if len(part) < _SHORTEST_FRAGMENT or ORDINARY_WORD.fullmatch(part):
+            if len(part) < _SHORTEST_FRAGMENT or (part.isalpha() and ORDINARY_WORD.fullmatch(part)):
                 continue
             if any(secret.startswith(part) or secret.endswith(part) for secret in self._search.whole):
                 spans.append(string.span(1))
