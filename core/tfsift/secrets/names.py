@@ -14,8 +14,11 @@ from tfsift.providers.catalog import read_data
 
 _WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|(?<=[a-z])[./]")
 _DOMAIN = lazy(r"^(?:[a-z0-9-]+\.)+(?:io|com|org|net|dev|sh)/")
-# The working directory, and IAM's actions and condition keys.
-_NAME_OF_NO_SECRET = lazy(r"(?:OLD)?PWD$|[a-z0-9-]+:[A-Z]")
+# The working directory, and IAM's actions, tag conditions and claims of an identity provider.
+_NAME_OF_NO_SECRET = lazy(
+    r"(?:OLD)?PWD$|[a-z0-9-]+:(?:[A-Z]\w*/|(?:Get|Put|Create|Delete|Update|List|Change|Rotate)[A-Z])"
+    r"|[\w.-]+\.[a-z]{2,3}(?:/[\w/-]+)?:\w+$"
+)
 _VALUE_FIELD = lazy(r"(?:^|_)values?$|Values?$|^(?:content|data)$")
 _LABEL_FIELD = lazy(r"(?:^|_)(?:name|key|path|variable)$|(?:Name|Key|Path)$|^filename$")
 _LONGEST_NAME = 200

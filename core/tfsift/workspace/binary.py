@@ -142,7 +142,7 @@ class Binary:
 
         lock = [] if any(option.name == "lock" for option in self.options) else ["-lock=false"]
         words = [*map(str, self.options), "-json", "-input=false", *lock, f"-out={out}"]
-        self._out = out
+        self._plan_file = out
         self._run("plan", words, on_line, errors)
         return tuple(" ".join(self._secrets.scrub_error(warning).split()) for warning in dict.fromkeys(warnings))
 
@@ -224,7 +224,7 @@ class Binary:
     def _failure(self, command: str, message: str) -> TfsiftError:
         secrets = self._secrets
         if command == "plan" and not _NEEDS_INIT.search(message):
-            self._add_stored_secrets(secrets, self._out)
+            self._add_stored_secrets(secrets, self._plan_file)
         message = secrets.scrub_error(message)[:_LONGEST_MESSAGE]
         cause = f"`{self.name} {command}` failed: {message or 'it gave no reason.'}"
         if _NEEDS_INIT.search(message):
