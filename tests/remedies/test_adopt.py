@@ -213,10 +213,10 @@ def test_what_only_the_provider_sets_is_refused(tmp_path):
     assert "Only the provider" in reviewed.offer(adopt("aws_vpc.a", "arn")).reason
 
 
-def test_a_block_of_several_instances_takes_only_a_value_that_all_have(tmp_path):
+def test_a_shared_literal_changes_only_if_all_instances_have_the_value(tmp_path):
     first, second, files = f"{A}[0]", f"{A}[1]", block("count = 2\n  x     = 1")
     unlike = review(tmp_path, plan(drifted(1, 2, first), drifted(1, 3, second)), files)
-    assert f"would also change {second} x" in unlike.offer(adopt(first)).reason
+    assert unlike.offer(adopt(first)).silences == unlike.changes[:1]
     alike = review(tmp_path, plan(drifted(1, 2, first), drifted(1, 2, second)), files)
     assert [row.address for row in alike.offer(adopt(first)).silences] == [first, second]
 

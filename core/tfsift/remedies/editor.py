@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfsift.configuration.files import Files
 from tfsift.configuration.modules import is_source_name
+from tfsift.errors import RefusedError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
 from tfsift.hcl.edits import Splice, encoded, spliced
@@ -16,7 +17,7 @@ from tfsift.hcl.mask import BOM
 from tfsift.hcl.placing import laid_out
 from tfsift.hcl.setters import Edit, edited
 from tfsift.hcl.source import SourceFile
-from tfsift.remedies.intents import Extend, Intent, ReplaceText, Seed
+from tfsift.remedies.intents import Extend, Intent, InWrap, ReplaceText, Seed, Wrap
 
 
 def edited_files(files: Files, intents: Iterable[Intent]) -> dict[Path, bytes]:
@@ -81,6 +82,7 @@ def with_ranges(file: SourceFile, ranges: Iterable[ReplaceText]) -> bytes:
 
 def with_edits(file: SourceFile, edits: Sequence[Edit]) -> bytes:
     """Seeds are written first. A collection on one line stays on that line, so that `fmt` has nothing to move."""
+    _check_wraps(edits)
     if seeds := [edit for edit in edits if isinstance(edit, Seed)]:
         file = SourceFile(file.path, edited(file, seeds))
     edits = [edit for edit in edits if not isinstance(edit, Seed)]
@@ -93,6 +95,18 @@ def with_edits(file: SourceFile, edits: Sequence[Edit]) -> bytes:
     for _, empty_objects in sorted(by_depth.items()):
         file = SourceFile(file.path, edited(file, empty_objects))
     return edited(file, (_on_one_line(edit) if edit in inline else edit for edit in edits))
+
+
+def _check_wraps(edits: Sequence[Edit]) -> None:
+    wrapped = {edit.at for edit in edits if isinstance(edit, Wrap)}
+    for edit in edits:
+        if wrapped and not isinstance(edit, Wrap | InWrap):
+            holders = (edit.at._replace(steps=edit.at.steps[:length]) for length in range(len(edit.at.steps) + 1))
+            if not wrapped.isdisjoint(holders):
+                raise RefusedError(
+                    f"Two marks would both change {edit.at.steps[0]} in {edit.at.path.name}.",
+                    "Write one, plan again, then mark the other.",
+                )
 
 
 def _inline_edits(file: SourceFile, edits: Sequence[Edit]) -> Iterator[tuple[Edit, int]]:

@@ -81,6 +81,18 @@ class Seed(Edit):
     __slots__ = ()
 
 
+class Wrap(Seed):
+    """A seed that holds the expression that it replaces, so that locators into that expression no longer fit."""
+
+    __slots__ = ()
+
+
+class InWrap(Edit):
+    """An edit of the part that a `Wrap` adds."""
+
+    __slots__ = ()
+
+
 class ReplaceText(NamedTuple):
     """New text for a range of bytes in any file, as that file was read."""
 

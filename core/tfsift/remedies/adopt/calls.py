@@ -1,4 +1,4 @@
-"""Runs functions and operators backwards: what must an argument be for the result to meet a want?
+"""Runs functions and operators backwards: which edit of an argument gives the edit of the result?
 
 These are proposals. Each is tried by evaluating the edited source.
 """
@@ -10,7 +10,16 @@ from itertools import islice
 
 from tfsift.configuration.functions import call
 from tfsift.configuration.value import Value, as_text
-from tfsift.remedies.adopt.value_edits import DOCUMENT, END, ValueEdit, applied, canonical, typed_like, wants
+from tfsift.remedies.adopt.value_edits import (
+    DOCUMENT,
+    END,
+    ValueEdit,
+    applied,
+    canonical,
+    edits_between,
+    typed_like,
+    yaml_content,
+)
 from tfsift.secrets.encodings import decoded_base64
 from tfsift.values.paths import Steps
 
@@ -21,53 +30,63 @@ _MOST_ALIKE = 3
 
 
 def through_call(
-    name: str, arguments: Sequence[Value], result: Value, want: ValueEdit
+    name: str, arguments: Sequence[Value], result: Value, edit: ValueEdit
 ) -> Iterator[tuple[int, ValueEdit]]:
-    """The index of an argument, and the want for it."""
+    """Yields the index of an argument, with the edit for it."""
     backwards = list(reversed(range(len(arguments))))
-    if name == "jsonencode":
-        yield from [(0, want.inner)] * (want.steps[:1] == (DOCUMENT,))
+    if name in ("jsonencode", "yamlencode") and edit.steps[:1] == (DOCUMENT,):
+        yield 0, edit.inner
+    elif name == "jsonencode":
+        return
     elif name == "jsondecode":
-        yield 0, want.under(DOCUMENT)
-    elif name == "yamlencode" and isinstance(want.value, str):
-        live = call("yamldecode", [Value(want.value)])
-        yield from ((0, one) for one in islice(wants(arguments[0].plain, live.plain, ()), 1) if live.is_known)
+        yield 0, edit.under(DOCUMENT)
+    elif name == "yamlencode":  # inside another function, such as base64encode()
+        if (live := yaml_content(edit.value)) is not None:
+            yield from ((0, inner) for inner in islice(edits_between(arguments[0].plain, live, ()), 1))
     elif name == "sum":
         for at, term in reversed(list(enumerate(arguments[0].parts))):
             others = call("-", [result, term])
-            yield from ((0, its.under(at)) for index, its in through_operator("+", [term, others], want) if not index)
+            yield from (
+                (0, inner.under(at)) for index, inner in through_operator("+", [term, others], edit) if not index
+            )
     elif name == "lookup":
-        yield from [(0, want.under(key))] if (key := as_text(arguments[1].data)) is not None else []
-        yield from [(2, want)] * (len(arguments) == 3)
+        if (key := as_text(arguments[1].data)) is not None:
+            yield 0, edit.under(key)
+        if len(arguments) == 3:
+            yield 2, edit
     elif name == "split" and isinstance(separator := arguments[0].data, str):
-        yield 1, ValueEdit((), "set", separator.join(map(str, applied(result.plain, want) or ())))
-    elif name == "contains" and isinstance(want.value, bool):
-        yield from ((0, one) for one in _membership(arguments[0], arguments[1], want.value))
+        yield 1, ValueEdit((), "set", separator.join(map(str, applied(result.plain, edit) or ())))
+    elif name == "contains" and isinstance(edit.value, bool):
+        yield from ((0, inner) for inner in _membership(arguments[0], arguments[1], edit.value))
     elif name in _CHOOSING.split():
-        yield from ((index, want) for index in range(len(arguments)))
+        yield from ((index, edit) for index in range(len(arguments)))
     elif name == "merge":
-        yield from ((index, want) for index in backwards)
-    elif want.steps == (END,):
-        yield from ((index, want) for index in backwards if isinstance(arguments[index].data, list))
-    elif name in _KEEPING.split() and not (want.steps and isinstance(want.steps[0], int) and want.steps[0] >= 0):
-        yield 0, want
+        yield from ((index, edit) for index in backwards)
+    elif edit.steps == (END,):
+        yield from ((index, edit) for index in backwards if isinstance(arguments[index].data, list))
+    elif name in _KEEPING.split() and not (edit.steps and isinstance(edit.steps[0], int) and edit.steps[0] >= 0):
+        yield 0, edit
     else:
-        yield from _by_member(arguments, result, want)
-        yield from () if want.steps else _by_text(name, arguments, result, want)
+        yield from _by_member(arguments, result, edit)
+        if not edit.steps:
+            yield from _by_text(name, arguments, result, edit)
 
 
 def _membership(members: Value, member: Value, is_wanted: bool) -> Iterator[ValueEdit]:
     if is_wanted and member.is_known and not member.all_origins:
         yield ValueEdit((END,), "insert", member.plain)
     elif not is_wanted:
-        yield from (ValueEdit((at,), "remove") for at, one in enumerate(members.parts) if one.plain == member.plain)
+        for index, other in enumerate(members.parts):
+            if other.plain == member.plain:
+                yield ValueEdit((index,), "remove")
 
 
-def _by_member(arguments: Sequence[Value], result: Value, want: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
-    """For any function that hands on members of its arguments."""
-    for member, rest in ((result.get(want.steps[0]) if want.steps else None, want.inner), (result, want)):
-        for index, argument in enumerate(arguments) if member else ():
-            assert member
+def _by_member(arguments: Sequence[Value], result: Value, edit: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
+    """For any function that hands on members of inner arguments."""
+    for member, rest in ((result.get(edit.steps[0]) if edit.steps else None, edit.inner), (result, edit)):
+        if member is None:
+            continue
+        for index, argument in enumerate(arguments):
             yield from ((index, rest.under(*steps)) for steps in islice(paths_to(member, argument), _MOST_ALIKE))
 
 
@@ -79,8 +98,8 @@ def paths_to(member: Value, holder: Value, steps: Steps = ()) -> Iterator[Steps]
             yield from paths_to(member, inner, (*steps, step))
 
 
-def _by_text(name: str, arguments: Sequence[Value], result: Value, want: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
-    old, new = result.data, as_text(want.value)
+def _by_text(name: str, arguments: Sequence[Value], result: Value, edit: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
+    old, new = result.data, as_text(edit.value)
     if not isinstance(old, str) or new is None:
         return
     if name == "base64encode" and (decoded := decoded_base64(new)):
@@ -94,7 +113,7 @@ def _by_text(name: str, arguments: Sequence[Value], result: Value, want: ValueEd
 
 
 def as_part(part: Value, old: str, new: str) -> ValueEdit | None:
-    """The want for a part of a text, if all that differs lies where that part stands."""
+    """The edit of a part of a text, if all that differs lies where that part stands."""
     text, start = as_text(part.data), -1
     while text is not None and (start := old.find(text, start + 1)) >= 0:
         head, tail = old[:start], old[start + len(text) :]
@@ -106,11 +125,11 @@ def as_part(part: Value, old: str, new: str) -> ValueEdit | None:
     return None
 
 
-def through_operator(operator: str, operands: Sequence[Value], want: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
-    if operator == "!" and isinstance(want.value, bool):
-        yield 0, ValueEdit((), "set", not want.value)
-    numbers = [typed_like(0, one) for one in (*(operand.data for operand in operands), want.value)]
-    if len(numbers) != 3 or not all(type(one) in (int, Decimal) for one in numbers):
+def through_operator(operator: str, operands: Sequence[Value], edit: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
+    if operator == "!" and isinstance(edit.value, bool):
+        yield 0, ValueEdit((), "set", not edit.value)
+    numbers = [typed_like(0, number) for number in (*(operand.data for operand in operands), edit.value)]
+    if len(numbers) != 3 or not all(type(number) in (int, Decimal) for number in numbers):
         return
     left, right, result = map(Fraction, numbers)
     solutions = {

@@ -28,15 +28,15 @@ from tfsift.values.paths import Steps
 
 class Effect(NamedTuple):
     address: str
-    """Of a resource instance or an output; else words for what changes."""
+    """The address of a resource instance or an output, or else words for what changes."""
     steps: Steps = ()
     is_sure: bool = True
     root: str = ""
-    """If it is another than the marked row's."""
+    """Set if it is not the marked row's root."""
 
 
 class CurrentSource(Evaluator):
-    """What the plan leaves unknown has the value that it had last."""
+    """Evaluates the source as it is. An attribute that the plan leaves unknown has its last known value."""
 
     def attribute(self, address: Address, name: str | None) -> Value:
         return self.objects.settled(str(address), name)
@@ -81,7 +81,7 @@ class _Overlay:
 
 
 class EditedSource(CurrentSource):
-    """The source with some edits, and the plan with other values for some attributes."""
+    """Evaluates the source with some edits, and with other values for some of the plan's attributes."""
 
     def __init__(
         self,
@@ -94,14 +94,14 @@ class EditedSource(CurrentSource):
         parsed = cast(Parsed, ChainMap({}, old.sources.parsed))
         new = old.over(files, None, old.run._replace(variable_files=before.root_values.named), parsed)
         super().__init__(new, before.plan)
-        self._before, self._attributes = before, attributes or {}
+        self._current, self._attributes = before, attributes or {}
         self.objects, self.root_values = before.objects, RootValues(new, {}, self.constant, before.root_values.learnt)
 
     def attribute(self, address: Address, name: str | None) -> Value:
         return self._attributes.get((address, name or "")) or super().attribute(address, name)
 
     def root_variable(self, name: str, variable: Declaration) -> Value:
-        old = self._before.named("var", [Value(name)], Scope(self._before.configuration.root, ()))
+        old = self._current.named("var", [Value(name)], Scope(self._current.configuration.root, ()))
         is_given = any(origin.kind == "given" for origin in old.origins)
         return old if is_given else super().root_variable(name, variable)
 
@@ -119,8 +119,8 @@ def _leaves(value: Value | None, steps: Steps) -> Iterator[tuple[Steps, Hashable
 def _is_opaque(value: Value | None) -> bool:
     """Whether a part was not worked out, so that it may have changed unseen."""
     parts = value.throughout() if value else ()
-    unknown = (one for one in parts if one.data is UNKNOWN or one.rest is not None)
-    return any(origin.kind == "unread" for one in unknown for origin in one.origins | (one.rest or frozenset()))
+    unknown = (part for part in parts if part.data is UNKNOWN or part.rest is not None)
+    return any(origin.kind == "unread" for part in unknown for origin in part.origins | (part.rest or frozenset()))
 
 
 def _differ(old: Value | None, new: Value | None) -> bool:
@@ -128,105 +128,110 @@ def _differ(old: Value | None, new: Value | None) -> bool:
 
 
 class ChangePropagation:
-    """Follows a change from unit to unit, and stops wherever a value stays the same."""
+    """Follows a change through locals, variables, outputs and arguments, and stops wherever a value stays the same."""
 
     def __init__(self, before: CurrentSource, after: EditedSource) -> None:
-        self._before, self._after = before, after
+        self._current, self._edited = before, after
         self._waiting: deque[tuple[Call, ModulePath, Definition]] = deque()
         self._seen: set[tuple[ModulePath, Definition]] = set()
 
-    def from_edit(self, module: Module | None, unit: Definition | None) -> None:
-        """With no unit, the edit is in a file that any module may read."""
-        if self._before.configuration.wrapper_files and (unit is None or unit.header[0] == "var"):
+    def from_edit(self, module: Module | None, definition: Definition | None) -> None:
+        """With no definition, the edit is in a file that any module may read."""
+        if self._current.configuration.wrapper_files and (definition is None or definition.header[0] == "var"):
             self._from_variables()  # one local of a Terragrunt unit may feed any input
-        for call in self._before.configuration.calls:
-            if unit is None:
-                units = call.module.references.definitions_using(ANY_FILE)
+        for call in self._current.configuration.calls:
+            if definition is None:
+                definitions = call.module.references.definitions_using(ANY_FILE)
             else:
-                units = [unit] if call.module is module else []
-            if units:
-                for instance in self._before.instances(call):
-                    self._add(call, instance, units)
+                definitions = [definition] if call.module is module else []
+            if definitions:
+                for instance in self._current.instances(call):
+                    self._add(call, instance, definitions)
 
-    def from_file(self, path: Path, unit: Definition | None) -> None:
+    def from_file(self, path: Path, definition: Definition | None) -> None:
         """An edit that was made for another root module, which may read the file in another way."""
-        modules = self._before.configuration.calls_of
+        modules = self._current.configuration.calls_of
         holders = [module for module in modules if any(source.path == path for source in module.sources)]
         for module in holders:
-            self.from_edit(module, unit)
+            self.from_edit(module, definition)
         if not holders:
             self._from_variables()
             if not is_variable_file(path):
                 self.from_edit(None, None)
 
     def _from_variables(self) -> None:
-        root = self._before.configuration.root
-        self._add(root, (), [Definition(("var", one.block.labels[0])) for one in root.module.declared("variable")])
+        root = self._current.configuration.root
+        self._add(root, (), [Definition(("var", found.block.labels[0])) for found in root.module.declared("variable")])
 
     def from_name(self, call: Call, module: ModulePath, name: Name) -> None:
         self._add(call, module, call.module.references.definitions_using(name))
 
-    def _add(self, call: Call, module: ModulePath, units: Iterable[Definition]) -> None:
-        for unit in units:
-            if (module, unit) not in self._seen:
-                self._seen.add((module, unit))
-                self._waiting.append((call, module, unit))
+    def _add(self, call: Call, module: ModulePath, definitions: Iterable[Definition]) -> None:
+        for definition in definitions:
+            if (module, definition) not in self._seen:
+                self._seen.add((module, definition))
+                self._waiting.append((call, module, definition))
 
     def __iter__(self) -> Iterator[Effect]:
-        old, new = (_unit_settings(side.configuration) for side in (self._before, self._after))
+        old, new = (_unit_settings(side.configuration) for side in (self._current, self._edited))
         yield from (Effect(f"the unit's {name}") for name in sorted(old | new) if old.get(name) != new.get(name))
         while self._waiting:
-            call, module, unit = self._waiting.popleft()
-            twin = self._after.configuration.call(call.names)
-            assert twin
-            sides = (self._before, Scope(call, module)), (self._after, Scope(twin, module))
-            yield from self._look(sides, unit)
+            call, module, definition = self._waiting.popleft()
+            edited_call = self._edited.configuration.call(call.names)
+            assert edited_call
+            sides = (self._current, Scope(call, module)), (self._edited, Scope(edited_call, module))
+            yield from self._compare(sides, definition)
 
-    def _look(self, sides: tuple[tuple[CurrentSource, Scope], ...], unit: Definition) -> Iterator[Effect]:
-        (call, module, *_), (kind, name) = sides[0][1], unit.header[:2]
+    def _compare(self, sides: tuple[tuple[CurrentSource, Scope], ...], definition: Definition) -> Iterator[Effect]:
+        (call, module, *_), (kind, name) = sides[0][1], definition.header[:2]
         if kind in ("local", "var"):
             if _differ(*(side.named(kind, [Value(name)], scope) for side, scope in sides)):
-                yield from _invalid(*sides[1], name) if kind == "var" else ()
+                if kind == "var":
+                    yield from _invalid(*sides[1], name)
                 self.from_name(call, module, (kind, name))
         elif kind == "provider":
             old, new = (
-                [_setting(side, scope, block, unit) for block in _providers(scope, name)] for side, scope in sides
+                [_setting(side, scope, block, definition) for block in _providers(scope, name)] for side, scope in sides
             )
-            yield from [Effect(f"the provider {name}")] * any(map(_differ, old, new))
-        elif unit.header not in call.module.declarations:
+            if any(map(_differ, old, new)):
+                yield Effect(f"the provider {name}")
+        elif definition.header not in call.module.declarations:
             return
-        elif unit.argument in ("count", "for_each"):
-            yield from self._repetition(sides, unit)
+        elif definition.argument in ("count", "for_each"):
+            yield from self._repetition(sides, definition)
         elif kind == "module":
-            child = self._before.configuration.call((*call.names, name))
-            yield from [Effect(f"{call.prefix}module.{name}", is_sure=False)] * (child is None)
-            for key in self._before.keys(call, module, unit.header) if child else ():
-                self._add(cast(Call, child), (*module, ModuleStep(name, key)), [Definition(("var", unit.argument))])
+            child = self._current.configuration.call((*call.names, name))
+            if child is None:
+                yield Effect(f"{call.prefix}module.{name}", is_sure=False)
+                return
+            for key in self._current.keys(call, module, definition.header):
+                self._add(child, (*module, ModuleStep(name, key)), [Definition(("var", definition.argument))])
         elif kind == "output":
-            if _differ(*(side.value(_declared(scope, unit).value("value"), scope) for side, scope in sides)):
-                yield from [Effect(f"output.{name}")] * (call.parent is None)
+            if _differ(*(side.value(_declared(scope, definition).value("value"), scope) for side, scope in sides)):
                 if call.parent:
                     self.from_name(call.parent, module[:-1], ("module", call.names[-1]))
+                else:
+                    yield Effect(f"output.{name}")
         else:
-            for key in self._before.keys(call, module, unit.header):
-                yield from self._argument(Address(module, kind, name, unit.header[2], key), unit.argument)
+            for key in self._current.keys(call, module, definition.header):
+                yield from self._argument(Address(module, kind, name, definition.header[2], key), definition.argument)
 
-    def _repetition(self, sides: tuple[tuple[CurrentSource, Scope], ...], unit: Definition) -> Iterator[Effect]:
+    def _repetition(self, sides: tuple[tuple[CurrentSource, Scope], ...], definition: Definition) -> Iterator[Effect]:
         scope = sides[0][1]
-        old, new = (cast(Value, side.repetition(_declared(own, unit), own)) for side, own in sides)
+        old, new = (cast(Value, side.repetition(_declared(own, definition), own)) for side, own in sides)
         if _differ(old, new):
-            shapes = [set(one.data) if isinstance(one.data, dict) else fingerprint(one) for one in (old, new)]
+            shapes = [set(side.data) if isinstance(side.data, dict) else fingerprint(side) for side in (old, new)]
             if shapes[0] != shapes[1] or old.rest is not None or (old.data is UNKNOWN and _is_opaque(old)):
-                name = ".".join(unit.header).removeprefix("resource.")
+                name = ".".join(definition.header).removeprefix("resource.")
                 yield Effect(f"the instances of {scope.call.prefix}{name}", is_sure=new.data is not UNKNOWN)
-            readers = per_instance_arguments(_declared(scope, unit).layers)
-            self._add(scope.call, scope.module, (Definition(unit.header, argument) for argument in readers))
+            readers = per_instance_arguments(_declared(scope, definition).layers)
+            self._add(scope.call, scope.module, (Definition(definition.header, argument) for argument in readers))
 
     def _argument(self, address: Address, argument: str) -> Iterator[Effect]:
-        old, new = (side.argument(address, (argument,)) for side in (self._before, self._after))
+        old, new = (side.argument(address, (argument,)) for side in (self._current, self._edited))
         if _is_opaque(old) or _is_opaque(new):
             yield Effect(str(address), (argument,), is_sure=False)
-        olds, news = (dict(_leaves(one, (argument,))) for one in (old, new))
+        olds, news = (dict(_leaves(side, (argument,))) for side in (old, new))
         yield from (Effect(str(address), steps) for steps in olds | news if olds.get(steps) != news.get(steps))
 
 
@@ -237,16 +242,16 @@ def _unit_settings(configuration: Configuration) -> dict[str, Hashable]:
     return {name: fingerprint(value) for name, value in parts.items() if name not in ("inputs", "locals")}
 
 
-def _declared(scope: Scope, unit: Definition) -> Declaration:
-    return scope.call.module.declarations[unit.header]
+def _declared(scope: Scope, definition: Definition) -> Declaration:
+    return scope.call.module.declarations[definition.header]
 
 
 def _providers(scope: Scope, name: str) -> Iterator[Declaration]:
     return (Declaration([block]) for block in scope.call.module.blocks("provider") if block.labels == (name,))
 
 
-def _setting(evaluator: Evaluator, scope: Scope, provider: Declaration, unit: Definition) -> Value | None:
-    return evaluator.inside(provider.block, (unit.argument,), scope)
+def _setting(evaluator: Evaluator, scope: Scope, provider: Declaration, definition: Definition) -> Value | None:
+    return evaluator.inside(provider.block, (definition.argument,), scope)
 
 
 def _invalid(evaluator: Evaluator, scope: Scope, name: str) -> Iterator[Effect]:

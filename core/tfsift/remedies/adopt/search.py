@@ -2,204 +2,209 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
-from tfsift.configuration.value import Value
 from tfsift.errors import RefusedError, SourceError
-from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.model import action_of
+from tfsift.remedies.adopt.candidates import Candidate, Rank
 from tfsift.remedies.adopt.effects import ChangePropagation, CurrentSource, EditedSource, Effect
-from tfsift.remedies.adopt.places import OVERRIDE, Candidate
+from tfsift.remedies.adopt.target import AdoptTarget, current_source, references_as_text, target_of
 from tfsift.remedies.adopt.tracer import Tracer
-from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, goal_of, wants
+from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, as_reordered
+from tfsift.remedies.adopt.writing import Intents
 from tfsift.remedies.context import RemedyContext
-from tfsift.values.equality import leaves
 from tfsift.values.paths import Key, starts_with
 
-_MOST_WANTS, _MOST_PLACES = 60, 12
+_MOST_EDITS, _MOST_PLACES = 60, 12
 Users = Callable[[Path], Mapping[str, RemedyContext]]
 """The other roots that depend on a file."""
 
 
-def before_of(remedy_context: RemedyContext) -> CurrentSource:
-    return remedy_context.context.once(
-        ("before",), lambda: CurrentSource(remedy_context.configuration, remedy_context.plan)
-    )
+class _Approach(Enum):
+    """In the order in which they are tried."""
 
-
-class AdoptTarget(NamedTuple):
-    row: Change
-    address: Address
-    source: Value
-    goal: Any
-
-    def left(self, evaluator: CurrentSource) -> list[ValueEdit]:
-        value = evaluator.argument(self.address, self.row.steps) or Value(None)
-        return list(wants(value.plain, self.goal, self.row.steps))
-
-
-def aim_of(remedy_context: RemedyContext, before: CurrentSource, row: Change) -> AdoptTarget:
-    address, difference = parse_address(row.address), row.difference
-    assert address and difference
-    source = before.argument(address, row.steps) or Value(None)
-    shape = remedy_context.context.knowledge(address.type).shape or {}
-    return AdoptTarget(
-        row, address, source, goal_of(source.plain, difference.config, difference.live, difference.attribute, shape)
-    )
-
-
-def spelled_out(before: CurrentSource, aim: AdoptTarget, wanted: list[ValueEdit]) -> list[str]:
-    """The references in the source whose values a new member holds as plain text."""
-    texts = [str(leaf) for want in wanted if want.action == "insert" for leaf in leaves(want.value)]
-    origins = (one for one in aim.source.all_origins if one.is_block) if texts else ()
-    values = {f"{one.name}.{one.attribute}": before.objects.settled(one.name, one.attribute).data for one in origins}
-    return sorted(
-        name
-        for name, value in values.items()
-        if isinstance(value, str) and value and any(value in text for text in texts)
-    )
+    ONLY_THIS_ROW = auto()
+    ROWS_WITH_SAME_VALUE = auto()
+    OWN_VALUE = auto()
 
 
 class AdoptResult(NamedTuple):
-    places: list[Candidate]
-    after: CurrentSource
-    others: list[Change]
+    candidates: list[Candidate]
+    edited: CurrentSource
+    other_rows: list[Change]
     """Rows that have the same place and the same live value, and end too."""
-    elsewhere: Mapping[str, "AdoptResult"] = {}
-    """The same places in each other root in which they end rows. All of those are `others`."""
+    other_roots: Mapping[str, "AdoptResult"] = {}
+    """The same edits in each other root in which they end rows. All of those are `other_rows`."""
+
+    @property
+    def intents(self) -> Intents:
+        return _intents(self.candidates)
+
+    @property
+    def places(self) -> list[Candidate]:
+        return _places(self.candidates)
+
+
+def _intents(candidates: list[Candidate]) -> Intents:
+    return tuple(intent for candidate in candidates for intent in candidate.intents)
+
+
+def _places(candidates: list[Candidate]) -> list[Candidate]:
+    return [place for candidate in candidates for place in candidate.places]
 
 
 class Search:
-    def __init__(self, remedy_context: RemedyContext, before: CurrentSource, aim: AdoptTarget, users: Users) -> None:
-        self._remedy_context, self._before, self._aim, self._users = remedy_context, before, aim, users
-        self._tracer, self._declared = Tracer(before), remedy_context.declared(aim.row.address)
-        self._tried: dict[tuple[Any, ...], EditedSource | None] = {}
-        self._places: dict[str, list[Candidate]] = {}
+    def __init__(self, remedy_context: RemedyContext, target: AdoptTarget, users: Users) -> None:
+        self._remedy_context, self._target, self._users = remedy_context, target, users
+        self._current, self._declared = current_source(remedy_context), remedy_context.declared(str(target.address))
+        self._edited: dict[Intents, EditedSource | None] = {}
+        self._traced: dict[tuple[str, type, bool], list[Candidate]] = {}
         self.obstacles: list[tuple[Candidate, Effect | str]] = []
         """Why places were passed over: what else would change, or why the file cannot be edited."""
 
     def run(self) -> AdoptResult | None:
-        aim = self._aim
-        parts = aim.left(self._before)
-        whole = ValueEdit(aim.row.steps, "set", aim.goal)
+        target = self._target
+        parts = target.edits_left(self._current)
+        ways = []
+        if reordered := as_reordered(target.source.plain, target.goal):
+            ways.append([ValueEdit(target.steps, "set", reordered)])
+        if len(parts) <= _MOST_EDITS:
+            ways.append(parts)
+        whole = [ValueEdit(target.steps, "set", target.goal)]
         # Providers differ on whether a null entry of a map is the same as none.
-        is_writable = parts != [whole] and not (aim.goal is None and isinstance(aim.row.steps[-1], Key))
-        for shares in (False, True):
-            for wanted in [parts] * (len(parts) <= _MOST_WANTS) + [[whole]] * is_writable:
-                if found := self._meet(wanted, len(parts), shares):
+        if parts != whole and not (target.goal is None and isinstance(target.steps[-1], Key)):
+            ways.append(whole)
+        for approach in _Approach:
+            for edits in ways:
+                if found := self._find_places(edits, parts, approach):
                     return found
         return None
 
-    def _meet(self, wanted: list[ValueEdit], distance: int, shares: bool) -> AdoptResult | None:
-        if any(want.action == "remove" for want in wanted) and spelled_out(self._before, self._aim, wanted):
+    def _find_places(
+        self, edits: list[ValueEdit], edits_left: list[ValueEdit], approach: _Approach
+    ) -> AdoptResult | None:
+        if any(edit.action == "remove" for edit in edits) and references_as_text(self._current, self._target, edits):
             return None  # a member that only moves would come back with an ID in place of its reference
-        found = AdoptResult([], self._before, [])
-        for want in wanted:
-            for place in self._editable(want):
-                places = [*found.places, place]
-                after = self._after(places)
-                if after is None or (left := len(self._aim.left(after))) >= distance:
+        found = AdoptResult([], self._current, [])
+        for done, edit in enumerate(edits, 1):
+            for candidate in self._candidates(edit, approach):
+                candidates = [*found.candidates, candidate]
+                if (edited := self._edited_source(candidates)) is None:
                     continue
-                others = self._others(places, after, shares)
-                if others is not None and (elsewhere := self._elsewhere(places, shares)) is not None:
-                    found, distance = AdoptResult(places, after, others, elsewhere), left
+                left = self._target.edits_left(edited)
+                # A removal and an insertion may count as one edit, so a step forward need not lower the count.
+                if len(left) >= len(edits_left) and (left == edits_left or len(left) > len(edits) - done):
+                    continue
+                other_rows = self._other_rows(candidates, edited, approach)
+                if other_rows is not None and (other_roots := self._other_roots(candidates, approach)) is not None:
+                    found, edits_left = AdoptResult(candidates, edited, other_rows, other_roots), left
                     break
-            if not distance:
-                return found if found.places else None
+            if not edits_left:
+                return found if found.candidates else None
         return None
 
-    def _editable(self, want: ValueEdit) -> Iterator[Candidate]:
-        if (key := repr(want)) not in self._places:
-            self._places[key] = self._tracer.places(self._aim.address, self._declared, want)
-        root = self._remedy_context.configuration.root
-        for place in islice(self._places[key], _MOST_PLACES):
-            if isinstance(want.value, DocumentEdit) and place.rank == OVERRIDE:  # it would turn code into one string
-                continue
-            call = place.frame.scope.call if place.frame.unit else root
-            problem = self._remedy_context.why_not_editable(call, place.file.path)
-            if (
-                not problem
-                and place.cuts_input
-                and not place.file.path.is_relative_to(self._remedy_context.configuration.folder)
-            ):
-                problem = "other root modules may rely on the variable that it would replace"
-            if problem:
-                self.obstacles.append((place, problem))
+    def _candidates(self, edit: ValueEdit, approach: _Approach) -> Iterator[Candidate]:
+        may_add_own = approach is _Approach.OWN_VALUE
+        key = repr(edit), type(edit.value), may_add_own
+        if key not in self._traced:
+            traced = Tracer(self._current, may_add_own).places(self._target.address, self._declared, edit)
+            usual = [candidate for candidate in traced if candidate.rank is not Rank.OWN_VALUE]
+            own = [candidate for candidate in traced if candidate.rank is Rank.OWN_VALUE]
+            self._traced[key] = [*usual[:_MOST_PLACES], *own[:_MOST_PLACES]]
+        for candidate in self._traced[key]:
+            if isinstance(edit.value, DocumentEdit) and candidate.rank is not Rank.IN_PLACE:
+                continue  # it would turn code into one string
+            if problem := next(filter(None, map(self._why_not_editable, candidate.places)), None):
+                self.obstacles.append((candidate, problem))
             else:
-                yield place
+                yield candidate
 
-    def _after(self, places: list[Candidate]) -> EditedSource | None:
-        intents = tuple(intent for place in places for intent in place.intents)
-        if intents not in self._tried:
+    def _why_not_editable(self, place: Candidate) -> str | None:
+        configuration = self._remedy_context.configuration
+        call = place.frame.scope.call if place.frame.definition else configuration.root
+        if problem := self._remedy_context.why_not_editable(call, place.file.path):
+            return problem
+        if place.drops_variable and not place.file.path.is_relative_to(configuration.folder):
+            return "other root modules may rely on the variable that it would replace"
+        return None
+
+    def _edited_source(self, candidates: list[Candidate]) -> EditedSource | None:
+        intents = _intents(candidates)
+        if intents not in self._edited:
             try:
-                self._tried[intents] = EditedSource(self._before, intents)
-                self._aim.left(self._tried[intents] or self._before)
+                self._edited[intents] = edited = EditedSource(self._current, intents)
+                self._target.edits_left(edited)
             except (RefusedError, SourceError, ValueError):  # the edits clash, or do not fit this syntax
-                self._tried[intents] = None
-        return self._tried[intents]
+                self._edited[intents] = None
+        return self._edited[intents]
 
-    def _others(self, places: list[Candidate], after: EditedSource, shares: bool) -> list[Change] | None:
+    def _other_rows(
+        self, candidates: list[Candidate], edited: EditedSource, approach: _Approach
+    ) -> list[Change] | None:
         """The other rows that end; None if anything else changes."""
-        spread, others = ChangePropagation(self._before, after), {self._aim.row: None}
-        for place in places:
-            spread.from_edit(place.frame.module, place.frame.unit)
-        for effect in (one for one in spread if not is_ignored(self._remedy_context, one)):
+        effects, rows = ChangePropagation(self._current, edited), dict[Change, None]()
+        for place in _places(candidates):
+            effects.from_edit(place.frame.module, place.frame.definition)
+        for effect in effects:
+            is_target = effect.address == str(self._target.address) and starts_with(effect.steps, self._target.steps)
+            if (is_target and effect.is_sure) or is_ignored(self._remedy_context, effect):
+                continue
             row = row_at(self._remedy_context, effect) if effect.is_sure else None
-            if row not in others and not (row and shares and _ends(self._remedy_context, row, after)):
-                self.obstacles.append((places[-1], effect))
+            if row is None or not (row in rows or _may_end(self._remedy_context, row, edited, approach)):
+                self.obstacles.append((candidates[-1], effect))
                 return None
-            assert row
-            others[row] = None
-        return list(others)[1:]
+            rows[row] = None
+        return list(rows)
 
-    def _elsewhere(self, places: list[Candidate], shares: bool) -> dict[str, AdoptResult] | None:
+    def _other_roots(self, candidates: list[Candidate], approach: _Approach) -> dict[str, AdoptResult] | None:
         """None if anything else is sure to change in another root. What is in doubt there is left to its plan."""
         found: dict[str, AdoptResult] = {}
-        intents = [intent for place in places for intent in place.intents]
-        users = {name: one for place in places for name, one in self._users(place.file.path).items()}
+        places = _places(candidates)
+        users = {name: user for place in places for name, user in self._users(place.file.path).items()}
         for name, remedy_context in users.items():
-            rows, after = dict[Change, None](), EditedSource(before_of(remedy_context), intents)
-            for effect in _sure_effects(remedy_context, after, places):
+            rows, edited = dict[Change, None](), EditedSource(current_source(remedy_context), _intents(candidates))
+            for effect in _sure_effects(remedy_context, edited, places):
                 row = row_at(remedy_context, effect)
-                if not (row and shares and _ends(remedy_context, row, after)):
+                if row is None or not _may_end(remedy_context, row, edited, approach):
                     address = remedy_context.context.secrets.scrub(effect.address)
-                    self.obstacles.append((places[-1], effect._replace(address=address, root=name)))
+                    self.obstacles.append((candidates[-1], effect._replace(address=address, root=name)))
                     return None
                 rows[row] = None
-            found |= {name: AdoptResult(places, after, list(rows))} if rows else {}
+            if rows:
+                found[name] = AdoptResult(candidates, edited, list(rows))
         return found
 
 
-def _sure_effects(remedy_context: RemedyContext, after: EditedSource, places: list[Candidate]) -> Iterator[Effect]:
+def _sure_effects(remedy_context: RemedyContext, edited: EditedSource, places: list[Candidate]) -> Iterator[Effect]:
     with suppress(SourceError):  # a root with a broken file is in doubt as a whole
-        spread = ChangePropagation(before_of(remedy_context), after)
+        effects = ChangePropagation(current_source(remedy_context), edited)
         for place in places:
-            spread.from_file(place.file.path, place.frame.unit)
-        yield from (one for one in spread if one.is_sure and not is_ignored(remedy_context, one))
+            effects.from_file(place.file.path, place.frame.definition)
+        yield from (effect for effect in effects if effect.is_sure and not is_ignored(remedy_context, effect))
 
 
-def _ends(remedy_context: RemedyContext, row: Change, after: EditedSource) -> bool:
+def _may_end(remedy_context: RemedyContext, row: Change, edited: EditedSource, approach: _Approach) -> bool:
+    """Whether the edits give another row its live value too, and may."""
+    if approach is not _Approach.ROWS_WITH_SAME_VALUE:
+        return False
     if row.verdict is Verdict.REAL or not row.difference or row.difference.sensitive:
         return False
-    aim = aim_of(remedy_context, before := before_of(remedy_context), row)
-    return bool(aim.left(before)) and not aim.left(after)
+    target = target_of(remedy_context, row)
+    return bool(target.edits_left(current_source(remedy_context))) and not target.edits_left(edited)
 
 
 def is_ignored(remedy_context: RemedyContext, effect: Effect) -> bool:
     """Whether `ignore_changes` keeps it out of the plan, as it does while the object stays."""
     resource = remedy_context.plan.by_address.get(effect.address)
-    declared = (
-        resource
-        and action_of(resource.change) in ("no-op", "update")
-        and remedy_context.context.declared(effect.address)
-    )
-    return bool(
-        declared and any(one.steps and starts_with(effect.steps, one.steps) for one in declared.declaration.ignores)
-    )
+    if not resource or action_of(resource.change) not in ("no-op", "update"):
+        return False
+    declared = remedy_context.context.declared(effect.address)
+    ignores = declared.declaration.ignores if declared else ()
+    return any(ignore.steps and starts_with(effect.steps, ignore.steps) for ignore in ignores)
 
 
 def row_at(remedy_context: RemedyContext, effect: Effect) -> Change | None:

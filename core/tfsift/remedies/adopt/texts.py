@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
-from tfsift.hcl.edits import Splice
+from tfsift.hcl.edits import Splice, spliced
 from tfsift.hcl.json_syntax import read_json
 from tfsift.hcl.locators import members
 from tfsift.hcl.mask import BOM, BadSyntaxError, Span, bare_sequences, quoted_sequences
@@ -15,6 +16,7 @@ from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import quote
 from tfsift.remedies.adopt.value_edits import ValueEdit, applied
 from tfsift.remedies.adopt.writing import Intents, member_splices, ranges
+from tfsift.remedies.intents import ReplaceText
 from tfsift.values.alignment import unmatched
 
 
@@ -50,7 +52,7 @@ class Text(NamedTuple):
 
 
 def whole_file(file: SourceFile, is_template: bool = False) -> Text:
-    return Text(file, Span(len(BOM) * file.data.startswith(BOM), len(file.data)), is_template)
+    return Text(file, Span(len(BOM) if file.data.startswith(BOM) else 0, len(file.data)), is_template)
 
 
 def text_at(file: SourceFile, string: e.Expression) -> Text:
@@ -92,7 +94,7 @@ def retyped(text: Text, old: str, new: str) -> Intents:
     margin = written[: _indentation(written) - _indentation(olds[first])] if olds else ""
     splices = []
     for a, b, c, d in unmatched(olds, news):
-        lines = "".join(margin * bool(line.strip()) + line for line in news[c:d])
+        lines = "".join(margin + line if line.strip() else line for line in news[c:d])
         if (source := _around(text, lines, text.holes_in(starts[a], starts[b]), text.escaped)) is None:
             return ()
         splices.append(Splice(starts[a], starts[b], source.encode()))
@@ -103,8 +105,8 @@ def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip(" \t"))
 
 
-def in_json(text: Text, want: ValueEdit) -> Iterator[Intents | tuple[Hole, ValueEdit, bool]]:
-    """Edits of the JSON in a text. Where the way leads into an interpolation: that, and whether it is in quotes."""
+def in_json(text: Text, edit: ValueEdit) -> Iterator[Intents | tuple[Hole, ValueEdit, bool]]:
+    """Edits of the JSON in a text. For a value that is an interpolation: that, its edit, and whether it is quoted."""
     masked = bytearray(b" " * text.body.start + text.file.data[slice(*text.body)])
     masked[: text.body.start] = b"\n".rjust(text.body.start)[: text.body.start]
     for hole in text.holes:
@@ -115,25 +117,36 @@ def in_json(text: Text, want: ValueEdit) -> Iterator[Intents | tuple[Hole, Value
         node = read_json(file.data, has_templates=False)
     except BadSyntaxError:
         return
-    while want.steps and isinstance(node, e.Object | e.List):
-        member = next((one for one in reversed(members(node)) if one.step == want.steps[0]), None)
-        if member is None or want.is_here:
-            if not (member and want.action == "remove" and text.holes_in(member.end - 1, member.end)):
-                code = _json(text, applied(None, want.inner) if want.steps[1:] else want.value)
-                yield ranges(file, member_splices(file, node, want, code, _json(text, str(want.steps[0])) + ": "))
+    while edit.steps and isinstance(node, e.Object | e.List):
+        member = next((member for member in reversed(members(node)) if member.step == edit.steps[0]), None)
+        if member is None or edit.is_here:
+            if not (member and edit.action == "remove" and text.holes_in(member.end - 1, member.end)):
+                code = _json(text, applied(None, edit.inner) if edit.steps[1:] else edit.value)
+                yield ranges(file, member_splices(file, node, edit, code, _json(text, str(edit.steps[0])) + ": "))
             return
         assert isinstance(member.node, e.Expression)
-        node, want = member.node, want.inner
+        node, edit = member.node, edit.inner
     holes = text.holes_in(node.start, node.end)
     is_string = isinstance(node, e.Literal) and isinstance(node.value, str)
     if len(holes) == 1 and holes[0].start == node.start + is_string and holes[0].end >= node.end - is_string:
-        yield holes[0], want, is_string
-    if want.steps:
+        yield holes[0], edit, is_string
+    if edit.steps:
         return
-    new = literal(want.value).plain_json or ""
+    new = literal(edit.value).plain_json or ""
     if (source := _around(text, new, holes, text.escaped)) is not None:
         end = max([node.end, *(hole.end for hole in holes)])
         yield ranges(file, [Splice(node.start, end, source.encode())])
+
+
+def edited_json(text: str, edit: ValueEdit) -> str | None:
+    """A JSON text after one edit, in its own layout."""
+    file = SourceFile(Path("result.json"), text.encode())
+    for found in in_json(whole_file(file), edit):
+        if replacements := [intent for intent in found if isinstance(intent, ReplaceText)]:
+            return spliced(
+                file.data, [Splice(start, end, new.encode()) for _, start, end, new in replacements]
+            ).decode()
+    return None
 
 
 def _json(text: Text, value: object) -> str:

@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from tfsift.configuration.comparison import matches_stored
-from tfsift.configuration.value import as_text, from_plain
+from tfsift.configuration.functions import call
+from tfsift.configuration.value import InvalidError, Value, as_text, from_plain
 from tfsift.providers.schemas import COMPUTED_ONLY, MAP, SET, Shape
 from tfsift.values.alignment import Replaced, runs_of
 from tfsift.values.documents import read_document
@@ -15,7 +16,7 @@ from tfsift.values.members import pair_members
 from tfsift.values.paths import Steps
 
 DOCUMENT = -2
-"""The step from a string into the JSON that it holds."""
+"""The step from a string into the JSON or YAML that it holds."""
 END = -1
 """The index at which an insertion appends."""
 _MOST_PAIRED = 10_000
@@ -52,6 +53,54 @@ class DocumentEdit(str):
 
     __slots__ = ()
 
+    @staticmethod
+    def read(text: Any) -> Any:
+        return content_of(text)
+
+
+class YamlEdit(DocumentEdit):
+    """The same for a text that `yamlencode()` makes."""
+
+    __slots__ = ()
+
+    @staticmethod
+    def read(text: Any) -> Any:
+        return yaml_content(text)
+
+
+class Reordered(list[Any]):
+    """The members that a list has already, in another order."""
+
+    old_indexes: list[int]
+
+
+def as_reordered(source: Any, goal: Any) -> Reordered | None:
+    if not (isinstance(source, list) and isinstance(goal, Members)) or goal.is_set:
+        return None
+    pairs, removed, added = pair_members(source, goal, canonical)
+    if removed or added:
+        return None
+    reordered = Reordered(goal)
+    reordered.old_indexes = [old for old, _ in sorted(pairs, key=lambda pair: pair[1])]
+    return reordered
+
+
+def yaml_content(text: Any) -> Any:
+    """The mapping or sequence that a string holds as YAML, or None."""
+    try:
+        content = call("yamldecode", [Value(text)]) if isinstance(text, str) else Value()
+    except InvalidError:
+        return None
+    return content.plain if content.is_known and isinstance(content.data, dict | list) else None
+
+
+def _is_from_yamlencode(text: Any) -> bool:
+    """That function quotes every key and ends every line, so its text is easy to tell."""
+    if not (isinstance(text, str) and text.startswith(('"', "- ")) and text.endswith("\n")):
+        return False
+    content = yaml_content(text)
+    return content is not None and call("yamlencode", [from_plain(content)]).data == text
+
 
 def content_of(text: Any) -> Any:
     """The JSON object or array that a string holds. None if it holds none, or one that a file cannot spell."""
@@ -75,7 +124,7 @@ def goal_of(source: Any, planned: Any, live: Any, attribute: str, shape: Shape) 
     if isinstance(live, dict):
         source, planned = (side if isinstance(side, dict) else {} for side in (source, planned))
         goal, is_map = dict(source), MAP in shape.get(attribute, "")
-        for key in planned | live:
+        for key in live | planned:
             inner = f"{attribute}.{key}"
             is_padding = not is_map and is_empty(planned.get(key)) and is_empty(live.get(key))
             if not is_padding and COMPUTED_ONLY not in shape.get(inner, ""):
@@ -83,8 +132,9 @@ def goal_of(source: Any, planned: Any, live: Any, attribute: str, shape: Shape) 
         return {key: value for key, value in goal.items() if value is not None}
     if isinstance(live, list):
         return _goal_of_list(source, planned, live, attribute, shape)
-    old, new = content_of(source), content_of(live)
-    return DocumentEdit(live) if old is not None and new is not None and not same(old, new) else live
+    kind = YamlEdit if _is_from_yamlencode(source) else DocumentEdit
+    old, new = kind.read(source), kind.read(live)
+    return kind(live) if old is not None and new is not None and not same(old, new) else live
 
 
 def _goal_of_list(source: Any, planned: Any, live: list[Any], attribute: str, shape: Shape) -> Members:
@@ -108,10 +158,19 @@ def _goal_of_list(source: Any, planned: Any, live: list[Any], attribute: str, sh
             blank: dict[str, Any] = {key: [] for key, value in member.items() if isinstance(value, list)}
             # A list of objects, unlike blocks, must spell out every attribute.
             usual = {key: member.get(key) for key in written[0] if is_empty(written[0][key])} if has_sample else {}
-            goal.append(usual | goal_of({}, blank | defaults, member, attribute, shape))
+            block = usual | goal_of({}, blank | defaults, member, attribute, shape)
+            # An empty argument is left out, but a block that is a name and a value needs its value.
+            if member.get("value") == "" and _is_name_and_value(member):
+                block["value"] = ""
+            goal.append(block)
         else:
             goal.append(member)
     return goal
+
+
+def _is_name_and_value(block: dict[str, Any]) -> bool:
+    has_other_source = any(name.startswith("value_") and value for name, value in block.items())
+    return bool(block.keys() & {"key", "name"}) and not has_other_source
 
 
 def _in_planned_order(source: list[Any], planned: list[Any]) -> list[Any]:
@@ -130,10 +189,11 @@ def _in_planned_order(source: list[Any], planned: list[Any]) -> list[Any]:
 
 
 def stored_as(source: Any, planned: Any) -> bool:
-    """Whether the provider takes the source's value as it is. It may fill in what is null, and respell JSON."""
+    """Whether the provider takes the source's value as it is. It may fill in what is null, and respell a document."""
 
     def alike(text: str, stored: Any) -> bool:
-        return (content := content_of(text)) is not None and content == content_of(stored)
+        read = yaml_content if _is_from_yamlencode(text) else content_of
+        return (content := read(text)) is not None and content == read(stored)
 
     return source is None or matches_stored(from_plain(_without_nulls(source)), planned, alike, is_exact=False)
 
@@ -167,10 +227,10 @@ def _share_in_common(old: Any, new: Any) -> float:
     return sum(old.get(key) == new.get(key) for key in keys) / max(len(keys), 1)
 
 
-def wants(given: Any, goal: Any, steps: Steps = (), is_typed: bool = False) -> Iterator[ValueEdit]:
+def edits_between(given: Any, goal: Any, steps: Steps = (), is_typed: bool = False) -> Iterator[ValueEdit]:
     """The edits that turn `given` into `goal`. If `is_typed`, as in a document, 1 is not "1" and null is a value."""
-    if isinstance(goal, DocumentEdit) and (content := content_of(given)) is not None:
-        yield from wants(content, content_of(goal), (*steps, DOCUMENT), True)
+    if isinstance(goal, DocumentEdit) and (content := goal.read(given)) is not None:
+        yield from edits_between(content, goal.read(goal), (*steps, DOCUMENT), True)
     elif isinstance(given, dict) and isinstance(goal, dict):
         for key in given | goal:
             if key not in goal and (is_typed or given[key] is not None):
@@ -178,7 +238,7 @@ def wants(given: Any, goal: Any, steps: Steps = (), is_typed: bool = False) -> I
             elif key not in given and is_typed:
                 yield ValueEdit((*steps, key), "set", goal[key])
             else:
-                yield from wants(given.get(key), goal.get(key), (*steps, key), is_typed)
+                yield from edits_between(given.get(key), goal.get(key), (*steps, key), is_typed)
     elif isinstance(given, list) and isinstance(goal, list):
         yield from _list_edits(given, goal, steps, is_typed)
     elif is_typed:
@@ -202,7 +262,7 @@ def _list_edits(given: list[Any], goal: list[Any], steps: Steps, is_typed: bool)
         for index, member in enumerate(olds):
             at = (*steps, start + index)
             if index in pairs:
-                yield from wants(member, news[pairs[index]], at, is_typed)
+                yield from edits_between(member, news[pairs[index]], at, is_typed)
             else:
                 yield ValueEdit(at, "remove")
         taken = set(pairs.values())
