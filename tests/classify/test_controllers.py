@@ -109,3 +109,62 @@ def test_a_pod_autoscaler_for_the_deployment(tmp_path, namespace, kind, expected
     )
     config, live = ({"metadata": [{"name": "web", "namespace": "a"}], "spec": [{"replicas": n}]} for n in "26")
     assert verdict(tmp_path, "kubernetes_deployment_v1", config, live, scaler) == expected
+
+
+def steps(*sizes, kind="ChangeInCapacity"):
+    return {"adjustment_type": kind, "step_adjustment": [{"scaling_adjustment": size} for size in sizes]}
+
+
+ADDS = {"adjustment_type": "ChangeInCapacity", "scaling_adjustment": 2}
+REMOVES = ADDS | {"scaling_adjustment": -1}
+
+
+@pytest.mark.parametrize(
+    ("policies", "sizes"),
+    [
+        ([ADDS], [8]),
+        ([REMOVES], [0, 4]),
+        ([ADDS, REMOVES], [0, 4, 8]),
+        ([steps(1, 3)], [8]),
+        ([steps(1, -1)], [0, 4, 8]),
+        ([steps(4, 8, kind="ExactCapacity")], [4, 8]),
+        ([{"adjustment_type": "ExactCapacity", "scaling_adjustment": 4}], [4]),
+        ([{"target_tracking_configuration": [{"disable_scale_in": True}]}], [8]),
+        ([{"target_tracking_configuration": [{"disable_scale_in": False}]}], [0, 4, 8]),
+        ([{"predictive_scaling_configuration": [{"mode": "ForecastOnly"}]}], []),
+    ],
+)
+def test_a_policy_explains_only_the_sizes_that_it_can_reach(tmp_path, policies, sizes):
+    group = {"name": "web", "min_size": 0, "max_size": 20, "desired_capacity": 6}
+    others = [
+        resource(f"aws_autoscaling_policy.p{index}", policy | {"autoscaling_group_name": "web"})
+        for index, policy in enumerate(policies)
+    ]
+
+    def is_noise(size):
+        live = group | {"desired_capacity": size}
+        return verdict(tmp_path / str(size), "aws_autoscaling_group", group, live, *others) == NOISE
+
+    assert list(filter(is_noise, (0, 4, 8))) == sizes
+
+
+@pytest.mark.parametrize(("count", "expected"), [(5, NOISE), (1, DRIFT)])
+def test_the_policies_of_a_scaling_target_must_go_that_way(tmp_path, count, expected):
+    service = {"name": "web", "cluster": "main", "desired_count": 2}
+    policy = resource("aws_appautoscaling_policy.up", TARGET | {"step_scaling_policy_configuration": [steps(1)]})
+    others = resource("aws_appautoscaling_target.web", TARGET), policy
+    assert verdict(tmp_path, "aws_ecs_service", service, service | {"desired_count": count}, *others) == expected
+
+
+@pytest.mark.parametrize(("count", "expected"), [(5, NOISE), (1, DRIFT)])
+def test_other_autoscalers_that_only_add(tmp_path, count, expected):
+    spec = {"max_replicas": 9, "scale_target_ref": [{"kind": "Deployment", "name": "web"}]}
+    spec["behavior"] = [{"scale_down": [{"select_policy": "Disabled"}]}]
+    scaler = resource("kubernetes_horizontal_pod_autoscaler_v2.a", {"spec": [spec]})
+    config, live = ({"metadata": [{"name": "web"}], "spec": [{"replicas": str(size)}]} for size in (2, count))
+    assert verdict(tmp_path / "a", "kubernetes_deployment_v1", config, live, scaler) == expected
+
+    profile = {"rule": [{"scale_action": [{"direction": "Increase"}]}]}
+    scaler = resource("azurerm_monitor_autoscale_setting.a", {"target_resource_id": "a", "profile": [profile]})
+    config, live = ({"id": "a", "worker_count": size} for size in (2, count))
+    assert verdict(tmp_path / "b", "azurerm_service_plan", config, live, scaler) == expected

@@ -76,11 +76,11 @@ def test_a_key_deleted_from_a_file_that_shadowed_another(tmp_path):
     ],
 )
 def test_a_key_deleted_while_its_instance_gets_another_key(tmp_path, before, old, after, new):
-    tags = 'merge({ Name = "a" }, %s ? { Team = "x" } : {})' % ("count.index == 1" if old == "[1]" else "true")
+    tags = 'merge({ Name = "a" }, %s ? { maid_tag = "x" } : {})' % ("count.index == 1" if old == "[1]" else "true")
     repository = Repository(
         tmp_path, block("aws_vpc", f"{before}\ntags = {tags}"), block("aws_vpc", f'{after}\ntags = {{ Name = "a" }}')
     )
-    values = {"tags": OWN | {"Team": "x"}}, {"tags": OWN}
+    values = {"tags": OWN | {"maid_tag": "x"}}, {"tags": OWN}
     moved = resource(f"aws_vpc.this{new}", *values, previous_address=f"aws_vpc.this{old}")
     assert verdict(repository.review(moved).changes[-1]) == "real edit"
 
@@ -90,7 +90,7 @@ def test_a_key_deleted_while_the_state_was_moved_by_hand(tmp_path):
         return source.replace("{\n", f'{{\nfor_each = toset(["{key}"])\n', 1)
 
     repository = Repository(tmp_path, keyed("a", WITH_KEY), keyed("b", SOURCE))
-    row = repository.row(resource('aws_vpc.this["b"]', {"tags": OWN | {"Team": "x"}}, {"tags": OWN}))
+    row = repository.row(resource('aws_vpc.this["b"]', {"tags": OWN | {"maid_tag": "x"}}, {"tags": OWN}))
     assert row.verdict != "noise"
 
 
@@ -98,7 +98,7 @@ def test_a_plan_of_another_workspace_proves_nothing(tmp_path):
     def source(prod):
         return block("aws_vpc", f'tags = {{ default = {{ Name = "dev" }}, prod = {prod} }}[terraform.workspace]')
 
-    repository = Repository(tmp_path, source('{ Name = "a", Team = "x" }'), source('{ Name = "a" }'))
+    repository = Repository(tmp_path, source('{ Name = "a", maid_tag = "x" }'), source('{ Name = "a" }'))
     assert repository.row(TAGGED).verdict != "noise"
 
 
@@ -127,10 +127,10 @@ def test_an_edit_between_nothing_and_a_blank_value(tmp_path, before, after, live
 def test_noise_does_not_hide_a_deleted_argument_that_the_provider_now_computes(tmp_path):
     repository = Repository(tmp_path, block("acme_job", 'tier = "gold"'), block("acme_job", ""))
     stored = {"tier": "gold", "etag": "1", "tags": {}}
-    live = stored | {"tags": {"Team": "x"}}
+    live = stored | {"tags": {"maid_tag": "x"}}
     job = resource("acme_job.this", live, {"tags": {}}, state=stored, unknown={"tier": True, "etag": True})
     rows = repository.review(job).changes
-    assert {row.path: row.verdict for row in rows} == {'tags["Team"]': "noise", "tier": "real"}
+    assert {row.path: row.verdict for row in rows} == {'tags["maid_tag"]': "noise", "tier": "real"}
 
 
 def test_a_deleted_false_that_the_provider_pads_back_in_is_applied(tmp_path):
@@ -148,10 +148,10 @@ def test_a_fixed_time_that_gave_way_to_the_clock(tmp_path):
 
 
 @pytest.mark.parametrize("setting", ["default_tags {\ntags = { %s }\n}", "default_labels = { %s }"])
-@pytest.mark.parametrize(("earlier", "expected"), [('Team = "x"', "real"), ('Other = "x"', "noise")])
+@pytest.mark.parametrize(("earlier", "expected"), [('maid_tag = "x"', "real"), ('Other = "x"', "noise")])
 def test_a_default_of_a_provider_that_the_catalog_lacks(tmp_path, setting, earlier, expected):
     pasts = (f'provider "acme" {{\n{setting % keys}\n}}\n' + block("acme_job") for keys in (earlier, ""))
-    job = resource("acme_job.this", {"tags": {"Team": "x"}}, {"tags": {}})
+    job = resource("acme_job.this", {"tags": {"maid_tag": "x"}}, {"tags": {}})
     assert Repository(tmp_path, *pasts).row(job).verdict == expected
 
 
@@ -163,7 +163,7 @@ def test_a_value_that_a_resource_takes_from_its_provider(tmp_path):
 
 def test_a_key_that_left_another_resource_in_an_apply_that_stopped(tmp_path):
     user = block("aws_vpc", "tags = terraform_data.this.output")
-    pasts = (block("terraform_data", f'input = {{ Name = "a"{more} }}') + user for more in (', Team = "x"', ""))
+    pasts = (block("terraform_data", f'input = {{ Name = "a"{more} }}') + user for more in (', maid_tag = "x"', ""))
     applied = resource("terraform_data.this", {"input": OWN, "output": OWN})
     assert Repository(tmp_path, *pasts).row(applied, TAGGED).verdict == "unsure"
 
@@ -173,7 +173,7 @@ def test_a_key_that_left_another_resource_in_an_apply_that_stopped(tmp_path):
     [
         (SOURCE, WITH_KEY, TAGGED, "unsure possible-edit"),
         (sized(2), sized(1), SIZED, "unsure possible-edit"),
-        (SOURCE, WITH_KEY.replace("Team", "Other"), TAGGED, "noise foreign-entry"),
+        (SOURCE, WITH_KEY.replace("maid_tag", "Other"), TAGGED, "noise foreign-entry"),
         (SOURCE, SOURCE[:-3], TAGGED, "noise foreign-entry"),
     ],
 )
@@ -196,7 +196,7 @@ FROM_FILES = block("aws_vpc", 'tags = merge({ Name = "a" }, [for f in fileset("m
 
 def test_a_folder_that_lost_its_last_file(tmp_path):
     assert (
-        verdict(Repository(tmp_path, {"main.tf": FROM_FILES, "m/Team": ""}, {"m/Team": None}).row(TAGGED))
+        verdict(Repository(tmp_path, {"main.tf": FROM_FILES, "m/maid_tag": ""}, {"m/maid_tag": None}).row(TAGGED))
         == "real edit"
     )
 
@@ -212,7 +212,7 @@ def test_a_submodule_has_no_history_here(tmp_path):
 
 @pytest.mark.parametrize(
     ("link", "earlier"),
-    [("override.tf", WITH_KEY), ("p.tf", 'provider "aws" {\ndefault_tags {\ntags = { Team = "x" }\n}\n}\n')],
+    [("override.tf", WITH_KEY), ("p.tf", 'provider "aws" {\ndefault_tags {\ntags = { maid_tag = "x" }\n}\n}\n')],
 )
 def test_a_block_that_left_a_linked_file(tmp_path, link, earlier):
     repository = Repository(tmp_path, {"shared.tf": earlier, "root/other.tf": ""})

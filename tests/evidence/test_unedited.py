@@ -10,9 +10,9 @@ from tests.classify.sketches import block
 from tests.evidence.repositories import Repository
 
 OWN = {"Name": "a"}
-TAGGED = resource("aws_vpc.this", {"tags": OWN | {"Team": "x"}}, {"tags": OWN})
+TAGGED = resource("aws_vpc.this", {"tags": OWN | {"maid_tag": "x"}}, {"tags": OWN})
 SOURCE = block("aws_vpc", 'tags = { Name = "a" }')
-WITH_KEY = block("aws_vpc", 'tags = { Name = "a", Team = "y" }')
+WITH_KEY = block("aws_vpc", 'tags = { Name = "a", maid_tag = "y" }')
 LOCK = 'provider "registry.terraform.io/acme/acme" {\n  version = "%s"\n}\n'
 
 
@@ -20,7 +20,7 @@ def verdict(row):
     return f"{row.verdict} {row.cause}"
 
 
-def test_a_key_that_no_revision_set_is_foreign(tmp_path):
+def test_a_key_with_a_known_owner_that_no_revision_set_is_foreign(tmp_path):
     assert verdict(Repository(tmp_path, SOURCE).row(TAGGED)) == "noise foreign-entry"
 
 
@@ -28,8 +28,8 @@ def test_a_key_that_no_revision_set_is_foreign(tmp_path):
     "earlier",
     [
         WITH_KEY,
-        SOURCE + 'provider "aws" {\ndefault_tags {\ntags = { Team = "x" }\n}\n}\n',
-        block("aws_vpc", 'tags = { for k in ["Name", "Team"] : k => "a" }'),
+        SOURCE + 'provider "aws" {\ndefault_tags {\ntags = { maid_tag = "x" }\n}\n}\n',
+        block("aws_vpc", 'tags = { for k in ["Name", "maid_tag"] : k => "a" }'),
     ],
 )
 def test_a_key_that_an_earlier_revision_set_was_deleted(tmp_path, earlier):
@@ -40,7 +40,7 @@ def test_a_key_that_an_earlier_revision_set_was_deleted(tmp_path, earlier):
     "earlier",
     [
         block("aws_vpc", 'tags = zipmap([strrev("emaN")], ["a"])'),
-        block("aws_vpc", 'tags = { Name = "a" }\nlifecycle {\nignore_changes = [tags["Team"]]\n}'),
+        block("aws_vpc", 'tags = { Name = "a" }\nlifecycle {\nignore_changes = [tags["maid_tag"]]\n}'),
     ],
 )
 def test_a_change_that_cannot_be_worked_out_is_named(tmp_path, earlier):
@@ -129,5 +129,5 @@ def test_a_downloaded_module_counts_only_while_its_version_stands(tmp_path, vers
     )
     manifest = json.dumps({"Modules": [{"Key": "m", "Dir": ".terraform/modules/m"}]})
     repository.write({".terraform/modules/modules.json": manifest, ".terraform/modules/m/main.tf": SOURCE})
-    row = repository.row(resource("module.m.aws_vpc.this", {"tags": OWN | {"Team": "x"}}, {"tags": OWN}))
+    row = repository.row(resource("module.m.aws_vpc.this", {"tags": OWN | {"maid_tag": "x"}}, {"tags": OWN}))
     assert row.verdict == expected

@@ -10,7 +10,7 @@ SOURCE = (
     'variable "extra" {\ndefault = {}\n}\nvariable "env" {\ndefault = "dev"\n}\nvariable "size" {\ndefault = 1\n}\n'
     + block("aws_vpc", 'tags = merge({ Name = "a" }, var.extra)')
 )
-EXTRA, PROD = 'extra = { Team = "x" }\n', 'env = "prod"\n'
+EXTRA, PROD = 'extra = { maid_tag = "x" }\n', 'env = "prod"\n'
 
 
 def planned(**values):
@@ -86,7 +86,8 @@ def test_a_file_that_the_plan_may_have_been_given(tmp_path, name, left, others, 
     assert row.commit.id == repository.commits[1]
 
 
-def test_the_file_of_another_environment_has_no_say(tmp_path):
+def test_an_edit_of_the_file_of_another_environment_is_no_edit_here(tmp_path):
     files = {"main.tf": SOURCE, "prod.tfvars": PROD, "test.tfvars": 'env = "test"\n' + EXTRA}
     repository = Repository(tmp_path, files, {"test.tfvars": 'env = "test"\n'})
-    assert verdict(repository.row(TAGGED, variables=planned(env="prod"))) == "noise foreign-entry"
+    row = repository.row(TAGGED, variables=planned(env="prod"))
+    assert (verdict(row), "a revision of test.tfvars" in row.why) == ("unsure removed-entry", True)

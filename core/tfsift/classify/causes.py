@@ -59,8 +59,8 @@ class Cause(StrEnum):
         "foreign-entry",
         Policy(
             _NOISE,
-            evidence="Drift on record, an earlier plan, a full history in which no revision sets the key, or a key that"
-            " no person can write.",
+            evidence="Drift on record, now or in an earlier plan; a key that no person can write; or a key with a known"
+            " owner that nothing in the whole repository sets.",
             is_theirs=True,
             suggested=True,
             spreads=True,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
+from tfsift.classify.access_keys import AccessKeys
 from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.functions import VOLATILE, call
@@ -12,6 +13,7 @@ from tfsift.configuration.secret_values import add_source
 from tfsift.configuration.tree import Configuration, Declared, Provider
 from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
+from tfsift.evidence.key_search import KeySearch
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
 from tfsift.evidence.source_history import SourceHistory
 from tfsift.hcl.expressions import Expression
@@ -50,8 +52,11 @@ class Context:
         """Whether an earlier plan saw this very difference as drift."""
         self.past: SourceHistory | None = None
         """The repository's history, while the plan is being classified."""
+        self.key_search: KeySearch | None = None
+        """The search of the whole repository, for as long as `past`."""
+        self.access_keys = AccessKeys(plan, configuration)
         self.gaps: dict[str, None] = {}
-        """Why the history could not vouch for some rows."""
+        """Why the history was not used for some rows."""
         self.edited_at: dict[tuple[str, Steps], list[Expression]] = {}
         """For a row whose edit the history shows: the sites on the way to it, the innermost first."""
         self.source_errors: dict[str, SourceError] = {}
@@ -78,7 +83,7 @@ class Context:
         return found
 
     def from_source(self, read: Callable[[], _T]) -> _T | None:
-        """A broken file costs the evidence in it, not the review."""
+        """Reads from the source. A broken file gives None and is reported, and the review goes on."""
         try:
             return read() if self.configuration.has_source else None
         except SourceError as error:
@@ -151,7 +156,7 @@ class Context:
             return None
         # With the values that its inputs had last, a condition takes one branch; the new ones may take the other.
         waiting = self.argument(address, steps) if steps else self._output(self.evaluator, address)
-        blocks = sorted(str(one[:3]) for one in value.all_origins if one.is_block)
+        blocks = sorted(str(origin[:3]) for origin in value.all_origins if origin.is_block)
         return fingerprint(value), waiting and fingerprint(waiting), *blocks
 
     def expressions(self, address: str) -> dict[str, Any] | None:
@@ -186,7 +191,7 @@ class Context:
     def has_moving_inputs(self) -> bool:
         """False when no known value can come from the clock or a data source, which spares parsing the blocks."""
         words = [b'data "', b'"data"', b"ephemeral", *(f"{name}(".encode() for name in VOLATILE)]
-        modules = self.from_source(lambda: {one.module for one in self.configuration.calls}) or set()
+        modules = self.from_source(lambda: {inner.module for inner in self.configuration.calls}) or set()
         return any(module.mentions(word) for module in modules for word in words)
 
     def provider(self, declared: Declared) -> Provider:
@@ -211,6 +216,6 @@ def _defaults(evaluator: Evaluator, provider: Provider, derived: str) -> Value:
     """The tags or labels that a provider configuration adds to every resource."""
     block, _, argument = catalog_for(provider.name).defaults.get(derived, "").rpartition(".")
     steps = (block, 0, argument) if block else (argument,)
-    return (
-        argument and evaluator.once((provider, derived), lambda: evaluator.setting(provider, steps) or _NULL)
-    ) or _NULL
+    if not argument:
+        return _NULL
+    return evaluator.once((provider, derived), lambda: evaluator.setting(provider, steps) or _NULL)

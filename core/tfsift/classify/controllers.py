@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from tfsift.classify.context import Context
 from tfsift.classify.rule_input import RuleInput
@@ -20,8 +22,16 @@ _PLACEHOLDER = lazy(r"\{(/?)([\w.]+)\}")
 _GOOGLE_API = lazy(r"^https://[\w.]+\.googleapis\.com/\w+/\w+/")
 
 
+class _Other(NamedTuple):
+    """Another resource, with its values."""
+
+    resource: ResourceChange
+    live: Any
+    planned: Any
+
+
 def numbers_in(value: Any) -> list[Decimal]:
-    """What orders a count, a version or a size such as M30."""
+    """The numbers in a count, a version or a size such as M30, for comparing two of them."""
     return [Decimal(value)] if isinstance(value, int | Decimal) else list(map(Decimal, re.findall(r"\d+", str(value))))
 
 
@@ -85,23 +95,23 @@ def _text(resource: Any, path: str) -> str:
 
 
 def _home(context: Context, resource: ResourceChange, values: Any) -> tuple[str, str]:
-    """One name means another object in another region, or through another provider configuration."""
+    """The provider configuration and the region. In another, the same name means another object."""
     configured = context.plan.configured.get(block_address(resource.address))
     return configured.provider_config_key.rpartition(":")[2] if configured else "", _text(values, "region")
 
 
-def _others(rule_input: RuleInput, sign: Sign, own: Any) -> Iterator[tuple[ResourceChange, Any, Any]]:
+def _others(rule_input: RuleInput, sign: Sign, own: Any) -> Iterator[_Other]:
     """The resources of the sign's types that belong to this one, exist, and are there to stay."""
     context = rule_input.context
 
-    def index() -> dict[tuple[str, ...], list[tuple[ResourceChange, Any, Any]]]:
+    def index() -> dict[tuple[str, ...], list[_Other]]:
         found = defaultdict(list)
-        for other in (one for kind in sign.types for one in context.plan.by_type.get(kind, [])):
+        for other in (resource for kind in sign.types for resource in context.plan.by_type.get(kind, [])):
             if (live := live_values(other)) and (planned := planned_values(other)):
                 for name in sign.optional:
                     if live.get(name) == planned.get(name) and context.is_configured(other.address, (name,)) is False:
                         live[name] = planned[name] = None
-                found[tuple(_identity(_text(live, path)) for path in sign.same)].append((other, live, planned))
+                found[tuple(_identity(_text(live, path)) for path in sign.same)].append(_Other(other, live, planned))
         return found
 
     def fill(match: re.Match[str]) -> str:
@@ -109,10 +119,35 @@ def _others(rule_input: RuleInput, sign: Sign, own: Any) -> Iterator[tuple[Resou
 
     wanted = tuple(_identity(_PLACEHOLDER.sub(fill, text)) for text in sign.same.values())
     home = _home(context, rule_input.diff.resource, own)
-    for other, live, planned in context.once(("signs", sign.types, sign.optional, *sign.same), index).get(wanted, []):
-        elsewhere = any(a and b and a != b for a, b in zip(home, _home(context, other, live), strict=True))
+    for other in context.once(("signs", sign.types, sign.optional, *sign.same), index).get(wanted, []):
+        elsewhere = any(
+            a and b and a != b for a, b in zip(home, _home(context, other.resource, other.live), strict=True)
+        )
         if any(wanted) and not elsewhere:
-            yield other, live, planned
+            yield other
+
+
+def _can_scale(rule_input: RuleInput, scaler: _Other) -> bool:
+    """Whether a scaling policy can go from the configured size to the live one."""
+    live = rule_input.difference.live
+    direction = "up" if numbers_in(live) > numbers_in(rule_input.difference.config) else "down"
+    for limit in rule_input.knowledge.catalog.scaling_limit:
+        if not matches(limit.types, scaler.resource.type):
+            continue
+        for side in (scaler.live, scaler.planned):
+            if not _holds(limit, side, live):
+                continue
+            sizes = [str(size) for path in limit.only_to for size in _values(side, path)]
+            if direction in limit.cannot_move or (limit.only_to and str(live) not in sizes):
+                return False
+    return True
+
+
+def _has_able_policy(rule_input: RuleInput, sign: Sign, target: _Other, own: Any) -> bool:
+    """False if the plan shows the policies of a scaling target, and none of them can make the change."""
+    types = rule_input.knowledge.catalog.scaled_by.get(target.resource.type, ())
+    policies = list(_others(rule_input, replace(sign, types=types), own))
+    return not policies or any(_can_scale(rule_input, policy) for policy in policies)
 
 
 def proof_of(rule_input: RuleInput, controller: Controller) -> str | None:
@@ -130,9 +165,12 @@ def proof_of(rule_input: RuleInput, controller: Controller) -> str | None:
     for sign in controller.sign:
         if not _can_move(sign, difference.config, difference.live):
             continue
-        if not sign.types and holds_here(sign):
-            return resource.address
-        for other, *values in _others(rule_input, sign, sides[0]) if sign.types else ():
-            if all(_holds(sign, side, difference.live) for side in values):
-                return other.address
+        if not sign.types:
+            if holds_here(sign):
+                return resource.address
+            continue
+        for other in _others(rule_input, sign, sides[0]):
+            is_at_work = all(_holds(sign, side, difference.live) for side in (other.live, other.planned))
+            if is_at_work and _can_scale(rule_input, other) and _has_able_policy(rule_input, sign, other, sides[0]):
+                return other.resource.address
     return None

@@ -12,8 +12,10 @@ from tfsift.values.paths import Steps
 
 def by_path(differences: list[Difference]) -> dict[Steps, Difference | None]:
     """Each difference at its path, and None at the paths that only lead to one."""
-    found = dict.fromkeys(one.steps[:length] for one in differences for length in range(1, len(one.steps)))
-    return found | {one.steps: one for one in differences}
+    found = dict.fromkeys(
+        difference.steps[:length] for difference in differences for length in range(1, len(difference.steps))
+    )
+    return found | {difference.steps: difference for difference in differences}
 
 
 def follows_its_source(

@@ -82,4 +82,4 @@ def _instance_sites(context: Context, row: Change) -> Iterator[Expression]:
 
 
 def _has_staying(context: Context, declared: Declared) -> bool:
-    return any(one.change.actions != ("create",) for one in context.plan.by_block.get(declared.address, []))
+    return any(resource.change.actions != ("create",) for resource in context.plan.by_block.get(declared.address, []))

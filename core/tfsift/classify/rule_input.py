@@ -1,6 +1,7 @@
 """What a rule is given: one difference, with its source, its history and what the catalog knows of it."""
 
 import hashlib
+from collections.abc import Iterator
 from typing import Any
 
 from tfsift.classify.context import Context
@@ -8,9 +9,14 @@ from tfsift.classify.equivalence import difference_in_spelling
 from tfsift.classify.value_history import HistoryResult, ValueHistory, history_of_value
 from tfsift.configuration.value import Origins, Value
 from tfsift.plan.differences import SET, Difference, ResourceDiff, leaf_differences
+from tfsift.plan.format import NULL, decode_attributes, decode_value
+from tfsift.plan.model import Plan
+from tfsift.providers.catalog import provider_of
 from tfsift.providers.traits import GuardSource, TypeKnowledge
 from tfsift.secrets.credentials import is_secret_name
+from tfsift.values.documents import edits, read_pair
 from tfsift.values.equality import UNKNOWN, agrees, has_unknown, is_empty, same
+from tfsift.values.members import members_apart
 from tfsift.values.paths import Steps, dotted
 from tfsift.values.spellings import Reading, SpellingContext
 
@@ -26,6 +32,25 @@ def _only_restores_state(config: Any, live: Any, state: Any) -> bool:
             for planned, now, stored in zip(config, live, state, strict=True)
         )
     return agrees(config, state)
+
+
+def _only_adds_empty_fields(stored: Any, configured: str) -> bool:
+    """Whether the state has the configured document as an API prints it, with the empty fields that it fills in."""
+    pair = read_pair(stored, configured)
+    if pair is None or pair[0].comments != pair[1].comments:
+        return False
+    return all(is_empty(old) and new is None for _, old, new in edits(pair[0].content, pair[1].content))
+
+
+def _project_or_account(plan: Plan, provider: str) -> str | None:
+    """The one that a provider's objects in the plan are in. With several, a text that is equal to none of them."""
+    found = set()
+    for resource in plan.resources:
+        if provider_of(resource.type) == provider and resource.mode != "data":
+            attributes = decode_attributes(resource.change.before) or {}
+            project, arn = (decode_value(attributes.get(name, NULL)) for name in ("project", "arn"))
+            found.add(str(project) if project else "".join(str(arn).split(":")[4:5]))
+    return " or ".join(sorted(found - {"", "aws"})) or None
 
 
 class RuleInput:
@@ -63,7 +88,8 @@ class RuleInput:
             self.drifted = not same(state, live) and (exact or bool(state or live))
             self.edited = config is not UNKNOWN and not same(config, state) and (exact or bool(config or state))
             # The state may hold the API's spelling of what is configured, which does not make drift an edit.
-            if self.edited and self.drifted and isinstance(config, str) and self.alike(config, state):
+            is_both = self.edited and self.drifted and isinstance(config, str)
+            if is_both and (self.alike(config, state) or _only_adds_empty_fields(state, config)):
                 self.edited = self.history.result in (HistoryResult.EDITED, HistoryResult.CHANGED)
 
     @property
@@ -97,12 +123,18 @@ class RuleInput:
         """What makes the value `untouched`, as a part of a sentence."""
         return self.history.summary
 
+    def live_attribute(self, name: str) -> Any:
+        """Another attribute of the live object. One that shows no project or account is in that of the rest."""
+        value = self.diff.live((name,))
+        if value is None and name in ("project", "account_id"):
+            provider = provider_of(self.knowledge.type)
+            return self.context.once(("home", provider), lambda: _project_or_account(self.context.plan, provider))
+        return value
+
     def alike(self, configured: str, stored: Any) -> bool:
         """Whether `stored` may be the API's spelling of the configured text, or its SHA-1 digest."""
         kinds = self.traits.spellings
-        place = SpellingContext(
-            self.name, kinds, live_attribute=lambda name: self.diff.live((name,)), reading=Reading.GENEROUS
-        )
+        place = SpellingContext(self.name, kinds, live_attribute=self.live_attribute, reading=Reading.GENEROUS)
         if not isinstance(stored, str) or "verbatim" in kinds:
             return False
         digest = hashlib.sha1(configured.encode(errors="replace"), usedforsecurity=False).hexdigest()
@@ -129,7 +161,33 @@ class RuleInput:
         if difference.stop_reason:
             inner = {dotted(steps) for steps, _, _ in leaf_differences(difference.live, difference.config)}
             areas += [self.knowledge.traits(f"{difference.attribute}.{path}").guard for path in sorted(inner) if path]
-        return "secret" if "secret" in areas else next(filter(None, areas), None)
+        if "secret" in areas:
+            return "secret"
+        return next(filter(None, areas), None) or ("access" if self.policy_naming_key() else None)
+
+    def policy_naming_key(self) -> str | None:
+        """The address or file of a policy or selector that names one of the keys that differ."""
+        places = (self.context.access_keys.named_by(map_name, key) for map_name, key in self._differing_keys())
+        return next(filter(None, places), None)
+
+    def _differing_keys(self) -> Iterator[tuple[str, str]]:
+        """Each with the name of its map."""
+        difference, field = self.difference, self.traits.key_field
+        if self.key is not None:
+            yield self.name, self.key
+        elif field:
+            extra, missing = members_apart(difference.live, difference.config)
+            for block in (*extra, *missing):
+                if isinstance(block, dict):
+                    yield self.name, str(block.get(field))
+        elif difference.stop_reason:
+            for steps, live, config in leaf_differences(difference.live, difference.config):
+                names = [self.name, *(step for step in steps if isinstance(step, str))]
+                if len(names) > 1:
+                    yield names[-2], names[-1]
+                for whole_map in (live, config):
+                    if isinstance(whole_map, dict):
+                        yield from ((names[-1], key) for key in whole_map)
 
     def _is_respelling(self) -> bool:
         live, config = self.difference.live, self.difference.config

@@ -68,7 +68,11 @@ def changed_defaults(rule_input: RuleInput) -> tuple[list[Difference], bool]:
     source, setting = context.argument(rule_input.address, own), rule_input.traits.provider_ignore
     overridden = source.data if source and isinstance(source.data, dict) else rule_input.diff.live(own) or {}
     hidden = context.hidden_keys(rule_input.address, setting) if setting else HiddenKeys()
-    return [one for one in differences if one.key not in overridden and not hidden.hides(one.key or "")], is_unread
+    return [
+        difference
+        for difference in differences
+        if difference.key not in overridden and not hidden.hides(difference.key or "")
+    ], is_unread
 
 
 def _difference(rule_input: RuleInput, key: str, value: Value) -> list[Difference]:

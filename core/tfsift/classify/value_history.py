@@ -13,7 +13,7 @@ from tfsift.configuration.comparison import SameMeaning, fingerprint, is_same, m
 from tfsift.configuration.tree import Declared
 from tfsift.configuration.value import Origin, Value, unknown
 from tfsift.evidence import blame
-from tfsift.evidence.repository import Commit
+from tfsift.evidence.repository import Commit, HistoryError
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
 from tfsift.evidence.source_history import Lineage, SourceHistory, Step
 from tfsift.plan.addresses import Address, parse_address
@@ -33,11 +33,11 @@ class HistoryResult(Enum):
     UNCHANGED = auto()
     """All that is behind it is known, and has not changed or is seen to be applied."""
     FOLLOWS = auto()
-    """The same, but it takes in something that changes with no edit."""
+    """Unchanged, but it takes in something that changes with no edit."""
     UPGRADED = auto()
-    """The same, but the provider has only just been upgraded."""
+    """Unchanged, but the provider has only just been upgraded."""
     ON_OTHER_BRANCH = auto()
-    """Nothing changed on this branch, but another gives the state's value."""
+    """Nothing changed on this branch, but another ref or the reflog gives the state's value."""
     NO_EVIDENCE = auto()
     """There is no evidence."""
 
@@ -67,11 +67,15 @@ def history_of_value(context: Context, diff: ResourceDiff, difference: Differenc
         return ValueHistory(HistoryResult.NO_EVIDENCE, "there is no source here")
     if past is None:
         return ValueHistory(HistoryResult.NO_EVIDENCE, "the source is in no git repository")
-    found = address and context.from_source(lambda: _Inquiry(context, past, address, diff, difference, alike).result())
+    found = address and context.from_source(
+        lambda: _HistoryOfValue(context, past, address, diff, difference, alike).result()
+    )
     return found or ValueHistory(HistoryResult.NO_EVIDENCE, "its source cannot be read")
 
 
-class _Inquiry:
+class _HistoryOfValue:
+    """Compares the revisions of one value with the state."""
+
     def __init__(
         self,
         context: Context,
@@ -84,7 +88,7 @@ class _Inquiry:
         self._context, self._past, self._address = context, past, address
         self._diff, self._difference, self._alike = diff, difference, alike
         self._steps: Steps = difference.steps
-        self._stored: Any = difference.state
+        self._stored: Any = difference.live if difference.absorbed else difference.state
         if difference.key is not None and difference.config is None:
             # A key may once have come from the provider's defaults, and is then filed under the resource's own.
             catalog = context.knowledge(address.type).catalog
@@ -111,9 +115,12 @@ class _Inquiry:
         if self._steps != self._difference.steps or self._difference.config is not None:
             return None
         is_default = partial(matches, self._context.knowledge(declared.type).catalog.entry_maps)
-        names = [one for one in source.settings_of(provider) if one.startswith("default") and is_default(one)]
-        maps = (part for one in names for part in (source.setting(provider, (one,)) or _NULL).throughout())
-        return next(filter(None, (one.get(key) for one in maps if not isinstance(one.data, list))), None)
+        for setting in source.settings_of(provider):
+            if setting.startswith("default") and is_default(setting):
+                for part in (source.setting(provider, (setting,)) or _NULL).throughout():
+                    if not isinstance(part.data, list) and (found := part.get(key)):
+                        return found
+        return None
 
     @cached_property
     def _is_inherited(self) -> bool:
@@ -165,10 +172,19 @@ class _Inquiry:
         if gap := lineage.gap or self._gap_in(now, lineage):
             self._context.gaps[gap] = None
             return ValueHistory(HistoryResult.NO_EVIDENCE, gap)
-        for branch, tip, value in self._past.on_other_branches(self._address, self._ask):
+        try:
+            return self._outside_head(now) or self._unchanged(now, lineage)
+        except HistoryError as error:
+            self._context.gaps[str(error)] = None
+            return ValueHistory(HistoryResult.NO_EVIDENCE, str(error))
+
+    def _outside_head(self, now: Value) -> ValueHistory | None:
+        """A commit of another branch, or one that was amended or reset away, that gives the state's value."""
+        for ref, commit, value in self._past.outside_head(self._address, self._ask):
             if not is_same(value, now) and self._side(value, now) is Side.OLD:
-                return ValueHistory(HistoryResult.ON_OTHER_BRANCH, f"{branch} (at {describe_commit(tip)})")
-        return self._unchanged(now, lineage)
+                where = f"{ref or 'a commit in the reflog'} (at {describe_commit(commit)})"
+                return ValueHistory(HistoryResult.ON_OTHER_BRANCH, where)
+        return None
 
     def _change(
         self,
@@ -197,7 +213,7 @@ class _Inquiry:
         return None if self._fits_the_plan(now) else "the source does not give the planned value"
 
     def _fits_the_plan(self, now: Value) -> bool:
-        """The history is of the source at hand, which says nothing of a plan that was made from another."""
+        """Whether the plan was made from this source. If not, the history says nothing of it."""
         planned, steps = self._difference.config, self._difference.steps
         if self._difference.key is not None and not self._fits_the_map():
             return False
@@ -212,7 +228,7 @@ class _Inquiry:
         return matches_stored(now, planned, alike, is_exact=False)
 
     def _fits_the_map(self) -> bool:
-        """A key that is missing says nothing of which source was planned, but the keys beside it do."""
+        """Whether the other keys of the map have their planned values in this source."""
         context, address, steps = self._context, str(self._address), self._difference.steps[:-1]
 
         def compare() -> bool:
@@ -252,6 +268,7 @@ class _Inquiry:
         return origin.kind in ("data", "outside")
 
     def _is_computed_map(self, origin: Origin) -> bool:
-        """It may have lost a key in an apply that did not get as far as this resource."""
+        """Whether the input is a map that the provider computes. It may have lost a key in an apply
+        that did not get as far as this resource."""
         is_map = isinstance(self._context.today.objects.settled(origin.name, origin.attribute).data, dict)
         return is_map and not self._context.is_configured(origin.name, (origin.attribute or "",))

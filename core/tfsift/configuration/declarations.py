@@ -41,6 +41,13 @@ class Declaration:
         return holder is not None and _sets(holder, [step for step in steps if type(step) is str])
 
     @cached_property
+    def enabled(self) -> e.Expression | None:
+        """OpenTofu's `enabled`, in the `lifecycle` block."""
+        layers = (layer for layer in reversed(self.layers) if layer.mentions("lifecycle") and layer.mentions("enabled"))
+        written = (lifecycle.value("enabled") for layer in layers for lifecycle in layer.blocks("lifecycle"))
+        return next(filter(None, written), None)
+
+    @cached_property
     def ignores_all(self) -> bool:
         return any(ignores_all(layer) for layer in self.layers)
 

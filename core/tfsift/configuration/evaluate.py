@@ -12,6 +12,7 @@ from tfsift.configuration import bodies, file_functions
 from tfsift.configuration import conversion as c
 from tfsift.configuration.constraints import constrained
 from tfsift.configuration.declarations import Declaration
+from tfsift.configuration.functions.collections import chosen
 from tfsift.configuration.interpreter import Interpreter, Scope, Step, walk
 from tfsift.configuration.objects import PlannedObjects
 from tfsift.configuration.root_values import RootValues
@@ -286,6 +287,16 @@ class Evaluator(Interpreter):
     def attribute(self, address: Address, name: str | None) -> Value:
         return self.objects.planned(str(address), name)
 
+    def _if_enabled(self, declaration: Declaration, scope: Scope, build: Callable[[], Value]) -> Value:
+        """In OpenTofu, a block is null while its `lifecycle` has `enabled = false`."""
+        if declaration.enabled is None:
+            return build()
+        enabled = self.value(declaration.enabled, Scope(scope.call, scope.module))
+        try:
+            return chosen(build() if c.boolean(enabled) else Value(None), "enabled", enabled)
+        except (NotKnownError, InvalidError):
+            return unknown("enabled", [enabled, build()])
+
     def _instances(
         self,
         declaration: Declaration,
@@ -300,7 +311,7 @@ class Evaluator(Interpreter):
         first = after_key[0].data if after_key and isinstance(after_key[0], Value) else None
         wanted = first if isinstance(first, str) else None
         if members is None:
-            return walk(build(None, wanted), steps)
+            return walk(self._if_enabled(declaration, scope, lambda: build(None, wanted)), steps)
         is_known = isinstance(members.data, list | dict) and members.rest is None
         key = steps[0].data if steps and isinstance(steps[0], Value) else None
         if type(key) in (int, str) and (members.get(key) or not is_known):

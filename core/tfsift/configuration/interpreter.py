@@ -1,5 +1,6 @@
 """Evaluates expressions as Terraform does, or answers that the value is unknown. A subclass resolves references."""
 
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -113,7 +114,7 @@ class Interpreter:
             expression = regrouped(expression) if isinstance(expression, e.Traversal) else expression
         match expression:
             case e.Literal():
-                return Value(expression.value, site=expression)
+                return Value(_composed(expression.value), site=expression)
             case e.Traversal():
                 root, steps = expression.root, [self._step(step, scope) for step in expression.steps]
                 if not isinstance(root, str):
@@ -124,7 +125,8 @@ class Interpreter:
                 value = self.strictly(only, scope)
             case e.Template():
                 parts = [
-                    Value(part) if isinstance(part, str) else self.strictly(part, scope) for part in expression.parts
+                    Value(_composed(part)) if isinstance(part, str) else self.strictly(part, scope)
+                    for part in expression.parts
                 ]
                 value = functions.joined_text(parts)
             case e.Repeated():
@@ -250,6 +252,11 @@ class Interpreter:
             return unknown("for..." if loop.groups else "for", [collection, *(cell for row in rows for cell in row)])
         made = Value([row[2] for row in rows], kind=TUPLE) if loop.key is None else _keyed(rows, loop.groups)
         return made.via(origins) if made.rest is not None else chosen(made.via(origins), "for", collection)
+
+
+def _composed(literal: Any) -> Any:
+    """Terraform turns every string into Unicode's composed form."""
+    return unicodedata.normalize("NFC", literal) if isinstance(literal, str) else literal
 
 
 def iterations_of(collection: Value) -> list[tuple[Value, Value]]:

@@ -24,7 +24,7 @@ _MOST_FOLDERS = 200
 class GuessedFiles:
     def __init__(self, today: Configuration, planned: dict[str, Any], values: RootValues) -> None:
         self._today, self._planned, self._values = today, planned, values
-        self._is_told = bool(today.run.variable_files or today.wrapper_files or not planned)
+        self._are_known = bool(today.run.variable_files or today.wrapper_files or not planned)
 
     @cached_property
     def _unexplained(self) -> set[str]:
@@ -32,12 +32,14 @@ class GuessedFiles:
 
     @cached_property
     def _nearby(self) -> list[Path]:
-        """Beside and below the root, and then around the folders above it. No module but the root is entered."""
+        """The variable files in and below the root, then around the folders above it, but not in other modules."""
+        if self._are_known:
+            return []
         files, root = self._today.files, self._today.folder
         above = [folder for folder in root.parents if folder.is_relative_to(self._today.repository)]
         found: list[Path] = []
         seen: set[Path] = set()
-        for start in () if self._is_told else (root, *(above if self._unexplained else ())):
+        for start in [root, *above] if self._unexplained else [root]:
             queue = deque([(start, 0)])
             while queue and len(seen) < _MOST_FOLDERS:
                 folder, depth = queue.popleft()
@@ -61,7 +63,7 @@ class GuessedFiles:
         return [path for path in unnamed if self._may_be_given(self._today, path)]
 
     def _may_be_given(self, revision: Configuration, path: Path, apart_from: str = "") -> bool:
-        """It gives a value that nothing else explains, or it is the root's own and nothing in it is at odds."""
+        """Whether a file gives a value that nothing else explains, or is in the root and agrees with the plan."""
         try:
             file = revision.sources.at(path)
             written = file.body.attributes if file.data.strip() else {}
@@ -79,7 +81,7 @@ class GuessedFiles:
     def folders(self) -> set[Path]:
         """Where such a file may have been, if it is gone."""
         own = (path for path in self._nearby if path.is_relative_to(self._today.folder))
-        return set() if self._is_told else {self._today.folder, *(path.parent for path in (*own, *self._paths))}
+        return set() if self._are_known else {self._today.folder, *(path.parent for path in (*own, *self._paths))}
 
     def in_revision(self, revision: Configuration, name: str) -> list[SourceFile]:
         """Those that may have set a variable then."""

@@ -85,25 +85,34 @@ def keys_of(touch: Touch) -> list[Key]:
     path, name = touch.path, touch.path.name
     keys = [(_FILE, path), (_IN_FOLDER, folder := path.parent)]
     if is_source_name(name):
-        overrides = is_override(name) or (".tofu" in name and not (touch.old and touch.new))
-        keys += [(_SOURCES, path), (_SOURCES, folder), *[(_OVERRIDES, folder)] * overrides]
-    gives_values = is_automatic(name) or (touch.new is None and is_variable_file(path))
-    return keys + [(_VARIABLES, folder)] * gives_values + [_ANY_LINK] * touch.is_link
+        keys += [(_SOURCES, path), (_SOURCES, folder)]
+        if is_override(name) or (".tofu" in name and not (touch.old and touch.new)):
+            keys.append((_OVERRIDES, folder))
+    if is_automatic(name) or (touch.new is None and is_variable_file(path)):
+        keys.append((_VARIABLES, folder))
+    if touch.is_link:
+        keys.append(_ANY_LINK)
+    return keys
 
 
 def _declared(file: SourceFile) -> dict[Header, list[bytes]]:
     found: dict[Header, list[bytes]] = defaultdict(list)
     for block in file.blocks:
         if block.type == "locals":
-            for name, one in block.attributes.items():
-                found["local", name].append(file.data[one.start : one.end])
+            for name, local in block.attributes.items():
+                found["local", name].append(file.data[local.start : local.end])
         else:
             found[block.type, *block.labels].append(file.data[block.start : block.end])
     return found
 
 
 class Log:
-    def __init__(self, repository: Repository, paths: frozenset[Path], parsed: Parsed) -> None:
+    """HEAD's commits under some paths, or with `outside_head` those of other refs and of the reflog."""
+
+    def __init__(
+        self, repository: Repository, paths: frozenset[Path], parsed: Parsed, outside_head: bool = False
+    ) -> None:
+        self._outside_head = outside_head
         self._repository, self.paths, self._parsed = repository, paths, parsed
         self.revisions: list[Revision] = []
         self._index: dict[Key, list[int]] = defaultdict(list)
@@ -123,9 +132,8 @@ class Log:
         while True:
             known = [key for key in interests.keys if key in self._index]
             lists = (found for key in known for found in self._matches(key, interests))
-            nearest = min(
-                (one[bisect_right(one, position)] for one in lists if one and one[-1] > position), default=inf
-            )
+            later = (found[bisect_right(found, position)] for found in lists if found and found[-1] > position)
+            nearest = min(later, default=inf)
             if not self._compare_more(known, nearest, interests):
                 if nearest < inf:
                     return int(nearest)
@@ -155,7 +163,7 @@ class Log:
         has_compared = False
         for position, key in takewhile(lambda pair: pair[0] < limit, merge(*waiting)):
             changes = [self._changed(touch) for touch in self._touches[position, key]]
-            changed = {header for one in changes for header in ([None] if one is None else one)}
+            changed = {header for headers in changes for header in ([None] if headers is None else headers)}
             for header in changed:
                 self._edits[key][header].append(position)
             self._compared[key] += 1
@@ -167,7 +175,7 @@ class Log:
     def _read_more(self) -> bool:
         if len(self.revisions) >= MOST_COMMITS:
             raise HistoryError(f"tfsift looks back no further than {MOST_COMMITS:,} commits")
-        more = [] if self._is_whole else self._repository.revisions(self.paths)
+        more = [] if self._is_whole else self._repository.revisions(self.paths, self._outside_head)
         for position, revision in enumerate(more, len(self.revisions)):
             if len(self._in_line) == position and len(revision.parents) < 2:
                 self._in_line.add(revision.id)

@@ -68,7 +68,7 @@ def _loses_a_key(after: Evaluator, old: Value, new: Value | None) -> bool:
 
 def _renamed_block(address: Address, before: Evaluator, after: Evaluator) -> Address:
     blocks = before.configuration.everywhere(address.mode)
-    names = (parse_address(one.address) for one in blocks if one.type == address.type)
+    names = (parse_address(block.address) for block in blocks if block.type == address.type)
     gone = [name for name in names if name and not after.configuration.find(name)]
     gone = [name for name in gone if name.name == address.name] or gone
     if len(gone) > 1:

@@ -1,5 +1,6 @@
 """How the library sees a repository's history, which it only reads."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -28,6 +29,8 @@ class Revision(NamedTuple):
     id: str
     parents: tuple[str, ...]
     touches: tuple[Touch, ...]
+    ref: str = ""
+    """A branch or tag that has the commit, if HEAD does not. It is untrusted text."""
 
 
 class Head(NamedTuple):
@@ -46,8 +49,11 @@ class Repository(Protocol):
     def head(self) -> Head:
         """Raises HistoryError if there is none."""
 
-    def revisions(self, paths: frozenset[Path]) -> list[Revision]:
-        """The next commits, newest first, that touch anything at or under `paths`; none at the end."""
+    def revisions(self, paths: frozenset[Path], outside_head: bool = False) -> list[Revision]:
+        """The next commits, newest first, that touch anything at or under `paths`; none at the end.
+
+        They are HEAD's, or with `outside_head` those that only another ref or a reflog entry has.
+        """
 
     def files_at(self, commit: str, disk: Files, untracked: Path) -> Files:
         """`disk` serves for the folder `untracked`, and for all that is outside the repository."""
@@ -59,5 +65,11 @@ class Repository(Protocol):
     def removals(self, commit: str) -> dict[Path, Path | None]:
         """The files that a commit takes away, each with its new path if it is renamed."""
 
-    def other_branches(self) -> dict[str, str]:
-        """The names of the latest tips that HEAD does not contain, by commit. They are untrusted text."""
+    def tips(self) -> frozenset[str]:
+        """The commits of every ref and reflog entry."""
+
+    def committed_files(self) -> Iterator[tuple[Path, bytes]]:
+        """Every revision of every configuration file that `tips` lead to, in the order of their paths."""
+
+    def uncommitted_files(self) -> Iterator[tuple[Path, bytes]]:
+        """The configuration files that differ from HEAD, with those that are untracked or ignored."""

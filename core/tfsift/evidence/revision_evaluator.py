@@ -26,7 +26,7 @@ READ = "read"
 """The operation of a data source's attribute. Its one input is the block's arguments."""
 VARIABLE_FILES = ("variable files",)
 OVERRULED = ("overruled",)
-"""Of a file that has no say in a value today, but may have had one."""
+"""Marks a variable file that does not decide a value today, but may have before."""
 
 
 class Read(NamedTuple):
@@ -49,7 +49,7 @@ Reads = set[Read | Bundle]
 
 
 class RevisionEvaluator(Evaluator):
-    """What the plan leaves unknown has the value that it had last, so a difference from the state is the source's own.
+    """Takes the last known value for all that the plan leaves unknown, so only the source can differ from the state.
 
     `today` is given for a past revision.
     """
@@ -64,7 +64,7 @@ class RevisionEvaluator(Evaluator):
             self.root_values = RootValues(configuration, {}, self.constant, today.root_values.learnt)
 
     def recall(self, ask: Callable[[], Value | None]) -> tuple[Value | None, Reads]:
-        """An answer, and all that it depends on."""
+        """Calls `ask`, and gives its value with all that it read."""
         outer, self._reads = self._reads, set()
         try:
             return ask(), self._reads
@@ -110,8 +110,8 @@ class RevisionEvaluator(Evaluator):
             now = self._today.named("var", [Value(name)], Scope(self._today.configuration.root, ()))
             if any(origin.kind == "given" for origin in now.origins):  # no file of any revision has a say in it
                 return now
-            written = (self.constant(one) for file in candidates if (one := file.body.value(name)))
-            if others := [one for one in written if not is_same(self.typed(one, variable), now)]:
+            written = (self.constant(text) for file in candidates if (text := file.body.value(name)))
+            if others := [value for value in written if not is_same(self.typed(value, variable), now)]:
                 return unknown("a variable file", others).placed(now.site)
         return super().root_variable(name, variable)
 
@@ -133,11 +133,11 @@ class RevisionEvaluator(Evaluator):
         if self._today and fingerprint(source) != fingerprint(self._today._behind(address, name)):
             value = source if address.mode == "resource" and source.data is not None else Value()
         operation = f"{address}.{name}" if address.mode == "resource" else READ
-        origins = frozenset(one for one in source.all_origins if one.kind not in ("resource", "function"))
+        origins = frozenset(origin for origin in source.all_origins if origin.kind not in ("resource", "function"))
         return value.via(origins)._replace(operation=operation, inputs=(source,))
 
     def fetched(self, call: Call, value: Value) -> Value:
-        """Only the version that is installed today can be read."""
+        """Makes a value unknown if it comes from a downloaded module whose version is not the installed one."""
         for download in (self.configuration.root, *_calls_to(call)):
             pin = _pin(self.configuration, download)
             today = self._today and self._today.configuration.call(download.names)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,8 +69,11 @@ class SourceHistory:
         self._configuration = today.configuration
         # Room for a whole walk if memory allows, or each row would work every revision out again.
         room = _MOST_KEPT_BLOCKS // (len(today.plan.by_block) + 1)
-        self._at = lru_cache(maxsize=min(max(room, 64), 3 * _MOST_REVISIONS))(self._recollect)
+        self._at = lru_cache(maxsize=min(max(room, 64), 3 * _MOST_REVISIONS))(self._evaluator_at)
         self._widenings = 0
+        self._log_outside_head = cache(
+            lambda paths: Log(repository, paths, self._configuration.sources.parsed, outside_head=True)
+        )
         self.upgrade = cache(self._upgrade)
         self._changes = cache(self._changes_since)
         self._is_in_submodule: Callable[[Path], bool] = cache(self._has_own_repository)
@@ -92,7 +95,7 @@ class SourceHistory:
     def at(self, commit: str) -> RevisionEvaluator:
         return self._at(commit, self._configuration.folder)
 
-    def _recollect(self, commit: str, root: Path) -> RevisionEvaluator:
+    def _evaluator_at(self, commit: str, root: Path) -> RevisionEvaluator:
         own = self._configuration
         named = (
             root / path.relative_to(own.folder) if path.is_relative_to(own.folder) else path for path in self._named
@@ -118,13 +121,13 @@ class SourceHistory:
                 self._widen(set(beyond.args))
 
     def _widen(self, paths: set[Path]) -> None:
-        """Each time the log is read anew, so where each row has a file of its own, it takes ever wider folders."""
+        """Reads the log again with more paths. After a few times it takes whole folders, to need fewer readings."""
         for _ in range(self._widenings // _MOST_SINGLE_FILES):
             paths = {path.parent if self._is_inside(path.parent) else path for path in paths}
         self._widenings += 1
         self._log = Log(self._repository, self._log.paths | paths, self._configuration.sources.parsed)
 
-    def _answer(self, source: RevisionEvaluator, place: _Place, ask: Ask, interests: Interests) -> Value | None:
+    def _evaluate(self, source: RevisionEvaluator, place: _Place, ask: Ask, interests: Interests) -> Value | None:
         value, reads = source.recall(lambda: ask(source, place.address) if exists(source, place.address) else None)
         interests.add(reads)
         if beyond := [path for path in interests.paths if not self._log.covers(path)]:
@@ -135,14 +138,14 @@ class SourceHistory:
 
     def _walk(self, place: _Place, ask: Ask, is_enough: Callable[[Step], bool], steps: list[Step]) -> Lineage:
         head, interests = self._repository.head(), Interests(self._configuration.fetched)
-        last = self._answer(self._today, place, ask, interests)
+        last = self._evaluate(self._today, place, ask, interests)
         if any(map(self._is_in_submodule, interests.paths)):
             raise HistoryError("a part of the source is in a submodule")
         unrecorded = min(filter(self._is_in_no_commit, interests.deciding), default=None)
         since, unreadable = None, None
 
         def at(commit: str, place: _Place) -> Value | None:
-            return self._answer(self._at(commit, place.root), place, ask, interests)
+            return self._evaluate(self._at(commit, place.root), place, ask, interests)
 
         for count, revision in enumerate(self._revisions(head.id, interests)):
             if count > _MOST_REVISIONS:
@@ -164,7 +167,10 @@ class SourceHistory:
                     new = at(revision.id, place)
             # A merge that keeps one side's value has not made it, and the other side's commits are still to come.
             kept = next((side for side, old in enumerate(olds) if is_same(old, new)), None)
-            for old in olds if kept is None else () if is_same(new, last) else (new,):
+            changed_from = olds
+            if kept is not None:
+                changed_from = [] if is_same(new, last) else [new]
+            for old in changed_from:
                 steps.append(Step(self._commit(revision.id), old, new, revision.parents[0]))
                 since = revision.id if old is None else since
                 if is_enough(steps[-1]):
@@ -211,7 +217,7 @@ class SourceHistory:
         names, on_one_side = now | then, now ^ then
         if not names and path.name not in self._names(path.parent) and path.name in disk.folders(path.parent):
             return set()
-        touches = [Touch(one, None, None) for one in ([path / name for name in names] if names else [path])]
+        touches = [Touch(file, None, None) for file in [path / name for name in names] or [path]]
 
         def differs(touch: Touch) -> bool:
             if names and len(keys_of(touch)) == 2:  # of a file that is no source, only its being there counts here
@@ -238,25 +244,34 @@ class SourceHistory:
         removals = {old: new for old, new in self._repository.removals(commit).items() if is_source_name(old.name)}
         roots = {old.parent for old, new in removals.items() if new and new.parent == place.root}
         if not roots:  # git sees no rename in a file that is much edited as well
-            emptied = (
-                one for one in {old.parent for old in removals} if not self._at(commit, one).configuration.has_source
-            )
-            roots = {one for one in emptied if self._at(parent, one).find(place.address)}
+            folders = {old.parent for old in removals}
+            emptied = (folder for folder in folders if not self._at(commit, folder).configuration.has_source)
+            roots = {folder for folder in emptied if self._at(parent, folder).find(place.address)}
         if len(roots) > 1:
             raise HistoryError("the root module was put together from several folders")
         return roots.pop() if roots else place.root
 
-    def on_other_branches(self, address: Address, ask: Ask) -> Iterator[tuple[str, Commit, Value]]:
-        """The value at each tip that differs in what it depends on. The state may have been applied from there."""
-        if not (branches := self._repository.other_branches()):
-            return
-        interests = Interests(self._configuration.fetched)
+    def outside_head(self, address: Address, ask: Ask) -> Iterator[tuple[str, Commit, Value]]:
+        """The value after each change that HEAD lacks, with the ref that has it: the state may come from there.
+
+        The ref is empty for a commit that only the reflog has. Raises HistoryError if there are too many.
+        """
+        interests, log = Interests(self._configuration.fetched), self._log_outside_head(self._log.paths)
         interests.add(self._today.recall(lambda: ask(self._today, address))[1])
-        for tip, name in branches.items():
-            with suppress(SourceError, HistoryError):
-                source = self._at(tip, self._configuration.folder) if self._differs_from(tip, interests) else None
-                if source and exists(source, address):
-                    yield name, self._repository.commit(tip), ask(source, address)
+        position = -1
+        for _ in range(_MOST_REVISIONS + 1):
+            found = log.after(position, interests)
+            if found is None:
+                return
+            position, revision = found, log.revisions[found]
+            with suppress(SourceError):  # such a revision was never applied
+                source = self._at(revision.id, self._configuration.folder)
+                if source.configuration.has_source and exists(source, address):
+                    value, reads = source.recall(partial(ask, source, address))
+                    interests.add(reads)
+                    assert value is not None
+                    yield revision.ref, self._repository.commit(revision.id), value
+        raise HistoryError(f"tfsift compares no more than {_MOST_REVISIONS} revisions of a value")
 
     def _upgrade(self, provider: str) -> Upgrade | None:
         """The last change of a provider's version in the lock file."""

@@ -117,6 +117,15 @@ class Controller(CatalogEntry, frozen=True, kw_only=True):
     """What must hold of the resource itself, whatever the sign."""
 
 
+class ScalingLimit(Condition, frozen=True, kw_only=True):
+    """What a resource that serves as a sign cannot do while the condition holds of it, live or as planned."""
+
+    types: Patterns
+    cannot_move: tuple[Literal["up", "down"], ...] = ()
+    only_to: tuple[str, ...] = ()
+    """The paths of the only sizes that it can set."""
+
+
 class Guard(CatalogEntry, frozen=True, kw_only=True):
     """Attributes whose drift is never noise. A guard also covers all that lies inside its paths."""
 
@@ -214,6 +223,10 @@ class Catalog(Struct, frozen=True, forbid_unknown_fields=True):
     """Sets of blocks that stand for a tag map, as `type.attribute`, each with the field that holds the key."""
     owner: tuple[Owner, ...] = ()
     controller: tuple[Controller, ...] = ()
+    scaling_limit: tuple[ScalingLimit, ...] = ()
+    scaled_by: dict[str, tuple[str, ...]] = {}
+    """For a type that only sets bounds, the types that scale within them. A sign's `same` ties those too. Where the
+    plan has any, one of them must be able to make the change."""
     guard: tuple[Guard, ...] = ()
     known_issue: tuple[KnownIssue, ...] = ()
     spelling: tuple[Spelling, ...] = ()

@@ -85,6 +85,7 @@ _TIME_ARGUMENT = lazy(
     r"duration|time|ttl|interval|period|delay|deadline|retention|backoff|(?:^|_)age$|window|frequency|lease|^for$"
 )
 _INSTANT = lazy(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?")
+_MIDNIGHT = lazy(r"(\d{4}-\d\d-\d\d)[T ]00:00:00(?:Z|\+00(?::?00)?)?")
 _QUANTITY = lazy(rf"{_NUMBER}(m|[kMGTP]|[KMGTP]i)?")
 # A leading zero marks a code or an octal mode, and version 1.10 is not 1.1.
 _DECIMAL = lazy(r"[-+]?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d{1,3})?", re.A)
@@ -170,6 +171,8 @@ def _google_link(short: str, long: str, place: SpellingContext) -> str | None:
 
 def _arn(short: str, long: str, place: SpellingContext) -> str | None:
     arn = _ARN.fullmatch(long)
+    if arn and place.is_generous and "principal" in place.name and long.endswith(f":iam::{short}:root"):
+        return "an account's number against the ARN of its root"
     if not arn or place.is_free_text or short not in (arn[5], f"{arn[4]}/{arn[5]}"):
         return None
     # An alias is not a key, nor an object a bucket, and a wildcard reaches further with no ARN around it.
@@ -204,6 +207,8 @@ def _duration(a: str, b: str, place: SpellingContext) -> str | None:
 
 
 def _instant(a: str, b: str, place: SpellingContext) -> str | None:
+    if place.is_generous and (midnight := _MIDNIGHT.fullmatch(b)) and midnight[1] == a:
+        return "a date against its midnight"
     if not (_INSTANT.fullmatch(a) and _INSTANT.fullmatch(b) and place.may_be_measured):
         return None
     from datetime import datetime

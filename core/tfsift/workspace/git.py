@@ -10,7 +10,10 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from tfsift.configuration.files import Files
+from tfsift.errors import TfsiftError
+from tfsift.evidence.own_files import ENDINGS, is_configuration_name, is_tool_output
 from tfsift.evidence.repository import Commit, Head, HistoryError, Revision, Touch
+from tfsift.workspace.disk import read_if_there
 from tfsift.workspace.environment import without_hook_variables
 from tfsift.workspace.revision_files import LINK, RevisionFiles, Tree
 
@@ -23,7 +26,11 @@ _SETTINGS = (
 )
 _RAW = ("--raw", "--no-abbrev", "-z", "--no-ext-diff", "--no-relative", "--ignore-submodules=none")
 _LOG = ("log", "--full-history", "--root", "-c", "--no-renames", "--no-follow", "--no-show-signature", "--no-notes")
-_MOST_BRANCHES = 20
+_EVERY_REF = ("--all", "--reflog")
+_DOWNLOADS = (".terraform", ".terragrunt-cache", ".tfsift", "node_modules", ".venv")
+_MOST_OBJECTS = 2_000_000
+_MOST_BYTES = 512 * 1024**2
+_TOO_LARGE = "the repository is too large to search for a key"
 _COMMIT_START = b"\x01/"  # no path ends with a slash
 _TOUCH = re.compile(rb":+([^\0]+)\0([^\0]+)\0")
 _AUTHOR = re.compile(rb"^author (.*?) ?<[^>]*> (\d{1,11}) ([+-]\d\d)(\d\d)$", re.M)
@@ -63,11 +70,10 @@ class Git:
     def __init__(self, top: Path) -> None:
         self.top = top
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._listings: dict[frozenset[Path], _LogReader] = {}
+        self._listings: dict[tuple[frozenset[Path], bool], _LogReader] = {}
         self.content = lru_cache(maxsize=4096)(self._content)
         self.commit = cache(self._commit)
         self.removals = cache(self._removals)
-        self.other_branches = cache(self._other_branches)
         self._tree = lru_cache(maxsize=4096)(self._read_tree)
         self._path = cache(lambda name: top / os.fsdecode(name))
 
@@ -77,8 +83,8 @@ class Git:
             with contextlib.suppress(OSError), process:
                 pass
 
-    def _start(self, *words: str) -> subprocess.Popen[bytes]:
-        env = environment() | {"GIT_LITERAL_PATHSPECS": "1", "GIT_FLUSH": "1"}
+    def _start(self, *words: str, literal_paths: bool = True) -> subprocess.Popen[bytes]:
+        env = environment() | {"GIT_LITERAL_PATHSPECS": str(int(literal_paths)), "GIT_FLUSH": "1"}
         try:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             self._processes.append(subprocess.Popen(command(*words), cwd=self.top, env=env, **pipes))  # type: ignore[call-overload]
@@ -103,17 +109,20 @@ class Git:
             raise HistoryError(self._head)
         return self._head
 
-    def revisions(self, paths: frozenset[Path]) -> list[Revision]:
-        if paths not in self._listings:
+    def revisions(self, paths: frozenset[Path], outside_head: bool = False) -> list[Revision]:
+        if (paths, outside_head) not in self._listings:
             names = sorted(str(path.relative_to(self.top)) for path in paths)
-            process = self._start(*_LOG, *_RAW, "--format=%x01/%H %P", self.head().id, "--", *names)
-            self._listings[paths] = _LogReader(process)
-        return [self._revision(record) for record in self._listings[paths].more()]
+            starts = (*_EVERY_REF, f"^{self.head().id}") if outside_head else (self.head().id,)
+            process = self._start(*_LOG, *_RAW, "--format=%x01/%H %P:%S", *starts, "--", *names)
+            self._listings[paths, outside_head] = _LogReader(process)
+        return [self._revision(record) for record in self._listings[paths, outside_head].more()]
 
     def _revision(self, record: bytes) -> Revision:
-        ids, _, rest = record.partition(b"\0")
-        commit, *parents = ids.decode().split()
-        return Revision(commit, tuple(parents), tuple(self._touches(rest)))
+        header, _, rest = record.partition(b"\0")
+        ids, _, source = header.decode(errors="replace").partition(":")
+        commit, *parents = ids.split()
+        ref = re.sub(r"^refs/(?:heads/|remotes/|tags/)?", "", source.strip()) if source.startswith("refs/") else ""
+        return Revision(commit, tuple(parents), tuple(self._touches(rest)), ref[:100])
 
     def _touches(self, raw: bytes) -> Iterator[Touch]:
         for found in _TOUCH.finditer(raw):
@@ -131,11 +140,57 @@ class Git:
             found[old] = None if status == b"D" else self._path(next(fields))
         return found
 
-    def _other_branches(self) -> dict[str, str]:
-        words = ("for-each-ref", "--no-merged=HEAD", "--sort=-committerdate", f"--count={_MOST_BRANCHES}")
-        process = self._start(*words, "--format=%(objectname) %(refname:lstrip=2)", "refs/heads", "refs/remotes")
-        tips = (line.split(" ", 1) for line in process.communicate()[0].decode(errors="replace").split("\n")[:-1])
-        return {commit: name[:100] for commit, name in tips}
+    def _output(self, *words: str) -> bytes:
+        process = self._start(*words)
+        output = process.communicate()[0]
+        if process.returncode:
+            raise HistoryError(f"`git {words[0]}` fails here")
+        return output
+
+    def tips(self) -> frozenset[str]:
+        return frozenset(self._output("rev-list", "--no-walk", *_EVERY_REF).decode().split())
+
+    def committed_files(self) -> Iterator[tuple[Path, bytes]]:
+        process = self._start("rev-list", "--objects", *_EVERY_REF)
+        assert process.stdout
+        revisions = []
+        for count, line in enumerate(process.stdout):
+            if count > _MOST_OBJECTS:
+                raise HistoryError(_TOO_LARGE)
+            object_id, _, name = line.rstrip(b"\n").partition(b" ")
+            if is_configuration_name(os.fsdecode(name)):
+                revisions.append((name, object_id.decode()))
+        if process.wait():
+            raise HistoryError("this clone lacks a part of its history (check out with no `filter`)")
+        size = 0
+        for name, revision in sorted(revisions):
+            data = self._content(revision)
+            size += len(data)
+            if size > _MOST_BYTES:
+                raise HistoryError(_TOO_LARGE)
+            if not is_tool_output(data):
+                yield self._path(name), data
+
+    def uncommitted_files(self) -> Iterator[tuple[Path, bytes]]:
+        untracked = self._output("ls-files", "-z", "--others", *(f"--exclude={name}/" for name in _DOWNLOADS))
+        edited = self._output("diff-index", "-z", "--name-only", "--ignore-submodules", self.head().id, "--")
+        return self._on_disk(untracked + edited)
+
+    def files_with(self, words: tuple[str, ...]) -> Iterator[tuple[Path, bytes]]:
+        """The working tree's configuration files that have one of the words, in any case. None if git fails."""
+        search = ("grep", "--untracked", "--no-recurse-submodules", "--no-color", "-z", "-l", "-I", "-i", "-F")
+        wanted = [f"*{ending}" for ending in ENDINGS] + [f":(exclude,glob)**/{name}/**" for name in _DOWNLOADS]
+        with contextlib.suppress(HistoryError):
+            process = self._start(*search, *(f"-e{word}" for word in words), "--", *wanted, literal_paths=False)
+            yield from self._on_disk(process.communicate()[0])
+
+    def _on_disk(self, listing: bytes) -> Iterator[tuple[Path, bytes]]:
+        for name in listing.split(b"\0"):
+            if is_configuration_name(os.fsdecode(name)):
+                with contextlib.suppress(TfsiftError):  # too large or unreadable, so no plan has used it
+                    data = read_if_there(self._path(name))
+                    if data and not is_tool_output(data):
+                        yield self._path(name), data
 
     @cached_property
     def _objects(self) -> subprocess.Popen[bytes]:

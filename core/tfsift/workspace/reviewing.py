@@ -11,6 +11,7 @@ from tfsift.classify.rows import classify
 from tfsift.configuration import settings
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.tree import Configuration
+from tfsift.evidence.key_search import KeySearch
 from tfsift.evidence.source_history import SourceHistory
 from tfsift.plan.reading import reading_values
 from tfsift.providers.schemas import Schemas
@@ -66,16 +67,18 @@ def review_of(
 
 @contextmanager
 def _with_git_history(context: Context) -> Iterator[None]:
-    """No process starts until a row needs the history."""
+    """No process starts until a row needs the repository."""
     top = repository_of(context.configuration.folder) if context.configuration.has_source else None
     if top is None:
         yield
         return
     from tfsift.workspace.git import Git
 
+    context.access_keys.find_in_repository = Git(top).files_with  # asked after the classification too
     with closing(Git(top)) as git:
         context.past = SourceHistory(git, context.today)
+        context.key_search = KeySearch(git, context.configuration)
         try:
             yield
         finally:
-            context.past = None
+            context.past = context.key_search = None

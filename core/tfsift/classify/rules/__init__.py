@@ -39,7 +39,6 @@ RULES: tuple[Rule, ...] = (
     entries.removed_entry,
     volatile.volatile,
     drift.controller,
-    drift.guarded,
     drift.other,
     volatile.moving_data,
     shift.shifted_index,

@@ -29,28 +29,34 @@ def controller(rule_input: RuleInput) -> Finding | None:
     return Finding(Verdict.NOISE, Cause.CONTROLLER, why)
 
 
-def guarded(rule_input: RuleInput) -> Finding | None:
-    if not rule_input.drifted or rule_input.edited or not (area := rule_input.guard):
-        return None
-    by = f", perhaps by {entry.owner}" if (entry := rule_input.traits.controller) else ""
-    why = f"Changed outside Terraform{by}, and it concerns {AREAS[area]}; apply would undo that."
-    return Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why)
-
-
 def other(rule_input: RuleInput) -> Finding | None:
-    if not rule_input.drifted or rule_input.edited:
-        return None
+    return changed_outside(rule_input) if rule_input.drifted and not rule_input.edited else None
+
+
+def changed_outside(rule_input: RuleInput) -> Finding:
+    """For drift that no controller is seen to have made."""
+    entry = rule_input.traits.controller
+    if area := rule_input.guard:
+        by = f", perhaps by {entry.owner}" if entry else ""
+        why = f"Changed outside Terraform{by}, and it concerns {AREAS[area]}; apply would undo that."
+        return _with_policy(rule_input, Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why))
     by = " by no known controller"
-    if entry := rule_input.traits.controller:
+    if entry:
         by = f", perhaps by {entry.owner}, but the plan shows no controller that can make this change"
     return Finding(Verdict.UNSURE, Cause.DRIFT, f"Changed outside Terraform{by}; apply would undo that.")
+
+
+def _with_policy(rule_input: RuleInput, finding: Finding) -> Finding:
+    policy = rule_input.policy_naming_key()
+    return finding.with_note(f"A policy or selector in {policy} names this key.") if policy else finding
 
 
 def left_by_apply(rule_input: RuleInput, is_ignored: bool) -> Finding:
     """For drift that the plan does nothing about."""
     why = f"Changed outside Terraform, and {'`ignore_changes` covers it' if is_ignored else 'apply leaves it so'}."
     if area := rule_input.guard:
-        return Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why).with_note(f"It concerns {AREAS[area]}.")
+        finding = Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why).with_note(f"It concerns {AREAS[area]}.")
+        return _with_policy(rule_input, finding)
     if is_ignored:
         return Finding(Verdict.NOISE, Cause.IGNORED, why)
     return Finding(Verdict.UNSURE, Cause.DRIFT, why)

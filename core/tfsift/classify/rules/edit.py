@@ -9,7 +9,7 @@ from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.value import Value
 from tfsift.plan.differences import UNSHAPED
 from tfsift.providers.schemas import COMPUTED_ONLY
-from tfsift.values.documents import Document, edits, read_pair
+from tfsift.values.documents import Document, DocumentChange, edits, read_pair
 from tfsift.values.equality import member_key
 
 _MOST_PLACES = 3
@@ -72,10 +72,14 @@ def what_changes(rule_input: RuleInput, earlier: Value | None = None) -> str:
     return f"{what}{also}."
 
 
+def _is_field(change: DocumentChange) -> bool:
+    return bool(change.steps) and isinstance(change.steps[-1], str)
+
+
 def _places(old: Document, new: Document, may_be_filled_in: bool) -> str:
     """An API adds fields of its own, so one that only the live document has is not named beside a certain edit."""
     found = list(islice(edits(old.content, new.content), _MOST_EDITS))
-    certain = [one for one in found if one.new is not None or not isinstance(one.steps[-1:] and one.steps[-1], str)]
-    places = list(dict.fromkeys(one.place for one in (certain if may_be_filled_in and certain else found)))
+    certain = [change for change in found if change.new is not None or not _is_field(change)]
+    places = list(dict.fromkeys(change.place for change in (certain if may_be_filled_in and certain else found)))
     listed = ", ".join(places[:_MOST_PLACES]) + (" and more" if places[_MOST_PLACES:] else "")
     return listed or ("the comments" if old.comments != new.comments else "the spelling")

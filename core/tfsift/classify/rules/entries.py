@@ -1,10 +1,14 @@
 """Entries of tag, label, annotation and metadata maps."""
 
+from typing import Any
+
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.rule_input import RuleInput
-from tfsift.providers.traits import Traits
-from tfsift.values.equality import UNKNOWN
+from tfsift.classify.rules.drift import AREAS
+from tfsift.classify.witnesses import ExtraKey, file_that_may_set, witness_of
+from tfsift.configuration.comparison import matches_stored
+from tfsift.values.equality import UNKNOWN, children
 from tfsift.values.members import members_apart
 from tfsift.values.paths import Steps
 
@@ -75,41 +79,40 @@ def hidden_key(rule_input: RuleInput) -> Finding | None:
         return None
     if not rule_input.context.hidden_keys(rule_input.address, setting).hides(rule_input.key):
         return None
-    return Finding(
-        Verdict.NOISE,
-        Cause.HIDDEN_KEY,
-        f"The configuration sets this key, but the provider's {setting.block} hides it, so every plan adds it again.",
-        f"Narrow {setting.block} so that it leaves this key out. Until then, edits of its value never reach the cloud.",
+    advice = (
+        f"Narrow {setting.block} so that it leaves this key out. Until then, edits of its value never reach the cloud."
     )
+    if _differs_from_state(rule_input):
+        why = f"The configuration changes this key, but the provider's {setting.block} hides it from every plan."
+        return Finding(Verdict.REAL, Cause.EDIT, why, advice)
+    why = f"The configuration sets this key, but the provider's {setting.block} hides it, so every plan adds it again."
+    return Finding(Verdict.NOISE, Cause.HIDDEN_KEY, why, advice)
 
 
-def _is_unconfigured_entry(rule_input: RuleInput) -> bool:
-    return (
-        rule_input.key is not None
-        and rule_input.difference.config is None
-        and rule_input.traits.is_entry_map
-        and not rule_input.guard
-    )
+def _differs_from_state(rule_input: RuleInput) -> bool:
+    """Whether the state has another value than the source, apart from what `timestamp()` or `uuid()` changes."""
+    state = rule_input.difference.state
+    if state is None or not (rule_input.edited or rule_input.unknown):
+        return False
+    source = rule_input.source
+    if source and source.samples:
+        return not matches_stored(source, state)
+    return rule_input.edited
 
 
-def _added_outside(traits: Traits) -> str:
-    by = f", probably by {traits.owner.name}" if traits.owner else ""
-    return f"Added outside Terraform{by}; apply would remove it."
+def _extra_key(rule_input: RuleInput) -> ExtraKey | None:
+    """The row's key, if it is in a map of tags or the like and apply would remove it."""
+    difference, traits = rule_input.difference, rule_input.traits
+    if rule_input.key is None or difference.config is not None or not traits.is_entry_map:
+        return None
+    return ExtraKey(rule_input.key, difference.state is not None, traits.owner)
 
 
 def foreign_entry(rule_input: RuleInput) -> Finding | None:
-    if not _is_unconfigured_entry(rule_input) or _is_respelled(rule_input):
+    key = _extra_key(rule_input)
+    if key is None or rule_input.guard or _is_respelled(rule_input):
         return None
-    if rule_input.difference.state is None:
-        return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(rule_input.traits))
-    owner = rule_input.traits.owner
-    if owner and owner.exclusive:
-        why = f"{owner.name} writes keys like this one, and no person can; apply would remove it."
-        return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, why[0].upper() + why[1:])
-    if rule_input.untouched:
-        finding = Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(rule_input.traits), cites_history=True)
-        return finding.with_note(f"No revision sets it: the source is {rule_input.evidence}.")
-    return None
+    return witness_of(rule_input, key)
 
 
 def _is_respelled(rule_input: RuleInput) -> bool:
@@ -126,24 +129,44 @@ def _is_respelled(rule_input: RuleInput) -> bool:
 
 
 def foreign_blocks(rule_input: RuleInput) -> Finding | None:
-    """The same, where the tags are a set of blocks."""
+    """Foreign keys where the tags are a set of blocks. Each needs a witness."""
     field, difference = rule_input.traits.key_field, rule_input.difference
     if field is None or rule_input.guard:
         return None
     extra, missing = members_apart(difference.live, difference.config)
-    keys = tuple(sorted(str(member.get(field)) for member in extra if isinstance(member, dict)))
-    if missing or not keys:
+    names = sorted(_keys_of(extra, field))
+    if missing or not names:
         return None
-    if rule_input.edited and not rule_input.untouched:
-        return _REMOVED
-    traits = rule_input.knowledge.traits(difference.attribute, keys[0])
-    return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, _added_outside(traits), keys=keys)
+    stored = _keys_of(difference.state, field)
+    findings = []
+    for name in names:
+        traits = rule_input.knowledge.traits(difference.attribute, name)
+        key = ExtraKey(name, name in stored, traits.owner)
+        findings.append(witness_of(rule_input, key))
+        if findings[-1] is None:
+            return _without_witness(rule_input, key)
+    assert findings[0]
+    return findings[0]._replace(keys=tuple(names))
+
+
+def _keys_of(blocks: Any, field: str) -> set[str]:
+    return {str(block.get(field)) for block in children(blocks) if isinstance(block, dict)}
 
 
 def removed_entry(rule_input: RuleInput) -> Finding | None:
-    if rule_input.key is None or rule_input.difference.config is not None or rule_input.difference.state is None:
-        return None
-    if not rule_input.traits.is_entry_map:
-        return None
-    owner = rule_input.traits.owner
-    return _REMOVED.with_note(f"Keys like it often come from {owner.name}.") if owner else _REMOVED
+    key = _extra_key(rule_input)
+    return _without_witness(rule_input, key) if key and key.is_in_state else None
+
+
+def _without_witness(rule_input: RuleInput, key: ExtraKey) -> Finding:
+    finding = _REMOVED
+    if area := rule_input.guard:
+        finding = finding.with_note(f"It concerns {AREAS[area]}.")
+    if file := file_that_may_set(rule_input, key):
+        finding = finding.with_note(f"The key is also in {file}.")
+        return finding._replace(advice="If the last apply used that, plan with it too. Otherwise ignore the key.")
+    if key.owner:
+        finding = finding.with_note(f"Keys like it often come from {key.owner.name}.")
+    if rule_input.untouched:
+        return finding._replace(advice="Find out who set it: an apply from another checkout leaves no commit here.")
+    return finding

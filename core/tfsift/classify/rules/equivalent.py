@@ -25,7 +25,7 @@ def spelling_of(rule_input: RuleInput, reading: Reading = Reading.PLAIN) -> str 
         f"{rule_input.name}_{rule_input.key}" if rule_input.key and reading is Reading.GENEROUS else rule_input.name,
         kinds,
         rule_input.key is not None,
-        lambda name: rule_input.diff.live((name,)),
+        rule_input.live_attribute,
         kinds_at,
         reading=reading,
     )

@@ -69,16 +69,8 @@ def describes(issue: KnownIssue, context: Context, address: str, difference: Dif
     return not (issue.only or issue.only_fields) or all(_explains(issue, edit, name) for edit in _edits(difference))
 
 
-def _is_edited(rule_input: RuleInput) -> bool:
-    """The state may hold a document as the API prints it, with empty fields that the configuration leaves out."""
-    pair = rule_input.edited and read_pair(rule_input.difference.state, rule_input.difference.config)
-    if not pair:
-        return rule_input.edited
-    return any(not is_empty(old) or new is not None for _, old, new in edits(pair[0].content, pair[1].content))
-
-
 def _fits(rule_input: RuleInput, issue: KnownIssue) -> bool:
-    if issue.when == "drift" and (not rule_input.drifted or _is_edited(rule_input)):
+    if issue.when == "drift" and (not rule_input.drifted or rule_input.edited):
         return False
     locked = issue.fixed_in and locked_version(rule_input.context, rule_input.diff.resource)
     if issue.fixed_in and locked and not is_older(locked, issue.fixed_in):

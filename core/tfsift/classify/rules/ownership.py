@@ -79,10 +79,12 @@ def _rival_in_source(rule_input: RuleInput, kind: str) -> str | None:
 def _referrers(module: Module, kind: str) -> dict[str, str]:
     """For each resource that the blocks of one type mention, the first of them."""
     found: dict[str, str] = {}
-    for one in module.declared("resource"):
-        for layer in one.layers if one.block.labels[0] == kind else ():
+    for declaration in module.declared("resource"):
+        if declaration.block.labels[0] != kind:
+            continue
+        for layer in declaration.layers:
             for reference in re.findall(r"[\w-]+\.[\w-]+\.", layer.text):
-                found.setdefault(reference, ".".join(one.block.labels))
+                found.setdefault(reference, ".".join(declaration.block.labels))
     return found
 
 

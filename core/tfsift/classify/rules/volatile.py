@@ -13,11 +13,15 @@ from tfsift.providers.attribute_names import attribute_names
 from tfsift.providers.catalog import catalog_for, matches, provider_of
 
 
-def _is_edited_too(rule_input: RuleInput) -> bool:
-    """Unless all that is fixed in the value can be seen in the live one, or the history shows no edit."""
-    source = rule_input.source
-    is_seen = source is not None and source.samples is not None and matches_stored(source, rule_input.difference.live)
-    return not (is_seen or (rule_input.difference.live is not None and rule_input.untouched))
+def _may_be_edited_too(rule_input: RuleInput) -> bool:
+    """False if the live value has all the text that is fixed. Failing that, the history must show no edit."""
+    source, live = rule_input.source, rule_input.difference.live
+    if source is not None and source.samples is not None:
+        if matches_stored(source, live):
+            return False
+        if not (rule_input.drifted and matches_stored(source, rule_input.difference.state)):
+            return True
+    return live is None or not rule_input.untouched
 
 
 def volatile(rule_input: RuleInput) -> Finding | None:
@@ -37,7 +41,7 @@ def volatile(rule_input: RuleInput) -> Finding | None:
     is_label = rule_input.traits.is_entry_map if rule_input.key is not None else re.search(names.label, rule_input.name)
     if not is_label or rule_input.guard:
         return Finding(Verdict.UNSURE, Cause.VOLATILE, f"{call} gives it a new value on every plan.")
-    if not _is_edited_too(rule_input):
+    if not _may_be_edited_too(rule_input):
         return Finding(Verdict.NOISE, Cause.VOLATILE, f"{call} gives it a new value on every plan.")
     if difference.live is None:
         return Finding(
