@@ -81,7 +81,12 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
     patch.add_argument("--vendor", action="store_true", help="copy a downloaded module in where an edit needs it")
     patch.add_argument("--prefix", help="with --ignore-globally: hide every key that starts with this")
     patch.add_argument("--reason", help="the comment to write beside the ignores that you name")
-    patch.add_argument("--verify", action="store_true", help="prove the patch with a new plan; exit 3 if it fails")
+    about = "prove the patch with new plans; exit 3 if it fails and 4 if no proof can be had, with nothing written"
+    patch.add_argument("--verify", action="store_true", help=about)
+    about = "with --verify: leave out the marks that cannot be proved, and go on with the rest"
+    patch.add_argument("--only-proved", action="store_true", help=about)
+    about = "prove and write although other roots or workspaces that the patch reaches were not planned"
+    patch.add_argument("--this-root-only", action="store_true", help=about)
     _destination(patch)
 
     for sub in (review, watch, check, patch):

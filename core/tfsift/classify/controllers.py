@@ -12,6 +12,7 @@ from tfsift.classify.context import Context
 from tfsift.classify.rule_input import RuleInput
 from tfsift.patterns import lazy
 from tfsift.plan.addresses import block_address
+from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
 from tfsift.providers.catalog import Condition, Controller, Patterns, Sign, matches
@@ -100,9 +101,8 @@ def _home(context: Context, resource: ResourceChange, values: Any) -> tuple[str,
     return configured.provider_config_key.rpartition(":")[2] if configured else "", _text(values, "region")
 
 
-def _others(rule_input: RuleInput, sign: Sign, own: Any) -> Iterator[_Other]:
+def _others(context: Context, owner: ResourceChange, sign: Sign, own: Any) -> Iterator[_Other]:
     """The resources of the sign's types that belong to this one, exist, and are there to stay."""
-    context = rule_input.context
 
     def index() -> dict[tuple[str, ...], list[_Other]]:
         found = defaultdict(list)
@@ -118,7 +118,7 @@ def _others(rule_input: RuleInput, sign: Sign, own: Any) -> Iterator[_Other]:
         return _text(own, match[2]).rpartition("/")[2] if match[1] else _text(own, match[2])
 
     wanted = tuple(_identity(_PLACEHOLDER.sub(fill, text)) for text in sign.same.values())
-    home = _home(context, rule_input.diff.resource, own)
+    home = _home(context, owner, own)
     for other in context.once(("signs", sign.types, sign.optional, *sign.same), index).get(wanted, []):
         elsewhere = any(
             a and b and a != b for a, b in zip(home, _home(context, other.resource, other.live), strict=True)
@@ -146,7 +146,7 @@ def _can_scale(rule_input: RuleInput, scaler: _Other) -> bool:
 def _has_able_policy(rule_input: RuleInput, sign: Sign, target: _Other, own: Any) -> bool:
     """False if the plan shows the policies of a scaling target, and none of them can make the change."""
     types = rule_input.knowledge.catalog.scaled_by.get(target.resource.type, ())
-    policies = list(_others(rule_input, replace(sign, types=types), own))
+    policies = list(_others(rule_input.context, rule_input.diff.resource, replace(sign, types=types), own))
     return not policies or any(_can_scale(rule_input, policy) for policy in policies)
 
 
@@ -169,8 +169,24 @@ def proof_of(rule_input: RuleInput, controller: Controller) -> str | None:
             if holds_here(sign):
                 return resource.address
             continue
-        for other in _others(rule_input, sign, sides[0]):
+        for other in _others(rule_input.context, resource, sign, sides[0]):
             is_at_work = all(_holds(sign, side, difference.live) for side in (other.live, other.planned))
             if is_at_work and _can_scale(rule_input, other) and _has_able_policy(rule_input, sign, other, sides[0]):
                 return other.resource.address
     return None
+
+
+def has_controller(context: Context, resource: ResourceChange, like: Difference) -> bool:
+    """Whether an instance in which nothing has moved has the controller that made a difference in another."""
+    controller = context.knowledge(resource.type).traits(like.attribute, like.key).controller
+    own = live_values(resource)
+    live = value_at(own, like.steps)
+    if not (controller and own and _holds(controller.needs, own, live, like.steps)):
+        return False
+    for sign in controller.sign:
+        if sign.types:
+            if any(_holds(sign, other.planned, live) for other in _others(context, resource, sign, own)):
+                return True
+        elif _holds(sign, own, live, like.steps):
+            return True
+    return False

@@ -9,7 +9,7 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.patch.assembly import assemble
 from tfsift.patch.unified import Diff, is_binary, unified
-from tfsift.remedies.offers import Offer
+from tfsift.remedies.offers import Offer, Remedy
 from tfsift.secrets.archives import unpacked
 from tfsift.secrets.credentials import Span
 from tfsift.secrets.encodings import readable
@@ -72,6 +72,11 @@ class Patch:
     """What to prove in each root. A part has no parts."""
     unplanned_roots: tuple[str, ...] = ()
     """The roots that it reaches and that have no plan."""
+
+    @property
+    def can_change_other_roots(self) -> bool:
+        """Whether a root that uses its files needs a plan of its own."""
+        return any(not offer.is_plain_rename and offer.mark.remedy != Remedy.ACCEPT for offer in self.offers)
 
     def diff(self) -> bytes:
         """What `git apply` takes at the top of the repository. Refuses if that would have to quote a secret."""

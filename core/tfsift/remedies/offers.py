@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from tfsift.classify.change import Change, rooted
 from tfsift.errors import RefusedError
-from tfsift.remedies.intents import Intent, Rekey
+from tfsift.remedies.intents import Intent, Rekey, Restructure
 
 PLAN_IS_OLDER = "The plan is older than the source: plan again."
 
@@ -89,8 +89,19 @@ class Offer:
     """It may act only once it is in the state, so a plan that still has the change does not disprove it."""
     edits_shared_file: bool = False
     """It edits a file outside the root module, which other roots may use."""
+    is_plain_rename: bool = False
+    """It moves a whole block that the source no longer has, which is right whatever a root's values are."""
+    unplanned_roots: tuple[str, ...] = ()
+    """The roots that it can change and that have no plan."""
     parts: tuple["Offer", ...] = field(default=(), repr=False)
     """What it does in each root, the marked one first. A part has no parts."""
+
+    @property
+    def changes_addresses(self) -> bool:
+        """Whether it gives objects addresses that depend on a root's values, so each root needs its own moves."""
+        if self.mark.remedy == Remedy.MOVE:
+            return bool(self.intents) and not self.is_plain_rename
+        return any(isinstance(intent, Rekey | Restructure) for intent in self.intents)
 
     def for_one_root(self) -> "Offer":
         """The offer with a note on what it means for other users of its file, which were not asked."""

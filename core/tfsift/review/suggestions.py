@@ -10,6 +10,7 @@ from tfsift.plan.addresses import block_address
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.review.instances import frozen_instances
 
 _MOST_KEYS = 24
 
@@ -29,11 +30,12 @@ class Suggestions:
         self._remedy_context = remedy_context
         self._tried: dict[Hashable, tuple[Offer, frozenset[Change]] | None] = {}
 
-    def _harmless(self, group: Hashable, mark: Mark) -> tuple[Offer, frozenset[Change]] | None:
+    def _harmless(self, group: Hashable, mark: Mark, row: Change) -> tuple[Offer, frozenset[Change]] | None:
         if group not in self._tried:
             offer = self._offer(mark)
-            is_taken = offer and is_harmless(offer) and not self._is_too_wide(offer)
-            self._tried[group] = (offer, frozenset(offer.silences)) if offer and is_taken else None
+            self._tried[group] = None
+            if offer and is_harmless(offer) and not (self._is_too_wide(offer) or self._freezes_an_instance(offer, row)):
+                self._tried[group] = offer, frozenset(offer.silences)
         return self._tried[group]
 
     @cached_property
@@ -45,6 +47,10 @@ class Suggestions:
         """Where blocks have keys of their own by the dozen, every block would otherwise get a line for every key."""
         blocks = {intent.declared for intent in offer.intents if isinstance(intent, IgnorePath)}
         return offer.mark.remedy is Remedy.IGNORE_GLOBALLY and len(blocks) == 1 and self._key_count > _MOST_KEYS
+
+    def _freezes_an_instance(self, offer: Offer, row: Change) -> bool:
+        ignores = (intent for intent in offer.intents if isinstance(intent, IgnorePath))
+        return any(any(frozen_instances(self._remedy_context, ignore, row)) for ignore in ignores)
 
     def _offer(self, mark: Mark) -> Offer | None:
         from tfsift.remedies.ignore_globally import ignore_globally
@@ -67,9 +73,9 @@ class Suggestions:
         if (row.difference.key is not None or row.keys) and row.first_cause.policy.spreads:
             mark = Mark(Remedy.IGNORE_GLOBALLY, row.address, row.path, root=row.root)
             for group in ((row.path, row.keys, row.first_cause), (row.path, row.keys, block.rpartition(".")[0])):
-                if (found := self._harmless(group, mark)) and row in found[1]:
+                if (found := self._harmless(group, mark, row)) and row in found[1]:
                     return found[0]
         if row.keys:  # ignoring a set of tags whole would hide the author's own
             return None
-        found = self._harmless((block, row.path), Mark(Remedy.IGNORE_HERE, row.address, row.path, root=row.root))
+        found = self._harmless((block, row.path), Mark(Remedy.IGNORE_HERE, row.address, row.path, root=row.root), row)
         return found[0] if found and row in found[1] else None

@@ -1,11 +1,12 @@
 """Answers a mark for every root that its edits reach."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tfsift.classify.causes import Verdict
+from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.configuration.settings import Rule
 from tfsift.errors import RefusedError, TfsiftError
@@ -20,6 +21,7 @@ from tfsift.review.review import Review
 from tfsift.roots.file_users import FileUsers
 from tfsift.roots.other_root import CHANGES_ADDRESSES, OtherRoot
 from tfsift.roots.shared_blocks import file_of, signature
+from tfsift.roots.unplanned_root import UnplannedRoot, ignored_key
 from tfsift.words import counted, listed
 
 _PREDICTABLE = (IgnorePath, DropIgnore, HideKey, AppendBlocks, Vendor, *CHANGES_ADDRESSES)
@@ -42,23 +44,45 @@ def _rules(offer: Offer) -> list[Rule]:
     return [entry for entry in entries if isinstance(entry, Rule)]
 
 
-def _without_real_changes(part: Offer) -> Offer:
-    """Nobody marked this root's rows, so the proof must fail if a real change goes."""
-    kept = tuple(row for row in part.silences if row.verdict is not Verdict.REAL or row in part.carried)
-    return replace(part, silences=kept)
+def _may_silence(part: Offer, marked: Change | None, is_reviewed: bool) -> Offer:
+    """Nobody marked this root's rows, so the proof must fail if a real change goes.
+
+    Where nobody has seen them, it must also fail if an unsure one goes that is not like the marked row.
+    """
+
+    def may_go(row: Change) -> bool:
+        if row in part.carried or row.verdict is Verdict.NOISE:
+            return True
+        is_alike = marked is not None and row.first_cause is marked.first_cause
+        return row.verdict is not Verdict.REAL and (is_reviewed or is_alike or row in part.unblocked)
+
+    return replace(part, silences=tuple(filter(may_go, part.silences)))
 
 
 class OfferBuilder:
-    """`users` knows the reviewed roots and those with no plan. A global rule is meant for the `absent` ones too."""
+    """`users` knows the planned roots and those with no plan.
 
-    def __init__(self, reviews: Mapping[str, Review], users: FileUsers, absent: Sequence[str]) -> None:
-        self.reviews, self.users, self._absent = reviews, users, absent
+    The user has `asked` for some of the planned roots, and the others are planned only for a proof. A global rule is
+    for the former, and for the `absent` ones.
+    """
+
+    def __init__(
+        self,
+        reviews: Mapping[str, Review],
+        users: FileUsers,
+        asked: Collection[str],
+        absent: Sequence[str],
+        this_root_only: bool,
+    ) -> None:
+        self.reviews, self.users, self._asked, self._absent = reviews, users, asked, absent
+        self._this_root_only = this_root_only
+        self._unplanned: dict[str, UnplannedRoot] = {}
         self.roots = {name: OtherRoot(name, review) for name, review in reviews.items()}
         self._contexts = {name: review.remedy_context for name, review in reviews.items()}
         self._by_edits: dict[Hashable, Offer] = {}
 
     def reaches_other_roots(self, part: Offer) -> bool:
-        if _rules(part) and len(self.reviews) > 1:
+        if _rules(part) and len(self._asked) > 1:
             return True
         files = {file_of(intent) for intent in part.intents}
         users = {name for file in files for name in self.users.of(file)}
@@ -71,7 +95,7 @@ class OfferBuilder:
         lead = review.offer_part(mark)
         if isinstance(lead, Refusal):
             return lead
-        if mark.remedy == Remedy.ADOPT and self._by_user(lead.intents).keys() - {mark.root}:
+        if mark.remedy == Remedy.ADOPT and self._other_users(lead):
             return self._adopted(mark, review)
         key = mark.root, lead.intents, id(lead.silences)  # a block's instances share all but the mark
         if (same := self._by_edits.get(key)) and same.parts[0].caveats == lead.caveats:
@@ -85,6 +109,12 @@ class OfferBuilder:
             return review.refusal(mark, error)
         return self._by_edits[key]
 
+    def _answers_for(self, name: str) -> bool:
+        return name in self.reviews or not self._this_root_only
+
+    def _other_users(self, lead: Offer) -> list[str]:
+        return [name for name in self._by_user(lead.intents) if name != lead.mark.root and self._answers_for(name)]
+
     def _moves_unpaired(self, lead: Offer, counterparts: Sequence[Offer]) -> bool:
         """Whether it would move an object of a root in which the pair is not certain."""
         unpaired = self._by_user(lead.intents).keys() - {part.mark.root for part in (lead, *counterparts)}
@@ -94,7 +124,8 @@ class OfferBuilder:
         """The place that is narrow enough in one root may not be among all."""
 
         def users(file: Path) -> dict[str, RemedyContext]:
-            return {name: self._context(name) for name in self.users.of(file) if name != mark.root}
+            names = (name for name in self.users.of(file) if name != mark.root and self._answers_for(name))
+            return {name: self._context(name) for name in names}
 
         try:
             lead, *counterparts = adopt_among(review.remedy_context, mark, users)
@@ -108,15 +139,19 @@ class OfferBuilder:
             self._contexts[name] = RemedyContext(Context(Plan(NO_CHANGES), self.users.sources[name], Schemas()), ())
         return self._contexts[name]
 
+    def _marked(self, lead: Offer) -> Change | None:
+        return next(iter(self.reviews[lead.mark.root].rows_of(lead.mark) or lead.silences), None)
+
     def _counterparts(self, lead: Offer, review: Review) -> list[Offer]:
         """The other roots' own offers for the same edits."""
-        marked = next(iter(review.rows_of(lead.mark) or lead.silences), None)
+        marked = self._marked(lead)
         rules = _rules(lead)
         others = {name: root for name, root in self.roots.items() if name != lead.mark.root}
         if rules and marked:
-            return [offer for root in others.values() for offer in root.offers_for_rules(lead, marked, rules)]
+            asked = (root for name, root in others.items() if name in self._asked)
+            return [offer for root in asked for offer in root.offers_for_rules(lead, marked, rules)]
         files = (file_of(intent) for intent in lead.intents if isinstance(intent, CHANGES_ADDRESSES))
-        if unknown := self.users.possible(files):
+        if not self._this_root_only and (unknown := self.users.possible(files)):
             raise RefusedError(
                 f"tfsift cannot work out the source of {listed(unknown)}, which may need imports or moves too.",
                 "Write that unit's `source` as a path, or make this change by hand.",
@@ -125,11 +160,6 @@ class OfferBuilder:
         for name, shared in self._by_user(lead.intents).items():
             if name in others:
                 found.append(others[name].counterpart(lead, review, marked, shared))
-            elif name != lead.mark.root and any(isinstance(intent, CHANGES_ADDRESSES) for intent in shared):
-                raise RefusedError(
-                    f"{name} uses the same file and would need imports or moves of its own, but has no plan here.",
-                    "Review it along with the others.",
-                )
         return [offer for offer in found if offer]
 
     def _by_user(self, intents: Iterable[Intent]) -> dict[str, list[Intent]]:
@@ -152,21 +182,56 @@ class OfferBuilder:
                 unplanned.append(name)
             elif part := self.roots[name].effect_of_shared_edit(lead, foreign, is_predictable):
                 parts.append(replace(part, reveals=self.roots[name].revealed(lead, review)))
-        offer = _offer_of(parts)
-        warnings, unreached = list(offer.warnings), list(offer.unreached)
+        offer, marked = _offer_of(parts), self._marked(lead)
+        warnings, caveats, unreached = list(offer.warnings), list(offer.caveats), list(offer.unreached)
+        for name in dict.fromkeys(part.mark.root for part in parts):
+            if marked and name != lead.mark.root and lead.mark.remedy is not Remedy.SPLIT:
+                warnings += (f"{name}: {text}" for text in self.roots[name].frozen_by(lead, marked))
+        unknown = self.users.possible(map(file_of, edits.values()))
+        if lead.is_plain_rename:
+            unplanned, unknown = [], []
         if unplanned:
-            warnings.append(f"It also reaches {listed(unplanned)}, with no plan here to show what it does there.")
-        if unknown := self.users.possible(map(file_of, edits.values())):
+            warnings += self._set_elsewhere(edits.values())
+            note, is_warning = self._note_on_unplanned(lead, unplanned)
+            (warnings if is_warning else caveats).append(note)
+        if unknown:
             warnings.append(f"It may also reach {listed(unknown)}, whose source tfsift cannot work out.")
         if self._absent and _rules(lead):
             unreached.append(f"{listed(self._absent)}: no plan here, so only the rule is recorded")
-        return replace(offer, warnings=tuple(warnings), unreached=tuple(unreached))
+        others = (_may_silence(part, marked, part.mark.root in self._asked) for part in parts[1:])
+        return replace(
+            offer,
+            warnings=tuple(dict.fromkeys(warnings)),
+            caveats=tuple(caveats),
+            unreached=tuple(unreached),
+            unplanned_roots=(*unplanned, *unknown),
+            parts=(lead, *others),
+        )
+
+    def _set_elsewhere(self, edits: Iterable[Intent]) -> Iterator[str]:
+        """A warning for each root with no plan whose files give a value to a key that is ignored."""
+        for intent in edits:
+            if (key := ignored_key(intent)) is None:
+                continue
+            for name in self.users.of(file_of(intent)):
+                if name not in self.reviews:
+                    root = self._unplanned.setdefault(name, UnplannedRoot(self.users.sources[name]))
+                    if file := root.file_that_sets(key):
+                        yield f"{file} sets {key.text}, and later edits of it would not apply."
+
+    def _note_on_unplanned(self, lead: Offer, names: Sequence[str]) -> tuple[str, bool]:
+        """What to say of the roots that have no plan, and whether that is a warning."""
+        note = f"It also reaches {listed(names)}"
+        if lead.changes_addresses:
+            return f"{note}, where objects need moves or imports of their own.", True
+        ignores_a_value = any(isinstance(intent, IgnorePath) and not ignored_key(intent) for intent in lead.intents)
+        return f"{note}, with no plan here to show what it does there.", ignores_a_value and not self._this_root_only
 
 
 def _offer_of(parts: Sequence[Offer]) -> Offer:
     lead, *others = parts
     if not others:
-        return replace(lead, parts=(lead,))
+        return lead
     roots = list(dict.fromkeys(part.mark.root for part in parts))
     summary = lead.summary
     if len(roots) > 1:
@@ -180,5 +245,4 @@ def _offer_of(parts: Sequence[Offer]) -> Offer:
         unreached=_merged_notes(parts, lambda part: part.unreached, len(roots)),
         carried=tuple(row for part in parts for row in part.carried),
         unblocked=tuple(row for part in parts for row in part.unblocked),
-        parts=(lead, *map(_without_real_changes, others)),
     )

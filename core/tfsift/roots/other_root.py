@@ -20,9 +20,11 @@ from tfsift.remedies.keys.offer import keys_for_other_root
 from tfsift.remedies.move.endpoints import endpoint_of
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.provider_index import ProviderIndex
+from tfsift.review.instances import frozen_instances
 from tfsift.review.review import Review
 from tfsift.roots.shared_blocks import SharedBlocks, signature
 from tfsift.values.paths import Key, format_path
+from tfsift.words import listed
 
 CHANGES_ADDRESSES = (Restructure, Rekey)
 """A root that has objects of such a block needs imports or moves of its own."""
@@ -101,7 +103,25 @@ class OtherRoot:
                     refusal.instead if refusal else BY_HAND,
                     Remedy.IGNORE_HERE,
                 )
+        if self._remedy_context.configuration.folder == origin.context.configuration.folder:
+            self._check_root_blocks(lead)
         return None
+
+    def _check_root_blocks(self, lead: Offer) -> None:
+        """Refuses `moved` and `import` blocks that would act on another workspace of the same folder."""
+        if any(isinstance(intent, Restructure) and intent.imports for intent in lead.intents):
+            raise RefusedError(
+                f"{self.name} would get the same `import` blocks, and adopt objects that are not its own.",
+                "Make this change by hand, or ignore the row.",
+            )
+        if lead.mark.remedy == Remedy.MOVE and lead.changes_addresses:
+            prefixes = tuple(f"{lead.mark.address}{mark}" for mark in ".[")
+            addresses = self._remedy_context.plan.by_address
+            if lead.mark.address in addresses or any(address.startswith(prefixes) for address in addresses):
+                raise RefusedError(
+                    f"{self.name} has {lead.mark.address} too, and the same `moved` block is not right for it.",
+                    "Move the object with `state mv` in this workspace alone.",
+                )
 
     def _has_objects(self, declared: Declared) -> bool:
         return self._has_any(declared.call.prefix + name_of(declared.declaration))
@@ -136,6 +156,13 @@ class OtherRoot:
         silences = *rows, *unblocked
         return Offer(mark, "the same edit", silences, tuple(warnings), intents=tuple(intents), unblocked=unblocked)
 
+    def frozen_by(self, lead: Offer, marked: Change) -> Iterator[str]:
+        """Warnings for the instances here that an ignore holds still, though nothing shows that they need it."""
+        for intent in lead.intents:
+            same = self._blocks.intent(intent) if isinstance(intent, IgnorePath) else None
+            if isinstance(same, IgnorePath) and (frozen := list(frozen_instances(self._remedy_context, same, marked))):
+                yield f"Later edits of {format_path(same.steps)} will not apply to {listed(frozen)} either."
+
     def revealed(self, lead: Offer, origin: Review) -> tuple[str, ...]:
         """A provider's switch is an update wherever it is set."""
         if lead.mark.remedy is not Remedy.SWITCH:
@@ -149,7 +176,7 @@ class OtherRoot:
             return self._remedy_context.rows(intent.declared, intent.steps)
         if not isinstance(intent, HideKey):
             return []
-        rows = ProviderIndex.of(self._remedy_context, intent.provider.name).rows_with(_pattern(intent))
+        rows = ProviderIndex.of(self._remedy_context, intent.provider.name).rows_with(pattern_of(intent))
         context = self._remedy_context.context
         return [
             row for row in rows if (block := context.declared(row.address)) and context.provider(block) == intent[0]
@@ -157,7 +184,7 @@ class OtherRoot:
 
     def _is_set(self, intent: HideKey) -> bool:
         index = ProviderIndex.of(self._remedy_context, intent.provider.name)
-        return index.setter(intent.provider, intent.argument, _pattern(intent)) is not None
+        return index.setter(intent.provider, intent.argument, pattern_of(intent)) is not None
 
     def _configured_key_warnings(self, intent: Intent) -> Iterator[str]:
         if isinstance(intent, IgnorePath) and isinstance(key := intent.steps[-1], Key):
@@ -167,7 +194,7 @@ class OtherRoot:
                     yield f"{block.address} sets {format_path(intent.steps)}, and later edits of it will not apply."
 
 
-def _pattern(intent: HideKey) -> key_usage.KeyPattern:
+def pattern_of(intent: HideKey) -> key_usage.KeyPattern:
     """The key or the prefix, out of whichever form the provider takes."""
     text = intent.value
     if text.startswith("^") and text.endswith("$"):

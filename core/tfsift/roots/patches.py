@@ -1,7 +1,7 @@
 """Makes one patch for a set of roots: each makes its own, and they must agree on every file that they share."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,10 +10,11 @@ import msgspec
 from tfsift.configuration import settings
 from tfsift.errors import RefusedError
 from tfsift.patch.patch import FileChange, Patch, build_patch
-from tfsift.remedies.intents import Record
+from tfsift.remedies.intents import AppendBlocks, Record
 from tfsift.remedies.offers import Offer
 from tfsift.review.review import Review
 from tfsift.roots.file_users import FileUsers
+from tfsift.roots.shared_blocks import file_of
 from tfsift.secrets.credentials import Span
 from tfsift.secrets.masker import joined_spans
 
@@ -47,13 +48,29 @@ def merged_patch(
             to_prove[name][file.path] = file
     files = sorted([*edits, *_settings_files(reviews, top, labels, offers)], key=lambda file: file.path)
     planned = sorted(to_prove.keys() & reviews.keys())
-    unplanned = {*(to_prove.keys() - reviews.keys()), *users.possible(file.path for file in edits)}
+    unplanned = needing_plans(users, edits, offers) - reviews.keys()
+    unplanned.update(users.possible(file.path for file in edits))
     return Patch(
         tuple(files),
         tuple(offers),
         {name: Patch(tuple(to_prove[name].values()), tuple(parts[name])) for name in planned},
         tuple(sorted(unplanned)),
     )
+
+
+def needing_plans(users: FileUsers, files: Iterable[FileChange], offers: Sequence[Offer]) -> set[str]:
+    """The roots whose plans the edits can change. A plain rename is right in any root, so its file does not count."""
+    renames = {
+        intent.call.module.file_for(list(intent.stems), True)
+        for offer in offers
+        for intent in offer.intents
+        if offer.is_plain_rename and isinstance(intent, AppendBlocks)
+    }
+    paths = {file.path for file in files if file.path not in renames and file.path.name != settings.FILE_NAME}
+    paths.update(
+        path for offer in offers if offer.changes_addresses for path in map(file_of, offer.intents) if path is not None
+    )
+    return {name for path in paths for name in users.of(path)}
 
 
 def _source_patch(review: Review, parts: list[Offer]) -> Patch:

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.classify.change import Change
 from tfsift.configuration.tree import Configuration
-from tfsift.errors import TfsiftError
 from tfsift.remedies.alternatives import AlternativeChecker
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.review.review import Review
@@ -17,9 +15,7 @@ from tfsift.review.root import Root
 from tfsift.review.suggestions import is_harmless
 from tfsift.roots.file_users import FileUsers
 from tfsift.roots.offers import OfferBuilder
-from tfsift.roots.shared_blocks import file_of
 from tfsift.secrets.masker import Secrets
-from tfsift.words import listed
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
@@ -36,10 +32,10 @@ class RootScope(NamedTuple):
     """The roots that are left out because the branch does not reach them."""
     labels: Mapping[str, str] = {}
     """What tells apart the roots that share a folder."""
-    sources: Callable[[], Mapping[str, Configuration]] = dict
-    """The source of the repository's other roots, which an edit may reach too."""
+    sources: Callable[[Mapping[str, Review]], Mapping[str, Configuration]] = lambda _: {}
+    """Given the reviews, the source of each other root, workspace and variable file that an edit may reach."""
     this_root_only: bool = False
-    """Offers and proofs only name those other roots, and do not answer for them."""
+    """The user answers for those others, so offers and proofs only name them."""
 
 
 class Reviews:
@@ -84,34 +80,22 @@ class Reviews:
     def builder(self) -> OfferBuilder:
         def sources() -> dict[str, Configuration]:
             reviewed = {name: review.context.configuration for name, review in self.by_root.items()}
-            return reviewed if self.scope.this_root_only else {**self.scope.sources(), **reviewed}
+            return {**self.scope.sources(self.by_root), **reviewed}
 
-        absent = sorted({*self.scope.names, *self.scope.skipped} - self.by_root.keys())
-        return OfferBuilder(self.by_root, FileUsers(sources), absent)
+        absent = sorted({*self.scope.names, *self.scope.skipped} - self._asked.keys())
+        return OfferBuilder(self.by_root, FileUsers(sources), self._asked, absent, self.scope.this_root_only)
 
     @cached_property
-    def _other_users(self) -> FileUsers:
-        return FileUsers(self.scope.sources)
-
-    def left_out(self, files: Iterable[Path | None]) -> list[str]:
-        """With `this_root_only`, the other roots that use these files."""
-        shared = [file for file in files if file and file.parent != self.scope.folder]
-        if not (self.scope.this_root_only and shared):
-            return []
-        try:
-            names = {name for file in shared for name in self._other_users.of(file)}
-            return sorted({*names, *self._other_users.possible(shared)})
-        except TfsiftError:  # a fault elsewhere in the repository leaves the remedy's own caveat standing
-            return []
+    def _asked(self) -> dict[str, Review]:
+        """Without the roots that are planned only for a proof."""
+        names = set(self.scope.names or self.by_root)
+        return {name: review for name, review in self.by_root.items() if name in names}
 
     def offer(self, mark: Mark) -> Offer | Refusal:
         if mark not in self._offers:
             answer = self.builder.offer(mark)
-            if isinstance(answer, Offer) and self.scope.this_root_only:
-                answer = answer.for_one_root()
-                if names := self.left_out(map(file_of, answer.intents)):
-                    note = f"The edit also reaches {listed(names)}. Only --all shows what it does there."
-                    answer = replace(answer, caveats=(*answer.caveats, note))
+            if isinstance(answer, Offer) and list(self.by_root) == ["."] and not answer.unplanned_roots:
+                answer = answer.for_one_root()  # the module may have callers in another repository
             self._offers[mark] = answer if isinstance(answer, Offer) else self._alternatives.checked(answer)
         return self._offers[mark]
 
@@ -156,6 +140,11 @@ class Reviews:
             self._suggestible[part.mark] = isinstance(offer, Offer) and is_harmless(offer)
         return part.mark if self._suggestible[part.mark] else None
 
+    def withheld(self) -> list[Offer]:
+        """What one root would suggest, and is not suggested because of another."""
+        parts = (self.review_of(row).suggested_part(row) for row in self.changes if not self.suggested(row))
+        return list(self.offers(dict.fromkeys(part.mark for part in parts if part)).values())
+
     def patch(self, marks: Iterable[Mark], extend_rules: bool = False) -> "Patch":
         """Raises RefusedError if any mark is refused. `extend_rules` also holds new blocks to the recorded rules."""
         offers = []
@@ -165,7 +154,7 @@ class Reviews:
                 raise offer.as_error(self.scrub)
             offers.append(offer)
         if extend_rules:
-            for review in self:
+            for review in self._asked.values():
                 extensions = (self.builder.joined(part) for part in review.rule_extensions())
                 offers += filter(is_harmless, extensions)
         return self.patch_of(offers)

@@ -8,7 +8,8 @@ from tfsift.overview.groups import Group, GroupSection
 from tfsift.overview.sections import Part, Section
 from tfsift.overview.source_text import BlockSource, map_key_of, module_of
 from tfsift.remedies.table import REMEDIES
-from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, RowSummary, gravest_first
+from tfsift.roots.proofs import note_for_this_root_only
+from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, RowSummary, diffs_of, gravest_first
 from tfsift.session.batches import Batch, needs_confirmation
 from tfsift.session.planning import Event, PlanResult, SchemasRead
 from tfsift.session.session import Comparison, PendingPatch, Session
@@ -50,11 +51,13 @@ __all__ = [
     "Session",
     "State",
     "check_plan_arguments",
+    "diffs_of",
     "gravest_first",
     "is_on",
     "map_key_of",
     "module_of",
     "needs_confirmation",
+    "note_for_this_root_only",
     "scratch_folder",
     "without_hook_variables",
 ]

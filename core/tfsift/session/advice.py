@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
@@ -16,6 +16,9 @@ from tfsift.overview.source_text import BlockSource, source_of
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
 from tfsift.roots.reviews import Reviews
+
+if TYPE_CHECKING:
+    from tfsift.patch.patch import Patch
 
 MOST_LISTED = 200
 _MOST_CHOICES = 5
@@ -50,6 +53,11 @@ class Options(NamedTuple):
 
 def gravest_first(rows: Iterable[Change]) -> list[Change]:
     return sorted(rows, key=lambda row: (not row.destroys, row.verdict is Verdict.NOISE))
+
+
+def diffs_of(patch: "Patch") -> Diffs:
+    source_first = sorted(patch.files, key=lambda file: file.path.name == FILE_NAME)
+    return [(file.name, patch.preview(file)) for file in source_first]
 
 
 class Adviser:
@@ -97,8 +105,7 @@ class Adviser:
             patch = self._reviews.patch(offer.mark for offer in offers)
         except TfsiftError as error:
             return error
-        source_first = sorted(patch.files, key=lambda file: file.path.name == FILE_NAME)
-        return [(file.name, patch.preview(file)) for file in source_first]
+        return diffs_of(patch)
 
     def options(self, row: Change, marked: Offer | None, turns: int = 0) -> Options:
         """The preview is of the row's mark, else of the fix or the suggestion; `turns` moves it on to other offers."""

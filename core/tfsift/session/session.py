@@ -35,7 +35,7 @@ from tfsift.workspace.roots.root_set import RootSet
 
 if TYPE_CHECKING:
     from tfsift.audit.findings import AuditFinding
-    from tfsift.patch.patch import Patch
+    from tfsift.patch.patch import FileChange, Patch
 
 _LONGEST_WRITE = 5
 """Seconds that closing waits for a write. One that is cut short is rolled back by the next run."""
@@ -46,6 +46,8 @@ class PendingPatch(NamedTuple):
 
     state: State
     patch: "Patch"
+    own_files: tuple["FileChange", ...] = ()
+    """Its files before a proof added what other roots need."""
 
 
 class Comparison(NamedTuple):
@@ -76,6 +78,7 @@ class Session:
         self.state: State | None = None
         self.is_watching = False
         self._on_disk = threading.Lock()
+        self._checked: Patch | None = None
 
     @property
     def current(self) -> State:
@@ -83,7 +86,7 @@ class Session:
         return self.state
 
     def scrub(self, text: str) -> str:
-        return self.state.reviews.scrub(text) if self.state else text
+        return self.state.scrub(text) if self.state else text
 
     # Plans
 
@@ -263,10 +266,24 @@ class Session:
         if marks is None:
             marks = self._stored_marks(state.reviews)
         state = state.with_decisions(Decisions(tuple(marks)))
+        unread = []
         if suggested:
             rows = (row for row in state.reviews.changes if row not in state.covering)
-            marks = [*marks, *(offer.mark for offer in suggestions_for(state, rows, quiet))]
-        self.state = replace(state.with_decisions(Decisions(tuple(marks))), extend_rules=suggested)
+            unread = [offer.mark for offer in suggestions_for(state, rows, quiet)]
+        state = state.with_decisions(Decisions((*marks, *unread)))
+        self.state = replace(state, extend_rules=suggested, suggested=frozenset(unread))
+
+    def leave_out(self, marks: Iterable[Mark]) -> None:
+        """Takes marks out of the proposed patch. Those that were saved stay saved."""
+        self.state = self.current.with_decisions(self.current.decisions.changed(remove=marks))
+
+    def set_this_root_only(self, is_on: bool) -> MarkChanges | None:
+        """Whether patches are proved and written without the other roots and workspaces that they reach."""
+        self._roots.this_root_only = is_on
+        if (old := self.state) is None:
+            return None
+        self.state = after_reload(old, Reviews(old.reviews.roots, self._roots.scope))
+        return mark_changes(old, self.state)
 
     def tick(self, rows: Sequence[Change]) -> bool:
         """Notes the rows as seen or, if all of them are, takes that back. True if they are seen now."""
@@ -284,7 +301,17 @@ class Session:
     def draft(self) -> PendingPatch:
         """Raises RefusedError if a mark is refused, or two cannot be merged."""
         state = self.current
-        return PendingPatch(state, state.reviews.patch(state.decisions.marks, state.extend_rules))
+        own = state.reviews.patch(state.decisions.marks, state.extend_rules)
+        return PendingPatch(state, state.proved_patch or own, own.files)
+
+    def check_reach(self, draft: PendingPatch) -> None:
+        """Raises RefusedError if the patch gives new addresses to a root or workspace that it does not carry along."""
+        from tfsift.workspace.roots.patching import check_reach
+
+        if draft.patch is not self._checked:
+            proof = draft.state.proof if draft.patch is draft.state.proved_patch else None
+            check_reach(self._roots, draft.state.reviews, draft.patch, proof.gaps if proof else None)
+        self._checked = draft.patch
 
     def audit(self) -> list["AuditFinding"]:
         from tfsift.audit import audit
@@ -300,19 +327,19 @@ class Session:
     def verify(self, draft: PendingPatch, progress: Progress = quiet) -> Proof:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `record`."""
         self.require_binary("verify a patch")
-        return Proof(self._verification(draft.state, draft.patch, progress), draft.state.subject)
+        from tfsift.workspace.roots.widening import Widening
 
-    def _verification(self, state: State, shown: "Patch", progress: Progress) -> Verification:
-        from tfsift.workspace.roots.patching import verify
-
+        state = draft.state
         try:
             reviews = self._roots.reloaded(state.reviews)
-            patch = reviews.patch(state.offers, state.extend_rules)
+            if reviews.patch(state.offers, state.extend_rules).files != draft.own_files:
+                raise TfsiftError("The source has changed since tfsift read it.", "Plan again.")
+            widening = Widening(self._roots, reviews)
+            proved = widening.verify(state.offers, state.extend_rules, state.suggested, progress)
         except TfsiftError as error:
-            return Verification(Status.UNVERIFIED, state.reviews.scrub(f"{error.cause} {error.next_step}"))
-        if patch.files != shown.files:
-            return Verification(Status.UNVERIFIED, "The source has changed since tfsift read it. Plan again.")
-        return verify(self._roots, reviews, patch, progress)
+            summary = state.scrub(f"{error.cause} {error.next_step}")
+            return Proof(Verification(Status.UNVERIFIED, summary), state.subject)
+        return Proof(proved.verification, state.subject, widening.reviews, proved.patch, widening.gaps)
 
     def record(self, proof: Proof) -> bool:
         """False if it is stale already. A run that could prove nothing leaves a failure standing."""
@@ -327,6 +354,7 @@ class Session:
         """What `git apply` takes."""
         from tfsift.workspace.roots.patching import check_snapshots
 
+        self.check_reach(draft)
         check_snapshots(self._roots, draft.state.reviews, draft.patch)
         return draft.patch.diff()
 
@@ -350,10 +378,12 @@ class Session:
             raise TfsiftError("The marks or the plan changed after the patch was made.", "Nothing was written.")
         if state.has_failed:
             raise TfsiftError("A patch that failed is not written to the files.", "Change the marks.")
+        self.check_reach(draft)
         with self._on_disk:
             write_files(self._roots, state.reviews, draft.patch)
         write = Write(tuple(state.offers), frozenset(row.full_key for row in state.covering))
         self.state = replace(state.with_decisions(Decisions()), basis=object(), writes=(*state.writes, write))
+        self._roots.this_root_only = False  # the choice was for this patch
 
     def undo_write(self) -> tuple[str, ...]:
         """Takes back the last write, also an earlier run's, and gives the names of its files. Its marks return."""

@@ -13,6 +13,7 @@ from tfsift.session.advice import Adviser
 from tfsift.session.row_changes import RowChanges, remaining, since, survives
 
 if TYPE_CHECKING:
+    from tfsift.patch.patch import Patch
     from tfsift.review.verification import Verification
 
 
@@ -50,6 +51,12 @@ class Proof(NamedTuple):
     verification: "Verification"
     subject: object
     """That of the state that was verified."""
+    reviews: Reviews | None = None
+    """With those of the other roots that were planned for it."""
+    patch: "Patch | None" = None
+    """The patch as it was made for all of those."""
+    gaps: Sequence[str] = ()
+    """Why a root that it reaches may have been missed."""
 
 
 def is_on(mark: Mark, row: Change) -> bool:
@@ -69,6 +76,8 @@ class State:
     offers: Mapping[Mark, Offer] = field(default_factory=dict)
     covering: Mapping[Change, tuple[Offer, ...]] = field(default_factory=dict)
     extend_rules: bool = False
+    suggested: frozenset[Mark] = frozenset()
+    """The marks that were taken unread."""
     proof: Proof | None = None
     writes: tuple[Write, ...] = ()
     seen: frozenset[Change] = frozenset()
@@ -85,12 +94,30 @@ class State:
     @cached_property
     def subject(self) -> object:
         """What a proof is about."""
-        return self.basis, frozenset(self.offers), self.extend_rules
+        return self.basis, frozenset(self.offers), self.extend_rules, self.reviews.scope.this_root_only
 
     @cached_property
     def verification(self) -> "Verification | None":
         """None also when the proof is stale: it was of other marks, another plan or other source."""
         return self.proof.verification if self.proof and self.proof.subject == self.subject else None
+
+    @property
+    def proved_patch(self) -> "Patch | None":
+        """The patch that the current proof is about, which may edit more files for the sake of other roots."""
+        return self.proof.patch if self.proof and self.verification else None
+
+    @property
+    def unproved_marks(self) -> list[Mark]:
+        """The marks that stand in the way of a proof. Empty if all do, or if the proof does not tell which."""
+        outcomes = self.verification.marks if self.verification else ()
+        marks = [outcome.mark for outcome in outcomes if not outcome.passed and outcome.mark in self.offers]
+        return marks if any(outcome.passed for outcome in outcomes) else []
+
+    def scrub(self, text: str) -> str:
+        """Also of the secrets of the other roots that a proof has planned."""
+        if self.proof and self.proof.reviews:
+            text = self.proof.reviews.scrub(text)
+        return self.reviews.scrub(text)
 
     @property
     def has_failed(self) -> bool:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from tfsift.review.base import Base
     from tfsift.review.verification import Verification
     from tfsift.workspace.binary import Binary, Cancellation
+    from tfsift.workspace.reach.finding import FoundRoot
     from tfsift.workspace.verifying import Verifier
     from tfsift.workspace.writing import Writer
 
@@ -136,7 +137,7 @@ class Project:
     def _binary(self, cancellation: "Cancellation | None" = None, workspace: str | None = None) -> "Binary":
         from tfsift.workspace.binary import Binary, find_binary
 
-        options, cancellation = plan_options(self.plan_arguments, os.environ), cancellation or self._cancellation
+        options, cancellation = plan_options(self.plan_arguments, self._env), cancellation or self._cancellation
         if not self.options.keeps_plan:
             options = tuple(option for option in options if option.name != "out")
         env = {**self._env, "TF_WORKSPACE": workspace} if workspace and workspace != self.workspace else self._env
@@ -151,7 +152,7 @@ class Project:
         """`terraform.workspace` is `workspace`, or else TF_WORKSPACE, or else unknown."""
         workspace = workspace or self._env.get("TF_WORKSPACE") or None
         opentofu = plan.is_opentofu if plan and plan.is_opentofu is not None else self._prefers_tofu()
-        names = values_of(plan_options(self.plan_arguments, os.environ), "var-file")
+        names = values_of(plan_options(self.plan_arguments, self._env), "var-file")
         if self._is_unit:
             unit = self._unit(opentofu)
             unit.run = Run(workspace, tuple(unit.files.real(unit.in_root(n)) for n in names))
@@ -298,8 +299,35 @@ class Project:
         if verifier := self.__dict__.pop("_verifier", None):
             verifier.close()
 
-    def verify(self, review: Review, patch: "Patch", progress: Progress = quiet) -> "Verification":
-        """Plans the patched source in a private copy. If that cannot be done, the result says why."""
+    def for_root(self, root: "FoundRoot", options: RootOptions) -> "Project":
+        """Another root of the repository, planned with the same binary."""
+        from tfsift.workspace.reach.run_settings import run_settings
+
+        is_same_folder = root.folder == self.root
+        arguments, env = run_settings(root.entry, plan_options(self.plan_arguments, self._env), is_same_folder)
+        options = options._replace(name=root.name, label=root.label, env=env)
+        return Project(root.folder, self._binary_name, arguments, options=options)
+
+    def verify(
+        self, review: Review, patch: "Patch", progress: Progress = quiet, this_root_only: bool = False
+    ) -> "Verification":
+        """Plans the patched source in a private copy. If that cannot be done, the result says why.
+
+        A patch that reaches another root or workspace stays unverified, unless it is for `this_root_only`.
+        """
+        from tfsift.review.verification import Status
+        from tfsift.workspace.reach.unreviewed import ReviewedRoot, UnreviewedRoots
+
+        proof = self._verify_here(review, patch, progress)
+        if this_root_only or proof.status is not Status.VERIFIED:
+            return proof
+        reviewed = {".": ReviewedRoot(review.context, self.workspace_of(review))}
+        others = UnreviewedRoots(reviewed, partial(self.for_root, options=RootOptions(parsed={})), {})
+        if missed := others.missed_by(patch):
+            return dataclasses.replace(proof, status=Status.UNVERIFIED, summary=f"{proof.summary} {missed}")
+        return proof
+
+    def _verify_here(self, review: Review, patch: "Patch", progress: Progress) -> "Verification":
         from tfsift.review.verification import Status, Verification
 
         try:

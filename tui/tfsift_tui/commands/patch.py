@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tfsift import Mark, Offer, Remedy, Status, TfsiftError, Verdict, Verification
-from tfsift.session import REMEDIES, Session, is_on
+from tfsift.session import REMEDIES, PendingPatch, Session, is_on, note_for_this_root_only
 from tfsift.words import counted
 from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, progress_line, say, session_of
 from tfsift_tui.reports.wording import mark_name, name_of, verification_lines
 
-_FAILED_VERIFICATION = 3
+_FAILED_VERIFICATION, _NO_PROOF = 3, 4
 _MOST_ROWS = 20
 _UNTRIED = Verification(Status.UNVERIFIED, "Only a new plan shows that it works: add --verify.")
 
@@ -53,30 +53,75 @@ def _describe(session: Session, offer: Offer) -> None:
         say(session.scrub(line))
 
 
+def _say_withheld(session: Session) -> None:
+    state = session.current
+    for offer in state.reviews.withheld():
+        if offer.warnings and not all(row in state.covering for row in offer.silences):
+            say(session.scrub(f"Not suggested: {mark_name(offer.mark)}. {' '.join(offer.warnings)}"))
+
+
+def _say_proof(session: Session, verification: Verification) -> None:
+    for line in verification_lines(verification):
+        say(session.scrub(line))
+
+
+def _verified(session: Session, draft: PendingPatch, only_proved: bool) -> PendingPatch:
+    """The draft after its proof, which adds what the other roots need."""
+    while True:
+        with progress_line() as progress:
+            session.record(session.verify(draft, progress))
+        state = session.current
+        if not (only_proved and state.unproved_marks and state.verification):
+            return session.draft()
+        for outcome in state.verification.marks:
+            if outcome.mark in state.unproved_marks:
+                say(session.scrub(f"Left out: {mark_name(outcome.mark)}: {outcome.note}"))
+        session.leave_out(state.unproved_marks)
+        draft = session.draft()
+
+
+def _without_proof(session: Session, draft: PendingPatch) -> int:
+    state = session.current
+    say("Nothing was written. Run without --verify to see the patch.")
+    if marks := state.unproved_marks:
+        say(f"--only-proved leaves out {counted(len(marks), 'mark')}, and goes on with the rest.")
+    if draft.patch.unplanned_roots and not (state.has_failed or state.reviews.scope.this_root_only):
+        say("--this-root-only proves and writes it without the other roots.")
+    return _FAILED_VERIFICATION if state.has_failed else _NO_PROOF
+
+
 def run(options: Namespace) -> int:
     if options.prefix is not None and all(remedy is not Remedy.IGNORE_GLOBALLY for remedy, _ in options.marks):
         raise TfsiftError(
             "--prefix belongs to --ignore-globally, which was not given.", "Add it, or leave --prefix out."
         )
+    if options.only_proved and not options.verify:
+        raise TfsiftError("--only-proved belongs to --verify, which was not given.", "Add it, or leave that out.")
     session = session_of(options)
+    session.set_this_root_only(options.this_root_only)
     open_plan(session)
     if failed := failed_roots(session):
         cause = f"No patch was made, because {counted(len(failed), 'root')} failed to plan."
         raise TfsiftError(cause, "Fix or exclude them.")
     _propose(session, options)
+    if options.suggested:
+        _say_withheld(session)
     draft = session.draft()
+    if not options.verify:
+        session.check_reach(draft)
+    elif draft.patch.files:
+        draft = _verified(session, draft, options.only_proved)
     for offer in draft.patch.offers:
         _describe(session, offer)
-    if not draft.patch.files:
-        say("There is nothing to change.")
+    if verification := session.current.verification:
+        _say_proof(session, verification)
+        if verification.status is not Status.VERIFIED:
+            return _without_proof(session, draft)
+    elif draft.patch.files:
+        _say_proof(session, _UNTRIED)
+        if options.this_root_only and (note := note_for_this_root_only(draft.patch)):
+            say(note)
     else:
-        if options.verify:
-            with progress_line() as progress:
-                session.record(session.verify(draft, progress))
-        for line in verification_lines(session.current.verification or _UNTRIED):
-            say(session.scrub(line))
-    if session.current.has_failed:
-        say("Nothing was written. Run without --verify to see the patch.")
-        return _FAILED_VERIFICATION
+        say("There is nothing to change.")
     deliver(session, draft, options)
     return 0

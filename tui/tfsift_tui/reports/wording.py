@@ -35,7 +35,7 @@ def destroyed(changes: Iterable[Change]) -> int:
 
 def verification_lines(verification: "Verification") -> Iterator[str]:
     yield from (f"NEW DESTROY: {name_of(change)}" for change in verification.new_destroys)
-    yield f"Patch {verification.status}. {verification.summary}"
+    yield from f"Patch {verification.status}. {verification.summary}".splitlines()
     for outcome in verification.marks:
         yield f"  {_PROOF_LABELS[outcome.status]} {mark_name(outcome.mark)}: {outcome.note}"
     for label, changes in (

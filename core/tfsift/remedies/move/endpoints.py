@@ -45,6 +45,12 @@ class Move(NamedTuple):
         """As Terraform reads it: with a key on neither side, all instances move."""
         return cls(old[:-1], new[:-1]) if old[-1:] == new[-1:] == ("",) else cls(old, new)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it moves all instances of a block, and changes no key on the way."""
+        old_keys, new_keys = ([key for key in endpoint[1::2] if key] for endpoint in self)
+        return len(self.old) % 2 == 1 and len(self.new) % 2 == 1 and old_keys == new_keys
+
     def of(self, address: str) -> str:
         """Where an object under `old` ends up."""
         return text_of((*self.new, *endpoint_of(address)[len(self.old) :]))

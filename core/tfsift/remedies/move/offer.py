@@ -85,6 +85,7 @@ def move(remedy_context: RemedyContext, mark: Mark, in_root: bool = False) -> Of
         arrivals=(*((new, "move") for _, new in ends), *((new, "delete") for _, new in left)),
         carried=tuple(rows),
         reveals=tuple(address for pair in pairs for address in pair),
+        is_plain_rename=written.is_plain,
     )
 
 

@@ -1,1 +1,1 @@
-"""Several root modules: finding them, and running the binary in each."""
+"""Several root modules: running the binary in each, and proving and writing one patch for all."""

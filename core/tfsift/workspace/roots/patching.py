@@ -1,33 +1,36 @@
-"""Proves and writes a patch in every root that it reaches."""
+"""Checks and writes a patch for a set of roots."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
-from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
-from tfsift.review.verification import Status, Verification
-from tfsift.roots.proofs import merged_proof
+from tfsift.remedies.offers import Offer, Refusal
 from tfsift.roots.reviews import Reviews
-from tfsift.words import listed
-from tfsift.workspace.progress import Progress
 from tfsift.workspace.roots.root_set import RootSet
+from tfsift.workspace.roots.widening import Widening
 
 
-def verify(roots: RootSet, reviews: Reviews, patch: Patch, progress: Progress) -> Verification:
-    def prove(name: str, progress: Progress) -> Verification:
-        try:
-            return roots[name].verify(reviews.by_root[name], patch.parts[name], progress)
-        finally:
-            if len(patch.parts) > roots.jobs:  # each root's private copy is of the whole repository
-                roots[name].close()
+def check_reach(roots: RootSet, reviews: Reviews, patch: Patch, gaps: Sequence[str] | None = None) -> None:
+    """Refuses new addresses that were worked out for only some of the roots that would get them.
 
-    proofs = {}
-    for name, result in roots.each(list(patch.parts), prove, progress):
-        proofs[name] = Verification(Status.UNVERIFIED, result.cause) if isinstance(result, TfsiftError) else result
-    proof = merged_proof(patch, proofs)
-    if proof.status is Status.VERIFIED and (others := reviews.left_out(file.path for file in patch.files)):
-        note = f"This holds for this root only: the patch also reaches {listed(others)}. --all plans those too."
-        return replace(proof, summary=f"{proof.summary} {note}")
-    return proof
+    `gaps` are those of the proof that made the patch. With no proof, the backends have yet to be asked.
+    """
+    offers: Sequence[Offer] = [offer for offer in patch.offers if offer.changes_addresses]
+    if reviews.scope.this_root_only or not offers:
+        return
+    if gaps is None:
+        widening = Widening(roots, reviews)
+        widening.list_workspaces(patch)
+        offers, gaps = widening.reviews.patch(offer.mark for offer in offers).offers, widening.gaps
+    for offer in offers:
+        if offer.unplanned_roots or gaps:
+            names = ", ".join(offer.unplanned_roots) or "any other workspace"
+            reason = f"It also changes addresses in {names}, which needs moves or imports of its own."
+            refusal = Refusal(
+                offer.mark,
+                " ".join([reason, *gaps]),
+                "Add --verify, which plans that too, or --this-root-only. In the app, press v.",
+            )
+            raise refusal.as_error(reviews.scrub)
 
 
 def check_snapshots(roots: RootSet, reviews: Reviews, patch: Patch) -> None:

@@ -17,17 +17,19 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
+from tfsift.review.root import Root
 from tfsift.roots.reviews import Reviews, RootScope
 from tfsift.words import listed
 from tfsift.workspace.arguments import plan_options, refuse_shared_out
 from tfsift.workspace.disk import repository_of
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.project import Project
+from tfsift.workspace.reach.finding import FoundRoot, RootSearch, find_roots
 from tfsift.workspace.reviewing import RootOptions
-from tfsift.workspace.roots.finding import FoundRoot, RootSearch, find_roots
 from tfsift.workspace.store import Store, has_unfinished_write
 
 if TYPE_CHECKING:
+    from tfsift.workspace.reach.unreviewed import UnreviewedRoots
     from tfsift.workspace.writing import Writer
 
 _T = TypeVar("_T")
@@ -47,6 +49,10 @@ class RootSet:
         self.jobs = DEFAULT_JOBS
         self.plans: Path | None = None
         self.is_closing = False
+        self.this_root_only = False
+        """Patches are proved and written without the other roots and workspaces that they reach."""
+        self._for_proofs: list[Project] = []
+        self._other_options = RootOptions(parsed={}, reviewing=threading.Lock())
 
     @classmethod
     def of(cls, project: Project) -> "RootSet":
@@ -85,6 +91,7 @@ class RootSet:
         if not plans:
             refuse_shared_out(plan_options(plan_arguments, os.environ), [root.folder for root in roots.search.roots])
         options = RootOptions(top=roots.folder, parsed=parsed, reviewing=threading.Lock(), keeps_plan=True)
+        roots._other_options = options._replace(keeps_plan=False)
         for root in roots.search.roots:
             projects[root.name] = _project(root, options, binary, plan_arguments)
             projects[root.name].messages = roots.messages
@@ -110,22 +117,42 @@ class RootSet:
     def scope(self) -> RootScope:
         skipped = [name for name in self._all if name not in self.projects]
         labels = {name: project.options.label for name, project in self._all.items()}
-        return RootScope(self.folder, list(self.projects), skipped, labels, self._other_sources, not self.is_all)
+        return RootScope(self.folder, list(self.projects), skipped, labels, self._other_sources, self.this_root_only)
 
-    def _other_sources(self) -> Mapping[str, Configuration]:
-        top = repository_of(self.folder)
-        if not self.is_all:
-            return _sources(top, lambda root: root.folder != self.folder) if top else {}
-        found = {name: project.configuration() for name, project in self._all.items()}
-        if top and top != self.folder:
-            above = os.path.relpath(top, self.folder)
-            outside = _sources(top, lambda root: not root.folder.is_relative_to(self.folder))
-            return {f"{above}/{name}": source for name, source in outside.items()} | found
-        return found
+    def _other_sources(self, reviews: Mapping[str, Review]) -> Mapping[str, Configuration]:
+        return self.unreviewed(reviews).sources() if reviews else {}
+
+    def unreviewed(self, reviews: Mapping[str, Review]) -> "UnreviewedRoots":
+        """The repository's other roots, workspaces and variable files."""
+        from tfsift.workspace.reach.unreviewed import ReviewedRoot, UnreviewedRoots
+
+        reviewed = {
+            name: ReviewedRoot(review.context, self[name].workspace_of(review)) for name, review in reviews.items()
+        }
+        parsed = self._other_options.parsed
+        assert parsed is not None
+        if self.search:
+            return UnreviewedRoots(reviewed, self._project_for, parsed, self.search.roots, self.folder)
+        return UnreviewedRoots(reviewed, self._project_for, parsed)
+
+    def _project_for(self, root: FoundRoot) -> Project:
+        in_same_folder = (project for project in self._all.values() if project.root == root.folder)
+        return next(in_same_folder, next(iter(self._all.values()))).for_root(root, self._other_options)
+
+    def open(self, root: FoundRoot) -> Project:
+        """A project for a root that is planned only for a proof. `cancel` and `close` cover it until `release`."""
+        self._for_proofs.append(project := self._project_for(root))
+        return project
+
+    def release(self, projects: Iterable[Project]) -> None:
+        for project in projects:
+            project.close()
+            self._for_proofs.remove(project)
 
     def reloaded(self, reviews: Reviews) -> Reviews:
         """The same plans against the source as it is now."""
-        return reviews.replaced({name: self[name].reload(review) for name, review in reviews.by_root.items()})
+        again = (Root(name, self[name].reload(review)) for name, review in reviews.by_root.items())
+        return Reviews([*reviews.roots, *again], self.scope)
 
     def each(
         self, names: Sequence[str], work: Callable[[str, Progress], _T], progress: Progress
@@ -133,9 +160,14 @@ class RootSet:
         """Does the work for each root. Without `--all` an error is raised, not returned."""
         if not self.is_all:
             return ((name, work(name, progress)) for name in names)
+        return self.in_parallel(names, work, progress)
+
+    def in_parallel(
+        self, names: Sequence[str], work: Callable[[str, Progress], _T], progress: Progress
+    ) -> Iterator[tuple[str, _T | TfsiftError]]:
         from tfsift.workspace.roots.running import in_each
 
-        for project in self.projects.values():
+        for project in self._running():
             project._cancellation  # noqa: B018 - made before two threads can each make one
         return in_each(names, work, self.jobs, progress, self.cancel)
 
@@ -213,18 +245,21 @@ class RootSet:
             self.messages += self.writer().recover()
         return tuple(self.writer().undo())
 
+    def _running(self) -> list[Project]:
+        return [*self.projects.values(), *self._for_proofs]
+
     def cancel(self) -> None:
         """Returns when the running commands have ended. New ones may follow, unless it `is_closing`."""
         from tfsift.workspace.roots.running import all_at_once
 
         with _CANCELLING:
-            all_at_once(project.cancel for project in self.projects.values())
+            all_at_once(project.cancel for project in self._running())
             if not self.is_closing:
-                for project in self.projects.values():
+                for project in self._running():
                     project.__dict__.pop("_cancellation", None)  # the next command gets a new one
 
     def close(self) -> None:
-        for project in self.projects.values():
+        for project in self._running():
             project.close()
 
 
@@ -235,13 +270,6 @@ def _project(
     env = {name: value for name, value in (("TF_WORKSPACE", entry.workspace), ("TF_DATA_DIR", entry.data_dir)) if value}
     arguments = [*(f"-var-file={name}" for name in entry.var_files), *arguments]
     return Project(root.folder, binary, arguments, options=options._replace(name=root.name, label=root.label, env=env))
-
-
-def _sources(top: Path, is_wanted: Callable[[FoundRoot], bool]) -> dict[str, Configuration]:
-    parsed: Parsed = {}
-    options = RootOptions(parsed=parsed)
-    roots = filter(is_wanted, find_roots(top, parsed).roots)
-    return {root.name if root.name != "." else top.name: _project(root, options).configuration() for root in roots}
 
 
 def _depends_on(source: Configuration, paths: Iterable[Path]) -> bool:

@@ -50,7 +50,7 @@ class AppBase(App[None], inherit_bindings=False):
         return self.main_screen
 
     def scrub(self, text: str) -> str:
-        return self.state.reviews.scrub(text) if self.state else text
+        return self.state.scrub(text) if self.state else text
 
     def leave(self) -> None:
         self.exit(return_code=1 if self.failure and self.state is None else 0)

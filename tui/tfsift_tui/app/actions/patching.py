@@ -47,14 +47,23 @@ class PatchActions(Actions):
         state, draft = self._state, await self._draft()
         if draft is None:
             return
+        is_verified = state.verification is not None and state.verification.status == "verified"
+        this_root_only = state.reviews.scope.this_root_only
         choices = []
         if not state.has_failed:
-            choices.append(("y", "edit the files"))
+            choices.append(("y", "edit the files" if is_verified else "edit the files, unverified"))
         choices.append(("f", "save a patch file"))
         if not state.verification:
             choices.append(("v", "verify first"))
+        if state.unproved_marks:
+            choices.append(("x", f"unmark the {len(state.unproved_marks)} not proved, and verify the rest"))
+        if this_root_only:
+            choices.append(("o", "for every root again"))
+        elif draft.patch.unplanned_roots or (state.proof and state.proof.gaps):
+            choices.append(("o", "for this root only"))
         choices.append(("escape", "cancel"))
-        title = f"Write {counted(len(draft.patch.offers), 'mark')} for {counted(len(state.covering), 'row')}?"
+        title = f"Write {counted(len(draft.patch.offers), 'mark')} for {counted(len(state.covering), 'row')}"
+        title += "?" if is_verified or state.has_failed else " without a proof?"
         page = partial(write_page, draft)
         answer = await self._app.choose(title, page, choices, "grave" if state.has_failed else "")
         if answer == "y":
@@ -63,6 +72,12 @@ class PatchActions(Actions):
             await self.action_verify()
         elif answer == "f":
             await self._write_patch_file(draft)
+        elif answer == "x":
+            await self._app.run_step(partial(self._session.unmark, state.unproved_marks))
+            await self.action_verify()
+        elif answer == "o":
+            await self._app.run_step(partial(self._session.set_this_root_only, not this_root_only))
+            await self.action_write()
 
     async def _write_files(self, draft: PendingPatch) -> None:
         app = self._app

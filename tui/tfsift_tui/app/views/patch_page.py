@@ -5,11 +5,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tfsift import Change, Offer, TfsiftError
-from tfsift.session import Diffs, PendingPatch, State
+from tfsift.session import Diffs, PendingPatch, State, diffs_of, note_for_this_root_only
 from tfsift.words import counted
 from tfsift_tui.app.views import offer_text
 from tfsift_tui.app.views.bars import patch_status
-from tfsift_tui.app.views.text import BLANK, Page, StyledLine, heading, labelled, line
+from tfsift_tui.app.views.text import BLANK, Page, StyledLine, heading, labelled, line, paragraphs
 from tfsift_tui.reports import wording
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ _MOST_IN_REACH, _MOST_BEFORE_DIFF = 3, 10
 def patch_page(state: State) -> Page:
     """Builds the patch, so it belongs on the Session's thread."""
     offers = list(state.offers.values())
+    if patch := state.proved_patch:  # it also has what other roots need
+        return partial(_lines, state, offers, diffs_of(patch))
     return partial(_lines, state, offers, state.adviser.preview(offers) if offers else ())
 
 
@@ -30,13 +32,17 @@ def status_lines(state: State) -> Iterator[StyledLine]:
         for row in verification.new_destroys:
             yield StyledLine([(f"NEW DESTROY: {wording.name_of(row)}", "bold danger reverse")], 2, "removed")
     summary = verification.summary if verification else "Only a new plan shows that it works: v runs one."
-    yield StyledLine([patch_status(state), (f"  {summary}", "")], 2)
+    first, *rest = summary.splitlines()
+    yield StyledLine([patch_status(state), (f"  {first}", "")], 2)
+    yield from (line(text, "", 2) for text in rest)
 
 
 def write_page(draft: PendingPatch, _: int) -> Iterator[StyledLine]:
     yield from status_lines(draft.state)
     if draft.state.has_failed:
         yield line("A patch that failed is not written to the files. Change the marks.", "danger")
+    if draft.state.reviews.scope.this_root_only and not draft.state.verification:
+        yield from paragraphs(note_for_this_root_only(draft.patch), "unsure")
     yield from offer_text.warning_lines((text for offer in draft.patch.offers for text in offer.warnings), 0)
     yield BLANK
     for file in draft.patch.files:

@@ -174,7 +174,7 @@ def _listed(entry: ListedRoot, top: Path) -> list[Path]:
     return [folder.resolve() for folder in folders]
 
 
-def _name(entry: ListedRoot, path: str) -> str:
+def root_name(entry: ListedRoot, path: str) -> str:
     return entry.name or (f"{path}@{entry.workspace}" if entry.workspace else path)
 
 
@@ -198,7 +198,7 @@ def find_roots(folder: Path, parsed: Parsed) -> RootSearch:
         if any(fnmatchcase(name, os.path.normpath(pattern)) for name in names for pattern in settings.exclude):
             why_not[path] = f"excluded by {FILE_NAME}"
         elif path.is_relative_to(folder):
-            roots.append(FoundRoot(_name(entry, _relative(path, folder)), path, entry))
+            roots.append(FoundRoot(root_name(entry, _relative(path, folder)), path, entry))
     for name, count in Counter(root.name for root in roots).items():
         if count > 1 or ".." in name.split("/") or name.startswith("/"):
             problem = "is the name of several roots" if count > 1 else "cannot name a folder of plans"

@@ -1,0 +1,261 @@
+"""The roots that a patch may reach and that are not under review: other folders, workspaces and variable files."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from msgspec.structs import replace
+
+from tfsift.classify.context import Context
+from tfsift.configuration.settings import FILE_NAME, ListedRoot, settings_in
+from tfsift.configuration.sources import Parsed
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import TfsiftError
+from tfsift.roots.file_users import FileUsers
+from tfsift.workspace.disk import Disk, repository_of
+from tfsift.workspace.reach.finding import FoundRoot, find_roots, root_name
+from tfsift.workspace.reach.variable_files import VariableFiles
+from tfsift.workspace.reach.workspaces import Workspaces, is_initialised, workspaces_in_backend, workspaces_on_disk
+
+if TYPE_CHECKING:
+    from tfsift.patch.patch import Patch
+    from tfsift.workspace.binary import Binary
+
+_SIGNS_OF_WORKSPACES = (b"terraform.workspace", b"workspace_key_prefix")
+
+
+class OpenedRoot(Protocol):
+    @property
+    def workspace(self) -> str: ...
+
+    def configuration(self) -> Configuration: ...
+
+    def _binary(self) -> "Binary": ...
+
+
+class ReviewedRoot(NamedTuple):
+    context: Context
+    workspace: str
+
+
+class UnreviewedRoot(NamedTuple):
+    found: FoundRoot
+    problem: str = ""
+    """Why it cannot be planned, and what to do about that."""
+
+
+class UnreviewedRoots:
+    """Reads only the disk, until `ask_backends`. `known` are the roots of `--all`, which has its names from `base`."""
+
+    def __init__(
+        self,
+        reviewed: Mapping[str, ReviewedRoot],
+        open_root: Callable[[FoundRoot], OpenedRoot],
+        parsed: Parsed,
+        known: Sequence[FoundRoot] = (),
+        base: Path | None = None,
+    ) -> None:
+        self._reviewed, self._open, self._parsed, self._known = reviewed, open_root, parsed, known
+        source = next(iter(reviewed.values())).context.configuration
+        self._top = repository_of(source.folder) or base or source.repository
+        self._base = base or self._top
+        self._workspaces: dict[Path, Workspaces | None] = {}
+        """By data folder."""
+        self._asked: set[Path] = set()
+        self._excluded: Sequence[str] = ()
+        self._sources: dict[FoundRoot, Configuration] = {}
+        self._roots: dict[Path, list[UnreviewedRoot]] = {}
+        self.gaps: list[str] = []
+        """Why there may be roots that were not found."""
+
+    @cached_property
+    def _by_folder(self) -> dict[Path, list[FoundRoot]]:
+        by_folder: dict[Path, list[FoundRoot]] = defaultdict(list)
+        for root in self._known:
+            by_folder[root.folder].append(root)
+        known_folders = set(by_folder)
+        try:
+            self._excluded = settings_in(Disk(), self._top, self._top).exclude
+            for root in find_roots(self._top, self._parsed).roots:
+                if root.folder not in known_folders:
+                    by_folder[root.folder].append(root._replace(name=self._name(root.folder, root.entry)))
+        except TfsiftError as error:
+            self.gaps.append(f"The repository's other roots are not known. {error.cause} {error.next_step}")
+        for name, (context, _) in self._reviewed.items():
+            folder = context.configuration.folder
+            by_folder.setdefault(folder, [FoundRoot(name, folder, ListedRoot(path=""))])
+        return dict(by_folder)
+
+    def _name(self, folder: Path, entry: ListedRoot) -> str:
+        path = Path(os.path.relpath(folder, self._base)).as_posix()
+        return root_name(entry, folder.name if path == "." else path)
+
+    def roots(self) -> dict[str, UnreviewedRoot]:
+        for folder in self._by_folder.keys() - self._roots.keys():
+            self._roots[folder] = list(self._in_folder(folder))
+        by_name: dict[str, UnreviewedRoot] = {}
+        for found, problem in (root for folder in sorted(self._roots) for root in self._roots[folder]):
+            name = found.name
+            while name in by_name or name in self._reviewed:
+                name += "'"
+            by_name[name] = UnreviewedRoot(found._replace(name=name), problem)
+        return by_name
+
+    def sources(self) -> dict[str, Configuration]:
+        return {name: self._source(root.found) for name, root in self.roots().items()}
+
+    def missed_by(self, patch: "Patch") -> str:
+        """What a proof in the reviewed roots alone leaves open; empty if the patch reaches nothing else."""
+        from tfsift.roots.patches import needing_plans
+
+        if not patch.can_change_other_roots:
+            return ""
+        self.ask_backends(context.configuration.folder for context, _ in self._reviewed.values())
+        users = FileUsers(self.sources)
+        unknown = users.possible(file.path for file in patch.files)
+        names = sorted({*needing_plans(users, patch.files, patch.offers), *unknown})
+        missed = [f"The patch also reaches {', '.join(names)}, with no plan here."] if names else []
+        return " ".join([*missed, *self.gaps])
+
+    def _source(self, root: FoundRoot) -> Configuration:
+        if root not in self._sources:
+            self._sources[root] = self._open(root).configuration()
+        return self._sources[root]
+
+    def _here(self, folder: Path) -> list[ReviewedRoot]:
+        return [root for root in self._reviewed.values() if root.context.configuration.folder == folder]
+
+    def _workspaces_of(self, source: Configuration) -> Workspaces | None:
+        if source.data_dir not in self._workspaces:
+            self._workspaces[source.data_dir] = workspaces_on_disk(source)
+        return self._workspaces[source.data_dir]
+
+    def ask_backends(self, folders: Iterable[Path]) -> None:
+        """Lists the workspaces of the remote backends of these root modules."""
+        for folder in sorted(set(folders) - self._asked):
+            self._asked.add(folder)
+            for root in self._by_folder[folder]:
+                if not root.is_unit and self._workspaces_of(self._source(root)) is None:
+                    self._ask_backend(root)
+
+    def _ask_backend(self, root: FoundRoot) -> None:
+        from tfsift.workspace.binary import CancelledError
+
+        def binary_for(workspace: str) -> "Binary":
+            return self._open(root._replace(entry=replace(root.entry, workspace=workspace)))._binary()
+
+        source, selected = self._source(root), self._open(root).workspace
+        has_sign = any(call.module.mentions(sign) for call in source.calls for sign in _SIGNS_OF_WORKSPACES)
+        if not (is_initialised(source) or has_sign or selected != "default"):
+            return  # as with plan JSON from another machine
+        try:
+            reviewed = {workspace for _, workspace in self._here(root.folder)}
+            self._workspaces[source.data_dir] = workspaces_in_backend(binary_for, selected, reviewed)
+        except CancelledError:
+            raise
+        except TfsiftError as error:
+            name = self._name(root.folder, ListedRoot(path=""))
+            self.gaps.append(f"The workspaces of {name} could not be listed. {error.cause} {error.next_step}")
+        self._roots.pop(root.folder, None)
+
+    def _in_folder(self, folder: Path) -> Iterator[UnreviewedRoot]:
+        found, here = self._by_folder[folder], self._here(folder)
+        if found[0].is_unit:  # Terragrunt chooses its variables, and a state for each unit
+            for root in found:
+                if root.name not in self._reviewed and (self._known or not here or found[1:]):
+                    yield UnreviewedRoot(root)
+            return
+        source = here[0].context.configuration if here else self._source(found[0])
+        files = VariableFiles(source, here[0].context if here else None)
+        taken = {(context.configuration.data_dir, workspace) for context, workspace in here}
+        used = set(files.in_use()).union(*(context.configuration.run.variable_files for context, _ in here))
+        listed = [root for root in found if root.entry.var_files or root.entry.workspace or root.entry.data_dir]
+        if listed:
+            listed = [root for root in found if root.entry.path]
+        for root in listed:
+            yield from self._listed(root, len(listed) > 1, taken, used)
+        workspaces = self._workspaces_of(source)
+        names = self._to_pair(found[0], workspaces, files, is_covered=bool(here or listed))
+        for workspace in names:
+            if (source.data_dir, workspace) not in taken:
+                paired = self._paired(found[0], workspace, files, is_only=len(names) == 1 and not (here or listed))
+                used.update(source.files.real(folder / name) for name in paired.found.entry.var_files)
+                if not self._is_excluded(f"{self._from_top(folder)}@{workspace}"):
+                    yield paired
+        for path in files.alternatives():
+            if path not in used and not self._is_excluded(self._from_top(path)):
+                yield self._unpaired_file(folder, path)
+
+    def _listed(
+        self, root: FoundRoot, is_one_of_several: bool, taken: set[tuple[Path, str]], used: set[Path]
+    ) -> Iterator[UnreviewedRoot]:
+        """An entry of the settings, unless it is what was reviewed. Adds its state to `taken`, its files to `used`."""
+        if root.name in self._reviewed:
+            return
+        entry = root.entry
+        if is_one_of_several and not entry.workspace and not entry.data_dir:
+            root = root._replace(entry=replace(entry, workspace="default"))
+        source, workspace = self._source(root), self._open(root).workspace
+        state, own_files = (source.data_dir, workspace), set(source.run.variable_files)
+        is_taken, has_same_files = state in taken, own_files <= used
+        taken.add(state)
+        used.update(own_files)
+        workspaces = self._workspaces_of(source)
+        if is_taken and not has_same_files:
+            step = f"Give its entry in {FILE_NAME} a `workspace` or a `data_dir`."
+            yield UnreviewedRoot(root, f"It has the same state as another root, and other variables. {step}")
+        elif not is_taken and workspaces is not None and workspace not in workspaces:
+            step = f"Correct its entry in {FILE_NAME}."
+            yield UnreviewedRoot(root, f"Its backend has no workspace {workspace}. {step}")
+        elif not is_taken:
+            yield UnreviewedRoot(root)
+
+    def _to_pair(
+        self, root: FoundRoot, workspaces: Workspaces | None, files: VariableFiles, is_covered: bool
+    ) -> list[str]:
+        """The workspaces with state or a file of their own. A root with none of those has its selected one."""
+        names = [name for name, has_state in (workspaces or {}).items() if has_state or files.named_after(name)]
+        return sorted(names) if names or is_covered else [self._open(root).workspace]
+
+    def _paired(self, root: FoundRoot, workspace: str, files: VariableFiles, is_only: bool) -> UnreviewedRoot:
+        folder, here = root.folder, self._here(root.folder)
+        paths = files.for_workspace(workspace, here[0].workspace if here else None)
+        if paths is None and is_only:  # as with envs/prod/prod.tfvars
+            paths = files.named_after(folder.name) or files.alternatives()
+            if len(paths) > 1:
+                paths = None
+        names = tuple(Path(os.path.relpath(path, folder)).as_posix() for path in paths or ())
+        entry = ListedRoot(path=self._from_top(folder), workspace=workspace, var_files=names)
+        name = self._name(folder, ListedRoot(path="") if is_only and workspace == "default" else entry)
+        if is_only and root.entry.name:
+            name = root.name
+        if paths is None:
+            problem = f"tfsift cannot tell which variables it takes. {_to_add(replace(entry, var_files=('FILE',)))}"
+            return UnreviewedRoot(FoundRoot(name, folder, entry), problem)
+        return UnreviewedRoot(FoundRoot(name, folder, entry))
+
+    def _unpaired_file(self, folder: Path, path: Path) -> UnreviewedRoot:
+        entry = ListedRoot(path=self._from_top(folder), var_files=(Path(os.path.relpath(path, folder)).as_posix(),))
+        problem = (
+            f"tfsift cannot tell which state it belongs to. {_to_add(replace(entry, workspace='NAME'))}\n"
+            f"If it has a backend of its own, give `data_dir` instead of `workspace`. "
+            f"If it is not in use, add {json.dumps(self._from_top(path))} to `exclude`."
+        )
+        return UnreviewedRoot(FoundRoot(Path(os.path.relpath(path, self._base)).as_posix(), folder, entry), problem)
+
+    def _from_top(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._top)).as_posix()
+
+    def _is_excluded(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self._excluded)
+
+
+def _to_add(entry: ListedRoot) -> str:
+    fields = {"path": entry.path, "workspace": entry.workspace, "var_files": entry.var_files}
+    lines = "".join(f"\n  {name} = {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items())
+    return f"Add this to {FILE_NAME} at the top of the repository:\n  [[root]]{lines}"

@@ -1,0 +1,131 @@
+"""The variable files with which a root module may be planned, and the workspace that each is named after."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from tfsift.classify.context import Context
+from tfsift.configuration.modules import is_source_name
+from tfsift.configuration.root_values import is_automatic
+from tfsift.configuration.terragrunt.reader import UNIT_FILE
+from tfsift.configuration.tree import Configuration
+from tfsift.errors import TfsiftError
+from tfsift.hcl.locators import is_variable_file
+
+_DEEPEST = 3
+_SAMPLE = re.compile(r"(?<![a-z])(examples?|samples?|templates?|fixtures?|tests|testdata|node_modules)(?![a-z])", re.I)
+
+
+class VariableFiles:
+    """`reviewed` is the plan of this folder that is under review, if there is one."""
+
+    def __init__(self, source: Configuration, reviewed: Context | None) -> None:
+        self._source, self._reviewed = source, reviewed
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        with suppress(TfsiftError):
+            return {variable.block.labels[0] for variable in self._source.root.module.declared("variable")}
+        return set()
+
+    def _names_in(self, path: Path) -> set[str]:
+        try:
+            file = self._source.sources.at(path)
+            return set(file.body.attributes) if file.data.strip() else set()
+        except TfsiftError:  # a broken file may set anything
+            return self._declared
+
+    def _below(self, folder: Path, depth: int = 0) -> Iterator[Path]:
+        files = self._source.files
+        names = files.names(folder)
+        if depth and any(is_source_name(name) or name == UNIT_FILE for name in names):
+            return  # another module
+        for name in names:
+            if is_variable_file(folder / name) and (depth or not is_automatic(name)):
+                yield files.real(folder / name)
+        if depth < _DEEPEST:
+            for name in files.folders(folder):
+                if not name.startswith(".") and not _SAMPLE.search(name):
+                    yield from self._below(folder / name, depth + 1)
+
+    def _beside(self, used: Path) -> Iterator[Path]:
+        """For ../vars/dev.tfvars or ../vars/dev/app.tfvars, the files in the same place for other environments."""
+        files, folder = self._source.files, used.parent
+        paths = [folder / name for name in files.names(folder)]
+        if folder.parent.is_relative_to(self._source.repository):
+            cousins = (folder.parent / name / used.name for name in files.folders(folder.parent))
+            paths += [path for path in cousins if not any(map(is_source_name, files.names(path.parent)))]
+        for path in filter(is_variable_file, paths):
+            # Other root modules may keep their files there too.
+            if (names := self._names_in(path)) & self._names_in(used) and names <= self._declared:
+                yield files.real(path)
+
+    @cached_property
+    def _found(self) -> list[Path]:
+        if not self._declared:
+            return []
+        paths = set(self._below(self._source.folder))
+        for used in self._source.run.variable_files:
+            if not used.is_relative_to(self._source.folder):
+                paths.update(self._beside(used))
+        real = (path for path in paths if not _SAMPLE.search(path.name))
+        return sorted(path for path in real if self._names_in(path) & self._declared)
+
+    def in_use(self) -> list[Path]:
+        """Those of the reviewed plan. Where it does not name them, those that agree with it."""
+        if self._reviewed is None or self._source.run.variable_files:
+            return list(self._source.run.variable_files)
+        return [path for path in self._found if self._agrees(self._reviewed, path)]
+
+    def _agrees(self, reviewed: Context, path: Path) -> bool:
+        names = self._names_in(path) & reviewed.plan.variables.keys()
+        with suppress(TfsiftError):
+            file = self._source.sources.at(path)
+            return bool(names) and all(reviewed.evaluator.root_values.explains(name, [file]) for name in names)
+        return False
+
+    def alternatives(self) -> list[Path]:
+        in_use = self.in_use()
+        return [path for path in self._found if path not in in_use]
+
+    def named_after(self, name: str) -> list[Path]:
+        """For `prod`: prod.tfvars, app.prod.tfvars, or the files in a folder `prod`."""
+        return [path for path in dict.fromkeys([*self.in_use(), *self._found]) if self._is_named(path, name)]
+
+    def _is_named(self, path: Path, name: str) -> bool:
+        *folders, file = self._source.shown(path).split("/")
+        stem = file.removesuffix(".json").removesuffix(".tfvars")
+        return name in (*folders, stem, *stem.split("."))
+
+    def for_workspace(self, workspace: str, reviewed_workspace: str | None) -> Sequence[Path] | None:
+        """The files to plan a workspace with, in order. None if their names do not tell."""
+        in_use = self.in_use()
+        own = self.named_after(workspace)
+        replaced = self.named_after(reviewed_workspace) if reviewed_workspace else []
+        if not own and reviewed_workspace:  # as in shop-dev.tfvars and shop-prod.tfvars
+            twins = {path: path.with_name(path.name.replace(reviewed_workspace, workspace)) for path in in_use}
+            replaced = [path for path, twin in twins.items() if twin != path and twin in self._found]
+            own = [twins[path] for path in replaced]
+        if not own:
+            return None if self._needs_values() else []
+        if not replaced and len(in_use) > 1:
+            return None
+        shared = [path for path in in_use if replaced and path not in replaced]
+        return list(dict.fromkeys([*shared, *own]))
+
+    def _needs_values(self) -> bool:
+        """Whether a workspace needs values that the source does not give. A secret is taken to be the same for all."""
+        if self._reviewed is None:
+            return bool(self._found)
+        if self._source.run.variable_files:
+            return True
+        values, declarations = self._reviewed.evaluator.root_values, self._source.root.module.declarations
+        automatic = [file for file in values.files if file.path not in values.named]
+        for name in self._reviewed.plan.variables:
+            variable = declarations.get(("variable", name))
+            if variable and not (variable.value("sensitive") or variable.value("ephemeral")):
+                if not values.explains(name, automatic):
+                    return True
+        return False
