@@ -216,7 +216,7 @@ def test_where_no_proof_can_be_had_the_patch_stays_unverified():
         del stage.env["TF_VAR_token"]
         words = ["patch", stage.plan_file, "--verify", "--ignore-here", METADATA, AGENT]
         status, said = run(stage, *words)
-        assert (status, "Patch unverified" in said, "No value for required variable" in said) == (0, True, True), said
+        assert (status, "Patch unverified" in said, "No value for required variable" in said) == (4, True, True), said
         (stage.root / "cloud.tf").write_text("terraform {\n  cloud {}\n}\n")
         assert "Patch unverified. A `cloud` block" in run(stage, *words)[1]
 

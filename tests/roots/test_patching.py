@@ -108,7 +108,7 @@ def test_new_addresses_are_refused_while_a_root_that_needs_them_is_out_of_sight(
     words = ["-C", top / "envs/a", "--all", "--plans", tmp_path / "plans/envs/a"]
     result = tfsift("patch", *words, "--split", address.removeprefix("envs/a:"), path)
     assert (result.status, result.out) == (1, "")
-    assert "envs/b uses the same file" in result.err
+    assert "It also changes addresses in envs/b" in result.err
 
 
 def group(port, *others):

@@ -89,6 +89,8 @@ class Offer:
     """It may act only once it is in the state, so a plan that still has the change does not disprove it."""
     edits_shared_file: bool = False
     """It edits a file outside the root module, which other roots may use."""
+    moves: tuple[tuple[str, str], ...] = ()
+    """For new keys: each index's old address and its new one."""
     is_plain_rename: bool = False
     """It moves a whole block that the source no longer has, which is right whatever a root's values are."""
     unplanned_roots: tuple[str, ...] = ()

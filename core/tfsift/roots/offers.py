@@ -20,6 +20,7 @@ from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.review.review import Review
 from tfsift.roots.file_users import FileUsers
 from tfsift.roots.other_root import CHANGES_ADDRESSES, OtherRoot
+from tfsift.roots.same_folder import shared_by_workspaces
 from tfsift.roots.shared_blocks import file_of, signature
 from tfsift.roots.unplanned_root import UnplannedRoot, ignored_key
 from tfsift.words import counted, listed
@@ -182,6 +183,9 @@ class OfferBuilder:
                 unplanned.append(name)
             elif part := self.roots[name].effect_of_shared_edit(lead, foreign, is_predictable):
                 parts.append(replace(part, reveals=self.roots[name].revealed(lead, review)))
+        if lead.changes_addresses:
+            parts = self._agreed_in_each_folder(parts)
+            lead = parts[0]
         offer, marked = _offer_of(parts), self._marked(lead)
         warnings, caveats, unreached = list(offer.warnings), list(offer.caveats), list(offer.unreached)
         for name in dict.fromkeys(part.mark.root for part in parts):
@@ -207,6 +211,12 @@ class OfferBuilder:
             unplanned_roots=(*unplanned, *unknown),
             parts=(lead, *others),
         )
+
+    def _agreed_in_each_folder(self, parts: Sequence[Offer]) -> list[Offer]:
+        by_folder = defaultdict(list)
+        for part in parts:
+            by_folder[self.reviews[part.mark.root].context.configuration.folder].append(part)
+        return [part for in_folder in by_folder.values() for part in shared_by_workspaces(in_folder)]
 
     def _set_elsewhere(self, edits: Iterable[Intent]) -> Iterator[str]:
         """A warning for each root with no plan whose files give a value to a key that is ignored."""

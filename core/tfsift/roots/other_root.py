@@ -10,7 +10,7 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
 from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared
-from tfsift.errors import TfsiftError
+from tfsift.errors import RefusedError, TfsiftError
 from tfsift.remedies import key_usage
 from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import warnings_for
@@ -89,6 +89,8 @@ class OtherRoot:
 
     def counterpart(self, lead: Offer, origin: Review, marked: Change | None, shared: list[Intent]) -> Offer | None:
         """This root's own offer for the same edits of the shared files. Raises where it needs one and has none."""
+        if lead.moves:  # each root has `moved` blocks of its own
+            shared = [intent for intent in shared if not isinstance(intent, AppendBlocks)]
         wanted, refusal = set(map(signature, shared)), None
         for answer in self._answers(lead, origin, marked):
             if isinstance(answer, Refusal):
@@ -103,25 +105,19 @@ class OtherRoot:
                     refusal.instead if refusal else BY_HAND,
                     Remedy.IGNORE_HERE,
                 )
-        if self._remedy_context.configuration.folder == origin.context.configuration.folder:
-            self._check_root_blocks(lead)
+        if lead.mark.remedy == Remedy.MOVE and lead.changes_addresses:
+            self._check_not_moved(lead)
         return None
 
-    def _check_root_blocks(self, lead: Offer) -> None:
-        """Refuses `moved` and `import` blocks that would act on another workspace of the same folder."""
-        if any(isinstance(intent, Restructure) and intent.imports for intent in lead.intents):
+    def _check_not_moved(self, lead: Offer) -> None:
+        """Refuses a `moved` block that would take an object of another workspace of the same folder."""
+        prefixes = f"{lead.mark.address}.", f"{lead.mark.address}["
+        addresses = self._remedy_context.plan.by_address
+        if lead.mark.address in addresses or any(address.startswith(prefixes) for address in addresses):
             raise RefusedError(
-                f"{self.name} would get the same `import` blocks, and adopt objects that are not its own.",
-                "Make this change by hand, or ignore the row.",
+                f"{self.name} has {lead.mark.address} too, and the same `moved` block is not right for it.",
+                "Move the object with `state mv` in this workspace alone.",
             )
-        if lead.mark.remedy == Remedy.MOVE and lead.changes_addresses:
-            prefixes = tuple(f"{lead.mark.address}{mark}" for mark in ".[")
-            addresses = self._remedy_context.plan.by_address
-            if lead.mark.address in addresses or any(address.startswith(prefixes) for address in addresses):
-                raise RefusedError(
-                    f"{self.name} has {lead.mark.address} too, and the same `moved` block is not right for it.",
-                    "Move the object with `state mv` in this workspace alone.",
-                )
 
     def _has_objects(self, declared: Declared) -> bool:
         return self._has_any(declared.call.prefix + name_of(declared.declaration))

@@ -1,5 +1,6 @@
 """What the source alone tells of an edit's effect on a root that has no plan here."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -68,6 +69,5 @@ class UnplannedRoot:
             rest = rb'[^\s"=]*' if key.is_prefix else b""
             word = re.compile(rb"(?<![\w-])" + re.escape(key.text.encode()) + rest + rb"""["']?\s*[=:]""")
             found = next((path for path, text in self._texts.items() if word.search(text)), None)
-            top = self._source.repository
-            self._setters[key] = found and (found.relative_to(top) if found.is_relative_to(top) else found).as_posix()
+            self._setters[key] = os.path.relpath(found, self._source.repository) if found else None
         return self._setters[key]

@@ -98,6 +98,7 @@ def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_sh
     rekeys = [rekey._replace(declared=block) for block in (declared, *followers)]
     list(rekeyed(remedy_context.configuration, rekeys))  # it refuses what cannot be rewritten
     intents: list[Intent] = [*vendored, *rekeys]
+    moves = []
     existing, rows, arrivals, reveals = ExistingBlocks(remedy_context.configuration), list[Change](), [], []
     for whole, instances in (pair for keyed in rekeys for pair in instances_of(remedy_context, keyed.declared).items()):
         keys, shift = shifts[whole[:-1]]
@@ -105,6 +106,7 @@ def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_sh
         for old, end in ends.items():
             move = Move((*whole, f"[{old}]"), end)
             existing.check(move)
+            moves.append((text_of(move.old), text_of(end)))
             intents.append(move.block(remedy_context.configuration.root, [(text_of(move.old), text_of(end))]))
         for index, resources in instances.items():
             for rest, resource in resources.items():
@@ -119,16 +121,16 @@ def _keys(remedy_context: RemedyContext, mark: Mark, declared: Declared, must_sh
                     reveals.append(text_of((*ends[index], *rest)))
                 if is_new and index not in shift.origins:
                     arrivals.append((text_of((*whole, format_key(keys[index]), *rest)), "create"))
-    moves = len(intents) - len(vendored) - len(rekeys)
     return Offer(
         mark,
-        f"for_each over {rekey.listed.items}, {counted(moves, 'moved block')}",
+        f"for_each over {rekey.listed.items}, {counted(len(moves), 'moved block')}",
         tuple(rows),
         caveats=(*_caveats(arrivals, followers, shifting), *vendoring_caveats(vendored)),
         intents=tuple(intents),
         arrivals=tuple(arrivals),
         carried=tuple(rows),
         reveals=tuple(reveals),
+        moves=tuple(moves),
         edits_shared_file=remedy_context.is_shared(declared, declared.declaration.block.file.path),
     )
 

@@ -92,8 +92,11 @@ class UnreviewedRoots:
         return dict(by_folder)
 
     def _name(self, folder: Path, entry: ListedRoot) -> str:
-        path = Path(os.path.relpath(folder, self._base)).as_posix()
+        path = self._shown(folder)
         return root_name(entry, folder.name if path == "." else path)
+
+    def _shown(self, path: Path) -> str:
+        return path.relative_to(self._base).as_posix() if path.is_relative_to(self._base) else self._from_top(path)
 
     def roots(self) -> dict[str, UnreviewedRoot]:
         for folder in self._by_folder.keys() - self._roots.keys():
@@ -246,7 +249,7 @@ class UnreviewedRoots:
             f"If it has a backend of its own, give `data_dir` instead of `workspace`. "
             f"If it is not in use, add {json.dumps(self._from_top(path))} to `exclude`."
         )
-        return UnreviewedRoot(FoundRoot(Path(os.path.relpath(path, self._base)).as_posix(), folder, entry), problem)
+        return UnreviewedRoot(FoundRoot(self._shown(path), folder, entry), problem)
 
     def _from_top(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._top)).as_posix()

@@ -125,7 +125,7 @@ class VariableFiles:
         automatic = [file for file in values.files if file.path not in values.named]
         for name in self._reviewed.plan.variables:
             variable = declarations.get(("variable", name))
-            if variable and not (variable.value("sensitive") or variable.value("ephemeral")):
-                if not values.explains(name, automatic):
-                    return True
+            is_plain = variable and not (variable.value("sensitive") or variable.value("ephemeral"))
+            if is_plain and not values.explains(name, automatic):
+                return True
         return False
