@@ -92,7 +92,6 @@ def test_moves_keys_adopts_and_suggestions_are_proved_in_two_roots_and_two_works
         adopt = ["--adopt", "module.service.aws_cloudwatch_log_group.app", "retention_in_days"]
         marks = ["--moves", *keys, *adopt, "--suggested", "--verify", "--write"]
         said = stage.attempt("tfsift", "patch", "-C", "shop", *marks, "--", "-var-file=dev.tfvars").stderr
-        print(said)
         assert all(text in said for text in ("Patch verified", "this root", "shop@prod", "tools")), said
         changes = {}
         for root, workspace in states:
@@ -134,14 +133,19 @@ def test_a_mark_that_swallows_another_workspaces_edit_leaves_the_rest_proved():
         (stage.root / "dev.tfvars").write_text(settings("ac", ""))
         (stage.root / "prod.tfvars").write_text(settings("abc", "v2"))
         stage.commit("Drop b in dev, and release v2 to prod")
-        marks = ["--split", "terraform_data.item[1]", "triggers_replace", "--ignore-here", "terraform_data.stamp", "input"]
+        marks = [
+            "--split",
+            "terraform_data.item[1]",
+            "triggers_replace",
+            "--ignore-here",
+            "terraform_data.stamp",
+            "input",
+        ]
         words, files = ["tfsift", "patch", *marks, "--verify", "--write"], ["--", "-var-file=dev.tfvars"]
         said = stage.attempt(*words, *files, ok=(3,)).stderr
-        print(said)
         assert all(text in said for text in ("ok     split", "FAILED ignore-here", "--only-proved")), said
         assert stage.run("git", "status", "--porcelain") == ""
         said = stage.attempt(*words, "--only-proved", *files).stderr
-        print(said)
         assert all(text in said for text in ("Left out: ignore-here", "Patch verified")), said
         prod = in_workspace(stage, ".", "prod", "plan", "-no-color")
         assert all(text in prod for text in ('"v2"', "has moved to", "0 to destroy")), prod
