@@ -34,7 +34,7 @@ def _merged_notes(parts: Iterable[Offer], notes: Callable[[Offer], Iterable[str]
     roots: dict[str, dict[str, None]] = defaultdict(dict)
     for part in parts:
         for note in notes(part):
-            roots[note][part.mark.root] = None
+            roots[note]["this root" if part.mark.root == "." else part.mark.root] = None
     return tuple(
         note if len(names) == root_count else f"{listed(list(names))}: {note}" for note, names in roots.items()
     )
