@@ -45,9 +45,10 @@ def between_directives(text: Text, old: str, new: str) -> Iterator[Intents]:
 
 def _indented(text: Text, margin: str, start: int, end: int, code: str) -> Splice:
     """Replaces a range, and gives the margin to each line that then starts in it or right after it."""
-    data, line_start = text.file.data, text.file.line_start(start)
+    data = text.file.data
+    line_start = _line_start(data, start)
     starts_line = data[line_start:start] in (b"", margin.encode())
-    if end == text.file.line_start(end) and end < text.body.end and data.startswith(margin.encode(), end):
+    if end == _line_start(data, end) and end < text.body.end and data.startswith(margin.encode(), end):
         end += len(margin)
     has_more_on_line = end < text.body.end and data[end] not in b"\r\n"
     first, *lines = code.split("\n")
@@ -60,10 +61,14 @@ def _indented(text: Text, margin: str, start: int, end: int, code: str) -> Splic
     return Splice(start, end, "\n".join(lines if starts_line else [first, *lines]).encode())
 
 
+def _line_start(data: bytes, offset: int) -> int:
+    return data.rfind(b"\n", 0, offset) + 1
+
+
 def _margin(text: Text) -> str:
     """The indentation that `<<-` takes off every line."""
     data = text.file.data
-    opening = data[text.file.line_start(max(text.body.start - 1, 0)) : text.body.start]
+    opening = data[_line_start(data, max(text.body.start - 1, 0)) : text.body.start]
     if text.is_quoted or b"<<-" not in opening:
         return ""
     return min(re.findall(r"(?m)^[ \t]*(?=\S)", data[slice(*text.body)].decode(errors="replace")), key=len, default="")
@@ -73,7 +78,7 @@ def _tokens(text: Text, margin: str) -> Iterator[_Token]:
     data, position = text.file.data, text.body.start
     pattern = _QUOTED_TOKEN if text.is_quoted else _TOKEN
     for start, end in [*text.sequences(), (text.body.end, text.body.end)]:
-        line_start = text.file.line_start(position)
+        line_start = _line_start(data, position)
         for word in pattern.findall(data[position:start].decode(errors="surrogateescape")):
             size = len(word.encode(errors="surrogateescape"))
             if position - line_start >= len(margin) or word not in " \t":
