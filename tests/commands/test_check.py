@@ -57,7 +57,7 @@ def test_exit_codes(tfsift, tmp_path, document, plain, allowing_noise):
     ("later", "days", "status"),
     [
         (resource(**DRIFT), 0, 0),
-        (resource(**DRIFT | {"live": {"size": 9}}), None, 0),
+        (resource(**DRIFT | {"live": {"size": 9}}), None, 2),
         (resource(**DRIFT), -1, 2),
         (resource(**DRIFT, replace=[["size"]]), None, 2),
         (resource("aws_vpc.a", {"size": 2}, None), None, 2),
@@ -137,7 +137,7 @@ def test_bash_completes_commands_and_flags(tfsift):
 
 def test_markdown_fits_whatever_is_long(tfsift, tmp_path):
     vast = resource("example_thing.vast", None, {"script": "".join(f"echo é {n}\n" for n in range(20_000))})
-    gone = [resource(f"example_thing.g{n}", {"name": f"name-{n}-" * 9}, None) for n in range(300)]
+    gone = [resource(f"example_disk.g{n}", {"name": f"name-{n}-" * 9}, None) for n in range(300)]
     out = tfsift("check", project(tmp_path, plan(*gone, vast))[1], "--format", "markdown").out
     assert len(out.encode()) < 65_536
     assert re.search(r"and \d+ more, cut to fit", out)

@@ -5,7 +5,7 @@ import pytest
 from tests.builders import foreign_tag, plan, project, resource
 
 ROWS = {
-    "destroy": resource("example_thing.gone", {"size": 1}, None),
+    "destroy": resource("example_disk.gone", {"size": 1}, None),
     "replace": resource("example_thing.again", {"size": 1}, {"size": 2}, replace=[["size"]]),
     "edit": resource("example_thing.edited", {"size": 1}, {"size": 2}),
     "drift": resource("example_thing.drifted", {"size": 2}, {"size": 1}, state={"size": 1}),
@@ -18,6 +18,7 @@ CAUGHT = {
     "unsure": {"drift"},
     "noise": {"noise"},
     "unplanned": {"unplanned"},
+    "danger": {"destroy"},
     "destroy, noise": {"destroy", "replace", "noise"},
     "none": set(),
 }
@@ -43,8 +44,9 @@ def test_a_failed_plan_fails_whatever_is_asked(tfsift, tmp_path):
     ("kinds", "last_line"),
     [
         ("destroy", "The check passes."),
+        ("danger", "The check passes."),
         ("real", "The check fails by --fail-on real, on example_thing.edited."),
-        ("standing", "The check fails by --fail-on standing, on example_thing.gone."),
+        ("standing", "The check fails by --fail-on standing, on example_disk.gone."),
     ],
 )
 def test_with_a_base_only_the_branch_counts(tfsift, tmp_path, kinds, last_line):

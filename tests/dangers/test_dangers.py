@@ -75,6 +75,7 @@ WIDER = [
     ("postgresql_grant", grant("SELECT"), grant("SELECT", schema="payroll"), "gives SELECT to app"),
     ("postgresql_grant_role", None, {"role": "a", "grant_role": "dba"}, "gives dba to a"),
     ("inhouse_team", {"name": "ops", "members": ["a"]}, {"name": "ops", "members": ["a", "b"]}, "adds b to ops"),
+    ("inhouse_api", {"allowed_roles": ["a"]}, {"allowed_roles": ["a", "b"]}, "adds b to allowed_roles"),
     ("inhouse_user", {"is_admin": None}, {"is_admin": True}, "gives a privilege: is_admin = true"),
     (
         "gitlab_group_membership",

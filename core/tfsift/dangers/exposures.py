@@ -6,7 +6,7 @@ from typing import Any
 from tfsift.dangers.danger import Exposure
 from tfsift.dangers.fields import texts_at
 from tfsift.dangers.firewalls import opened_ports
-from tfsift.dangers.grants import new_grants
+from tfsift.dangers.grants import longer_lists, new_grants
 from tfsift.dangers.policies import widened
 from tfsift.dangers.policy_formats import statements_in
 from tfsift.dangers.switches import flipped_switches
@@ -25,7 +25,9 @@ def gained(kind: str, old: Any, new: Any, is_new_workload: Callable[[str], bool]
         *_in_policies(kind, old, new, is_new_workload),
         *flipped_switches(kind, old, new),
     )
-    return list(dict.fromkeys(found))
+    explained = {name for exposure in found for name in exposure.attributes}
+    others = (exposure for exposure in longer_lists(old, new) if explained.isdisjoint(exposure.attributes))
+    return list(dict.fromkeys((*found, *others)))
 
 
 def _in_policies(

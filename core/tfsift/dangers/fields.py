@@ -7,6 +7,8 @@ from typing import Any
 
 from tfsift.providers.risks import risks
 
+_ACCOUNT_DIGITS = 12
+
 
 def at(value: Any, *paths: str, keep_zeros: bool = False) -> list[Any]:
     """The values at dotted paths, going through every member of a list."""
@@ -60,6 +62,8 @@ def is_everyone(text: str) -> bool:
 
 
 def principal_text(text: str) -> str:
+    if text.isdigit() and len(text) == _ACCOUNT_DIGITS:
+        return f"account {text}"
     return f"everyone ({text})" if is_everyone(text) else text
 
 

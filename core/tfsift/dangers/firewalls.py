@@ -1,7 +1,7 @@
 """Ports that a resource opens to addresses outside the private ranges."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any, NamedTuple
 
@@ -61,7 +61,7 @@ def _openings(kind: str, values: dict[str, Any]) -> Iterator[_Opening]:
                 yield _Opening("", "", source, top_of(path), path)
 
 
-@cache
+@lru_cache(maxsize=1 << 14)
 def _lists_addresses(path: str) -> bool:
     return matches(risks().allowed_addresses, path)
 
@@ -99,6 +99,7 @@ def _danger(opening: _Opening) -> Danger:
     return Danger(Harm.ACCESS_WIDENED, name, text, short, title, is_world and what != "ICMP")
 
 
+@lru_cache(maxsize=1 << 14)
 def _is_public(source: str) -> bool:
     network = _network(source)
     return is_everyone(source) or (network is not None and _PRIVATE.isdisjoint(_supernets(network)))

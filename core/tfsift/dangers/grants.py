@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tfsift.dangers.danger import Danger, Exposure, Harm, short_form, title_form
-from tfsift.dangers.fields import at, is_everyone, last_part, principal_text, texts_at, top_of
+from tfsift.dangers.fields import at, is_everyone, last_part, principal_text, scalars, texts_at, top_of
 from tfsift.providers.catalog import matches
 from tfsift.providers.risks import Grant, for_type, risks
 from tfsift.values.equality import UNKNOWN
@@ -38,6 +38,15 @@ def new_grants(
             danger = grant_danger(given.who, given.what, grant.is_group)
             if danger.is_severe or not is_new_workload(given.who):
                 yield Exposure(danger, given.attributes)
+
+
+def longer_lists(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Exposure]:
+    """The members that an existing object's lists of access gain."""
+    changed = {name: value for name, value in new.items() if old and value != old.get(name)}
+    before = set(scalars({name: old.get(name) for name in changed}))
+    for path, member in scalars(changed):
+        if member and isinstance(member, str) and (path, member) not in before and matches(risks().access_lists, path):
+            yield Exposure(grant_danger(member, path, is_group=True), top_of(path))
 
 
 def _given(grant: Grant, values: dict[str, Any]) -> Iterator[_Given]:

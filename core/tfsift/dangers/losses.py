@@ -29,7 +29,7 @@ def loss_of_object(kind: str, values: Any, is_replaced: bool) -> Danger | None:
     if any(f"{path}={value}".lower() in risks().kept_on_destroy for path, value in scalars(values)):
         return None
     names = at(values, *_NAMES)
-    name = f" {as_json(names[0])}" if names else ""
+    name = f" {as_json(names[0])}" if names else " it"
     noun = "".join(texts_at(values, "manifest.kind")).lower() or _unversioned(kind).rpartition("_")[2]
     one = f"an {noun}" if noun.startswith(tuple("aeiou")) else f"a {noun}"
     if holds_data(kind, values) or noun in risks().manifests_with_data:

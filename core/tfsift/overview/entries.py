@@ -90,9 +90,9 @@ class Entry:
         """Renames, then destroys, then opened access, then the rest."""
         if self.is_rename:
             return 0
-        if not self.dangers:
-            return 3
-        return 1 if any(row.destroys for row in self.changes) else 2
+        if any(row.destroys for row in self.changes):
+            return 1
+        return 2 if self.dangers else 3
 
 
 def _is_asked_for(row: Change) -> bool:

@@ -100,6 +100,8 @@ class Risks(Struct, frozen=True, forbid_unknown_fields=True):
     """Principals that are a cloud's own services."""
     administrators: Patterns
     """The last part of a role's name, in lower case."""
+    access_lists: Patterns
+    """Attributes of any type, of which each member is someone who is let in, or something that is allowed."""
     levels: tuple[tuple[str, ...], ...]
     """Roles of which each includes those before it."""
     policy_holders: tuple[str, ...]

@@ -16,7 +16,6 @@ from tfsift.dangers.grants import grants_of
 from tfsift.dangers.switches import protection_at
 from tfsift.plan.differences import SET, Difference
 from tfsift.plan.format import ResourceChange, decode_attributes, decode_value
-from tfsift.plan.model import live_values
 from tfsift.providers.catalog import matches
 from tfsift.providers.risks import risks
 from tfsift.unplanned.siblings import Siblings
@@ -54,15 +53,16 @@ def lasting_dangers(context: Context, resource: ResourceChange, siblings: Siblin
 def _in_list(
     context: Context, resource: ResourceChange, name: str, members: list[Any], siblings: Siblings
 ) -> Iterator[Difference]:
-    values = live_values(resource) if members else {}
-
-    def is_severe(member: Any) -> bool:
-        exposures = gained(resource.type, values | {name: []}, values | {name: [member]})
+    def is_severe(some: list[Any]) -> bool:
+        # Who holds a role makes no difference to how severe it is.
+        exposures = gained(resource.type, {"name": "any"}, {"name": "any", name: some})
         return any(exposure.danger.is_severe for exposure in exposures)
 
-    severe = list(filter(is_severe, members))
-    if not severe or context.plan.is_partial:  # the resource that sets it may be outside the targets
+    if not members or not is_severe(members):
         return
+    if context.plan.is_partial:  # the resource that sets it may be outside the targets
+        return
+    severe = [member for member in members if is_severe([member])]
     rest = siblings.unexplained(resource, Difference((name,), name, [], members, [], SET))
     if rest is None or _is_managed(context, resource.address, name, members, has_siblings=rest[1] != members):
         return
