@@ -171,6 +171,11 @@ def test_only_the_foreign_policy_of_a_role_is_a_danger(tmp_path, has_drift):
     assert [danger.title for danger in reviewed.dangers(row)] == ["AdministratorAccess on build"]
 
 
+def test_an_ordinary_policy_that_the_state_has_saved_is_not_reported(tmp_path):
+    role = resource("aws_iam_role.a", {"name": "a", "managed_policy_arns": ["arn:aws:iam::1:policy/Logs"]})
+    assert unplanned(tmp_path, role, source='resource "aws_iam_role" "a" {}\n') == []
+
+
 def test_a_saved_inline_policy_or_ignored_superuser_is_reported(tmp_path):
     inline = [{"name": "x", "policy": json.dumps({"Statement": [{"Action": "*", "Resource": "*"}]})}]
     roles = (

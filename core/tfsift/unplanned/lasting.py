@@ -55,16 +55,19 @@ def _in_list(
 ) -> Iterator[Difference]:
     def is_severe(some: list[Any]) -> bool:
         # Who holds a role makes no difference to how severe it is.
-        exposures = gained(resource.type, {"name": "any"}, {"name": "any", name: some})
+        exposures = gained(resource.type, {"name": "holder"}, {"name": "holder", name: some})
         return any(exposure.danger.is_severe for exposure in exposures)
 
-    if not members or not is_severe(members):
+    if not members or not is_severe(members) or _is_managed(context, resource.address, name):
         return
     if context.plan.is_partial:  # the resource that sets it may be outside the targets
         return
     severe = [member for member in members if is_severe([member])]
     rest = siblings.unexplained(resource, Difference((name,), name, [], members, [], SET))
-    if rest is None or _is_managed(context, resource.address, name, members, has_siblings=rest[1] != members):
+    if rest is None:
+        return
+    # With no source, dynamic blocks cannot be seen. Only separate resources then show that the block sets no list.
+    if context.declared(resource.address) is None and isinstance(members[0], dict) and rest[1] == members:
         return
     rest = not_in_source(context, resource.address, Difference((name,), name, [], rest[1], [], SET))
     if rest and any(member in severe for member in rest[1]):
@@ -72,12 +75,8 @@ def _in_list(
         yield Difference((name,), name, harmless, rest[1], harmless, SET)
 
 
-def _is_managed(context: Context, address: str, name: str, members: list[Any], has_siblings: bool) -> bool:
+def _is_managed(context: Context, address: str, name: str) -> bool:
     """Whether the block may set the whole list, so that the plan would undo a foreign member."""
-    if context.declared(address) is None:
-        # The plan's copy of the configuration leaves out dynamic blocks.
-        may_be_dynamic = isinstance(members[0], dict) and not has_siblings
-        return may_be_dynamic or context.is_configured(address, (name,)) is not False
     value = context.argument(address, (name,))
     if value is None:
         return context.is_configured(address, (name,)) is not False
