@@ -28,9 +28,9 @@ def rename(old, new, **more):
 
 def test_a_rename_does_not_hide_the_access_that_it_opens(tmp_path):
     pair = rename(policy(Principal="1"), policy(Principal=["1", "2"]))
-    renamed, opened = outline.dangers(overview_of(review(tmp_path, plan(*pair), RENAMED)))
-    assert "it looks like a rename" in renamed.text
-    assert opened[:2] == ("aws_iam_role.new", "lets in 2")
+    (group,) = overview_of(review(tmp_path, plan(*pair), RENAMED)).groups
+    assert group.title == "Rename aws_iam_role.old to aws_iam_role.new"
+    assert list(outline.dangers(group)) == [("aws_iam_role.new:", "lets in 2")]
 
 
 def test_a_rename_shows_an_argument_that_becomes_unknown_and_new_default_tags(tmp_path):

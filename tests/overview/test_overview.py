@@ -21,12 +21,11 @@ def overview_of(reviewed):
 
 
 def texts(overview):
-    return [
-        line.text
-        for section in overview.sections
-        for entry in section.entries
-        for line in entry_lines(overview.reviews, entry)
-    ]
+    return [line.text for group in overview.groups for entry in group.entries for line in entry_lines(entry)]
+
+
+def dangers(overview):
+    return [(who, text) for group in overview.groups for who, text in outline.dangers(group)]
 
 
 def policy(**statement):
@@ -118,7 +117,7 @@ def sg_rule(kind, cidr):
 )
 def test_dangers(tmp_path, kind, old, new, expected):
     overview = overview_of(review(tmp_path, plan(resource(f"{kind}.a", old, new))))
-    assert [danger.text for danger in outline.dangers(overview)] == expected
+    assert [text for _, text in dangers(overview)] == expected
 
 
 @pytest.mark.parametrize(("old", "expected"), [(None, ["allows s3:*"]), ({"policy": "{}"}, [])])
@@ -128,13 +127,13 @@ def test_a_policy_that_is_read_late_is_a_danger_if_its_user_is_new(tmp_path, old
     user = {"address": "aws_iam_policy.a", "expressions": {"policy": {"references": [f"{document}.json", document]}}}
     resources = read, resource("aws_iam_policy.a", old, {}, unknown={"policy": True})
     overview = overview_of(review(tmp_path, plan(*resources, configuration={"root_module": {"resources": [user]}})))
-    assert [danger.text for danger in outline.dangers(overview)] == expected
+    assert [text for _, text in dangers(overview)] == expected
 
 
 def test_a_danger_does_not_quote_a_sensitive_value(tmp_path):
     secret = resource("aws_iam_role.a", None, policy(Principal="Zq7xk9Wv"), sensitive={"policy": True})
     overview = overview_of(review(tmp_path, plan(secret)))
-    assert [danger.text for danger in outline.dangers(overview)] == ["opens access in a sensitive value"]
+    assert [text for _, text in dangers(overview)] == ["opens access in a sensitive value"]
 
 
 def test_totals_count_as_terraform_does(tmp_path):
@@ -179,7 +178,7 @@ def test_a_destroy_and_a_create_that_look_like_a_rename_stand_first(tmp_path, ol
     resources = other, resource(new, None, {"name": "n"}), resource(old, {"name": "n"}, None)
     overview = overview_of(review(tmp_path, plan(*resources), files))
     assert texts(overview)[0] == f"{old} → {new}  (destroy and create)"
-    assert "it looks like a rename" in next(outline.dangers(overview)).text
+    assert overview.groups[0].title.startswith("Rename ")
 
 
 def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):

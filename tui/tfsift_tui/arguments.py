@@ -71,6 +71,7 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
 
     check = command("check", "report on a plan; exit 2 unless it holds only accepted changes", plan=True)
     check.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="the report's format")
+    check.add_argument("--brief", action="store_true", help="print only the groups, without their rows")
     check.add_argument("--allow-noise", action="store_true", help="also pass noise, unless it replaces a resource")
     check.add_argument("--fail-on", metavar="KIND[,KIND]", help="exit 2 only for changes of these kinds")
 

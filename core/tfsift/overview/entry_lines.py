@@ -15,7 +15,6 @@ from tfsift.patterns import lazy
 from tfsift.plan.addresses import block_address
 from tfsift.plan.format import decode_value
 from tfsift.review.review import Review
-from tfsift.roots.reviews import Reviews
 from tfsift.words import counted, listed
 
 SIGNS = {
@@ -77,7 +76,7 @@ def _replacement(context: Context, rows: Sequence[Change]) -> Iterator[str]:
         yield f"Depending on it: {listed(names)}."
 
 
-def _notes(reviews: Reviews, member: Member, row: Change) -> Iterator[str]:
+def _notes(member: Member, row: Change) -> Iterator[str]:
     review, difference = member.review, row.difference
     # For a plain edit, create or destroy, the sign and the place say it all.
     is_plain_edit = row.cause is Cause.EDIT and difference and difference.state == difference.live and not row.hidden
@@ -85,12 +84,11 @@ def _notes(reviews: Reviews, member: Member, row: Change) -> Iterator[str]:
         row.cause is Cause.REMOVED and row.resource and "no_resource_config" in str(row.resource.action_reason)
     )
     if not (is_plain_edit or is_plain_destroy or row.cause.policy.is_self_evident):
-        yield row.why
+        # Its group says what a plain cascade follows from.
+        yield row.evidence[0] if row.only_follows and not (row.edit or row.may_hide_edit) else row.why
     if row.caused_by and row.caused_by not in row.mentions:
         yield f"Caused by {row.caused_by}."
     yield from filter(None, (row.advice, row.link))
-    if mark := reviews.suggested(row):
-        yield f"Suggested: {mark.remedy}."
     if (reason := review.accepted(row)) is not None:
         yield f"Accepted: {reason}"
 
@@ -104,7 +102,7 @@ def commit_lines(entries: Iterable[Entry], depth: int = 0) -> Iterator[Line]:
         yield Line(SAME, depth, commits[commit].scrub(text), Role.NOTE)
 
 
-def _pieces(reviews: Reviews, member: Member, unfolded: bool) -> list[_Piece]:
+def _pieces(member: Member, unfolded: bool) -> list[_Piece]:
     """Each can be said once for all the members that have it."""
     nodes, review = nodes_of(member.review, member.rows), member.review
     pieces = [tuple(lines_of([node], unfolded)) for node in nodes if unfolded or not node.fold]
@@ -112,7 +110,7 @@ def _pieces(reviews: Reviews, member: Member, unfolded: bool) -> list[_Piece]:
         pieces.append((Line(SAME, 0, count, Role.FOLD),))
     notes = list(_replacement(review.context, member.rows))
     for row in member.rows:
-        notes += _notes(reviews, member, row)
+        notes += _notes(member, row)
     return pieces + [(Line(SAME, 0, review.scrub(note), Role.NOTE),) for note in dict.fromkeys(notes)]
 
 
@@ -189,23 +187,20 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     return Line(sign_of(rows[-1]), 0, "  ".join(filter(None, parts)), Role.HEADING)
 
 
-def entry_lines(
-    reviews: Reviews, entry: Entry, unfolded: bool = False, within: str = "", with_commits: bool = True
-) -> Iterator[Line]:
+def entry_lines(entry: Entry, unfolded: bool = False, within: str = "", with_commits: bool = True) -> Iterator[Line]:
     yield heading_of(entry, within)
     if not entry.is_ended:
-        yield from _body(reviews, entry, unfolded, within)
+        yield from _body(entry, unfolded, within)
         yield from commit_lines([entry], 1) if with_commits else ()
 
 
-def _body(reviews: Reviews, entry: Entry, unfolded: bool, within: str) -> Iterator[Line]:
+def _body(entry: Entry, unfolded: bool, within: str) -> Iterator[Line]:
     if entry.is_rename:
         old, new = entry.members
         context = old.review.context
         yield from lines_of(Trees(context, old.rows[0]).renamed(Trees(context, new.rows[0])), unfolded, 1)
-        yield Line(SAME, 1, "A `moved` block keeps the object: `tfsift patch --move FROM TO` writes it.", Role.NOTE)
         return
-    told = [_pieces(reviews, member, unfolded) for member in entry.members]
+    told = [_pieces(member, unfolded) for member in entry.members]
     if len(told) > 1 and not unfolded:
         told = _without_differing_context(told)
     shared = set(told[0]).intersection(*told[1:])

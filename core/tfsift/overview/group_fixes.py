@@ -11,8 +11,8 @@ from tfsift.roots.reviews import Reviews
 _MOST_TRIED = 25
 """A search for a fix is costly, and a group with more rows than this that each need their own has no one fix."""
 _SUMMARIES = {
-    Remedy.MOVE: "keep what exists, with a moved block",
-    Remedy.SPLIT: "give each item a key of its own, so that the others stay",
+    Remedy.MOVE: "keep it with a moved block",
+    Remedy.SPLIT: "keep the other items with for_each keys",
     Remedy.ADOPT: "write the live value into the source",
     Remedy.SWITCH: "set the provider's own argument that ends it",
     Remedy.IGNORE_HERE: "ignore it in its block",

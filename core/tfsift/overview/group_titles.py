@@ -35,11 +35,11 @@ _HABITS = {
     Cause.REWRITTEN: "The API may have rewritten {what}",
     Cause.REORDERED: "Only the order of {what} differs",
     Cause.KNOWN_ISSUE: "A known provider issue affects {what}",
-    Cause.UNTOUCHED: "The API reports another {what}",
+    Cause.UNTOUCHED: "The API reports another value for {what}",
     Cause.PROVIDER_UPGRADE: "A provider upgrade changes {what}",
     Cause.PROVIDER_CHANGE: "The provider changes {what}",
     Cause.VOLATILE: "{what} is new on every plan",
-    Cause.MOVING_DATA: "A lookup gives a new {what}",
+    Cause.MOVING_DATA: "A lookup gives a new value for {what}",
     Cause.REMOVED_ENTRY: "{what} is not in the source",
     Cause.TWO_OWNERS: "Two resources set {what}",
     Cause.INLINE_CONFLICT: "Inline and separate resources both set {what}",
@@ -102,9 +102,7 @@ def _owner(rows: Sequence[Change]) -> str:
 
 def _what(rows: Sequence[Change]) -> str:
     paths = list(dict.fromkeys(row.path for row in rows if row.path))
-    if paths[2:]:
-        return f"{paths[0]} and {len(paths) - 1} more of {_owner(rows)}"
-    return f"{' and '.join(paths)} of {_owner(rows)}" if paths else _on(rows)
+    return f"{listed(paths)} of {_owner(rows)}" if paths else _on(rows)
 
 
 def _short(text: str) -> str:

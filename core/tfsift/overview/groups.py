@@ -68,8 +68,10 @@ class Group:
 
     @cached_property
     def title(self) -> str:
-        if self.dangers and self.reason.kind is ReasonKind.WRITER and self.dangers[0].rows[0].action == "drift":
-            return self.dangers[0].danger.title
+        if self.dangers and self.reason.kind is ReasonKind.WRITER:
+            worst, rows = self.dangers[0]
+            if worst.is_undone_by_apply or rows[0].action == "drift":
+                return worst.title
         return title_of(self._reviews, self.starts, self.followers)
 
     @cached_property

@@ -155,12 +155,6 @@ class Overview:
     def notices(self) -> list[str]:
         return [_in(root, notice) for root, review in self.reviewed for notice in review.notices]
 
-    @property
-    def limits(self) -> list[str]:
-        """The notices, less those of renames where entries show them."""
-        shows_renames = any(entry.is_rename for section in self.sections for entry in section.entries)
-        return self.notices_but_renames if shows_renames else self.notices
-
     @cached_property
     def notices_but_renames(self) -> list[str]:
         return [_in(root, notice) for root, review in self.reviewed for notice in review.limits]

@@ -72,11 +72,7 @@ class Adviser:
     def facts(self, row: Change, unfolded: bool = False) -> Facts:
         review = self._reviews.review_of(row)
         if rename := self.overview.renames.get(row):
-            shown = (
-                line
-                for line in entry_lines(self._reviews, rename, unfolded)
-                if line.role not in (Role.HEADING, Role.NOTE)
-            )
+            shown = (line for line in entry_lines(rename, unfolded) if line.role not in (Role.HEADING, Role.NOTE))
             lines = [line._replace(depth=line.depth - 1) for line in shown]
         else:
             lines = value_lines(review, [row], unfolded)

@@ -3,31 +3,54 @@
 import gc
 import sys
 from argparse import Namespace
+from itertools import pairwise
+from pathlib import Path
 
+from tfsift import TfsiftError
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate
 from tfsift_tui.commands.shared import read, session_of
+from tfsift_tui.reports.outline import PatchCommand
 
 
-def report(overview: Overview, format: str, gate: Gate) -> bool:
+def _patch_command(options: Namespace, with_plan: bool) -> PatchCommand:
+    words = ["-C", options.root] if getattr(options, "root", ".") != "." else []
+    if getattr(options, "all", False):
+        words.append("--all")
+    if with_plan and getattr(options, "plans", None):
+        words += ["--plans", str(options.plans)]
+    if with_plan and getattr(options, "plan", None) and Path(options.plan).is_file():
+        words.append(options.plan)
+    # Any other argument of the plan may hold a secret.
+    given = options.plan_arguments
+    files = [word for word in given if word.startswith("-var-file=")]
+    files += [f"-var-file={name}" for flag, name in pairwise(given) if flag == "-var-file"]
+    return PatchCommand(words, ["--", *files] if files else ())
+
+
+def report(overview: Overview, options: Namespace, gate: Gate) -> bool:
     """Prints the report, and says whether the check passes."""
-    outcome = gate.decide(overview.roots)
+    outcome, format = gate.decide(overview.roots), getattr(options, "format", "text")
+    # Whoever reads a comment does not have the job's plan file.
+    command = _patch_command(options, with_plan=format != "markdown")
     if format == "json":
         from tfsift_tui.reports.as_json import json_report
 
-        sys.stdout.buffer.write(json_report(overview, outcome))
+        sys.stdout.buffer.write(json_report(overview, outcome, command))
     elif format == "markdown":
         from tfsift_tui.reports.as_markdown import markdown_report
 
-        sys.stdout.buffer.write(markdown_report(overview, gate, outcome).encode(errors="backslashreplace"))
+        sys.stdout.buffer.write(markdown_report(overview, gate, outcome, command).encode(errors="backslashreplace"))
     else:
         from tfsift_tui.reports.as_text import print_report
 
-        print_report(overview, gate, outcome)
+        print_report(overview, gate, outcome, command, getattr(options, "brief", False))
     return outcome.passed
 
 
 def run(options: Namespace) -> int:
+    if options.brief and options.format != "text":
+        raise TfsiftError("--brief is for the text report.", "Leave out --brief or --format.")
     gate = Gate.parse(options.fail_on, options.allow_noise, options.base is not None)
     gc.disable()
     try:
@@ -35,7 +58,7 @@ def run(options: Namespace) -> int:
     finally:
         gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
         gc.enable()
-    passed = report(overview, options.format, gate)
+    passed = report(overview, options, gate)
     if overview.failures:
         return 1
     return 0 if passed else 2

@@ -23,12 +23,12 @@ def _open_keyboard() -> int | None:
         return None
 
 
-def _print_report(session: Session) -> int:
+def _print_report(session: Session, options: Namespace) -> int:
     from tfsift.review.gate import Gate
     from tfsift_tui.commands.check import report
 
     overview = read(session)
-    report(overview, "text", Gate())
+    report(overview, options, Gate())
     return int(any(root.failure for root in overview.roots))
 
 
@@ -58,16 +58,16 @@ def _open_app(session: Session, keyboard: int, watch: bool) -> int:
     return app.return_code or 0
 
 
-def _review(session: Session, watch: bool = False) -> int:
+def _review(session: Session, options: Namespace, watch: bool = False) -> int:
     keyboard = _open_keyboard()
-    return _print_report(session) if keyboard is None else _open_app(session, keyboard, watch)
+    return _print_report(session, options) if keyboard is None else _open_app(session, keyboard, watch)
 
 
 def run(options: Namespace) -> int:
     if options.command == "demo":
         with demo_session() as session:
-            return _review(session)
+            return _review(session, options)
     watch = options.command == "watch" or options.watch
     if watch and getattr(options, "plan", None) == "-":
         raise TfsiftError("Standard input cannot be watched.", "Give --watch a file, or run `tfsift watch`.")
-    return _review(session_of(options), watch)
+    return _review(session_of(options), options, watch)

@@ -5,9 +5,12 @@ from functools import cache
 
 import msgspec
 
-from tfsift import Change, Review, Verdict
+from tfsift import Change, Mark, Review, Verdict
+from tfsift.overview.groups import Group
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import GateResult
+from tfsift_tui.reports import outline
+from tfsift_tui.reports.outline import PatchCommand
 
 _TOTALS = ("add", "change", "destroy", "import", "move", "forget")
 
@@ -31,6 +34,34 @@ class _Row(msgspec.Struct, gc=False):
     set_at: dict[str, str | int] | None
     commit: dict[str, str] | None
     fix: dict[str, str | None] | None
+    group: str
+    dangers: list[dict[str, str]]
+
+
+def _mark(review: Review, mark: Mark) -> dict[str, str | None]:
+    return {
+        "remedy": mark.remedy,
+        "address": review.scrub_address(mark.address),
+        "path": mark.path and review.scrub(mark.path),
+        "to": mark.to and review.scrub_address(mark.to),
+    }
+
+
+def _group(overview: Overview, group: Group, command: PatchCommand) -> dict[str, object]:
+    fix: dict[str, object] | None = None
+    if group.fix:
+        marks = [_mark(overview.reviews.by_root[mark.root], mark) | {"root": mark.root} for mark in group.fix.marks]
+        fix = {"summary": group.fix.summary, "command": command.line(group.fix.arguments), "marks": marks}
+    return {
+        "id": group.id,
+        "title": group.title,
+        "effect": group.effect,
+        "verdict": group.verdict,
+        "section": group.section.name.lower(),
+        "dangers": [f"{who} {text}" for who, text in outline.dangers(group)],
+        "commit": group.commit and group.commit._asdict(),
+        "fix": fix,
+    }
 
 
 def _rows(overview: Overview, root: str, review: Review, changes: Iterable[Change]) -> Iterator[_Row]:
@@ -56,18 +87,13 @@ def _rows(overview: Overview, root: str, review: Review, changes: Iterable[Chang
             change.since_base,
             {"file": place.file, "line": place.line} if place else None,
             commit._replace(author=scrub(commit.author), subject=scrub(commit.subject))._asdict() if commit else None,
-            {
-                "remedy": fix.remedy,
-                "address": address(fix.address),
-                "path": fix.path and scrub(fix.path),
-                "to": fix.to and address(fix.to),
-            }
-            if fix
-            else None,
+            _mark(review, fix) if fix else None,
+            overview.group_of[change].id,
+            [{"name": found.name, "harm": found.harm.label, "text": found.text} for found in review.dangers(change)],
         )
 
 
-def json_report(overview: Overview, outcome: GateResult) -> bytes:
+def json_report(overview: Overview, outcome: GateResult, command: PatchCommand = outline.IN_THIS_FOLDER) -> bytes:
     reviewed, reached = overview.reviewed, overview.reached
     report = {
         "format_version": 1,
@@ -84,6 +110,7 @@ def json_report(overview: Overview, outcome: GateResult) -> bytes:
         "notices": overview.notices,
         "failed_checks": overview.failed_checks,
         "warnings": overview.warnings,
+        "groups": [_group(overview, group, command) for group in overview.groups],
         "changes": [row for root, review in reviewed for row in _rows(overview, root.name, review, review.changes)],
         "unplanned": [row for root, review in reviewed for row in _rows(overview, root.name, review, review.unplanned)],
     }

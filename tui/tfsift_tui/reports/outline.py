@@ -1,27 +1,37 @@
 """What the text and the Markdown report both say, before either styles it."""
 
+import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from tfsift import Verdict
+from tfsift import Change, Verdict
 from tfsift.overview.diff_lines import Line, Role
-from tfsift.overview.entries import Entry
 from tfsift.overview.entry_lines import commit_lines, entry_lines
-from tfsift.overview.sections import Overview, Part, Section
+from tfsift.overview.groups import Group, GroupSection
+from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate, GateResult
 from tfsift.review.root import totals_of
 from tfsift.words import counted, listed
 from tfsift_tui.reports import wording
 from tfsift_tui.visible import visible
 
-_WHEN = {Part.STANDING: "already on {base}", Part.UNPLANNED: "done outside Terraform", Part.ACCEPTED: "accepted"}
+ENDED = "Planned on {base}, and no longer here"
+HOW_TO_WRITE = "`tfsift patch` prints a patch. Add `--verify --write` to prove it with a new plan and write it."
 
 
-class Danger(NamedTuple):
-    addresses: str
-    text: str
-    when: str
+class PatchCommand(NamedTuple):
+    """What stands around a fix's own arguments, so that its command patches the roots of the report."""
+
+    before: Sequence[str] = ()
+    after: Sequence[str] = ()
+
+    def line(self, arguments: Sequence[str]) -> str:
+        return shlex.join(["tfsift", "patch", *self.before, *arguments, *self.after])
+
+
+IN_THIS_FOLDER = PatchCommand()
 
 
 def headline(overview: Overview) -> str:
@@ -35,15 +45,11 @@ def headline(overview: Overview) -> str:
 
 
 def tally(overview: Overview) -> str:
-    rows = [row for _, review in overview.reviewed for row in review.changes]
-    parts = [wording.tally(rows)] if rows else []
-    sizes = overview.sizes
-    if overview.base and rows:
-        own, standing = sizes.get(Part.INTRODUCED, 0) + sizes.get(Part.OUTPUTS, 0), sizes.get(Part.STANDING, 0)
-        parts.append(f"{own} from this branch, {standing} already on {overview.base}")
-    if Part.UNPLANNED in sizes:
-        parts.append(f"{sizes[Part.UNPLANNED]} changed outside and not planned")
-    return "; ".join(parts)
+    rows = [row for group in overview.groups for row in group.rows]
+    if not rows:
+        return ""
+    text = f"{counted(len(overview.groups), 'cause')} behind {counted(len(rows), 'change')} ({wording.tally(rows)})"
+    return f"{text}, compared with {overview.base}" if overview.base else text
 
 
 def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
@@ -66,34 +72,59 @@ def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
 def alerts(overview: Overview) -> Iterator[tuple[str, str]]:
     yield from (("Failed check", text) for text in overview.failed_checks)
     yield from (("Warning", text) for text in overview.warnings)
-    yield from (("Note", text) for text in overview.limits)
+    yield from (("Note", text) for text in overview.notices_but_renames)
 
 
-def dangers(overview: Overview) -> Iterator[Danger]:
-    """Of every section, since apply carries out what is folded too."""
-    for section in overview.sections:
-        when = _WHEN.get(section.part, "").format(base=overview.base)
-        for entry in section.entries:
-            addresses: dict[str, list[str]] = {}
-            for member, text in entry.dangers:
-                addresses.setdefault(text, []).append(member.address)
-            yield from (Danger(listed(names), text, when) for text, names in addresses.items())
+def sections(overview: Overview) -> Iterator[tuple[GroupSection, list[Group]]]:
+    return ((section, list(groups)) for section, groups in groupby(overview.groups, lambda group: group.section))
 
 
-def blocks(section: Section) -> Iterator[tuple[Entry, list[Line]]]:
-    """Each entry with its lines, under a line for its module if that has several. The first lists the commits."""
-    sizes = Counter(entry.module for entry in section.entries if not entry.dangers)
-    current, commits = "", list(commit_lines(section.entries))
-    for entry in section.entries:
-        module = entry.module if not entry.dangers and sizes[entry.module] > 1 else ""
-        lines = [
-            line._replace(depth=line.depth + bool(module))
-            for line in entry_lines(section.reviews, entry, within=module, with_commits=False)
+def effect(overview: Overview, group: Group) -> str:
+    """What apply will do; in which roots, if there are several; and how much of it is noise, if only some is."""
+    text = group.effect
+    if len(overview.roots) > 1:
+        text += f" in {listed(group.roots)}"
+    noise = sum(row.verdict is Verdict.NOISE for row in group.rows)
+    if noise and group.section not in (GroupSection.NOISE, GroupSection.IGNORED):
+        text += "; noise" if noise == len(group.rows) else f"; {noise} of {len(group.rows)} changes are noise"
+    return text
+
+
+def dangers(group: Group) -> Iterator[tuple[str, str]]:
+    """The addresses, and what follows them in a sentence."""
+    for danger, rows in group.dangers:
+        yield f"{listed(list(dict.fromkeys(map(group.address, rows))))}:", danger.text
+
+
+def blocks(group: Group) -> Iterator[tuple[Sequence[Change], list[Line]]]:
+    """The edit, then each entry, with the rows that its lines show. A module with several entries is named once."""
+    lines = list(commit_lines(group.entries))
+    if group.source_lines:
+        lines += [
+            Line(" ", 0, f"{group.place}:", Role.HEADING),
+            *(line._replace(depth=1) for line in group.source_lines),
         ]
+    yield (), lines
+    sizes, current = Counter(entry.module for entry in group.entries), ""
+    for entry in group.entries:
+        module = entry.module if sizes[entry.module] > 1 else ""
+        lines = list(entry_lines(entry, within=module, with_commits=False))
+        if module:
+            lines = [line._replace(depth=line.depth + 1) for line in lines]
         if module not in ("", current):
             lines.insert(0, Line(" ", 0, f"{module[:-1]}:", Role.HEADING))
-        yield entry, commits + lines
-        current, commits = module, []
+        yield entry.changes, lines
+        current = module
+    if reads := group.quiet_reads:
+        yield reads, [Line(" ", 0, f"Read during apply: {', '.join(map(group.address, reads))}", Role.NOTE)]
+
+
+def ended(overview: Overview) -> Iterator[str]:
+    """The rows of the base's plan that this one no longer has."""
+    for root, review in overview.reviewed:
+        yield from (
+            f"{root.address(row.address)} {review.scrub(row.path or f'({row.action})')}" for row in review.ended
+        )
 
 
 def plain(line: Line) -> str:
@@ -102,8 +133,7 @@ def plain(line: Line) -> str:
 
 
 def closing(overview: Overview, gate: Gate, outcome: GateResult) -> Iterator[str]:
-    parts = {section.part for section in overview.sections}
-    if Part.ACCEPTED in parts:
+    if any(row.action != "drift" for row in overview.reviews.accepted):
         yield "Apply still carries out accepted changes, and noise that is not patched."
     elif overview.counts[Verdict.NOISE]:
         yield wording.NOISE_IS_APPLIED
@@ -112,7 +142,15 @@ def closing(overview: Overview, gate: Gate, outcome: GateResult) -> Iterator[str
         yield "Noise that replaces a resource does not pass, even with --allow-noise."
 
 
-def suggestion(overview: Overview) -> str | None:
-    count = sum(overview.reviews.suggested(row) is not None for row in overview.reviews.changes)
-    flags = "--suggested" if [root.name for root in overview.roots] == ["."] else "--all --suggested"
-    return f"`tfsift patch {flags}` makes the patch for {counted(count, 'noisy change')}." if count else None
+def dangers_left(overview: Overview) -> str | None:
+    """What to do about the dangers that were made outside Terraform and that outlast an apply."""
+    open_groups = (group for group in overview.groups if group.section is GroupSection.OUTSIDE)
+    count = sum(any(rows[0].action == "drift" for _, rows in group.dangers) for group in open_groups)
+    if not count:
+        return None
+    them = "it" if count == 1 else "them"
+    return f"Apply leaves {counted(count, 'danger')} made outside Terraform. Undo {them} by hand, or accept {them} in `tfsift review`."
+
+
+def suggested_count(overview: Overview) -> int:
+    return sum(overview.reviews.suggested(row) is not None for row in overview.reviews.changes)
