@@ -21,9 +21,10 @@ SCHEMA = json.loads((files("tfsift_tui.reports") / "report.schema.json").read_te
 
 
 @pytest.mark.parametrize(("format", "ending"), [("text", "txt"), ("json", "json"), ("markdown", "md")])
-def test_the_demo_in_each_format(tfsift, tmp_path, golden, format, ending):
+def test_the_demo_in_each_format(tfsift, tmp_path, golden, monkeypatch, format, ending):
     root = shutil.copytree(str(files("tfsift_tui") / "demo/example"), tmp_path / "demo")
-    status, out, _ = tfsift("check", root / "plan.json", "-C", root, "--format", format)
+    monkeypatch.chdir(root)
+    status, out, _ = tfsift("check", "plan.json", "--format", format)
     assert status == 2
     golden(f"reports/demo.{ending}", out)
 
@@ -106,7 +107,7 @@ def test_markdown_keeps_plan_text_inside_code(tfsift, tmp_path):
     html = re.sub(r"<code.*?</code>", "", MarkdownIt().render(out), flags=re.S)
     assert "@team" in out
     assert not re.search(r"@team|<img|<a |:smile:|<strong>b<", html)
-    assert html.count("</details>") == html.count("<details>") == 1
+    assert html.count("</details>") == html.count("<details>") == 4
 
 
 def test_markdown_is_cut_to_fit_with_danger_kept(tfsift, tmp_path):

@@ -55,9 +55,8 @@ def test_with_a_base_only_the_branch_counts(tfsift, tmp_path, kinds, last_line):
     plan_file = project(tmp_path, plan(ROWS["destroy"], ROWS["edit"]))[1]
     status, out, _ = tfsift("check", plan_file, "--base", base, "--fail-on", kinds)
     assert (status, out.splitlines()[-1]) == (2 * ("fails" in last_line), last_line)
-    assert (
-        out.index("(already on base.json)") < out.index("From this branch (1)") < out.index("Already on base.json (1)")
-    )
+    assert "From this branch\n  size of example_thing.edited" in out
+    assert "Already on base.json\n! Remove example_disk.gone" in out
 
 
 @pytest.mark.parametrize(

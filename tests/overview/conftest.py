@@ -1,1 +1,3 @@
-from tests.commands.conftest import tfsift  # noqa: F401
+from tests.commands.conftest import tfsift
+
+__all__ = ["tfsift"]

@@ -103,8 +103,9 @@ def test_an_upgrade_holds_what_it_changes_adds_and_removes(tmp_path):
 
 def test_an_upgrade_is_not_blamed_for_what_the_base_plans_too(tmp_path):
     repository = upgraded(tmp_path)
-    reviewed = repository.review(RESIZED)
-    (group,) = groups_of(Project(repository.folder).compare(reviewed, tmp_path / "plan.json"))
+    assert repository.row(RESIZED).commit.id == repository.commits[-1]
+    opened, plan_file = Project(repository.folder), tmp_path / "plan.json"
+    (group,) = groups_of(opened.compare(opened.review(plan_file), plan_file))
     assert (group.section.name, group.commit, group.rows[0].commit) == ("STANDING", None, None)
     assert "Upgrade" not in group.title
 
@@ -161,9 +162,9 @@ def test_a_key_stays_while_other_groups_come_and_go(tmp_path):
 def test_the_command_of_a_fix_can_be_pasted(tfsift, tmp_path):
     rows = resource('example_thing.old["a b"]', {"name": "n"}, None), resource("example_thing.new", None, {"name": "n"})
     opened, plan_file = project(tmp_path, plan(*rows), thing("new", 'name = "n"'))
-    (group,) = json.loads(tfsift("check", plan_file, "-C", opened.root, "--format", "json").out)["groups"]
-    program, *words = shlex.split(group["fix"]["command"])
-    assert (program, group["title"]) == ("tfsift", 'Rename example_thing.old["a b"] to example_thing.new')
+    out = tfsift("check", plan_file, "-C", opened.root, "--brief").out
+    assert 'Rename example_thing.old["a b"] to example_thing.new' in out
+    words = shlex.split(out.partition("with a moved block: tfsift ")[2].splitlines()[0])
     assert "+moved {" in tfsift(*words).out
 
 

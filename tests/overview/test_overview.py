@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from msgspec.structs import force_setattr
 
 from tests.builders import foreign_tag, plan, project, resource, review
 from tfsift import Project
@@ -208,7 +209,7 @@ def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):
 
 def test_a_commit_is_shown_as_text(tmp_path):
     reviewed = review(tmp_path, plan(resource("example_thing.a", {"size": 1}, {"size": 2})))
-    reviewed.changes[0].commit = Commit("a1b2c3d4e5", "@team", "2025-01-02", "``` \x1b[2J</details>")
+    force_setattr(reviewed.changes[0], "commit", (Commit("a1b2c3d4e5", "@team", "2025-01-02", "``` \x1b[2J</details>")))
     report = markdown_report(overview_of(reviewed), Gate(), Gate().decide([]))
     inside = report.split("````")[1]
     assert 'a1b2c3d "``` \\u001b[2J</details>" (@team, 2025-01-02)' in inside
@@ -221,5 +222,5 @@ def test_an_acceptance_does_not_cover_a_hidden_edit(tmp_path):
         'cause = "foreign-entry"\nreason = "r"',
     }
     plain, hiding = (review(tmp_path, plan(foreign_tag("aws_vpc.a")), files) for _ in range(2))
-    hiding.changes[0].hidden = (HiddenEdit("x", 1, 2),)
+    force_setattr(hiding.changes[0], "hidden", ((HiddenEdit("x", 1, 2),)))
     assert (plain.passes(), hiding.passes()) == (True, False)

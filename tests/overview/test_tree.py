@@ -3,6 +3,7 @@ import gzip
 import json
 
 import pytest
+from msgspec.structs import force_setattr
 
 from tests.builders import CASES, plan, resource, review
 from tests.overview.completeness import missing_values
@@ -152,12 +153,12 @@ def test_a_tag_that_the_defaults_take_over_shows_its_new_value(tmp_path):
 def test_hidden_edits_are_shown_masked(tmp_path):
     reviewed = review(tmp_path, plan(resource("example_thing.a", {"x": "1"}, {}, unknown={"x": True})))
     row = reviewed.changes[0]
-    row.hidden = HiddenEdit("size", 1, 2), HiddenEdit('env["password"]', "Zq7x1k9Wv", "Zq7x2k9Wv")
+    force_setattr(row, "hidden", (HiddenEdit("size", 1, 2), HiddenEdit('env["password"]', "Zq7x1k9Wv", "Zq7x2k9Wv")))
     texts = [line.text.partition("  #")[0] for line in value_lines(reviewed, [row])]
     assert texts[1:] == ["x: size = 1 → 2", 'x: env["password"] = (sensitive) → (sensitive)']
 
 
 def test_a_row_with_no_path_shows_its_hidden_edits(tmp_path):
     reviewed = review(tmp_path, plan(resource("example_thing.a", None, {})))
-    reviewed.changes[0].hidden = (HiddenEdit("size", 1, 2),)
+    force_setattr(reviewed.changes[0], "hidden", ((HiddenEdit("size", 1, 2),)))
     assert value_lines(reviewed, reviewed.changes)[0].text.startswith("size = 1 → 2")

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import force_setattr
 
 from tests.builders import foreign_tag, patched, plan, resource, review
 from tfsift import Mark, Refusal, Remedy
@@ -28,7 +29,7 @@ def test_rows_that_only_wait_for_the_noise_do_not_withhold_a_suggestion(tmp_path
 def test_no_suggestion_swallows_a_row_in_which_an_edit_may_hide(tmp_path, field, value):
     reviewed = review(tmp_path, plan(foreign_tag("aws_vpc.a"), foreign_tag("aws_vpc.b")), VPCS)
     doubtful, plain = reviewed.changes
-    setattr(doubtful, field, value)
+    force_setattr(doubtful, field, value)
     assert {row for mark in reviewed.suggestions() for row in reviewed.offer(mark).silences} == {plain}
 
 
@@ -38,7 +39,7 @@ def test_an_acceptance_never_covers_a_hidden_edit(tmp_path):
         review(tmp_path, plan(foreign_tag("aws_vpc.a")), {"main.tf": VPCS, ".tfsift.toml": record}) for _ in "ab"
     ]
     row = reviews[1].changes[0]
-    row.hidden = EDIT
+    force_setattr(row, "hidden", (EDIT))
     assert [one.passes() for one in reviews] == [True, False]
     assert isinstance(reviews[1].offer(Mark(Remedy.ACCEPT, row.address, row.path)), Refusal)
 

@@ -14,7 +14,7 @@ def test_the_same_change_in_many_roots_is_one_entry_under_a_line_for_each(tfsift
     result = tfsift("check", *words)
     assert result.status == 2
     assert [line.partition(":")[0] for line in result.out.splitlines()[:3]] == ["envs/a", "envs/b", "envs/c"]
-    assert result.out.count('tags["Backup"]') == 1
+    assert result.out.count('tags["Backup"] =') == 1
     assert tfsift("check", *words, "--allow-noise").status == 0
 
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec import structs
 
 from tests.builders import foreign_tag, here, plan, resource, review
-from tfsift import Mark, Offer, Remedy, Verdict
+from tfsift import Cause, Mark, Offer, Remedy, Verdict
 from tfsift.classify.change import HiddenEdit
 from tfsift.review.verification import compare
 
@@ -151,3 +151,13 @@ def test_a_follower_may_stay_for_a_reason_of_its_own(tmp_path):
 def test_each_mark_is_proved_or_not_on_its_own(tmp_path, after, statuses):
     result = judged_together(tmp_path, DRIFTED, after, [here("aws_vpc.a", "size"), here("aws_vpc.b", "size")])
     assert (result.status, [outcome.status for outcome in result.marks]) == ("failed", statuses)
+
+
+@pytest.mark.parametrize(("state", "status"), [(1, "verified"), (2, "failed")])
+def test_an_ignore_of_drift_does_not_swallow_what_may_be_a_siblings_edit(tmp_path, state, status):
+    drifted = resource("aws_vpc.a[0]", {"size": 2}, {"size": 1}, state={"size": 1})
+    reviewed = review(tmp_path, plan(drifted), SOURCE)
+    (row,), offer = reviewed.changes, reviewed.offer(here("aws_vpc.a[0]", "size"))
+    difference = structs.replace(row.difference, state=state)
+    sibling = structs.replace(row, address="aws_vpc.a[1]", first_cause=Cause.UNTOUCHED, difference=difference)
+    assert compare([row, sibling], [], [replace(offer, silences=(row, sibling))]).status == status

@@ -170,6 +170,8 @@ class _Finder:
         difference = row.difference
         key = row.keys[0] if row.keys else difference and difference.key
         if difference and row.resource and key and (row.keys or difference.config is None):
+            if row.guard:  # a pattern in a title would hide it
+                return Reason(ReasonKind.WRITER, ("key", key), key)
             owner = self._context.knowledge(row.resource.type).traits(difference.attribute, key).owner
             prefix = _KEY_PREFIX.match(key)
             pattern = f"{prefix[0]}*" if prefix else key

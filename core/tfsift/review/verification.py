@@ -80,12 +80,35 @@ def _is_marked(mark: Mark, row: Change) -> bool:
     return mark.address == row.address and mark.path is not None and row.steps == parse_path(mark.path)
 
 
+def _may_be_an_edit(row: Change) -> bool:
+    """Whether the source of an unsure row asks for a value that the state never had."""
+    difference = row.difference
+    if row.verdict is not Verdict.UNSURE or difference is None or row.follows or row.first_cause.policy.moves:
+        return False
+    return (
+        difference.config is not None
+        and not has_unknown(difference.config)
+        and not same(difference.config, difference.state)
+    )
+
+
 def _may_go(offer: Offer, before: dict[_Key, Change]) -> list[_Key]:
-    """A real change may go only if it is the very row that was marked, or if the remedy carries it on."""
-    rows = [before[row.key] for row in offer.silences if row.key in before]
-    carried = {row.key for row in offer.carried}
-    real = {row.key for row in offer.silences if row.verdict is Verdict.REAL}
-    return [row.key for row in rows if row.key not in real or row.key in carried or _is_marked(offer.mark, row)]
+    """A real change may go only if it is the very row that was marked, or if the remedy carries it on.
+
+    An ignore may end what could be an edit only if the marked row has the same cause.
+    """
+    mark, carried = offer.mark, set(offer.carried)
+    causes = {row.first_cause for row in offer.silences if row.address == mark.address}
+    is_ignore = mark.remedy in (Remedy.IGNORE_HERE, Remedy.IGNORE_GLOBALLY)
+
+    def may_go(row: Change) -> bool:
+        if row in carried or _is_marked(mark, row):
+            return True
+        if is_ignore and row.first_cause not in causes and _may_be_an_edit(row):
+            return False
+        return row.verdict is not Verdict.REAL
+
+    return [row.key for row in offer.silences if row.key in before and may_go(row)]
 
 
 def _was_hidden(row: Change, siblings: list[Change]) -> bool:

@@ -31,8 +31,8 @@ def _patch_command(options: Namespace, with_plan: bool) -> PatchCommand:
 def report(overview: Overview, options: Namespace, gate: Gate) -> bool:
     """Prints the report, and says whether the check passes."""
     outcome, format = gate.decide(overview.roots), getattr(options, "format", "text")
-    # Whoever reads a comment does not have the job's plan file.
-    command = _patch_command(options, with_plan=format != "markdown")
+    # Whoever reads a comment or the JSON may not have the plan's file.
+    command = _patch_command(options, with_plan=format == "text")
     if format == "json":
         from tfsift_tui.reports.as_json import json_report
 

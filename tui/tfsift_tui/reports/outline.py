@@ -149,7 +149,8 @@ def dangers_left(overview: Overview) -> str | None:
     if not count:
         return None
     them = "it" if count == 1 else "them"
-    return f"Apply leaves {counted(count, 'danger')} made outside Terraform. Undo {them} by hand, or accept {them} in `tfsift review`."
+    what = f"Apply leaves {counted(count, 'danger')} made outside Terraform."
+    return f"{what} Undo {them} by hand, or accept {them} in `tfsift review`."
 
 
 def suggested_count(overview: Overview) -> int:
