@@ -230,7 +230,7 @@ def _ended(overview: Overview) -> str:
 
 def _next_steps(overview: Overview, command: PatchCommand) -> str:
     """What saves an object, ends a danger or ends the noise. Any other fix stands in its group's fold."""
-    steps = []
+    steps: list[str] = []
     for group in overview.groups:
         if group.destroys and len(steps) < _MOST_DANGERS and (fix := group.fix) and not fix.is_suggested:
             words = command.line(fix.arguments)
