@@ -25,7 +25,7 @@ from tfsift.providers.schemas import Schemas
 from tfsift.providers.traits import TypeKnowledge
 from tfsift.secrets.collecting import Collected
 from tfsift.secrets.masker import Secrets, secrets_of
-from tfsift.secrets.names import DEFAULT_NAMES
+from tfsift.secrets.names import DEFAULT_NAMES, Names
 from tfsift.values.paths import Key, Steps
 
 _T = TypeVar("_T")
@@ -41,13 +41,13 @@ class Context:
         schemas: Schemas,
         disabled: frozenset[str] = frozenset(),
         root: str = ".",
+        secret_names: Names = DEFAULT_NAMES,
     ) -> None:
         self.root = root
         """The name of the root module, which each of its rows carries."""
         self.plan, self.configuration, self.schemas, self._disabled = plan, configuration, schemas, disabled
         self.evaluator = Evaluator(configuration, plan)
-        self.secret_names = DEFAULT_NAMES
-        """Set it before `secrets` is read."""
+        self.secret_names = secret_names
         self.was_drift: Callable[[str, Difference], bool] | None = None
         """Whether an earlier plan saw this very difference as drift."""
         self.past: SourceHistory | None = None

@@ -31,11 +31,12 @@ _SIGNS = [
     lazy(rb"p(?:ass|wd|sk|epper)" + _END),
     lazy(rb'k(?:en(?<=token)|ey(?<![ "]key)(?<!--key))' + _END),
     lazy(rb"c(?:ret|red(?!it)|onn(?:ection)?[_-]?str)" + _END),
-    lazy(rb" (?:-[up]|by '|(?<=bearer )|(?<=basic )|(?<=ssws )|(?<=splunk )|--user|key-----|key block-)"),
+    lazy(rb'ue(?<=value)s?": ?["\[][^"\]]'),  # a sibling may name it
+    lazy(rb" (?:-[auwp]|\| |user |login |community |by '|(?<=bearer )|(?<=basic )|(?<=ssws )|(?<=splunk )|--user|key-----|key block-)"),
     lazy(rb'\\"(?:auth\\|(?<=sensitive\(\\"))'),
     lazy(rb"/(?:api/webhooks|services(?<=slack\.com/services))/"),
 ]
-_SIGN_BYTES = (b"@", b"=", b'auth"', b'salt"', b'pw"', b"secret_id")
+_SIGN_BYTES = (b"@", b"=", b'auth"', b'salt"', b'pw"', b"secret_id", b"mnemonic", b"authorization")
 # What an API gives in place of a secret.
 _REDACTED_SIGNS = (b"***", b"REDACTED", b"edacted", b"MASKED]", b"FILTERED]", b"hidden>", b"hidden\\u003e")
 # A URL or a script under the name `id` is more than an identifier.
@@ -57,7 +58,7 @@ class Collected:
 
     def add(self, value: Any, name: str = "") -> None:
         """Finds what `Hider` masks by name."""
-        for leaf_name, leaf in _named_leaves(value, name, self.names):
+        for leaf_name, leaf in self.names.of_leaves(value, name):
             if is_credential(leaf_name, str(leaf), self.names):
                 self.secrets.append(leaf)
             elif isinstance(leaf, str):
@@ -104,19 +105,6 @@ class Collected:
 
 def _label_of(member: Any) -> Any:
     return member.get("name") or member.get("key") if isinstance(member, dict) else None
-
-
-def _named_leaves(value: Any, name: str, names: Names) -> Iterator[tuple[str, Any]]:
-    """Each string and number, with the name that tells what it is."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            if inner and inner is not True:
-                yield from _named_leaves(inner, names.of_member(value, key, name), names)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _named_leaves(inner, "" if isinstance(inner, dict) else name, names)
-    elif value is not None and value is not UNKNOWN and not isinstance(value, bool):
-        yield name, value
 
 
 def _leaves_at(value: Any, path: list[str]) -> Iterator[Any]:
@@ -239,7 +227,7 @@ def identifiers_of(plan: Plan, names: Names) -> frozenset[str]:
     values = [decode_value(raw) for _, raw, _ in _objects(plan)]
     outputs = (plan.document.output_changes or {}).items()
     values += [{name: [decode_value(output.before), decode_value(output.after)] for name, output in outputs}]
-    named = _named_leaves([*values, plan.variables], "", names)
+    named = names.of_leaves([*values, plan.variables])
     texts = {(names.kind(name) is NameKind.PUBLIC, leaf) for name, leaf in named if isinstance(leaf, str)}
     return frozenset(
         string.text

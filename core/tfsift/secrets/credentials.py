@@ -14,14 +14,14 @@ from tfsift.secrets.names import DEFAULT_NAMES, NameKind, Names
 
 MASK = "(sensitive)"
 
-_MAY_HOLD_CREDENTIAL = lazy(r"[=:<\\%&($]|--| -|'|[A-Za-z0-9]{16}|(?:earer|asic|_key|ssword) |[\w-]{26}")
+_MAY_HOLD_CREDENTIAL = lazy(r"[=:<\\%&($]|--| -|'|[A-Za-z0-9]{16}|(?:earer|asic|_key|ssword|pass|auth|ENV|env|setx|user|login|unity|\|) |[\w-]{26}")
 _POINTER = lazy(
     r"(?:arn:[\w-]+:|projects/[^/]+/|alias/|/subscriptions/|@Microsoft\.KeyVault\(|(?:op|vault|ssm|sm)://).*"
     r"|https://[\w.-]+/(?:secrets|keys)/[\w/-]+|/(?:run|var|etc)/[\w./-]+"
     r"|(?i:true|false|null|none|yes|no|on|off|enabled|disabled|required|optional)"
 )
 _PLACEHOLDER = lazy(
-    r"(?:\$+[{(]|\{\{|%\{|`|\(sensitive|\(known after).*|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)|%[sdvq]|%\w+%|<[\w -]+>|\W*"
+    r"(?:\$+[{(]|\{\{(?:\W|resolve:|.*\}\})|%\{|`|\(sensitive|\(known after).*|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)|%[sdvq]|%\w+%|<[\w -]+>|\W*"
     r"|<<-?[A-Z_]+"
     r"|(?:var|local|data|module|each|self|ephemeral|dependency|[a-z0-9]+_\w+\.[\w-]+)[.\[][\w\"*].*",
     re.S,
@@ -59,6 +59,11 @@ _ASSIGNMENTS = [
     ("value", lazy(rf"(?i){_LABEL}[\s,]*+{_VALUE}")),
     ("value", lazy(rf"""(?i)(?<!\w){_VALUE}(?=(?:{_QUOTED})[ \t]*,\s*+["']?{_LABEL})""")),
     ("--", lazy(r"""(?<![\w-])--(?!no-|ask-)(?P<name>[\w-]++)(?P<sign>[ \t]+|",[ ]?(?="))(?!"?-)""")),
+    # `ENV NAME value`, and a call such as `define('NAME', 'value')`.
+    ("env ", lazy(r"\b(?:ENV|[Ss]et[Ee]nv) (?P<name>\w++)(?P<sign> +)")),
+    ("setx ", lazy(r"\bsetx (?P<name>\w++)(?P<sign> +)")),
+    (", ", lazy(r"""\b(?:define|(?i:set|put)\w*)\(["'](?P<name>[\w.-]++)["'](?P<sign>, *)(?=["'])""")),
+    (" -", lazy(r"""(?<=\s)-(?P<name>(?i:[a-z]*pass(?:word)?))(?P<sign> +)(?!-)""")),
     ("password '", lazy(r"(?i)\b(?P<name>password)(?P<sign> )(?='[^\s,])")),
 ]
 

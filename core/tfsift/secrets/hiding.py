@@ -28,8 +28,8 @@ class Hider:
         if any(mask is True for mask in masks) or (self._paths and self._is_under_secret_path(attribute)):
             return HIDDEN
         name = attribute.rpartition(".")[2] if name is None else name
+        names = self._secrets.names
         if isinstance(value, dict):
-            names = self._secrets.names
             shown: dict[str, Any] = {}
             for key, inner in value.items():
                 inner_masks = [marked_at(mask, (key,)) for mask in masks if mask]
@@ -44,8 +44,7 @@ class Hider:
                 repr(member_mask): member_mask for mask in masks if isinstance(mask, list) for member_mask in mask
             }
             masks = list(distinct.values())
-            # A block's fields have names of their own, whatever the block is called.
-            return [self(inner, masks, attribute, "" if isinstance(inner, dict) else name) for inner in value]
+            return [self(item, masks, attribute, names.of_item(value, index, name)) for index, item in enumerate(value)]
         return self._scalar(value, name)
 
     def _is_under_secret_path(self, attribute: str) -> bool:

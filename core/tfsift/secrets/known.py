@@ -8,10 +8,10 @@ from functools import cache
 from typing import Any
 
 from tfsift.patterns import lazy
-from tfsift.secrets.credentials import MASK, credentials, is_pointer, may_hold_credential
+from tfsift.secrets.credentials import MASK, credentials, is_credential, is_pointer, may_hold_credential
 from tfsift.secrets.encodings import RUN, decoded_base64, decoded_run, requoted, unescaped
 from tfsift.secrets.names import Names
-from tfsift.values.documents import read_document
+from tfsift.values.documents import read_document, read_pair
 from tfsift.values.equality import UNKNOWN, leaves
 
 _LAYERS = 3
@@ -23,6 +23,8 @@ _LONGEST_GUESSABLE = 32
 ORDINARY_WORD = lazy(r"[A-Za-z][a-z]{,11}|[A-Z]{,12}|(?=.{,14}$)[a-z]+(?:[_-](?:[a-z]+|\d\d?)){1,2}")
 _RANDOM = lazy(r"(?![a-z\d]*[.-][a-z\d.-]*$)(?=.*\d)(?=.*[A-Za-z])\S{8,}")
 _BOILERPLATE = lazy(r"-----[A-Z ]+-----|[a-z0-9-]+:[A-Z][A-Za-z*]+|[a-z.-]+\.amazonaws\.com")
+# Only a parser can tell what is under such a name.
+_NESTS_SECRETS = lazy(r"""(?i)(?:password|secret|token|key|credential)s?"?:[ \t]*[\r\n{]|kind"?: ?"?Secret\b""")
 
 FindWords = Callable[[], frozenset[str]]
 
@@ -49,6 +51,10 @@ def _credentials_in(text: str, names: Names, layers: int = _LAYERS) -> Iterator[
         yield text[start:end]
         if (pair := decoded_base64(text[start:end])) and ":" in pair:  # HTTP's basic authentication
             yield pair.partition(":")[2]
+    if _NESTS_SECRETS.search(text) and (documents := read_pair(text, text)):
+        for name, leaf in names.of_leaves(documents[0].content):
+            if isinstance(leaf, str) and is_credential(name, leaf, names):
+                yield leaf
     if layers:
         decoded = (decoded_run(run) for run in RUN.findall(text) if len(run) >= 16 and not run.islower())
         for reading in {*decoded, *(layer.text for layer in unescaped(text))}:

@@ -23,6 +23,7 @@ _STEP = lazy(r"[\w+=-]{16,}")
 _URL_PATH = lazy(r"(?<=:)//|(?<=\.)[a-z]+/|(?<=:)\d+/|/?[a-z]{4,}/")
 _LOCATION = lazy(r"://|^[./~]+\w+/|\.[a-z][a-z\d]{1,4}$|^\w+/[a-z]+[/-]")
 _SYMBOL = lazy(r"[!@#$%^&*?]")
+_WILDCARD = lazy(r"[./:][*#]|\*$")
 _SYNTAX = lazy(r"a-z|A-Z|0-9|[$%]\{|\{\{|[$@]\(|%[0-9A-F]{2}|%\w\W*%\w\W*%|&\w+[=;]|\?\w+=|\$[A-Z_]{3}|^arn:")
 
 # An escape is matched so that its letters do not join the run after it.
@@ -101,7 +102,7 @@ def is_generated(value: str) -> bool:
     if _UUID.fullmatch(value) or (len(value) >= 16 and _HEX.fullmatch(value)):
         return True
     if _SYMBOL.search(value):
-        return not _SYNTAX.search(value) and any(map(str.isalnum, value)) and not value.endswith("*")
+        return not (_SYNTAX.search(value) or _WILDCARD.search(value)) and any(map(str.isalnum, value))
     longest = max(value.replace("_", "-").replace(".", "-").replace(":", "-").split("-"), key=len)
     if len(longest) < 8:
         return _has_both_cases(value) and _share_of_words(value) < 0.25 and _is_choppy(value)

@@ -1,16 +1,18 @@
 """Tells by its words whether a name is that of a secret. The words are in `providers/secret_names.toml`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from fnmatch import translate
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct
 
 from tfsift.patterns import lazy
 from tfsift.providers.catalog import read_data
+from tfsift.values.equality import UNKNOWN
 
 _WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|(?<=[a-z])[./]")
 _DOMAIN = lazy(r"^(?:[a-z0-9-]+\.)+(?:io|com|org|net|dev|sh)/")
@@ -20,7 +22,8 @@ _NAME_OF_NO_SECRET = lazy(
     r"|[\w.-]+\.[a-z]{2,3}(?:/[\w/-]+)?:\w+$"
 )
 _VALUE_FIELD = lazy(r"(?:^|_)values?$|Values?$|^(?:content|data)$")
-_LABEL_FIELD = lazy(r"(?:^|_)(?:name|key|path|variable)$|(?:Name|Key|Path)$|^filename$")
+_LABEL_FIELD = lazy(r"(?:^|_)(?:name|key|path)$|(?:Name|Key|Path)$|^filename$")
+_OPTION = lazy(r"--?(?!no-|ask-)[A-Za-z][\w.-]+")
 _LONGEST_NAME = 200
 
 
@@ -43,6 +46,7 @@ class _Words(Struct, frozen=True, forbid_unknown_fields=True):
     about: frozenset[str]
     harmless: frozenset[str]
     public: frozenset[str]
+    formats: frozenset[str]
 
 
 @cache
@@ -58,7 +62,7 @@ def _guess(name: str) -> NameKind:
     kind, previous = NameKind.PLAIN, ""
     for index, word in enumerate(parts):
         pair, previous = previous + word, word
-        following = parts[index + 1 :]
+        following = list(takewhile(lambda later: later not in ("for", "of"), parts[index + 1 :]))
         is_folder = word in known.folders and following[:1] in (["."], ["/"])
         if pair in known.harmless or word in known.harmless:
             kind = NameKind.PUBLIC if kind is NameKind.PLAIN else kind
@@ -68,9 +72,8 @@ def _guess(name: str) -> NameKind:
             return NameKind.SECRET
         elif word in known.likely or pair in known.likely:
             kind = NameKind.LIKELY
-    if kind is NameKind.PLAIN and not known.public.isdisjoint(parts[-2:]):
-        return NameKind.PUBLIC
-    return kind
+    telling = [word for word in parts if word not in known.formats]
+    return NameKind.PUBLIC if kind is NameKind.PLAIN and not known.public.isdisjoint(telling[-1:]) else kind
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str] | None:
@@ -97,7 +100,9 @@ class Names:
 
     def of_member(self, members: Mapping[str, Any], key: str, parent: str = "") -> str:
         """The name that tells what a member of an object is: its key, a sibling's value, or the map's name with it."""
-        if is_named_by_sibling(key):
+        if members.get("kind") == "Secret" and key in ("data", "stringData"):  # a Kubernetes manifest
+            return "secrets"
+        if is_named_by_sibling(key) and not isinstance(members[key], dict):
             labels = [label for field, label in members.items() if isinstance(label, str) and _is_label(field)]
             if labels:
                 return max([*labels, key] if self.kind(key) > NameKind.PLAIN else labels, key=self.kind)
@@ -106,6 +111,27 @@ class Names:
         if not parent or self.kind(parent) <= NameKind.PLAIN or isinstance(members[key], dict):
             return key
         return f"{parent}.{key}" if self.kind(key) is NameKind.PLAIN else key
+
+    def of_item(self, items: Sequence[Any], index: int, name: str) -> str:
+        """The same for a member of a list: the option before it in a command line, or else the list's name."""
+        item, before = items[index], items[index - 1] if index else None
+        if isinstance(item, dict):  # a block's fields have names of their own, whatever the block is called
+            return name if item.keys() == {"value"} else ""
+        if isinstance(before, str) and _OPTION.fullmatch(before) and not str(item).startswith("-"):
+            return max(name, before, key=self.kind)
+        return name
+
+    def of_leaves(self, value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+        """Each string and number in a value, with the name that tells what it is."""
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                if inner and inner is not True:
+                    yield from self.of_leaves(inner, self.of_member(value, key, name))
+        elif isinstance(value, list):
+            for index, inner in enumerate(value):
+                yield from self.of_leaves(inner, self.of_item(value, index, name))
+        elif value is not None and value is not UNKNOWN and not isinstance(value, bool):
+            yield name, value
 
 
 DEFAULT_NAMES = Names()

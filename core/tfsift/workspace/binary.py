@@ -15,6 +15,7 @@ from typing import IO, Any
 import msgspec
 
 from tfsift.errors import TfsiftError
+from tfsift.plan.addresses import block_address
 from tfsift.plan.model import Plan
 from tfsift.secrets.masker import Secrets, secrets_of
 from tfsift.workspace.arguments import VARIABLES, Option, last_value
@@ -138,7 +139,8 @@ class Binary:
                 (errors if event.get("@level") == "error" else warnings).append(_diagnostic(event["diagnostic"]))
             elif event.get("type") in ("refresh_start", "apply_start"):
                 refreshed += 1
-                progress(f"reading {event['hook']['resource']['addr']} ({refreshed})")
+                # An instance key may be a secret, and there is no plan yet to tell.
+                progress(f"reading {block_address(event['hook']['resource']['addr'])} ({refreshed})")
 
         lock = [] if any(option.name == "lock" for option in self.options) else ["-lock=false"]
         words = [*map(str, self.options), "-json", "-input=false", *lock, f"-out={out}"]
