@@ -53,6 +53,11 @@ def test_a_name_that_hints_masks_a_value_that_is_not_words(name, value):
         {"custom_header": [{"header_name": "X-Origin-Token", "header_value": "sunflower"}]},
         {"filename": "out/db_password.txt", "content": "sunflower"},
         {"passwords": {"alice": "sunflower"}},
+        {"command": ["app", "--password", "sunflower"]},
+        {"manifest": {"kind": "Secret", "stringData": {"db": "sunflower"}}},
+        {"values": "kind: Secret\nstringData:\n  db: sunflower\n"},
+        {"values": "passwords:\n  - sunflower\n"},
+        {"settings": '{"secrets": {"db": "sunflower"}}'},
     ],
 )
 def test_a_neighbour_names_the_secret(value):
@@ -64,6 +69,8 @@ def test_a_neighbour_names_the_secret(value):
     [
         {"hash_key": "UserId", "routing_key": "orders.created", "s3_key": "api-v1.0.0.zip", "kms_key": UUID},
         {"password_length": "sixteen", "token_endpoint_auth_method": "basic", "http_tokens": "required"},
+        {"variable": "token.actions.githubusercontent.com:sub", "values": ["repo:acme/app:*"]},
+        {"condition": {"token.actions.githubusercontent.com:sub": "repo:acme/app:main"}, "routing_key": "orders.*.eu"},
         {"secret": [{"items": "tls.crt", "default_mode": "0644"}]},
         {"id": RANDOM, "parent": f"things/{RANDOM}"},
         {"source_code_hash": DIGEST, "triggers": {"code": DIGEST, "source": HEX}},

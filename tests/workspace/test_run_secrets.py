@@ -48,6 +48,13 @@ def test_the_bases_secret_is_masked_in_values(tmp_path):
     assert SECRET not in lines
 
 
+def test_an_exempt_name_stays_exempt_against_a_base_that_lacks_the_setting(tmp_path):
+    document = plan(resource("aws_vpc.a", {"shard_token": "none"}, {"shard_token": SECRET}))
+    files = {"main.tf": 'resource "aws_vpc" "a" {}\n', ".tfsift.toml": '[secrets]\nnot_secret = ["shard_token"]\n'}
+    opened, plan_file = project(tmp_path, document, files)
+    assert opened.compare(opened.review(plan_file), plan_file).scrub(SECRET) == SECRET
+
+
 EPHEMERAL, LOCAL = 'variable "a" {\n  ephemeral = true\n}\n', f'locals {{\n  b = "{SECRET}"\n}}\n'
 
 

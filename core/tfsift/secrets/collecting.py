@@ -20,7 +20,7 @@ from tfsift.providers.schemas import Schemas
 from tfsift.secrets.credentials import is_credential
 from tfsift.secrets.looks import is_generated, random_strings
 from tfsift.secrets.names import DEFAULT_NAMES, NameKind, Names
-from tfsift.values.equality import UNKNOWN, children, leaves
+from tfsift.values.equality import children, leaves
 from tfsift.values.placeholders import is_placeholder
 
 _BATCH = 256
@@ -32,7 +32,10 @@ _SIGNS = [
     lazy(rb'k(?:en(?<=token)|ey(?<![ "]key)(?<!--key))' + _END),
     lazy(rb"c(?:ret|red(?!it)|onn(?:ection)?[_-]?str)" + _END),
     lazy(rb'ue(?<=value)s?": ?["\[][^"\]]'),  # a sibling may name it
-    lazy(rb" (?:-[auwp]|\| |user |login |community |by '|(?<=bearer )|(?<=basic )|(?<=ssws )|(?<=splunk )|--user|key-----|key block-)"),
+    lazy(
+        rb" (?:-[auwp]|\| |user |login |community |by '"
+        rb"|(?<=bearer )|(?<=basic )|(?<=ssws )|(?<=splunk )|--user|key-----|key block-)"
+    ),
     lazy(rb'\\"(?:auth\\|(?<=sensitive\(\\"))'),
     lazy(rb"/(?:api/webhooks|services(?<=slack\.com/services))/"),
 ]

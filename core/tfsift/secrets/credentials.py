@@ -14,18 +14,23 @@ from tfsift.secrets.names import DEFAULT_NAMES, NameKind, Names
 
 MASK = "(sensitive)"
 
-_MAY_HOLD_CREDENTIAL = lazy(r"[=:<\\%&($]|--| -|'|[A-Za-z0-9]{16}|(?:earer|asic|_key|ssword|pass|auth|ENV|env|setx|user|login|unity|\|) |[\w-]{26}")
+_MAY_HOLD_CREDENTIAL = lazy(
+    r"[=:<\\%&($]|--| -|'|[A-Za-z0-9]{16}"
+    r"|(?:earer|asic|_key|ssword|pass|auth|ENV|env|setx|user|login|unity|\|) |[\w-]{26}"
+)
 _POINTER = lazy(
     r"(?:arn:[\w-]+:|projects/[^/]+/|alias/|/subscriptions/|@Microsoft\.KeyVault\(|(?:op|vault|ssm|sm)://).*"
     r"|https://[\w.-]+/(?:secrets|keys)/[\w/-]+|/(?:run|var|etc)/[\w./-]+"
     r"|(?i:true|false|null|none|yes|no|on|off|enabled|disabled|required|optional)"
 )
 _PLACEHOLDER = lazy(
-    r"(?:\$+[{(]|\{\{(?:\W|resolve:|.*\}\})|%\{|`|\(sensitive|\(known after).*|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)|%[sdvq]|%\w+%|<[\w -]+>|\W*"
-    r"|<<-?[A-Z_]+"
-    r"|(?:var|local|data|module|each|self|ephemeral|dependency|[a-z0-9]+_\w+\.[\w-]+)[.\[][\w\"*].*",
+    r"(?:\$+[{(]|\{\{(?:\W|resolve:|.*\}\})|%\{|`|\(sensitive|\(known after).*"
+    r"|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)|%[sdvq]|%\w+%|<[\w -]+>|\W*"
+    r"|<<-?[A-Z_]+",
     re.S,
 )
+_REFERENCE = lazy(r"(?:var|local|data|module|each|self|ephemeral|dependency|[a-z0-9]+_\w+\.[\w-]+)[.\[][\w\"*]")
+_USER_AND_PASSWORD = lazy(r"[\w.@-]+:[^\s:/]{6,}")
 _EXPRESSION = lazy(r"!?[A-Za-z][a-z_]*(?:[,.;)]*$|\s|\(|[.\[][\w\"])|[a-z_]\w*\(")
 
 _QUOTED = r""""(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>(?:[^'\n]|'')*+)'"""
@@ -106,8 +111,12 @@ def is_credential(name: str, value: str, names: Names = DEFAULT_NAMES) -> bool:
     kind = names.kind(name)
     if kind is NameKind.PLAIN:  # an environment variable that is named after a service
         return name.isupper() and is_bare_hex_key(value)
-    if kind is NameKind.PUBLIC or (kind is NameKind.LIKELY and not is_generated(value)):
+    if kind is NameKind.PUBLIC:
         return False
+    if kind is NameKind.LIKELY:
+        is_login = "key" not in name.lower() and _USER_AND_PASSWORD.fullmatch(value)
+        if not (is_login or is_generated(value)):
+            return False
     is_count = value.isdigit() and len(value) < 6 and "pass" not in name.lower() and not names.is_listed(name)
     return not (is_count or is_pointer(value) or _PLACEHOLDER.fullmatch(value))
 
@@ -119,7 +128,7 @@ def credentials(text: str, is_data: bool, names: Names = DEFAULT_NAMES) -> Itera
         for match in pattern.finditer(text):
             value, name = match["value"].strip(), match.groupdict().get("name")
             is_found = is_credential(name, value, names) if name else is_credential("password", value)
-            if is_found and (is_data or "${" not in value):
+            if is_found and not _is_code(value, is_data):
                 start = text.index(value, match.start("value"))
                 yield start, start + len(value)
     for pattern in {pattern for word, pattern in _ASSIGNMENTS if word in lower}:
@@ -129,11 +138,15 @@ def credentials(text: str, is_data: bool, names: Names = DEFAULT_NAMES) -> Itera
             if assignment.end() < done or not (name.isupper() or names.kind(name) > NameKind.PLAIN):
                 continue
             for start, end in _values_after(assignment, is_data):
-                if is_credential(name, text[start:end], names) and (is_data or "${" not in text[start:end]):
+                if is_credential(name, text[start:end], names) and not _is_code(text[start:end], is_data):
                     done = end
                     yield start, end
                 elif names.kind(name) is NameKind.SECRET:
                     done = end
+
+
+def _is_code(value: str, is_data: bool) -> bool:
+    return _REFERENCE.match(value) is not None or (not is_data and "${" in value)
 
 
 def _values_after(assignment: re.Match[str], is_data: bool) -> Iterator[Span]:

@@ -64,11 +64,13 @@ def _guess(name: str) -> NameKind:
         pair, previous = previous + word, word
         following = list(takewhile(lambda later: later not in ("for", "of"), parts[index + 1 :]))
         is_folder = word in known.folders and following[:1] in (["."], ["/"])
+        is_secret = word in known.secret or pair in known.secret or word.endswith(known.endings) or is_folder
         if pair in known.harmless or word in known.harmless:
             kind = NameKind.PUBLIC if kind is NameKind.PLAIN else kind
         elif not known.about.isdisjoint(following):
-            continue
-        elif word in known.secret or pair in known.secret or word.endswith(known.endings) or is_folder:
+            if is_secret and following[-1] not in known.about:  # `TOKEN_VAULT_PROD` may be either
+                kind = NameKind.LIKELY
+        elif is_secret:
             return NameKind.SECRET
         elif word in known.likely or pair in known.likely:
             kind = NameKind.LIKELY

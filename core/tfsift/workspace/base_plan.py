@@ -46,7 +46,7 @@ def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -
             source = Configuration(
                 branch.folder, files, branch.opentofu, branch.repository, branch.data_dir, branch.run
             )
-        return Base(path.name, Context(plan, source, context.schemas))
+        return Base(path.name, Context(plan, source, context.schemas, secret_names=context.secret_names))
 
 
 def base_cache_key(revision: str, context: Context, loaded: LoadedPlan) -> object:
@@ -79,7 +79,10 @@ def base_from_revision(
             copy.copy(branch, binary, workspace)
             check_out(repository, commit, copy.tree)
             if not copy.source().has_source:  # the branch adds this root module
-                return Base(revision, Context(Plan(NO_CHANGES), copy.source(), context.schemas))
+                return Base(
+                    revision,
+                    Context(Plan(NO_CHANGES), copy.source(), context.schemas, secret_names=context.secret_names),
+                )
             progress(f"planning {revision}")
             has_own_lock = has_file(repository, commit, branch.folder / LOCK_FILE)
             planned = _plan(copy, context, loaded, binary, has_own_lock, lambda step: progress(f"{revision}: {step}"))
@@ -100,7 +103,7 @@ def _plan(
     """Plans the base. Also returns whether it needed other provider versions than the branch has."""
 
     def planned(result: LoadedPlan) -> Context:
-        return Context(result.plan, copy.source(), branch.schemas)
+        return Context(result.plan, copy.source(), branch.schemas, secret_names=branch.secret_names)
 
     lock = branch.configuration.folder / LOCK_FILE
     if copy.source().locked.items() <= branch.configuration.locked.items():

@@ -52,8 +52,14 @@ def review_of(
     top = repository_of(configuration.folder) or options.top or configuration.folder
     top = top if configuration.folder.is_relative_to(top) else configuration.folder
     chosen = settings.settings_for(configuration.files, configuration.folder, top, options.label)
-    context = Context(loaded.plan, configuration, schemas or Schemas(), frozenset(chosen.disable), options.name)
-    context.secret_names = chosen.secrets.as_names()
+    context = Context(
+        loaded.plan,
+        configuration,
+        schemas or Schemas(),
+        frozenset(chosen.disable),
+        options.name,
+        chosen.secrets.as_names(),
+    )
     with reading_values(loaded.plan.name), _with_git_history(context):
         if is_new:
             refuse_other_configuration(context)

@@ -34,12 +34,12 @@ def check_value(remedy_context: RemedyContext, row: Change) -> None:
         )
     traits = remedy_context.context.knowledge(row.resource.type).traits(difference.attribute)
     shown = Hider(secrets)(difference.live, (), difference.attribute, difference.key)
-    is_secret = difference.sensitive or SENSITIVE in traits.flags or not same(shown, difference.live)
-    if is_secret or (difference.key and secrets.found_in(difference.key)):
-        raise refusal(
-            "The value is a secret, which would end up in the source.",
-            "Update it where it is kept, or pass it in through a sensitive variable.",
-        )
+    is_marked = difference.sensitive or SENSITIVE in traits.flags
+    if is_marked or not same(shown, difference.live) or (difference.key and secrets.found_in(difference.key)):
+        instead = "Update it where it is kept, or pass it in through a sensitive variable."
+        if not is_marked:
+            instead += " If it only looks like one, list its name under [secrets] not_secret in .tfsift.toml."
+        raise refusal("The value is a secret, which would end up in the source.", instead)
     if COMPUTED_ONLY in traits.flags or traits.derived_from:
         instead = f"Set it in {traits.derived_from[0]} or on the provider." if traits.derived_from else "Apply it."
         raise OtherRemedyError(f"Only the provider sets {row.path}.", instead, Remedy.IGNORE_GLOBALLY, Remedy.ACCEPT)
