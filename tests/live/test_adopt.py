@@ -19,12 +19,10 @@ ADOPTED = [
     (f"module.jobs.{GROUP}.this", 'tags["Owner"]'),
     *((f"aws_security_group.{name}", "ingress") for name in ("added", "widened", "removed", "dynamic")),
     *((f"aws_iam_policy.{name}", "policy") for name in ("encoded", "heredoc", "template")),
+    (f"{GROUP}.counted[1]", DAYS),
+    (f'module.app["web"].module.audit.{GROUP}.this', DAYS),
 ]
-REFUSED = {
-    (f"{GROUP}.counted[1]", DAYS): "narrow enough",
-    (f'module.app["web"].module.audit.{GROUP}.this', DAYS): "narrow enough",
-    ("aws_ssm_parameter.secret", "value"): "secret",
-}
+REFUSED = {("aws_ssm_parameter.secret", "value"): "secret"}
 
 pytestmark = [pytest.mark.live, pytest.mark.xdist_group("adoption")]
 

@@ -3,10 +3,15 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from tests.builders import here, patched, plan, resource, review
 from tests.remedies.test_adopt import A, adopt, block, drifted, local, source
-from tfsift import Offer, Refusal
+from tfsift import Cause, Offer, Refusal, Verdict
+from tfsift.providers.schemas import shapes_from_schema
+from tfsift.remedies.adopt.offer import fixes
+from tfsift.remedies.adopt.value_edits import goal_of
+from tfsift.remedies.context import RemedyContext
 
 
 def constant(value):
@@ -62,11 +67,27 @@ def test_what_a_controller_may_have_set_is_adopted_only_on_request(tmp_path):
     assert isinstance(reviewed.offer(adopt(address, "desired_count")), Offer)
 
 
+def test_what_the_api_chose_at_creation_is_adopted_although_a_controller_could_change_it(tmp_path):
+    address = "azurerm_postgresql_flexible_server.a"
+    entry = resource(address, {"zone": "1"}, {"zone": None})
+    reviewed = review(tmp_path, plan(entry), block("", address))
+    row = replace(reviewed.changes[0], verdict=Verdict.UNSURE, first_cause=Cause.UNTOUCHED)  # as a history would say
+    assert fixes(RemedyContext(reviewed.context, [row]), row) == [adopt(address, "zone")]
+
+
 def test_a_new_block_has_its_empty_value(tmp_path):
     address, own = "aws_autoscaling_group.a", {"key": "Name", "value": "n"}
     files = block('tag {\n    key   = "Name"\n    value = "n"\n  }', address)
     reviewed = review(tmp_path, plan(drifted([own], [{"key": "Managed", "value": ""}, own], address, "tag")), files)
     assert 'key   = "Managed"\n    value = ""' in patched(reviewed, adopt(address, "tag"))["main.tf"]
+
+
+def test_a_new_block_has_the_empty_strings_that_the_schema_requires():
+    attributes = {"prefix": {"type": "string", "required": True}, "note": {"type": "string", "optional": True}}
+    thing = {"block": {"block_types": {"rule": {"nesting_mode": "set", "block": {"attributes": attributes}}}}}
+    schema = json.dumps({"provider_schemas": {"acme": {"resource_schemas": {"acme_thing": thing}}}})
+    shape = shapes_from_schema(schema.encode())["acme_thing"]
+    assert goal_of(None, [], [{"days": 1, "prefix": "", "note": ""}], "rule", shape) == [{"days": 1, "prefix": ""}]
 
 
 IF = "<<-E\n    Disk is full.\n    %{if local.v}@pager now%{endif}\n    Bye.\n  E"

@@ -191,3 +191,53 @@ def test_a_name_with_a_random_suffix_pairs_both_objects(tmp_path):
     calls = "".join(f'module "{name}" {{\n  source = "./m"\n  n = "{name}"\n}}\n' for name in "xy")
     reviewed = review(tmp_path, plan(*rows), {"main.tf": calls, "m/main.tf": module})
     assert certain(reviewed) == {("module.a[0]", "module.x"), ("module.a[1]", "module.y")}
+
+
+@pytest.mark.parametrize(
+    ("stored", "written", "is_paired"),
+    [
+        ("b/assets", "assets", True),
+        ("assets", "b/assets", True),
+        ("projects/p/buckets/assets", "assets", True),
+        ("projects/p/buckets/assets", "projects/q/buckets/assets", False),
+        ("team/assets", "assets", False),
+    ],
+)
+def test_a_link_matches_without_the_prefix_that_the_provider_stores(tmp_path, stored, written, is_paired):
+    kind = "google_storage_bucket_iam_member"
+    document = plan(gone(f"{kind}.a", bucket=stored, role="r"), new(f"{kind}.b", bucket=written, role="r"))
+    assert bool(certain(review(tmp_path, document, f'resource "{kind}" "b" {{\n}}\n'))) == is_paired
+
+
+def renamed_key(tmp_path, kind, name='"shop-${each.key}"', olds=("logs",)):
+    rows = [
+        *(gone(f'{kind}.a["{key}"]', name=f"shop-{key}") for key in olds),
+        new(f'{kind}.a["audit"]', name="shop-audit"),
+    ]
+    source = f'resource "{kind}" "a" {{\n  for_each = toset(["audit"])\n  name     = {name}\n}}\n'
+    return review(tmp_path, plan(*rows), source), move(f'{kind}.a["logs"]', f'{kind}.a["audit"]')
+
+
+def test_a_renamed_key_is_moved_and_keeps_a_name_that_cannot_change(tmp_path):
+    reviewed, mark = renamed_key(tmp_path, "aws_dynamodb_table")
+    assert ({reviewed.fix(row) for row in reviewed.changes}, certain(reviewed)) == ({mark}, set())
+    assert "keeps its old name" in reviewed.offer(mark).warnings[0]
+    assert '"shop-${lookup({ audit = "logs" }, each.key, each.key)}"' in patched(reviewed, mark)["main.tf"]
+
+
+def test_a_renamed_key_takes_its_new_name_where_that_is_an_update(tmp_path):
+    reviewed, mark = renamed_key(tmp_path, "postgresql_database")
+    assert {reviewed.fix(row) for row in reviewed.changes} == {mark}
+    assert list(patched(reviewed, mark)) == ["moved.tf"]
+
+
+@pytest.mark.parametrize("options", [{"name": '"shop-audit"'}, {"olds": ("logs", "traces")}])
+def test_a_renamed_key_is_only_a_choice_if_it_is_in_doubt_or_the_object_would_still_go(tmp_path, options):
+    reviewed, mark = renamed_key(tmp_path, "aws_dynamodb_table", **options)
+    assert {reviewed.fix(row) for row in reviewed.changes} == {None}
+    assert (mark.address, mark.to) in choices(reviewed, mark.address)
+
+
+def test_another_key_of_an_object_with_no_data_is_no_move(tmp_path):
+    reviewed, mark = renamed_key(tmp_path, "aws_iam_user")
+    assert choices(reviewed, mark.address) == []

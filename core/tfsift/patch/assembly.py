@@ -42,40 +42,42 @@ _I = TypeVar("_I")
 _S = TypeVar("_S", Restructure, Redirect)
 
 
-def _only(kind: type[_I], intents: list[Intent]) -> list[_I]:
+def _of_kind(kind: type[_I], intents: list[Intent]) -> list[_I]:
     return list(dict.fromkeys(intent for intent in intents if isinstance(intent, kind)))
 
 
 def _once_each(configuration: Configuration, intents: list[_S], part: Callable[[_S], str]) -> list[_S]:
-    """In a fixed order, whichever calls of a block's module they came from."""
-    firsts = (one.declared._replace(call=configuration.calls_of[one.declared.call.module][0]) for one in intents)
+    """Each intent once and in a fixed order, whichever call of its block's module it came from."""
+    firsts = (
+        intent.declared._replace(call=configuration.calls_of[intent.declared.call.module][0]) for intent in intents
+    )
     by_place = {(first.address, part(intent)): intent for first, intent in zip(firsts, intents, strict=True)}
     return [by_place[place] for place in sorted(by_place)]
 
 
 def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
     draft, intents = Draft(configuration), list(given)
-    edits, ranges = _only(Edit, intents), ranges_of(intents)
-    ranges += rekeyed(configuration, _only(Rekey, intents))
-    general.check_apart(configuration, edits, ranges, _only(Restructure, intents))
-    downloaded = {one.call.module.folder for one in _only(Vendor, intents)}
-    in_copies = [one for one in ranges if not downloaded.isdisjoint(one.path.parents)]
+    edits, ranges = _of_kind(Edit, intents), ranges_of(intents)
+    ranges += rekeyed(configuration, _of_kind(Rekey, intents))
+    general.check_apart(configuration, edits, ranges, _of_kind(Restructure, intents))
+    downloaded = {intent.call.module.folder for intent in _of_kind(Vendor, intents)}
+    in_copies = [replaced for replaced in ranges if not downloaded.isdisjoint(replaced.path.parents)]
     general.replace(draft, set(ranges).difference(in_copies))
-    for call in sorted((intent.call for intent in _only(Vendor, intents)), key=lambda call: call.names):
+    for call in sorted((intent.call for intent in _of_kind(Vendor, intents)), key=lambda call: call.names):
         if call.module not in draft.moved:
             vendor(draft, call)
     general.replace(draft, in_copies)
     general.edit(draft, edits)
-    _check_ignores_survive(_only(Restructure, intents), _only(IgnorePath, intents))
-    _restructure(draft, _only(Restructure, intents))
-    general.append(draft, _only(AppendBlocks, intents))
-    for redirect in _once_each(configuration, _only(Redirect, intents), lambda intent: str(intent.replacements)):
+    _check_ignores_survive(_of_kind(Restructure, intents), _of_kind(IgnorePath, intents))
+    _restructure(draft, _of_kind(Restructure, intents))
+    general.append(draft, _of_kind(AppendBlocks, intents))
+    for redirect in _once_each(configuration, _of_kind(Redirect, intents), lambda intent: str(intent.replacements)):
         draft.splice(redirections(draft.module(redirect.declared.call), redirect))
-    for dropped in _only(DropIgnore, intents):
+    for dropped in _of_kind(DropIgnore, intents):
         draft.splice(_without_entry(draft.declaration(dropped.declared), dropped.text))
-    draft.splice(list(_ignores(draft, _only(IgnorePath, intents))))
-    _hide_keys(draft, _only(HideKey, intents))
-    if records := _only(Record, intents):
+    draft.splice(list(_new_ignores(draft, _of_kind(IgnorePath, intents))))
+    _hide_keys(draft, _of_kind(HideKey, intents))
+    if records := _of_kind(Record, intents):
         path = draft.real(configuration.folder / settings.FILE_NAME)
         draft.write(path, settings.with_entries(draft.read(path), [record.entry for record in records]) or b"")
     write_back(draft)
@@ -107,7 +109,7 @@ def _restructure(draft: Draft, intents: list[Restructure]) -> None:
         draft.append(draft.configuration.root, ["imports"], imports)
 
 
-def _ignores(draft: Draft, intents: list[IgnorePath]) -> Iterator[tuple[SourceFile, Splice]]:
+def _new_ignores(draft: Draft, intents: list[IgnorePath]) -> Iterator[tuple[SourceFile, Splice]]:
     wanted: dict[Block, dict[Steps, str]] = defaultdict(dict)
     from_outside: set[Block] = set()
     overrides = []
@@ -137,13 +139,15 @@ def _ignores(draft: Draft, intents: list[IgnorePath]) -> Iterator[tuple[SourceFi
 
 
 def _without_entry(declaration: Declaration | None, text: str) -> Iterator[tuple[SourceFile, Splice]]:
-    for entry in [entry for entry in declaration.ignores if entry.expression.text == text][:1] if declaration else ():
-        if isinstance(listed := ignore_list(entry.block), e.List):
-            item = members(listed)[listed.items.index(entry.expression)]
-            yield entry.block.file, within(entry.block, without_item(entry.block.file, listed, item))
+    if declaration is None:
+        return
+    entry = next((entry for entry in declaration.ignores if entry.expression.text == text), None)
+    if entry and isinstance(listed := ignore_list(entry.block), e.List):
+        item = members(listed)[listed.items.index(entry.expression)]
+        yield entry.block.file, within(entry.block, without_item(entry.block.file, listed, item))
 
 
-def _less_comments(code: str) -> str:
+def _without_comments(code: str) -> str:
     data = code.encode()
     return spliced(data, [Splice(*span, b"") for span in comment_spans(data)]).decode()
 
@@ -163,6 +167,6 @@ def _hide_keys(draft: Draft, intents: list[HideKey]) -> None:
             continue
         block = declaration.holder(nested or argument) or declaration.block
         present = [holder.value(argument) for holder in (block.blocks(nested) if nested else [block])]
-        code = " ".join(_less_comments(one.text) for one in present if one)
+        code = " ".join(_without_comments(value.text) for value in present if value)
         if items := [item for item in by_value.values() if item.code not in code]:
             draft.splice([(block.file, add_to_list(block, nested, argument, items))])

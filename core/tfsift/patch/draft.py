@@ -1,4 +1,4 @@
-"""The source as it will be: edits laid over the files that were read."""
+"""The source files with the edits made so far, in memory."""
 
 import os
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The intents that any remedy can use: edits at locators, replaced ranges and appended blocks."""
+"""Applies the intents that any remedy can use: edits at locators, replaced ranges and appended blocks."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -27,7 +27,7 @@ def _clash(configuration: Configuration, path: Path, offset: int) -> RefusedErro
     )
 
 
-def _reach(file: SourceFile, edits: list[Edit]) -> Iterator[Span]:
+def _edited_spans(file: SourceFile, edits: list[Edit]) -> Iterator[Span]:
     """What each edit replaces or, if it only adds, the last byte of what it adds to."""
     tops = top_blocks(file)
     for action, at, _ in edits:
@@ -36,25 +36,32 @@ def _reach(file: SourceFile, edits: list[Edit]) -> Iterator[Span]:
             yield Span(way[-1].end - 1 if missing or action == "add" else way[-1].start, way[-1].end)
 
 
-def _taken(split: Restructure) -> Iterator[Attribute | Block]:
+def _split_parts(split: Restructure) -> Iterator[Attribute | Block]:
     """The text from which a split has made its new blocks."""
     block = split.declared.declaration.block
-    yield from members_at(block, split.steps) if split.steps else [block]
-    yield from (block.attributes[name] for name in ("count", "for_each") if split.steps and name in block.attributes)
+    if not split.steps:
+        yield block
+        return
+    yield from members_at(block, split.steps)
+    yield from (block.attributes[name] for name in ("count", "for_each") if name in block.attributes)
 
 
 def check_apart(
     configuration: Configuration, edits: Sequence[Edit], ranges: Sequence[ReplaceText], splits: Sequence[Restructure]
 ) -> None:
     """Refuses where one kind of edit would undo another in silence."""
+    if not (edits or ranges):
+        return
     replaced, located, moved = (defaultdict[Path, list[Span]](list) for _ in range(3))
-    for one in ranges:
-        replaced[one.path].append(Span(one.start, one.end))
-    for split in splits if edits or ranges else ():
-        moved[split.declared.declaration.block.file.path] += [Span(one.start, one.end) for one in _taken(split)]
-    for path, some in edits_by_file(edits).items():
+    for path, start, end, _ in ranges:
+        replaced[path].append(Span(start, end))
+    for split in splits:
+        moved[split.declared.declaration.block.file.path] += [
+            Span(part.start, part.end) for part in _split_parts(split)
+        ]
+    for path, in_file in edits_by_file(edits).items():
         if path in replaced or path in moved:
-            located[path] += _reach(SourceFile(path, configuration.files.read(path) or b""), some)
+            located[path] += _edited_spans(SourceFile(path, configuration.files.read(path) or b""), in_file)
     for first, second in ((replaced, located), (moved, located), (moved, replaced)):
         for path, spans in first.items():
             spans.sort()
@@ -82,12 +89,12 @@ def edit(draft: Draft, edits: Iterable[Edit]) -> None:
 
 
 def append(draft: Draft, intents: Iterable[AppendBlocks]) -> None:
-    unique = {(one.call.module, one.stems, one.text): one for one in intents}.values()
-    claims = Counter((one.call.module, claim) for one in unique for claim in one.claims)
+    unique = {(intent.call.module, intent.stems, intent.text): intent for intent in intents}.values()
+    claims = Counter((intent.call.module, claim) for intent in unique for claim in intent.claims)
     if twice := sorted(claim for (_, claim), count in claims.items() if count > 1):
         raise RefusedError(f"Two marks would both {twice[0]}.", "Take one of them back.")
     files: dict[tuple[Module, tuple[str, ...]], list[AppendBlocks]] = defaultdict(list)
-    for one in sorted(unique, key=lambda one: (one.stems, one.text)):
-        files[one.call.module, one.stems].append(one)
-    for some in files.values():
-        draft.append(some[0].call, some[0].stems, "\n".join(one.text for one in some))
+    for intent in sorted(unique, key=lambda intent: (intent.stems, intent.text)):
+        files[intent.call.module, intent.stems].append(intent)
+    for in_file in files.values():
+        draft.append(in_file[0].call, in_file[0].stems, "\n".join(intent.text for intent in in_file))

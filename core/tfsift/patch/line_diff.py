@@ -22,7 +22,7 @@ def replacements(old: list[bytes], new: list[bytes]) -> list[Replaced]:
 
 
 def _slid(insertion: Replaced, new: list[bytes], room: range) -> Replaced:
-    """An insertion can often be told in several ways. One that starts with its blank line reads best."""
+    """Shifts an insertion, where the result is the same, so that it starts with its blank line."""
     for step in (1, -1):
         at, _, start, end = insertion
         while new[start].strip() and at + step in room and new[min(start, start + step)] == new[min(end, end + step)]:

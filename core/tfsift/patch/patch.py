@@ -83,7 +83,7 @@ class Patch:
         return b"".join(file._checked_diff() for file in self.files)
 
     def preview(self, file: FileChange) -> str:
-        """One file's hunks for the eye, with secrets masked."""
+        """One file's hunks to show, with secrets masked."""
         _, marker, hunks = file._diff().text.decode(errors="replace").partition("\n@@")
         return (marker[1:] + hunks).replace("\r\n", "\n") or "(an empty or binary file)\n"
 

@@ -17,7 +17,7 @@ _LENGTH_CODES = (string.ascii_uppercase + string.ascii_lowercase).encode()
 class Diff(NamedTuple):
     text: bytes
     is_masked: bool
-    """If so, it is for the eye alone."""
+    """If so, it can be shown but not applied."""
 
 
 class Lines(NamedTuple):

@@ -1,4 +1,4 @@
-"""Edits of what a Terragrunt unit does not hold: the files that it generates, and its remote source."""
+"""Edits a Terragrunt unit's generated files through their templates, and its remote source through an override."""
 
 from tfsift.configuration.declarations import ignores_in
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
@@ -12,8 +12,8 @@ from tfsift.values.paths import format_path
 
 
 def override_of(block: Block, items: list[Item]) -> str:
-    """An override's list replaces the block's, so it repeats that."""
-    kept = [format_path(one.steps) if one.steps else one.expression.text for one in ignores_in(block)]
+    """An override block that adds ignores. Its list replaces the block's own, so it repeats those entries."""
+    kept = [format_path(entry.steps) if entry.steps else entry.expression.text for entry in ignores_in(block)]
     lines = list_lines("ignore_changes", [*(Item(code, code, "") for code in kept), *items], "lifecycle")
     body = "".join(f"  {line}\n" for line in lines)
     return f"resource {' '.join(map(quote, block.labels))} {{\n{body}}}\n"
@@ -22,7 +22,9 @@ def override_of(block: Block, items: list[Item]) -> str:
 def write_back(draft: Draft) -> None:
     """Carries the edits of each generated file into its template."""
     unit = draft.configuration
-    for path, generated in unit.generated.items() if isinstance(unit, UnitConfiguration) else ():
+    if not isinstance(unit, UnitConfiguration):
+        return
+    for path, generated in unit.generated.items():
         if (new := draft.edited.pop(path, generated.data)) == generated.data:
             continue
         template = generated.template.path

@@ -18,6 +18,8 @@ from tfsift.providers.catalog import provider_of
 
 SET, LIST, MAP, OBJECT, DYNAMIC = "s", "l", "m", "b", "d"
 COMPUTED_ONLY, OPTIONAL_COMPUTED, SENSITIVE = "c", "o", "x"
+REQUIRED = "r"
+"""Only on the strings of nested blocks, which a new block must have even if they are empty."""
 ACCESS = "a"
 """The schema's description of an argument says that it controls access."""
 Shape = dict[str, str]
@@ -82,8 +84,12 @@ def shapes_from_schema(schema_json: bytes) -> dict[str, Shape]:
 def _shape(block: dict[str, Any]) -> Shape:
     shape: Shape = {}
     queue = deque([("", block, False)])
+    required = []
     while queue and len(shape) < _MOST_PATHS:
         prefix, body, opaque = queue.popleft()
+        for name, attribute in body.get("attributes", {}).items():
+            if prefix and attribute.get("required") and attribute.get("type") == "string":
+                required.append(prefix + name)
         for name, flags, inner in _members(body):
             # No path leads into a set or a map's value, so only secrets and access matter there.
             kept = "".join(flag for flag in flags if not opaque or flag in (SENSITIVE, ACCESS))
@@ -91,7 +97,7 @@ def _shape(block: dict[str, Any]) -> Shape:
                 shape[prefix + name] = kept
             if inner:
                 queue.append((f"{prefix}{name}.", inner, opaque or SET in flags or MAP in flags))
-    return shape
+    return shape | {path: shape.get(path, "") + REQUIRED for path in required}
 
 
 def _members(body: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any] | None]]:

@@ -22,7 +22,7 @@ from tfsift.remedies.adopt.target import AdoptTarget, current_source, references
 from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, applied
 from tfsift.remedies.alternatives import OtherRemedyError
 from tfsift.remedies.context import RemedyContext
-from tfsift.remedies.live_values import likely_controller
+from tfsift.remedies.live_values import has_drift_on_record, likely_controller
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.remedies.targets import NoSuchRowError, nearest, rows_at
 from tfsift.values.equality import UNKNOWN, leaves
@@ -51,7 +51,10 @@ def _belongs_in_source(remedy_context: RemedyContext, row: Change) -> bool:
     if row.verdict is Verdict.NOISE or not row.first_cause.policy.adoptable:
         return False
     only_order_differs = row.difference.stop_reason == REORDERED and row.guard != "network"
-    return (only_order_differs or not row.guard) and not likely_controller(remedy_context.context, row)
+    if row.guard and not only_order_differs:
+        return False
+    was_chosen_by_api = row.difference.config is None and not has_drift_on_record(row)
+    return was_chosen_by_api or not likely_controller(remedy_context.context, row)
 
 
 def _rows_to_try(remedy_context: RemedyContext) -> set[Change]:

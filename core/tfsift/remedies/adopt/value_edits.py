@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from tfsift.configuration.comparison import matches_stored
 from tfsift.configuration.functions import call
 from tfsift.configuration.value import InvalidError, Value, as_text, from_plain
-from tfsift.providers.schemas import COMPUTED_ONLY, MAP, SET, Shape
+from tfsift.providers.schemas import COMPUTED_ONLY, MAP, REQUIRED, SET, Shape
 from tfsift.values.alignment import Replaced, runs_of
 from tfsift.values.documents import read_document
 from tfsift.values.equality import UNKNOWN, is_empty, member_key, same
@@ -159,18 +159,21 @@ def _goal_of_list(source: Any, planned: Any, live: list[Any], attribute: str, sh
             # A list of objects, unlike blocks, must spell out every attribute.
             usual = {key: member.get(key) for key in written[0] if is_empty(written[0][key])} if has_sample else {}
             block = usual | goal_of({}, blank | defaults, member, attribute, shape)
-            # An empty argument is left out, but a block that is a name and a value needs its value.
-            if member.get("value") == "" and _is_name_and_value(member):
-                block["value"] = ""
-            goal.append(block)
+            goal.append(block | dict.fromkeys(_required_blanks(member, attribute, shape), ""))
         else:
             goal.append(member)
     return goal
 
 
-def _is_name_and_value(block: dict[str, Any]) -> bool:
+def _required_blanks(block: dict[str, Any], attribute: str, shape: Shape) -> list[str]:
+    """The empty strings that a new block must set. The bundled tables do not say, but a name needs its value."""
     has_other_source = any(name.startswith("value_") and value for name, value in block.items())
-    return bool(block.keys() & {"key", "name"}) and not has_other_source
+    is_name_and_value = bool(block.keys() & {"key", "name"}) and not has_other_source
+    return [
+        name
+        for name, value in block.items()
+        if value == "" and (REQUIRED in shape.get(f"{attribute}.{name}", "") or (name == "value" and is_name_and_value))
+    ]
 
 
 def _in_planned_order(source: list[Any], planned: list[Any]) -> list[Any]:

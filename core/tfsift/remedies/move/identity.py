@@ -26,6 +26,8 @@ class _Attributes(Struct, frozen=True, forbid_unknown_fields=True):
     seeds: Patterns
     settings: Patterns
     descriptive: Patterns
+    renamed_in_place: Patterns
+    stored_prefixes: tuple[str, ...]
 
 
 @cache
@@ -98,6 +100,15 @@ class Identity(NamedTuple):
 def is_descriptive(steps: Steps) -> bool:
     """Whether an attribute only describes the object, as tags and descriptions do."""
     return steps != _NAME_TAG and matches(_attributes().descriptive, dotted(steps))
+
+
+def is_renamed_in_place(resource_type: str) -> bool:
+    return matches(_attributes().renamed_in_place, resource_type)
+
+
+def short_form(text: str) -> str:
+    """A link or a name without the prefix that a provider may store with it, as in `b/assets`."""
+    return re.sub(f"^(?:{'|'.join(_attributes().stored_prefixes)})", "", text)
 
 
 def _is_part(value: str, text: str) -> bool:

@@ -11,12 +11,14 @@ from tfsift.plan.model import action_of
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.endpoints import Endpoint, ExistingBlocks, Move, calls_of, endpoint_of, text_of
 from tfsift.remedies.move.pairing import Pairing
+from tfsift.remedies.move.renamed_keys import RenamedKeys
 
 
 class Moves:
     def __init__(self, remedy_context: RemedyContext) -> None:
         self._remedy_context, self._configuration = remedy_context, remedy_context.configuration
         self.pairing, self.existing = Pairing(remedy_context), ExistingBlocks(remedy_context.configuration)
+        self.renamed_keys = RenamedKeys(remedy_context, self.pairing)
         self._is_exact: dict[Move, bool] = {}
 
     @classmethod

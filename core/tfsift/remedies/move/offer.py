@@ -7,6 +7,7 @@ from tfsift.errors import RefusedError
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.endpoints import Move, endpoint_of, text_of
 from tfsift.remedies.move.moves import Moves
+from tfsift.remedies.move.pairing import MOST_CHOICES
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.values.paths import format_path
 from tfsift.words import counted, listed
@@ -35,7 +36,10 @@ def _warnings(moves: Moves, pairs: list[tuple[str, str]]) -> Iterator[str]:
         if pairing.certain.get(old) != new and old in pairing.gone and new in pairing.new:
             if differing := pairing.differing(old, new):
                 paths = listed(list(map(format_path, differing)))
-                yield f"{old} and {new} differ in {paths}: it may be replaced anyway."
+                if moves.renamed_keys.old_name_kept(old, new):
+                    yield f"The object keeps its old {paths}, since a new one would replace it and lose its data."
+                else:
+                    yield f"{old} and {new} differ in {paths}: it may be replaced anyway."
             elif old in pairing.certain:
                 yield f"{old} matches {pairing.certain[old]} better."
 
@@ -68,6 +72,7 @@ def move(remedy_context: RemedyContext, mark: Mark, in_root: bool = False) -> Of
         ]
     if any(remedy_context.context.secrets.scrub_source(block.text) != block.text for block in blocks):
         raise RefusedError("An instance key holds a secret, which would end up in the source.", "Use `state mv`.")
+    old_names = [edit for old, new in pairs for edit in moves.renamed_keys.old_name_kept(old, new)]
     left = [(old, new) for old, new in ends if new not in remedy_context.plan.by_address]
     addresses = [*(address for pair in pairs for address in pair), *(old for old, _ in left)]
     rows = [row for address in addresses for row in remedy_context.by_address.get(address, [])]
@@ -81,7 +86,7 @@ def move(remedy_context: RemedyContext, mark: Mark, in_root: bool = False) -> Of
         remedy_context.with_followers(rows),
         tuple(_warnings(moves, pairs)),
         tuple(caveats),
-        intents=tuple(blocks),
+        intents=(*blocks, *old_names),
         arrivals=(*((new, "move") for _, new in ends), *((new, "delete") for _, new in left)),
         carried=tuple(rows),
         reveals=tuple(address for pair in pairs for address in pair),
@@ -99,13 +104,16 @@ def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     moves = Moves.of(remedy_context)
     if found := moves.by_address.get(row.address):
         return [_mark(found)]
-    return [Mark(Remedy.MOVE, old, None, to=new) for old, new in moves.pairing.possible.get(row.address, [])]
+    pairs = [*moves.renamed_keys.pairs.get(row.address, []), *moves.pairing.possible.get(row.address, [])]
+    return [Mark(Remedy.MOVE, old, None, to=new) for old, new in list(dict.fromkeys(pairs))[:MOST_CHOICES]]
 
 
 def fixes(remedy_context: RemedyContext, row: Change) -> list[Mark]:
-    """A pair that is not certain is for a person to choose."""
-    marks = choices(remedy_context, row)
-    return marks if marks and row.address in Moves.of(remedy_context).by_address else []
+    """A certain pair, or a renamed key that would destroy data. Any other pair is for a person to choose."""
+    if not (marks := choices(remedy_context, row)):
+        return []
+    moves = Moves.of(remedy_context)
+    return marks[:1] if row.address in moves.by_address or moves.renamed_keys.is_fix(row.address) else []
 
 
 def certain(remedy_context: RemedyContext) -> list[Mark]:

@@ -14,11 +14,11 @@ from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values, planned_values
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.endpoints import Endpoint, endpoint_of, text_of
-from tfsift.remedies.move.identity import Facts, Identity, facts_of, is_descriptive
+from tfsift.remedies.move.identity import Facts, Identity, facts_of, is_descriptive, short_form
 from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
 
-_MOST_CHOICES = 9
+MOST_CHOICES = 9
 
 
 class _PendingReference(NamedTuple):
@@ -71,6 +71,22 @@ class Pairing:
         self._references: dict[str, dict[Steps, _PendingReference | None]] = {}
         self.wanted = {address: self._configured(resource) for address, resource in self.new.items()}
         """The planned values of each create, with those filled in that come from an object that moves too."""
+        self._respell_live_values()
+
+    def _respell_live_values(self) -> None:
+        """Gives a destroyed object's identifying value a create's spelling, if the two differ only in a prefix."""
+        spellings: dict[tuple[str, Steps, str], set[str]] = defaultdict(set)
+        for address, facts in self.wanted.items():
+            name = self.new[address].type
+            for steps, value in facts.items():
+                if isinstance(value, str) and self.identities[name].identifies(steps):
+                    spellings[name, steps, short_form(value)].add(value)
+        for address, facts in self.live.items():
+            for steps, value in facts.items():
+                if isinstance(value, str):
+                    wanted = spellings.get((self.gone[address].type, steps, short := short_form(value)), set())
+                    if len(wanted) == 1 and short in (value, *wanted):
+                        (facts[steps],) = wanted
 
     def _configured(self, resource: ResourceChange) -> Facts:
         """A create's known values. It records the identifying ones that are set but unknown, to fill in later."""
@@ -222,9 +238,9 @@ class Pairing:
                 continue
             names = [steps for steps in facts if self.identities[self.new[new].type].names(steps)]
             pool = self._candidates(new)[0] or self._matching(new, names)
-            for old in (address for address in pool[: _MOST_CHOICES * 5] if address not in paired):
+            for old in (address for address in pool[: MOST_CHOICES * 5] if address not in paired):
                 share = sum(self.live[old].get(steps) == value for steps, value in facts.items()) / (len(facts) or 1)
                 if names or share > 0.5 or not facts:
                     scored[old].append((-share, old, new))
                     scored[new].append((-share, old, new))
-        return {address: [pair[1:] for pair in sorted(pairs)[:_MOST_CHOICES]] for address, pairs in scored.items()}
+        return {address: [pair[1:] for pair in sorted(pairs)[:MOST_CHOICES]] for address, pairs in scored.items()}
