@@ -217,8 +217,6 @@ def test_where_no_proof_can_be_had_the_patch_stays_unverified():
         words = ["patch", stage.plan_file, "--verify", "--ignore-here", METADATA, AGENT]
         status, said = run(stage, *words)
         assert (status, "Patch unverified" in said, "No value for required variable" in said) == (4, True, True), said
-        (stage.root / "cloud.tf").write_text("terraform {\n  cloud {}\n}\n")
-        assert "Patch unverified. A `cloud` block" in run(stage, *words)[1]
 
 
 def test_a_change_that_returns_after_apply_is_perpetual():

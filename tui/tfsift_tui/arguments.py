@@ -55,7 +55,9 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
     def command(name: str, about: str, plan: bool = False, project: bool = True) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=about, description=about[0].upper() + about[1:] + ".", allow_abbrev=False)
         if plan:
-            about_plan = "`show -json` output, a saved plan, or - for standard input; with none, tfsift runs the plan"
+            about_plan = (
+                "`show -json` output, a saved plan, a remote run's URL, or - for stdin; with none, tfsift plans"
+            )
             _completing(sub.add_argument("plan", nargs="?", metavar="PLAN", help=about_plan), _FILE)
         if project:
             _completing(

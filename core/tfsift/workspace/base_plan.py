@@ -17,18 +17,18 @@ from tfsift.review.provider_inputs import provider_inputs, use_the_same_provider
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
 from tfsift.workspace.checkout import check_out, has_file, merge_base
 from tfsift.workspace.disk import Disk, repository_of
-from tfsift.workspace.plans import LoadedPlan, read_plan
+from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.private_copy import Install, PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.same_state import StoredObjects, refuse_other_state
-from tfsift.workspace.states import backend_state, saved_state
+from tfsift.workspace.states import saved_state
 
 _SAME_STATE = "Plan the base in the same root module and workspace."
 
 
-def base_from_file(path: Path, context: Context, binary: Callable[[], Binary]) -> Base:
+def base_from_file(path: Path, context: Context, read_plan: Callable[[Path], LoadedPlan]) -> Base:
     """`path` is a plan, or a recording: a folder with the base's source and its `plan.json`."""
-    loaded = read_plan(path / "plan.json" if path.is_dir() else path, binary)
+    loaded = read_plan(path / "plan.json" if path.is_dir() else path)
     branch = context.configuration
     plan = loaded.plan
     if plan.document.errored or (plan.is_partial and not context.plan.is_partial):
@@ -75,8 +75,7 @@ def base_from_revision(
     progress(f"copying {revision}")
     try:
         with reporting_copy_errors(), closing(PrivateCopy()) as copy:
-            binary = find_binary()
-            copy.copy(branch, binary, workspace)
+            copy.copy(branch, find_binary(), workspace)
             check_out(repository, commit, copy.tree)
             if not copy.source().has_source:  # the branch adds this root module
                 return Base(
@@ -85,7 +84,7 @@ def base_from_revision(
                 )
             progress(f"planning {revision}")
             has_own_lock = has_file(repository, commit, branch.folder / LOCK_FILE)
-            planned = _plan(copy, context, loaded, binary, has_own_lock, lambda step: progress(f"{revision}: {step}"))
+            planned = _plan(copy, context, loaded, has_own_lock, lambda step: progress(f"{revision}: {step}"))
             return Base(revision, *planned)
     except CancelledError:
         raise
@@ -98,7 +97,7 @@ def base_from_revision(
 
 
 def _plan(
-    copy: PrivateCopy, branch: Context, loaded: LoadedPlan, binary: Binary, has_own_lock: bool, progress: Progress
+    copy: PrivateCopy, branch: Context, loaded: LoadedPlan, has_own_lock: bool, progress: Progress
 ) -> tuple[Context, bool]:
     """Plans the base. Also returns whether it needed other provider versions than the branch has."""
 
@@ -118,13 +117,13 @@ def _plan(
                     base.plan.drift = loaded.plan.drift
                     return base, False
             own = saved_state(loaded, refreshed=False)
-            base = planned(copy.plan(loaded, own or backend_state(binary), progress))
+            base = planned(copy.plan(loaded, own or copy.current_state(), progress))
             if not own:
                 refuse_other_state(branch.plan, base.plan, copy.workspace)
             return base, False
     # A saved plan's states are in the form of the branch's providers, which older ones cannot read.
     install = Install.LOCKED if has_own_lock else Install.LOCKED_IF_ALLOWED
-    base = planned(copy.plan(loaded, backend_state(binary), progress, install=install))
+    base = planned(copy.plan(loaded, copy.current_state(), progress, install=install))
     versions = branch.configuration.locked
     differs = any(versions.get(name, version) != version for name, version in base.configuration.locked.items())
     refuse_other_state(branch.plan, base.plan, copy.workspace, has_other_providers=differs)

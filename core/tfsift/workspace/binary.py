@@ -32,6 +32,8 @@ _TAKES_NO_VARIABLES = re.compile(r"flag provided but not defined: -var")
 _OWN_OPTIONS = ("detailed-exitcode", "input", "json", "out")
 """tfsift sets these itself. `check_plan_arguments` refuses those that it cannot honour."""
 _LOGS = ("TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER")
+_VALUE_LINE = re.compile(rb"(?m)^\W*(with \S+ (as|set to) |(var|local|each|module|data)\.\S+ is ).*$")
+"""A diagnostic's text shows the values that went into it."""
 _LONGEST_MESSAGE = 1500
 
 
@@ -148,6 +150,21 @@ class Binary:
         self._run("plan", words, on_line, errors)
         return tuple(" ".join(self._secrets.scrub_error(warning).split()) for warning in dict.fromkeys(warnings))
 
+    def prepared_data_dir(self) -> Path:
+        """The folder in which `init` has recorded the backend."""
+        return self.folder / (self.env.get("TF_DATA_DIR") or ".terraform")
+
+    def plan_remotely(self, on_line: Callable[[str], None]) -> None:
+        """Runs a plan that is not saved, and passes on each line of its text. A remote run's errors are among them."""
+        errors: list[str] = []
+
+        def read(line: bytes) -> None:
+            on_line(line.decode(errors="replace"))
+            if (errors or b"Error: " in line) and (text := _error_text(line)):
+                errors.append(text)
+
+        self._run("plan", [*map(str, self.options), "-input=false", "-no-color"], read, errors)
+
     def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
         """Runs a command, such as `show` or `state pull`, and returns its standard output."""
         variables = [str(option) for option in self.options if option.name in VARIABLES]
@@ -202,14 +219,11 @@ class Binary:
             reader.join(_STOP_SECONDS)
         self.stderr = b"".join(stderr)
         if process.returncode:
-            raise self._failure(command, "\n".join(errors) or self._message(self.stderr))
+            raise self._failure(command, "\n".join(errors) or _error_text(self.stderr))
         return output
 
     def _words(self, command: str, words: Sequence[str]) -> list[str]:
         return [*command.split(), *words]
-
-    def _message(self, stderr: bytes) -> str:
-        return _error_text(stderr)
 
     @cached_property
     def _secrets(self) -> Secrets:
@@ -258,7 +272,7 @@ def _diagnostic(diagnostic: dict[str, Any]) -> str:
 
 
 def _error_text(stderr: bytes) -> str:
-    text = re.sub(r"\x1b\[[0-9;]*m|[│╷╵]", "", stderr.decode(errors="replace"))
+    text = re.sub(r"\x1b\[[0-9;]*m|[│╷╵]", "", _VALUE_LINE.sub(b"", stderr).decode(errors="replace"))
     if "Error:" in text and not _TAKES_NO_VARIABLES.search(text):
         text = text[text.find("Error:") :]
     return " ".join(line.strip() for line in text.splitlines() if line.strip() and not re.match(r"\s*\d+: ", line))

@@ -1,4 +1,4 @@
-"""Gets a plan: from JSON, from standard input, from a saved plan, or by running one."""
+"""Gets a plan: from JSON, from standard input, from a saved plan, from a remote run, or by running one."""
 
 import os
 import sys
@@ -15,6 +15,7 @@ from tfsift.workspace.arguments import NARROWING
 from tfsift.workspace.disk import os_problem, replace_file, scratch_folder
 from tfsift.workspace.plan_header import read_header
 from tfsift.workspace.progress import Progress
+from tfsift.workspace.remote.runs import RemoteRun, backend_that_plans, run_in_saved_plan, run_named, speculative_plan
 
 if TYPE_CHECKING:
     from tfsift.configuration.tree import Configuration
@@ -42,6 +43,8 @@ class LoadedPlan:
     """The folder of each module in `snapshot`."""
     workspace: str | None = None
     """Known for a saved plan, and for one that tfsift ran. Plan JSON does not name it."""
+    is_remote: bool = False
+    """It ran on HCP Terraform or Terraform Enterprise."""
 
     def is_of(self, source: "Configuration") -> bool:
         """Whether the saved plan was made from exactly these .tf files."""
@@ -57,7 +60,11 @@ def _is_saved_plan(data: bytes) -> bool:
     return data.startswith(_ZIP) or b'"encrypted_data"' in data[:4096]
 
 
-def read_plan(source: str | os.PathLike[str], binary: Callable[[], "Binary"]) -> LoadedPlan:
+def read_plan(
+    source: str | os.PathLike[str], binary: Callable[[], "Binary"], fetch: Callable[[RemoteRun], LoadedPlan]
+) -> LoadedPlan:
+    if isinstance(source, str) and not os.path.lexists(source) and (run := run_named(source)):
+        return fetch(run)
     if source == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise TfsiftError(
@@ -77,6 +84,8 @@ def read_plan(source: str | os.PathLike[str], binary: Callable[[], "Binary"]) ->
             ) from None
         except OSError as error:
             raise TfsiftError(f"Cannot read {path}: {os_problem(error)}.", f"Check the path. {MAKE_A_PLAN}") from None
+    if run := run_in_saved_plan(data):
+        return fetch(run)
     if not _is_saved_plan(data):
         return LoadedPlan(Plan(data, name), written)
     with scratch_folder() as scratch:
@@ -85,18 +94,28 @@ def read_plan(source: str | os.PathLike[str], binary: Callable[[], "Binary"]) ->
 
 
 def run_plan(binary: "Binary", progress: Progress) -> LoadedPlan:
+    started = time.time()
+    progress(f"{binary.name} plan")
+    if backend := backend_that_plans(binary.prepared_data_dir(), binary.env):
+        workspace = backend.workspace if backend.is_cloud_block else None
+        loaded = LoadedPlan(speculative_plan(binary, backend, progress), workspace=workspace, is_remote=True)
+    else:
+        loaded = _plan_here(binary, progress)
+    if any(option.name in NARROWING for option in binary.options):
+        loaded.plan.is_partial = True
+    return replace(loaded, started=started)
+
+
+def _plan_here(binary: "Binary", progress: Progress) -> LoadedPlan:
     with scratch_folder() as scratch:
-        path, started = scratch / "tfplan", time.time()
-        progress(f"{binary.name} plan")
+        path = scratch / "tfplan"
         warnings = binary.plan(path, progress)
         progress(f"{binary.name} show")
         loaded = open_saved(path, binary.output("show", "-json", str(path)), "The plan")
         if binary.out:
             _keep(path, binary.out)
     loaded.plan.warnings = warnings
-    if any(option.name in NARROWING for option in binary.options):
-        loaded.plan.is_partial = True
-    return replace(loaded, started=started)
+    return loaded
 
 
 def _keep(saved: Path, out: Path) -> None:

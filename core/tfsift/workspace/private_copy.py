@@ -1,13 +1,18 @@
-"""Plans a source in a private copy, against a given state. The user's files and backend are never written."""
+"""Plans a source in a private copy, against a given state. The user's files and backend are never written.
+
+Where the backend runs the plans itself, the copy is uploaded for a speculative run.
+"""
 
 import contextlib
 import os
 import re
+import shutil
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -16,6 +21,7 @@ from tfsift.configuration.tree import LOCK_FILE, Configuration
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
 from tfsift.plan.model import NO_CHANGES, Plan
+from tfsift.words import listed
 from tfsift.workspace.arguments import Option
 from tfsift.workspace.binary import Binary, CancelledError
 from tfsift.workspace.copied_modules import modules_in_the_copy
@@ -24,7 +30,9 @@ from tfsift.workspace.copied_variables import CopiedVariables
 from tfsift.workspace.disk import os_problem, scratch_folder
 from tfsift.workspace.plans import LoadedPlan, local_state, open_saved
 from tfsift.workspace.progress import Progress
-from tfsift.workspace.states import StoredState, saved_state
+from tfsift.workspace.remote.backend import BACKEND_FILE, RemoteBackend
+from tfsift.workspace.remote.runs import backend_that_plans, speculative_plan
+from tfsift.workspace.states import StoredState, backend_state, saved_state
 from tfsift.workspace.unit_copy import PlanSetup, UnitCopy
 
 _LOCAL_BACKEND = 'terraform {\n  backend "local" {}\n}\n'
@@ -67,15 +75,15 @@ class PrivateCopy:
         self.close = weakref.finalize(self, stack.close)
         self.tree = CopiedTree(self._scratch / "tree")
         self._paths_in_values: set[bytes] = set()
+        self._remote: RemoteBackend | None = None
 
     def copy(self, original: Configuration, binary: Binary, workspace: str) -> None:
         """Copies the source as it is on disk now. `binary` is set up as for a plan of the original."""
-        if any(block.blocks("cloud") for block in original.root.module.blocks("terraform")):
-            raise TfsiftError(
-                "A `cloud` block runs plans remotely, with its own variables.", "Plan it there, from a branch."
-            )
         self._original, self._binary, self.workspace = original, binary, workspace
         self._root, self._data_dir = self.tree.of(original.folder), self.tree.of(original.data_dir)
+        was_remote, self._remote = self._remote, backend_that_plans(original.data_dir, binary.env)
+        if self._remote and isinstance(original, UnitConfiguration):
+            raise TfsiftError("This unit's plans run remotely, which takes Terragrunt.", "Plan it in place.")
         self._unit = UnitCopy(original, self.tree, binary.env) if isinstance(original, UnitConfiguration) else None
         self.tree.copy(original)
         # Its own plugin cache, so that `init` adds nothing to the one in the user's CLI configuration.
@@ -84,7 +92,13 @@ class PrivateCopy:
         self._env = {name: value for name, value in binary.env.items() if not name.startswith(_NOT_INHERITED)}
         self._env["TF_PLUGIN_CACHE_DIR"] = str(cache)
         remove(self._data_dir / "providers")
-        self._select_local_backend()
+        if was_remote:
+            remove(self._data_dir / BACKEND_FILE)
+        if self._remote:
+            self._data_dir.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original.data_dir / BACKEND_FILE, self._data_dir / BACKEND_FILE)
+        else:
+            self._select_local_backend()
         if (original.data_dir / "providers").is_dir():
             # The one link to the user's files. Only `init` writes there, and `plan` takes the link away first.
             (self._data_dir / "providers").symlink_to(original.data_dir / "providers")
@@ -92,7 +106,7 @@ class PrivateCopy:
     def _select_local_backend(self) -> None:
         """Runs `init` on a module with only a local backend, which avoids installing and hashing the providers."""
         folder = self.tree.work_folder("backend")
-        if not (self._data_dir / "terraform.tfstate").exists():
+        if not (self._data_dir / BACKEND_FILE).exists():
             folder.mkdir(parents=True, exist_ok=True)
             self._data_dir.mkdir(parents=True, exist_ok=True)
             (folder / "main.tf").write_text(_LOCAL_BACKEND)
@@ -109,6 +123,10 @@ class PrivateCopy:
     def source(self) -> Configuration:
         """The copy as it is now, under the paths of the original."""
         return self._original.over(CopiedFiles(self.tree))
+
+    def current_state(self) -> StoredState:
+        """The backend's state. A remote run reads that itself."""
+        return StoredState(b"", is_fresh=False) if self._remote else backend_state(self._binary)
 
     def apply(self, patch: Patch) -> None:
         for file in patch.files:
@@ -139,14 +157,23 @@ class PrivateCopy:
         source, override = self.source(), self._root / _OVERRIDE
         secret_files = [self._scratch / "variables.tfvars.json", self._scratch / "tfplan", self._state_file]
         try:
-            override.write_text(_LOCAL_BACKEND)
-            binary = self._binary_for_copy(reviewed, source, setup, options, secret_files[0])
+            variables, pinned = self._variables(reviewed, source, setup)
+            if not self._remote:  # there they would become the run's variables, and show the workspace's secrets
+                override.write_text(_LOCAL_BACKEND)
+                values = msgspec.json.encode(pinned)
+                secret_files[0].write_bytes(self._unit.relocated(values) if self._unit else values)
+                variables.append(Option("var-file", str(secret_files[0])))
+            binary = self._binary_for_copy(setup, [*variables, *options])
             with modules_in_the_copy(source, self.tree):
                 if install is not Install.NOTHING:
                     progress("installing providers")
                     self._install_providers(binary, install)
                 elif self.tree.changed and any(source.root.module.declared("module")):
                     binary.output("get")  # fetches only a module whose source or version differs
+                if self._remote:
+                    new = speculative_plan(binary, self._remote, progress)
+                    _refuse_other_variables(plan, new, pinned)
+                    return LoadedPlan(new, is_remote=True)
                 return self._plan_as_original(binary, source, state, progress)
         finally:
             for path in (override, *secret_files, self._state_file.with_suffix(".tfstate.backup")):
@@ -163,26 +190,21 @@ class PrivateCopy:
             lock.unlink()
             binary.output("init", "-input=false", "-backend=false")
 
-    def _binary_for_copy(
-        self,
-        reviewed: LoadedPlan | None,
-        source: Configuration,
-        setup: PlanSetup,
-        more: Sequence[Option],
-        pinned_file: Path,
-    ) -> Binary:
+    def _variables(
+        self, reviewed: LoadedPlan | None, source: Configuration, setup: PlanSetup
+    ) -> tuple[list[Option], dict[str, Any]]:
+        """The user's options that the copy gets, and the reviewed plan's values that must hold there too."""
         given = (*setup.variables, *self.given_options)
         variables = CopiedVariables(
             reviewed.plan if reviewed else Plan(NO_CHANGES), self._original, source, self.tree.changed, self._env
         )
         options, pinned = variables.choose(given, are_all_options=reviewed is None or reviewed.started is not None)
-        values = msgspec.json.encode(pinned)
-        pinned_file.write_bytes(self._unit.relocated(values) if self._unit else values)
         for index, option in enumerate(options):
             if option.name == "var-file" and self.tree.holds(path := Path(option.value or "")):
                 options[index] = option._replace(value=str(self.tree.of(path)))
-        parallelism = [option for option in given if option.name == "parallelism"]
-        options += [Option("var-file", str(pinned_file)), *parallelism, *more]
+        return [*options, *(option for option in given if option.name == "parallelism")], pinned
+
+    def _binary_for_copy(self, setup: PlanSetup, options: Sequence[Option]) -> Binary:
         copy_env = {"TF_DATA_DIR": os.path.relpath(self._data_dir, self._root), "TF_WORKSPACE": self.workspace}
         return self._binary.in_folder(
             self._root, [*setup.files, *options], setup.env | self._env | copy_env | {"PWD": str(self._root)}
@@ -235,6 +257,14 @@ class PrivateCopy:
             binary.output("state push", "-force", "-", stdin=state)  # which encrypts it, for the copy's local backend
         else:
             self._state_file.write_bytes(state)
+
+
+def _refuse_other_variables(reviewed: Plan, new: Plan, names: Iterable[str]) -> None:
+    if differing := sorted(name for name in names if new.variables.get(name) != reviewed.variables[name]):
+        raise TfsiftError(
+            f"The new run has other values than the reviewed one for {listed(differing)}.",
+            "Repeat the plan's -var and -var-file options after `--`, or plan again.",
+        )
 
 
 def _changed_by_prefix(plan: Plan, prefix: bytes) -> set[bytes]:

@@ -23,6 +23,8 @@ from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk, read_if_there, repository_of
 from tfsift.workspace.plans import LoadedPlan, local_state, read_plan, run_plan
 from tfsift.workspace.progress import Progress, quiet
+from tfsift.workspace.remote.backend import host_of, remote_backend, selected_workspace
+from tfsift.workspace.remote.runs import RemoteRun, plan_of_run
 from tfsift.workspace.reviewing import RootOptions, review_of
 from tfsift.workspace.schema_cache import SchemaCache
 from tfsift.workspace.store import SavedMark, Store, has_unfinished_write
@@ -104,8 +106,12 @@ class Project:
     @property
     def workspace(self) -> str:
         """The workspace in which a plan would run now. A plan that was made elsewhere may be of another."""
-        selected = (read_if_there(self._data_dir / "environment") or b"").decode(errors="replace").strip()
-        return self._env.get("TF_WORKSPACE") or selected or "default"
+        return selected_workspace(self._data_dir, self._env)
+
+    @property
+    def has_remote_backend(self) -> bool:
+        """Whether `init` has set up a `cloud` block or the `remote` backend, where a plan may be a run on a server."""
+        return remote_backend(self._data_dir, self._env) is not None
 
     def workspace_of(self, review: Review) -> str:
         """Where a review's proof and base are planned: in its workspace if that is known, else in the selected one."""
@@ -167,11 +173,19 @@ class Project:
         progress: Progress = quiet,
         wait_for_schemas: bool = True,
     ) -> Review:
-        """Reviews plan JSON, a saved plan or standard input (`-`). With no plan, runs one."""
+        """Reviews plan JSON, a saved plan, standard input (`-`) or a remote run. With no plan, runs one."""
         self._recover()
         with _without_collector():
-            loaded = run_plan(self._planning_binary(), progress) if plan is None else read_plan(plan, self._binary)
+            loaded = run_plan(self._planning_binary(), progress) if plan is None else self._read_plan(plan)
             return self._review_of(loaded, progress, wait_for_schemas)
+
+    def _read_plan(self, source: str | os.PathLike[str]) -> LoadedPlan:
+        def fetch(run: RemoteRun) -> LoadedPlan:
+            host = run.host or host_of(self.configuration(), self._env)
+            plan, workspace = plan_of_run(run.id, host, self._data_dir, self._env)
+            return LoadedPlan(plan, workspace=workspace, is_remote=True)
+
+        return read_plan(source, self._binary, fetch)
 
     def _planning_binary(self, cancellation: "Cancellation | None" = None) -> "Binary":
         if not (self._is_unit or self.configuration().has_source):
@@ -182,7 +196,7 @@ class Project:
         return self._binary(cancellation)
 
     def _review_of(self, loaded: LoadedPlan, progress: Progress, wait_for_schemas: bool) -> Review:
-        if loaded.started and not loaded.workspace:  # an encrypted plan does not show it
+        if loaded.started and not (loaded.workspace or loaded.is_remote):  # an encrypted plan does not show it
             loaded = dataclasses.replace(loaded, workspace=self.workspace)
         listed_as = self.options.env.get("TF_WORKSPACE")
         if listed_as and loaded.workspace not in (None, listed_as):
@@ -237,7 +251,7 @@ class Project:
         context, loaded = review.context, self._loaded[review]
         with _without_collector():
             if not isinstance(base, str) or os.path.isfile(base):  # noqa: PTH113 - never raises
-                found = base_from_file(Path(base), context, self._binary)
+                found = base_from_file(Path(base), context, self._read_plan)
             else:
                 base, workspace = self._base_revision(base), self.workspace_of(review)
                 binary = partial(self._binary, workspace=workspace)

@@ -14,6 +14,7 @@ from tfsift.workspace.arguments import Option
 from tfsift.workspace.binary import Binary, Cancellation, NeedsInitError, find_binary
 from tfsift.workspace.given_secrets import given_secrets
 from tfsift.workspace.progress import Progress
+from tfsift.workspace.remote.backend import BACKEND_FILE, remote_blocks
 from tfsift.workspace.unit_settings import assumes_role, extra_environment, known_inputs
 
 _SETTINGS = {
@@ -29,7 +30,6 @@ _UNWANTED = re.compile(
     r"(TG|TERRAGRUNT)_(BACKEND_BOOTSTRAP|ALL|GRAPH|FILTER.*|CONFIG|WORKING_DIR|LOG_.*|TF_FORWARD_STDOUT|.*OUT_DIR)"
 )
 _MOCKED = re.compile(r"Config (.+?) is a dependency of (.+?) that has no outputs, but mock outputs provided")
-_VALUE_LINE = re.compile(rb"(?m)^\W*with \S+ (as|set to) .*$")
 
 
 def _binary_of(unit: Unit | None, named: str | None, env: Mapping[str, str]) -> str:
@@ -44,6 +44,15 @@ def _binary_of(unit: Unit | None, named: str | None, env: Mapping[str, str]) -> 
     return find_binary(name, prefers_tofu=True)
 
 
+def _has_remote_backend(source: UnitConfiguration) -> bool:
+    if source.unit and source.unit.settings.at("remote_state").at("backend").data == "remote":
+        return True
+    try:
+        return bool(remote_blocks(source))
+    except TfsiftError:  # the plan says what is wrong
+        return False
+
+
 class _Terragrunt(Binary):
     unit: Binary
 
@@ -56,9 +65,6 @@ class _Terragrunt(Binary):
 
     def _add_stored_secrets(self, secrets: Secrets, failed_plan: Path) -> None:
         self.unit._add_stored_secrets(secrets, failed_plan)
-
-    def _message(self, stderr: bytes) -> str:
-        return super()._message(_VALUE_LINE.sub(b"", stderr))
 
 
 class UnitBinary(Binary):
@@ -101,6 +107,18 @@ class UnitBinary(Binary):
         """In the working copy, where Terragrunt would put it and where `terragrunt apply` looks for it."""
         folder = self.folder if self.folder.is_dir() else self._unit.folder
         return folder / self._out if self._out else None
+
+    def prepared_data_dir(self) -> Path:
+        """Terragrunt would run `init` with the plan, which is too late to learn that the plan runs remotely."""
+        if not (self._unit.data_dir / BACKEND_FILE).exists() and _has_remote_backend(self._unit):
+            self._through_terragrunt()._run("init", ["-input=false"])
+            self._unit = self._source()
+            self.folder = self._unit.working_copy.folder
+        return self._unit.data_dir
+
+    def plan_remotely(self, on_line: Callable[[str], None]) -> None:
+        self._through_terragrunt().plan_remotely(on_line)
+        self._unit = self._source()
 
     def plan(self, out: Path, progress: Progress) -> tuple[str, ...]:
         runner = self._through_terragrunt()

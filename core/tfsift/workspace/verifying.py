@@ -22,7 +22,7 @@ from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.same_state import refuse_other_state
-from tfsift.workspace.states import StoredState, backend_state, data_sources_match, saved_state
+from tfsift.workspace.states import StoredState, data_sources_match, saved_state
 
 _STARTS_OF_A_PLAN = (b'{"format_version"', b'{\n "format_version"', b'{\n  "format_version"')
 
@@ -70,7 +70,7 @@ class Verifier:
                 return result
             if earlier:  # the infrastructure may have changed since, so plan both sides again
                 copy.copy(context.configuration, binary, workspace)
-            baseline = check.baseline(binary, workspace, earlier)
+            baseline = check.baseline(earlier)
             self._last = loaded, cache_key, baseline
             return check.compare_with(baseline, is_earlier=False)
 
@@ -113,13 +113,13 @@ class _PatchCheck:
             return None
         return _Baseline(loaded.plan, self._rows(loaded.plan), state)
 
-    def baseline(self, binary: Binary, workspace: str, earlier: _Baseline | None) -> _Baseline:
+    def baseline(self, earlier: _Baseline | None) -> _Baseline:
         """Plans the unpatched source."""
         own = earlier.state if earlier else saved_state(self._loaded, refreshed=not self.needs_refresh)
-        state = own or backend_state(binary)
+        state = own or self._copy.current_state()
         loaded = self._plan("without", state, (earlier or self._loaded).plan)
         if not own:
-            refuse_other_state(self._context.plan, loaded.plan, workspace)
+            refuse_other_state(self._context.plan, loaded.plan, self._copy.workspace)
         if not state.is_fresh and not self.needs_refresh:
             state = saved_state(loaded) or state
         return _Baseline(loaded.plan, self._rows(loaded.plan), state)

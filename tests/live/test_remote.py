@@ -1,0 +1,88 @@
+"""The real binary under a `cloud` block, against a mock of HCP Terraform's API."""
+
+import io
+import json
+import tarfile
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.builders import write_files
+from tests.hcp import hcp
+from tests.live.stage import Stage
+
+pytestmark = pytest.mark.live
+STAMP = 'variable "size" {\n  default = 1\n}\n\nresource "terraform_data" "stamp" {\n  input = timestamp()\n}\n'
+ORDERS = 'resource "terraform_data" "orders" {}\n'
+PROVE = ("patch", "--verify", "--ignore-here", "terraform_data.stamp", "input")
+GATE = ("check", "--base", "main", "--fail-on", "destroy")
+
+
+@contextmanager
+def workspace(mode, binary="terraform"):
+    """The branch destroys `orders`. The mock has the state, and plans what is uploaded with the real binary."""
+    with Stage({"main.tf": STAMP + ORDERS}, binary, apply=False) as stage, hcp(stage.scratch) as server:
+        stage.deploy()
+        state = stage.root / "terraform.tfstate"
+        server.mode, server.state = mode, state.read_bytes()
+        state.unlink()
+
+        def plan(archive):
+            folder = Path(tempfile.mkdtemp(dir=stage.scratch))
+            with tarfile.open(fileobj=io.BytesIO(archive)) as uploaded:
+                files = {"main.tf": uploaded.extractfile("main.tf").read(), "terraform.tfstate": server.state}
+            write_files(folder, files)
+            stage.run(binary, "plan", "-out=tfplan", cwd=folder)
+            return json.loads(stage.run(binary, "show", "-json", "tfplan", cwd=folder))
+
+        server.planner = plan
+        stage.env |= server.env
+        write_files(stage.root, {"cloud.tf": server.block})
+        stage.commit("Use the server")
+        stage.run("git", "switch", "-qc", "change")
+        write_files(stage.root, {"main.tf": STAMP})
+        stage.terraform("init")
+        yield stage, server
+
+
+@pytest.mark.parametrize("binary", ["terraform", "tofu"])
+def test_every_remote_run_is_speculative(binary):
+    with workspace("remote", binary) as (stage, server):
+        assert "Patch verified" in stage.attempt("tfsift", *PROVE).stderr
+        assert "1 from this branch" in stage.tfsift(*GATE, ok=(2,))
+        assert "-out cannot be used" in stage.attempt("tfsift", "check", "--", "-out=tfplan", ok=(1,)).stderr
+        assert [version["speculative"] for version in server.created("configuration-versions")] == [True] * 5
+        assert not any(run.get("save-plan") or run.get("variables") for run in server.created("runs"))
+
+
+def test_a_proof_needs_the_variables_of_the_run_and_a_failed_run_gives_its_error():
+    with workspace("remote") as (stage, server):
+        stage.tfsift("check", ok=(2,))
+        server.plan["variables"]["size"]["value"] = 2
+        said = stage.attempt("tfsift", *PROVE, server.run_url, ok=(0, 4)).stderr
+        assert "Patch unverified. The new run has other values than the reviewed one for size" in said
+        server.plan_status = "errored"
+        server.log = (
+            'Error: Invalid index\n  on main.tf line 3:\n   3: key = "hidden"\n    │ var.key is "hidden"\nNo such key.'
+        )
+        said = stage.attempt("tfsift", "check", ok=(1,)).stderr
+        assert ("Invalid index" in said, "No such key" in said, "hidden" in said) == (True, True, False), said
+
+
+def test_a_workspace_that_runs_locally_is_like_any_backend():
+    with workspace("local") as (stage, server):
+        stage.terraform("plan", "-lock=false", "-out", stage.saved_plan)
+        stage.plan_file.write_text(stage.terraform("show", "-json", stage.saved_plan))
+        assert "Patch verified" in stage.attempt("tfsift", *PROVE).stderr
+        assert "1 from this branch" in stage.tfsift(*GATE, stage.plan_file, ok=(2,))
+        assert {method for method, *_ in server.requests} == {"GET"}
+
+
+def test_a_unit_that_has_had_no_init_starts_a_speculative_run():
+    with workspace("remote") as (stage, server):
+        stage.run("rm", "-r", ".terraform")
+        write_files(stage.root, {"terragrunt.hcl": ""})
+        assert "1 to destroy" in stage.tfsift("check", ok=(2,))
+        assert [version["speculative"] for version in server.created("configuration-versions")] == [True]
