@@ -2,6 +2,7 @@
 
 import json
 import queue
+import shutil
 import time
 from pathlib import Path
 
@@ -61,6 +62,37 @@ def test_saves_by_rename_plan_again_every_time(watching, name):
         swap.replace(watching.folder / name)
         assert isinstance(watching.outcome(), Review)
     assert len(watching.fake.runs) == 3
+
+
+@pytest.mark.parametrize("is_seen_missing", [False, True])
+def test_a_folder_that_is_made_again_is_still_watched(watching, is_seen_missing):
+    def wait_for_plan_of(comment):
+        write_files(watching.folder, {"shared/main.tf": f"# {comment}\n"})
+        while comment not in str([file.data for file in sources(watching.outcome())]):
+            pass
+
+    def sources(review):
+        return review.context.configuration.calls[-1].module.sources
+
+    shutil.rmtree(watching.folder / "shared")
+    if is_seen_missing:
+        watching.outcome()
+    wait_for_plan_of("switched")
+    time.sleep(LONGER_THAN_A_BURST)
+    wait_for_plan_of("saved")
+
+
+def test_with_out_the_file_holds_the_plan_of_the_last_save(tmp_path):
+    watched = Watching(tmp_path, arguments=["-out=tfplan"])
+    watched.watcher.start()
+    try:
+        watched.outcome()
+        watched.fake.plans(later := plan(resource("aws_vpc.main", None, {"id": "b"})))
+        watched.save("root/main.tf", "edit")
+        watched.outcome()
+    finally:
+        watched.watcher.stop()
+    assert json.loads((tmp_path / "root/tfplan").read_text()) == later
 
 
 def test_other_files_and_saves_that_change_nothing_start_no_plan(watching):

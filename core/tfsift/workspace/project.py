@@ -167,6 +167,12 @@ class Project:
         repository = repository_of(self.root) or self.options.top
         return Configuration(self.root, Disk(), opentofu, repository, self._data_dir, run, self.options.parsed)
 
+    def check_variable_files(self) -> None:
+        """Refuses a -var-file that is not there. With a given plan, no binary would."""
+        for name in values_of(plan_options(self.plan_arguments, {}), "var-file"):
+            if not self.configuration().in_root(name).is_file():
+                raise TfsiftError(f"There is no variable file {name}.", f"Give -var-file its path from {self.root}.")
+
     def review(
         self,
         plan: str | os.PathLike[str] | None = None,

@@ -46,7 +46,10 @@ def _plan_arguments(options: Namespace) -> list[str]:
 
 
 def project_of(options: Namespace) -> Project:
-    return Project(options.root, options.binary, _plan_arguments(options))
+    project = Project(options.root, options.binary, _plan_arguments(options))
+    if getattr(options, "plan", None):
+        project.check_variable_files()
+    return project
 
 
 def all_roots(options: Namespace) -> RootSet:
