@@ -114,6 +114,7 @@ class Binary:
         self.name = Path(path).stem
         self.options = tuple(option for option in options if option.name not in _OWN_OPTIONS)
         self._out = last_value(options, "out")
+        self._plan_file: Path | None = None
         unwanted = ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"]  # `options` hold these already
         if not env.get("TF_LOG_PATH"):  # a log on stderr would bury the error, and holds secrets
             unwanted += _LOGS
@@ -229,12 +230,12 @@ class Binary:
     def _secrets(self) -> Secrets:
         return given_secrets(self.folder, self.options, self.env)
 
-    def _add_stored_secrets(self, secrets: Secrets, failed_plan: Path) -> None:
+    def _add_stored_secrets(self, secrets: Secrets, failed_plan: Path | None) -> None:
         """A provider's error may quote a value that only the state holds, or that a data source has just read."""
         with contextlib.suppress(TfsiftError, OSError):  # then the plan could not read the state either
             secrets.add(secrets_in_state(self.state(), secrets.names))
         with contextlib.suppress(TfsiftError, msgspec.DecodeError):
-            if failed_plan.is_file():
+            if failed_plan and failed_plan.is_file():
                 secrets.add(secrets_of(Plan(self.output("show", "-json", str(failed_plan)))))
 
     def _failure(self, command: str, message: str) -> TfsiftError:

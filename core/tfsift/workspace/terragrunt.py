@@ -63,7 +63,7 @@ class _Terragrunt(Binary):
     def _secrets(self) -> Secrets:
         return self.unit._secrets
 
-    def _add_stored_secrets(self, secrets: Secrets, failed_plan: Path) -> None:
+    def _add_stored_secrets(self, secrets: Secrets, failed_plan: Path | None) -> None:
         self.unit._add_stored_secrets(secrets, failed_plan)
 
 
