@@ -42,6 +42,12 @@ def test_a_run_is_reviewed_however_it_is_named(tmp_path, server, form):
     assert {method for method, *_ in server.requests} == {"GET"}
 
 
+@pytest.mark.parametrize("mode", ["remote", "agent", "local"])
+def test_the_server_tells_where_plans_run(tmp_path, server, mode):
+    server.mode = mode
+    assert root_module(tmp_path, server).plans_remotely() == (mode != "local")
+
+
 def test_before_init_the_cloud_block_names_the_server(tmp_path, server):
     assert root_module(tmp_path, server, is_initialised=False).review("run-1").changes
 

@@ -15,7 +15,7 @@ from tfsift.plan.reading import reading_values
 from tfsift.review.base import Base, object_of
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
-from tfsift.workspace.checkout import check_out, has_file, merge_base
+from tfsift.workspace.checkout import base_revision, check_out, has_file, merge_base
 from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.private_copy import Install, PrivateCopy, reporting_copy_errors
@@ -49,13 +49,44 @@ def base_from_file(path: Path, context: Context, read_plan: Callable[[Path], Loa
         return Base(path.name, Context(plan, source, context.schemas, secret_names=context.secret_names))
 
 
-def base_cache_key(revision: str, context: Context, loaded: LoadedPlan) -> object:
-    """Plans that share a refresh, as in watch, have the same base while this stays the same. None if it is unknown."""
-    repository, refreshed = repository_of(context.configuration.folder), loaded.refreshed or loaded.started
-    return repository and refreshed and (revision, merge_base(repository, revision), refreshed, loaded.plan.variables)
+class BasePlanner:
+    """Plans a root's base. Plans that share a refresh, as in watch, share their base too."""
+
+    def __init__(self, messages: list[str]) -> None:
+        self._messages = messages
+        self._last: tuple[object, Base] | None = None
+
+    def plan(
+        self,
+        asked: str,
+        context: Context,
+        loaded: LoadedPlan,
+        find_binary: Callable[[], Binary],
+        workspace: str,
+        progress: Progress,
+    ) -> Base:
+        repository = repository_of(context.configuration.folder)
+        if not repository or not context.configuration.has_source:
+            lacks = "no .tf files" if repository else "no git repository"
+            raise TfsiftError(
+                f"{asked} is no file, and {context.configuration.folder} has {lacks}.",
+                "Name the root module with -C, or give a plan of the base.",
+            )
+        revision = base_revision(repository, asked)
+        message = f"The base is {revision}, because the local {asked} already has commits that are under review."
+        if revision != asked and not self._last and message not in self._messages:
+            self._messages.append(message)
+        commit, refreshed = merge_base(repository, revision), loaded.refreshed or loaded.started
+        key = revision, commit, refreshed, loaded.plan.variables
+        if not (refreshed and self._last and self._last[0] == key):
+            base = _plan_commit(repository, commit, revision, context, loaded, find_binary, workspace, progress)
+            self._last = key, base
+        return self._last[1]
 
 
-def base_from_revision(
+def _plan_commit(
+    repository: Path,
+    commit: str,
     revision: str,
     context: Context,
     loaded: LoadedPlan,
@@ -64,14 +95,6 @@ def base_from_revision(
     progress: Progress,
 ) -> Base:
     branch = context.configuration
-    repository = repository_of(branch.folder)
-    if not repository or not branch.has_source:
-        lacks = "no .tf files" if repository else "no git repository"
-        raise TfsiftError(
-            f"{revision} is no file, and {branch.folder} has {lacks}.",
-            "Name the root module with -C, or give a plan of the base.",
-        )
-    commit = merge_base(repository, revision)
     progress(f"copying {revision}")
     try:
         with reporting_copy_errors(), closing(PrivateCopy()) as copy:

@@ -55,6 +55,16 @@ class LoadedPlan:
             for name, file in zip(module.names, module.sources, strict=True)
         }
 
+    def refuse_changed(self, source: "Configuration", paths: set[Path]) -> None:
+        """Refuses to go on if one of `paths` differs from its copy in the saved plan."""
+        for call in source.calls if self.snapshot else ():
+            for name, file in zip(call.module.names, call.module.sources, strict=True):
+                if file.path in paths and self.snapshot.get(f"m-{'.'.join(call.names)}/{name}") != file.data:
+                    raise TfsiftError(
+                        f"{source.shown(file.path)} has changed since the plan was made.",
+                        "Nothing was written. Plan again.",
+                    )
+
 
 def _is_saved_plan(data: bytes) -> bool:
     return data.startswith(_ZIP) or b'"encrypted_data"' in data[:4096]

@@ -23,8 +23,8 @@ from tfsift.workspace.arguments import plan_options, values_of
 from tfsift.workspace.disk import Disk, read_if_there, repository_of
 from tfsift.workspace.plans import LoadedPlan, local_state, read_plan, run_plan
 from tfsift.workspace.progress import Progress, quiet
-from tfsift.workspace.remote.backend import host_of, remote_backend, selected_workspace
-from tfsift.workspace.remote.runs import RemoteRun, plan_of_run
+from tfsift.workspace.remote.backend import host_of, recorded_backend, remote_blocks, selected_workspace
+from tfsift.workspace.remote.runs import RemoteRun, backend_that_plans, plan_of_run
 from tfsift.workspace.reviewing import RootOptions, review_of
 from tfsift.workspace.schema_cache import SchemaCache
 from tfsift.workspace.store import SavedMark, Store, has_unfinished_write
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
     from tfsift.review.base import Base
     from tfsift.review.verification import Verification
+    from tfsift.workspace.base_plan import BasePlanner
     from tfsift.workspace.binary import Binary, Cancellation
     from tfsift.workspace.reach.finding import FoundRoot
     from tfsift.workspace.verifying import Verifier
@@ -83,7 +84,6 @@ class Project:
         self._is_unit = (self.root / "terragrunt.hcl").is_file()
         self._loaded: WeakKeyDictionary[Review, LoadedPlan] = WeakKeyDictionary()
         self._schemas: Schemas | None = None
-        self._last_base: tuple[object, Base] | None = None
 
     @property
     def _env(self) -> Mapping[str, str]:
@@ -108,10 +108,11 @@ class Project:
         """The workspace in which a plan would run now. A plan that was made elsewhere may be of another."""
         return selected_workspace(self._data_dir, self._env)
 
-    @property
-    def has_remote_backend(self) -> bool:
-        """Whether `init` has set up a `cloud` block or the `remote` backend, where a plan may be a run on a server."""
-        return remote_backend(self._data_dir, self._env) is not None
+    def plans_remotely(self) -> bool:
+        """Whether a plan would be a run on HCP Terraform. Before `init`, the source alone tells that it may be."""
+        if recorded_backend(self._data_dir) is None:
+            return bool(remote_blocks(self.configuration()))
+        return backend_that_plans(self._data_dir, self._env) is not None
 
     def workspace_of(self, review: Review) -> str:
         """Where a review's proof and base are planned: in its workspace if that is known, else in the selected one."""
@@ -252,30 +253,23 @@ class Project:
 
     def compare(self, review: Review, base: str | os.PathLike[str], progress: Progress = quiet) -> Review:
         """The same plan, with `since_base` on each row. `base` is a git revision, or the file of its plan."""
-        from tfsift.workspace.base_plan import base_cache_key, base_from_file, base_from_revision
+        from tfsift.workspace.base_plan import base_from_file
 
         context, loaded = review.context, self._loaded[review]
         with _without_collector():
             if not isinstance(base, str) or os.path.isfile(base):  # noqa: PTH113 - never raises
                 found = base_from_file(Path(base), context, self._read_plan)
             else:
-                base, workspace = self._base_revision(base), self.workspace_of(review)
+                workspace = self.workspace_of(review)
                 binary = partial(self._binary, workspace=workspace)
-                cache_key, last = base_cache_key(base, context, loaded), self._last_base
-                if not (cache_key and last and last[0] == cache_key):
-                    last = cache_key, base_from_revision(base, context, loaded, binary, workspace, progress)
-                self._last_base, found = last, last[1]
+                found = self._base_planner.plan(base, context, loaded, binary, workspace, progress)
             return self._against(self._classified(loaded, is_new=False) if review.base else review, found)
 
-    def _base_revision(self, asked: str) -> str:
-        from tfsift.workspace.checkout import base_revision
+    @cached_property
+    def _base_planner(self) -> "BasePlanner":
+        from tfsift.workspace.base_plan import BasePlanner
 
-        repository = repository_of(self.root)
-        found = base_revision(repository, asked) if repository else asked
-        message = f"The base is {found}, because the local {asked} already has commits that are under review."
-        if found != asked and not self._last_base and message not in self.messages:
-            self.messages.append(message)
-        return found
+        return BasePlanner(self.messages)
 
     def _against(self, review: Review, base: "Base") -> Review:
         compared = review.against(base)
@@ -359,15 +353,7 @@ class Project:
 
     def check_snapshot(self, review: Review, patch: "Patch") -> None:
         """Refuses a patch to a file that differs from the copy in the saved plan."""
-        snapshot, changed = self._loaded[review].snapshot, {file.path for file in patch.files}
-        configuration = review.context.configuration
-        for call in configuration.calls if snapshot else ():
-            for name, source in zip(call.module.names, call.module.sources, strict=True):
-                if source.path in changed and snapshot.get(f"m-{'.'.join(call.names)}/{name}") != source.data:
-                    raise TfsiftError(
-                        f"{configuration.shown(source.path)} has changed since the plan was made.",
-                        "Nothing was written. Plan again.",
-                    )
+        self._loaded[review].refuse_changed(review.context.configuration, {file.path for file in patch.files})
 
     def writer(self) -> "Writer":
         from tfsift.workspace.writing import Writer

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
+from tfsift.workspace.remote.backend import Backend, recorded_backend
 
 if TYPE_CHECKING:
     from tfsift.workspace.binary import Binary
@@ -19,23 +20,14 @@ Workspaces = dict[str, bool]
 _WITH_ONE_WORKSPACE = ("http",)
 
 
-class _Backend(msgspec.Struct):
-    type: str = "local"
-    config: dict[str, Any] | None = None
-
-
-class _Initialised(msgspec.Struct):
-    backend: _Backend | None = None
-
-
-class _State(msgspec.Struct):
+class _StoredObjects(msgspec.Struct):
     resources: list[msgspec.Raw] | None = None
     encrypted_data: msgspec.Raw = msgspec.Raw()
 
 
 def _has_objects(state: bytes) -> bool:
     try:
-        decoded = msgspec.json.decode(state, type=_State)
+        decoded = msgspec.json.decode(state, type=_StoredObjects)
     except msgspec.DecodeError:
         return bool(state.strip())
     return bool(decoded.resources or decoded.encrypted_data)
@@ -50,32 +42,21 @@ def _file_has_objects(path: Path) -> bool:
         return True
 
 
-def _initialised_backend(source: Configuration) -> _Backend | None:
-    with suppress(msgspec.DecodeError, TfsiftError):
-        record = source.files.read(source.data_dir / "terraform.tfstate") or b""
-        return msgspec.json.decode(record, type=_Initialised).backend
-    return None
-
-
-def _declared_backend(source: Configuration) -> _Backend:
+def _declared_backend(source: Configuration) -> Backend:
     with suppress(TfsiftError):
         for settings in source.root.module.blocks("terraform"):
             for block in (*settings.blocks("backend"), *settings.blocks("cloud")):
-                return _Backend((*block.labels, block.type)[0])
-    return _Backend()
-
-
-def runs_remotely(source: Configuration) -> bool:
-    return _declared_backend(source).type in ("cloud", "remote")
+                return Backend((*block.labels, block.type)[0])
+    return Backend()
 
 
 def is_initialised(source: Configuration) -> bool:
-    return _initialised_backend(source) is not None
+    return recorded_backend(source.data_dir) is not None
 
 
 def workspaces_on_disk(source: Configuration) -> Workspaces | None:
     """None if only the backend can tell."""
-    backend = _initialised_backend(source) or _declared_backend(source)
+    backend = recorded_backend(source.data_dir) or _declared_backend(source)
     if backend.type in _WITH_ONE_WORKSPACE:
         return {"default": True}
     if backend.type != "local":

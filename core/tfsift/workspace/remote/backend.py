@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tfsift.configuration.tree import Configuration
+from tfsift.errors import TfsiftError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import Block
 from tfsift.workspace.disk import read_if_there
@@ -36,13 +37,21 @@ class _Settings(msgspec.Struct):
     workspaces: dict[str, Any] | None = None
 
 
-class _Backend(msgspec.Struct):
-    type: str = ""
-    config: msgspec.Raw = msgspec.Raw(b"{}")
+class Backend(msgspec.Struct):
+    type: str = "local"
+    config: dict[str, Any] | None = None
 
 
 class _BackendFile(msgspec.Struct):
-    backend: _Backend | None = None
+    backend: Backend | None = None
+
+
+def recorded_backend(data_dir: Path) -> Backend | None:
+    """The backend of any type that `init` has set up. If the record is damaged, the binary says so."""
+    try:
+        return msgspec.json.decode(read_if_there(data_dir / BACKEND_FILE) or b"{}", type=_BackendFile).backend
+    except (msgspec.DecodeError, TfsiftError):
+        return None
 
 
 def selected_workspace(data_dir: Path, env: Mapping[str, str]) -> str:
@@ -52,12 +61,12 @@ def selected_workspace(data_dir: Path, env: Mapping[str, str]) -> str:
 
 def remote_backend(data_dir: Path, env: Mapping[str, str]) -> RemoteBackend | None:
     """None for any other backend, and before `init`."""
+    backend = recorded_backend(data_dir)
+    if backend is None or backend.type not in ("cloud", "remote"):
+        return None
     try:
-        backend = msgspec.json.decode(read_if_there(data_dir / BACKEND_FILE) or b"{}", type=_BackendFile).backend
-        if backend is None or backend.type not in ("cloud", "remote"):
-            return None
-        settings = msgspec.json.decode(backend.config, type=_Settings)
-    except msgspec.DecodeError:  # the binary says what is wrong with it
+        settings = msgspec.convert(backend.config or {}, _Settings)
+    except msgspec.ValidationError:
         return None
     is_cloud_block, workspaces = backend.type == "cloud", settings.workspaces or {}
     defaults = env if is_cloud_block else {}

@@ -16,7 +16,6 @@ from tfsift.roots.reviews import Reviews
 from tfsift.words import counted
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.project import Project
-from tfsift.workspace.reach.workspaces import runs_remotely
 from tfsift.workspace.roots.root_set import RootSet
 
 
@@ -92,13 +91,13 @@ class Widening:
                 self._problems[name] = "tfsift cannot work out its source."
             elif others[name].problem:
                 self._problems[name] = others[name].problem
-            elif runs_remotely(self.reviews.builder.users.sources[name]):
-                self._problems[name] = "Its plans run remotely, and tfsift starts none unasked."
             else:
                 self._projects[name] = self._roots.open(others[name].found)
                 plannable.append(name)
 
         def review(name: str, progress: Progress) -> Review:
+            if self._projects[name].plans_remotely():
+                raise TfsiftError("Its plans run remotely.", "To start one, list it in .tfsift.toml and use --all.")
             return self._projects[name].review(None, progress)
 
         planned = []
