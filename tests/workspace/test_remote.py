@@ -4,11 +4,13 @@ import json
 
 import pytest
 
-from tests.builders import plan, project, resource, write_files
+from tests.app.fake_terraform import FakeTerraform
+from tests.builders import foreign_tag, plan, project, resource, write_files
 from tests.hcp import TOKEN, hcp
 from tfsift import TfsiftError
 from tfsift.workspace.http import request
 from tfsift.workspace.remote.tokens import token_for
+from tfsift_tui.cli import main
 
 SOURCE = 'resource "aws_vpc" "a" {}\n'
 PLAN = plan(resource("aws_vpc.a", None, {"cidr_block": "1"}))
@@ -46,6 +48,18 @@ def test_a_run_is_reviewed_however_it_is_named(tmp_path, server, form):
 def test_the_server_tells_where_plans_run(tmp_path, server, mode):
     server.mode = mode
     assert root_module(tmp_path, server).plans_remotely() == (mode != "local")
+
+
+def test_a_proof_starts_no_run_in_another_root_that_plans_remotely(tmp_path, server, capsys):
+    other = root_module(tmp_path, server).root
+    write_files(other, {"local/backend.tf": 'terraform {\n  backend "local" {}\n}\n', "shared.tf": SOURCE})
+    write_files(other, {"main.tf": server.block})
+    (other / "local/shared.tf").symlink_to("../shared.tf")
+    noise, fake = foreign_tag("aws_vpc.a"), FakeTerraform(tmp_path, {})
+    fake.plans(plan(noise), patched=plan(resource("aws_vpc.a", noise["change"]["before"])))
+    mark = ["--ignore-here", "aws_vpc.a", 'tags["Backup"]']
+    assert main(["patch", "-C", str(other / "local"), "--binary", str(fake.path), "--verify", *mark]) == 4
+    assert "Its plans run remotely" in capsys.readouterr().err
 
 
 def test_before_init_the_cloud_block_names_the_server(tmp_path, server):

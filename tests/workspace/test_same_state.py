@@ -10,6 +10,7 @@ from tests.builders import foreign_tag, here, plan, project, resource, write_fil
 from tests.workspace.test_base import commit, git
 from tfsift import Project, TfsiftError
 from tfsift.plan.model import Plan
+from tfsift.session import Session
 from tfsift.workspace.checkout import base_revision, changed_since
 from tfsift.workspace.plan_header import PlanHeader, read_header
 from tfsift.workspace.reviewing import RootOptions
@@ -94,6 +95,14 @@ def test_the_proof_and_the_base_of_a_saved_plan_use_its_workspace(tmp_path):
     with pytest.raises(TfsiftError, match="has no workspace prod"):
         opened.compare(review, "main")
     assert (tmp_path / "calls").read_text() == ""
+
+
+def test_the_title_names_the_workspace_of_the_plan(tmp_path):
+    root = project(tmp_path, {}, {"main.tf": SOURCE, ".terraform/environment": "dev"})[0].root
+    plan_file, binary = saved_plan(tmp_path)
+    session = Session(Project(root, binary), plan_file)
+    session.take(session.read())
+    assert session.name == "repo (prod)"
 
 
 def test_a_listed_root_refuses_the_plan_of_another_workspace(tmp_path):

@@ -74,11 +74,20 @@ class Session:
         self._planner = Planner(roots, base)
         self.plan, self.is_recording = plan or roots.plans, recording
         self.folder, self.messages, self.has_many_roots = roots.folder, roots.messages, roots.is_all
-        self.name = "demo" if recording else roots.name
+        self._name = "demo" if recording else roots.name
         self.state: State | None = None
         self.is_watching = False
         self._on_disk = threading.Lock()
         self._checked: Patch | None = None
+
+    @property
+    def name(self) -> str:
+        """The folder and the workspace. A given plan need not be of the selected workspace."""
+        if self.is_recording or self.has_many_roots or not self.plan:
+            return self._name
+        review = self.state and self.state.reviews.by_root.get(".")
+        workspace = review.workspace if review else None
+        return self.folder.name if workspace in (None, "default") else f"{self.folder.name} ({workspace})"
 
     @property
     def current(self) -> State:
