@@ -12,7 +12,7 @@ from tests.builders import foreign_tag, here, plan, project, resource, write_fil
 from tests.remedies import test_keys
 from tests.roots.repositories import PROVIDER, repository, texts
 from tfsift import Project, Status
-from tfsift.session import RootSet
+from tfsift.session import RootSet, Session
 
 STATE = '{"resources": [{}]}'
 SIZED = 'variable "size" {\n  default = 1\n}\n'
@@ -35,7 +35,9 @@ def sizes(*names):
 def others(tmp_path, files, *arguments, size=2):
     opened, plan_file = project(tmp_path, plan(variables={"size": {"value": size}}), {"main.tf": SIZED, **files})
     opened = Project(opened.root, plan_arguments=arguments)
-    return RootSet.of(opened).unreviewed({".": opened.review(plan_file)}).roots()
+    found = RootSet.of(opened).unreviewed({".": opened.review(plan_file)})
+    found.sources_for(tmp_path)
+    return found.roots()
 
 
 def pairs(found):
@@ -304,3 +306,71 @@ async def test_the_app_asks_before_it_writes_without_a_proof_and_can_prove_this_
         await user.press("y")
         assert "ignore_tags" in texts(opened.root)["main.tf"]
         assert not user.app.state.reviews.scope.this_root_only
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "size", "paired"),
+    [
+        ({"dev.tfvars": "zone = 1", "prod.tfvars": "zone = 2"}, ["-var-file=dev.tfvars", "-var=size=5"], 5, False),
+        ({"dev.tfvars": "zone = 1", "prod.tfvars": "size = 2"}, ["-var-file=dev.tfvars", "-var=size=5"], 5, True),
+        ({"all.tfvars": "size = 2", "prod.tfvars": "zone = 2"}, ["-var-file=all.tfvars"], 2, False),
+        ({"all.tfvars": "size = 2", "prod.tfvars": "size = 3"}, ["-var-file=all.tfvars"], 2, True),
+    ],
+)
+def test_a_workspace_is_not_planned_with_a_value_that_may_be_the_reviewed_ones(
+    tmp_path, files, arguments, size, paired
+):
+    files = workspaces("dev", "prod") | files | {"zone.tf": 'variable "zone" {}\n'}
+    assert (not others(tmp_path, files, *arguments, size=size)["repo@prod"].problem) is paired
+
+
+def calls(source):
+    return f'{PROVIDER}module "m" {{\n  source = "{source}"\n}}\n'
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "links", "reached"),
+    [
+        ("dev", {"prod/main.tf": PROVIDER}, {}, []),
+        ("dev", {"prod/main.tf": calls("../dev")}, {}, ["prod"]),
+        ("dev", {"prod/aws.tf": PROVIDER}, {"prod/main.tf": "dev/main.tf"}, ["prod"]),
+        ("dev", {"prod/main.tf": calls("./app")}, {"prod/app": "dev"}, ["prod"]),
+        (".", {"envs/prod/main.tf": calls("../..")}, {}, ["envs/prod"]),
+        (".infra/dev", {".infra/prod/main.tf": calls("../dev")}, {}, [".infra/prod"]),
+        ("dev", {"examples/a/main.tf": calls("../../dev")}, {}, []),
+        (
+            "dev",
+            {"a/main.tf": calls("../dev"), "a/terraform.tfstate": STATE, "b/main.tf": calls("../a")},
+            {},
+            ["a", "b"],
+        ),
+    ],
+)
+def test_other_folders_are_found_however_they_use_a_roots_own_file(tmp_path, own, files, links, reached):
+    opened, plan_file = project(tmp_path, plan(foreign_tag("aws_vpc.a")), {f"{own}/main.tf": LOGS, **files})
+    for link, target in links.items():
+        (opened.root / link).symlink_to(opened.root / target)
+    session = Session(Project(opened.root / own), plan_file)
+    session.take(session.read())
+    session.propose([here("aws_vpc.a", 'tags["Backup"]')])
+    assert list(session.draft().patch.unplanned_roots) == reached
+
+
+def test_audit_fixes_no_file_of_another_workspace_unasked(tfsift, tmp_path):
+    source = 'resource "aws_vpc" "a" {\n  lifecycle {\n    ignore_changes = [arn, cidr_block]\n  }\n}\n'
+    opened, _ = project(tmp_path, plan(), {"main.tf": source, **workspaces("dev", "prod")})
+    words = ["audit", "-C", opened.root, "--no-plan", "--write"]
+    assert ("also reaches repo@prod" in tfsift(*words).out, texts(opened.root)["main.tf"]) == (True, source)
+    tfsift(*words, "--this-root-only")
+    assert "[cidr_block]" in texts(opened.root)["main.tf"]
+
+
+def test_a_variable_file_with_no_known_state_is_taken_to_share_the_common_one(tmp_path):
+    files = sizes("dev.tfvars", "prod.tfvars") | {"all.tfvars": "zone = 1", "zone.tf": 'variable "zone" {}\n'}
+    [prod] = others(tmp_path, files, "-var-file=all.tfvars", "-var-file=dev.tfvars").values()
+    assert prod.found.entry.var_files == ("all.tfvars", "prod.tfvars")
+
+
+@pytest.mark.parametrize(("files", "paired"), [({}, None), (sizes("b/terraform.tfvars"), ())])
+def test_another_folder_is_not_planned_without_a_value_that_this_one_is_given(tmp_path, files, paired):
+    assert pairs(others(tmp_path, {"b/main.tf": PROVIDER + SIZED, **files}, size=5)) == {"b": paired}

@@ -98,6 +98,8 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
     audit = command("audit", "list ignores that do nothing or too much; exit 2 if there are any", plan=True)
     audit.add_argument("--format", choices=("text", "json"), default="text", help="the report's format")
     audit.add_argument("--no-plan", action="store_true", help="read only the source, and run no plan")
+    about = "fix files although other roots or workspaces that use them were not audited"
+    audit.add_argument("--this-root-only", action="store_true", help=about)
     _destination(audit)
 
     roots = command("roots", "list the root modules and Terragrunt units that --all finds")

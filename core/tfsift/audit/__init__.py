@@ -15,6 +15,7 @@ from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.review.review import Review
 from tfsift.roots.reviews import Reviews
 from tfsift.roots.shared_blocks import file_of, signature
+from tfsift.words import listed
 
 
 def _audit_root(review: Review) -> list[AuditFinding]:
@@ -45,7 +46,15 @@ def audit(reviews: Reviews) -> list[AuditFinding]:
     for name, findings in by_root.items():
         folder = reviews.by_root[name].context.configuration.folder
         for finding in findings:
-            is_agreed = all(asking[signature(edit)].issuperset(users.of(file_of(edit))) for edit in finding.fix)
+            silent = {
+                user for edit in finding.fix for user in users.of(file_of(edit)) if user not in asking[signature(edit)]
+            }
+            if reviews.scope.this_root_only:
+                silent &= by_root.keys()
+            if unseen := sorted(silent - by_root.keys()):
+                note = f"The fix also reaches {listed(unseen)}, so it takes --all or --this-root-only."
+                finding = finding._replace(why=f"{finding.why} {note}")
+            is_agreed = not silent
             file = Path(os.path.relpath(folder / finding.file, reviews.scope.folder)).as_posix()
             placed.append(finding._replace(root=name, file=file, fix=finding.fix if is_agreed else ()))
     return sorted(placed, key=lambda finding: (finding.file, finding.line, finding.root, finding.address, finding.kind))

@@ -7,18 +7,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.classify.change import Change
-from tfsift.configuration.tree import Configuration
 from tfsift.remedies.alternatives import AlternativeChecker
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.review.review import Review
 from tfsift.review.root import Root
 from tfsift.review.suggestions import is_harmless
-from tfsift.roots.file_users import FileUsers
+from tfsift.roots.file_users import FileUsers, OtherSources
 from tfsift.roots.offers import OfferBuilder
 from tfsift.secrets.masker import Secrets
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
+
+
+def _no_others(_: Mapping[str, Review]) -> OtherSources:
+    return lambda _: {}
 
 
 class RootScope(NamedTuple):
@@ -32,8 +35,8 @@ class RootScope(NamedTuple):
     """The roots that are left out because the branch does not reach them."""
     labels: Mapping[str, str] = {}
     """What tells apart the roots that share a folder."""
-    sources: Callable[[Mapping[str, Review]], Mapping[str, Configuration]] = lambda _: {}
-    """Given the reviews, the source of each other root, workspace and variable file that an edit may reach."""
+    sources: Callable[[Mapping[str, Review]], OtherSources] = _no_others
+    """Given the reviews, finds the other roots, workspaces and variable files that an edit may reach."""
     this_root_only: bool = False
     """The user answers for those others, so offers and proofs only name them."""
 
@@ -78,12 +81,10 @@ class Reviews:
 
     @cached_property
     def builder(self) -> OfferBuilder:
-        def sources() -> dict[str, Configuration]:
-            reviewed = {name: review.context.configuration for name, review in self.by_root.items()}
-            return {**self.scope.sources(self.by_root), **reviewed}
-
+        reviewed = {name: review.context.configuration for name, review in self.by_root.items()}
+        users = FileUsers(reviewed, self.scope.sources(self.by_root))
         absent = sorted({*self.scope.names, *self.scope.skipped} - self._asked.keys())
-        return OfferBuilder(self.by_root, FileUsers(sources), self._asked, absent, self.scope.this_root_only)
+        return OfferBuilder(self.by_root, users, self._asked, absent, self.scope.this_root_only)
 
     @cached_property
     def _asked(self) -> dict[str, Review]:

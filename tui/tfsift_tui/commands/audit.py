@@ -44,6 +44,7 @@ def run(options: Namespace) -> int:
     if options.no_plan and options.plan:
         raise TfsiftError("--no-plan was given together with a PLAN.", "Leave out one or the other.")
     session = session_of(options)
+    session.set_this_root_only(options.this_root_only)
     if options.no_plan:
         session.take(session.read_source(), saved_marks=False)
     else:

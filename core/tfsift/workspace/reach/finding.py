@@ -51,23 +51,25 @@ def _relative(path: Path, start: Path) -> str:
     return Path(os.path.relpath(path, start)).as_posix()
 
 
-def _folders(top: Path) -> Iterator[tuple[Path, list[str]]]:
+def folders_under(top: Path, kept: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each with its files. Hidden folders, caches and nested repositories are left out, unless `kept` is in one."""
     for name, below, files in os.walk(top):
         below[:] = sorted(
             child
             for child in below
-            if child[0] != "." and child not in _CACHES and not Path(name, child, ".git").exists()
+            if (child[0] != "." and child not in _CACHES and not Path(name, child, ".git").exists())
+            or kept.is_relative_to(Path(name, child))
         )
         yield Path(name), files
 
 
 class _RootScanner:
-    def __init__(self, top: Path, folder: Path, parsed: Parsed) -> None:
+    def __init__(self, top: Path, folder: Path, parsed: Parsed, kept: Path) -> None:
         self._top, self._folder, self._parsed, self._disk = top, folder, parsed, Disk()
         self.candidates: list[Path] = []
         self.why_not: dict[Path, str] = {}
         self._deployed: set[Path] = set()
-        for path, names in _folders(top):
+        for path, names in folders_under(top, kept):
             if any(map(is_source_name, names)):
                 self._read_module(path, names)
             for name in (name for name in names if name.endswith(".hcl") and name[0] != "."):
@@ -178,14 +180,17 @@ def root_name(entry: ListedRoot, path: str) -> str:
     return entry.name or (f"{path}@{entry.workspace}" if entry.workspace else path)
 
 
-def find_roots(folder: Path, parsed: Parsed) -> RootSearch:
-    """The roots in or under `folder`, named relative to it. A root that the settings list needs no other sign."""
+def find_roots(folder: Path, parsed: Parsed, only_listed: bool = False, around: Path | None = None) -> RootSearch:
+    """The roots in or under `folder`, named relative to it. A root that the settings list needs no other sign.
+
+    The hidden folders that hold `around` are searched too.
+    """
     top = repository_of(folder) or folder
     settings = settings_in(Disk(), top, top)
     entries = [(path, entry) for entry in settings.root for path in _listed(entry, top)]
     listed, why_not = {path for path, _ in entries}, {}
-    if settings.discover:
-        search = _RootScanner(top, folder, parsed)
+    if settings.discover and not only_listed:
+        search = _RootScanner(top, folder, parsed, around or folder)
         why_not = {path: search.why_not[path] for path in search.candidates if path in search.why_not}
         entries += [
             (path, ListedRoot(path="")) for path in search.candidates if not (path in listed or path in why_not)

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -19,6 +18,7 @@ from tfsift.errors import TfsiftError
 from tfsift.roots.file_users import FileUsers
 from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.reach.finding import FoundRoot, find_roots, root_name
+from tfsift.workspace.reach.own_files import OwnFiles
 from tfsift.workspace.reach.variable_files import VariableFiles
 from tfsift.workspace.reach.workspaces import Workspaces, is_initialised, workspaces_in_backend, workspaces_on_disk
 
@@ -61,7 +61,7 @@ class UnreviewedRoots:
         base: Path | None = None,
     ) -> None:
         self._reviewed, self._open, self._parsed, self._known = reviewed, open_root, parsed, known
-        source = next(iter(reviewed.values())).context.configuration
+        source = self._first = next(iter(reviewed.values())).context.configuration
         self._top = repository_of(source.folder) or base or source.repository
         self._base = base or self._top
         self._workspaces: dict[Path, Workspaces | None] = {}
@@ -72,24 +72,41 @@ class UnreviewedRoots:
         self._roots: dict[Path, list[UnreviewedRoot]] = {}
         self.gaps: list[str] = []
         """Why there may be roots that were not found."""
+        self._own_files, self._is_searched = OwnFiles(source, self._top), False
+        self._by_folder: dict[Path, list[FoundRoot]] = {}
+        for root in known:
+            self._by_folder.setdefault(root.folder, []).append(root)
+        self._find(only_listed=True)
+        for name, (context, _) in reviewed.items():
+            folder = context.configuration.folder
+            self._by_folder.setdefault(folder, [FoundRoot(name, folder, ListedRoot(path=""))])
 
-    @cached_property
-    def _by_folder(self) -> dict[Path, list[FoundRoot]]:
-        by_folder: dict[Path, list[FoundRoot]] = defaultdict(list)
-        for root in self._known:
-            by_folder[root.folder].append(root)
-        known_folders = set(by_folder)
+    def _find(self, only_listed: bool) -> None:
+        """Adds the folders that are not known yet."""
+        known = set(self._by_folder)
         try:
             self._excluded = settings_in(Disk(), self._top, self._top).exclude
-            for root in find_roots(self._top, self._parsed).roots:
-                if root.folder not in known_folders:
-                    by_folder[root.folder].append(root._replace(name=self._name(root.folder, root.entry)))
+            search = find_roots(self._top, self._parsed, only_listed, around=self._first.folder)
         except TfsiftError as error:
-            self.gaps.append(f"The repository's other roots are not known. {error.cause} {error.next_step}")
-        for name, (context, _) in self._reviewed.items():
-            folder = context.configuration.folder
-            by_folder.setdefault(folder, [FoundRoot(name, folder, ListedRoot(path=""))])
-        return dict(by_folder)
+            gap = f"The repository's other roots are not known. {error.cause} {error.next_step}"
+            self.gaps.extend({gap}.difference(self.gaps))
+            return
+        for root in (*search.roots, *filter(self._is_deployed, map(self._unlisted, search.left_out))):
+            if root.folder not in known:
+                root = root._replace(name=self._name(root.folder, root.entry))
+                self._by_folder.setdefault(root.folder, []).append(root)
+
+    def _unlisted(self, path: str) -> FoundRoot:
+        return FoundRoot(path, self._top / path, ListedRoot(path=""))
+
+    def _is_deployed(self, root: FoundRoot) -> bool:
+        """Whether a folder that passes for a module or an example has a state of its own."""
+        above = (folder for folder in (root.folder, *root.folder.parents) if folder.is_relative_to(self._top))
+        if root.is_unit or any(self._is_excluded(self._from_top(folder)) for folder in above):
+            return False
+        source = self._source(root)
+        workspaces = workspaces_on_disk(source)
+        return is_initialised(source) if workspaces is None else any(workspaces.values())
 
     def _name(self, folder: Path, entry: ListedRoot) -> str:
         path = self._shown(folder)
@@ -109,7 +126,11 @@ class UnreviewedRoots:
             by_name[name] = UnreviewedRoot(found._replace(name=name), problem)
         return by_name
 
-    def sources(self) -> dict[str, Configuration]:
+    def sources_for(self, file: Path) -> dict[str, Configuration]:
+        """Searches the repository, once, unless the file is the reviewed folder's own."""
+        if not self._is_searched and (self._known or file not in self._own_files):
+            self._is_searched = True
+            self._find(only_listed=False)
         return {name: self._source(root.found) for name, root in self.roots().items()}
 
     def missed_by(self, patch: "Patch") -> str:
@@ -119,8 +140,8 @@ class UnreviewedRoots:
         if not patch.can_change_other_roots:
             return ""
         self.ask_backends(context.configuration.folder for context, _ in self._reviewed.values())
-        users = FileUsers(self.sources)
-        unknown = users.possible(file.path for file in patch.files)
+        users = FileUsers({}, self.sources_for)
+        unknown = users.possible(file.path for file in patch.files if file.path.name != FILE_NAME)
         names = sorted({*needing_plans(users, patch.files, patch.offers), *unknown})
         missed = [f"The patch also reaches {', '.join(names)}, with no plan here."] if names else []
         return " ".join([*missed, *self.gaps])
@@ -192,7 +213,7 @@ class UnreviewedRoots:
                     yield paired
         for path in files.alternatives():
             if path not in used and not self._is_excluded(self._from_top(path)):
-                yield self._unpaired_file(folder, path)
+                yield self._unpaired_file(folder, path, files)
 
     def _listed(
         self, root: FoundRoot, is_one_of_several: bool, taken: set[tuple[Path, str]], used: set[Path]
@@ -225,6 +246,14 @@ class UnreviewedRoots:
         names = [name for name, has_state in (workspaces or {}).items() if has_state or files.named_after(name)]
         return sorted(names) if names or is_covered else [self._open(root).workspace]
 
+    @cached_property
+    def _given_from_outside(self) -> set[str]:
+        """Another root that has these variables is likely to be given values of its own. `--all` gives all the same."""
+        context = next(iter(self._reviewed.values())).context
+        if self._known or context.configuration.wrapper_files:
+            return set()
+        return VariableFiles(context.configuration, context).given_from_outside()
+
     def _paired(self, root: FoundRoot, workspace: str, files: VariableFiles, is_only: bool) -> UnreviewedRoot:
         folder, here = root.folder, self._here(root.folder)
         paths = files.for_workspace(workspace, here[0].workspace if here else None)
@@ -232,18 +261,22 @@ class UnreviewedRoots:
             paths = files.named_after(folder.name) or files.alternatives()
             if len(paths) > 1:
                 paths = None
-        names = tuple(Path(os.path.relpath(path, folder)).as_posix() for path in paths or ())
+        if paths is not None and not here and files.leaves_unset(self._given_from_outside, paths):
+            paths = None
+        names = tuple(_relative(path, folder) for path in paths or ())
         entry = ListedRoot(path=self._from_top(folder), workspace=workspace, var_files=names)
         name = self._name(folder, ListedRoot(path="") if is_only and workspace == "default" else entry)
         if is_only and root.entry.name:
             name = root.name
         if paths is None:
-            problem = f"tfsift cannot tell which variables it takes. {_to_add(replace(entry, var_files=('FILE',)))}"
+            guess = tuple(_relative(path, folder) for path in files.named_after(workspace)) or ("FILE",)
+            problem = f"tfsift cannot tell which variables it takes. {_to_add(replace(entry, var_files=guess))}"
             return UnreviewedRoot(FoundRoot(name, folder, entry), problem)
         return UnreviewedRoot(FoundRoot(name, folder, entry))
 
-    def _unpaired_file(self, folder: Path, path: Path) -> UnreviewedRoot:
-        entry = ListedRoot(path=self._from_top(folder), var_files=(Path(os.path.relpath(path, folder)).as_posix(),))
+    def _unpaired_file(self, folder: Path, path: Path, files: VariableFiles) -> UnreviewedRoot:
+        names = tuple(_relative(file, folder) for file in files.with_shared(path))
+        entry = ListedRoot(path=self._from_top(folder), var_files=names)
         problem = (
             f"tfsift cannot tell which state it belongs to. {_to_add(replace(entry, workspace='NAME'))}\n"
             f"If it has a backend of its own, give `data_dir` instead of `workspace`. "
@@ -252,10 +285,14 @@ class UnreviewedRoots:
         return UnreviewedRoot(FoundRoot(self._shown(path), folder, entry), problem)
 
     def _from_top(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self._top)).as_posix()
+        return _relative(path, self._top)
 
     def _is_excluded(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self._excluded)
+
+
+def _relative(path: Path, start: Path) -> str:
+    return Path(os.path.relpath(path, start)).as_posix()
 
 
 def _to_add(entry: ListedRoot) -> str:

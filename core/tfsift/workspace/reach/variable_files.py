@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tfsift.classify.context import Context
 from tfsift.configuration.modules import is_source_name
-from tfsift.configuration.root_values import is_automatic
+from tfsift.configuration.root_values import auto_loaded_files, is_automatic
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
@@ -90,6 +90,21 @@ class VariableFiles:
         in_use = self.in_use()
         return [path for path in self._found if path not in in_use]
 
+    def with_shared(self, alternative: Path) -> list[Path]:
+        """The files in use, with an alternative in place of the one that is most like it."""
+        in_use, names = self.in_use(), self._names_in(alternative)
+        replaced = max(reversed(in_use), key=lambda path: len(names & self._names_in(path)), default=None)
+        return [*(path for path in in_use if path != replaced), alternative]
+
+    def given_from_outside(self) -> set[str]:
+        """The reviewed plan's variables that get their values from outside the root module's folder."""
+        return self._given([path for path in self.in_use() if path.is_relative_to(self._source.folder)])
+
+    def leaves_unset(self, names: set[str], paths: Sequence[Path]) -> bool:
+        """Whether one of these variables is declared here, and set by neither `paths` nor an automatic file."""
+        files = (*auto_loaded_files(self._source), *paths)
+        return bool((names & self._declared).difference(*map(self._names_in, files)))
+
     def named_after(self, name: str) -> list[Path]:
         """For `prod`: prod.tfvars, app.prod.tfvars, or the files in a folder `prod`."""
         return [path for path in dict.fromkeys([*self.in_use(), *self._found]) if self._is_named(path, name)]
@@ -109,23 +124,28 @@ class VariableFiles:
             replaced = [path for path, twin in twins.items() if twin != path and twin in self._found]
             own = [twins[path] for path in replaced]
         if not own:
-            return None if self._needs_values() else []
-        if not replaced and len(in_use) > 1:
-            return None
-        shared = [path for path in in_use if replaced and path not in replaced]
-        return list(dict.fromkeys([*shared, *own]))
+            others_have_values = self._found if self._reviewed is None else self._source.run.variable_files
+            return None if others_have_values or self._given(()) else []
+        files = list(dict.fromkeys([*(path for path in in_use if replaced and path not in replaced), *own]))
+        # Where no file is named after the reviewed workspace, any of its files may be its own or shared.
+        doubtful = [] if replaced else in_use
+        missing = self._given(in_use).union(*map(self._names_in, doubtful))
+        return None if missing.difference(*map(self._names_in, files)) & self._declared else files
 
-    def _needs_values(self) -> bool:
-        """Whether a workspace needs values that the source does not give. A secret is taken to be the same for all."""
+    def _given(self, paths: Sequence[Path]) -> set[str]:
+        """The reviewed plan's variables that neither the source nor these files explain, as with `-var`.
+
+        Another workspace may need other values for them. A secret is taken to be the same for all.
+        """
         if self._reviewed is None:
-            return bool(self._found)
-        if self._source.run.variable_files:
-            return True
+            return set()
         values, declarations = self._reviewed.evaluator.root_values, self._source.root.module.declarations
-        automatic = [file for file in values.files if file.path not in values.named]
+        files = [file for file in values.files if file.path not in values.named]
+        files += map(self._source.sources.at, paths)
+        given = set()
         for name in self._reviewed.plan.variables:
             variable = declarations.get(("variable", name))
             is_plain = variable and not (variable.value("sensitive") or variable.value("ephemeral"))
-            if is_plain and not values.explains(name, automatic):
-                return True
-        return False
+            if is_plain and not values.explains(name, files):
+                given.add(name)
+        return given

@@ -75,5 +75,5 @@ def workspaces_in_backend(binary_for: Callable[[str], "Binary"], selected: str, 
     lines = binary_for(selected).output("workspace list").decode(errors="replace").splitlines()
     names = [line[2:].strip() for line in lines if line.startswith(("* ", "  ")) and line.strip()]
     if len(names) < 2:  # HCP Terraform lists its one workspace by another name
-        return {selected: True}
+        return {"default" if names == ["default"] else selected: True}
     return {name: name in reviewed or _has_objects(binary_for(name).output("state pull")) for name in names}

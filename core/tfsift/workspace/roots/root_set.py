@@ -4,6 +4,7 @@ import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -18,9 +19,10 @@ from tfsift.errors import TfsiftError
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
 from tfsift.review.root import Root
+from tfsift.roots.file_users import OtherSources
 from tfsift.roots.reviews import Reviews, RootScope
 from tfsift.words import listed
-from tfsift.workspace.arguments import plan_options, refuse_shared_out
+from tfsift.workspace.arguments import plan_options, refuse_shared_out, values_of
 from tfsift.workspace.disk import repository_of
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.project import Project
@@ -52,6 +54,8 @@ class RootSet:
         self.this_root_only = False
         """Patches are proved and written without the other roots and workspaces that they reach."""
         self._for_proofs: list[Project] = []
+        self._common_files: Sequence[str] = ()
+        """With `--all`, the variable files that every root is given."""
         self._other_options = RootOptions(parsed={}, reviewing=threading.Lock())
 
     @classmethod
@@ -91,6 +95,7 @@ class RootSet:
         if not plans:
             refuse_shared_out(plan_options(plan_arguments, os.environ), [root.folder for root in roots.search.roots])
         options = RootOptions(top=roots.folder, parsed=parsed, reviewing=threading.Lock(), keeps_plan=True)
+        roots._common_files = values_of(plan_options(plan_arguments, os.environ), "var-file")
         roots._other_options = options._replace(keeps_plan=False)
         for root in roots.search.roots:
             projects[root.name] = _project(root, options, binary, plan_arguments)
@@ -119,8 +124,9 @@ class RootSet:
         labels = {name: project.options.label for name, project in self._all.items()}
         return RootScope(self.folder, list(self.projects), skipped, labels, self._other_sources, self.this_root_only)
 
-    def _other_sources(self, reviews: Mapping[str, Review]) -> Mapping[str, Configuration]:
-        return self.unreviewed(reviews).sources() if reviews else {}
+    def _other_sources(self, reviews: Mapping[str, Review]) -> OtherSources:
+        others = cache(lambda: self.unreviewed(reviews))
+        return lambda file: others().sources_for(file)
 
     def unreviewed(self, reviews: Mapping[str, Review]) -> "UnreviewedRoots":
         """The repository's other roots, workspaces and variable files."""
@@ -136,6 +142,8 @@ class RootSet:
         return UnreviewedRoots(reviewed, self._project_for, parsed)
 
     def _project_for(self, root: FoundRoot) -> Project:
+        if self.is_all and root.folder.is_relative_to(self.folder):
+            root = root._replace(entry=replace(root.entry, var_files=(*root.entry.var_files, *self._common_files)))
         in_same_folder = (project for project in self._all.values() if project.root == root.folder)
         return next(in_same_folder, next(iter(self._all.values()))).for_root(root, self._other_options)
 

@@ -25,6 +25,10 @@ class ProvedPatch(NamedTuple):
     """With what the other roots need, such as their `moved` blocks. None if one of them cannot follow a mark."""
 
 
+def _has_objects(review: Review) -> bool:
+    return any(resource.change.actions != ("create",) for resource in review.context.plan.resources)
+
+
 class Widening:
     """Its `reviews` grow as other roots are planned. `gaps` says why one may have been missed."""
 
@@ -35,14 +39,16 @@ class Widening:
         self._refused: dict[Mark, str] = {}
         self._dropped: list[str] = []
         self.gaps = self._others.gaps
-        self.reviews = Reviews(reviews.roots, reviews.scope._replace(sources=lambda _: self._others.sources()))
+        self.reviews = Reviews(reviews.roots, reviews.scope._replace(sources=lambda _: self._others.sources_for))
 
     def list_workspaces(self, patch: Patch) -> None:
         """Asks the backends of the root modules that the patch reaches."""
         if not patch.can_change_other_roots:
             return
-        sources = self.reviews.builder.users.sources
-        self._others.ask_backends(sources[name].folder for name in (*patch.parts, *patch.unplanned_roots))
+        users = self.reviews.builder.users
+        names = {*patch.parts, *(name for file in patch.files for name in users.of(file.path))}
+        names &= {*patch.parts, *patch.unplanned_roots}
+        self._others.ask_backends(users.sources[name].folder for name in names)
         self.reviews = Reviews(self.reviews.roots, self.reviews.scope)
 
     def verify(
@@ -116,6 +122,10 @@ class Widening:
             notes = [note_for_this_root_only(patch), *gaps]
         else:
             proof, notes = merged_proof(patch, proofs, self._problems, gaps), []
+        if empty := [
+            name for name in self._projects if name in proofs and not _has_objects(self.reviews.by_root[name])
+        ]:
+            notes.append(f"{', '.join(empty)}: The state that was planned is empty.")
         lines = [proof.summary, *notes, *self._dropped]
         if self._refused:
             lines[0] = f"{counted(len(self._refused), 'mark')} cannot be made for all the roots that it reaches."
