@@ -171,6 +171,7 @@ def test_nor_one_in_another_root(tfsift, tmp_path, scaled, is_suggested):
     assert bool(tfsift("patch", *words, "--suggested").out) is is_suggested
     alone = ["patch", "-C", top / "envs/a", tmp_path / "plans/envs/a/plan.json", "--suggested"]
     assert [bool(tfsift(*alone, *flag).out) for flag in ([], ["--this-root-only"])] == [False, True]
+    assert "Not suggested: ignore-here" in tfsift(*alone).err
 
 
 def test_nor_one_that_sets_the_key_itself(tfsift, tmp_path):

@@ -12,6 +12,7 @@ from tfsift.errors import RefusedError
 from tfsift.remedies.intents import Intent, Rekey, Restructure
 
 PLAN_IS_OLDER = "The plan is older than the source: plan again."
+_OWN_INDEXES = "The `moved` blocks hold this workspace's indexes. A workspace whose list was different needs its own."
 
 
 class Remedy(StrEnum):
@@ -107,11 +108,12 @@ class Offer:
 
     def for_one_root(self) -> "Offer":
         """The offer with a note on what it means for other users of its file, which were not asked."""
+        offer = replace(self, caveats=(*self.caveats, _OWN_INDEXES)) if self.moves else self
         if not self.edits_shared_file:
-            return self
+            return offer
         note = "The file is outside this root module: others that use it"
         if any(isinstance(intent, Rekey) for intent in self.intents):
-            return replace(self, warnings=(*self.warnings, f"{note} need `moved` blocks too, or they recreate all."))
+            return replace(offer, warnings=(*self.warnings, f"{note} need `moved` blocks too, or they recreate all."))
         return replace(self, caveats=(*self.caveats, f"{note} {_FOR_OTHER_USERS[self.mark.remedy]}."))
 
 

@@ -82,7 +82,10 @@ def _verified(session: Session, draft: PendingPatch, only_proved: bool) -> Pendi
 
 def _without_proof(session: Session, draft: PendingPatch) -> int:
     state = session.current
-    say("Nothing was written. Run without --verify to see the patch.")
+    if any(offer.changes_addresses and (offer.unplanned_roots or offer.parts[1:]) for offer in draft.patch.offers):
+        say("Nothing was written.")
+    else:
+        say("Nothing was written. Run without --verify to see the patch.")
     if marks := state.unproved_marks:
         say(f"--only-proved leaves out {counted(len(marks), 'mark')}, and goes on with the rest.")
     if draft.patch.unplanned_roots and not (state.has_failed or state.reviews.scope.this_root_only):

@@ -147,7 +147,6 @@ def _caveats(arrivals: list[tuple[str, str]], followers: list[Declared], shiftin
         yield f"These follow it by index, and get the same keys: {listed([name_of(d) for _, d in followers])}."
     if shifting:
         yield f"These run over the same list, and need keys too: {listed([name_of(d) for _, d in shifting])}."
-    yield "The `moved` blocks hold this workspace's indexes. A workspace whose list was different needs its own."
 
 
 def _has_keys(declared: Declared) -> bool:
