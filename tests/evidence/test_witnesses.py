@@ -226,3 +226,13 @@ def test_a_policy_in_another_root_guards_its_key(tmp_path):
     repository.write({"iam/policies/read.json": '{"StringEquals": {"aws:ResourceTag/Tier": "a"}}'})
     row = repository.row(tagged, root="app")
     assert (verdict(row), "iam/policies/read.json" in row.why) == ("unsure guarded-drift", True)
+
+
+def test_a_foreign_key_that_the_default_tags_now_set(tmp_path):
+    def tags(own, merged):
+        return {"tags": OWN | own, "tags_all": OWN | merged}
+
+    live, repository = tags({"Audit": "a"}, {"Audit": "a"}), Repository(tmp_path, SOURCE)
+    assert verdict(repository.row(resource("aws_vpc.this", live, tags({}, {}), state=tags({}, {})))) == NOISE
+    repository.commit(SOURCE + 'provider "aws" {\ndefault_tags {\ntags = { Audit = "b" }\n}\n}\n')
+    assert verdict(repository.row(resource("aws_vpc.this", live, tags({}, {"Audit": "b"})))) == "real edit"

@@ -28,16 +28,16 @@ def _merged(rule_input: RuleInput) -> Steps | None:
 
 
 def dropped_default(rule_input: RuleInput) -> Finding | None:
-    """Once a default tag is gone from the provider, a refresh files it under the resource's own, as if foreign."""
+    """A key of the provider's default tags that changes. The plan files it under the resource's own, as if foreign."""
     difference = rule_input.difference
-    if rule_input.key is None or difference.state is not None or difference.config is not None or difference.absorbed:
+    if rule_input.key is None or difference.config is not None or not (merged := _merged(rule_input)):
         return None
-    if not (merged := _merged(rule_input)):
-        return None
-    if rule_input.diff.state(merged) is None:
+    is_in_state = difference.state is not None or difference.absorbed
+    if is_in_state or rule_input.diff.state(merged) is None:
         wanted = rule_input.diff.config(merged)
-        is_adopted = wanted is not None and wanted is not UNKNOWN and wanted != difference.live
-        return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults now set this key.") if is_adopted else None
+        if wanted is None or wanted is UNKNOWN or wanted == difference.live:
+            return None
+        return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults now set this key.")
     if rule_input.diff.config(merged) is None:
         return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults no longer set this key, so apply removes it.")
     if rule_input.diff.state(merged) == rule_input.diff.config(merged):
