@@ -4,13 +4,14 @@ An apply saves drift in the state, and later plans have no record of it. A port 
 administrator's policy on a role, must not pass then, so the live values are searched in every plan.
 """
 
+import json
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from tfsift.classify.context import Context
 from tfsift.dangers.exposures import gained
-from tfsift.dangers.fields import top_of
+from tfsift.dangers.fields import as_json, top_of
 from tfsift.dangers.firewalls import firewalls_of
 from tfsift.dangers.grants import grants_of
 from tfsift.dangers.switches import protection_at
@@ -53,16 +54,11 @@ def lasting_dangers(context: Context, resource: ResourceChange, siblings: Siblin
 def _in_list(
     context: Context, resource: ResourceChange, name: str, members: list[Any], siblings: Siblings
 ) -> Iterator[Difference]:
-    def is_severe(some: list[Any]) -> bool:
-        # Who holds a role makes no difference to how severe it is.
-        exposures = gained(resource.type, {"name": "holder"}, {"name": "holder", name: some})
-        return any(exposure.danger.is_severe for exposure in exposures)
-
-    if not members or not is_severe(members) or _is_managed(context, resource.address, name):
+    severe = [member for member in members if _is_severe(resource.type, name, as_json(member))]
+    if not severe or _is_managed(context, resource.address, name):
         return
     if context.plan.is_partial:  # the resource that sets it may be outside the targets
         return
-    severe = [member for member in members if is_severe([member])]
     rest = siblings.unexplained(resource, Difference((name,), name, [], members, [], SET))
     if rest is None:
         return
@@ -73,6 +69,13 @@ def _in_list(
     if rest and any(member in severe for member in rest[1]):
         harmless = [member for member in rest[1] if member not in severe]
         yield Difference((name,), name, harmless, rest[1], harmless, SET)
+
+
+@lru_cache(maxsize=1 << 12)  # many objects have the same rules and policies
+def _is_severe(kind: str, name: str, member: str) -> bool:
+    """Who holds a role makes no difference to how severe it is."""
+    exposures = gained(kind, {"name": "holder"}, {"name": "holder", name: [json.loads(member)]})
+    return any(exposure.danger.is_severe for exposure in exposures)
 
 
 def _is_managed(context: Context, address: str, name: str) -> bool:
