@@ -62,7 +62,7 @@ class Firewall(TypeEntry, frozen=True, kw_only=True):
     """Fields, with the values in lower case that make a rule one that denies or that goes outwards."""
 
 
-class Revision(Struct, frozen=True, forbid_unknown_fields=True):
+class RevisionCounter(Struct, frozen=True, forbid_unknown_fields=True):
     """A counter that only the provider sets, and that is the only sign of a change made by hand."""
 
     types: Patterns
@@ -131,7 +131,7 @@ class Risks(Struct, frozen=True, forbid_unknown_fields=True):
     protection: tuple[Protection, ...]
     grant: tuple[Grant, ...]
     firewall: tuple[Firewall, ...]
-    revision: tuple[Revision, ...]
+    revision: tuple[RevisionCounter, ...]
     mirror: tuple[MirroredAttributes, ...]
 
 

@@ -8,14 +8,14 @@ from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange, decode_value
 from tfsift.plan.model import live_values, planned_values
 from tfsift.providers.catalog import matches
-from tfsift.providers.risks import Revision, risks
+from tfsift.providers.risks import RevisionCounter, risks
 from tfsift.values.documents import read_document
 from tfsift.values.members import members_apart
 from tfsift.values.paths import Steps
 from tfsift.words import listed
 
 
-def _revisions_of(kind: str) -> list[Revision]:
+def _revisions_of(kind: str) -> list[RevisionCounter]:
     return [revision for revision in risks().revision if matches(revision.types, kind)]
 
 
