@@ -17,18 +17,27 @@ def live(size, address=A, **more):
     return plan(resource(address, {"size": size}, {"size": 1}, state={"size": 1}), **more)
 
 
-def test_a_constant_that_another_root_relies_on_is_refused(tfsift, tmp_path):
-    _, words = repository(tmp_path, {"a": live(9), "b": live(1)}, LITERAL)
-    result = tfsift("patch", *words, *ADOPT)
-    assert result.status == 1
-    assert f"would also change {A} size in envs/b" in result.err
+def test_a_constant_that_another_root_relies_on_becomes_its_default(tfsift, tmp_path):
+    top, words = repository(tmp_path, {"a": live(9), "b": live(1)}, LITERAL)
+    before = texts(top)
+    assert tfsift("patch", *words, *ADOPT).status == 0
+    after = texts(top)
+    assert ("default = 1" in after[MODULE], "9" in after[MODULE], "= 9" in after["envs/a/main.tf"]) == (
+        True,
+        False,
+        True,
+    )
+    assert after["envs/b/main.tf"] == before["envs/b/main.tf"]
 
 
 def test_a_root_with_no_plan_counts_by_its_source(tfsift, tmp_path):
     top, _ = repository(tmp_path, {"a": live(9), "b": None}, LITERAL)
-    words = ["-C", top / "envs/a", "--all", "--plans", tmp_path / "plans/envs/a"]
-    assert "envs/b" in (result := tfsift("patch", *words, "--adopt", A, "size")).err
-    assert (result.status, result.out) == (1, "")
+    result = tfsift("patch", "-C", top / "envs/a", tmp_path / "plans/envs/a/plan.json", "--adopt", A, "size", "--write")
+    assert ("envs/b" in result.err, "9" in texts(top)[MODULE], "= 9" in texts(top)["envs/a/main.tf"]) == (
+        True,
+        False,
+        True,
+    )
 
 
 def test_a_broken_root_elsewhere_is_a_warning(tfsift, tmp_path):
@@ -81,6 +90,13 @@ def test_offers_and_refusals_name_files_from_the_top(tfsift, tmp_path, other):
 
 @pytest.mark.parametrize(("other", "fixes"), [(live(1), [None]), (None, [None]), (live(9), ["adopt", "adopt"])])
 def test_the_reports_fix_is_one_that_the_other_roots_allow(tfsift, tmp_path, other, fixes):
-    _, words = repository(tmp_path, {"a": live(9), "b": other}, LITERAL)
+    """The workspaces of a folder have no call of their own in which to give a value."""
+    address = "acme_queue.a"
+    entries = "".join(f'[[root]]\npath = "app"\nname = "{name}"\nworkspace = "{name}"\n' for name in "ab")
+    write_files(tmp_path / "repo", {"app/main.tf": LITERAL, ".tfsift.toml": entries, ".git/HEAD": ""})
+    plans = {"a": live(9), "b": other}
+    texts_by_name = {f"{name}/plan.json": json.dumps(made).replace(A, address) for name, made in plans.items() if made}
+    write_files(tmp_path / "plans", texts_by_name)
+    words = ["-C", tmp_path / "repo", "--all", "--plans", tmp_path / "plans"]
     rows = json.loads(tfsift("check", *words, "--format", "json").out)["changes"]
     assert [row["fix"] and row["fix"]["remedy"] for row in rows] == fixes

@@ -12,6 +12,8 @@ from tests.builders import foreign_tag, here, plan, project, resource, write_fil
 from tests.remedies import test_keys
 from tests.roots.repositories import PROVIDER, repository, texts
 from tfsift import Project, Status
+from tfsift.review.verification import compare
+from tfsift.roots.reviews import Reviews
 from tfsift.session import RootSet, Session
 
 STATE = '{"resources": [{}]}'
@@ -83,6 +85,8 @@ def test_a_workspace_with_no_file_is_planned_only_if_the_source_gives_all_values
     "files",
     [
         {"terraform.tfstate": STATE},
+        {".tfsift.toml": '[[root]]\npath = "."\nvar_files = ["terraform.tfvars"]\n', **sizes("terraform.tfvars")},
+        {"dev.tfvars": "size = 7 # edited since the plan\n", **workspaces("dev")},
         {"terraform.tfstate.d/old/terraform.tfstate": '{"resources": []}'},
         sizes("terraform.tfvars", "a.auto.tfvars"),
         {"backend.tfvars": 'bucket = "b"\n', **sizes("dev.tfvars", "example.tfvars", "examples/big.tfvars")},
@@ -375,3 +379,26 @@ def test_a_variable_file_with_no_known_state_is_taken_to_share_the_common_one(tm
 @pytest.mark.parametrize(("files", "paired"), [({}, None), (sizes("b/terraform.tfvars"), ())])
 def test_another_folder_is_not_planned_without_a_value_that_this_one_is_given(tmp_path, files, paired):
     assert pairs(others(tmp_path, {"b/main.tf": PROVIDER + SIZED, **files}, size=5)) == {"b": paired}
+
+
+@pytest.mark.parametrize(
+    ("kind", "path", "other", "status"),
+    [
+        ("acme_queue", "size", {"state": {"size": 1}}, Status.VERIFIED),
+        ("acme_queue", "size", {}, Status.FAILED),
+        ("aws_cloudwatch_log_group", "retention_in_days", {"state": {"retention_in_days": 1}}, Status.FAILED),
+    ],
+)
+def test_in_a_root_that_nobody_reviewed_only_the_same_unguarded_drift_may_go(tmp_path, kind, path, other, status):
+    address = f"module.app.{kind}.a"
+    plans = {
+        "a": plan(resource(address, {path: 9}, {path: 1}, state={path: 1})),
+        "b": plan(resource(address, {path: 5}, {path: 1}, **other)),
+    }
+    top, _ = repository(tmp_path, plans, f'resource "{kind}" "a" {{\n  {path} = 1\n}}\n')
+    session = Session(RootSet.find(top, plans=tmp_path / "plans"))
+    session.take(session.read())
+    both = session.current.reviews
+    widened = Reviews(both.roots, both.scope._replace(names=["envs/a"]))
+    part = widened.patch([here(address, path, root="envs/a")]).parts["envs/b"]
+    assert compare(both.by_root["envs/b"].changes, [], part.offers).status is status

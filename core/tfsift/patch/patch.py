@@ -9,7 +9,7 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.patch.assembly import assemble
 from tfsift.patch.unified import Diff, is_binary, unified
-from tfsift.remedies.offers import Offer, Remedy
+from tfsift.remedies.offers import Offer
 from tfsift.secrets.archives import unpacked
 from tfsift.secrets.credentials import Span
 from tfsift.secrets.encodings import readable
@@ -75,8 +75,7 @@ class Patch:
 
     @property
     def can_change_other_roots(self) -> bool:
-        """Whether a root that uses its files needs a plan of its own."""
-        return any(not offer.is_plain_rename and offer.mark.remedy != Remedy.ACCEPT for offer in self.offers)
+        return any(offer.can_change_other_roots for offer in self.offers)
 
     def diff(self) -> bytes:
         """What `git apply` takes at the top of the repository. Refuses if that would have to quote a secret."""

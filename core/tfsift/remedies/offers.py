@@ -106,6 +106,11 @@ class Offer:
             return bool(self.intents) and not self.is_plain_rename
         return any(isinstance(intent, Rekey | Restructure) for intent in self.intents)
 
+    @property
+    def can_change_other_roots(self) -> bool:
+        """Whether a root that uses its files needs a plan of its own."""
+        return not self.is_plain_rename and self.mark.remedy != Remedy.ACCEPT
+
     def for_one_root(self) -> "Offer":
         """The offer with a note on what it means for other users of its file, which were not asked."""
         offer = replace(self, caveats=(*self.caveats, _OWN_INDEXES)) if self.moves else self

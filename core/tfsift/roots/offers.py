@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import replace
 from pathlib import Path
 
-from tfsift.classify.causes import Verdict
+from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.classify.context import Context
 from tfsift.configuration.settings import Rule
@@ -27,6 +27,7 @@ from tfsift.words import counted, listed
 
 _PREDICTABLE = (IgnorePath, DropIgnore, HideKey, AppendBlocks, Vendor, *CHANGES_ADDRESSES)
 """Edits whose effect on another root tfsift can tell without a plan."""
+_MAY_BE_AN_EDIT = (Cause.POSSIBLE_EDIT, Cause.UNEXPLAINED, Cause.UNKNOWN_VALUE)
 
 
 def _merged_notes(parts: Iterable[Offer], notes: Callable[[Offer], Iterable[str]], root_count: int) -> tuple[str, ...]:
@@ -48,13 +49,14 @@ def _rules(offer: Offer) -> list[Rule]:
 def _may_silence(part: Offer, marked: Change | None, is_reviewed: bool) -> Offer:
     """Nobody marked this root's rows, so the proof must fail if a real change goes.
 
-    Where nobody has seen them, it must also fail if an unsure one goes that is not like the marked row.
+    Where nobody has seen them, it must also fail if an unsure one goes, unless it plainly has the marked row's cause.
     """
 
     def may_go(row: Change) -> bool:
         if row in part.carried or row.verdict is Verdict.NOISE:
             return True
-        is_alike = marked is not None and row.first_cause is marked.first_cause
+        is_doubtful = row.first_cause in _MAY_BE_AN_EDIT or (row.guard and part.mark.remedy != Remedy.SPLIT)
+        is_alike = marked is not None and row.first_cause is marked.first_cause and not is_doubtful
         return row.verdict is not Verdict.REAL and (is_reviewed or is_alike or row in part.unblocked)
 
     return replace(part, silences=tuple(filter(may_go, part.silences)))

@@ -14,7 +14,7 @@ _WORST_FIRST = (Status.FAILED, Status.UNVERIFIED, Status.VERIFIED)
 _NO_PLAN = "No plan of it could be made."
 
 
-def _marks(patch: "Patch", proofs: Mapping[str, Verification]) -> Iterator[MarkOutcome]:
+def _marks(patch: "Patch", proofs: Mapping[str, Verification], has_gaps: bool) -> Iterator[MarkOutcome]:
     by_part: dict[Offer, MarkOutcome] = {}
     for name, proof in proofs.items():
         by_part.update(zip(patch.parts[name].offers, proof.marks, strict=False))
@@ -31,6 +31,8 @@ def _marks(patch: "Patch", proofs: Mapping[str, Verification]) -> Iterator[MarkO
         for root in offer.unplanned_roots:
             if root in patch.unplanned_roots:
                 by_root[root] = MarkOutcome(offer.mark, Status.UNVERIFIED, "not planned")
+        if has_gaps and offer.can_change_other_roots:
+            by_root["other roots"] = MarkOutcome(offer.mark, Status.UNVERIFIED, "not known")
         status = min((outcome.status for outcome in by_root.values()), key=_WORST_FIRST.index)
         notes = _with_roots((root, outcome.note) for root, outcome in by_root.items() if outcome.status is status)
         yield MarkOutcome(offer.mark, status, "; ".join(notes))
@@ -64,7 +66,7 @@ def merged_proof(
     return Verification(
         min(statuses, key=_WORST_FIRST.index, default=Status.UNVERIFIED),
         summary,
-        tuple(_marks(patch, proofs)) if has_outcomes else (),
+        tuple(_marks(patch, proofs, bool(gaps))) if has_outcomes else (),
         tuple(row for proof in proofs.values() for row in proof.lost),
         tuple(row for proof in proofs.values() for row in proof.appeared),
         tuple(row for proof in proofs.values() for row in proof.uncovered),

@@ -88,7 +88,8 @@ def _without_proof(session: Session, draft: PendingPatch) -> int:
         say("Nothing was written. Run without --verify to see the patch.")
     if marks := state.unproved_marks:
         say(f"--only-proved leaves out {counted(len(marks), 'mark')}, and goes on with the rest.")
-    if draft.patch.unplanned_roots and not (state.has_failed or state.reviews.scope.this_root_only):
+    has_unplanned = draft.patch.unplanned_roots or (state.proof and state.proof.gaps)
+    if has_unplanned and not (state.has_failed or state.reviews.scope.this_root_only):
         say("--this-root-only proves and writes it without the other roots.")
     return _FAILED_VERIFICATION if state.has_failed else _NO_PROOF
 

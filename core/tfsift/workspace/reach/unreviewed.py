@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from msgspec.structs import replace
 
 from tfsift.classify.context import Context
+from tfsift.configuration.root_values import auto_loaded_files
 from tfsift.configuration.settings import FILE_NAME, ListedRoot, settings_in
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.tree import Configuration
@@ -198,6 +199,7 @@ class UnreviewedRoots:
         files = VariableFiles(source, here[0].context if here else None)
         taken = {(context.configuration.data_dir, workspace) for context, workspace in here}
         used = set(files.in_use()).union(*(context.configuration.run.variable_files for context, _ in here))
+        used.update(path for _, workspace in here for path in files.named_after(workspace))
         listed = [root for root in found if root.entry.var_files or root.entry.workspace or root.entry.data_dir]
         if listed:
             listed = [root for root in found if root.entry.path]
@@ -226,7 +228,10 @@ class UnreviewedRoots:
             root = root._replace(entry=replace(entry, workspace="default"))
         source, workspace = self._source(root), self._open(root).workspace
         state, own_files = (source.data_dir, workspace), set(source.run.variable_files)
-        is_taken, has_same_files = state in taken, own_files <= used
+        # A plan that was made elsewhere does not name its files, so the only entry for its state is taken to be it.
+        is_told = any(context.configuration.run.variable_files for context, _ in self._here(root.folder))
+        has_same_files = own_files <= used.union(auto_loaded_files(source)) or not (is_told or is_one_of_several)
+        is_taken = state in taken
         taken.add(state)
         used.update(own_files)
         workspaces = self._workspaces_of(source)
