@@ -28,7 +28,7 @@ def _unknown_of_type(value: Value, type: e.Expression) -> Value:
 
 
 def _converted(value: Value, type: e.Expression, constant: Constant) -> Value:
-    if isinstance(type, e.Group):
+    if isinstance(type, e.Parenthesized):
         return _converted(value, type.inner, constant)
     name = type.name if isinstance(type, e.FunctionCall) else type.text
     inner = type.arguments[0] if isinstance(type, e.FunctionCall) and type.arguments else None

@@ -121,7 +121,7 @@ class Interpreter:
                     value = walk(self.strictly(root, scope), steps)
                 else:
                     value = walk(scope.names[root](), steps) if root in scope.names else self.named(root, steps, scope)
-            case e.Group(inner=only) | e.Template(parts=(e.Expression() as only,)):
+            case e.Parenthesized(inner=only) | e.Template(parts=(e.Expression() as only,)):
                 value = self.strictly(only, scope)
             case e.Template():
                 parts = [

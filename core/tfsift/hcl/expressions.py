@@ -99,7 +99,7 @@ class Traversal(Expression, frozen=True):
     """Attribute names, splats, and the expressions between square brackets."""
 
 
-class Group(Expression, frozen=True):
+class Parenthesized(Expression, frozen=True):
     inner: Expression
 
 

@@ -50,7 +50,7 @@ def is_one_body(path: Path) -> bool:
 
 
 def ungrouped(node: Node) -> Node:
-    while isinstance(node, e.Group):
+    while isinstance(node, e.Parenthesized):
         node = node.inner
     return node
 

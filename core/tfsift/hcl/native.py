@@ -71,7 +71,7 @@ class _TreeReader:
             case "identifier" | "keyword":
                 return e.Traversal(*at, self._text(node), ())
             case "expr_term":
-                return e.Group(*at, read(inner[0]))
+                return e.Parenthesized(*at, read(inner[0]))
             case "int_lit" | "float_lit":
                 number = Decimal(self._text(node).replace(" ", ""))
                 return e.Literal(*at, int(number) if node.data == "int_lit" else number)

@@ -68,7 +68,7 @@ def name_of(declaration: Declaration) -> str:
 def _bare(expression: e.Expression | None) -> e.Expression | None:
     if isinstance(expression, e.Template) and len(expression.parts) == 1 and not isinstance(expression.parts[0], str):
         return _bare(expression.parts[0])
-    return _bare(expression.inner) if isinstance(expression, e.Group) else expression
+    return _bare(expression.inner) if isinstance(expression, e.Parenthesized) else expression
 
 
 def counted_over(module: Module, declaration: Declaration) -> tuple[e.Expression, str] | None:

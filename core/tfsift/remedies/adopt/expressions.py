@@ -67,7 +67,7 @@ class ExpressionTracer:
             yield from self._relisted(node, frame, edit.value)
         with suppress(LookupError, NotKnownError, InvalidError):
             yield from self._behind(node, frame, edit)
-        if overrides and not isinstance(node, e.Literal | e.Object | e.List | e.Group):
+        if overrides and not isinstance(node, e.Literal | e.Object | e.List | e.Parenthesized):
             with suppress(LookupError):
                 yield from self._override(node, frame, edit)
         if overrides and self.own_values:
@@ -94,7 +94,7 @@ class ExpressionTracer:
 
     def _behind(self, node: e.Expression, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
         match node:
-            case e.Group(inner=only) | e.Template(parts=(e.Expression() as only,)):
+            case e.Parenthesized(inner=only) | e.Template(parts=(e.Expression() as only,)):
                 yield from self.into(only, frame, edit)
             case e.Literal(value=str()) | e.Template():
                 yield from self.string(node, frame, edit)

@@ -50,7 +50,7 @@ def _unwrapped(expression: e.Expression) -> e.Expression:
         and len(expression.arguments) == 1
     ):
         return _unwrapped(expression.arguments[0])
-    return _unwrapped(expression.inner) if isinstance(expression, e.Group) else expression
+    return _unwrapped(expression.inner) if isinstance(expression, e.Parenthesized) else expression
 
 
 def _single(file: SourceFile, start: int, end: int, expressions: dict[str, e.Expression]) -> SourceEntry:
