@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
 
@@ -174,3 +175,15 @@ def test_a_brief_report_has_the_groups_and_no_rows(tfsift, tmp_path):
     assert "  size of example_thing.a: 1 → 2  changes 1\n" in brief
     assert ("[real: edit]" in brief, "[real: edit]" in whole) == (False, True)
     assert tfsift("check", plan_file, "--brief", "--format", "json").status == 1
+
+
+def test_with_no_history_a_downloaded_module_is_one_place(tmp_path):
+    repository = upgraded(tmp_path)
+    shutil.rmtree(repository.folder / ".git")
+    reviewed = repository.review(RESIZED, resource("module.api.example_thing.new", None, {}))
+    assert lines_of(reviewed) == [("Changes in module.api", "creates 1, changes 1")]
+
+
+def test_a_replacement_that_names_no_value_goes_with_the_objects_edit(tmp_path):
+    replaced = changed("a", "size", 1, 2, actions=["delete", "create"])
+    assert lines_of(review(tmp_path, plan(replaced))) == [("size of example_thing.a: 1 → 2", "replaces 1")]

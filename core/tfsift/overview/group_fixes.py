@@ -46,7 +46,7 @@ def best_fix(reviews: Reviews, rows: Sequence[Change]) -> GroupFix | None:
 def _fixes(reviews: Reviews, rows: Sequence[Change]) -> tuple[Mark, ...]:
     marks: list[Mark] = []
     covered, tried = set[Change](), 0
-    for row in rows:
+    for row in sorted(rows, key=lambda row: not row.destroys):
         if row in covered or row.only_follows:
             continue
         mark = reviews.fix(row)

@@ -9,7 +9,7 @@ from tfsift.classify.change import Change, SourceEdit
 from tfsift.hcl import expressions as e
 from tfsift.hcl.outline import SourcePart
 from tfsift.overview.diff_lines import spelled
-from tfsift.overview.reasons import Reason, ReasonKind, moved_part, renames_in
+from tfsift.overview.reasons import Reason, ReasonKind, is_written_at, moved_part, renames_in
 from tfsift.overview.row_diffs import Trees
 from tfsift.overview.source_text import may_quote
 from tfsift.plan.addresses import block_address, format_key, parse_address
@@ -27,6 +27,7 @@ _OPERATIONS = {
     Cause.REQUESTED: "Replace {on}, as -replace asks",
     Cause.INVOKED: "Run {on}",
 }
+_DIFFERS = "A difference in {what}"
 _HABITS = {
     Cause.HIDDEN_KEY: "The provider hides {what}",
     Cause.REPEATED_DEFAULT: "{what} repeats a default of the provider",
@@ -79,7 +80,8 @@ def title_of(reviews: Reviews, starts: Mapping[Change, Reason], followers: Seque
         case ReasonKind.WRITER if rows[0].difference:
             title = _drift(reviews, rows)
         case _:
-            title = _HABITS.get(rows[0].first_cause, "{what} differs").format(what=_what(rows))
+            wordings = {_HABITS.get(row.first_cause, _DIFFERS) for row in rows}
+            title = (wordings.pop() if len(wordings) == 1 else _DIFFERS).format(what=_what(rows))
     return review.scrub(title)
 
 
@@ -192,6 +194,8 @@ def _upgrade(edit: SourceEdit) -> str:
 
 def _edit_by_rows(reviews: Reviews, reason: Reason, rows: Sequence[Change], followers: Sequence[Change]) -> str:
     edit = reason.edit
+    if reason.subject and len({row.address for row in rows}) > 1:
+        return f"Changes in {reason.subject}"
     if any(row.cause is Cause.SHIFTED_INDEX for row in (*rows, *followers)):
         return f"Shift the list behind {block_address(rows[0].address)}"
     actions = {row.action for row in rows}
@@ -201,7 +205,9 @@ def _edit_by_rows(reviews: Reviews, reason: Reason, rows: Sequence[Change], foll
     is_one_block = len({block_address(row.address) for row in rows}) == 1
     name = _what(rows)
     if edit and (edit.header[:1] not in (("resource",), ("data",)) or not is_one_block):
-        name = _name_in_source(edit, edit.names) or edit.place.file
+        name = _name_in_source(edit, edit.names) or f"{edit.place.file}, for {name}"
+        if edit.names and not is_written_at(edit, rows[0]):
+            return f"Edit {name}"
     values = _same_values(reviews, rows)
     if values and not any(isinstance(value, list | dict) or value is UNKNOWN for value in values):
         live, wanted = (spelled(value) for value in values)

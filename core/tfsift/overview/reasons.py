@@ -12,6 +12,7 @@ from tfsift.classify.change import Change, SourceEdit
 from tfsift.classify.followers import without_key
 from tfsift.classify.whole_resources import origins_of_block
 from tfsift.errors import SourceError
+from tfsift.hcl.expressions import Literal
 from tfsift.hcl.outline import part_at
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.remedies.offers import Remedy
@@ -21,6 +22,7 @@ from tfsift.values.equality import member_key, same
 
 _KEY_PREFIX = re.compile(r"[^:/]+[:/]")
 _STATE_OPERATIONS = (Cause.MOVED, Cause.IMPORTED, Cause.FORGOTTEN, Cause.REQUESTED, Cause.INVOKED)
+_PART_OF_ANOTHER_CHANGE = (Cause.DROPPED_BLOCK, Cause.UNEXPLAINED)
 _DONE_OUTSIDE = (Cause.FOREIGN_ENTRY, Cause.CONTROLLER, Cause.VANISHED, Cause.REFRESHED)
 
 
@@ -74,6 +76,10 @@ def _what_rows_follow(review: Review) -> dict[Change, Change]:
             leader = next((other for other in cascades.followers.get(row.address, ()) if other.hidden), None)
         elif row.cause is Cause.OUTPUT:
             leader = next(_real_rows_behind_output(review, row), None)
+        elif row.cause in _PART_OF_ANOTHER_CHANGE and not row.edit:
+            others = [other for other in review.remedy_context.by_address[row.address] if other.cause is not row.cause]
+            leader = max(others, key=lambda other: (other.destroys, other.verdict is Verdict.REAL), default=None)
+            leader = leader if leader and leader.verdict is not Verdict.NOISE else None
         if leader:
             follows[row] = leader
     for row in follows:
@@ -141,11 +147,22 @@ class _Finder:
         """The outermost block that comes or goes whole."""
         blocks = _blocks_around(row.address)
         whole = next((name for name in blocks if self._actions[name] == {row.action}), None)
+        module = self._inside_download(row)
+        if module and not row.commit and self._actions[module.subject] != {row.action}:
+            return module
         if whole is None:
             # Some instances come or go and others stay, so `count` or `for_each` was edited.
-            module, bracket, _ = row.address.partition("[")
-            return Reason(ReasonKind.EDIT, ("instances", module if bracket else row.address))
+            return Reason(ReasonKind.EDIT, ("instances", row.address.partition("[")[0]))
         return Reason(ReasonKind.ADD if row.action == "create" else ReasonKind.REMOVE, whole, whole)
+
+    def _inside_download(self, row: Change) -> Reason | None:
+        """With no history, nothing tells a new version of a downloaded module from a new input."""
+        address = parse_address(row.address)
+        call = address and self._context.from_source(lambda: self._context.configuration.call(address.calls))
+        if not (call and call.downloads):
+            return None
+        module = call.downloads[0].prefix[:-1]
+        return Reason(ReasonKind.EDIT, ("module", module), module)
 
     def _edit_without_history(self, row: Change) -> Reason:
         own = Reason(ReasonKind.EDIT, ("block", block_address(row.address)))
@@ -161,9 +178,11 @@ class _Finder:
             return _edit(SourceEdit(place, (), (), None, None))
         header, names, part = found
         edit = SourceEdit(place, header, names, part, part)
-        if edit.is_upgrade or (not names and header[:1] != ("module",)):  # the value is not written there
+        if not is_written_at(edit, row) and (module := self._inside_download(row)):
+            return module
+        if not names:  # the argument has left the block
             return _shared_value(ReasonKind.EDIT, row, own)
-        return Reason(ReasonKind.EDIT, ("place", header, names, part.compact if names else b""), edit=edit)
+        return Reason(ReasonKind.EDIT, ("place", header, names, part.compact), edit=edit)
 
     def _writer(self, row: Change) -> Reason:
         """With no record of who wrote it, the nearest guess: one owner's keys, one value, or one block's drift."""
@@ -184,6 +203,12 @@ class _Finder:
             ReasonKind.WRITER, ("block", block_address(row.address), row.cause, row.action == "drift", guarded)
         )
         return _shared_value(ReasonKind.WRITER, row, own) if key else own
+
+
+def is_written_at(edit: SourceEdit, row: Change) -> bool:
+    """Whether the row's new value stands there as it is, and is not made from what stands there."""
+    value = edit.new.value if edit.new else None
+    return isinstance(value, Literal) and row.difference is not None and same(value.value, row.difference.config)
 
 
 def renames_in(reviews: Reviews, rows: Sequence[Change]) -> Iterator[tuple[Change, Change, tuple[str, str]]]:
@@ -235,7 +260,7 @@ def _shared_value(kind: ReasonKind, row: Change, narrower: Reason) -> Reason:
 def _habit(row: Change) -> Reason:
     if row.first_cause in (Cause.PROVIDER_UPGRADE, Cause.CHECK_READ, Cause.DEFERRED, Cause.SENSITIVITY):
         return Reason(ReasonKind.HABIT, (row.first_cause, row.commit))
-    own = Reason(ReasonKind.HABIT, (row.first_cause, block_address(row.address)))
+    own = Reason(ReasonKind.HABIT, (row.verdict, block_address(row.address)))
     if row.difference is None or row.resource is None:
         return own
     what = row.difference.key or (row.resource.type, row.difference.attribute)
