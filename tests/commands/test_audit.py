@@ -65,6 +65,11 @@ def test_entries_that_do_too_much(audit, entries, kind):
     assert audit(block(entries, kind), quiet(kind)) == ([("does-too-much", "main.tf:5")], block(entries, kind))
 
 
+def test_an_entry_for_a_key_that_a_policy_names(audit):
+    source = block('[tags["Tier"]]', more='locals {\n  tested = "aws:ResourceTag/Tier"\n}\n')
+    assert audit(source, quiet())[0] == [("does-too-much", "main.tf:5")]
+
+
 def test_a_whole_map_is_narrowed_to_the_key_that_drifts(audit):
     findings, text = audit(block("[tags]"), quiet(live=OWN | {"Scan": "1"}, state=OWN))
     assert findings == [("does-too-much", "main.tf:5"), ("hides-drift", "main.tf:5")]

@@ -66,9 +66,9 @@ def _differing_keys(remedy_context: RemedyContext, declared: Declared, steps: St
         is_certain &= isinstance(wanted, dict) and all(
             as_text(value) == live.get(key, ...) for key, value in wanted.items()
         )
-    knowledge = remedy_context.context.knowledge(declared.type)
+    context = remedy_context.context
     is_safe = not any(
-        knowledge.traits(dotted(steps), key).guard or remedy_context.context.secrets.found_in(key) for key in keys
+        context.guard_of_key(declared.type, dotted(steps), key) or context.secrets.found_in(key) for key in keys
     )
     return keys, is_certain and is_safe
 
@@ -97,7 +97,7 @@ def excessive_entries(remedy_context: RemedyContext, declared: Declared) -> Iter
             why = f"{text} hides the whole map, your own edits included, where {enough} would do."
             yield about_entry(remedy_context, "does-too-much", declared, entry, why, fix if is_certain else ())
         elif (
-            area := knowledge.traits(dotted(steps), last).guard
+            area := remedy_context.context.guard_of_key(declared.type, dotted(steps), last)
             if isinstance(last, Key)
             else knowledge.guard_inside(dotted(steps))
         ):

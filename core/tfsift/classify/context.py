@@ -76,6 +76,12 @@ class Context:
             self._knowledge[resource_type] = found
         return found
 
+    def guard_of_key(self, resource_type: str, attribute: str, key: str) -> str | None:
+        """The guarded area of one key of a map, by the catalog or because a policy or selector names it."""
+        if area := self.knowledge(resource_type).traits(attribute, key).guard:
+            return area
+        return "access" if self.access_keys.named_by(attribute.rpartition(".")[2], key) else None
+
     def once(self, key: tuple[Any, ...], compute: Callable[[], _T]) -> _T:
         if key not in self._memo:
             self._memo[key] = compute()

@@ -26,7 +26,7 @@ def guard_of(remedy_context: RemedyContext, target: Target) -> str | None:
     knowledge = remedy_context.context.knowledge(target.row.resource.type)
     last = target.steps[-1]
     if isinstance(last, Key):
-        return knowledge.traits(dotted(target.steps), last).guard
+        return remedy_context.context.guard_of_key(knowledge.type, dotted(target.steps), last)
     return remedy_context.context.once(
         ("guard", knowledge.type, target.steps), lambda: knowledge.guard_inside(dotted(target.steps))
     )

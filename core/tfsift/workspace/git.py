@@ -187,8 +187,8 @@ class Git:
     def _on_disk(self, listing: bytes) -> Iterator[tuple[Path, bytes]]:
         for name in listing.split(b"\0"):
             if is_configuration_name(os.fsdecode(name)):
-                with contextlib.suppress(TfsiftError):  # too large or unreadable, so no plan has used it
-                    data = read_if_there(self._path(name))
+                with contextlib.suppress(TfsiftError, OSError):  # too large or unreadable, so no plan has used it
+                    data = read_if_there(self._path(name)) if self._path(name).is_file() else None
                     if data and not is_tool_output(data):
                         yield self._path(name), data
 
