@@ -199,3 +199,9 @@ def test_a_policy_document_that_another_resource_uses_is_left_alone(tmp_path):
     other = block("x = data.aws_iam_policy_document.d.minified_json", "acme_thing.b")
     refusal = policy_review(tmp_path, [STATEMENT | {"Action": "*"}], other).offer(adopt())
     assert "acme_thing.b x is made from this value" in refusal.reason
+
+
+def test_a_part_that_cannot_be_evaluated_does_not_stop_an_edit_beside_it(tmp_path):
+    files = block('tags = { A = "1", B = module.missing.name }', "aws_vpc.a")
+    reviewed = review(tmp_path, plan(drifted({"A": "1", "B": "b"}, {"A": "2", "B": "b"}, "aws_vpc.a", "tags")), files)
+    assert patched(reviewed, adopt("aws_vpc.a", 'tags["A"]')) == {"main.tf": files.replace('"1"', '"2"')}

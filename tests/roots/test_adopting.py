@@ -70,16 +70,21 @@ def test_a_shared_table_takes_the_roots_own_entry(tfsift, tmp_path):
     assert texts(top)[MODULE] == module.replace("a = 1", "a = 9")
 
 
-def test_roots_of_one_folder_get_the_value_in_their_own_variable_file(tfsift, tmp_path):
+@pytest.mark.parametrize(
+    ("source", "line"), [(VARIABLE, 'env  = "a"\nsize = 9\n'), (LITERAL, 'env    = "a"\na_size = 9\n')]
+)
+def test_roots_of_one_folder_get_the_value_in_their_own_variable_file(tfsift, tmp_path, source, line):
     listed = "".join(f'[[root]]\npath = "app"\nname = "{name}"\nvar_files = ["{name}.tfvars"]\n' for name in "ab")
-    files = {"app/main.tf": PROVIDER + VARIABLE, "app/terraform.tfvars": "size = 1\n", ".tfsift.toml": listed}
+    files = {"app/main.tf": PROVIDER + source, "app/terraform.tfvars": "size = 1\n", ".tfsift.toml": listed}
     write_files(top := tmp_path / "repo", files | {f"app/{name}.tfvars": f'env = "{name}"\n' for name in "ab"})
     given = {"variables": {"size": {"value": 1}}}
     plans = {f"{name}/plan.json": json.dumps(live(n, "acme_queue.a", **given)) for name, n in (("a", 9), ("b", 1))}
     write_files(tmp_path / "plans", plans)
     before = texts(top)
     tfsift("patch", "-C", top, "--all", "--plans", tmp_path / "plans", "--adopt", "a:acme_queue.a", "size", "--write")
-    assert texts(top) == before | {"app/a.tfvars": 'env  = "a"\nsize = 9\n'}
+    after = texts(top)
+    assert after == before | {"app/a.tfvars": line, "app/main.tf": after["app/main.tf"]}
+    assert (after["app/main.tf"] == before["app/main.tf"]) == (source == VARIABLE)
 
 
 @pytest.mark.parametrize("other", [1, 9])

@@ -44,7 +44,7 @@ Source = Callable[[ValueEdit], Iterator[Candidate]]
 """Finds the places for an edit of one value, such as an iterator's."""
 
 
-class Repetition(NamedTuple):
+class InstanceOfMany(NamedTuple):
     """One of several instances of a block, or one of several rounds of a `dynamic` block."""
 
     key_code: str
@@ -62,7 +62,7 @@ class TraceFrame(NamedTuple):
     """None in a data file or a template."""
     sources: Mapping[str, Source] = {}
     """Where `each` and the iterators get their values."""
-    repetitions: tuple[Repetition, ...] = ()
+    repetitions: tuple[InstanceOfMany, ...] = ()
     """Outermost first."""
 
     @property

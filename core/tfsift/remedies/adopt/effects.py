@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from tfsift.configuration.comparison import fingerprint
+from tfsift.configuration.comparison import fingerprint, is_same
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.files import Files
@@ -106,14 +106,14 @@ class EditedSource(CurrentSource):
         return old if is_given else super().root_variable(name, variable)
 
 
-def _leaves(value: Value | None, steps: Steps) -> Iterator[tuple[Steps, Hashable]]:
+def _leaves(value: Value | None, steps: Steps) -> Iterator[tuple[Steps, Value]]:
     if value is None or value.data is None:
         return
     if isinstance(value.data, dict | list) and value.rest is None:
         for step, inner in value.data.items() if isinstance(value.data, dict) else enumerate(value.data):
             yield from _leaves(inner, (*steps, step))
     else:
-        yield steps, fingerprint(value)
+        yield steps, value
 
 
 def _is_opaque(value: Value | None) -> bool:
@@ -223,7 +223,8 @@ class ChangePropagation:
             shapes = [set(side.data) if isinstance(side.data, dict) else fingerprint(side) for side in (old, new)]
             if shapes[0] != shapes[1] or old.rest is not None or (old.data is UNKNOWN and _is_opaque(old)):
                 name = ".".join(definition.header).removeprefix("resource.")
-                yield Effect(f"the instances of {scope.call.prefix}{name}", is_sure=new.data is not UNKNOWN)
+                is_sure = new.data is not UNKNOWN and shapes[0] != shapes[1]
+                yield Effect(f"the instances of {scope.call.prefix}{name}", is_sure=is_sure)
             readers = per_instance_arguments(_declared(scope, definition).layers)
             self._add(scope.call, scope.module, (Definition(definition.header, argument) for argument in readers))
 
@@ -232,7 +233,10 @@ class ChangePropagation:
         if _is_opaque(old) or _is_opaque(new):
             yield Effect(str(address), (argument,), is_sure=False)
         olds, news = (dict(_leaves(side, (argument,))) for side in (old, new))
-        yield from (Effect(str(address), steps) for steps in olds | news if olds.get(steps) != news.get(steps))
+        for steps in olds | news:
+            was, now = olds.get(steps), news.get(steps)
+            if not is_same(was, now):
+                yield Effect(str(address), steps, is_sure=not (_is_opaque(was) and _is_opaque(now)))
 
 
 def _unit_settings(configuration: Configuration) -> dict[str, Hashable]:

@@ -15,8 +15,8 @@ from tfsift.plan.addresses import InstanceKey, ModuleStep
 from tfsift.remedies.adopt import calls, writing
 from tfsift.remedies.adopt.candidates import (
     Candidate,
+    InstanceOfMany,
     Rank,
-    Repetition,
     Source,
     TraceFrame,
     has_maps,
@@ -227,7 +227,7 @@ class ExpressionTracer:
         repetitions = []
         if key is not None and instances and not (instances.is_known and len(list(instances.parts)) == 1):
             key_code = "each.key" if for_each else "count.index"
-            repetitions.append(Repetition(key_code, key, instances, entry, isinstance(for_each, e.Object)))
+            repetitions.append(InstanceOfMany(key_code, key, instances, entry, isinstance(for_each, e.Object)))
         inner = self.evaluator.instance(scope, declaration, key)
         return TraceFrame(inner, Definition(header, argument), {"each": under_value(entry)}, tuple(repetitions))
 

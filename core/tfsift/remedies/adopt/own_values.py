@@ -21,7 +21,7 @@ from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import parenthesized
 from tfsift.plan.addresses import InstanceKey
-from tfsift.remedies.adopt.candidates import Candidate, Rank, Repetition, TraceFrame, is_reference
+from tfsift.remedies.adopt.candidates import Candidate, InstanceOfMany, Rank, TraceFrame, is_reference
 from tfsift.remedies.adopt.effects import CurrentSource
 from tfsift.remedies.adopt.value_edits import END, ValueEdit, applied, typed_like
 from tfsift.remedies.adopt.writing import own_inputs
@@ -43,7 +43,7 @@ class OwnValue(NamedTuple):
     default: str
     """Code for the other instances."""
 
-    def by_keys(self, repetitions: Sequence[Repetition]) -> "OwnValue":
+    def by_keys(self, repetitions: Sequence[InstanceOfMany]) -> "OwnValue":
         """The same inside a table with one level for each repetition."""
         if not repetitions:
             return self
@@ -171,7 +171,7 @@ def _in_entry(shared: SharedValue, unique_name: str, own: OwnValue) -> Iterator[
         yield f"try({repetition.key_code.removesuffix('.key')}.value.{name}, {own.default})", place
 
 
-def _lookup(table: str, repetitions: Sequence[Repetition], default: str) -> str:
+def _lookup(table: str, repetitions: Sequence[InstanceOfMany], default: str) -> str:
     for repetition in repetitions:
         table = f"lookup({table}, {repetition.key_code}, {default if repetition is repetitions[-1] else '{}'})"
     return table

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
+from tfsift.configuration.references import Definition
 from tfsift.errors import RefusedError, SourceError
 from tfsift.plan.model import action_of
 from tfsift.remedies.adopt.candidates import Candidate, Rank
@@ -150,8 +151,7 @@ class Search:
         for place in _places(candidates):
             effects.from_edit(place.frame.module, place.frame.definition)
         for effect in effects:
-            is_target = effect.address == str(self._target.address) and starts_with(effect.steps, self._target.steps)
-            if (is_target and effect.is_sure) or is_ignored(self._remedy_context, effect):
+            if self._is_meant(effect, candidates) or is_ignored(self._remedy_context, effect):
                 continue
             row = row_at(self._remedy_context, effect) if effect.is_sure else None
             if row is None or not (row in rows or _may_end(self._remedy_context, row, edited, approach)):
@@ -159,6 +159,20 @@ class Search:
                 return None
             rows[row] = None
         return list(rows)
+
+    def _is_meant(self, effect: Effect, candidates: list[Candidate]) -> bool:
+        target = self._target
+        if effect.address != str(target.address):
+            return False
+        if effect.is_sure:
+            return starts_with(effect.steps, target.steps)
+        # A part of the argument that cannot be evaluated stays as it is, if only the argument's own text is edited.
+        argument = Definition((target.address.mode, target.address.type, target.address.name), str(target.steps[0]))
+        is_edited_there = all(
+            place.frame.definition == argument and place.frame.module is self._declared.call.module
+            for place in _places(candidates)
+        )
+        return is_edited_there and effect.steps == target.steps[:1]
 
     def _other_roots(self, candidates: list[Candidate], approach: _Approach) -> dict[str, AdoptResult] | None:
         """None if anything else is sure to change in another root. What is in doubt there is left to its plan."""

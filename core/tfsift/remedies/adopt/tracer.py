@@ -18,8 +18,8 @@ from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
 from tfsift.remedies.adopt.candidates import (
     Candidate,
+    InstanceOfMany,
     Rank,
-    Repetition,
     Source,
     TraceFrame,
     has_maps,
@@ -126,7 +126,7 @@ class Tracer(StringTracer):
             inner = frame.bind(name, Value({"key": key, "value": member}, kind=OBJECT), under_value(source))
             if len(rounds) > 1 and isinstance(key.data, str | int):
                 members, is_inline = self.value(for_each, frame.scope), isinstance(for_each, e.Object | e.List)
-                repetition = Repetition(f"{name}.key", key.data, members, source, is_inline)
+                repetition = InstanceOfMany(f"{name}.key", key.data, members, source, is_inline)
                 inner = inner._replace(repetitions=(*frame.repetitions, repetition))
             yield from ((content, inner, source) for content in block.blocks("content"))
 
