@@ -22,4 +22,4 @@ def test_the_wheel_has_every_file_and_runs_the_demo(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path / "site", capture_output=True, text=True, check=True
     )
     assert done.stdout.startswith(str(tmp_path / "site"))
-    assert "Suggested: ignore-globally" in done.stdout
+    assert "--ignore-globally" in done.stdout

@@ -261,4 +261,4 @@ def test_the_reports_suggest_only_what_patch_takes(tfsift, tmp_path, size_in_b, 
     rows = json.loads(tfsift("check", *words, "--format", "json").out)["changes"]
     text = tfsift("check", *words).out
     assert bool(tfsift("patch", *words, "--suggested").out) is is_suggested
-    assert [bool(rows[0]["suggested"]), "Suggested:" in text, "--suggested" in text] == [is_suggested] * 3
+    assert [bool(rows[0]["suggested"]), "To ignore it" in text, "--suggested" in text] == [is_suggested] * 3
