@@ -41,6 +41,7 @@ def test_a_value_that_is_not_real_or_lasting_is_refused(tmp_path, old, new, reas
     [
         ("0 1 * * *", "* * * * *"),
         ("s3:Get*", "*"),
+        ("public", "hidden"),
         ("Read this first, please.", "Read ***this*** first, please."),
         ("2030-06-30", "2030-06-30 00:00:00+00"),
         ("2026-04-02T16:21:07+02:00", "2026-04-02T14:21:07Z"),

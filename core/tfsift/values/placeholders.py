@@ -5,7 +5,8 @@ from typing import Any
 
 from tfsift.patterns import lazy
 
-_WHOLE = lazy(r"(?i).{0,6}[*•]{3,}.{0,6}|x{4,}|\W*(?:redacted|filtered|hidden|masked|sensitive(?: value)?)\W*")
+# A bare `hidden` or `masked` may be one of an argument's real values.
+_WHOLE = lazy(r"(?i).{0,6}[*•]{3,}.{0,6}|x{4,}|\W*redacted\W*|\W+(?:filtered|hidden|masked|sensitive(?: value)?)\W+")
 _MASK = lazy(r"(?i)[*•]{3,}|[<\[(](?:redacted|filtered|hidden|masked|sensitive)[>\])]|(?<=:)x{4,}(?=@)|%2A(?:%2A){2,}")
 
 

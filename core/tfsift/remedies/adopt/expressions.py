@@ -281,9 +281,12 @@ def _is_code(node: e.Expression, value: Value) -> bool:
     """Whether a value is made by `yamlencode()` or by a template with directives, which a constant would erase."""
     if "yamlencode(" in node.text or has_directive(node.text):
         return True
-    waiting = [value]
+    waiting, seen = [value], set()
     while waiting:
         part = waiting.pop()
+        if id(part) in seen:
+            continue
+        seen.add(id(part))
         if part.operation == "yamlencode" or (isinstance(part.site, e.Template) and has_directive(part.site.text)):
             return True
         waiting += part.parts

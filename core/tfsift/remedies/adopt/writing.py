@@ -18,6 +18,7 @@ from tfsift.remedies.intents import Extend, Intent, ReplaceText, Seed
 
 Intents = tuple[Intent, ...]
 
+_COMMA = re.compile(rb"[ \t]*,")
 _REST_OF_LINE = re.compile(rb"[ \t]*,?[ \t]*(?:(?:#|//)[^\n]*)?\r?\n")
 
 
@@ -96,7 +97,7 @@ def extension(file: SourceFile, old: e.Expression, edit: ValueEdit, is_set: bool
 def reordered(file: SourceFile, items: Sequence[Block | e.Expression], old_indexes: list[int]) -> Intents:
     """Moves the text of blocks or list elements, with their comments if each has lines of its own."""
     spans = [_own_lines(file, item) for item in items]
-    commas = {file.data[item.end :].lstrip(b" \t")[:1] == b"," for item in items}
+    commas = {_COMMA.match(file.data, item.end) is not None for item in items}
     if None in spans or len(commas) > 1:
         spans = [Span(item.start, item.end) for item in items]
     found = list(filter(None, spans))
