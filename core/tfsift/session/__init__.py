@@ -11,8 +11,9 @@ from tfsift.remedies.table import REMEDIES
 from tfsift.roots.proofs import note_for_this_root_only
 from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, RowSummary, diffs_of, gravest_first
 from tfsift.session.batches import Batch, needs_confirmation
+from tfsift.session.drafts import PendingPatch
 from tfsift.session.planning import Event, PlanResult, SchemasRead
-from tfsift.session.session import Comparison, PendingPatch, Session
+from tfsift.session.session import Comparison, Session
 from tfsift.session.state import MarkChanges, Proof, State, is_on
 from tfsift.workspace.arguments import check_plan_arguments
 from tfsift.workspace.disk import scratch_folder

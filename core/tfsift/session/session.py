@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,10 +12,11 @@ from tfsift.errors import TfsiftError
 from tfsift.overview.sections import Overview
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
-from tfsift.review.verification import Status, Verification
 from tfsift.roots.reviews import Reviews
 from tfsift.session.batches import Batch, batch_of, suggestions_for
+from tfsift.session.drafts import Drafts, PendingPatch, draft_of
 from tfsift.session.planning import Event, Planner, PlanResult, root_of
+from tfsift.session.saved import SavedDecisions
 from tfsift.session.state import (
     Decisions,
     MarkChanges,
@@ -27,27 +28,15 @@ from tfsift.session.state import (
     is_on,
     mark_changes,
 )
-from tfsift.session.ticks import contents_of, save_ticks, seen_in
-from tfsift.workspace.disk import os_problem, replace_file
 from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.project import Project
 from tfsift.workspace.roots.root_set import RootSet
 
 if TYPE_CHECKING:
     from tfsift.audit.findings import AuditFinding
-    from tfsift.patch.patch import FileChange, Patch
 
 _LONGEST_WRITE = 5
 """Seconds that closing waits for a write. One that is cut short is rolled back by the next run."""
-
-
-class PendingPatch(NamedTuple):
-    """A patch, and the state that it was made from."""
-
-    state: State
-    patch: "Patch"
-    own_files: tuple["FileChange", ...] = ()
-    """Its files before a proof added what other roots need."""
 
 
 class Comparison(NamedTuple):
@@ -78,7 +67,8 @@ class Session:
         self.state: State | None = None
         self.is_watching = False
         self._on_disk = threading.Lock()
-        self._checked: Patch | None = None
+        self._saved = SavedDecisions(roots, self._on_disk)
+        self._drafts = Drafts(roots, self._on_disk)
 
     @property
     def name(self) -> str:
@@ -122,33 +112,11 @@ class Session:
         old = self.state
         reviews = Reviews([*(old.reviews.roots if old else ()), *result.roots], self._roots.scope)
         # A saved mark may reach any root, so it waits for them all.
-        saved = self._saved_marks(reviews) if saved_marks and not reviews.waiting else ()
+        saved = self._saved.readable_marks(reviews) if saved_marks and not reviews.waiting else ()
         self.state = replace(
-            after_new_plan(old, reviews, saved), seen=self._seen(reviews) if saved_marks else frozenset()
+            after_new_plan(old, reviews, saved), seen=self._saved.ticks(reviews) if saved_marks else frozenset()
         )
         return mark_changes(old, self.state, saved)
-
-    def _saved_marks(self, reviews: Reviews) -> Sequence[Mark]:
-        with self._as_message("Marks were not read."):
-            return self._stored_marks(reviews)
-        return ()
-
-    def _stored_marks(self, reviews: Reviews) -> list[Mark]:
-        return [mark for name, review in reviews.by_root.items() for mark in self._roots[name].saved_marks(review)]
-
-    def _seen(self, reviews: Reviews) -> frozenset[Change]:
-        with self._as_message("Ticks were not read."):
-            stores = ((self._roots[name].store, review) for name, review in reviews.by_root.items())
-            return frozenset(row for store, review in stores for row in seen_in(store, review))
-        return frozenset()
-
-    @contextlib.contextmanager
-    def _as_message(self, lead: str) -> Iterator[None]:
-        """Trouble with the stored files becomes a message, and the review goes on."""
-        try:
-            yield
-        except TfsiftError as error:
-            self.messages.extend({f"{lead} {error.cause} {error.next_step}"}.difference(self.messages))
 
     def reload(self) -> MarkChanges:
         """The same plan against source that was edited."""
@@ -259,21 +227,13 @@ class Session:
     def _decide(self, decisions: Decisions) -> None:
         old = self.current
         self.state = old.with_decisions(decisions)
-        self._save(old, self.state)
-
-    def _save(self, old: State, new: State) -> None:
-        added = [mark for mark in new.offers if mark not in old.offers]
-        removed = [mark for mark in old.offers if mark not in new.offers]
-        with self._as_message("The marks hold for now, but are not saved."), self._on_disk:
-            for root in {mark.root for mark in (*added, *removed)}:
-                add, remove = ([mark for mark in marks if mark.root == root] for marks in (added, removed))
-                self._roots[root].save_marks(new.reviews.by_root[root], add, remove)
+        self._saved.save_marks(old, self.state)
 
     def propose(self, marks: Sequence[Mark] | None, suggested: bool = False) -> None:
         """Sets the marks for one patch, and saves none. None means the saved ones. A refused mark is an error."""
         state = self.current
         if marks is None:
-            marks = self._stored_marks(state.reviews)
+            marks = self._saved.marks(state.reviews)
         state = state.with_decisions(Decisions(tuple(marks)))
         unread = []
         if suggested:
@@ -298,29 +258,19 @@ class Session:
         """Notes the rows as seen or, if all of them are, takes that back. True if they are seen now."""
         state = self.current
         is_seen = not state.seen.issuperset(rows)
-        contents = {row: contents_of(state.reviews.review_of(row), row) if is_seen else None for row in rows}
         self.state = replace(state, seen=state.seen.union(rows) if is_seen else state.seen.difference(rows))
-        with self._as_message("The ticks hold for now, but are not saved."), self._on_disk:
-            for root in {row.root for row in rows}:
-                save_ticks(self._roots[root].store, {row: text for row, text in contents.items() if row.root == root})
+        self._saved.save_ticks(state.reviews, rows, is_seen)
         return is_seen
 
     # The patch
 
     def draft(self) -> PendingPatch:
         """Raises RefusedError if a mark is refused, or two cannot be merged."""
-        state = self.current
-        own = state.reviews.patch(state.decisions.marks, state.extend_rules)
-        return PendingPatch(state, state.proved_patch or own, own.files)
+        return draft_of(self.current)
 
     def check_reach(self, draft: PendingPatch) -> None:
         """Raises RefusedError if the patch gives new addresses to a root or workspace that it does not carry along."""
-        from tfsift.workspace.roots.patching import check_reach
-
-        if draft.patch is not self._checked:
-            proof = draft.state.proof if draft.patch is draft.state.proved_patch else None
-            check_reach(self._roots, draft.state.reviews, draft.patch, proof.gaps if proof else None)
-        self._checked = draft.patch
+        self._drafts.check_reach(draft)
 
     def audit(self) -> list["AuditFinding"]:
         from tfsift.audit import audit
@@ -336,19 +286,7 @@ class Session:
     def verify(self, draft: PendingPatch, progress: Progress = quiet) -> Proof:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `record`."""
         self.require_binary("verify a patch")
-        from tfsift.workspace.roots.widening import Widening
-
-        state = draft.state
-        try:
-            reviews = self._roots.reloaded(state.reviews)
-            if reviews.patch(state.offers, state.extend_rules).files != draft.own_files:
-                raise TfsiftError("The source has changed since tfsift read it.", "Plan again.")
-            widening = Widening(self._roots, reviews)
-            proved = widening.verify(state.offers, state.extend_rules, state.suggested, progress)
-        except TfsiftError as error:
-            summary = state.scrub(f"{error.cause} {error.next_step}")
-            return Proof(Verification(Status.UNVERIFIED, summary), state.subject)
-        return Proof(proved.verification, state.subject, widening.reviews, proved.patch, widening.gaps)
+        return self._drafts.verify(draft, progress)
 
     def record(self, proof: Proof) -> bool:
         """False if it is stale already. A run that could prove nothing leaves a failure standing."""
@@ -361,35 +299,15 @@ class Session:
 
     def diff(self, draft: PendingPatch) -> bytes:
         """What `git apply` takes."""
-        from tfsift.workspace.roots.patching import check_snapshots
-
-        self.check_reach(draft)
-        check_snapshots(self._roots, draft.state.reviews, draft.patch)
-        return draft.patch.diff()
+        return self._drafts.diff(draft)
 
     def save_patch(self, draft: PendingPatch, target: Path) -> None:
-        diff = self.diff(draft)
-        try:
-            with self._on_disk:
-                if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
-                    target.write_bytes(diff)
-                else:
-                    replace_file(target.resolve(), diff)
-        except OSError as error:
-            raise TfsiftError(f"Cannot write {target}: {os_problem(error)}.", "Choose another place.") from None
+        self._drafts.save_patch(draft, target)
 
     def write(self, draft: PendingPatch) -> None:
         """Edits all of the patch's files or none. `reload` then shows the source as it is."""
-        from tfsift.workspace.roots.patching import write as write_files
-
         state = self.current
-        if draft.state.subject != state.subject:
-            raise TfsiftError("The marks or the plan changed after the patch was made.", "Nothing was written.")
-        if state.has_failed:
-            raise TfsiftError("A patch that failed is not written to the files.", "Change the marks.")
-        self.check_reach(draft)
-        with self._on_disk:
-            write_files(self._roots, state.reviews, draft.patch)
+        self._drafts.write(draft, state)
         write = Write(tuple(state.offers), frozenset(row.full_key for row in state.covering))
         self.state = replace(state.with_decisions(Decisions()), basis=object(), writes=(*state.writes, write))
         self._roots.this_root_only = False  # the choice was for this patch

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import gc
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,29 +13,27 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from tfsift.classify.causes import Verdict
-from tfsift.configuration.tree import LOCK_FILE, Configuration, Run
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.providers.schemas import Schemas
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
-from tfsift.workspace.arguments import plan_options, values_of
-from tfsift.workspace.disk import Disk, read_if_there, repository_of
+from tfsift.workspace.arguments import plan_options
+from tfsift.workspace.disk import repository_of
 from tfsift.workspace.plans import LoadedPlan, local_state, read_plan, run_plan
 from tfsift.workspace.progress import Progress, quiet
-from tfsift.workspace.remote.backend import host_of, recorded_backend, remote_blocks, selected_workspace
-from tfsift.workspace.remote.runs import RemoteRun, backend_that_plans, plan_of_run
+from tfsift.workspace.remote.backend import host_of
+from tfsift.workspace.remote.runs import RemoteRun, plan_of_run
 from tfsift.workspace.reviewing import RootOptions, review_of
+from tfsift.workspace.root_folder import RootFolder
 from tfsift.workspace.schema_cache import SchemaCache
-from tfsift.workspace.store import SavedMark, Store, has_unfinished_write
+from tfsift.workspace.store import SavedMark, has_unfinished_write
 
 if TYPE_CHECKING:
-    from tfsift.configuration.terragrunt.layout import UnitConfiguration
     from tfsift.patch.patch import Patch
     from tfsift.review.base import Base
     from tfsift.review.verification import Verification
     from tfsift.workspace.base_plan import BasePlanner
-    from tfsift.workspace.binary import Binary, Cancellation
     from tfsift.workspace.reach.finding import FoundRoot
     from tfsift.workspace.verifying import Verifier
     from tfsift.workspace.writing import Writer
@@ -62,7 +60,7 @@ def _without_secrets(review: Review, marks: Iterable[Mark]) -> Iterable[Mark]:
             yield msgspec.structs.replace(mark, root=".", reason=mark.reason and review.scrub(mark.reason))
 
 
-class Project:
+class Project(RootFolder):
     """`binary` names terraform or tofu; `plan_arguments` go to every plan that tfsift runs."""
 
     def __init__(
@@ -73,106 +71,13 @@ class Project:
         *,
         options: RootOptions | None = None,
     ) -> None:
-        self.options = options or RootOptions(keeps_plan=True)
-        self.root = Path(os.path.realpath(root))
-        if not self.root.is_dir():
-            raise TfsiftError(f"{root} is not a folder.", "Give -C the folder of the root module.")
-        self.plan_arguments = tuple(plan_arguments)
-        self.messages: list[str] = []
-        """What tfsift repaired or set aside on its own, for the user to read."""
-        self._binary_name = binary or os.environ.get("TFSIFT_BINARY") or None
-        self._is_unit = (self.root / "terragrunt.hcl").is_file()
+        super().__init__(root, binary, plan_arguments, options or RootOptions(keeps_plan=True))
         self._loaded: WeakKeyDictionary[Review, LoadedPlan] = WeakKeyDictionary()
         self._schemas: Schemas | None = None
-
-    @property
-    def _env(self) -> Mapping[str, str]:
-        return {**os.environ, **self.options.env} if self.options.env else os.environ
-
-    @property
-    def _data_dir(self) -> Path:
-        if self._is_unit:
-            return self._unit().data_dir
-        return Path(os.path.realpath(self.root / (self._env.get("TF_DATA_DIR") or ".terraform")))
-
-    def _unit(self, opentofu: bool = False) -> "UnitConfiguration":
-        from tfsift.configuration.terragrunt.layout import UnitConfiguration
-        from tfsift.workspace.working_copy import working_copy
-
-        find = partial(working_copy, self.root, env=self._env)
-        repository = repository_of(self.root) or self.options.top
-        return UnitConfiguration(self.root, Disk(), opentofu, repository, find, parsed=self.options.parsed)
-
-    @property
-    def workspace(self) -> str:
-        """The workspace in which a plan would run now. A plan that was made elsewhere may be of another."""
-        return selected_workspace(self._data_dir, self._env)
-
-    def plans_remotely(self) -> bool:
-        """Whether a plan would be a run on HCP Terraform. Before `init`, the source alone tells that it may be."""
-        if recorded_backend(self._data_dir) is None:
-            return bool(remote_blocks(self.configuration()))
-        return backend_that_plans(self._data_dir, self._env) is not None
 
     def workspace_of(self, review: Review) -> str:
         """Where a review's proof and base are planned: in its workspace if that is known, else in the selected one."""
         return review.workspace or self.workspace
-
-    @property
-    def store(self) -> Store:
-        return self._store_of(self.workspace)
-
-    def _store_of(self, workspace: str) -> Store:
-        return Store(self.root, "-".join(filter(None, (workspace, self.options.label))), self.messages)
-
-    @cached_property
-    def _cancellation(self) -> "Cancellation":
-        from tfsift.workspace.binary import Cancellation
-
-        return Cancellation()
-
-    def cancel(self) -> None:
-        """From any thread: interrupts the running command and waits for it. The project runs none after that."""
-        self._cancellation.set()
-
-    def _prefers_tofu(self) -> bool:
-        if self._binary_name:
-            return "tofu" in Path(self._binary_name).name
-        lock = read_if_there(self.root / LOCK_FILE) or b""
-        return b"opentofu.org" in lock or (b"terraform.io" not in lock and any(self.root.glob("*.tofu")))
-
-    def _binary(self, cancellation: "Cancellation | None" = None, workspace: str | None = None) -> "Binary":
-        from tfsift.workspace.binary import Binary, find_binary
-
-        options, cancellation = plan_options(self.plan_arguments, self._env), cancellation or self._cancellation
-        if not self.options.keeps_plan:
-            options = tuple(option for option in options if option.name != "out")
-        env = {**self._env, "TF_WORKSPACE": workspace} if workspace and workspace != self.workspace else self._env
-        if self._is_unit:
-            from tfsift.workspace.terragrunt import UnitBinary
-
-            return UnitBinary(self._binary_name, self._unit, cancellation, options, env)
-        path = find_binary(self._binary_name, self._prefers_tofu())
-        return Binary(path, self.root, cancellation, options, env)
-
-    def configuration(self, plan: Plan | None = None, workspace: str | None = None) -> Configuration:
-        """`terraform.workspace` is `workspace`, or else TF_WORKSPACE, or else unknown."""
-        workspace = workspace or self._env.get("TF_WORKSPACE") or None
-        opentofu = plan.is_opentofu if plan and plan.is_opentofu is not None else self._prefers_tofu()
-        names = values_of(plan_options(self.plan_arguments, self._env), "var-file")
-        if self._is_unit:
-            unit = self._unit(opentofu)
-            unit.run = Run(workspace, tuple(unit.files.real(unit.in_root(n)) for n in names))
-            return unit
-        run = Run(workspace, tuple(Path(os.path.realpath(self.root / name)) for name in names))
-        repository = repository_of(self.root) or self.options.top
-        return Configuration(self.root, Disk(), opentofu, repository, self._data_dir, run, self.options.parsed)
-
-    def check_variable_files(self) -> None:
-        """Refuses a -var-file that is not there. With a given plan, no binary would."""
-        for name in values_of(plan_options(self.plan_arguments, {}), "var-file"):
-            if not self.configuration().in_root(name).is_file():
-                raise TfsiftError(f"There is no variable file {name}.", f"Give -var-file its path from {self.root}.")
 
     def review(
         self,
@@ -193,14 +98,6 @@ class Project:
             return LoadedPlan(plan, workspace=workspace, is_remote=True)
 
         return read_plan(source, self._binary, fetch)
-
-    def _planning_binary(self, cancellation: "Cancellation | None" = None) -> "Binary":
-        if not (self._is_unit or self.configuration().has_source):
-            raise TfsiftError(
-                f"{self.root} has no .tf files to plan.",
-                "Pass a plan, name a root module with -C, take all below with --all, or try `tfsift demo`.",
-            )
-        return self._binary(cancellation)
 
     def _review_of(self, loaded: LoadedPlan, progress: Progress, wait_for_schemas: bool) -> Review:
         if loaded.started and not (loaded.workspace or loaded.is_remote):  # an encrypted plan does not show it
