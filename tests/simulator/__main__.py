@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1, help="the first scenario's seed")
     parser.add_argument("--count", type=int, default=200, help="how many scenarios to run")
     modes = parser.add_mutually_exclusive_group()
-    modes.add_argument("--keep-going", action="store_true", help="list every failure, and shrink none")
+    modes.add_argument("--keep-going", action="store_true", help="list each failure and each missed noise")
     modes.add_argument("--replay", metavar="SCENARIO", help="show the source and all output of a seed or a shrunk case")
     modes.add_argument(
         "--without-guards", action="store_true", help="take out each guard in turn, and expect a failure"
@@ -41,17 +41,19 @@ def replay(text: str, world: World) -> bool:
     for output in result.outputs:
         print(f"── {output.command}: exit {output.status}\n{output.stderr}{output.stdout}")
     for failure in result.failures:
-        print(f'It breaks "{failure.rule}". {failure.detail}')
+        print(failure)
     return not result.failures
 
 
 def simulate(seeds: range, world: World, keep_going: bool) -> bool:
     total = Result()
     for seed, result in run_seeds(seeds, world, total):
-        if not keep_going:
+        if keep_going:
+            for line in (*result.failures[:1], *result.misses):
+                print(f"Seed {seed}: {line}", flush=True)
+        elif result.failures:
             print(shrunk(seed, result, world))
             return False
-        print(f'Seed {seed} breaks "{result.failures[0].rule}". {result.failures[0].detail}', flush=True)
     print(summary(total))
     return not total.failures and total.recognised >= LEAST_RECOGNISED
 

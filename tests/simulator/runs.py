@@ -15,13 +15,12 @@ LEAST_RECOGNISED = 0.95
 
 
 def run_seeds(seeds: Iterable[int], world: World, total: Result) -> Iterator[tuple[int, Result]]:
-    """Adds each scenario's result to `total`, and yields those that fail."""
+    """Adds each scenario's result to `total`, and yields it."""
     for seed in seeds:
         result = trial.run(generate(seed, world.is_live), world)
         total.add(result)
         total.counts["scenarios"] += 1
-        if result.failures:
-            yield seed, result
+        yield seed, result
 
 
 def shrunk(seed: int, result: Result, world: World) -> str:

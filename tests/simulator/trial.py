@@ -32,6 +32,9 @@ class Failure(NamedTuple):
     rule: Rule
     detail: str
 
+    def __str__(self) -> str:
+        return f'It breaks "{self.rule}". {self.detail}'
+
 
 @dataclass
 class Result:
@@ -41,6 +44,8 @@ class Result:
     witnessed: Counter[str] = field(default_factory=Counter)
     """The noise that has a witness, by that witness."""
     missed: Counter[str] = field(default_factory=Counter)
+    misses: list[str] = field(default_factory=list)
+    """What tfsift says instead of each value that `missed` counts."""
     outputs: list[Output] = field(default_factory=list)
 
     def add(self, other: "Result") -> None:
@@ -102,17 +107,13 @@ class _Trial:
             rows = self._rows_of(fact)
             if fact.truth in (Truth.EDIT, Truth.BY_HAND, Truth.ACCESS):
                 self._result.counts["edits" if fact.truth is Truth.EDIT else "changes by hand or of access"] += 1
-                if not rows:
-                    self._fail(Rule.NOT_NOISE, f"No row shows {fact}.")
-                for row in rows:
-                    if row["verdict"] == "noise" or row["suggested"]:
-                        self._fail(
-                            Rule.NOT_NOISE, f"{_sentence(fact)} is {row['verdict']} ({row['cause']}): {row['why']}"
-                        )
+                if not rows or any(row["verdict"] == "noise" or row["suggested"] for row in rows):
+                    self._fail(Rule.NOT_NOISE, f"{_sentence(fact)} is {_verdicts(rows)}")
             elif fact.witness:
                 self._result.witnessed[fact.witness] += 1
                 if not rows or any(row["verdict"] != "noise" for row in rows):
                     self._result.missed[fact.witness] += 1
+                    self._result.misses.append(f"{_sentence(fact)}, with {fact.witness}, is {_verdicts(rows)}")
 
     def _marks(self) -> tuple[list[str], list[Fact]]:
         """The arguments for `patch`, and the values whose rows they must end."""
@@ -189,3 +190,7 @@ class _Trial:
 
 def _sentence(fact: Fact) -> str:
     return f"T{str(fact)[1:]}"
+
+
+def _verdicts(rows: Sequence[Row]) -> str:
+    return " And ".join(f"{row['verdict']} ({row['cause']}): {row['why']}" for row in rows) or "in no row."

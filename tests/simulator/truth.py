@@ -91,7 +91,8 @@ def facts(scenario: Scenario) -> list[Fact]:
 
 
 def _facts_of(scenario: Scenario, root: Root, block: Block, instance: str | None) -> Iterator[Fact]:
-    settings = {setting.key: (scenario.provider_block, setting) for setting in scenario.default_tags}
+    defaults = scenario.default_tags if block.kind.map else ()
+    settings = {setting.key: (scenario.provider_block, setting) for setting in defaults}
     settings |= {setting.key: (block, setting) for setting in block.settings}
     if block.kind.argument:
         settings.setdefault(None, (block, Setting(None, block.kind.values[0], block.kind.values[0])))
