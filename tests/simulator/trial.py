@@ -66,7 +66,7 @@ def run(scenario: Scenario, world: World) -> Result:
         try:
             _Trial(staging, result).run()
         except Exception:
-            result.failures.append(Failure(Rule.RUNS, traceback.format_exc(limit=-4)))
+            result.failures.append(Failure(Rule.RUNS, traceback.format_exc(limit=-2)))
         return result
 
 
@@ -75,6 +75,7 @@ class _Trial:
         self._staging, self._result, self._scenario = staging, result, staging.scenario
         self._facts = facts(self._scenario)
         self._reviewed = [fact for fact in self._facts if fact.root in self._scenario.reviewed]
+        self._routes = {setting.route for _, setting in self._scenario.settings()}
         self._is_all = len(self._scenario.reviewed) > 1
 
     def _fail(self, rule: Rule, detail: str) -> None:
@@ -131,6 +132,8 @@ class _Trial:
         if not targets:
             return
         writes = ["--write"] if self._scenario.writes_files else []
+        if self._scenario.reviewed == self._scenario.roots and "forgotten-file" in self._routes:
+            marks.append("--this-root-only")  # the file may be another deployment's, and only the user knows it is not
         proof = staging.patch(*marks, "--verify", *writes)
         is_verified = "Patch verified" in proof.stderr
         if not is_verified and not self._is_owed_a_proof(proof):
@@ -142,7 +145,7 @@ class _Trial:
         elif staging.patch(*marks, "--write").status:  # it failed its proof, or a patch file would hold a secret
             return
         staging.apply()
-        marked = [] if marks == ["--suggested"] else targets
+        marked = [] if "--suggested" in marks else targets
         held_back = [fact for fact in self._facts if fact.key != HIDDEN and self._in_cloud(fact) != fact.wanted]
         lost = [fact for fact in held_back if fact.truth is Truth.EDIT and fact not in marked]
         counts["verified patches"] += is_verified
@@ -156,8 +159,8 @@ class _Trial:
                 self._fail(Rule.PROVED, f"`{' '.join(marks)}` does just what it should, and tfsift says: {said}")
 
     def _is_owed_a_proof(self, proof: Output) -> bool:
-        if proof.status == _NO_PROOF:
-            return self._scenario.reviewed == self._scenario.roots
+        if proof.status == _NO_PROOF and self._scenario.reviewed != self._scenario.roots:
+            return self._routes.isdisjoint(("var-file", "flag", "forgotten-file"))  # the other root's options are unknown
         return any(line.startswith("Patch ") for line in proof.stderr.splitlines())
 
     def _is_right(self, held_back: Sequence[Fact], targets: Sequence[Fact], marked: Sequence[Fact]) -> bool:

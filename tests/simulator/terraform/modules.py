@@ -48,7 +48,7 @@ class Scope:
         if name not in inputs and "default" not in declared:
             raise TerraformError(f'No value for required variable "{name}"')
         value = inputs[name] if name in inputs else self.value(declared["default"])
-        type = declared["type"][1]
+        type = declared["type"][1] if "type" in declared else "any"
         if type == "map" and isinstance(value, str):
             value = self.value(parse_expression(value))
         if "sensitive" in declared:
@@ -92,6 +92,10 @@ class Scope:
         match name, arguments:
             case "merge", maps:
                 return {key: value for entries in maps for key, value in entries.items()}
+            case "lookup", [entries, key, default]:
+                return entries.get(key, default)
+            case "!=", [left, right]:
+                return left != right
             case "timestamp", []:
                 return self.now
             case "toset", [items]:

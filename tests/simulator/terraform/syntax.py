@@ -74,16 +74,22 @@ class _Parser:
         return body
 
     def expression(self) -> Expression:
+        value = self._operand()
+        if self._take("!=", _SPACE_IN_LINE):
+            value = ("call", "!=", value, self._operand())
+        if not self._take("?", _SPACE_IN_LINE):
+            return value
+        chosen = self.expression()
+        self._need(self._take(":"))
+        return "if", value, chosen, self.expression()
+
+    def _operand(self) -> Expression:
         value = self._term()
         while True:
             if self._take(".", _SPACE_IN_LINE):
                 value = ("index", value, ("constant", self._need(self._match(_NAME))))
             elif self._take("[", _SPACE_IN_LINE):
                 value = ("index", value, *self._items("]", self.expression))
-            elif self._take("?", _SPACE_IN_LINE):
-                chosen = self.expression()
-                self._need(self._take(":"))
-                return "if", value, chosen, self.expression()
             else:
                 return value
 
