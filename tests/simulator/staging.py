@@ -8,6 +8,7 @@ import os
 import posixpath
 import shlex
 import shutil
+from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -17,6 +18,8 @@ from tests.simulator.history import make_repository
 from tests.simulator.scenario import Root, Scenario, object_name
 from tests.simulator.source import MODULE, Source
 from tests.simulator.worlds import Cloud, World
+from tfsift.overview.sections import Overview
+from tfsift.review.gate import Gate
 from tfsift_tui import cli
 from tfsift_tui.commands import check
 
@@ -109,15 +112,16 @@ class Staging:
         """Gives the rows of the JSON report. The other formats are printed from the same review, which is cheaper."""
         report = check.report
 
-        def in_every_format(overview: Any, _: str, *rest: Any, **options: Any) -> Any:
+        def in_every_format(overview: Overview, options: Namespace, gate: Gate) -> bool:
             with contextlib.redirect_stdout(_stream()) as others:
                 for format in ("text", "markdown"):
-                    report(overview, format, *rest, **options)
+                    report(overview, Namespace(**vars(options) | {"format": format}), gate)
             self.outputs.append(Output("tfsift check, as text and as Markdown", 0, _text(others), ""))
-            return report(overview, "json", *rest, **options)
+            return report(overview, options, gate)
 
         with mock.patch.object(check, "report", in_every_format):
-            output = self.tfsift("check", *self._review_words, ok=(1,) if self.scenario.plan_fails else (0, 2))
+            ok = (1,) if self.scenario.plan_fails else (0, 2)
+            output = self.tfsift("check", "--format=json", *self._review_words, ok=ok)
         return [] if self.scenario.plan_fails else json.loads(output.stdout)["changes"]
 
     def patch(self, *words: str) -> Output:
