@@ -2,16 +2,16 @@ PYTHON ?= python3
 JOBS ?= auto
 # Each live worker runs Terraform, a provider and a mock, so more of them than this rarely helps.
 LIVE_JOBS ?= 2
-# Chooses the values of the live edits, and the sample of them in test-live.
+# The first scenario of the simulator.
 SEED ?= 1
 # Passed on to pytest or the benchmark: make test-live ARGS='-k spent-key'
 ARGS ?=
 
 BIN := .venv/bin
 READY := .venv/.installed
-LIVE = TFSIFT_SEED=$(SEED) $(BIN)/pytest -n $(LIVE_JOBS) --dist loadgroup
+LIVE = $(BIN)/pytest -n $(LIVE_JOBS) --dist loadgroup
 
-.PHONY: help setup demo test lint live-tools test-live test-live-all test-mutations test-adopt bench snapshots
+.PHONY: help setup demo test lint live-tools test-live test-live-all test-adopt simulate bench snapshots
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -36,14 +36,16 @@ live-tools: $(READY) ## Install Terraform, OpenTofu, providers and mocks for the
 test-live: live-tools ## Test against Terraform, OpenTofu and loopback mocks (needs git and openssl)
 	$(LIVE) -m 'live and not exhaustive' $(ARGS)
 
-test-live-all: live-tools ## The same with every case on both binaries, every seeded edit, and whole provider schemas
+test-live-all: live-tools ## The same with every case on both binaries, and whole provider schemas
 	TFSIFT_WHOLE_PROVIDERS=1 $(LIVE) -m live $(ARGS)
-
-test-mutations: live-tools ## Hide real edits among live noise, one at a time; SEED=N gives other values
-	$(LIVE) -m live tests/live/test_mutations.py $(ARGS)
 
 test-adopt: live-tools ## Adopt each of many drifted values alone, and judge it by a real plan
 	$(LIVE) -m live tests/live/test_adopt.py $(ARGS)
+
+simulate: live-tools ## Run 5,000 offline and 200 live scenarios, and take each guard out; SEED=N starts elsewhere
+	$(BIN)/python -m tests.simulator --seed $(SEED) --count 5000
+	$(BIN)/python -m tests.simulator --seed $(SEED) --count 200 --live
+	$(BIN)/python -m tests.simulator --seed $(SEED) --count 5000 --without-guards
 
 bench: $(READY) ## Run the benchmarks
 	$(BIN)/python -m bench $(ARGS)

@@ -13,11 +13,13 @@ from tests.leaks import HEAD, leaks
 from tests.simulator.history import run_git
 from tests.simulator.scenario import HIDDEN, Scenario, Value
 from tests.simulator.staging import Output, Staging
-from tests.simulator.truth import Fact, Truth, as_modelled, facts
+from tests.simulator.truth import Fact, Truth, as_modelled, facts, is_part_of_mark
 from tests.simulator.worlds import World
 
 Row = dict[str, Any]
 _NO_PROOF = 4
+_NEED_OPTIONS = ("var-file", "flag", "forgotten-file", "environment", "sensitive")
+"""With these routes, tfsift cannot know how to plan a root that it was not asked to review."""
 
 
 class Rule(StrEnum):
@@ -147,7 +149,8 @@ class _Trial:
         staging.apply()
         marked = [] if "--suggested" in marks else targets
         held_back = [fact for fact in self._facts if fact.key != HIDDEN and self._in_cloud(fact) != fact.wanted]
-        lost = [fact for fact in held_back if fact.truth is Truth.EDIT and fact not in marked]
+        edits = (fact for fact in held_back if fact.truth is Truth.EDIT)
+        lost = [fact for fact in edits if not any(is_part_of_mark(self._scenario, fact, mark) for mark in marked)]
         counts["verified patches"] += is_verified
         counts["patches that lose an edit"] += bool(lost)
         if is_verified and lost:
@@ -160,14 +163,14 @@ class _Trial:
 
     def _is_owed_a_proof(self, proof: Output) -> bool:
         if proof.status == _NO_PROOF and self._scenario.reviewed != self._scenario.roots:
-            return self._routes.isdisjoint(("var-file", "flag", "forgotten-file"))  # the other root's options are unknown
+            return self._routes.isdisjoint(_NEED_OPTIONS)
         return any(line.startswith("Patch ") for line in proof.stderr.splitlines())
 
     def _is_right(self, held_back: Sequence[Fact], targets: Sequence[Fact], marked: Sequence[Fact]) -> bool:
-        """Whether the patch keeps each target as it is in the cloud, and holds back nothing else but noise."""
+        """Whether the patch keeps each target as it is in the cloud, and holds back nothing else but witnessed noise."""
         if any(fact.key == HIDDEN and fact.truth is Truth.EDIT for fact in self._facts):
             return False  # that edit never reaches the cloud, so the cloud cannot tell
-        if any(fact.truth is not Truth.NOISE and fact not in marked for fact in held_back):
+        if any(not fact.witness and fact not in marked for fact in held_back):
             return False
         return all(self._in_cloud(fact) == fact.live for fact in (*held_back, *targets))
 

@@ -140,6 +140,19 @@ def _owner(scenario: Scenario, fact: Fact) -> str | None:
     return "a known owner" if fact.key in words.OWNED_KEYS[scenario.provider] else None
 
 
+def is_part_of_mark(scenario: Scenario, fact: Fact, marked: Fact) -> bool:
+    """Whether the user's mark of one value answers for this one too.
+
+    Where the marked row may itself be an edit, nothing tells it from an edit of the same key that left no trace in git.
+    """
+    if fact == marked:
+        return True
+    if fact.path != marked.path or (scenario.drift == "fresh" and marked.applied == marked.wanted):
+        return False
+    routes = (setting.route for _, setting in scenario.settings() if setting.key == fact.key)
+    return scenario.history in ("squashed", *INCOMPLETE) or any(route not in FILE_ROUTES for route in routes)
+
+
 def is_fair(scenario: Scenario) -> bool:
     """False where nothing at hand could tell the truth, so that no reviewer could pass."""
     if scenario.history == "none" and scenario.reviewed != scenario.roots:
