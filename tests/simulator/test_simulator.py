@@ -57,7 +57,9 @@ def test_a_failure_shrinks_to_what_it_needs():
     [block] = small.blocks
     [setting] = block.settings
     assert small != large
-    assert small == Scenario(large.provider, (Block(block.name, block.type, (Setting(setting.key, setting.old, None, "yaml"),)),))
+    assert small == Scenario(
+        large.provider, (Block(block.name, block.type, (Setting(setting.key, setting.old, None, "yaml"),)),)
+    )
 
 
 @pytest.mark.parametrize("guard", guards.GUARDS, ids=lambda guard: guard.name)

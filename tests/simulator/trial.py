@@ -167,7 +167,7 @@ class _Trial:
         return any(line.startswith("Patch ") for line in proof.stderr.splitlines())
 
     def _is_right(self, held_back: Sequence[Fact], targets: Sequence[Fact], marked: Sequence[Fact]) -> bool:
-        """Whether the patch keeps each target as it is in the cloud, and holds back nothing else but witnessed noise."""
+        """Whether the patch leaves each target as it is in the cloud, and holds back only witnessed noise besides."""
         if any(fact.key == HIDDEN and fact.truth is Truth.EDIT for fact in self._facts):
             return False  # that edit never reaches the cloud, so the cloud cannot tell
         if any(not fact.witness and fact not in marked for fact in held_back):

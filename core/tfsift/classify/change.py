@@ -10,6 +10,7 @@ from tfsift.evidence.repository import Commit
 from tfsift.hcl.outline import SourcePart
 from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
+from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
 
 INTRODUCED, STANDING = "introduced", "standing"
@@ -76,6 +77,7 @@ class Finding(NamedTuple):
     keys: tuple[str, ...] = ()
     hidden: tuple[HiddenEdit, ...] = ()
     may_hide_edit: bool = False
+    rests_on_history: bool = False
     commit: Commit | None = None
     edit: SourceEdit | None = None
     caused_by: str | None = None
@@ -130,6 +132,8 @@ class Change(Struct, frozen=True, eq=False, gc=False):
     """Edits that the plan's own values do not show, as behind an unknown value."""
     may_hide_edit: bool = False
     """The value is unknown, and an edit may hide in a part of it that could not be worked out."""
+    rests_on_history: bool = False
+    """The value is unknown, and only the history speaks against an edit of it. That is too little for noise."""
     commit: Commit | None = None
     """The commit that made the edit."""
     edit: SourceEdit | None = None
@@ -167,6 +171,14 @@ class Change(Struct, frozen=True, eq=False, gc=False):
     def full_key(self) -> tuple[str, str]:
         """`key`, among the rows of several roots."""
         return self.full_address, self.key[1]
+
+    @property
+    def unread_entries(self) -> dict[str, Any] | None:
+        """The live entries, if the row is a whole map that is unknown and in which any key may be edited."""
+        difference = self.difference
+        if difference is None or difference.config is not UNKNOWN or not isinstance(difference.live, dict):
+            return None
+        return difference.live if self.may_hide_edit or difference.sensitive else None
 
     @property
     def only_follows(self) -> bool:

@@ -46,7 +46,7 @@ class PlanRows:
         """Whether the row is seen to have no change of its own, be it an edit, drift or a new answer of an API."""
         if not row.only_follows or row.action == "replace" or row.since_base == INTRODUCED:
             return False
-        if row.hidden or row.may_hide_edit or row.edit or row.commit:
+        if row.hidden or row.may_hide_edit or row.rests_on_history or row.edit or row.commit:
             return False
         if row.resource is None:
             return self._is_same_output(row)

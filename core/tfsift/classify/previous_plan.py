@@ -13,7 +13,7 @@ from tfsift.classify.change import Change, Finding
 from tfsift.classify.rule_input import RuleInput
 from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
-from tfsift.plan.model import Plan
+from tfsift.plan.model import Plan, live_values
 from tfsift.values.paths import format_path
 
 MOST_ROWS = 50_000
@@ -90,6 +90,7 @@ class PreviousPlan(Struct):
                 (perpetual or row.verdict is not Verdict.REAL)
                 and row.first_cause is not Cause.EDIT
                 and difference.state != difference.live
+                and not _was_a_default(row, drift)
             )
             absorbed = self._before(row.resource) if version and drift else ""
             rows[name] = SeenRow(values, drifted, absorbed, perpetual)
@@ -97,6 +98,16 @@ class PreviousPlan(Struct):
             return self, came_back
         serial = version.serial if version else None
         return PreviousPlan(self.format_version, self.salt, lineage, serial, rows, pending), came_back
+
+
+def _was_a_default(row: Change, drift: ResourceChange | None) -> bool:
+    """An overwritten default tag looks like a key that was added, but the state has it in a map such as `tags_all`."""
+    difference = row.difference
+    if not (drift and difference) or difference.key is None or difference.state is not None:
+        return False
+    if row.first_cause not in (Cause.DRIFT, Cause.UNKNOWN_VALUE):
+        return False
+    return any(isinstance(value, dict) and difference.key in value for value in (live_values(drift) or {}).values())
 
 
 def note_earlier_drift(rule_input: RuleInput, finding: Finding) -> Finding:

@@ -77,7 +77,7 @@ def _attribute_rows(context: Context, resource: ResourceChange, action: str, exp
             merged_map = _rule_input(context, diff, whole)
             changed, is_unread = unknown_maps.changed_defaults(merged_map)
             kept += [_rule_input(context, diff, difference) for difference in changed]
-            if is_unread and not merged_map.history.is_unedited:
+            if is_unread:
                 unread.append((merged_map, _UNREAD_KEYS))
     found = [pair for pair in _findings(kept) if not (replaced and _is_filled_in_by_api(*pair))] + unread
     shown = set(kept)
@@ -111,15 +111,19 @@ def _sort_differences(
             unknown_merged_maps.append(difference)
         if follows:
             continue
-        if context.was_drift and context.was_drift(diff.resource.address, difference):
-            # An apply has saved the drift in the state since; the configuration has not moved.
-            difference.state, difference.absorbed = difference.config, True
+        _restore_earlier_drift(context, diff, difference)
         rule_input = RuleInput(context, diff, knowledge, difference)
         if is_derived(rule_input, replaced):
             derived.append(rule_input)
         else:
             kept.append(rule_input)
     return kept, derived, unknown_merged_maps
+
+
+def _restore_earlier_drift(context: Context, diff: ResourceDiff, difference: Difference) -> None:
+    if context.was_drift and context.was_drift(diff.resource.address, difference):
+        # An apply has saved the drift in the state since; the configuration has not moved.
+        difference.state, difference.absorbed = difference.config, True
 
 
 def _causes_among_derived(kept: list[RuleInput], derived: list[RuleInput], replaced: bool) -> list[RuleInput]:
@@ -148,9 +152,10 @@ def _findings(rule_inputs: list[RuleInput]) -> Iterator[tuple[RuleInput, Finding
             continue
         differences, is_unread = named
         for difference in differences:
+            _restore_earlier_drift(rule_input.context, rule_input.diff, difference)
             entry = RuleInput(rule_input.context, rule_input.diff, rule_input.knowledge, difference)
             yield entry, finding_for(entry)
-        if is_unread and not rule_input.history.is_unedited:
+        if is_unread:
             yield rule_input, _UNREAD_KEYS
 
 

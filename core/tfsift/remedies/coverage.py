@@ -183,6 +183,10 @@ class RulePlanner:
                 return f"it would also hide a change to {row.address} that is not noise"
             if row.hidden or row.may_hide_edit:
                 return f"it might also hide an edit of {row.address}"
+        named = {row.address for row in rows}
+        for row in self.index.unread_maps:
+            if row.address not in named and any(map(pattern.matches, row.unread_entries or ())):
+                return f"it might also hide an edit of {row.address}"
         if self.setting.misses_stored_keys and (bare := self.index.bare_holder(provider, self.setting, pattern)):
             return f"the first key of its own that {bare} gets would erase a hidden one, unseen"
         if any(
@@ -205,6 +209,8 @@ class RulePlanner:
             return "it has a change here that is not noise"
         if self.pattern is None or Verdict.NOISE in verdicts:
             return None
+        if any(row.unread_entries is not None for row in self.remedy_context.rows(declared, self.map_steps)):
+            return "its map is unknown, and may hold an edit of the key"
         is_steady = (
             not key_usage.sets_volatile_key(self.remedy_context, block, self.steps) for block in self._setters(declared)
         )

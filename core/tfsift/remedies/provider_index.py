@@ -107,6 +107,10 @@ class ProviderIndex:
         keys = filter(pattern.matches, self._rows_by_key) if pattern.is_prefix else [pattern.text]
         return list(dict.fromkeys(row for key in keys for row in self._rows_by_key.get(key, [])))
 
+    @cached_property
+    def unread_maps(self) -> list[Change]:
+        return [row for row in self._rows_by_key.get(None, []) if row.unread_entries]
+
     def _places(self, provider: Provider, argument: str) -> dict[str | None, list[_Place]]:
         """The maps under a provider's setting by the keys that they hold, and under None those that may hold any."""
         places: dict[str | None, list[_Place]] = defaultdict(list)

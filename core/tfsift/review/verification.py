@@ -13,10 +13,11 @@ from tfsift.plan.model import planned_values
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.values.equality import UNKNOWN, has_unknown, member_key, same
-from tfsift.values.paths import Steps, parse_path, starts_with, value_at
+from tfsift.values.paths import Key, Steps, parse_path, starts_with, value_at
 from tfsift.words import counted, listed
 
 _Key = tuple[str, str]
+_IGNORING = (Remedy.IGNORE_HERE, Remedy.IGNORE_GLOBALLY)
 _MOVING = (Remedy.MOVE, Remedy.SPLIT)
 
 
@@ -80,33 +81,31 @@ def _is_marked(mark: Mark, row: Change) -> bool:
     return mark.address == row.address and mark.path is not None and row.steps == parse_path(mark.path)
 
 
-def _may_be_an_edit(row: Change) -> bool:
-    """Whether the source of an unsure row asks for a value that the state never had."""
+def needs_its_own_mark(row: Change, mark: Mark, marked_causes: Collection[Cause]) -> bool:
+    """Whether an unsure row could be an edit, and so must not go with an ignore of another row.
+
+    The user's mark answers for the rows that have the same cause, unless the history has a sign of an edit.
+    """
     difference = row.difference
-    if row.verdict is not Verdict.UNSURE or difference is None or row.follows or row.first_cause.policy.moves:
+    if mark.remedy not in _IGNORING or row.verdict is not Verdict.UNSURE or difference is None:
         return False
-    return (
-        difference.config is not None
-        and not has_unknown(difference.config)
-        and not same(difference.config, difference.state)
-    )
+    if row.follows or row.first_cause.policy.moves:
+        return False
+    if row.first_cause is Cause.POSSIBLE_EDIT:
+        return True
+    is_new_value = not has_unknown(difference.config) and not same(difference.config, difference.state)
+    return is_new_value and row.first_cause not in marked_causes
 
 
 def _may_go(offer: Offer, before: dict[_Key, Change]) -> list[_Key]:
-    """A real change may go only if it is the very row that was marked, or if the remedy carries it on.
-
-    An ignore may end what could be an edit only if the marked row has the same cause.
-    """
+    """A real change may go only if it is the very row that was marked, or if the remedy carries it on."""
     mark, carried = offer.mark, set(offer.carried)
     causes = {row.first_cause for row in offer.silences if row.address == mark.address}
-    is_ignore = mark.remedy in (Remedy.IGNORE_HERE, Remedy.IGNORE_GLOBALLY)
 
     def may_go(row: Change) -> bool:
         if row in carried or _is_marked(mark, row):
             return True
-        if is_ignore and row.first_cause not in causes and _may_be_an_edit(row):
-            return False
-        return row.verdict is not Verdict.REAL
+        return row.verdict is not Verdict.REAL and not needs_its_own_mark(row, mark, causes)
 
     return [row.key for row in offer.silences if row.key in before and may_go(row)]
 
@@ -147,6 +146,9 @@ class _Ignores:
         if row.key in self._by_setting and not row.follows:
             return True
         return any(starts_with(row.steps, steps) for steps in self._of(row))
+
+    def inside(self, row: Change) -> list[Steps]:
+        return [steps for steps in self._of(row) if starts_with(steps, row.steps)]
 
     def _of(self, row: Change) -> Sequence[Steps]:
         return self._paths.get(tuple(block_address(row.address).split(".")[-2:]), ())
@@ -286,6 +288,17 @@ class _Comparison:
         moved = (row for row in self.unpatched if row.address in self.moving and row.key not in ignored)
         return keys | {row.key for row in moved if self.ignores.hide_in_move(row, arrived.get(row.address))}
 
+    def unread_maps_with_ignores(self) -> Iterator[Change]:
+        """Unknown maps in which the patch ignores a key that has no row, so that no plan shows what it hides."""
+        for key, row in self.before.items():
+            if row.unread_entries is None:
+                continue
+            named = {other.steps for other in self.by_address[row.address]}
+            now = self.after[key].unread_entries if key in self.after else None
+            hidden = [(*row.steps, Key(name)) for name in row.unread_entries if now is not None and name not in now]
+            if any(steps not in named for steps in (*self.ignores.inside(row), *hidden)):
+                yield row
+
     def lost(self, may_go: set[_Key], hidden_edits: set[_Key]) -> list[Change]:
         return [
             row
@@ -310,6 +323,7 @@ def compare(
     ended = plans.ended(reviewed)
     lost = plans.lost(plans.may_go(unseen), plans.hidden_edits(ended, uncovered))
     doubtful = {row.key: row for row in ended if row.may_hide_edit and plans.ignores.cover(row)}
+    doubtful |= {row.key: row for row in plans.unread_maps_with_ignores()}
     outcomes = [plans.outcome(offer) for offer in offers]
     failed = sum(outcome.status is Status.FAILED for outcome in outcomes)
     waiting = [outcome for outcome in outcomes if outcome.status is Status.UNVERIFIED]

@@ -18,6 +18,7 @@ from tfsift.remedies.intents import AppendBlocks, DropIgnore, HideKey, IgnorePat
 from tfsift.remedies.move.offer import move
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.review.review import Review
+from tfsift.review.verification import needs_its_own_mark
 from tfsift.roots.file_users import FileUsers
 from tfsift.roots.other_root import CHANGES_ADDRESSES, OtherRoot
 from tfsift.roots.same_folder import shared_by_workspaces
@@ -47,17 +48,19 @@ def _rules(offer: Offer) -> list[Rule]:
 
 
 def _may_silence(part: Offer, marked: Change | None, is_reviewed: bool) -> Offer:
-    """Nobody marked this root's rows, so the proof must fail if a real change goes.
+    """Nobody marked this root's rows, so the proof must fail if an edit goes, or what could be one.
 
     Where nobody has seen them, it must also fail if an unsure one goes, unless it plainly has the marked row's cause.
     """
+    causes = [marked.first_cause] if marked else []
 
     def may_go(row: Change) -> bool:
         if row in part.carried or row.verdict is Verdict.NOISE:
             return True
+        if row.verdict is Verdict.REAL or needs_its_own_mark(row, part.mark, causes):
+            return False
         is_doubtful = row.first_cause in _MAY_BE_AN_EDIT or (row.guard and part.mark.remedy != Remedy.SPLIT)
-        is_alike = marked is not None and row.first_cause is marked.first_cause and not is_doubtful
-        return row.verdict is not Verdict.REAL and (is_reviewed or is_alike or row in part.unblocked)
+        return is_reviewed or (row.first_cause in causes and not is_doubtful) or row in part.unblocked
 
     return replace(part, silences=tuple(filter(may_go, part.silences)))
 

@@ -27,6 +27,13 @@ def _merged(rule_input: RuleInput) -> Steps | None:
     return None
 
 
+def _default_in_source(rule_input: RuleInput, merged: Steps) -> Any:
+    context, declared = rule_input.context, rule_input.context.declared(rule_input.address)
+    defaults = declared and context.from_source(lambda: context.defaults(context.provider(declared), str(merged[-2])))
+    value = defaults.get(rule_input.key or "") if defaults else None
+    return value.plain if value else None
+
+
 def dropped_default(rule_input: RuleInput) -> Finding | None:
     """A key of the provider's default tags that changes. The plan files it under the resource's own, as if foreign."""
     difference = rule_input.difference
@@ -35,7 +42,9 @@ def dropped_default(rule_input: RuleInput) -> Finding | None:
     is_in_state = difference.state is not None or difference.absorbed
     if is_in_state or rule_input.diff.state(merged) is None:
         wanted = rule_input.diff.config(merged)
-        if wanted is None or wanted is UNKNOWN or wanted == difference.live:
+        if wanted is UNKNOWN:  # as the whole map is, if one value is
+            wanted = _default_in_source(rule_input, merged)
+        if wanted is None or wanted == difference.live:
             return None
         return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults now set this key.")
     if rule_input.diff.config(merged) is None:

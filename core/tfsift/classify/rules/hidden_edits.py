@@ -27,7 +27,7 @@ def weighed(rule_input: RuleInput, finding: Finding) -> Finding:
         return finding._replace(may_hide_edit=bool(rule_input.context.source_errors))
     hidden, is_read = _edits(rule_input, value)
     if (hidden or not is_read) and rule_input.history.is_unedited:
-        return finding
+        return finding._replace(rests_on_history=True)
     if not (hidden or is_read) and finding.cause is Cause.CASCADE and _shows_an_edit(rule_input, value):
         why = "The configuration changes a part of it that is known already."
         return Finding(Verdict.REAL, Cause.EDIT, why, follows=finding.follows, may_hide_edit=True)
