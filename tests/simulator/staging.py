@@ -9,6 +9,7 @@ import posixpath
 import shlex
 import shutil
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -108,15 +109,15 @@ class Staging:
         saved.with_name("plan.json").write_bytes(self._terraform(root, "show", "-json", str(saved)))
         return saved.with_name("plan.json")
 
-    def check(self) -> list[dict[str, Any]]:
+    def check(self, other_formats: Sequence[str]) -> list[dict[str, Any]]:
         """Gives the rows of the JSON report. The other formats are printed from the same review, which is cheaper."""
         report = check.report
 
         def in_every_format(overview: Overview, options: Namespace, gate: Gate) -> bool:
             with contextlib.redirect_stdout(_stream()) as others:
-                for format in ("text", "markdown"):
+                for format in other_formats:
                     report(overview, Namespace(**vars(options) | {"format": format}), gate)
-            self.outputs.append(Output("tfsift check, as text and as Markdown", 0, _text(others), ""))
+            self.outputs.append(Output("tfsift check, in other formats", 0, _text(others), ""))
             return report(overview, options, gate)
 
         with mock.patch.object(check, "report", in_every_format):

@@ -78,6 +78,7 @@ class _Trial:
         self._facts = facts(self._scenario)
         self._reviewed = [fact for fact in self._facts if fact.root in self._scenario.reviewed]
         self._routes = {setting.route for _, setting in self._scenario.settings()}
+        self._has_secrets = HEAD in repr(self._scenario)
         self._is_all = len(self._scenario.reviewed) > 1
 
     def _fail(self, rule: Rule, detail: str) -> None:
@@ -88,11 +89,12 @@ class _Trial:
         for fact in self._facts:
             assert self._in_cloud(fact) == fact.applied, f"The source does not give what the model says of {fact}."
         self._staging.disturb()
-        self._rows = self._staging.check()
+        self._rows = self._staging.check(("text", "markdown") if self._has_secrets else ())
         if not self._scenario.plan_fails:
             self._judge_verdicts()
             self._try_patch()
-        self._look_for_secrets()
+        if self._has_secrets:
+            self._look_for_secrets()
 
     def _in_cloud(self, fact: Fact) -> Value:
         return as_modelled(fact.block, self._staging.cloud.read(*fact.object).get(fact.key))
@@ -176,8 +178,6 @@ class _Trial:
 
     def _look_for_secrets(self) -> None:
         staging = self._staging
-        if HEAD not in repr(self._scenario):
-            return
         self._result.counts["scenarios with secrets"] += 1
         for where, text in self._written():
             if found := leaks(text):

@@ -66,12 +66,14 @@ def changed_defaults(rule_input: RuleInput) -> tuple[list[Difference], bool]:
     if not differences:
         return [], is_unread
     source, setting = context.argument(rule_input.address, own), rule_input.traits.provider_ignore
-    overridden = source.data if source and isinstance(source.data, dict) else rule_input.diff.live(own) or {}
+    # A key that the resource sets, or that a refresh has filed under the resource's own, has its row there.
+    written = source.data if source and isinstance(source.data, dict) else {}
+    own_keys = {*written, *(rule_input.diff.live(own) or ())}
     hidden = context.hidden_keys(rule_input.address, setting) if setting else HiddenKeys()
     return [
         difference
         for difference in differences
-        if difference.key not in overridden and not hidden.hides(difference.key or "")
+        if difference.key not in own_keys and not hidden.hides(difference.key or "")
     ], is_unread
 
 

@@ -27,10 +27,13 @@ def _merged(rule_input: RuleInput) -> Steps | None:
     return None
 
 
-def _default_in_source(rule_input: RuleInput, merged: Steps) -> Any:
+def _planned_default(rule_input: RuleInput, merged: Steps) -> Any:
+    """The key's value in a map such as `tags_all`. Where one unknown value hides that whole map, the source tells."""
+    if rule_input.diff.config(merged[:-1]) is not UNKNOWN:
+        return rule_input.diff.config(merged)
     context, declared = rule_input.context, rule_input.context.declared(rule_input.address)
     defaults = declared and context.from_source(lambda: context.defaults(context.provider(declared), str(merged[-2])))
-    value = defaults.get(rule_input.key or "") if defaults else None
+    value = defaults.get(rule_input.key) if defaults else None
     return value.plain if value else None
 
 
@@ -39,26 +42,19 @@ def dropped_default(rule_input: RuleInput) -> Finding | None:
     difference = rule_input.difference
     if rule_input.key is None or difference.config is not None or not (merged := _merged(rule_input)):
         return None
-    is_in_state = difference.state is not None or difference.absorbed
-    if is_in_state or rule_input.diff.state(merged) is None:
-        wanted = rule_input.diff.config(merged)
-        if wanted is UNKNOWN:  # as the whole map is, if one value is
-            wanted = _default_in_source(rule_input, merged)
-        if wanted is None or wanted == difference.live:
+    stored, wanted = rule_input.diff.state(merged), _planned_default(rule_input, merged)
+    if difference.state is not None or difference.absorbed or stored is None:
+        if wanted is None or wanted is UNKNOWN or wanted == difference.live:
             return None
         return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults now set this key.")
-    if rule_input.diff.config(merged) is None:
+    if wanted is None:
         return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults no longer set this key, so apply removes it.")
-    if rule_input.diff.state(merged) == rule_input.diff.config(merged):
-        return Finding(
-            Verdict.UNSURE, Cause.DRIFT, "This default tag was overwritten outside Terraform; apply would undo that."
-        )
-    if rule_input.diff.config(merged) is UNKNOWN:
-        return Finding(
-            Verdict.UNSURE,
-            Cause.UNKNOWN_VALUE,
-            "The provider's defaults set this key, and they are unknown until apply.",
-        )
+    if wanted is UNKNOWN:
+        why = "The provider's defaults set this key, and they are unknown until apply."
+        return Finding(Verdict.UNSURE, Cause.UNKNOWN_VALUE, why)
+    if stored == wanted:
+        why = "This default tag was overwritten outside Terraform; apply would undo that."
+        return Finding(Verdict.UNSURE, Cause.DRIFT, why)
     return Finding(Verdict.REAL, Cause.EDIT, "The provider's defaults change this key.")
 
 

@@ -1,0 +1,73 @@
+"""Shrunk scenarios that once broke a rule. They stay as they are when the generator changes."""
+
+import pytest
+
+from tests.simulator import trial
+from tests.simulator.scenario import STAMP, Block, Scenario, Setting, Write
+from tests.simulator.truth import is_fair
+from tests.simulator.worlds import open_world
+
+QUEUE, ENTITY = "aws_sqs_queue", "vault_identity_entity"
+STAMPED = Setting(STAMP, "shop", "shop")
+
+FOUND = {
+    "an edited policy that waits for noise, and a history that lacks the edit": Scenario(
+        "vault",
+        (
+            Block("web", ENTITY, writes=(Write("Tier", "shop"),)),
+            Block("users", "vault_policy", (Setting(None, "list", "update"),)),
+        ),
+        history="squashed",
+    ),
+    "a key removed from an unknown map, which is foreign on another block": Scenario(
+        "aws",
+        (
+            Block("web", QUEUE, (Setting("Team", "shop", None, "workspace"), STAMPED)),
+            Block("jobs", QUEUE, writes=(Write("Team", "daily"),)),
+        ),
+        history="squashed",
+        plan="json",
+    ),
+    "an ignore that reaches an amended edit in another workspace": Scenario(
+        "vault",
+        (Block("web", ENTITY, (Setting("Squad", None, "shop"),), (Write("Squad", "daily", remedy="ignore-here"),)),),
+        layout="workspaces",
+        history="amended",
+    ),
+    "a global ignore of a foreign key that another block's author removed": Scenario(
+        "aws",
+        (
+            Block("web", QUEUE, writes=(Write("Team", "daily", remedy="ignore-globally"),)),
+            Block("jobs", QUEUE, (Setting("Team", "shop", None, "environment"),)),
+        ),
+    ),
+    "a default tag that was overwritten, and then removed by its author": Scenario(
+        "aws",
+        (Block("web", QUEUE, writes=(Write("Project", "search"),)),),
+        default_tags=(Setting("Project", "shop", None),),
+        history="shallow",
+        drift="seen",
+    ),
+    "a default tag that was overwritten, beside a timestamp": Scenario(
+        "aws",
+        (Block("web", QUEUE, (STAMPED,), (Write("Project", "search"),)),),
+        default_tags=(Setting("Project", "shop", "shop"),),
+    ),
+    "a new default tag that was foreign before, beside a timestamp": Scenario(
+        "aws",
+        (Block("web", QUEUE, (STAMPED,), (Write("Project", "search"),)),),
+        default_tags=(Setting("Project", None, "shop"),),
+    ),
+    "drift that an earlier plan saw, beside a timestamp": Scenario(
+        "vault", (Block("web", ENTITY, (STAMPED,), (Write("Squad", "shop"),)),), drift="seen"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_it_holds_now(name):
+    assert is_fair(FOUND[name])
+    with open_world(is_live=False) as world:
+        result = trial.run(FOUND[name], world)
+    assert not result.failures
+    assert not result.misses
