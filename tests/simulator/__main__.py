@@ -59,10 +59,11 @@ def simulate(seeds: range, world: World, keep_going: bool) -> bool:
 
 
 def without_guards(seeds: range, world: World) -> bool:
-    caught = {guard.name: guards.first_failure(guard, seeds, world) for guard in guards.GUARDS}
-    for name, failure in caught.items():
-        print(f"Without {name}: {failure or 'NO SCENARIO FAILS.'}")
-    return all(caught.values())
+    failures = []
+    for guard in guards.GUARDS:
+        failures.append(guards.first_failure(guard, seeds, world))
+        print(f"Without {guard.name}: {failures[-1] or 'NO SCENARIO FAILS.'}", flush=True)
+    return all(failures)
 
 
 def main() -> int:

@@ -41,9 +41,11 @@ class _Generator:
             self._keys = [key for key in self._keys if key != default_tags[0].key]
         outside_keys = [*self._keys, *(setting.key for setting in default_tags)]
         blocks = [self._block(name, outside_keys) for name in _NAMES[: dice.choice([1, 1, 1, 2, 2, 3])]]
+        layout = self._weighted({"top": 12, "folder": 5, "folders": 2, "workspaces": 1})
+        if blocks[0].kind.map and self._chance(0.12):
+            blocks[0], layout = self._with_a_conflict(blocks[0]), dice.choice(["folders", "workspaces"])
         if self._provider != "azurerm" and self._chance(0.12):
             blocks.append(self._policy(blocks[0]))
-        layout = self._weighted({"top": 5, "folder": 2, "folders": 2, "workspaces": 1})
         return Scenario(
             self._provider,
             self._with_a_mark(blocks) if self._chance(0.4) else tuple(blocks),
@@ -53,7 +55,7 @@ class _Generator:
             history=dice.choice(["committed", "committed", "uncommitted", *HISTORIES]),
             drift=self._weighted({"fresh": 7, "saved": 2, "seen": 1}),
             plan=self._weighted({"run": 2, "saved": 1, "json": 1}),
-            reviews_one_root=layout in ("folders", "workspaces") and self._chance(0.3),
+            reviews_one_root=layout in ("folders", "workspaces") and self._chance(0.4),
             writes_files=self._chance(0.5),
             plan_fails=not self._is_live and self._chance(0.03),
         )
@@ -82,6 +84,15 @@ class _Generator:
             has_for_each=self._chance(0.2),
             is_autoscaled=type == "aws_ecs_service" and self._chance(0.8),
         )
+
+    def _with_a_conflict(self, block: Block) -> Block:
+        """One root has a foreign key, and the author edits that key of the same block in the other root."""
+        dice, (old, new) = self._dice, self._dice.sample(words.WORDS, 2)
+        key, route = dice.choice(self._keys), dice.choice(["var-file", "workspace", "workspace", "tfvars", "literal"])
+        edit = Setting(key, dice.choice([None, None, old]), new, route, only_in=1)
+        write = Write(key, self._word(), remedy=dice.choice([None, "ignore-here", "ignore-globally"]))
+        settings, writes = ([item for item in items if item.key != key] for items in (block.settings, block.writes))
+        return replace(block, settings=(edit, *settings), writes=(write, *writes), in_module=True)
 
     def _policy(self, first: Block) -> Block:
         type = next(type for type in POLICIES if type.startswith(self._provider))
