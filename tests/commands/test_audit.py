@@ -118,3 +118,41 @@ def test_the_source_alone_can_be_audited(tfsift, tmp_path, golden):
     status, out, _ = tfsift("audit", "--no-plan", "-C", root)
     assert status == 2
     golden("reports/audit.txt", out)
+
+
+WAIVER = '[[waive]]\nkind = "does-too-much"\naddress = "aws_vpc.*"\npath = "all"\nreason = "Another team owns it."\n'
+
+
+def test_a_waived_finding_passes_and_is_counted(tfsift, tmp_path):
+    opened, _ = project(tmp_path, plan(), {"main.tf": block("all"), ".tfsift.toml": WAIVER})
+    assert tfsift("audit", "--no-plan", "-C", opened.root)[:2] == (0, "No findings; 1 waived.\n")
+    report = json.loads(tfsift("audit", "--no-plan", "-C", opened.root, "--format", "json").out)
+    assert [finding["waived"] for finding in report["waived"]] == ["Another team owns it."]
+
+
+@pytest.mark.parametrize(
+    "waiver",
+    [
+        WAIVER.replace("does-too-much", "hides-drift"),
+        WAIVER.replace("aws_vpc", "aws_subnet"),
+        WAIVER.replace('"all"', '"tags"'),
+        WAIVER + "expires = 2020-01-01\n",
+    ],
+)
+def test_a_waiver_covers_only_what_it_names(audit, waiver):
+    assert audit({"main.tf": block("all"), ".tfsift.toml": waiver}, quiet())[0] == [("does-too-much", "main.tf:5")]
+
+
+def test_a_waived_entry_is_not_fixed(audit):
+    waiver = WAIVER.replace("does-too-much", "does-nothing").replace('"all"', '"arn"')
+    assert audit({"main.tf": block("[arn]"), ".tfsift.toml": waiver}, quiet()) == ([], block("[arn]"))
+
+
+def test_the_waiver_that_audit_prints_works_once_it_has_a_reason(tfsift, tmp_path):
+    opened, _ = project(tmp_path, plan(), block('[tags["k8s*"]]'))
+    printed = tfsift("audit", "--no-plan", "-C", opened.root).out
+    waiver = printed[printed.index("[[waive]]") :]
+    (opened.root / ".tfsift.toml").write_text(waiver)
+    assert ".tfsift.toml:5: a waiver needs a `reason`" in tfsift("audit", "--no-plan", "-C", opened.root).err
+    (opened.root / ".tfsift.toml").write_text(waiver.replace('reason = ""', 'reason = "Kept."'))
+    assert tfsift("audit", "--no-plan", "-C", opened.root).status == 0

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from tfsift import TfsiftError, __version__
 
-COMMANDS = ("review", "watch", "check", "patch", "audit", "roots", "undo", "demo", "completion")
+COMMANDS = ("review", "watch", "check", "patch", "audit", "roots", "undo", "demo", "schema", "completion")
 _FILE = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 _FOLDER = {"bash": "_shtab_compgen_dirs", "zsh": "_files -/", "tcsh": "d"}
 
@@ -112,6 +112,7 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
 
     command("undo", "take back the last write")
     command("demo", "try the app on a scratch copy of an example; needs no Terraform", project=False)
+    command("schema", "print the JSON schema of .tfsift.toml, for an editor", project=False)
     completion = command("completion", "print a shell's completion script", project=False)
     completion.add_argument("shell", choices=("bash", "zsh", "tcsh"))
     return parser
@@ -177,6 +178,6 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     options = build_parser("patch" in words).parse_args(_command_first(words[:cut]))
     options.plan_arguments = words[cut + 1 :]
     _check_many_roots(options)
-    if options.plan_arguments and options.command in ("undo", "demo", "completion"):
+    if options.plan_arguments and options.command in ("undo", "demo", "schema", "completion"):
         raise TfsiftError(f"`tfsift {options.command}` runs no plan.", "Leave out the arguments after --.")
     return options

@@ -1,5 +1,6 @@
 """Checks the ignores that a repository already has."""
 
+import datetime
 import os
 from collections import defaultdict
 from collections.abc import Hashable
@@ -8,6 +9,7 @@ from pathlib import Path
 from tfsift.audit.findings import AuditFinding
 from tfsift.audit.global_ignores import hidden_but_set, missed_rules
 from tfsift.audit.useless_ignores import useless_entries
+from tfsift.audit.waivers import with_waiver
 from tfsift.audit.wide_ignores import excessive_entries, hidden_drift
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
@@ -31,7 +33,7 @@ def _audit_root(review: Review) -> list[AuditFinding]:
             if not declared.call.downloads:  # nobody here can fix a downloaded module's entries
                 findings += [*useless_entries(remedy_context, declared), *excessive_entries(remedy_context, declared)]
             findings += hidden_drift(remedy_context, declared, rules)
-    return findings
+    return [with_waiver(finding, review.settings.waive, datetime.date.today()) for finding in findings]
 
 
 def audit(reviews: Reviews) -> list[AuditFinding]:

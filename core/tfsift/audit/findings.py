@@ -9,6 +9,7 @@ from tfsift.configuration.tree import Declared
 from tfsift.hcl.source import Block
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import Intent
+from tfsift.values.paths import format_path
 
 
 class AuditFinding(NamedTuple):
@@ -20,6 +21,10 @@ class AuditFinding(NamedTuple):
     fix: tuple[Intent, ...] = ()
     """Empty unless the fix is certain."""
     root: str = "."
+    path: str = ""
+    """The entry of `ignore_changes`, or the path of the rule, that it is about."""
+    waived: str | None = None
+    """The reason that `.tfsift.toml` gives for letting it pass."""
 
     @property
     def full_address(self) -> str:
@@ -34,9 +39,10 @@ def finding_at(
     why: str,
     fix: Iterable[Intent] = (),
     offset: int | None = None,
+    path: str = "",
 ) -> AuditFinding:
-    path, line = remedy_context.configuration.written_at(block.file, offset or block.start)
-    return AuditFinding(kind, address, remedy_context.configuration.shown(path), line, why, tuple(fix))
+    file, line = remedy_context.configuration.written_at(block.file, offset or block.start)
+    return AuditFinding(kind, address, remedy_context.configuration.shown(file), line, why, tuple(fix), path=path)
 
 
 def about_entry(
@@ -47,5 +53,19 @@ def about_entry(
     is_plain = not file.is_json and entry.block is declared.declaration.block
     can_fix = is_plain and not remedy_context.why_not_editable(declared.call, file.path)
     return finding_at(
-        remedy_context, kind, declared.address, entry.block, why, fix if can_fix else (), entry.expression.start
+        remedy_context,
+        kind,
+        declared.address,
+        entry.block,
+        why,
+        fix if can_fix else (),
+        entry.expression.start,
+        path_of(entry),
     )
+
+
+def path_of(entry: Ignore | None) -> str:
+    """None stands for `ignore_changes = all`."""
+    if entry is None:
+        return "all"
+    return format_path(entry.steps) if entry.steps else entry.expression.text

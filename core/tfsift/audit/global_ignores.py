@@ -30,7 +30,13 @@ def missed_rules(remedy_context: RemedyContext, rules: Sequence[Rule]) -> Iterat
                 fix += kept_configured(remedy_context, intent.declared, intent.steps).intents
             if isinstance(intent, IgnorePath):
                 yield finding_at(
-                    remedy_context, "misses-rule", intent.declared.address, intent.declared.declaration.block, why, fix
+                    remedy_context,
+                    "misses-rule",
+                    intent.declared.address,
+                    intent.declared.declaration.block,
+                    why,
+                    fix,
+                    path=rule.path,
                 )
             elif isinstance(intent, HideKey):
                 users = (
@@ -38,7 +44,13 @@ def missed_rules(remedy_context: RemedyContext, rules: Sequence[Rule]) -> Iterat
                 )
                 declaration = intent.provider.declaration or next(users)
                 yield finding_at(
-                    remedy_context, "misses-rule", f"provider {intent.provider}", declaration.block, why, fix
+                    remedy_context,
+                    "misses-rule",
+                    f"provider {intent.provider}",
+                    declaration.block,
+                    why,
+                    fix,
+                    path=rule.path,
                 )
         stuck = coverage.unreached | coverage.left_alone
         for declared in blocks:
@@ -46,7 +58,9 @@ def missed_rules(remedy_context: RemedyContext, rules: Sequence[Rule]) -> Iterat
                 r.verdict is not Verdict.REAL for r in remedy_context.rows(declared, parse_path(rule.path))
             ):
                 because = f"{why} No fix is certain: {stuck[declared.address]}."
-                yield finding_at(remedy_context, "misses-rule", declared.address, declared.declaration.block, because)
+                yield finding_at(
+                    remedy_context, "misses-rule", declared.address, declared.declaration.block, because, path=rule.path
+                )
 
 
 def _patterns(remedy_context: RemedyContext, provider: Provider, setting: ProviderIgnore) -> list[KeyPattern]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tfsift.audit.findings import AuditFinding, about_entry, finding_at
+from tfsift.audit.findings import AuditFinding, about_entry, finding_at, path_of
 from tfsift.audit.useless_ignores import is_map
 from tfsift.classify.causes import Cause
 from tfsift.classify.rules.drift import AREAS
@@ -16,7 +16,6 @@ from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import action_of, live_values
 from tfsift.providers import schemas
 from tfsift.providers.catalog import provider_of
-from tfsift.providers.recipes import recipe_for
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import DropIgnore, IgnorePath, Intent
 from tfsift.values.equality import agrees, marked_at
@@ -43,9 +42,10 @@ def _drift(remedy_context: RemedyContext, instance: ResourceChange) -> list[Diff
     return found
 
 
-def _is_split(declared: Declared, steps: Steps) -> bool:
+def _is_split(remedy_context: RemedyContext, declared: Declared, steps: Steps) -> bool:
     """Whether per-key resources manage the collection, which is why the block must ignore it."""
-    recipe, name = recipe_for(declared.type, dotted(steps)), ".".join(declared.declaration.block.labels)
+    recipe = remedy_context.context.knowledge(declared.type).recipes.get(dotted(steps))
+    name = ".".join(declared.declaration.block.labels)
     siblings = declared.call.module.declared("resource")
     return recipe is not None and any(
         sibling.block.labels[0] == recipe.child_type(declared.type) and sibling.mentions(name) for sibling in siblings
@@ -77,12 +77,18 @@ def excessive_entries(remedy_context: RemedyContext, declared: Declared) -> Iter
     for layer in filter(ignores_all, declared.declaration.layers):
         why = "`all` hides every change, your own edits included. List the attributes that need it."
         yield finding_at(
-            remedy_context, "does-too-much", declared.address, layer, why, offset=(ignore_list(layer) or layer).start
+            remedy_context,
+            "does-too-much",
+            declared.address,
+            layer,
+            why,
+            offset=(ignore_list(layer) or layer).start,
+            path=path_of(None),
         )
     knowledge = remedy_context.context.knowledge(declared.type)
     for entry in declared.declaration.ignores:
         steps, text = entry.steps, entry.expression.text
-        if steps is None or _is_split(declared, steps):
+        if steps is None or _is_split(remedy_context, declared, steps):
             continue
         whole_map = is_map(remedy_context, declared, steps) and not knowledge.traits(dotted(steps)).derived_from
         keys, is_certain = _differing_keys(remedy_context, declared, steps) if whole_map else (set(), False)
@@ -122,10 +128,16 @@ def hidden_drift(remedy_context: RemedyContext, declared: Declared, rules: Seque
             entry = next(
                 (ignore for ignore in declaration.ignores if ignore.steps and covers(ignore.steps, steps)), None
             )
-            is_known = steps in visible or any(covers(path, steps) for path in expected) or _is_split(declared, steps)
+            is_known = (
+                steps in visible
+                or any(covers(path, steps) for path in expected)
+                or _is_split(remedy_context, declared, steps)
+            )
             if (entry or declaration.ignores_all) and not is_known:
                 text = entry.expression.text if entry else "`all`"
                 why = f"{format_path(steps)} has changed outside Terraform, and {text} hides that."
                 block = entry.block if entry else next(filter(ignores_all, declaration.layers))
                 at = entry.expression if entry else ignore_list(block) or block
-                yield finding_at(remedy_context, "hides-drift", instance.address, block, why, offset=at.start)
+                yield finding_at(
+                    remedy_context, "hides-drift", instance.address, block, why, offset=at.start, path=path_of(entry)
+                )

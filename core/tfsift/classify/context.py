@@ -20,8 +20,9 @@ from tfsift.hcl.expressions import Expression
 from tfsift.plan.addresses import Address, block_address, parse_address
 from tfsift.plan.differences import Difference
 from tfsift.plan.model import Plan
-from tfsift.providers.catalog import ProviderIgnore, catalog_for
+from tfsift.providers.catalog import Controller, ProviderIgnore, catalog_for
 from tfsift.providers.schemas import Schemas
+from tfsift.providers.team import NO_TEAM_CATALOG, TeamCatalog
 from tfsift.providers.traits import TypeKnowledge
 from tfsift.secrets.collecting import Collected
 from tfsift.secrets.masker import Secrets, secrets_of
@@ -39,13 +40,13 @@ class Context:
         plan: Plan,
         configuration: Configuration,
         schemas: Schemas,
-        disabled: frozenset[str] = frozenset(),
+        team: TeamCatalog = NO_TEAM_CATALOG,
         root: str = ".",
         secret_names: Names = DEFAULT_NAMES,
     ) -> None:
         self.root = root
         """The name of the root module, which each of its rows carries."""
-        self.plan, self.configuration, self.schemas, self._disabled = plan, configuration, schemas, disabled
+        self.plan, self.configuration, self.schemas, self.team = plan, configuration, schemas, team
         self.evaluator = Evaluator(configuration, plan)
         self.secret_names = secret_names
         self.was_drift: Callable[[str, Difference], bool] | None = None
@@ -59,6 +60,8 @@ class Context:
         """Why the history was not used for some rows."""
         self.edited_at: dict[tuple[str, Steps], list[Expression]] = {}
         """For a row whose edit the history shows: the sites on the way to it, the innermost first."""
+        self.controlled_by: dict[tuple[str, Steps], Controller] = {}
+        """For a row that a controller is seen to have made: which one."""
         self.source_errors: dict[str, SourceError] = {}
         self._knowledge: dict[str, TypeKnowledge] = {}
         self._memo: dict[tuple[Any, ...], Any] = {}
@@ -72,7 +75,7 @@ class Context:
     def knowledge(self, resource_type: str) -> TypeKnowledge:
         found = self._knowledge.get(resource_type)
         if found is None:
-            found = TypeKnowledge(resource_type, self.schemas.shape(resource_type), self._disabled)
+            found = TypeKnowledge(resource_type, self.schemas.shape(resource_type), self.team)
             self._knowledge[resource_type] = found
         return found
 

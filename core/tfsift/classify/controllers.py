@@ -178,10 +178,14 @@ def proof_of(rule_input: RuleInput, controller: Controller) -> str | None:
 
 def has_controller(context: Context, resource: ResourceChange, like: Difference) -> bool:
     """Whether an instance in which nothing has moved has the controller that made a difference in another."""
-    controller = context.knowledge(resource.type).traits(like.attribute, like.key).controller
+    controllers = context.knowledge(resource.type).traits(like.attribute, like.key).controllers
+    return any(_is_set_up(context, resource, like, controller) for controller in controllers)
+
+
+def _is_set_up(context: Context, resource: ResourceChange, like: Difference, controller: Controller) -> bool:
     own = live_values(resource)
     live = value_at(own, like.steps)
-    if not (controller and own and _holds(controller.needs, own, live, like.steps)):
+    if not (own and _holds(controller.needs, own, live, like.steps)):
         return False
     for sign in controller.sign:
         if sign.types:

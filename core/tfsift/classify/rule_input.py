@@ -12,7 +12,7 @@ from tfsift.plan.differences import SET, Difference, ResourceDiff, leaf_differen
 from tfsift.plan.format import NULL, decode_attributes, decode_value
 from tfsift.plan.model import Plan
 from tfsift.providers.catalog import provider_of
-from tfsift.providers.traits import GuardSource, TypeKnowledge
+from tfsift.providers.traits import GuardSource, Traits, TypeKnowledge
 from tfsift.secrets.credentials import is_secret_name
 from tfsift.values.documents import edits, read_pair
 from tfsift.values.equality import UNKNOWN, agrees, has_unknown, is_empty, same
@@ -78,6 +78,8 @@ class RuleInput:
         self._source: tuple[Value | None] | None = None
         self._guard: tuple[str | None] | None = None
         self._history: ValueHistory | None = None
+        if self.traits.team_spellings:
+            self.traits = self.traits._replace(spellings=self.spellings_of(self.traits))
         if difference.stop_reason:
             unordered = difference.stop_reason == SET
             self.drifted = state is not live and not agrees(state, live, unordered)
@@ -122,6 +124,12 @@ class RuleInput:
     def evidence(self) -> str:
         """What makes the value `untouched`, as a part of a sentence."""
         return self.history.summary
+
+    def spellings_of(self, traits: Traits) -> frozenset[str]:
+        """The respellings of the value or of a part of it. A team's own cannot lift a guard."""
+        if traits.team_spellings and not self.guard:
+            return traits.spellings | traits.team_spellings
+        return traits.spellings
 
     def live_attribute(self, name: str) -> Any:
         """Another attribute of the live object. One that shows no project or account is in that of the rest."""

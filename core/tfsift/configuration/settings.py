@@ -1,19 +1,19 @@
-"""`.tfsift.toml`: roots, global rules and accepted changes. People edit it, so tfsift only ever appends to it."""
+"""`.tfsift.toml`: roots, global rules, accepts and the team's catalog. People edit it, so tfsift only appends to it."""
 
 import datetime
-import json
-import re
-import tomllib
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
-from tfsift.providers.catalog import known_issue_ids
+from tfsift.providers.catalog import Controller, Owner, known_issue_ids
+from tfsift.providers.loading import TomlFile, suggestion
+from tfsift.providers.team import TeamCatalog
 from tfsift.secrets.names import Names
 from tfsift.values.paths import parse_path
 
@@ -59,6 +59,23 @@ class Acceptance(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
         return self.address, self.path, self.cause, self.action, self.values, self.dangers, self.expires, self.root
 
 
+class Waiver(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Findings of `tfsift audit` that are meant."""
+
+    kind: Literal["misses-rule", "does-nothing", "does-too-much", "hides-drift", "hides-configured-key"]
+    address: str
+    """As `audit` prints it, without the root. In this and `path`, a `*` stands for any text."""
+    path: str = ""
+    """The entry of `ignore_changes`, or the path of the rule that is missed."""
+    reason: str
+    expires: datetime.date | None = None
+    """The last day on which it holds."""
+
+    def __post_init__(self) -> None:
+        if not self.reason.strip():
+            raise ValueError("a waiver needs a `reason`")
+
+
 class ListedRoot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     path: str
     """From the top of the repository. It may be a pattern."""
@@ -78,51 +95,20 @@ class SecretNames(Struct, frozen=True, forbid_unknown_fields=True):
         return Names(self.names, self.not_secret)
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+class Settings(TeamCatalog, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
-    disable: tuple[str, ...] = ()
-    """Known issues of the catalog to switch off, by id."""
     secrets: SecretNames = SecretNames()
     rule: tuple[Rule, ...] = ()
     accept: tuple[Acceptance, ...] = ()
+    waive: tuple[Waiver, ...] = ()
     root: tuple[ListedRoot, ...] = ()
     exclude: tuple[str, ...] = ()
     discover: bool = True
     """Without it, the roots are those listed and no others."""
 
 
-def _error_at(text: str, where: str, word: str, cause: str, next_step: str) -> TfsiftError:
-    """An error at the line of `word`, in the table that `where` names, such as `rule[1]`."""
-    table = re.search(r"(rule|accept|root)\[(\d+)\]", where)
-    starts = [m.start() for m in re.finditer(rf"^[ \t]*\[\[\s*{table[1]}\s*\]\]", text, re.M)] if table else []
-    start = starts[int(table[2])] if table and int(table[2]) < len(starts) else 0
-    found = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(word)}(?![\w-])", re.M).search(text, start) if word else None
-    line = text.count("\n", 0, found.start() if found else start) + 1
-    return TfsiftError(f"{FILE_NAME}:{line}: {cause}.", next_step)
-
-
-def _suggestion(word: str, choices: Any) -> str:
-    from difflib import get_close_matches
-
-    close = get_close_matches(word, choices, 1)
-    return f"Did you mean `{close[0]}`?" if close else f"It takes {', '.join(f'`{c}`' for c in sorted(choices))}."
-
-
-def _invalid(text: str, error: msgspec.ValidationError) -> TfsiftError:
-    message, _, where = str(error).partition(" - at ")
-    tables: dict[str, type[Struct]] = {"rule[": Rule, "accept[": Acceptance, "root[": ListedRoot}
-    tables[".secrets"] = SecretNames
-    shape = next((shape for name, shape in tables.items() if name in where), Settings)
-    if unknown := re.search(r"unknown field `(.*)`", message):
-        return _error_at(
-            text,
-            where,
-            unknown[1],
-            f"`{unknown[1]}` is not a setting",
-            _suggestion(unknown[1], shape.__struct_fields__),
-        )
-    field = re.search(r"\.(\w+)`$", where)
-    return _error_at(text, where, field[1] if field else "", message, "Correct it; docs/formats.md describes the file.")
+NewEntry = Rule | Acceptance | Owner | Controller
+_TABLE_NAMES = {Rule: "rule", Acceptance: "accept", Owner: "owner", Controller: "controller"}
 
 
 def settings_in(files: Files, folder: Path, top: Path) -> Settings:
@@ -135,16 +121,26 @@ def settings_in(files: Files, folder: Path, top: Path) -> Settings:
 
 
 def settings_for(files: Files, folder: Path, top: Path, label: str = "") -> Settings:
-    """A root's own file, with the rules of every such file above it in the repository."""
+    """A root's own file, with all but the accepts of every such file above it in the repository."""
     found = [settings_in(files, parent, top) for parent in (folder, *folder.parents) if parent.is_relative_to(top)]
-    return Settings(
-        disable=tuple(name for settings in found for name in settings.disable),
+    return merged(found, label)
+
+
+def merged(found: Sequence[Settings], label: str = "") -> Settings:
+    """`found` goes from the root's own file to the one at the top, which alone says what the roots are."""
+    lists = {
+        name: tuple(entry for settings in found for entry in getattr(settings, name))
+        for name in (*TeamCatalog.__struct_fields__, "waive")
+    }
+    return msgspec.structs.replace(
+        found[-1],
         secrets=SecretNames(
             tuple(name for settings in found for name in settings.secrets.names),
             tuple(name for settings in found for name in settings.secrets.not_secret),
         ),
         rule=tuple({rule.identity: rule for settings in reversed(found) for rule in settings.rule}.values()),
         accept=tuple(acceptance for acceptance in found[0].accept if acceptance.root in ("", label)),
+        **lists,
     )
 
 
@@ -152,39 +148,26 @@ def settings_for(files: Files, folder: Path, top: Path, label: str = "") -> Sett
 def read_settings(data: bytes | None) -> Settings:
     if not data:
         return Settings()
-    try:
-        text = data.decode(json.detect_encoding(data))
-        table = tomllib.loads(text)
-    except UnicodeError:
-        raise TfsiftError(f"{FILE_NAME} is not UTF-8 text.", "Save it again as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        where = line[1] if line else text.count("\n") + 1
-        raise TfsiftError(f"{FILE_NAME}:{where}: this is not valid TOML: {error}.", "Correct that line.") from None
-    if isinstance(version := table.get("format_version"), int) and version > FORMAT_VERSION:
-        raise _error_at(
-            text, "", "format_version", f"format {version} is newer than this tfsift reads", "Upgrade tfsift."
+    file = TomlFile(FILE_NAME, data)
+    if isinstance(version := file.table.get("format_version"), int) and version > FORMAT_VERSION:
+        raise file.error_at(
+            "", "format_version", f"format {version} is newer than this tfsift reads", "Upgrade tfsift."
         )
-    try:
-        settings = msgspec.convert(table, Settings)
-    except msgspec.ValidationError as error:
-        raise _invalid(text, error) from None
-    _check(settings, text)
+    settings = file.read_as(Settings)
+    _check(settings, file)
     return settings
 
 
-def _check(settings: Settings, text: str) -> None:
+def _check(settings: Settings, file: TomlFile) -> None:
     for name in settings.disable:
         if name not in known_issue_ids():
-            raise _error_at(text, "", name, f"`{name}` is not a known issue", _suggestion(name, known_issue_ids()))
+            raise file.error_at("", name, f"`{name}` is not a known issue", suggestion(name, known_issue_ids()))
     for name in (*settings.secrets.names, *settings.secrets.not_secret):
         if not any(map(str.isalnum, name)):
-            raise _error_at(text, "", "secrets", f"`{name}` is no name", 'Give a name, or a pattern such as "ACME_*".')
+            raise file.error_at("", "secrets", f"`{name}` is no name", 'Give a name, or a pattern such as "ACME_*".')
     for index, rule in enumerate(settings.rule):
         if bool(rule.provider) == bool(rule.type):
-            raise _error_at(
-                text, f"rule[{index}]", "", "a rule needs `provider` or `type`", "Give exactly one of them."
-            )
+            raise file.error_at(f"rule[{index}]", "", "a rule needs `provider` or `type`", "Give exactly one of them.")
     paths = {f"rule[{index}]": rule.path for index, rule in enumerate(settings.rule)}
     for index, acceptance in enumerate(settings.accept):
         if acceptance.path and "*" not in acceptance.path:
@@ -193,24 +176,35 @@ def _check(settings: Settings, text: str) -> None:
         try:
             parse_path(path)
         except TfsiftError as error:
-            raise _error_at(text, where, "path", error.cause.rstrip("."), "Spell it as `tfsift check` does.") from None
+            raise file.error_at(where, "path", error.cause.rstrip("."), "Spell it as `tfsift check` does.") from None
 
 
-def with_entries(data: bytes | None, entries: list[Rule | Acceptance]) -> bytes | None:
-    """The file with those of `entries` that it lacks, in its own encoding and line endings."""
+def as_table(entry: NewEntry) -> str:
+    """An entry as it is written in the file."""
     import tomlkit
 
+    fields = msgspec.to_builtins(entry, builtin_types=[datetime.date])
+    if isinstance(entry, Rule | Acceptance) and "'" not in entry.path and '"' in entry.path:
+        fields["path"] = tomlkit.string(entry.path, literal=True)
+    if "sign" in fields:
+        signs = tomlkit.array()  # unlike a plain list, it writes its tables inline
+        signs.extend(fields["sign"])
+        fields["sign"] = signs
+    return f"[[{_TABLE_NAMES[type(entry)]}]]\n{tomlkit.dumps(fields)}"
+
+
+def _identity(entry: NewEntry) -> object:
+    return entry.identity if isinstance(entry, Rule | Acceptance) else repr(entry)
+
+
+def with_entries(data: bytes | None, entries: Sequence[NewEntry]) -> bytes | None:
+    """The file with those of `entries` that it lacks, in its own encoding and line endings."""
     settings = read_settings(data)
-    present = {rule.identity for rule in settings.rule} | {acceptance.identity for acceptance in settings.accept}
-    tables: dict[tuple[object, ...], str] = {}
+    present = {_identity(entry) for name in _TABLE_NAMES.values() for entry in getattr(settings, name)}
+    tables: dict[object, str] = {}
     for entry in sorted(entries, key=repr):
-        if entry.identity not in present:
-            fields = msgspec.to_builtins(entry, builtin_types=[datetime.date])
-            if "'" not in entry.path and '"' in entry.path:
-                fields["path"] = tomlkit.string(entry.path, literal=True)
-            tables.setdefault(
-                entry.identity, f"\n[[{'rule' if isinstance(entry, Rule) else 'accept'}]]\n{tomlkit.dumps(fields)}"
-            )
+        if _identity(entry) not in present:
+            tables.setdefault(_identity(entry), f"\n{as_table(entry)}")
     if not tables:
         return data
     data = data if data and data.strip() else _HEADING.encode()
@@ -224,6 +218,6 @@ def with_entries(data: bytes | None, entries: list[Rule | Acceptance]) -> bytes 
         read_settings(result)
     except TfsiftError:
         raise TfsiftError(
-            f"tfsift cannot add to {FILE_NAME}.", "Write its lists as [[rule]] and [[accept]] tables."
+            f"tfsift cannot add to {FILE_NAME}.", "Write its lists as tables, such as [[rule]] and [[accept]]."
         ) from None
     return result

@@ -12,6 +12,7 @@ class Harm(IntEnum):
     DATA_LOST = 1
     ACCESS_WIDENED = 2
     PROTECTION_OFF = 3
+    CHECK_WEAKENED = 4
 
     @property
     def label(self) -> str:

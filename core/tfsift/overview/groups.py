@@ -92,6 +92,8 @@ class Group:
     @cached_property
     def section(self) -> GroupSection:
         """What destroys an object is never put away as noise or as accepted."""
+        if any(row in self._reviews.review_of(row).settings_dangers.of_rows for row in self.rows):
+            return GroupSection.BRANCH
         open_rows = [row for row in self.rows if row not in self._reviews.accepted]
         if not self.destroys and not open_rows:
             return GroupSection.ACCEPTED

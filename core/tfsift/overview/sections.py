@@ -9,8 +9,10 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import STANDING, Change
 from tfsift.overview.entries import Entry, Member, entries_of
 from tfsift.overview.groups import Group, groups_of
+from tfsift.review.gate import dropped_roots
 from tfsift.review.review import Review
 from tfsift.review.root import Root, Totals, totals_of
+from tfsift.review.settings_dangers import dropped_root_text
 from tfsift.roots.reviews import Reviews
 
 
@@ -158,6 +160,11 @@ class Overview:
     @cached_property
     def notices_but_renames(self) -> list[str]:
         return [_in(root, notice) for root, review in self.reviewed for notice in review.limits]
+
+    @cached_property
+    def dropped_roots(self) -> list[str]:
+        """A sentence for each root that the branch takes out of the review, which is a danger of no row."""
+        return list(map(dropped_root_text, dropped_roots(self.roots)))
 
     @cached_property
     def warnings(self) -> list[str]:

@@ -5,7 +5,6 @@ no map keys: `spec.template.metadata.annotations`. Its `*` crosses dots.
 """
 
 import re
-import tomllib
 from collections import defaultdict
 from fnmatch import fnmatchcase
 from functools import cache
@@ -14,6 +13,8 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
+
+from tfsift.providers.loading import TomlFile
 
 Patterns = tuple[str, ...]
 Respelling = Literal[
@@ -55,13 +56,20 @@ def matches(patterns: Patterns, text: str) -> bool:
     return matcher(patterns).matches(text)
 
 
-class CatalogEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class CatalogEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """Something that holds for some attributes of some resource types."""
 
     types: Patterns = ("*",)
+    """Resource types. `*` stands for any text."""
     paths: Patterns = ("*",)
+    """Attributes, joined by dots, with no indexes and no map keys."""
     keys: Patterns = ()
     """When given, the entry holds only for these keys of the map at `paths`."""
+
+    def __post_init__(self) -> None:
+        for path in self.paths:
+            if re.search(r'\[("|\d+\])', path):
+                raise ValueError(f"`paths` takes no index and no key, and has {path}; a map's keys go in `keys`")
 
     def covers(self, attribute: str, key: str | None) -> bool:
         if self.keys and (key is None or not matches(self.keys, key)):
@@ -69,17 +77,25 @@ class CatalogEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
         return matches(self.paths, attribute)
 
 
-class Owner(Struct, frozen=True, forbid_unknown_fields=True):
+class Owner(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Automation that writes tag, label, annotation or metadata keys."""
 
     name: str
+    """As it should stand in a sentence."""
     keys: Patterns
+    """`*` stands for any text."""
     exclusive: bool = False
     """No person can write such a key: the API refuses it, or overwrites it with a status of its own. Only these keys
     are foreign by name alone. Any other names a likely owner and proves nothing."""
 
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise ValueError("an owner needs a `name`")
+        if not self.keys or not all(key.strip("*?") for key in self.keys):
+            raise ValueError('`keys` must name some keys and not all, such as ["acme:*"]')
 
-class Condition(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+
+class Condition(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """What must hold of a resource, both live and as planned.
 
     A path reaches every item of a list. One that starts with a dot starts at the block that holds the changed
@@ -106,6 +122,10 @@ class Sign(Condition, frozen=True, kw_only=True):
     moves: Literal["any", "up", "minor", "patch"] = "any"
     """`minor` raises a version within its first number, and `patch` within its release series."""
 
+    def __post_init__(self) -> None:
+        if bool(self.types) != bool(self.same):
+            raise ValueError("a sign in another resource needs both `types` and `same`")
+
 
 class Controller(CatalogEntry, frozen=True, kw_only=True):
     """Attributes that another system changes as its job. Drift in them is noise only with one of the signs;
@@ -115,6 +135,11 @@ class Controller(CatalogEntry, frozen=True, kw_only=True):
     sign: tuple[Sign, ...] = ()
     needs: Condition = Condition()
     """What must hold of the resource itself, whatever the sign."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if "*" in self.paths:
+            raise ValueError("a controller needs `paths`: the attributes that it changes")
 
 
 class ScalingLimit(Condition, frozen=True, kw_only=True):
@@ -146,6 +171,12 @@ class Switch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     from_state: bool = False
     """The provider reads it during a refresh, and so from the state: it may act only after an apply."""
 
+    def __post_init__(self) -> None:
+        if (self.value is None) == (self.by_hand is None):
+            raise ValueError("a `switch` needs either `value` or `by_hand`")
+        if not self.by_hand and not self.argument.isidentifier():
+            raise ValueError(f"`argument` must be the name of an argument, and is {self.argument}")
+
 
 class KnownIssue(CatalogEntry, frozen=True, kw_only=True):
     """A provider bug, a common mistake or a native switch that beats an ignore."""
@@ -153,7 +184,7 @@ class KnownIssue(CatalogEntry, frozen=True, kw_only=True):
     id: str
     summary: str
     advice: str
-    link: str
+    link: str | None = None
     when: Literal["drift", "always", "vanished", "advice"] = "drift"
     """`drift`: the value drifted. `always`: any difference that meets the conditions below. `vanished`: the object
     is gone or the provider replaces it. `advice`: the verdict stands, and the row only gains the advice and link."""
@@ -173,6 +204,17 @@ class KnownIssue(CatalogEntry, frozen=True, kw_only=True):
     switch: Switch | None = None
     ignore_harm: str | None = None
     """What goes wrong if the value is ignored. An offer to ignore it warns with this."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        has_value = self.live is not msgspec.UNSET or self.config is not msgspec.UNSET
+        if self.when == "always" and not (has_value or self.config_matches or self.only_fields or self.only):
+            raise ValueError('with `when` = "always", every edit would fit: add a condition such as `live`')
+        if self.config_matches:
+            try:
+                re.compile(self.config_matches)
+            except re.error as error:
+                raise ValueError(f"`config_matches` is not a regular expression: {error}") from None
 
 
 class Spelling(CatalogEntry, frozen=True, kw_only=True):
@@ -241,8 +283,8 @@ _T = TypeVar("_T")
 def read_data(folder: str, name: str, shape: type[_T]) -> _T:
     """One of the package's TOML files, or an empty `shape` for a provider that has none."""
     file = Path(__file__).parent / folder / f"{name}.toml"
-    known = name.isidentifier() and file.is_file()
-    return msgspec.convert(tomllib.loads(file.read_text(encoding="utf-8")) if known else {}, shape)
+    is_known = name.isidentifier() and file.is_file()
+    return TomlFile(str(file), file.read_bytes() if is_known else b"").read_as(shape)
 
 
 def provider_of(resource_type: str) -> str:

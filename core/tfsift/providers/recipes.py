@@ -10,12 +10,20 @@ A recipe's texts hold placeholders in braces; `{a|b}` takes the first that has a
 A map's entries have the fields `key` and `value`; a set's members have `value`.
 """
 
+import re
+from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
 from msgspec import Struct
 
 from tfsift.providers.catalog import Patterns, matches, provider_of, read_data
+
+
+def _placeholders(text: str) -> set[str]:
+    """The first name in each, such as `parent` for `{parent.id}`."""
+    names = (name for found in re.findall(r"\{([\w.:|~]+)\}", text) for name in found.split("|"))
+    return {re.split(r"[.:~]", name)[0] for name in names}
 
 
 class Variant(Struct, frozen=True, forbid_unknown_fields=True):
@@ -80,6 +88,49 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """More placeholders for `arguments`, by parent type without its `_v1`. Other types have no such recipe."""
     caveat: str = ""
 
+    def __post_init__(self) -> None:
+        if not self.types:
+            raise ValueError("`types` must name a resource type")
+        if not re.fullmatch(r"[\w*-]+", self.child):
+            raise ValueError(f"`child` must be a resource type, and is {self.child}")
+        if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", self.path):
+            raise ValueError(f"`path` must be an argument or a block, and is {self.path}")
+        if self.shape != "blocks" and (unknown := set(self.fields) - self._entry_fields):
+            raise ValueError(f"`fields` has {min(unknown)}, but such an entry has only {self._named_fields}")
+        if not self._uses_the_entry:
+            raise ValueError("the child gets nothing of the entry: give `fields`, or use it in `arguments`")
+        known = self._entry_fields | {"variant", "parent"}
+        texts = {"key": "" if self.is_whole else self.key, "label": self.label, "import_id": self.import_id}
+        for setting, text in texts.items():
+            if unknown := _placeholders(text or "") - known:
+                raise ValueError(f"`{setting}` has {{{min(unknown)}}}, but an entry has only {self._named_fields}")
+        if not self.is_whole and (unknown := {name.partition(".")[0] for name in self.identity} - known):
+            raise ValueError(f"`identity` has {min(unknown)}, but an entry has only {self._named_fields}")
+        if self.shape == "map" and ("key" not in _placeholders(self.key) or self.identity != ("key",)):
+            raise ValueError('the entries of a map need `key` = "{key}" and identity = ["key"]')
+        known |= {name for facts in self.facts.values() for name in facts}
+        for text in self.arguments.values():
+            if unknown := _placeholders(text) - known:
+                raise ValueError(f"`arguments` has {{{min(unknown)}}}, but an entry has only {self._named_fields}")
+
+    @property
+    def is_whole(self) -> bool:
+        return self.shape == "whole"
+
+    @property
+    def _entry_fields(self) -> set[str]:
+        if self.shape == "blocks":
+            return {*self.fields, *self.variant_fields, *self.nested}
+        return {"key", "value"} if self.shape == "map" else {"value"}
+
+    @property
+    def _named_fields(self) -> str:
+        return ", ".join(sorted(self._entry_fields)) or "what `fields` lists"
+
+    @property
+    def _uses_the_entry(self) -> bool:
+        return bool(self.fields) or any(_placeholders(text) & self._entry_fields for text in self.arguments.values())
+
     @property
     def variant_fields(self) -> list[str]:
         return [name for variant in self.variants for name in variant.fields]
@@ -123,14 +174,10 @@ def recipes_of(provider: str) -> tuple[Recipe, ...]:
     return _file(provider).recipe
 
 
-def has_recipe(resource_type: str) -> bool:
-    return any(matches(recipe.types, resource_type) for recipe in recipes_of(provider_of(resource_type)))
-
-
-@cache
-def recipe_for(resource_type: str, attribute: str) -> Recipe | None:
-    for recipe in recipes_of(provider_of(resource_type)):
-        fits = recipe.path == attribute and matches(recipe.types, resource_type)
-        if fits and (not recipe.facts or recipe.facts_for(resource_type)):
-            return recipe
-    return None
+def recipes_for(resource_type: str, own: Iterable[Recipe] = ()) -> dict[str, Recipe]:
+    """By path. A team's `own` recipe comes before a built-in one."""
+    found: dict[str, Recipe] = {}
+    for recipe in (*own, *recipes_of(provider_of(resource_type))):
+        if matches(recipe.types, resource_type) and (not recipe.facts or recipe.facts_for(resource_type)):
+            found.setdefault(recipe.path, recipe)
+    return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from tfsift.providers import access, schemas
@@ -18,11 +19,14 @@ from tfsift.providers.catalog import (
     matches,
     provider_of,
 )
+from tfsift.providers.recipes import Recipe, recipes_for
 from tfsift.providers.risks import risks
+from tfsift.providers.team import NO_TEAM_CATALOG, TeamCatalog
 
 _E = TypeVar("_E", bound=CatalogEntry)
 _ANY_KEY = object()
 """Stands for all the keys that the catalog does not name."""
+_EXACT_SPELLINGS = frozenset({"as-given", "verbatim"})
 
 
 class GuardSource(Enum):
@@ -31,6 +35,7 @@ class GuardSource(Enum):
     """The attribute's name or description."""
     TYPE = auto()
     """The type's name alone, which guards no respelling."""
+    TEAM = auto()
 
 
 class Traits(NamedTuple):
@@ -42,21 +47,38 @@ class Traits(NamedTuple):
     guard: str | None
     """The area, such as access or network, in which a change of the attribute is never noise."""
     guard_source: GuardSource
-    controller: Controller | None
+    controllers: tuple[Controller, ...]
+    """The likeliest first."""
     issues: tuple[KnownIssue, ...]
     spellings: frozenset[str]
+    team_spellings: frozenset[str]
+    """Respellings that only `.tfsift.toml` gives. They do not count where a value is guarded."""
     owner: Owner | None
     provider_ignore: ProviderIgnore | None
     sole_owner: SoleOwner | None
 
+    @property
+    def controller(self) -> Controller | None:
+        return self.controllers[0] if self.controllers else None
+
 
 class TypeKnowledge:
-    def __init__(self, resource_type: str, shape: schemas.Shape | None, disabled: frozenset[str] = frozenset()) -> None:
-        self.type, self.shape = resource_type, shape
+    def __init__(self, resource_type: str, shape: schemas.Shape | None, team: TeamCatalog = NO_TEAM_CATALOG) -> None:
+        self.type, self.shape, self.team = resource_type, shape, team
         self.catalog = catalog = catalog_for(provider_of(resource_type))
         self._guards = self._for_type(catalog.guard)
         self._area_of_type = access.area_of_type(resource_type)
-        self._controllers = self._for_type(catalog.controller)
+        self._team_guards = self._for_type(team.guard)
+        # A team's entry with a sign is about some objects only, so it is no suspect for the others.
+        self._controllers = self._for_type(
+            [
+                *(entry for entry in team.controller if not entry.sign),
+                *catalog.controller,
+                *(entry for entry in team.controller if entry.sign),
+            ]
+        )
+        self._owners = sorted((*team.owner, *catalog.owner), key=lambda owner: not owner.exclusive)
+        self._team_spellings = self._for_type(team.spelling)
         self._spellings = self._for_type(catalog.spelling)
         self._sole_owners = self._for_type(catalog.sole_owner)
         self._settings = [
@@ -64,18 +86,26 @@ class TypeKnowledge:
             for setting in self._for_type(catalog.provider_ignore)
             if not matches(setting.except_types, self.type)
         ]
-        self.issues = [issue for issue in self._for_type(catalog.known_issue) if issue.id not in disabled]
+        issues = self._for_type((*team.known_issue, *catalog.known_issue))
+        self.issues = [issue for issue in issues if issue.id not in team.disable]
         entries = (
             *self._guards,
+            *self._team_guards,
+            *self._team_spellings,
             *self._controllers,
             *self._spellings,
             *self._sole_owners,
             *self._settings,
             *self.issues,
         )
-        keys = [*(entry.keys for entry in entries), *(owner.keys for owner in catalog.owner)]
+        keys = [*(entry.keys for entry in entries), *(owner.keys for owner in self._owners)]
         self._is_named = matcher(tuple(key for patterns in keys for key in patterns if key != "*")).matches
         self._traits: dict[tuple[str, object], Traits] = {}
+
+    @cached_property
+    def recipes(self) -> dict[str, Recipe]:
+        """The ways to split the type's collections, by their paths."""
+        return recipes_for(self.type, self.team.recipe)
 
     def _for_type(self, entries: Iterable[_E]) -> list[_E]:
         return [entry for entry in entries if matches(entry.types, self.type)]
@@ -111,7 +141,13 @@ class TypeKnowledge:
                 guard, guard_source = area, GuardSource.ATTRIBUTE
             elif self._area_of_type:
                 guard, guard_source = self._area_of_type, GuardSource.TYPE
-        owners = (owner for owner in self.catalog.owner if key is not None and matches(owner.keys, key))
+        if (guard is None or guard_source is GuardSource.TYPE) and (team_guards := covering(self._team_guards)):
+            guard, guard_source = guard or team_guards[0].area, GuardSource.TEAM
+        spellings, team_spellings = (
+            frozenset(kind for spelling in covering(entries) for kind in spelling.kinds)
+            for entries in (self._spellings, self._team_spellings)
+        )
+        owners = (owner for owner in self._owners if key is not None and matches(owner.keys, key))
         return Traits(
             flags=flags,
             is_entry_map=is_entry_map,
@@ -119,9 +155,10 @@ class TypeKnowledge:
             derived_from=self.catalog.derived.get(names[-1], ()),
             guard=guard,
             guard_source=guard_source,
-            controller=next(iter(covering(self._controllers)), None),
+            controllers=tuple(covering(self._controllers)),
             issues=tuple(covering(self.issues)),
-            spellings=frozenset(kind for spelling in covering(self._spellings) for kind in spelling.kinds),
+            spellings=spellings | (team_spellings & _EXACT_SPELLINGS),
+            team_spellings=team_spellings - _EXACT_SPELLINGS,
             owner=next(owners, None) if is_entry_map else None,
             provider_ignore=next(
                 (
@@ -171,7 +208,7 @@ class TypeKnowledge:
         below = [path for path in (*(self.shape or ()), *inner_paths) if path.startswith(attribute + ".")]
         found = (self.traits(path).guard for path in (attribute, *below))
         return next(filter(None, found), None) or next(
-            (guard.area for guard in self._guards if _names_below(guard, attribute)), None
+            (guard.area for guard in (*self._guards, *self._team_guards) if _names_below(guard, attribute)), None
         )
 
 

@@ -118,8 +118,9 @@ def _default_reason(remedy_context: RemedyContext, row: Change) -> str:
     traits = remedy_context.context.knowledge(row.resource.type).traits(row.difference.attribute, key)
     if row.first_cause is Cause.FOREIGN_ENTRY and traits.owner:
         return f"Set outside Terraform, probably by {traits.owner.name}."
-    if row.first_cause is Cause.CONTROLLER and traits.controller:
-        return f"Managed by {traits.controller.owner}."
-    if row.first_cause is Cause.KNOWN_ISSUE:
+    controller = remedy_context.context.controlled_by.get((row.address, row.steps), traits.controller)
+    if row.first_cause is Cause.CONTROLLER and controller:
+        return f"Managed by {controller.owner}."
+    if row.first_cause is Cause.KNOWN_ISSUE and row.link:
         return f"Known issue: {row.link}"
     return row.first_cause.policy.comment

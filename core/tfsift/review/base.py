@@ -8,6 +8,7 @@ from tfsift.classify.change import Change, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
 from tfsift.classify.verdict import BaseComparison, ended_row, with_base, with_followers_weighed
+from tfsift.configuration.settings import Settings
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.format import Configured, ResourceChange
 from tfsift.plan.model import live_values, planned_values
@@ -97,6 +98,8 @@ class Base:
 
     def __init__(self, name: str, context: Context, has_other_providers: bool = False) -> None:
         self.name, self.secrets, self._has_other_providers = name, context.secrets, has_other_providers
+        self.settings: Sequence[Settings] | None = None
+        """Its `.tfsift.toml` files, from the root's own to the top. None for a plan with no source."""
         self._rows = {_key(row): (row, _planned(context, row)) for row in classify(context)}
         self._configured = context.plan.document.configuration
         self._objects = {object_of(one): one for one in context.plan.by_address.values()}

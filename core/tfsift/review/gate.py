@@ -28,6 +28,11 @@ _OF_THE_BRANCH: dict[str, _Test] = {
 KINDS = (*_OF_THE_BRANCH, "danger", "standing", "unplanned")
 
 
+def dropped_roots(roots: Sequence[Root]) -> tuple[str, ...]:
+    reviews = (root.review for root in roots if root.review)
+    return tuple(sorted({name for review in reviews for name in review.settings_dangers.dropped_roots}))
+
+
 class Failure(NamedTuple):
     rule: str | None
     """A kind of `--fail-on`; None for the gate without that option."""
@@ -38,13 +43,17 @@ class GateResult(NamedTuple):
     failures: tuple[Failure, ...]
     broken: tuple[Root, ...]
     """The roots whose plan failed, wholly or part-way."""
+    dropped_roots: tuple[str, ...] = ()
+    """With `--fail-on danger`: the roots that the branch takes out of the review."""
 
     @property
     def passed(self) -> bool:
-        return not self.failures and not self.broken
+        return not (self.failures or self.broken or self.dropped_roots)
 
     def __str__(self) -> str:
         reasons = list(map(_reason, self.failures))
+        if self.dropped_roots:
+            reasons.append(f"by --fail-on danger, as the branch excludes {listed(self.dropped_roots)}")
         if self.broken:
             names = [root.name for root in self.broken]
             reasons.insert(
@@ -89,7 +98,8 @@ class Gate(NamedTuple):
             for rule in ((None,) if self.fail_on is None else self.fail_on)
         )
         broken = (root for root in roots if root.review is None or root.review.context.plan.document.errored)
-        return GateResult(tuple(failure for failure in failures if failure.rows), tuple(broken))
+        dropped = dropped_roots(roots) if "danger" in (self.fail_on or ()) else ()
+        return GateResult(tuple(failure for failure in failures if failure.rows), tuple(broken), dropped)
 
     def _rows(self, review: Review, rule: str | None) -> Iterator[Change]:
         if rule == "unplanned":
@@ -99,7 +109,8 @@ class Gate(NamedTuple):
         if rule == "danger":
             own = (row for row in review.changes if row.since_base != STANDING)
             candidates = own if review.base else (*own, *review.unplanned)
-            return (row for row in candidates if review.dangers(row) and review.accepted(row) is None)
+            dangerous = (row for row in candidates if review.dangers(row) and review.accepted(row) is None)
+            return iter(dict.fromkeys([*dangerous, *review.settings_dangers.of_rows]))
         rows = review.blocking(self.allow_noise)
         if rule is None:
             return iter(rows)

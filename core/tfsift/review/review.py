@@ -12,7 +12,7 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
 from tfsift.classify.places import set_at
-from tfsift.configuration.settings import Rule, Settings
+from tfsift.configuration.settings import FILE_NAME, Rule, Settings
 from tfsift.dangers.danger import Danger
 from tfsift.errors import TfsiftError
 from tfsift.plan.reading import reading_values
@@ -24,6 +24,7 @@ from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
 from tfsift.remedies.targets import NoSuchRowError, is_in_place
 from tfsift.review.notices import notices
+from tfsift.review.settings_dangers import SettingsDangers
 from tfsift.review.suggestions import Suggestions, is_harmless
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ class Review:
         """The base's rows that this plan no longer has."""
         self.refreshed: float | None = None
         """When the objects were read from their APIs, in seconds since the epoch, if tfsift ran the plan."""
+        self.settings_dangers = SettingsDangers()
+        """With a base: what the branch's own edits of `.tfsift.toml` let through."""
         self._base: Base | None = None
         self.context, self.settings, self._today = context, settings, today
         self.remedy_context = RemedyContext(context, self.changes)
@@ -81,6 +84,8 @@ class Review:
     @cached_property
     def limits(self) -> tuple[str, ...]:
         found = (*notices(self.context, self.changes, self.settings, self._today), *self._acceptances.notices)
+        if self.settings_dangers.is_unknown:
+            found += (f"The base has no source, so tfsift cannot tell whether this branch edits {FILE_NAME}.",)
         return tuple(map(self.scrub, found))
 
     @property
@@ -91,7 +96,9 @@ class Review:
     def dangers(self, change: Change) -> tuple[Danger, ...]:
         """The harm that a row does, worst first."""
         with reading_values(self.context.plan.name):
-            return self.remedy_context.dangers.of(change)
+            found = self.remedy_context.dangers.of(change)
+        let_pass = self.settings_dangers.of_rows.get(change)
+        return (*found, let_pass) if let_pass else found
 
     def scrub(self, text: str) -> str:
         """`text` without the run's secrets. Pass addresses, paths and evidence through it before showing them."""

@@ -100,6 +100,12 @@ def _agreed_files(patches: Mapping[str, Patch]) -> Iterator[FileChange]:
         yield _SharedFile(**vars(first), versions=tuple(by_root.values())) if others else first
 
 
+def settings_patch(review: Review, top: Path, entries: Sequence[settings.NewEntry]) -> Patch:
+    """Adds entries to the `.tfsift.toml` in `top`."""
+    path = review.context.configuration.files.real(top / settings.FILE_NAME)
+    return Patch(tuple(_with_entries(review, path, entries)), ())
+
+
 def _settings_files(
     reviews: Mapping[str, Review], top: Path, labels: Mapping[str, str], offers: Sequence[Offer]
 ) -> Iterator[FileChange]:
@@ -113,10 +119,14 @@ def _settings_files(
             folder = top if isinstance(entry, settings.Rule) else source.folder
             wanted.setdefault(source.files.real(folder / settings.FILE_NAME), (review, []))[1].append(entry)
     for path, (review, entries) in wanted.items():
-        source = review.context.configuration
-        if not path.is_relative_to(source.repository):
-            raise RefusedError(f"{path} is outside the repository.", "Replace the link that leads there with a file.")
-        old = source.files.read(path)
-        if (new := settings.with_entries(old, entries)) and new != old:
-            name = path.relative_to(source.repository).as_posix()
-            yield FileChange(path, name, old, new, False, review.context.secrets)
+        yield from _with_entries(review, path, entries)
+
+
+def _with_entries(review: Review, path: Path, entries: Sequence[settings.NewEntry]) -> Iterator[FileChange]:
+    source = review.context.configuration
+    if not path.is_relative_to(source.repository):
+        raise RefusedError(f"{path} is outside the repository.", "Replace the link that leads there with a file.")
+    old = source.files.read(path)
+    if (new := settings.with_entries(old, entries)) and new != old:
+        name = path.relative_to(source.repository).as_posix()
+        yield FileChange(path, name, old, new, False, review.context.secrets)

@@ -1,5 +1,6 @@
 """What the library offers to tfsift's own command line and app, beside the public API. It may change in any release."""
 
+from tfsift.configuration.settings_schema import settings_schema
 from tfsift.overview.diff_lines import Line as DiffLine
 from tfsift.overview.diff_lines import Role
 from tfsift.overview.entries import Entry
@@ -10,6 +11,7 @@ from tfsift.overview.source_text import BlockSource, map_key_of, module_of
 from tfsift.remedies.table import REMEDIES
 from tfsift.roots.proofs import note_for_this_root_only
 from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, RowSummary, diffs_of, gravest_first
+from tfsift.session.attribution import Attribution, can_attribute
 from tfsift.session.batches import Batch, needs_confirmation
 from tfsift.session.drafts import PendingPatch
 from tfsift.session.planning import Event, PlanResult, SchemasRead
@@ -26,6 +28,7 @@ __all__ = [
     "MOST_LISTED",
     "OLD_PLAN_WARNING",
     "REMEDIES",
+    "Attribution",
     "Batch",
     "BlockSource",
     "Comparison",
@@ -51,6 +54,7 @@ __all__ = [
     "Section",
     "Session",
     "State",
+    "can_attribute",
     "check_plan_arguments",
     "diffs_of",
     "gravest_first",
@@ -60,5 +64,6 @@ __all__ = [
     "needs_confirmation",
     "note_for_this_root_only",
     "scratch_folder",
+    "settings_schema",
     "without_hook_variables",
 ]

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.classify.change import Change
+from tfsift.configuration.settings import FILE_NAME
 from tfsift.errors import TfsiftError
 from tfsift.overview.sections import Overview
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.roots.reviews import Reviews
+from tfsift.session.attribution import Attribution
 from tfsift.session.batches import Batch, batch_of, suggestions_for
 from tfsift.session.drafts import Drafts, PendingPatch, draft_of
 from tfsift.session.planning import Event, Planner, PlanResult, root_of
@@ -28,6 +30,7 @@ from tfsift.session.state import (
     is_on,
     mark_changes,
 )
+from tfsift.workspace.disk import repository_of
 from tfsift.workspace.progress import Progress, quiet
 from tfsift.workspace.project import Project
 from tfsift.workspace.roots.root_set import RootSet
@@ -311,6 +314,24 @@ class Session:
         write = Write(tuple(state.offers), frozenset(row.full_key for row in state.covering))
         self.state = replace(state.with_decisions(Decisions()), basis=object(), writes=(*state.writes, write))
         self._roots.this_root_only = False  # the choice was for this patch
+
+    def attribution(self, rows: Sequence[Change]) -> Attribution:
+        """The owner or controller that could be recorded for some rows. Raises RefusedError if there is none."""
+        return Attribution(self.current.reviews, rows)
+
+    def attribute(self, rows: Sequence[Change], name: str) -> MarkChanges:
+        """Records `name` as the rows' owner or controller in `.tfsift.toml`, and reviews the plan with that."""
+        from tfsift.roots.patches import settings_patch
+
+        state = self.current
+        entries = self.attribution(rows).entries(name)
+        patch = settings_patch(state.reviews.review_of(rows[0]), repository_of(self.folder) or self.folder, entries)
+        if not patch.files:
+            raise TfsiftError(f"{FILE_NAME} has that entry already.", "Nothing was written.")
+        with self._on_disk:
+            self._roots.writer().write(patch.files)
+        self.state = replace(state, writes=(*state.writes, Write((), frozenset())))
+        return self.reload()
 
     def undo_write(self) -> tuple[str, ...]:
         """Takes back the last write, also an earlier run's, and gives the names of its files. Its marks return."""

@@ -10,7 +10,7 @@ from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import Plan, live_values
 from tfsift.providers.attribute_names import attribute_names
 from tfsift.providers.catalog import matches
-from tfsift.providers.recipes import recipe_for
+from tfsift.providers.recipes import recipes_for
 from tfsift.providers.risks import risks
 from tfsift.values.documents import read_pair
 from tfsift.values.equality import leaves, member_key
@@ -105,7 +105,7 @@ class Siblings:
         explained = {member_key(member) for member in added if is_explained(member)}
         kept = [member for member in new or () if member_key(member) not in explained]
         # The state of a parent is one apply behind: it still lists the entry of a sibling that has been removed.
-        if explained or key or recipe_for(parent.type, drift.attribute):
+        if explained or key or drift.attribute in recipes_for(parent.type):
             stale = set(map(member_key, removed))
             old, removed = [member for member in old or () if member_key(member) not in stale], []
         has_same_members = not added and old == drift.state

@@ -14,6 +14,7 @@ from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.plan.reading import reading_values
 from tfsift.review.base import Base, object_of
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
+from tfsift.workspace.base_settings import settings_at, settings_of_recording
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
 from tfsift.workspace.checkout import base_revision, check_out, has_file, merge_base
 from tfsift.workspace.disk import Disk, repository_of
@@ -46,7 +47,10 @@ def base_from_file(path: Path, context: Context, read_plan: Callable[[Path], Loa
             source = Configuration(
                 branch.folder, files, branch.opentofu, branch.repository, branch.data_dir, branch.run
             )
-        return Base(path.name, Context(plan, source, context.schemas, secret_names=context.secret_names))
+        base = Base(path.name, Context(plan, source, context.schemas, context.team, secret_names=context.secret_names))
+    if path.is_dir():
+        base.settings = settings_of_recording(path.resolve(), branch)
+    return base
 
 
 class BasePlanner:
@@ -80,6 +84,7 @@ class BasePlanner:
         key = revision, commit, refreshed, loaded.plan.variables
         if not (refreshed and self._last and self._last[0] == key):
             base = _plan_commit(repository, commit, revision, context, loaded, find_binary, workspace, progress)
+            base.settings = settings_at(repository, commit, context.configuration)
             self._last = key, base
         return self._last[1]
 
@@ -125,7 +130,7 @@ def _plan(
     """Plans the base. Also returns whether it needed other provider versions than the branch has."""
 
     def planned(result: LoadedPlan) -> Context:
-        return Context(result.plan, copy.source(), branch.schemas, secret_names=branch.secret_names)
+        return Context(result.plan, copy.source(), branch.schemas, branch.team, secret_names=branch.secret_names)
 
     lock = branch.configuration.folder / LOCK_FILE
     if copy.source().locked.items() <= branch.configuration.locked.items():

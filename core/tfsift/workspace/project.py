@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from tfsift.classify.causes import Verdict
+from tfsift.configuration.settings import Settings, merged
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.providers.schemas import Schemas
@@ -169,17 +170,25 @@ class Project(RootFolder):
         return BasePlanner(self.messages)
 
     def _against(self, review: Review, base: "Base") -> Review:
-        compared = review.against(base)
-        self._loaded[compared] = self._loaded[review]
+        from tfsift.workspace.base_settings import settings_dangers
+
+        loaded, compared = self._loaded[review], review.against(base)
+        of_base = merged(base.settings, self.options.label) if base.settings else None
+        compared.settings_dangers = settings_dangers(
+            compared, of_base, lambda other: self._classified(loaded, is_new=False, settings=other).against(base)
+        )
+        self._loaded[compared] = loaded
         return compared
 
-    def _classified(self, loaded: LoadedPlan, is_new: bool, history: bool = True) -> Review:
+    def _classified(
+        self, loaded: LoadedPlan, is_new: bool, history: bool = True, settings: Settings | None = None
+    ) -> Review:
         configuration = self.configuration(loaded.plan, loaded.workspace)
         workspace = loaded.workspace or self.workspace
         state_file = local_state(self.root, workspace)
         store = self._store_of(workspace) if history else None
         with self.options.reviewing:
-            review = review_of(loaded, configuration, self._schemas, is_new, store, state_file, self.options)
+            review = review_of(loaded, configuration, self._schemas, is_new, store, state_file, self.options, settings)
         self._loaded[review], review.refreshed = loaded, loaded.refreshed or loaded.started
         return review
 

@@ -47,16 +47,17 @@ def review_of(
     store: Store | None,
     state_file: Path,
     options: RootOptions,
+    chosen: settings.Settings | None = None,
 ) -> Review:
-    """With no `store`, earlier plans are neither read nor recorded."""
+    """With no `store`, earlier plans are neither read nor recorded. `chosen` stands in for `.tfsift.toml`."""
     top = repository_of(configuration.folder) or options.top or configuration.folder
     top = top if configuration.folder.is_relative_to(top) else configuration.folder
-    chosen = settings.settings_for(configuration.files, configuration.folder, top, options.label)
+    chosen = chosen or settings.settings_for(configuration.files, configuration.folder, top, options.label)
     context = Context(
         loaded.plan,
         configuration,
         schemas or Schemas(),
-        frozenset(chosen.disable),
+        chosen,
         options.name,
         chosen.secrets.as_names(),
     )

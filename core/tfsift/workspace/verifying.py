@@ -171,7 +171,9 @@ class _PatchCheck:
         return loaded
 
     def _rows(self, plan: Plan) -> list[Change]:
-        return classify(Context(plan, self._copy.source(), self._context.schemas, root=self._context.root))
+        return classify(
+            Context(plan, self._copy.source(), self._context.schemas, self._context.team, self._context.root)
+        )
 
 
 def _is_plan_file(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """`tfsift audit`."""
 
+import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
@@ -13,31 +14,43 @@ from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, say, se
 from tfsift_tui.reports.as_text import print_lines
 
 
-def _lines(findings: list[AuditFinding], offer_patch: bool) -> Iterator[tuple[str, str]]:
+def _lines(findings: list[AuditFinding], waived: list[AuditFinding], offer_patch: bool) -> Iterator[tuple[str, str]]:
     for finding in findings:
         kind = f"{finding.kind}, fixable" if finding.fix else finding.kind
         yield f"{finding.file}:{finding.line}  {finding.full_address}  [{kind}]", "bold"
         yield f"    {finding.why}", ""
     fixable = sum(bool(finding.fix) for finding in findings)
-    yield f"{counted(len(findings), 'finding')}." if findings else "No findings.", "bold"
+    total = counted(len(findings), "finding") if findings else "No findings"
+    yield f"{total}; {len(waived)} waived." if waived else f"{total}.", "bold"
     if fixable and offer_patch:
         yield f"-o FILE writes a patch for {fixable} of them, and --write edits the files.", ""
+    if meant := next((finding for finding in findings if not finding.fix), None):
+        yield "To keep one that is meant, add it to .tfsift.toml with a reason:", ""
+        yield "  [[waive]]", "dim"
+        for key, value in {"kind": meant.kind, "address": meant.address, "path": meant.path, "reason": ""}.items():
+            yield f"  {key} = {json.dumps(value, ensure_ascii=False)}", "dim"
 
 
-def _json(reviews: Mapping[str, Review], findings: list[AuditFinding]) -> bytes:
-    rows = [
+def _rows(reviews: Mapping[str, Review], findings: list[AuditFinding]) -> list[dict[str, object]]:
+    return [
         {
             "kind": finding.kind,
             "root": finding.root,
             "address": reviews[finding.root].scrub_address(finding.address),
+            "path": reviews[finding.root].scrub(finding.path),
             "file": finding.file,
             "line": finding.line,
             "why": reviews[finding.root].scrub(finding.why),
             "fixable": bool(finding.fix),
+            "waived": finding.waived and reviews[finding.root].scrub(finding.waived),
         }
         for finding in findings
     ]
-    return msgspec.json.format(msgspec.json.encode({"format_version": 1, "findings": rows}), indent=1) + b"\n"
+
+
+def _json(reviews: Mapping[str, Review], findings: list[AuditFinding], waived: list[AuditFinding]) -> bytes:
+    report = {"format_version": 1, "findings": _rows(reviews, findings), "waived": _rows(reviews, waived)}
+    return msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"
 
 
 def run(options: Namespace) -> int:
@@ -49,12 +62,14 @@ def run(options: Namespace) -> int:
         session.take(session.read_source(), saved_marks=False)
     else:
         open_plan(session)
-    failed, findings = failed_roots(session), session.audit()
+    failed, found = failed_roots(session), session.audit()
+    findings = [finding for finding in found if not finding.waived]
+    waived = [finding for finding in found if finding.waived]
     wants_patch = options.write or options.output is not None
     if options.output != "-" and options.format == "json":
-        sys.stdout.buffer.write(_json(session.current.reviews.by_root, findings))
+        sys.stdout.buffer.write(_json(session.current.reviews.by_root, findings, waived))
     elif options.output != "-":
-        print_lines(session.scrub, _lines(findings, offer_patch=not wants_patch))
+        print_lines(session.scrub, _lines(findings, waived, offer_patch=not wants_patch))
     if failed:
         return 1
     if wants_patch:

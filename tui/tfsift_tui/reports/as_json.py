@@ -110,6 +110,7 @@ def json_report(overview: Overview, outcome: GateResult, command: PatchCommand =
         "notices": overview.notices,
         "failed_checks": overview.failed_checks,
         "warnings": overview.warnings,
+        "dangers": overview.dropped_roots,
         "groups": [_group(overview, group, command) for group in overview.groups],
         "changes": [row for root, review in reviewed for row in _rows(overview, root.name, review, review.changes)],
         "unplanned": [row for root, review in reviewed for row in _rows(overview, root.name, review, review.unplanned)],

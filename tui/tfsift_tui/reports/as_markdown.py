@@ -93,7 +93,8 @@ def _head(overview: Overview) -> Iterator[str]:
     yield _list(f"{_code(name)}: {_prose(_short(state))}" for name, state in outline.root_lines(overview))
     if tally := outline.tally(overview):
         yield f"\n{_prose(_short(tally))}\n"
-    yield _list(f"**{label}:** {_prose(_short(text))}" for label, text in outline.alerts(overview))
+    alerts = [*(("Danger", text) for text in overview.dropped_roots), *outline.alerts(overview)]
+    yield _list(f"**{label}:** {_prose(_short(text))}" for label, text in alerts)
 
 
 def _texts(lines: list[Line]) -> Iterator[str]:

@@ -62,6 +62,7 @@ def _lines(
     yield outline.headline(overview), "bold"
     if tally := outline.tally(overview):
         yield tally, ""
+    yield from ((f"! {text}", "bold red") for text in overview.dropped_roots)
     yield from ((f"{label}: {text}", "yellow") for label, text in outline.alerts(overview))
     for section, groups in outline.sections(overview):
         yield from (_BLANK, (section.heading(overview.base), "bold underline"))

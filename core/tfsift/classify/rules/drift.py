@@ -4,6 +4,7 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.controllers import proof_of
 from tfsift.classify.rule_input import RuleInput
+from tfsift.configuration.settings import FILE_NAME
 
 AREAS = {
     "access": "who has access",
@@ -17,16 +18,23 @@ AREAS = {
 
 
 def controller(rule_input: RuleInput) -> Finding | None:
-    entry, difference = rule_input.traits.controller, rule_input.difference
-    if entry is None or not rule_input.drifted or rule_input.edited or rule_input.guard:
+    entries, difference = rule_input.traits.controllers, rule_input.difference
+    if not entries or not rule_input.drifted or rule_input.edited or rule_input.guard:
         return None
     if difference.state is None and difference.config == 0:  # asking for none is an edit
         return None
-    if not (proof := proof_of(rule_input, entry)):
-        return None
-    where = "this resource switches on" if proof == rule_input.address else f"{proof} sets up"
-    why = f"Changed outside Terraform by {entry.owner}, which {where}; apply would set it back."
-    return Finding(Verdict.NOISE, Cause.CONTROLLER, why)
+    for entry in entries:
+        if proof := proof_of(rule_input, entry):
+            rule_input.context.controlled_by[rule_input.address, difference.steps] = entry
+            if proof != rule_input.address:
+                shown_by = f"which {proof} sets up"
+            elif entry in rule_input.knowledge.team.controller:
+                shown_by = f"as {FILE_NAME} says"
+            else:
+                shown_by = "which this resource switches on"
+            why = f"Changed outside Terraform by {entry.owner}, {shown_by}; apply would set it back."
+            return Finding(Verdict.NOISE, Cause.CONTROLLER, why)
+    return None
 
 
 def other(rule_input: RuleInput) -> Finding | None:

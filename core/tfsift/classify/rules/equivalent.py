@@ -19,7 +19,8 @@ def spelling_of(rule_input: RuleInput, reading: Reading = Reading.PLAIN) -> str 
         # With no schema, the last name may be a field or a map's key.
         path = difference.attribute + inner
         holder, _, name = path.rpartition(".")
-        return rule_input.knowledge.traits(path).spellings | rule_input.knowledge.traits(holder, name).spellings
+        as_attribute, as_key = rule_input.knowledge.traits(path), rule_input.knowledge.traits(holder, name)
+        return rule_input.spellings_of(as_attribute) | rule_input.spellings_of(as_key)
 
     place = SpellingContext(
         f"{rule_input.name}_{rule_input.key}" if rule_input.key and reading is Reading.GENEROUS else rule_input.name,

@@ -86,9 +86,14 @@ def _advice(rule_input: RuleInput, issue: KnownIssue) -> str:
     return f"{issue.advice} Or upgrade the provider: this is fixed in {issue.fixed_in}{have}."
 
 
+def _only_advises(rule_input: RuleInput, issue: KnownIssue) -> bool:
+    """A team's own issue does not change the verdict or the cause of a guarded value."""
+    return issue.when == "advice" or (issue in rule_input.knowledge.team.known_issue and bool(rule_input.guard))
+
+
 def known_issue(rule_input: RuleInput) -> Finding | None:
     for issue in rule_input.traits.issues:
-        if issue.when != "advice" and _fits(rule_input, issue):
+        if not _only_advises(rule_input, issue) and _fits(rule_input, issue):
             return Finding(Verdict.UNSURE, Cause.KNOWN_ISSUE, issue.summary, _advice(rule_input, issue), issue.link)
     return None
 
@@ -97,6 +102,6 @@ def add_catalog_advice(rule_input: RuleInput, finding: Finding) -> Finding:
     if not finding.cause.policy.takes_catalog_advice:
         return finding
     for issue in rule_input.traits.issues:
-        if issue.when == "advice" and _fits(rule_input, issue):
+        if _only_advises(rule_input, issue) and _fits(rule_input, issue):
             return finding._replace(advice=f"{issue.summary} {_advice(rule_input, issue)}", link=issue.link)
     return finding

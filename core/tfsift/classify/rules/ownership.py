@@ -12,7 +12,6 @@ from tfsift.configuration.modules import Module
 from tfsift.plan.format import ResourceChange
 from tfsift.plan.model import live_values
 from tfsift.providers.attribute_names import attribute_names
-from tfsift.providers.recipes import recipe_for
 from tfsift.values.equality import leaves, member_key
 from tfsift.values.members import members_apart
 
@@ -91,7 +90,7 @@ def _referrers(module: Module, kind: str) -> dict[str, str]:
 def inline_against_standalone(rule_input: RuleInput) -> Finding | None:
     difference = rule_input.difference
     is_entry = rule_input.key is not None and difference.config is None
-    recipe = recipe_for(rule_input.knowledge.type, difference.attribute) if is_entry or difference.stop_reason else None
+    recipe = rule_input.knowledge.recipes.get(difference.attribute) if is_entry or difference.stop_reason else None
     if recipe is None:
         return None
     extra, missing = ([rule_input.key], []) if is_entry else members_apart(difference.live, difference.config)

@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
+from tfsift.classify.context import Context
 from tfsift.configuration.tree import Declared
 from tfsift.hcl.edits import comment_spans, with_comments
 from tfsift.hcl.mask import Span
 from tfsift.hcl.source import Attribute, Block
 from tfsift.hcl.text import comment, identifier, quote
 from tfsift.plan.addresses import Address
-from tfsift.providers.recipes import Recipe, recipe_for
+from tfsift.providers.recipes import Recipe
 from tfsift.remedies.split.children import Child, look_up
 from tfsift.remedies.split.placeholders import filled
 from tfsift.remedies.split.rendering import SplitRenderer
@@ -30,14 +31,16 @@ def _label(recipe: Recipe, child: Child) -> str:
     return identifier(text.rpartition("/")[2] if text.startswith("arn:") else text)[:_LONGEST_LABEL].strip("_")
 
 
-def _stem(declared: Declared, renderer: SplitRenderer) -> str:
+def _stem(context: Context, declared: Declared, renderer: SplitRenderer) -> str:
     """The parent's name, plus its type if another resource of that name would split into the same type."""
     own_type, name = renderer.parent.labels
     others = (resource.block.labels for resource in declared.call.module.declared("resource"))
     has_name_clash = any(
         recipe.child_type(other) == renderer.child_type and recipe.part == renderer.recipe.part
         for other, other_name in others
-        if other_name == name and other != own_type and (recipe := recipe_for(other, renderer.recipe.path))
+        if other_name == name
+        and other != own_type
+        and (recipe := context.knowledge(other).recipes.get(renderer.recipe.path))
     )
     return f"{name}_{own_type.partition('_')[2]}" if has_name_clash else name
 
@@ -48,8 +51,10 @@ def _spelled_out(label: str, declared: Declared) -> str:
     return "_".join(word for word in label.split("_") if word.lower() in words)
 
 
-def give_names(declared: Declared, renderer: SplitRenderer, children: list[Child], is_shared: bool) -> None:
-    first = _stem(declared, renderer)
+def give_names(
+    context: Context, declared: Declared, renderer: SplitRenderer, children: list[Child], is_shared: bool
+) -> None:
+    first = _stem(context, declared, renderer)
     taken = {key[2] for key in declared.call.module.declarations if key[:2] == ("resource", renderer.child_type)}
     for child in children:
         label = _label(renderer.recipe, child)

@@ -9,7 +9,7 @@ from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import Address, parse_address
-from tfsift.providers.recipes import Recipe, recipe_for
+from tfsift.providers.recipes import Recipe
 from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext, vendoring_caveats
 from tfsift.remedies.intents import IgnorePath, Intent, Restructure
@@ -39,7 +39,7 @@ def _recipe(remedy_context: RemedyContext, mark: Mark) -> tuple[Recipe, Steps]:
         )
     steps = parse_path(mark.path)
     for length in range(1, len(steps) + 1):
-        recipe = recipe_for(address.type, dotted(steps[:length]))
+        recipe = remedy_context.context.knowledge(address.type).recipes.get(dotted(steps[:length]))
         if recipe and (
             remedy_context.context.schemas.shape(recipe.child_type(address.type)) is not None or "*" not in recipe.child
         ):
@@ -156,10 +156,12 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
         conditions.check_nothing_is_lost(renderer)
 
     children = children_of(recipe, remedy_context.context.evaluator, source_entries, parents)
-    give_names(declared, renderer, children, remedy_context.is_shared(declared, parent.file.path))
+    give_names(
+        remedy_context.context, declared, renderer, children, remedy_context.is_shared(declared, parent.file.path)
+    )
     instances = _addressed(renderer, children)
     ids = {address: instance.import_id for address, instance in instances.items() if instance.import_id}
-    rewriting, stand_ins, notes = redirect(remedy_context.configuration, declared, recipe, members, children)
+    rewriting, stand_ins, notes = redirect(remedy_context.context, declared, recipe, members, children)
     blocks = "\n".join([*new_blocks(renderer, members, source_entries, children), *stand_ins])
     imports = import_blocks(f"the {recipe.path} of {'.'.join(parent.labels)}", ids)
     if remedy_context.context.secrets.scrub_source(blocks + imports) != blocks + imports:
@@ -201,5 +203,5 @@ def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     if row.resource is None or row.verdict is Verdict.REAL:
         return []
     collections = (dotted(row.steps[:length]) for length in range(1, len(row.steps) + 1))
-    has_recipe = any(recipe_for(row.resource.type, collection) for collection in collections)
+    has_recipe = not remedy_context.context.knowledge(row.resource.type).recipes.keys().isdisjoint(collections)
     return [Mark(Remedy.SPLIT, row.address, row.path)] if has_recipe else []

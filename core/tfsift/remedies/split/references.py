@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfsift.classify.context import Context
 from tfsift.configuration.tree import Configuration, Declared
 from tfsift.errors import RefusedError
 from tfsift.hcl.expressions import references_in
@@ -11,7 +12,7 @@ from tfsift.hcl.layout import tidy
 from tfsift.hcl.source import Attribute, Block
 from tfsift.hcl.text import parenthesized
 from tfsift.plan.addresses import block_address
-from tfsift.providers.recipes import Recipe, has_recipe
+from tfsift.providers.recipes import Recipe
 from tfsift.remedies.intents import Redirect
 from tfsift.remedies.split.children import Child
 from tfsift.remedies.split.loops import for_every_instance, instance_index, parent_loop
@@ -54,22 +55,22 @@ def _any_child(recipe: Recipe, parent: Block, children: list[Child]) -> str | No
     return None if index else f"values({first})[0]"
 
 
-def _fits_in_place(declared: Declared, code: str) -> bool:
+def _fits_in_place(context: Context, declared: Declared, code: str) -> bool:
     """Whether code can replace a reference inline: it is one line, and uses no resource that may be split."""
     resources = declared.call.module.declarations
     mentioned = (
         reference.names for reference in references_in(code.encode()) if ("resource", *reference.names[:2]) in resources
     )
-    return "\n" not in code and not any(has_recipe(names[0]) for names in mentioned)
+    return "\n" not in code and not any(context.knowledge(names[0]).recipes for names in mentioned)
 
 
-def _as_locals(declared: Declared, values: _Replacements) -> tuple[_Replacements, list[str]]:
+def _as_locals(context: Context, declared: Declared, values: _Replacements) -> tuple[_Replacements, list[str]]:
     """Gives a name to each value that does not fit where the reference stands."""
     parent = declared.declaration.block
     loop, codes, lines = parent_loop(parent), {}, ""
     for names, code in values.items():
         codes[names] = for_every_instance(loop, code) if loop else code
-        if not _fits_in_place(declared, codes[names]):
+        if not _fits_in_place(context, declared, codes[names]):
             name = "_".join((parent.labels[0].partition("_")[2], parent.labels[1], names[-1]))
             while declared.call.module.local(name):
                 name += "_configured"
@@ -79,7 +80,7 @@ def _as_locals(declared: Declared, values: _Replacements) -> tuple[_Replacements
 
 
 def redirect(
-    configuration: Configuration,
+    context: Context,
     declared: Declared,
     recipe: Recipe,
     members: list[Attribute | Block],
@@ -87,6 +88,7 @@ def redirect(
 ) -> Redirection:
     """Refuses if a reference would be left dangling."""
     parent, is_forgotten = declared.declaration.block, recipe.parent == "forget"
+    configuration = context.configuration
     available = _values(recipe, parent, members, children)
     used: _Replacements = {}
     caveats, is_waited_for = [], False
@@ -109,7 +111,7 @@ def redirect(
             )
     if is_forgotten and (place := next(_imports_into(configuration, declared), "")):
         raise RefusedError(f"{place} imports into the resource that would go away.", "Delete that import block first.")
-    replacements, blocks = _as_locals(declared, used)
+    replacements, blocks = _as_locals(context, declared, used)
     if is_waited_for:
         new = [f"{recipe.child_type(parent.labels[0])}.{child.name}" for child in children]
         replacements[()] = ", ".join(new if is_forgotten else [".".join(parent.labels), *new])

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.configuration.modules import Module, is_source_name
-from tfsift.configuration.settings import FILE_NAME, ListedRoot, settings_in
+from tfsift.configuration.settings import FILE_NAME, ListedRoot, Settings, settings_in
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.configuration.terragrunt.unit import Unit
@@ -186,7 +187,44 @@ def find_roots(folder: Path, parsed: Parsed, only_listed: bool = False, around: 
     The hidden folders that hold `around` are searched too.
     """
     top = repository_of(folder) or folder
-    settings = settings_in(Disk(), top, top)
+    return _find(top, settings_in(Disk(), top, top), folder, parsed, only_listed, around)
+
+
+def roots_left_out_since(top: Path, earlier: Settings, now: Settings) -> tuple[str, ...]:
+    """The roots of the working tree that the `earlier` settings take, and that those of `now` do not."""
+    choices = [(settings.root, settings.exclude, settings.discover) for settings in (earlier, now)]
+    return () if choices[0] == choices[1] else _left_out(top, *choices)
+
+
+@lru_cache(maxsize=1)  # every root asks the same
+def _left_out(top: Path, *choices: tuple[tuple[ListedRoot, ...], tuple[str, ...], bool]) -> tuple[str, ...]:
+    parsed: Parsed = {}
+    found = []
+    for listed, exclude, discover in choices:
+        existing = tuple(entry for entry in listed if _exists(entry, top))
+        settings = Settings(root=existing, exclude=exclude, discover=discover)
+        found.append(_find(top, settings, top, parsed, False, None).roots)
+    earlier, now = found
+    kept = {(root.folder, root.entry.workspace, root.entry.data_dir) for root in now}
+    folders = {root.folder for root in now}
+    return tuple(
+        root.name
+        for root in earlier
+        if root.folder not in folders
+        or (root.entry.path and (root.folder, root.entry.workspace, root.entry.data_dir) not in kept)
+    )
+
+
+def _exists(entry: ListedRoot, top: Path) -> bool:
+    try:
+        return bool(_listed(entry, top))
+    except TfsiftError:
+        return False
+
+
+def _find(
+    top: Path, settings: Settings, folder: Path, parsed: Parsed, only_listed: bool, around: Path | None
+) -> RootSearch:
     entries = [(path, entry) for entry in settings.root for path in _listed(entry, top)]
     listed, why_not = {path for path, _ in entries}, {}
     if settings.discover and not only_listed:
