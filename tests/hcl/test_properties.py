@@ -7,7 +7,8 @@ from pathlib import Path
 
 import hcl2
 import msgspec
-from hypothesis import example, given, settings
+import pytest
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from tests.builders import foreign_tag, here, plan, project
@@ -16,7 +17,7 @@ from tfsift import TfsiftError
 from tfsift.configuration.declarations import Declaration
 from tfsift.hcl.mask import BadSyntaxError, code_view, hidden_spans, mask
 from tfsift.hcl.native import parse_expression, read_by_grammar
-from tfsift.hcl.simple_reader import read_simple
+from tfsift.hcl.quick_reader import read_quickly
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import comment, quote
 from tfsift.patch.unified import unified
@@ -47,6 +48,7 @@ def test_an_edit_keeps_all_else_ignores_order_and_is_made_once(tmp_path_factory,
             side[name] = {"tags": side[name]["tags"] | other[name]["tags"]}
     opened, plan_file = project(tmp_path_factory.mktemp("p"), plan(first), {"main.tf": data})
     review = opened.review(plan_file)
+    assume(all(review.scrub(key) == key for key in keys))  # a key that looks like a secret is refused
     marks = [here("aws_vpc.b", format_path(("tags", Key(key)))) for key in keys]
 
     (file,) = review.patch(marks).files
@@ -142,25 +144,56 @@ def collections_of(inner):
     ).map(lambda some: "[" + " ,\n".join(some) + "]")
 
 
-@given(st.recursive(st.sampled_from(["1", "null", "var.a", '"x"', '"${a}-b"']), collections_of, max_leaves=8))
-def test_plain_values_are_read_as_the_grammar_reads_them(text):
+_FORMS = (
+    "(@)", "(\n@\n)", "!(@)", "-(@)", "@ + @", "@ * @ - @", "@ == @ || @ && @", "@ < @", "@ ? @ : @", "f(@, @)",
+    "f(\n@ ...)", "provider::p::f(@,)", "(@).a[@].0", "a[*].b[@]", "a.*.b[@]", "[for x in @ : @ if @]",
+    "{\nfor k, v in @ :\n@ => @ ... }", "{ (@) = @ }",
+)  # fmt: skip
+
+
+@st.composite
+def forms_of(draw, inner):
+    first, *rest = draw(st.sampled_from(_FORMS)).split("@")
+    return first + "".join(draw(inner) + piece for piece in rest)
+
+
+_EXPRESSIONS = st.recursive(
+    st.sampled_from(["1", "2.5e3", "null", "var.a", '"x"', '"${a}-b"', "f()"]),
+    lambda inner: collections_of(inner) | forms_of(inner),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=60)
+@given(_EXPRESSIONS)
+def test_the_quick_reader_reads_as_the_grammar_does(text):
     data = text.encode()
-    plain = read_simple(data, mask(data), 0, parse_expression)
-    assert shape(plain) == shape(read_by_grammar(data, mask(data), 0))
+    assert shape(read_quickly(data, mask(data), 0, parse_expression)) == shape(read_by_grammar(data, mask(data), 0))
 
 
-def test_what_only_looks_plain_is_left_to_the_grammar():
-    for text in (
-        "[for x in y : x]",
-        "{ a = b ? c : d }",
-        "[a][0]",
-        "[a b]",
-        "{ a.b = 1 }",
-        "[1.5]",
-        "{ a == b }",
-        "[a",
-    ):
-        assert read_simple(text.encode(), text, 0, parse_expression) is None
+@settings(max_examples=60)
+@given(_EXPRESSIONS, st.integers(0, 200), st.integers(1, 3))
+def test_what_the_quick_reader_takes_of_a_damaged_expression_is_valid(text, start, length):
+    start %= len(text)
+    data = (text[:start] + text[start + length :]).strip().encode()
+    try:
+        masked = mask(data)
+    except BadSyntaxError:
+        return
+    if read_quickly(data, masked, 0, parse_expression):
+        assert read_by_grammar(data, masked, 0)
+
+
+@pytest.mark.parametrize("text", ["[a b]", "{ a == b }", "[a", "{ a = 1 b = 2 }", "{ a = 1 +\n2 }", "a.", "f(a..., b)"])
+def test_what_is_not_valid_is_left_to_the_grammar(text):
+    assert read_quickly(text.encode(), text, 0, parse_expression) is None
+
+
+@pytest.mark.parametrize("text", ["!!a", "a[ * ]", "core::max()", "- -1"])
+def test_valid_syntax_that_the_grammar_lacks(text):
+    (block,) = SourceFile(Path("m.tf"), f'resource "a" "b" {{\n  x = {text}\n}}\n'.encode()).blocks
+    block.parse()
+    assert type(block.value("x")).__name__ != "Expression"
 
 
 @settings(max_examples=400)

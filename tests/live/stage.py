@@ -175,10 +175,7 @@ class Stage:
         return dict(json.loads(self.terraform("show", "-json", saved, root=root)))
 
     def _home(self) -> Path:
-        """Empty but for tfsift's HCL grammar, which takes seconds to build."""
-        cache = self.scratch / "home/.cache/tfsift"
-        cache.mkdir(parents=True)
-        (cache / "hcl-grammar.bin").symlink_to(tools.CACHE / "hcl-grammar.bin")
+        (self.scratch / "home").mkdir()
         return self.scratch / "home"
 
     def _settings(self) -> dict[str, str]:

@@ -144,7 +144,7 @@ def test_a_killed_undo_is_finished_by_the_next_run(opened):
 def test_running_out_of_room_half_way_changes_nothing(opened):
     """The kernel refuses to grow a file past the limit, as it does on a full disk. Only f.tf is that large."""
     before = tree(opened[0].root)
-    limit = "import resource as r, tfsift.hcl.grammar as g; g.parse('', 0); r.setrlimit(r.RLIMIT_FSIZE, (8000, 8000))"
+    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (8000, 8000))"
     process = command(opened, *patch_words(opened), setup=limit)
     assert "file too large" in process.communicate()[1]
     assert process.returncode == 1

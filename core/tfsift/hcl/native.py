@@ -6,7 +6,7 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl import templates
 from tfsift.hcl.grammar import Node, parse_value, subtrees, tokens
 from tfsift.hcl.mask import BadSyntaxError, Span, mask
-from tfsift.hcl.simple_reader import WORDS, read_simple
+from tfsift.hcl.quick_reader import WORDS, as_key, read_quickly
 
 _DEEPEST = 60
 _TRAVERSALS = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
@@ -14,8 +14,7 @@ _TRAVERSALS = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", 
 
 def read_expression(data: bytes, masked: str, start: int) -> e.Expression:
     """The expression `masked`, which stands at `start` in `data`. Raises BadSyntaxError."""
-    # The grammar takes as long to load as a small review, and parses thirty times slower than the simple reader.
-    return read_simple(data, masked, start, parse_expression) or read_by_grammar(data, masked, start)
+    return read_quickly(data, masked, start, parse_expression) or read_by_grammar(data, masked, start)
 
 
 def read_by_grammar(data: bytes, masked: str, start: int) -> e.Expression:
@@ -82,7 +81,7 @@ class _TreeReader:
             case "object":
                 pairs = [subtrees(element) for element in inner]
                 return e.Object(
-                    *at, tuple(e.ObjectItem(_key(read(key.children[0])), read(value)) for key, value in pairs)
+                    *at, tuple(e.ObjectItem(as_key(read(key.children[0])), read(value)) for key, value in pairs)
                 )
             case "function_call":
                 name = "::".join(self._text(part) for part in inner if part.data == "identifier")
@@ -114,17 +113,10 @@ class _TreeReader:
     def _steps(self, node: Node, depth: int) -> tuple[str | e.Expression, ...]:
         if node.data in ("attr_splat", "full_splat"):
             following = (step for child in subtrees(node) for step in self._steps(child, depth))
-            return e.Splat(*self._at(node), node.data == "full_splat"), *following
+            data, start, _ = self._at(node)
+            is_full = node.data == "full_splat"
+            return e.Splat(data, start, start + len("[*]" if is_full else ".*"), is_full), *following
         if node.data == "short_index":
             return (e.Literal(*self._at(node), int(tokens(node)[-1])),)
         inner = subtrees(node)[0]
         return (self._text(inner) if node.data == "get_attr" else self.expression(inner, depth + 1),)
-
-
-def _key(key: e.Expression) -> e.Expression:
-    """A bare word before `=` is the key itself."""
-    if isinstance(key, e.Traversal) and not key.steps:
-        return e.Literal(key.data, key.start, key.end, key.root)
-    if isinstance(key, e.Literal) and (key.value is None or isinstance(key.value, bool)):
-        return e.Literal(key.data, key.start, key.end, key.text)
-    return key

@@ -10,7 +10,8 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl.grammar import parse
 from tfsift.hcl.json_syntax import read_json
 from tfsift.hcl.mask import BadSyntaxError, mask
-from tfsift.hcl.native import read_expression
+from tfsift.hcl.native import parse_expression, read_expression
+from tfsift.hcl.quick_reader import read_quickly
 from tfsift.hcl.text import unescape
 from tfsift.patterns import lazy
 
@@ -44,6 +45,12 @@ class Attribute:
             except BadSyntaxError as error:
                 raise file.error(error) from None
         return self._value
+
+    def is_plainly_valid(self) -> bool:
+        if not isinstance(self._value, tuple):
+            return True
+        file, start = self._value
+        return read_quickly(file.data, file.masked[start : self.end], start, parse_expression) is not None
 
 
 class Block:
@@ -132,11 +139,22 @@ class _NativeBlock(Block):
         if self._is_valid:
             return
         try:
-            parse(self.file.masked[self.start : self.end] + "\n", self.start)
+            if not self._is_plainly_valid():
+                parse(self.file.masked[self.start : self.end] + "\n", self.start)
         except BadSyntaxError as error:
             raise self.file.error(error) from None
         super().parse()
         self._is_valid = True
+
+    def _is_plainly_valid(self) -> bool:
+        """Whether the quick reader takes all that is in the block, which spares loading the grammar."""
+        try:
+            attributes, blocks = self._body
+        except SourceError:
+            return False
+        return all(attribute.is_plainly_valid() for attribute in attributes.values()) and all(
+            isinstance(block, _NativeBlock) and block._is_plainly_valid() for block in blocks
+        )
 
     @property
     def attributes(self) -> dict[str, Attribute]:

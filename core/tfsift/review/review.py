@@ -167,7 +167,7 @@ class Review:
         return next((offer.mark for offer in self.fixes(change)), None)
 
     def fixes(self, change: Change) -> Iterator[Offer]:
-        """Best first. Naming a fix edits nothing, so it skips the syntax check, which loads the grammar."""
+        """Best first. Naming a fix edits nothing, so it skips the syntax check."""
         for remedy in REMEDIES.values():
             if not remedy.is_fix:
                 continue
