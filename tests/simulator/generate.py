@@ -40,9 +40,9 @@ class _Generator:
             default_tags = (self._entry(dice.choice(words.DEFAULT_KEYS)),)
             self._keys = [key for key in self._keys if key != default_tags[0].key]
         outside_keys = [*self._keys, *(setting.key for setting in default_tags)]
-        blocks = [self._block(name, outside_keys) for name in _NAMES[: dice.choice([1, 1, 1, 2, 2, 3])]]
-        layout = self._weighted({"top": 12, "folder": 5, "folders": 2, "workspaces": 1})
-        if blocks[0].kind.map and self._chance(0.12):
+        blocks = [self._block(name, outside_keys) for name in _NAMES[: dice.choice([1, 1, 1, 1, 1, 1, 2, 2, 2, 3])]]
+        layout = self._weighted({"top": 13, "folder": 5, "folders": 1, "workspaces": 1})
+        if has_conflict := bool(blocks[0].kind.map) and self._chance(0.08):
             blocks[0], layout = self._with_a_conflict(blocks[0]), dice.choice(["folders", "workspaces"])
         if self._provider != "azurerm" and self._chance(0.12):
             blocks.append(self._policy(blocks[0]))
@@ -56,7 +56,7 @@ class _Generator:
             drift=self._weighted({"fresh": 7, "saved": 2, "seen": 1}),
             plan=self._weighted({"run": 2, "saved": 1, "json": 1}),
             reviews_one_root=layout in ("folders", "workspaces") and self._chance(0.4),
-            writes_files=self._chance(0.5),
+            patch=dice.choice(["printed", "written"]) if has_conflict or self._chance(0.5) else None,
             plan_fails=not self._is_live and self._chance(0.03),
         )
 

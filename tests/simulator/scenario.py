@@ -138,8 +138,8 @@ class Scenario(Struct, frozen=True, omit_defaults=True):
     plan: str = "run"
     """tfsift runs the plan, or is given it `saved` or as `json`."""
     reviews_one_root: bool = False
-    writes_files: bool = False
-    """The patch is taken with `--write`, and not from standard output."""
+    patch: str | None = None
+    """The user has it `printed` or `written`, or with None only runs `check`."""
     plan_fails: bool = False
     """The provider fails with a message that quotes the state's values."""
 

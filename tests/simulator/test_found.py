@@ -1,6 +1,7 @@
 """Shrunk scenarios that once broke a rule. They stay as they are when the generator changes."""
 
 import pytest
+from msgspec.structs import replace
 
 from tests.simulator import trial
 from tests.simulator.scenario import STAMP, Block, Scenario, Setting, Write
@@ -9,6 +10,7 @@ from tests.simulator.worlds import open_world
 
 QUEUE, ENTITY = "aws_sqs_queue", "vault_identity_entity"
 STAMPED = Setting(STAMP, "shop", "shop")
+ADDED_IN_DEV = Setting("Team", None, "shop", "workspace", only_in=1)
 
 FOUND = {
     "an edited policy that waits for noise, and a history that lacks the edit": Scenario(
@@ -33,6 +35,18 @@ FOUND = {
         (Block("web", ENTITY, (Setting("Squad", None, "shop"),), (Write("Squad", "daily", remedy="ignore-here"),)),),
         layout="workspaces",
         history="amended",
+    ),
+    "an ignore that reaches an edit in another root, which follows its workspace": Scenario(
+        "vault",
+        (Block("web", ENTITY, (ADDED_IN_DEV,), (Write("Team", "daily", remedy="ignore-here"),), in_module=True),),
+        layout="folders",
+        history="squashed",
+        plan="json",
+    ),
+    "ignore_tags for a key that another workspace adds": Scenario(
+        "aws",
+        (Block("web", QUEUE, (ADDED_IN_DEV,), (Write("Team", "daily", remedy="ignore-globally"),)),),
+        layout="workspaces",
     ),
     "a global ignore of a foreign key that another block's author removed": Scenario(
         "aws",
@@ -68,6 +82,6 @@ FOUND = {
 def test_it_holds_now(name):
     assert is_fair(FOUND[name])
     with open_world(is_live=False) as world:
-        result = trial.run(FOUND[name], world)
+        result = trial.run(replace(FOUND[name], patch="printed"), world)
     assert not result.failures
     assert not result.misses

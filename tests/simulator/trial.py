@@ -133,9 +133,9 @@ class _Trial:
         """A patch is judged by applying it, and reading from the cloud what has arrived."""
         staging, counts = self._staging, self._result.counts
         marks, targets = self._marks()
-        if not targets:
+        if not (targets and self._scenario.patch):
             return
-        writes = ["--write"] if self._scenario.writes_files else []
+        writes = ["--write"] if self._scenario.patch == "written" else []
         if self._scenario.reviewed == self._scenario.roots and "forgotten-file" in self._routes:
             marks.append("--this-root-only")  # the file may be another deployment's, and only the user knows it is not
         proof = staging.patch(*marks, "--verify", *writes)

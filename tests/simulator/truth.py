@@ -149,8 +149,10 @@ def is_part_of_mark(scenario: Scenario, fact: Fact, marked: Fact) -> bool:
         return True
     if fact.path != marked.path or (scenario.drift == "fresh" and marked.applied == marked.wanted):
         return False
-    routes = (setting.route for _, setting in scenario.settings() if setting.key == fact.key)
-    return scenario.history in ("squashed", *INCOMPLETE) or any(route not in FILE_ROUTES for route in routes)
+    routes = {setting.route for _, setting in scenario.settings() if setting.key == fact.key}
+    if "workspace" in routes and scenario.plan == "json":
+        return True  # plan JSON does not name its workspace
+    return scenario.history in ("squashed", *INCOMPLETE) or not routes.issubset(FILE_ROUTES)
 
 
 def is_fair(scenario: Scenario) -> bool:

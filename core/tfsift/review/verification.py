@@ -89,7 +89,7 @@ def needs_its_own_mark(row: Change, mark: Mark, marked_causes: Collection[Cause]
     difference = row.difference
     if mark.remedy not in _IGNORING or row.verdict is not Verdict.UNSURE or difference is None:
         return False
-    if row.follows or row.first_cause.policy.moves:
+    if row.follows:
         return False
     if row.first_cause is Cause.POSSIBLE_EDIT:
         return True
@@ -121,10 +121,17 @@ def _was_hidden(row: Change, siblings: list[Change]) -> bool:
     return in_unknown_map or any(starts_with(row.steps, steps) for steps in folded)
 
 
+def _is_now_hidden(old: Change, new: Change) -> bool:
+    """Whether a provider's setting now hides the key. The plan still has the row, but no apply would write it."""
+    if not (old.difference and new.difference) or old.difference.key is None or old.first_cause is Cause.HIDDEN_KEY:
+        return False
+    return new.first_cause is Cause.HIDDEN_KEY or (old.difference.live is not None and new.difference.live is None)
+
+
 def _is_lost(row: Change, now: Change | None, may_go: set[_Key], siblings: list[Change]) -> bool:
     if row.key in may_go or row.action == "read":  # a data source that no longer waits is read all the same
         return False
-    if now and _same_change(row, now):
+    if now and _same_change(row, now) and not _is_now_hidden(row, now):
         return False
     was_explained = any(old.key in may_go and starts_with(old.steps, row.steps) for old in siblings)
     return not (row.first_cause is Cause.UNKNOWN_VALUE and was_explained)
