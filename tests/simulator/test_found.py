@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from tests.simulator import trial
 from tests.simulator.scenario import STAMP, Block, Scenario, Setting, Write
 from tests.simulator.truth import is_fair
+from tests.simulator.vocabulary import OUTPUT_SECRET
 from tests.simulator.worlds import open_world
 
 QUEUE, ENTITY = "aws_sqs_queue", "vault_identity_entity"
@@ -71,6 +72,13 @@ FOUND = {
         "aws",
         (Block("web", QUEUE, (STAMPED,), (Write("Project", "search"),)),),
         default_tags=(Setting("Project", None, "shop"),),
+    ),
+    "an error that quotes the sensitive output of another root that fails": Scenario(
+        "aws",
+        (Block("web", QUEUE, writes=(Write("Comment", OUTPUT_SECRET),)),),
+        layout="folders",
+        drift="saved",
+        plan_fails=True,
     ),
     "drift that an earlier plan saw, beside a timestamp": Scenario(
         "vault", (Block("web", ENTITY, (STAMPED,), (Write("Squad", "shop"),)),), drift="seen"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tfsift.classify.change import rooted
 from tfsift.review.review import Review
+from tfsift.secrets.masker import Secrets
 
 
 class Root(NamedTuple):
@@ -14,6 +15,8 @@ class Root(NamedTuple):
     review: Review | None
     failure: str | None = None
     """Why there is no review. It is shown as it is, so it must hold no secret."""
+    secrets: Secrets | None = None
+    """What is known of the secrets of a root that failed."""
 
     def address(self, address: str) -> str:
         """Masked, and as the command line takes it."""

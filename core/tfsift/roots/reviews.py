@@ -48,7 +48,8 @@ class Reviews:
         self.scope = scope or RootScope()
         self.roots = sorted({root.name: root for root in roots}.values(), key=lambda root: root.name)
         self.by_root = {root.name: root.review for root in self.roots if root.review}
-        self._secrets = Secrets.share([review.context.secrets for review in self])
+        of_failed = [root.secrets for root in self.roots if root.secrets]
+        self._secrets = Secrets.share([*(review.context.secrets for review in self), *of_failed])
         self.roots = [root._replace(failure=root.failure and self.scrub(root.failure)) for root in self.roots]
         self.waiting = sorted(set(self.scope.names) - {root.name for root in self.roots})
         """The roots that have neither a review nor a failure yet."""

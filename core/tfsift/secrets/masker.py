@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
+from tfsift.errors import TfsiftError
 from tfsift.patterns import lazy
 from tfsift.plan.model import Plan
 from tfsift.providers.schemas import Schemas
@@ -108,6 +109,14 @@ class Secrets:
     def found_in(self, text: str) -> bool:
         """Whether a map key contains a secret. An ordinary word does not count."""
         return not ORDINARY_WORD.fullmatch(text) and (self.is_one(text) or self.scrub(text) != text)
+
+
+class ErrorWithSecrets(TfsiftError):
+    """A command's failure, with the secrets of its root. The run's other roots may hold copies of those."""
+
+    def __init__(self, cause: str, next_step: str, secrets: Secrets) -> None:
+        super().__init__(cause, next_step)
+        self.secrets = secrets
 
 
 class _Search:

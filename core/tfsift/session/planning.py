@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
 from tfsift.review.root import Root
+from tfsift.secrets.masker import ErrorWithSecrets
 from tfsift.workspace.progress import GRACE, Progress
 from tfsift.workspace.roots.plan_folders import plan_in
 from tfsift.workspace.roots.root_set import RootSet
@@ -32,7 +33,8 @@ Event = Planning | PlanResult | SchemasRead | Exception
 def root_of(name: str, outcome: Review | TfsiftError) -> Root:
     if isinstance(outcome, Review):
         return Root(name, outcome)
-    return Root(name, None, f"{outcome.cause} {outcome.next_step}")
+    secrets = outcome.secrets if isinstance(outcome, ErrorWithSecrets) else None
+    return Root(name, None, f"{outcome.cause} {outcome.next_step}", secrets)
 
 
 class Planner:

@@ -17,7 +17,7 @@ import msgspec
 from tfsift.errors import TfsiftError
 from tfsift.plan.addresses import block_address
 from tfsift.plan.model import Plan
-from tfsift.secrets.masker import Secrets, secrets_of
+from tfsift.secrets.masker import ErrorWithSecrets, Secrets, secrets_of
 from tfsift.workspace.arguments import VARIABLES, Option, last_value
 from tfsift.workspace.disk import os_problem
 from tfsift.workspace.environment import without_hook_variables
@@ -247,10 +247,10 @@ class Binary:
         if _NEEDS_INIT.search(message):
             return NeedsInitError(cause, f"Run `{self.name} init` in {self.folder}, then try again.")
         if "No value for required variable" in message:
-            return TfsiftError(
-                cause, "Pass the variable after `--`, as in `tfsift -- -var-file=prod.tfvars`, or set TF_VAR_<name>."
-            )
-        return TfsiftError(cause, f"Put that right, then try again; `{self.name} {command}` shows the whole message.")
+            next_step = "Pass the variable after `--`, as in `tfsift -- -var-file=prod.tfvars`, or set TF_VAR_<name>."
+            return ErrorWithSecrets(cause, next_step, secrets)
+        next_step = f"Put that right, then try again; `{self.name} {command}` shows the whole message."
+        return ErrorWithSecrets(cause, next_step, secrets)
 
 
 def _drain(stream: IO[bytes], into: list[bytes]) -> None:
