@@ -118,3 +118,49 @@ def test_a_name_that_no_file_can_have_is_an_error(tfsift, tmp_path):
     write_files(tmp_path / "repo", {"a/main.tf": BACKEND, ".tfsift.toml": '[[root]]\npath = "a"\nname = "\\u0000"\n'})
     result = tfsift("check", "-C", tmp_path / "repo", "--all", "--plans", tmp_path)
     assert (result.status, "no file name can have" in result.err) == (1, True)
+
+
+def test_a_stage_with_no_backend_or_provider_is_found_or_named(tfsift, tmp_path):
+    call = 'module "m" {\n  source = "%s"\n}\n'
+    files = {
+        "stages/network/main.tf": call % "../../modules/vpc",
+        "stages/dns/main.tf": VPC,
+        "stages/dns/terraform.tfvars": "",
+        "stages/bare/main.tf": VPC,
+        "stacks/a/terragrunt.stack.hcl": "",
+        "envs/example/main.tf": BACKEND,
+        "envs/prod/main.tf": BACKEND,
+        "envs/prod/customers/a.tfvars": "",
+        "envs/prod/customers/b.tfvars": "",
+        "library/main.tf": call % "../modules/vpc",
+        "library/examples/a/main.tf": call % "../..",
+        "modules/vpc/main.tf": VPC,
+        "modules/spare/main.tf": PROVIDER,
+        "modules/vpc/recipe/main.tf": call % "../",
+    }
+    write_files(tmp_path / "repo", files)
+    listed = tfsift("roots", "-C", tmp_path / "repo")
+    assert listed.out.split() == ["envs/example", "envs/prod", "stages/dns", "stages/network"]
+    assert "Left out modules/spare, modules/vpc/recipe: a module that nothing here calls." in listed.err
+    assert "Left out stages/bare: nothing calls it" in listed.err
+    assert "envs/prod has 2 variable files" in listed.err
+    assert "Left out stacks/a, stages/bare." in tfsift("audit", "--all", "--no-plan", "-C", tmp_path / "repo").err
+
+
+@pytest.mark.parametrize(
+    "unread",
+    [
+        {"a/main.tf": BACKEND + 'resource "a" {'},
+        {"a/main.tf": BACKEND + 'module "m" {\n  source = "./gone"\n}\n'},
+        {"a/main.tf": BACKEND + 'module "m" {\n  source = var.where\n}\n'},
+        {"a/terragrunt.hcl": 'terraform {\n  source = "git::https://git.example.com/m.git?ref=v1.0.0"\n}\n'},
+        {"a/terragrunt.hcl": "terraform {"},
+    ],
+)
+def test_audit_names_what_it_cannot_read_goes_on_and_fails(tfsift, tmp_path, unread):
+    wide = 'resource "acme_queue" "this" {\n  lifecycle {\n    ignore_changes = [tags.a]\n  }\n}\n'
+    write_files(tmp_path / "repo", unread | {"b/main.tf": BACKEND + wide.replace("acme_queue", "aws_vpc")})
+    result = tfsift("audit", "--all", "--no-plan", "-C", tmp_path / "repo", "--format", "json")
+    report = json.loads(result.out)
+    assert result.status == 1
+    assert [[row["root"] for row in report[key]] for key in ("unread", "findings")] == [["a"], ["b"]]

@@ -5,9 +5,11 @@ import os
 from collections import defaultdict
 from collections.abc import Hashable
 from pathlib import Path
+from typing import NamedTuple
 
 from tfsift.audit.findings import AuditFinding
 from tfsift.audit.global_ignores import hidden_but_set, missed_rules
+from tfsift.audit.unread import uninstalled_modules, unread_parts
 from tfsift.audit.useless_ignores import useless_entries
 from tfsift.audit.waivers import with_waiver
 from tfsift.audit.wide_ignores import excessive_entries, hidden_drift
@@ -20,11 +22,17 @@ from tfsift.roots.shared_blocks import file_of, signature
 from tfsift.words import listed
 
 
+class Audit(NamedTuple):
+    findings: list[AuditFinding]
+    unread: list[tuple[str, str]]
+    """A root, and what of it could not be read."""
+    uninstalled: list[str]
+    """The calls of remote modules that have not been downloaded."""
+
+
 def _audit_root(review: Review) -> list[AuditFinding]:
     remedy_context, rules = review.remedy_context, review.settings.rule
     configuration = remedy_context.configuration
-    if not configuration.has_source:
-        raise TfsiftError(f"{configuration.folder} has no .tf files to audit.", "Name the root module with -C.")
     findings = [*missed_rules(remedy_context, rules), *hidden_but_set(remedy_context)]
     seen = set()
     for declared in configuration.everywhere():
@@ -36,9 +44,26 @@ def _audit_root(review: Review) -> list[AuditFinding]:
     return [with_waiver(finding, review.settings.waive, datetime.date.today()) for finding in findings]
 
 
-def audit(reviews: Reviews) -> list[AuditFinding]:
+def audit(reviews: Reviews) -> Audit:
+    """Source that cannot be read is listed, and the rest is audited."""
+    by_root: dict[str, list[AuditFinding]] = {}
+    unread, uninstalled = list[tuple[str, str]](), set[str]()
+    for name, review in reviews.by_root.items():
+        configuration, problems = review.context.configuration, list[str]()
+        try:
+            problems += unread_parts(configuration)
+            if not (problems or configuration.has_source):
+                raise TfsiftError(f"{configuration.folder} has no .tf files to audit.", "Name the root module with -C.")
+            uninstalled |= uninstalled_modules(configuration)
+            by_root[name] = _audit_root(review)
+        except TfsiftError as error:
+            problems.append(f"{error.cause} {error.next_step}")
+        unread += [(name, review.scrub(problem)) for problem in problems]
+    return Audit(_placed(reviews, by_root), unread, sorted(uninstalled))
+
+
+def _placed(reviews: Reviews, by_root: dict[str, list[AuditFinding]]) -> list[AuditFinding]:
     """A fix stands only where every root that uses its file asks for it: what one does not need, another may."""
-    by_root = {name: _audit_root(review) for name, review in reviews.by_root.items()}
     asking: dict[Hashable, set[str]] = defaultdict(set)
     for name, findings in by_root.items():
         for finding in findings:

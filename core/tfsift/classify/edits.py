@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 from tfsift.classify.change import SetAt, SourceEdit
 from tfsift.classify.context import Context
+from tfsift.classify.new_instances import has_objects
 from tfsift.classify.places import block_sites, editable_place
+from tfsift.configuration.comparison import is_same
 from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
 from tfsift.evidence import blame
 from tfsift.evidence.renames import lacks, levels
 from tfsift.evidence.repository import Commit, HistoryError
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
+from tfsift.evidence.source_history import Step
 from tfsift.hcl.expressions import Expression
 from tfsift.hcl.outline import differing_part
 from tfsift.hcl.source import SourceFile
@@ -68,17 +71,17 @@ def _edit_in(
     return None
 
 
-def history_of_instance(context: Context, address: str) -> InstanceHistory:
-    """What last added an instance to the source, or took it out."""
+def history_of_instance(context: Context, address: str, is_new: bool) -> InstanceHistory:
+    """What last added an instance to the source, or took it out. Where that is in doubt, nothing."""
     parsed = parse_address(address)
     if parsed is None or context.past is None:
         return InstanceHistory()
     with suppress(HistoryError):
-        return context.from_source(lambda: _history_of_instance(context, parsed)) or InstanceHistory()
+        return context.from_source(lambda: _history_of_instance(context, parsed, is_new)) or InstanceHistory()
     return InstanceHistory()
 
 
-def _history_of_instance(context: Context, address: Address) -> InstanceHistory:
+def _history_of_instance(context: Context, address: Address, is_new: bool) -> InstanceHistory:
     past, call = context.past, context.configuration.call(address.calls)
     assert past
     # Only today's version of a downloaded module can be read, so an upgrade may have added or removed any block.
@@ -88,19 +91,54 @@ def _history_of_instance(context: Context, address: Address) -> InstanceHistory:
         called = source.configuration.call(at.calls)
         return source.fetched(called, _NULL) if is_in_use and called else _NULL
 
+    def ask(source: RevisionEvaluator, at: Address) -> Value:
+        """The module's version, then each `count` or `for_each` that may or may not have the instance."""
+        return Value([pin(source, at), *(_undecided(source, at) if at == address else ())])
+
     asked = address if context.today.find(address) or not is_in_use else _neighbour(context, address)
-    steps = past.lineage(asked, pin, lambda _: True, follows_renames=False).steps
+    steps = past.lineage(asked, ask, lambda _: True, follows_renames=False).steps
     if not steps or (asked != address and not (steps[0].old and steps[0].new)):
         return InstanceHistory()
     step = steps[0]
+    if not _explains(context, address, step, is_new):
+        return InstanceHistory()
     sites: Iterable[Expression] = ()
     if step.old and step.new:
-        sites = blame.against_revision(step.old, pin(context.today, asked))
+        sites = blame.against_revision(step.old.at(0), pin(context.today, asked))
     elif context.today.find(address) and past.at(step.before).find(address):
         sites = _sites_of_key(past.at(step.before), context.today, address)
     if not sites:
         return InstanceHistory(step.commit)
     return InstanceHistory(step.commit, edit_at(context, str(asked), list(sites), step.before))
+
+
+def _undecided(source: RevisionEvaluator, address: Address) -> list[Value]:
+    undecided = []
+    for key, members in levels(source, address):
+        if members is None or key is None:
+            continue
+        if not (isinstance(members.data, list) or (isinstance(members.data, dict) and key in members.data)):
+            undecided.append(members)
+    return undecided
+
+
+def _explains(context: Context, address: Address, step: Step, is_new: bool) -> bool:
+    """Whether the latest change behind an instance is sure to be the one that added it or took it out."""
+    undecided = step.new.data[1:] if step.new else []
+    if any(origin.kind == "unread" for members in undecided for origin in members.all_origins):
+        return False
+    if step.old and step.new:
+        return not is_same(step.old.at(0), step.new.at(0))
+    declared = context.declared(str(address))
+    if not (is_new and step.new and declared):
+        return not is_new and step.new is None
+    if not has_objects(context, declared):
+        return True
+    # Other instances were applied. If this one can come with no commit, the commit must single out its key.
+    assert context.past
+    origins = (origin for _, members in levels(context.today, address) if members for origin in members.origins)
+    is_from_source = not any(origins)
+    return not undecided and (is_from_source or context.past.at(step.before).find(address) is not None)
 
 
 def _modules_in_state(context: Context) -> set[str]:

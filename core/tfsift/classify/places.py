@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
+from tfsift.classify.new_instances import data_site, has_objects
 from tfsift.configuration.bodies import site_of
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.tree import Declared
@@ -65,11 +66,11 @@ def _instance_sites(context: Context, row: Change) -> Iterator[Expression]:
     address, declared = parse_address(row.address), context.declared(row.address)
     if address is None or declared is None or row.action not in ("create", "delete"):
         return
-    if (
-        not context.once(("staying", declared.address), lambda: _has_staying(context, declared))
-        and row.action == "create"
-    ):
-        return
+    if row.action == "create":
+        if site := data_site(context, address):
+            yield site
+        if not has_objects(context, declared):
+            return
     call, declaration, key, module = declared.call, declared.declaration, address.key, address.module
     while True:
         members = context.evaluator.repetition(declaration, Scope(call, module))
@@ -79,7 +80,3 @@ def _instance_sites(context: Context, row: Change) -> Iterator[Expression]:
             return
         declaration, key, module = call.declaration, module[-1].key, module[:-1]
         call = call.parent
-
-
-def _has_staying(context: Context, declared: Declared) -> bool:
-    return any(resource.change.actions != ("create",) for resource in context.plan.by_block.get(declared.address, []))

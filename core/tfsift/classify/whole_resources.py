@@ -58,7 +58,7 @@ def findings(context: Context, resource: ResourceChange, action: str) -> Iterato
         )
     elif action == "delete":
         reason = _why_deleted(context, resource)
-        commit, edit = history_of_instance(context, resource.address)
+        commit, edit = history_of_instance(context, resource.address, is_new=False)
         yield action, Finding(Verdict.REAL, Cause.REMOVED, f"{reason}, so apply destroys it.", commit=commit, edit=edit)
     elif action == "forget":
         yield action, Finding(Verdict.REAL, Cause.FORGOTTEN, "It leaves the state, and the object stays as it is.")
@@ -87,7 +87,7 @@ def _why_deleted(context: Context, resource: ResourceChange) -> str:
 def _create(context: Context, resource: ResourceChange) -> Finding:
     drift = context.plan.drift_of(resource)
     if drift is None or action_of(drift.change) != "delete":
-        commit, edit = history_of_instance(context, resource.address)
+        commit, edit = history_of_instance(context, resource.address, is_new=True)
         return Finding(Verdict.REAL, Cause.NEW, "The configuration adds it.", commit=commit, edit=edit)
     issue = next((issue for issue in context.knowledge(resource.type).issues if issue.when == "vanished"), None)
     return Finding(

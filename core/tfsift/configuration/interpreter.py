@@ -57,6 +57,10 @@ class Interpreter:
     _unknown_count = 0
     """Counts the operations that were not worked out, any of which may be the one that fails."""
 
+    @property
+    def is_in_try(self) -> bool:
+        return self._open_tries > 0
+
     def named(self, root: str, steps: list[Step], scope: Scope) -> Value:
         raise NotImplementedError
 
@@ -147,7 +151,8 @@ class Interpreter:
                 value = self._for(expression, scope)
             case _:
                 value = unread("an expression that tfsift cannot read", [Value(expression.text)])
-        if value.data is UNKNOWN and not isinstance(expression, e.Traversal):
+        is_partial_loop = isinstance(expression, e.For) and value.rest is not None
+        if is_partial_loop or (value.data is UNKNOWN and not isinstance(expression, e.Traversal)):
             self._unknown_count += 1
         return value.placed(expression)
 
@@ -165,16 +170,20 @@ class Interpreter:
             return unknown("failure", [], origins_of(error.causes))
 
     def _call(self, call: e.FunctionCall, scope: Scope) -> Value:
-        if call.name in ("try", "can") and call.arguments and not call.spreads:
-            return self._try_or_can(call, scope)
+        name, doubts = call.name.removeprefix("core::"), self._unknown_count
+        if name in ("try", "can") and call.arguments and not call.spreads:
+            return self._try_or_can(name, call, scope)
         arguments = [self.strictly(argument, scope) for argument in call.arguments]
         if not call.spreads:
-            return self.call(call.name, arguments, scope)
+            value = self.call(name, arguments, scope)
+            if name.startswith("file") and value.data is not UNKNOWN:  # so the path was worked out after all
+                self._unknown_count = doubts
+            return value
         if arguments[-1].data is UNKNOWN:
-            return unknown(f"{call.name}...", arguments)
-        return self.call(call.name, [*arguments[:-1], *c.items(arguments[-1])], scope).via(arguments[-1].origins)
+            return unknown(f"{name}...", arguments)
+        return self.call(name, [*arguments[:-1], *c.items(arguments[-1])], scope).via(arguments[-1].origins)
 
-    def _try_or_can(self, call: e.FunctionCall, scope: Scope) -> Value:
+    def _try_or_can(self, name: str, call: e.FunctionCall, scope: Scope) -> Value:
         failed = NOWHERE
         for count, argument in enumerate(call.arguments):
             self._open_tries, doubts = self._open_tries + 1, self._unknown_count
@@ -189,9 +198,9 @@ class Interpreter:
             is_there = isinstance(argument, e.Traversal) and (value.data is not UNKNOWN or value.samples)
             if self._unknown_count > doubts or not (is_there or value.is_known):
                 others = [self._or_failure(other, scope) for other in call.arguments[count + 1 :]]
-                return unknown(call.name, [value, *others]).via(failed).placed(value.site)
-            return (Value(True, value.origins) if call.name == "can" else value).via(failed)
-        if call.name == "can":
+                return unknown(name, [value, *others]).via(failed).placed(value.site)
+            return (Value(True, value.origins) if name == "can" else value).via(failed)
+        if name == "can":
             return Value(False, failed)
         raise InvalidError(Value(origins=failed))
 
@@ -226,32 +235,52 @@ class Interpreter:
         return chosen(value, "?:", test)
 
     def _for(self, loop: e.For, scope: Scope) -> Value:
+        """A map keeps the entries that are certain. Terraform refuses a repeated key, so no other can replace one."""
         collection = self.strictly(loop.collection, scope)
+        has_more = collection.data is UNKNOWN or collection.rest is not None
         try:
-            pairs, read = iterations_of(collection), self.strictly
+            pairs = [] if collection.data is UNKNOWN else iterations_of(collection._replace(rest=None))
         except NotKnownError:
-            pairs, read = [(unknown("key", [collection]), unknown("value", [collection]))], self._or_failure
-        origins, is_sure = collection.origins, read == self.strictly
-        if not pairs and loop.condition and self._open_tries:  # its type is checked even so
+            pairs, has_more = [], True
+        if not (pairs or has_more) and loop.condition and self._open_tries:  # its type is checked even so
             return unknown("for", [collection, Value(loop.text)])
-        rows = []
-        for pair in pairs:
+        origins, sure, unsure = collection.origins, list[_Round](), list[_Round]()
+        if has_more:
+            pairs.append((unknown("key", [collection]), unknown("value", [collection])))
+        for count, pair in enumerate(pairs, 1):
+            is_sure = not (has_more and count == len(pairs))
             inner = scope
             for name, value in zip(reversed(loop.names), reversed(pair), strict=False):
                 inner = inner.bind(name, value)
+            read = self.strictly if is_sure else self._or_failure
             test = read(loop.condition, inner) if loop.condition else Value(True)
-            origins |= test.origins
             try:
-                if not c.boolean(test):
-                    continue
-                part = read
+                is_kept = c.boolean(test)
+                origins |= test.origins
             except NotKnownError:
-                is_sure, part = False, self._or_failure
-            rows.append((test, part(loop.key, inner) if loop.key else Value(None), part(loop.value, inner)))
-        if not is_sure:
-            return unknown("for..." if loop.groups else "for", [collection, *(cell for row in rows for cell in row)])
-        made = Value([row[2] for row in rows], kind=TUPLE) if loop.key is None else _keyed(rows, loop.groups)
-        return made.via(origins) if made.rest is not None else chosen(made.via(origins), "for", collection)
+                is_kept, is_sure, read = True, False, self._or_failure
+            if is_kept:
+                key = read(loop.key, inner) if loop.key else Value(None)
+                rounds = sure if is_sure and key.data is not UNKNOWN else unsure
+                rounds.append(_Round(test, key, read(loop.value, inner)))
+        if not (unsure or has_more):
+            made = _keyed(sure, loop.groups) if loop.key else Value([done.value for done in sure], kind=TUPLE)
+            return chosen(made.via(origins), "for", collection)
+        if loop.key is None or loop.groups or not sure:
+            cells = (cell for done in (*sure, *unsure) for cell in done)
+            return unknown("for..." if loop.groups else "for", [collection, *cells]).via(origins)
+        doubts = [cell for done in unsure for cell in done]
+        if has_more:
+            doubts.append(collection)
+        return _keyed(sure, False).via(origins)._replace(rest=origins_of(doubts), operation="for", inputs=tuple(doubts))
+
+
+class _Round(NamedTuple):
+    """What one iteration of a `for` expression gives."""
+
+    test: Value
+    key: Value
+    value: Value
 
 
 def _composed(literal: Any) -> Any:
@@ -271,9 +300,7 @@ def iterations_of(collection: Value) -> list[tuple[Value, Value]]:
     return [(unknown("index or member", [Value(index), member]), member) for index, member in enumerate(members)]
 
 
-def _keyed(rows: list[tuple[Value, Value, Value]], groups: bool) -> Value:
-    if any(key.data is UNKNOWN for _, key, _ in rows):
-        return unknown("for..." if groups else "for", [cell for row in rows for cell in row])
+def _keyed(rows: list[_Round], groups: bool) -> Value:
     found: dict[str, list[Value]] = {}
     for _, key, value in rows:
         found.setdefault(as_text(key.data) or c.text(key), []).append(value)

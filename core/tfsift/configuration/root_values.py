@@ -78,7 +78,7 @@ class RootValues:
         return value is not None and matches_stored(value, self._planned[name])
 
     def file_setting(self, name: str) -> SourceFile | None:
-        return next((file for file in reversed(self.files) if file.data.strip() and file.body.value(name)), None)
+        return next((file for file in reversed(self.files) if file.may_have_values and file.body.value(name)), None)
 
     @cached_property
     def files(self) -> list[SourceFile]:
@@ -86,7 +86,7 @@ class RootValues:
         return [*self._automatic, *map(self._configuration.sources.at, self.named)]
 
     def _from(self, name: str, files: list[SourceFile]) -> Value | None:
-        written = (file.body.value(name) for file in reversed(files) if file.data.strip())
+        written = (file.body.value(name) for file in reversed(files) if file.may_have_values)
         return next((self._constant(expression) for expression in written if expression), None) or self._input(name)
 
     def _input(self, name: str) -> Value | None:

@@ -87,4 +87,4 @@ class GuessedFiles:
         """Those that may have set a variable then."""
         then = {path for folder in self.folders for path in self._optional_in(revision.files, folder)}
         gone = (path for path in sorted(then.difference(self._nearby)) if self._may_be_given(revision, path, name))
-        return [file for file in map(revision.sources.at, (*self._paths, *gone)) if file.data.strip()]
+        return [file for file in map(revision.sources.at, (*self._paths, *gone)) if file.may_have_values]

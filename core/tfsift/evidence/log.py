@@ -84,6 +84,8 @@ def _first_like(headers: frozenset[Header]) -> frozenset[Header]:
 def keys_of(touch: Touch) -> list[Key]:
     path, name = touch.path, touch.path.name
     keys = [(_FILE, path), (_IN_FOLDER, folder := path.parent)]
+    if bool(touch.old) != bool(touch.new):  # a `fileset` above may match it
+        keys += [(_IN_FOLDER, above) for above in folder.parents]
     if is_source_name(name):
         keys += [(_SOURCES, path), (_SOURCES, folder)]
         if is_override(name) or (".tofu" in name and not (touch.old and touch.new)):

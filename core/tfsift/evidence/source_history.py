@@ -16,6 +16,8 @@ from tfsift.evidence.log import Interests, Log, keys_of
 from tfsift.evidence.renames import earlier_address, exists
 from tfsift.evidence.repository import Commit, HistoryError, Repository, Revision, Touch
 from tfsift.evidence.revision_evaluator import Read, RevisionEvaluator
+from tfsift.hcl.locators import is_variable_file
+from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import Address
 
 Ask = Callable[[RevisionEvaluator, Address], Value]
@@ -182,7 +184,7 @@ class SourceHistory:
             return Lineage(steps, "the repository has a single commit")
         gap = unreadable or (None if since else "the block is in no commit yet")
         if unrecorded and not gap:
-            gap = f"{unrecorded.relative_to(self._repository.top)} is in no commit"
+            gap = f"{unrecorded.relative_to(self._repository.top)} is in no commit, or only encrypted"
         return Lineage(steps, gap, self._commit(since) if since else None)
 
     def _has_own_repository(self, path: Path) -> bool:
@@ -192,10 +194,11 @@ class SourceHistory:
         return is_top or self._is_in_submodule(path.parent)
 
     def _lacks_commit(self, path: Path) -> bool:
-        """Such a file, which git often ignores, may have said anything when it was last applied."""
+        """Such a file, which git ignores or has only encrypted, may have said anything when it was last applied."""
         committed = self._files(self._repository.head().id)
         is_own = path.name in self._names(path.parent) and path not in self._configuration.wrapper_files
-        return is_own and committed.read(committed.real(path)) is None
+        data = committed.read(committed.real(path)) if is_own else b""
+        return data is None or (is_variable_file(path) and SourceFile(path, data).is_encrypted)
 
     def _commit(self, revision: str) -> Commit | None:
         return self._repository.commit(revision) if revision else None
@@ -215,9 +218,9 @@ class SourceHistory:
         disk, committed = self._configuration.files, self._files(commit)
         now, then = set(disk.names(path)), set(committed.names(path))
         names, on_one_side = now | then, now ^ then
-        if not names and path.name not in self._names(path.parent) and path.name in disk.folders(path.parent):
-            return set()
-        touches = [Touch(file, None, None) for file in [path / name for name in names] or [path]]
+        is_folder = path.name in disk.folders(path.parent)
+        paths = [path / name for name in names] if names or is_folder else [path]
+        touches = [Touch(file, None, None) for file in paths]
 
         def differs(touch: Touch) -> bool:
             if names and len(keys_of(touch)) == 2:  # of a file that is no source, only its being there counts here
@@ -225,6 +228,8 @@ class SourceHistory:
             return disk.read(disk.real(touch.path)) != committed.read(committed.real(touch.path))
 
         changed = [touch._replace(is_link=disk.real(touch.path) != touch.path) for touch in touches if differs(touch)]
+        gone = set(committed.folders(path)).difference(disk.folders(path))
+        changed += [Touch(path / name, None, None) for name in gone]
         return {key for touch in changed for key in keys_of(touch)}
 
     def _earlier_place(self, place: _Place, revision: Revision, parent: str) -> _Place:

@@ -23,6 +23,11 @@ _IN_STRING = lazy(rb'\\.|\$\$\{|%%\{|[$%]\{|["\n]')
 _IN_BARE_TEMPLATE = lazy(rb"\$\$\{|%%\{|[$%]\{")
 _BRACKET_OR_BREAK = lazy(r"[][(){}\n]")
 _FOR = lazy(r"\s*for\s+\w")
+_SPACED_SPLAT = lazy(r"\[[ \t\r]*\*[ \t\r]*\]|(?<![0-9.])\.[ \t]+\*")
+_NAMESPACE = lazy(r"(?<=[\w-])[ \t]*+::[ \t]*(?=[A-Za-z_])")
+_TWO_SIGNS = lazy(r"[-!][ \t\r]*[-!]")
+_WORD_OR_SIGNS = lazy(r'(?:([A-Za-z_][\w-]*+|[0-9]++|[])}"])|(?=[-!]))((?:[ \t\r]*+(?:-|!(?!=)))*+)')
+_MINUS = lazy(r"[ \t\r]*-[ \t\r]*")
 _TO_ASCII = bytes(range(128)) + b"_" * 128
 
 
@@ -53,11 +58,23 @@ def _end_of(data: bytes, opener: re.Match[bytes], depth: int) -> int:
             raise BadSyntaxError("this comment is never closed", opener.start())
         return end + 2
     if opener[1]:
-        closer = re.compile(rb"^[ \t]*" + re.escape(opener[1]) + rb"(?=[ \t\r]*$)", re.M).search(data, opener.end())
-        if not closer:
-            raise BadSyntaxError("this heredoc is never closed", opener.start())
-        return closer.end()
+        return _heredoc_end(data, opener, depth)
     return opener.end()
+
+
+def _heredoc_end(data: bytes, opener: re.Match[bytes], depth: int) -> int:
+    tag, position = re.escape(opener[1]), opener.end()
+    closers = re.compile(rb"^[ \t]*" + tag + rb"(?=[ \t\r]*$)", re.M)
+    closer = closers.search(data, position)
+    # Inside `${…}`, a heredoc with the same tag has a closer of its own.
+    if closer and re.compile(rb"<<-?" + tag + rb"\r?\n").search(data, position, closer.start()):
+        while closer and (sequence := _IN_BARE_TEMPLATE.search(data, position, closer.start())):
+            position = sequence.end() if len(sequence[0]) > 2 else _sequence_end(data, sequence.end(), depth + 1)
+            if position > closer.start():
+                closer = closers.search(data, position)
+    if not closer:
+        raise BadSyntaxError("this heredoc is never closed", opener.start())
+    return closer.end()
 
 
 def _string(data: bytes, start: int, depth: int) -> tuple[list[Span], int]:
@@ -136,6 +153,25 @@ def code_view(data: bytes) -> str:
                 code = slice(inner.start + 2, inner.end - 1)
                 view[code] = code_view(data[code]).encode()
     return view.decode("ascii")
+
+
+def for_grammar(masked: str) -> str:
+    """`masked` in the spellings that the grammar knows. The reader takes names and signs from the original."""
+    view = joined(masked)
+    view = _SPACED_SPLAT.sub(lambda found: "".join(found[0].split()).rjust(len(found[0])), view)
+    if "::" in view:
+        view = _NAMESPACE.sub(lambda found: "_" * len(found[0]), view)
+    return _WORD_OR_SIGNS.sub(_one_sign, view) if _TWO_SIGNS.search(view) else view
+
+
+def _one_sign(found: re.Match[str]) -> str:
+    """Keeps only the first of several unary operators, as `!`, which no number can swallow."""
+    operand, signs = found[1] or "", found[2]
+    binary = _MINUS.match(signs) if operand and operand not in ("if", "in") else None
+    start = binary.end() if binary else len(signs) - len(signs.lstrip())
+    if len("".join(signs[start:].split())) < 2:
+        return found[0]
+    return operand + signs[:start] + "!".ljust(len(signs) - start)
 
 
 def joined(masked: str) -> str:

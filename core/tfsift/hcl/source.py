@@ -28,6 +28,8 @@ _LONG_BLOCK = 4096
 _MEMBER_START = lazy(r'\s*([\w-]+)(?:[ \t]*=(?!=)[ \t]*()|(?:[ \t]*"_*"|[ \t]+[\w-]+)*[ \t]*(?=\{))')
 _BRACKET_OR_BREAK = lazy(r"[][(){}\n]")
 _INVALID = "this is not valid HCL"
+_ENCRYPTED = lazy(rb'\$ANSIBLE_VAULT;|-----BEGIN (?:PGP MESSAGE|AGE )|age-encryption\.|U2FsdGVk|\{\s*"data": "ENC\[')
+_UTF_16 = lazy(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4}")
 
 
 class Attribute:
@@ -229,6 +231,16 @@ class SourceFile:
     @cached_property
     def newline(self) -> bytes:
         return b"\r\n" if self.data.count(b"\r\n") * 2 > self.data.count(b"\n") else b"\n"
+
+    @cached_property
+    def is_encrypted(self) -> bool:
+        """Whether the whole file is encrypted, as by git-crypt or sops. Any binary file counts."""
+        return bool(_ENCRYPTED.match(self.data)) or (b"\0" in self.data[:200] and not _UTF_16.match(self.data))
+
+    @cached_property
+    def may_have_values(self) -> bool:
+        """False for a variable file that is missing, empty or encrypted."""
+        return bool(self.data.strip()) and not self.is_encrypted
 
     @cached_property
     def body(self) -> Block:

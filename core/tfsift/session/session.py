@@ -36,6 +36,7 @@ from tfsift.workspace.project import Project
 from tfsift.workspace.roots.root_set import RootSet
 
 if TYPE_CHECKING:
+    from tfsift.audit import Audit
     from tfsift.audit.findings import AuditFinding
 
 _LONGEST_WRITE = 5
@@ -275,7 +276,7 @@ class Session:
         """Raises RefusedError if the patch gives new addresses to a root or workspace that it does not carry along."""
         self._drafts.check_reach(draft)
 
-    def audit(self) -> list["AuditFinding"]:
+    def audit(self) -> "Audit":
         from tfsift.audit import audit
 
         with reading_values(str(self.plan or "The plan")):

@@ -51,7 +51,7 @@ class RootFolder:
 
         find = partial(working_copy, self.root, env=self._env)
         repository = repository_of(self.root) or self.options.top
-        return UnitConfiguration(self.root, Disk(), opentofu, repository, find, parsed=self.options.parsed)
+        return UnitConfiguration(self.root, Disk(), opentofu, repository, find, None, self.options.parsed, self._env)
 
     @property
     def workspace(self) -> str:

@@ -8,19 +8,24 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from tfsift import Review, TfsiftError
+from tfsift.audit import Audit
 from tfsift.audit.findings import AuditFinding
-from tfsift.words import counted
-from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, say, session_of
+from tfsift.words import counted, listed
+from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, printing_messages, say, session_of
 from tfsift_tui.reports.as_text import print_lines
 
 
-def _lines(findings: list[AuditFinding], waived: list[AuditFinding], offer_patch: bool) -> Iterator[tuple[str, str]]:
+def _lines(
+    findings: list[AuditFinding], waived: list[AuditFinding], is_whole: bool, offer_patch: bool
+) -> Iterator[tuple[str, str]]:
     for finding in findings:
         kind = f"{finding.kind}, fixable" if finding.fix else finding.kind
         yield f"{finding.file}:{finding.line}  {finding.full_address}  [{kind}]", "bold"
         yield f"    {finding.why}", ""
     fixable = sum(bool(finding.fix) for finding in findings)
     total = counted(len(findings), "finding") if findings else "No findings"
+    if not is_whole:
+        total += " in what could be read"
     yield f"{total}; {len(waived)} waived." if waived else f"{total}.", "bold"
     if fixable and offer_patch:
         yield f"-o FILE writes a patch for {fixable} of them, and --write edits the files.", ""
@@ -48,9 +53,26 @@ def _rows(reviews: Mapping[str, Review], findings: list[AuditFinding]) -> list[d
     ]
 
 
-def _json(reviews: Mapping[str, Review], findings: list[AuditFinding], waived: list[AuditFinding]) -> bytes:
-    report = {"format_version": 1, "findings": _rows(reviews, findings), "waived": _rows(reviews, waived)}
+def _json(
+    reviews: Mapping[str, Review],
+    findings: list[AuditFinding],
+    waived: list[AuditFinding],
+    unread: list[tuple[str, str]],
+) -> bytes:
+    report = {
+        "format_version": 1,
+        "findings": _rows(reviews, findings),
+        "waived": _rows(reviews, waived),
+        "unread": [{"root": root, "why": why} for root, why in unread],
+    }
     return msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"
+
+
+def _say_unread(found: Audit) -> None:
+    for root, why in found.unread:
+        say(f"Not read: {why}" if root == "." else f"Not read in {root}: {why}")
+    if found.uninstalled:
+        say(f"Remote modules that are not installed were not read: {listed(found.uninstalled)}.")
 
 
 def run(options: Namespace) -> int:
@@ -59,18 +81,22 @@ def run(options: Namespace) -> int:
     session = session_of(options)
     session.set_this_root_only(options.this_root_only)
     if options.no_plan:
-        session.take(session.read_source(), saved_marks=False)
+        with printing_messages(session.messages):
+            session.take(session.read_source(), saved_marks=False)
     else:
         open_plan(session)
-    failed, found = failed_roots(session), session.audit()
-    findings = [finding for finding in found if not finding.waived]
-    waived = [finding for finding in found if finding.waived]
+    failed_roots(session)
+    found = session.audit()
+    _say_unread(found)
+    unread = [(root.name, root.failure) for root in session.current.reviews.roots if root.failure] + found.unread
+    findings = [finding for finding in found.findings if not finding.waived]
+    waived = [finding for finding in found.findings if finding.waived]
     wants_patch = options.write or options.output is not None
     if options.output != "-" and options.format == "json":
-        sys.stdout.buffer.write(_json(session.current.reviews.by_root, findings, waived))
+        sys.stdout.buffer.write(_json(session.current.reviews.by_root, findings, waived, unread))
     elif options.output != "-":
-        print_lines(session.scrub, _lines(findings, waived, offer_patch=not wants_patch))
-    if failed:
+        print_lines(session.scrub, _lines(findings, waived, not unread, offer_patch=not wants_patch))
+    if unread:
         return 1
     if wants_patch:
         draft = session.audit_draft(findings)

@@ -11,6 +11,7 @@ from pathlib import Path
 from tfsift import Project
 from tfsift.overview.sections import Overview
 from tfsift.session import OLD_PLAN_WARNING, PendingPatch, RootSet, Session, check_plan_arguments
+from tfsift.words import listed
 from tfsift_tui.visible import visible
 
 
@@ -59,6 +60,10 @@ def all_roots(options: Namespace) -> RootSet:
 
 def session_of(options: Namespace) -> Session:
     roots = all_roots(options) if getattr(options, "all", False) else project_of(options)
+    if isinstance(roots, RootSet) and roots.search and roots.search.doubtful:
+        roots.messages.append(
+            f"Left out {listed(roots.search.doubtful)}. `tfsift roots` says why. List or exclude it in .tfsift.toml."
+        )
     return Session(roots, getattr(options, "plan", None), getattr(options, "base", None))
 
 

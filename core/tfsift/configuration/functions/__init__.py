@@ -23,7 +23,6 @@ FUNCTIONS: dict[str, Callable[..., object]] = (
     collections.TABLE | data_files.TABLE | encodings.TABLE | numbers.TABLE | texts.TABLE
 )
 """Each takes Values. It returns a Value with the right origins, or a plain value that comes from all its arguments."""
-_MACHINE_DEPENDENT = ("abspath", "pathexpand")
 
 
 @cache
@@ -35,12 +34,16 @@ def _accepts_arguments(name: str, count: int) -> bool:
     return True
 
 
+def _starts_at_home(arguments: list[Value]) -> bool:
+    return any(isinstance(path.data, str) and path.data.startswith("~") for path in arguments)
+
+
 def call(name: str, arguments: list[Value], via: str = "") -> Value:
     """Calls a function or an operator. Raises InvalidError where Terraform would fail."""
     if name in VOLATILE:
         made = unknown(name, arguments).via(frozenset([Origin("function", name, via=via)]))
         return made._replace(samples=VOLATILE[name])
-    if name in _MACHINE_DEPENDENT or "::" in name:
+    if name == "abspath" or "::" in name or (name == "pathexpand" and _starts_at_home(arguments)):
         return outside(f"{name}()", arguments)
     try:
         if not _accepts_arguments(name, len(arguments)):

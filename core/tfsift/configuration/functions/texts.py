@@ -158,6 +158,7 @@ TABLE: dict[str, Callable[..., Any]] = {
     "indent": _indent,
     "join": _join,
     "lower": lambda subject: plain_text(subject).lower(),
+    "pathexpand": lambda path: path._replace(data=c.text(path), kind=""),
     "regex": _regex,
     "regexall": _regexall,
     "replace": _replace,

@@ -1,7 +1,7 @@
 """A unit's root module, put together as Terragrunt does, with each file at the place where it is kept."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -107,7 +107,9 @@ class UnitConfiguration(Configuration):
         find_copy: Callable[[Unit | None], WorkingCopy],
         run: Run | None = None,
         parsed: Parsed | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> None:
+        self._env = env
         with_generated = _WithGenerated(files)
         self.generated = with_generated.generated
         """By a path in the cache that stands for the file."""
@@ -126,10 +128,7 @@ class UnitConfiguration(Configuration):
         except RecursionError:
             self.error = SourceError(root / UNIT_FILE, 1, "this nests too deeply")
         self.working_copy = copy = find_copy(self.unit)
-        if copy.is_redirected:
-            self.source = UnitSource(None, None)
-        else:
-            self.source = self.unit.source if self.unit else UnitSource(root, "")
+        self.source = self._chosen_source() if self.unit or copy.is_redirected else UnitSource(root, "")
         self.is_remote = self.source.package is None
         inner = self.source.package and files.real(self.source.package / (self.source.inner or ""))
         self.module_folder = inner or copy.folder
@@ -138,6 +137,22 @@ class UnitConfiguration(Configuration):
         self._generate()
         self.root = Call((), UnitModule(self, self.files, self.sources))
         self._modules, self._calls = {}, {(): self.root}
+
+    def _chosen_source(self) -> UnitSource:
+        """A source that uses get_env() is what it would be in `env`.
+
+        If that does not settle it, it is the last working copy or, with none, the one local folder that it can be.
+        """
+        unit, plain = self.unit, self.plain
+        if unit is None or self.working_copy.is_redirected:
+            return UnitSource(None, None)
+        if unit.address.is_known:
+            return unit.source
+        with suppress(SourceError):
+            if self._env is not None and (here := Unit(plain, self._env)).address.is_known:
+                return here.source
+        has_copy = bool(plain.files.names(self.working_copy.folder))
+        return (not has_copy and unit.only_local_source) or unit.source
 
     def _generate(self) -> None:
         if self.unit is None:
@@ -179,6 +194,7 @@ class UnitConfiguration(Configuration):
             lambda _: self.working_copy,
             run or self.run,
             self.sources.parsed if parsed is None else parsed,
+            self._env,
         )
 
     @cached_property
@@ -191,7 +207,12 @@ class UnitConfiguration(Configuration):
 
     @property
     def has_unknown_source(self) -> bool:
-        return self.unit is not None and not self.unit.address.is_known and not self.working_copy.is_redirected
+        """Whether a run may use another folder of the repository than the one that was read."""
+        if self.unit is None or self.unit.address.is_known or self.working_copy.is_redirected:
+            return False
+        return any(
+            source is None or (source.package and source != self.source) for source in self.unit.possible_sources
+        )
 
     def may_be_made_of(self, file: Path) -> bool:
         """Whether `file` may be in the unit's module: an unknown source may be any folder but a unit's."""
@@ -257,6 +278,8 @@ class UnitConfiguration(Configuration):
             pin = pin.via(frozenset([Origin("given", "the unit's source")]))
         elif self.is_remote and not is_pinned(pin.data):
             pin = pin.via(frozenset([Origin("outside", "the unit's source, whose version is not pinned")]))
+        elif self.unit and not self.unit.address.is_known:
+            pin = pin._replace(data="?").via(self.unit.address.all_origins)
         for doubt in self.doubts:
             pin = pin._replace(data=pin.data or "?").via(doubt.origins)
         return pin

@@ -31,6 +31,7 @@ UNIT_FILE = "terragrunt.hcl"
 _VALUES_FILE = "terragrunt.values.hcl"
 _DEEPEST_FILE = 12
 _LONGEST_CHAIN = 40
+_SOPS = "sops_decrypt_file()"
 _EXTERNAL_FUNCTIONS = ("run_cmd", "get_platform", "get_working_dir", "get_terraform_c", "get_aws_")
 
 
@@ -62,6 +63,21 @@ class ReaderContext:
 
 def _given(what: str, inputs: Iterable[Value] = ()) -> Value:
     return unknown(what, inputs).via(frozenset([Origin("given", what)]))
+
+
+def _decrypted(decoder: str, text: Value) -> Value | None:
+    """A decoded sops file. Its keys are not encrypted, so it cannot hide the other keys of a `merge`."""
+
+    def hidden(value: Value) -> Value:
+        if isinstance(value.data, dict):
+            return value._replace(data={key: hidden(member) for key, member in value.data.items()})
+        return outside(_SOPS, [value]).placed(value.site)
+
+    document = functions.call(decoder, [text.inputs[0]])
+    if not isinstance(document.data, dict) or "sops" not in document.data:
+        return None
+    members = {key: hidden(member) for key, member in document.data.items() if key != "sops"}
+    return Value(members, document.origins, kind=OBJECT, site=document.site)
 
 
 def _relative(path: Path, start: Path) -> str:
@@ -218,6 +234,8 @@ class FileEvaluator(Interpreter):
             found = self._call_terragrunt_function(name, arguments, scope)
         except (NotKnownError, IndexError):
             return unread(f"{name}()", arguments)
+        if found is None and name in ("yamldecode", "jsondecode") and arguments and arguments[0].operation == _SOPS:
+            found = _decrypted(name, arguments[0])
         if found is None:
             is_terraforms = name in functions.FUNCTIONS or name in functions.VOLATILE
             return super().call(name, arguments, scope) if is_terraforms else unread(f"{name}()", arguments)
@@ -261,10 +279,16 @@ class FileEvaluator(Interpreter):
                 return self._get_env(arguments)
             case "sops_decrypt_file":
                 file = self._absolute(arguments[0])
-                return outside(f"{name}()", [self.call("filesha256", [Value(str(file))], scope)])
+                return outside(_SOPS, [self._read_encrypted(file, scope)])
         if name.startswith("get_terraform_commands_that_need_"):
             return from_plain(["plan"])  # the one command that matters here is in each of these lists
         return outside(f"{name}()", arguments) if name.startswith(_EXTERNAL_FUNCTIONS) else None
+
+    def _read_encrypted(self, file: Path, scope: Scope) -> Value:
+        try:
+            return self.call("file", [Value(str(file))], scope)
+        except InvalidError:
+            return Value()
 
     def _parent(self, arguments: list[Value]) -> Path:
         """The folder of the included file that is meant."""

@@ -1,15 +1,19 @@
 """What a unit's files say: its module, its inputs, the files that it generates and the options of its plans."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from tfsift.configuration.functions.texts import TEMPLATE
 from tfsift.configuration.terragrunt.reader import UNIT_FILE, FileEvaluator, ReaderContext
 from tfsift.configuration.tree import Configuration
 from tfsift.configuration.value import OBJECT, Value
 from tfsift.values.equality import UNKNOWN
+
+_REMOTE = re.compile(r"\w+::|(?!file:)\w+://|git@|github\.com/|bitbucket\.org/")
 
 
 class UnitSource(NamedTuple):
@@ -37,11 +41,36 @@ class Unit:
 
     @cached_property
     def source(self) -> UnitSource:
-        if self.address.data in (None, ""):
+        return self._source_at(self.address)
+
+    @cached_property
+    def possible_sources(self) -> list[UnitSource | None]:
+        """One for each branch of a source that has conditions. None stands for a source that could be anything."""
+        return list(self._sources_at(self.address))
+
+    def _sources_at(self, address: Value) -> Iterator[UnitSource | None]:
+        if address.data is not UNKNOWN:
+            yield self._source_at(address)
+        elif address.operation == "?:":
+            for branch in address.inputs[1:]:
+                yield from self._sources_at(branch)
+        elif address.operation == TEMPLATE and _REMOTE.match(str(address.inputs[0].data)):
+            yield UnitSource(None, None)
+        else:
+            yield None
+
+    @property
+    def only_local_source(self) -> UnitSource | None:
+        """The one folder that the source can be. It may be remote too."""
+        local = {source for source in self.possible_sources if source is None or source.package}
+        return local.pop() if len(local) == 1 else None
+
+    def _source_at(self, address: Value) -> UnitSource:
+        if address.data in (None, ""):
             return UnitSource(self.folder, "")
-        if not isinstance(self.address.data, str):
+        if not isinstance(address.data, str):
             return UnitSource(None, None)
-        scheme, mark, rest = self.address.data.partition("?")[0].rpartition("://")
+        scheme, mark, rest = address.data.partition("?")[0].rpartition("://")
         package, _, inner = rest.partition("//")
         if ".." in inner.split("/"):
             return UnitSource(None, None)

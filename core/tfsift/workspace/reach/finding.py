@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -11,17 +11,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfsift.configuration.modules import Module, is_source_name
+from tfsift.configuration.root_values import is_automatic
 from tfsift.configuration.settings import FILE_NAME, ListedRoot, Settings, settings_in
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
-from tfsift.configuration.terragrunt.unit import Unit
+from tfsift.configuration.terragrunt.unit import Unit, UnitSource
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.hcl import expressions as e
+from tfsift.hcl.locators import is_variable_file
 from tfsift.workspace.disk import Disk, repository_of
 
 _CACHES = {"node_modules", "__pycache__", "terraform.tfstate.d", "cdktf.out"}
 _SAMPLES = {"example", "examples", "tests", "fixtures", "testdata"}
+_LIBRARIES = {"modules", "module", "_modules"}
+_UNREAD_FILES = (f"{UNIT_FILE}.json", "terragrunt.stack.hcl")
+_UNUSED_MODULE = "a module that nothing here calls"
+_UNCALLED = "nothing calls it, but it has no backend, provider block, module call or variable file"
 _SOURCE = re.compile(rb'^[^#\n]*\bsource\s*=\s*"(?:.*\}/)?([^"$?]+)', re.M)
 _INCLUDES_PARENT = re.compile(rb'find_in_parent_folders\(\s*(?:"terragrunt\.hcl"\s*)?\)|\.\./terragrunt\.hcl')
 
@@ -41,11 +47,22 @@ class FoundRoot(NamedTuple):
     def is_unit(self) -> bool:
         return (self.folder / UNIT_FILE).is_file()
 
+    @property
+    def unlisted_variable_files(self) -> list[str]:
+        """Those in and just below its folder that no plan of it is given."""
+        if self.entry.var_files or self.is_unit:
+            return []
+        paths = (path for pattern in ("*.tfvars*", "[!.]*/*.tfvars*") for path in self.folder.glob(pattern))
+        unloaded = (path for path in paths if is_variable_file(path) and not is_automatic(path.name))
+        return sorted(_relative(path, self.folder) for path in unloaded)
+
 
 class RootSearch(NamedTuple):
     roots: list[FoundRoot]
     left_out: dict[str, str]
     """Folders that look like roots, each with the reason why it is not one."""
+    doubtful: list[str]
+    """Those of them that may be roots all the same."""
 
 
 def _relative(path: Path, start: Path) -> str:
@@ -69,21 +86,47 @@ class _RootScanner:
         self._top, self._folder, self._parsed, self._disk = top, folder, parsed, Disk()
         self.candidates: list[Path] = []
         self.why_not: dict[Path, str] = {}
+        self.unread: dict[Path, str] = {}
         self._deployed: set[Path] = set()
+        self._called: set[Path] = set()
+        """By anything, an example too."""
+        self._plain: dict[Path, bool] = {}
+        """The folders with no backend, state or provider block, and whether each has another sign of a root."""
         for path, names in folders_under(top, kept):
             if any(map(is_source_name, names)):
                 self._read_module(path, names)
             for name in (name for name in names if name.endswith(".hcl") and name[0] != "."):
                 self._read_terragrunt(path / name)
+            for name in set(_UNREAD_FILES).intersection(names):
+                if UNIT_FILE not in names:
+                    self.unread[path] = f"tfsift does not read {name}"
+        self._add_plain_folders()
         for path in self.candidates:
             if self._is_sample(path) or self._is_test(path):
                 self.why_not.setdefault(path, "an example or a test")
+            elif path.parent.name in _LIBRARIES and path not in self._deployed and path != folder:
+                self.why_not.setdefault(path, _UNUSED_MODULE)
+
+    def _add_plain_folders(self) -> None:
+        """A stage may get its backend and providers only when it is deployed."""
+        for path, has_sign in self._plain.items():
+            if path in self._called or path in self._deployed or self._is_sample(path) or self._is_test(path):
+                continue
+            self.candidates.append(path)
+            if not _LIBRARIES.isdisjoint(self._parts(path)):
+                self.why_not[path] = _UNUSED_MODULE
+            elif not has_sign:
+                self.why_not[path] = _UNCALLED
 
     def _parts(self, path: Path) -> tuple[str, ...]:
         return path.relative_to(self._folder if path.is_relative_to(self._folder) else self._top).parts
 
     def _is_sample(self, path: Path) -> bool:
-        return not _SAMPLES.isdisjoint(self._parts(path))
+        """An environment may be called `example`: it has a backend, as the folders beside it do."""
+        parts = self._parts(path)
+        if path.name == "example" and path in self._deployed and _SAMPLES.isdisjoint(parts[:-1]):
+            return not any(other.parent == path.parent and other != path for other in self._deployed)
+        return not _SAMPLES.isdisjoint(parts)
 
     def _is_test(self, path: Path) -> bool:
         """Whether it is in a `test` folder. One that has a state, or sibling roots, is an environment instead."""
@@ -94,6 +137,8 @@ class _RootScanner:
         )
 
     def _note_module_call(self, module: Path, caller: Path) -> None:
+        if module != caller:
+            self._called.add(module)
         if module != caller and not self._is_sample(caller) and "test" not in self._parts(caller):
             self.why_not.setdefault(module, f"a module of {_relative(caller, self._folder)}")
 
@@ -104,12 +149,20 @@ class _RootScanner:
         try:
             if any(block.blocks(kind) for block in module.blocks("terraform") for kind in ("backend", "cloud")):
                 self._deployed.add(path)
+            has_sign = any(map(is_automatic, names))
             for call in module.declared("module"):
-                if (source := e.constant_text(call.value("source")) or "").startswith(("./", "../")):
-                    self._note_module_call(self._disk.real(path / source), path)
+                source = e.constant_text(call.value("source")) or ""
+                called = self._disk.real(path / source) if source.startswith(("./", "../")) else None
+                if called:
+                    self._note_module_call(called, path)
+                has_sign = has_sign or called not in path.parents  # or it only wraps the module around it
             is_root = path in self._deployed or any(module.blocks("provider"))
+            if not is_root and any(any(module.blocks(kind)) for kind in ("resource", "module")):
+                self._plain[path] = has_sign
         except TfsiftError:  # a root with a syntax error must be reported, not skipped
             is_root = path in self._deployed or _may_be_root(module)
+            if not is_root:
+                self._plain[path] = False
         if is_root:
             self.candidates.append(path)
 
@@ -132,11 +185,16 @@ class _RootScanner:
         """Finds modules and includes that the patterns miss, such as a source that is built from locals."""
         with suppress(TfsiftError, RecursionError):
             unit = Unit(Configuration(folder, self._disk, True, self._top, parsed=self._parsed))
-            module = unit.source.package and unit.source.package / (unit.source.inner or "")
-            if module and not (module / UNIT_FILE).exists():
-                self._note_module_call(self._disk.real(module), folder)
+            for source in filter(None, (*unit.possible_sources, *self._sources_here(unit))):
+                module = source.package and source.package / (source.inner or "")
+                if module and not (module / UNIT_FILE).exists():
+                    self._note_module_call(self._disk.real(module), folder)
             for path in (file.path for file in unit.reader.included() if file.path.name == UNIT_FILE):
                 self.why_not.setdefault(path.parent, f"included by {_relative(folder, self._folder)}")
+
+    def _sources_here(self, unit: Unit) -> list[UnitSource | None]:
+        """What this environment gives a source that could be anything."""
+        return Unit(unit.reading.plain, os.environ).possible_sources if None in unit.possible_sources else []
 
 
 def _may_be_root(module: Module) -> bool:
@@ -175,6 +233,11 @@ def _listed(entry: ListedRoot, top: Path) -> list[Path]:
             "Give its path from the top of the repository, or take it off the list.",
         )
     return [folder.resolve() for folder in folders]
+
+
+def _is_excluded(path: Path, top: Path, patterns: Sequence[str]) -> bool:
+    names = [_relative(above, top) for above in (path, *path.parents) if above.is_relative_to(top)]
+    return any(fnmatchcase(name, os.path.normpath(pattern)) for name in names for pattern in patterns)
 
 
 def root_name(entry: ListedRoot, path: str) -> str:
@@ -227,21 +290,21 @@ def _find(
 ) -> RootSearch:
     entries = [(path, entry) for entry in settings.root for path in _listed(entry, top)]
     listed, why_not = {path for path, _ in entries}, {}
+    doubtful: set[Path] = set()
     if settings.discover and not only_listed:
         search = _RootScanner(top, folder, parsed, around or folder)
-        why_not = {path: search.why_not[path] for path in search.candidates if path in search.why_not}
+        why_not = search.unread | {path: search.why_not[path] for path in search.candidates if path in search.why_not}
+        doubtful = {*search.unread, *(path for path, why in why_not.items() if why is _UNCALLED)}
         entries += [
             (path, ListedRoot(path="")) for path in search.candidates if not (path in listed or path in why_not)
         ]
-    roots = []
-    for path, entry in entries:
-        names = [
-            _relative(folder_above, top) for folder_above in (path, *path.parents) if folder_above.is_relative_to(top)
-        ]
-        if any(fnmatchcase(name, os.path.normpath(pattern)) for name in names for pattern in settings.exclude):
-            why_not[path] = f"excluded by {FILE_NAME}"
-        elif path.is_relative_to(folder):
-            roots.append(FoundRoot(root_name(entry, _relative(path, folder)), path, entry))
+    excluded = {path for path in (*doubtful, *dict(entries)) if _is_excluded(path, top, settings.exclude)}
+    why_not |= dict.fromkeys(excluded, f"excluded by {FILE_NAME}")
+    roots = [
+        FoundRoot(root_name(entry, _relative(path, folder)), path, entry)
+        for path, entry in entries
+        if path not in excluded and path.is_relative_to(folder)
+    ]
     for name, count in Counter(root.name for root in roots).items():
         if count > 1 or ".." in name.split("/") or name.startswith("/"):
             problem = "is the name of several roots" if count > 1 else "cannot name a folder of plans"
@@ -252,4 +315,5 @@ def _find(
         for path, why in why_not.items()
         if path.is_relative_to(folder) and path not in kept
     }
-    return RootSearch(sorted(roots, key=lambda root: root.name), dict(sorted(left_out.items())))
+    doubtful_names = sorted(left_out.keys() & {_relative(path, folder) for path in doubtful - excluded})
+    return RootSearch(sorted(roots, key=lambda root: root.name), dict(sorted(left_out.items())), doubtful_names)

@@ -88,8 +88,10 @@ class RootSet:
         parsed: Parsed = {}
         roots.search = find_roots(roots.folder, parsed)
         if not roots.search.roots:
+            left_out = f" Left out: {listed(list(roots.search.left_out))}." if roots.search.left_out else ""
             raise TfsiftError(
-                f"There is no root module in {roots.folder}: no folder with a backend, a state or a provider block.",
+                f"There is no root module in {roots.folder}: no folder with a backend, a state or a provider block."
+                + left_out,
                 f"Name another folder with -C, or list the roots in {FILE_NAME}.",
             )
         if not plans:
