@@ -97,7 +97,7 @@ def _texts_behind(value: Value) -> Iterator[tuple[str, Expression]]:
             yield from ((key, member.site) for key, member in part.data.items() if member.site)
         if part.site:
             yield part.data if isinstance(part.data, str) else "", part.site
-        if part.operation in ("lookup", "[]") and part.inputs and (selector := part.inputs[0]).site:
-            if isinstance(selector.data, str):  # the line that selects a table's entry asks for what is in it
-                yield from ((inner.data, selector.site) for inner in part.throughout() if isinstance(inner.data, str))
+        selector = part.inputs[0] if part.inputs and part.operation in ("lookup", "[]") else None
+        if selector and selector.site:  # the line that selects a table's entry asks for what is in it
+            yield from ((inner.data, selector.site) for inner in part.throughout() if isinstance(inner.data, str))
         queue += (*part.parts, *part.inputs)
