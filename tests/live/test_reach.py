@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from tests.live.changes import planned
 from tests.live.stage import Stage
 
 pytestmark = pytest.mark.live
@@ -60,9 +59,15 @@ def values(*topics):
     return f"topics    = {json.dumps(topics)}\nretention = 30\n"
 
 
+def applied(log):
+    """What an apply did to each object, less the moves."""
+    events = map(json.loads, log.splitlines())
+    changes = (event["change"] for event in events if event["type"] == "planned_change")
+    return {change["resource"]["addr"]: change["action"] for change in changes if change["action"] != "move"}
+
+
 def in_workspace(stage, root, workspace, command, *words):
-    """A saved plan, which is given as a path, has its variables already."""
-    if workspace != "default" and isinstance(words[-1], str):
+    if workspace != "default":
         words = (f"-var-file={workspace}.tfvars", *words)
     return stage.run("env", f"TF_WORKSPACE={workspace}", stage.binary, command, *words, cwd=stage.root / root)
 
@@ -93,16 +98,14 @@ def test_moves_keys_adopts_and_suggestions_are_proved_in_two_roots_and_two_works
         marks = ["--moves", *keys, *adopt, "--suggested", "--verify", "--write"]
         said = stage.attempt("tfsift", "patch", "-C", "shop", *marks, "--", "-var-file=dev.tfvars").stderr
         assert all(text in said for text in ("Patch verified", "this root", "shop@prod", "tools")), said
-        changes = {}
-        for root, workspace in states:
-            saved = stage.scratch / workspace
-            in_workspace(stage, root, workspace, "plan", f"-out={saved}")
-            changes[workspace] = planned(json.loads(in_workspace(stage, root, workspace, "show", "-json", saved)))
-            assert " 0 destroyed" in in_workspace(stage, root, workspace, "apply", saved)
+        changes = {
+            workspace: applied(in_workspace(stage, root, workspace, "apply", "-auto-approve", "-json"))
+            for root, workspace in states
+        }
     assert changes == {
         "dev": {'module.service.aws_sns_topic.this["billing"]': "create"},
         "prod": {},
-        "default": {"module.service.aws_cloudwatch_log_group.app": ['tags["BackupPlan"]']},
+        "default": {"module.service.aws_cloudwatch_log_group.app": "update"},
     }
 
 
@@ -149,3 +152,16 @@ def test_a_mark_that_swallows_another_workspaces_edit_leaves_the_rest_proved():
         assert all(text in said for text in ("Left out: ignore-here", "Patch verified")), said
         prod = in_workspace(stage, ".", "prod", "plan", "-no-color")
         assert all(text in prod for text in ('"v2"', "has moved to", "0 to destroy")), prod
+
+
+def test_keys_do_not_rest_on_a_default_that_another_workspace_overrides():
+    source = STAMPED.partition('resource "terraform_data" "stamp"')[0].replace('variable "stamp" {}', "")
+    source = source.replace('"names" {}', '"names" {\n  type    = list(string)\n  default = ["a", "b", "c"]\n}')
+    with Stage({"main.tf": source}, apply=False) as stage:
+        stage.run(stage.binary, "apply", "-auto-approve")
+        stage.run(stage.binary, "workspace", "new", "prod")
+        stage.run(stage.binary, "apply", "-auto-approve", '-var=names=["a", "x"]')
+        (stage.root / "main.tf").write_text(source.replace('"b", ', ""))
+        keys = ["--split", "terraform_data.item[1]", "triggers_replace", "--verify"]
+        said = stage.attempt("env", "TF_WORKSPACE=default", "tfsift", "patch", *keys, ok=(4,)).stderr
+        assert all(text in said for text in ("default of var.names", 'workspace = "prod"')), said

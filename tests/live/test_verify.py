@@ -227,7 +227,7 @@ def test_a_change_that_returns_after_apply_is_perpetual():
 
         assert causes() == ["known-issue"]
         (stage.root / ".tfsift.toml").write_text('disable = ["gke-client-certificate"]\n')
-        assert causes() == causes() == ["untouched"]
+        assert causes() == causes() == ["guarded-drift"]  # a client certificate concerns access
         stage.apply()
         assert causes() == ["perpetual"]
 

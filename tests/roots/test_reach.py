@@ -11,8 +11,10 @@ from tests.app.fake_terraform import FakeTerraform
 from tests.builders import foreign_tag, here, plan, project, resource, write_files
 from tests.remedies import test_keys
 from tests.roots.repositories import PROVIDER, repository, texts
-from tfsift import Project, Status
+from tfsift import Mark, Project, Remedy, Status
+from tfsift.remedies.keys.offer import keys_for_other_root
 from tfsift.review.verification import compare
+from tfsift.roots.assumed_lists import assumed_list
 from tfsift.roots.reviews import Reviews
 from tfsift.session import RootSet, Session
 
@@ -402,3 +404,106 @@ def test_in_a_root_that_nobody_reviewed_only_the_same_unguarded_drift_may_go(tmp
     widened = Reviews(both.roots, both.scope._replace(names=["envs/a"]))
     part = widened.patch([here(address, path, root="envs/a")]).parts["envs/b"]
     assert compare(both.by_root["envs/b"].changes, [], part.offers).status is status
+
+
+def backend(written, recorded):
+    record = json.dumps({"backend": {"type": "local", "config": {"path": recorded}}})
+    block = f'terraform {{\n  backend "local" {{\n    {written}\n  }}\n}}\n'
+    return {"backend.tf": block, ".terraform/terraform.tfstate": record, recorded: STATE}
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "is_reached"),
+    [
+        ({"terraform.tfstate": STATE}, "old.tfvars", False),
+        (backend('path = "states/a"', "states/a"), "old.tfvars", False),
+        ({"terraform.tfstate": STATE}, "eu-prod.tfvars", True),
+        ({}, "old.tfvars", True),
+        ({"terraform.tfstate": STATE, "eu.tfstate": STATE}, "eu.tfvars", True),
+        (backend("", "states/a"), "eu.tfvars", True),
+    ],
+)
+def test_an_unused_variable_file_needs_no_plan_where_there_is_only_one_state(tfsift, tmp_path, files, name, is_reached):
+    _, words = shifting(tmp_path, files | sizes(name) | {"size.tf": SIZED})
+    result = tfsift(*words, *KEYS)
+    assert (result.status, name in result.err) == (int(is_reached), is_reached), result.err
+
+
+def test_no_suggestion_hides_a_key_that_an_unused_variable_file_sets(tfsift, tmp_path):
+    document = plan(foreign_tag("aws_vpc.a", own={"App": "a"}), variables={"tags": {"value": {"App": "a"}}})
+    files = {"terraform.tfvars": 'tags = { App = "a" }', "next.tfvars": 'tags = { Backup = "hourly" }'}
+    opened, plan_file = project(tmp_path, document, {"main.tf": LOGS, "terraform.tfstate": STATE, **files})
+    result = tfsift("patch", "-C", opened.root, plan_file, "--suggested")
+    assert (result.out, "next.tfvars sets Backup" in result.err) == ("", True)
+
+
+def test_a_backend_file_that_selects_another_state_is_in_reach(tmp_path):
+    files = backend("", "a.state") | {"a.tfbackend": 'path = "a.state"', "env/b.tfbackend": 'path = "b.state"'}
+    assert pairs(others(tmp_path, files)) == {"env/b.tfbackend": None}
+    assert others(tmp_path, files | {".tfsift.toml": 'exclude = ["env/*"]'}) == {}
+
+
+def test_the_variable_files_of_a_given_plan_are_found_outside_its_folder(tmp_path):
+    files = {"app/main.tf": SIZED, ".git/HEAD": "", "vars/dns.tfvars": "zone = 1"}
+    files |= sizes("vars/dev.tfvars", "vars/prod.tfvars")
+    opened, plan_file = project(tmp_path, plan(variables={"size": {"value": 2}}), files)
+    opened = Project(opened.root / "app")
+    assert pairs(RootSet.of(opened).unreviewed({".": opened.review(plan_file)}).roots()) == {"vars/prod.tfvars": None}
+
+
+@pytest.mark.parametrize(
+    ("files", "paired"),
+    [(["b/values.tfvars"], ("values.tfvars",)), (["b/terraform.tfvars", "b/old.tfvars"], None)],
+)
+def test_another_folder_is_not_planned_with_a_file_that_may_be_left_over(tmp_path, files, paired):
+    assert pairs(others(tmp_path, {"b/main.tf": PROVIDER + SIZED, **sizes(*files)}, size=1))["b"] == paired
+
+
+def test_a_rename_does_not_excuse_another_mark_in_its_file(tmp_path):
+    renamed = resource("aws_iam_user.a", {"name": "ci"}, None), resource("aws_iam_user.b", None, {"name": "ci"})
+    source = 'resource "aws_iam_user" "b" {\n  name = "ci"\n}\nresource "aws_vpc" "a" {\n}\n'
+    files = {"moved.tf": source, **workspaces("dev", "prod")}
+    session = Session(*project(tmp_path, plan(*renamed, foreign_tag("aws_vpc.a")), files))
+    session.take(session.read())
+    session.propose([*session.certain(Remedy.MOVE), here("aws_vpc.a", 'tags["Backup"]')])
+    assert session.draft().patch.unplanned_roots == ("repo@prod",)
+
+
+@pytest.mark.parametrize("marked", ["a", "b"])
+def test_a_shared_block_that_one_root_leaves_alone_is_left_alone_by_all(tfsift, tmp_path, marked):
+    def queue(name, live, state):
+        return resource(f"module.app.acme_queue.{name}", {"size": live}, {"size": 1}, state={"size": state})
+
+    edited = resource("module.app.acme_queue.jobs", {"size": 5}, {"size": 1})
+    plans = {"a": plan(queue("web", 9, 1), edited), "b": plan(queue("jobs", 9, 1), queue("web", 9, 1))}
+    source = "".join(f'resource "acme_queue" "{name}" {{\n  size = 1\n}}\n' for name in ("jobs", "web"))
+    top, words = repository(tmp_path, plans, source)
+    result = tfsift("patch", *words, "--ignore-globally", f"envs/{marked}:module.app.acme_queue.web", "size", "--write")
+    jobs, _, web = texts(top)["modules/app/main.tf"].partition('"web"')
+    assert ("ignore_changes" in jobs, "ignore_changes" in web, "WARNING" in result.err) == (False, True, False)
+    assert "envs/b: module.app.acme_queue.jobs: left alone, as envs/a uses it too" in result.err
+
+
+@pytest.mark.parametrize(
+    ("old", "files", "doubted"),
+    [
+        ("abc", {}, None),
+        ("ac", {}, None),
+        ("ax", {}, "names"),
+        ("axc", {}, "names"),
+        ("ax", {"n.auto.tfvars": 'names = ["a", "c"]'}, None),
+    ],
+)
+def test_only_the_reviewed_roots_loss_may_rest_on_another_roots_default(tmp_path, old, files, doubted):
+    source = 'variable "names" {\n  default = ["a", "c"]\n}\n' + test_keys.source("var.names")
+    words = two_workspaces(tmp_path, source, {"dev": [], "prod": []}, {f"app/{name}": files[name] for name in files})
+    for name, rows in (("dev", test_keys.shifted()), ("prod", test_keys.shifted(old, "ac"))):
+        document = plan(*rows, variables={"names": {"value": ["a", "c"]}})
+        write_files(tmp_path / "plans", {f"app@{name}/plan.json": json.dumps(document)})
+    session = Session(RootSet.find(words[2], plans=tmp_path / "plans"))
+    session.take(session.read())
+    reviews = session.current.reviews
+    dev, prod = reviews.by_root["app@dev"], reviews.by_root["app@prod"]
+    mark = Mark(Remedy.SPLIT, f"{test_keys.BLOCK}[1]", "name")
+    part = keys_for_other_root(prod.remedy_context, mark, prod.context.declared(mark.address))
+    assert assumed_list(dev.offer_part(mark), part, prod) == doubted

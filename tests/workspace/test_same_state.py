@@ -148,6 +148,8 @@ UNTARGETED = {"values": {"root_module": {"resources": [{"address": "aws_vpc.b", 
         (plan(), plan(kept()), "it also has aws_vpc.b"),
         (plan(kept()), plan(kept(id="other")), "other IDs for aws_vpc.b"),
         (plan(kept(arn="arn:1")), plan(kept(arn="arn:2")), "other IDs for aws_vpc.b"),
+        (plan(kept(path="dev/a")), plan(kept(path="prod/a")), "other values for aws_vpc.b"),
+        (plan(resource("aws_vpc.b", {"etag": "2"}, state={"etag": "1"})), plan(kept(etag="2")), None),
     ],
 )
 def test_a_state_is_told_by_its_objects(reviewed, new, said):
@@ -194,3 +196,42 @@ def test_a_base_that_is_ahead_by_other_commits_or_is_itself_a_branch_is_taken(cl
     git(clone, "switch", "-c", "stacked", "change")
     commit(clone, {"stacked.tf": ""})
     assert [base_revision(clone, name) for name in ("main", "change")] == ["main", "change"]
+
+
+def test_the_upstream_is_found_under_any_remotes_name(clone):
+    git(clone, "remote", "rename", "origin", "company")
+    git(clone, "switch", "main")
+    git(clone, "branch", "--unset-upstream")
+    git(clone, "merge", "change")
+    assert base_revision(clone, "main") == "company/main"
+
+
+WORKFLOW = "env:\n  TF_VAR_size: %d\nrun: %s\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "since"),
+    [
+        ({"prod.tfvars": "size = 2"}, {"prod.tfvars": None, "live.tfvars": "size = 1"}, "introduced"),
+        ({}, {"prod.tfvars": "size = 1"}, "introduced"),
+        ({"ci.yml": WORKFLOW % (2, "plan")}, {"ci.yml": WORKFLOW % (1, "plan")}, "introduced"),
+        ({"Makefile": "plan -var 'size=2'"}, {"Makefile": "plan -var 'size=1'"}, "introduced"),
+        ({"ci.yml": WORKFLOW % (1, "plan")}, {"ci.yml": WORKFLOW % (1, "check")}, "standing"),
+        ({"prod.tfvars": "size = 1", "old.tfvars": "size = 2"}, {"old.tfvars": None}, "standing"),
+        ({"prod.tfvars": "size = 1"}, {"qa.tfvars": "size = 3"}, "standing"),
+    ],
+)
+def test_no_destroy_stands_if_the_base_was_planned_with_a_value_that_the_branch_changes(tmp_path, before, after, since):
+    (root := tmp_path / "repo").mkdir()
+    git(root, "init", "-b", "main")
+    commit(root, {"main.tf": SOURCE + 'variable "size" {}\n', **before})
+    git(root, "switch", "-c", "change")
+    for name in after:
+        (root / name).unlink(missing_ok=True)
+    commit(root, {name: text for name, text in after.items() if text})
+    document = plan(NOISE, resource("aws_vpc.b[1]", {"id": "b"}, None), variables={"size": {"value": 1}})
+    write_files(tmp_path, {"plan.json": json.dumps(document)})
+    opened = Project(root, str(FakeTerraform(tmp_path, document).path))
+    rows = opened.compare(opened.review(tmp_path / "plan.json"), "main").changes
+    assert {row.action: row.since_base for row in rows} == {"update": "standing", "delete": since}
+    assert any("var.size" in message for message in opened.messages) is (since == "introduced")

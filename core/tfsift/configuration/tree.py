@@ -105,6 +105,8 @@ class Run(NamedTuple):
     workspace: str | None = None
     variable_files: tuple[Path, ...] = ()
     """Given with `-var-file`, in order."""
+    has_state: bool = True
+    """False for a variable file that no state can belong to."""
 
 
 class Configuration:

@@ -1,5 +1,6 @@
 """Plans the edits for one global rule: a provider setting where that is safe, else `ignore_changes` on each block."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tfsift.classify.causes import Cause, Verdict
@@ -29,7 +30,7 @@ class Coverage:
     silenced: list[Change] = field(default_factory=list)
     unreached: dict[str, str] = field(default_factory=dict)
     """Blocks that need the ignore and cannot get it, each with why."""
-    left_alone: dict[str, str] = field(default_factory=dict)
+    left_alone: dict[Declared, str] = field(default_factory=dict)
     obstacles: list[str] = field(default_factory=list)
     """Why a provider's own setting is not used."""
     also_set: list[str] = field(default_factory=list)
@@ -38,13 +39,22 @@ class Coverage:
 
 
 class RulePlanner:
-    """Plans the edits for a rule. `marked` is the chosen row; without one, the rule may silence only noise."""
+    """Plans the edits for a rule. `marked` is the chosen row; without one, the rule may silence only noise.
+
+    `spared` are the blocks that another root leaves alone, each with why.
+    """
 
     def __init__(
-        self, remedy_context: RemedyContext, rule: Rule, marked: Change | None = None, vendor: bool = False
+        self,
+        remedy_context: RemedyContext,
+        rule: Rule,
+        marked: Change | None = None,
+        vendor: bool = False,
+        spared: Mapping[Declaration, str] = {},
     ) -> None:
         self.remedy_context, self.context = remedy_context, remedy_context.context
         self.rule, self.marked, self.vendor = rule, marked, vendor
+        self._spared = spared
         self.index = ProviderIndex.of(remedy_context, rule.provider or provider_of(rule.type))
         self.steps = parse_path(rule.path)
         last = self.steps[-1]
@@ -216,6 +226,9 @@ class RulePlanner:
         )
         return "it sets the key on purpose" if any(is_steady) else None
 
+    def _why_spared(self, declared: Declared, rows: list[Change]) -> str | None:
+        return None if self.marked in rows else self._spared.get(declared.declaration)
+
     def _setters(self, declared: Declared) -> list[Declared]:
         """The block in each call where it sets the key."""
         assert self.pattern
@@ -235,8 +248,8 @@ class RulePlanner:
             coverage.silenced += rows
         elif self.rule.prefix:
             coverage.unreached[declared.address] = "ignore_changes takes no prefix"
-        elif why := self._why_left_alone(declared, rows):
-            coverage.left_alone[declared.address] = why
+        elif why := self._why_left_alone(declared, rows) or self._why_spared(declared, rows):
+            coverage.left_alone[declared] = why
         else:
             file = terragrunt.ignore_file(remedy_context.configuration, declared)
             is_copied = all(call.module in self._vendored for call in declared.call.downloads)

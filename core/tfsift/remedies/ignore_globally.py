@@ -1,11 +1,12 @@
 """Ignore globally: the `ignore_changes` for every resource that Terraform lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
 from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
+from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.settings import Rule
 from tfsift.errors import RefusedError
 from tfsift.providers.catalog import provider_of
@@ -105,7 +106,9 @@ def _offer(
     caveats += coverage.caveats
     caveats += [f"{address} also sets the key, and later edits of it will not apply." for address in coverage.also_set]
     unblocked = remedy_context.unblocked_by(coverage.silenced)
-    left_out = coverage.unreached | {address: f"left alone, as {why}" for address, why in coverage.left_alone.items()}
+    left_out = coverage.unreached | {
+        block.address: f"left alone, as {why}" for block, why in coverage.left_alone.items()
+    }
     return Offer(
         mark,
         _summary(coverage),
@@ -116,6 +119,7 @@ def _offer(
         intents=tuple(coverage.intents),
         reason=reason,
         unblocked=unblocked,
+        left_alone=tuple(coverage.left_alone.items()),
     )
 
 
@@ -125,7 +129,9 @@ def _sharing_keys(remedy_context: RemedyContext, row: Change) -> Iterator[Change
         yield from (other for key in row.keys for other in index.rows_with(KeyPattern(key)) if other.keys)
 
 
-def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: bool = True) -> Offer:
+def ignore_globally(
+    remedy_context: RemedyContext, mark: Mark, quiet_blocks: bool = True, spared: Mapping[Declaration, str] = {}
+) -> Offer:
     """Without `quiet_blocks` the offer is quick and tells what it silences, but must not be turned into a patch."""
     target = ignorable(remedy_context, mark)
     row = target.row
@@ -137,7 +143,9 @@ def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: boo
         )
     reason = reason_for(remedy_context, mark, row)
     rules = list(_rules(remedy_context, mark, target, reason))
-    coverage = _joined([RulePlanner(remedy_context, rule, row, mark.vendor).cover(quiet_blocks) for rule in rules])
+    coverage = _joined(
+        [RulePlanner(remedy_context, rule, row, mark.vendor, spared).cover(quiet_blocks) for rule in rules]
+    )
     if len(row.keys) > 1 and not coverage.obstacles:  # no one key silences a set that has several
         coverage.unreached.pop(remedy_context.declared(row.address).address, None)
         coverage.silenced += [other for other in _sharing_keys(remedy_context, row) if set(other.keys) <= set(row.keys)]
@@ -150,10 +158,10 @@ def ignore_globally(remedy_context: RemedyContext, mark: Mark, quiet_blocks: boo
     )
 
 
-def extension(remedy_context: RemedyContext, rule: Rule) -> Offer:
+def extension(remedy_context: RemedyContext, rule: Rule, spared: Mapping[Declaration, str] = {}) -> Offer:
     """The offer that applies a recorded rule to the blocks added since."""
     mark = Mark(Remedy.IGNORE_GLOBALLY, rule.type or rule.provider, rule.path)
-    return _offer(remedy_context, mark, RulePlanner(remedy_context, rule).cover(), rule.reason, None, [])
+    return _offer(remedy_context, mark, RulePlanner(remedy_context, rule, spared=spared).cover(), rule.reason, None, [])
 
 
 def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:

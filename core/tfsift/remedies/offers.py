@@ -8,6 +8,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from tfsift.classify.change import Change, rooted
+from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.remedies.intents import Intent, Rekey, Restructure
 
@@ -96,6 +97,8 @@ class Offer:
     """It moves a whole block that the source no longer has, which is right whatever a root's values are."""
     unplanned_roots: tuple[str, ...] = ()
     """The roots that it can change and that have no plan."""
+    left_alone: tuple[tuple[Declared, str], ...] = field(default=(), repr=False)
+    """The blocks that a global ignore must not edit, each with why."""
     parts: tuple["Offer", ...] = field(default=(), repr=False)
     """What it does in each root, the marked one first. A part has no parts."""
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
@@ -100,6 +101,8 @@ class Base:
         self.name, self.secrets, self._has_other_providers = name, context.secrets, has_other_providers
         self.settings: Sequence[Settings] | None = None
         """Its `.tfsift.toml` files, from the root's own to the top. None for a plan with no source."""
+        self.has_unknown_variable = False
+        """It was planned with a value that may not be its own, so it does not show that an edit or a destroy stands."""
         self._rows = {_key(row): (row, _planned(context, row)) for row in classify(context)}
         self._configured = context.plan.document.configuration
         self._objects = {object_of(one): one for one in context.plan.by_address.values()}
@@ -108,14 +111,18 @@ class Base:
         """The branch's rows with `since_base`, and the base's rows that the branch ends."""
         planned = {row: _planned(context, row) for row in changes}
         differing = {row for row in changes if not self._plans_the_same(row, planned[row])}
-        introduced = _with_followers(differing, planned)
+        doubtful = {row for row in changes if self._is_in_doubt(row)}
+        introduced = _with_followers(differing | doubtful, planned)
         rows = []
         for row in changes:
             is_introduced = row in introduced
-            is_comparable = is_introduced and self._is_comparable(row, planned[row])
+            is_comparable = is_introduced and row not in doubtful and self._is_comparable(row, planned[row])
             has_same_modules = row.edit is not None and self._has_same_modules(context, row)
             rows.append(with_base(BaseComparison(row, is_introduced, is_comparable, has_same_modules)))
         return with_followers_weighed(context, rows), tuple(self._ended(context, changes))
+
+    def _is_in_doubt(self, row: Change) -> bool:
+        return self.has_unknown_variable and (row.destroys or row.verdict is Verdict.REAL)
 
     def _has_same_modules(self, context: Context, row: Change) -> bool:
         pins = _pins(context.plan.document.configuration, row.address)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import datetime
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt
 from tfsift.classify.context import Context
 from tfsift.classify.places import set_at
+from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.settings import FILE_NAME, Rule, Settings
 from tfsift.dangers.danger import Danger
 from tfsift.errors import TfsiftError
@@ -216,11 +217,11 @@ class Review:
         """Whether the gate is open. A plan that failed half-way never passes."""
         return not self.context.plan.document.errored and not self.blocking(allow_noise)
 
-    def rule_extension(self, rule: Rule) -> Offer:
+    def rule_extension(self, rule: Rule, spared: Mapping[Declaration, str] = {}) -> Offer:
         """What it takes to hold this root's blocks to a recorded rule."""
         from tfsift.remedies.ignore_globally import extension
 
-        offer = extension(self.remedy_context, rule)
+        offer = extension(self.remedy_context, rule, spared)
         return dataclasses.replace(offer, mark=self.with_root(offer.mark))
 
     def rule_extensions(self) -> list[Offer]:

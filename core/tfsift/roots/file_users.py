@@ -20,6 +20,13 @@ class FileUsers:
         self._known: dict[Path, list[str]] = {}
 
     def of(self, file: Path | None) -> list[str]:
+        return [name for name in self._all_of(file) if self.sources[name].run.has_state]
+
+    def without_state(self, file: Path | None) -> list[str]:
+        """The unused variable files of those roots. They need no plan, but show what someone may want to set."""
+        return [name for name in self._all_of(file) if not self.sources[name].run.has_state]
+
+    def _all_of(self, file: Path | None) -> list[str]:
         if file is None:
             return []
         if file not in self._known:

@@ -91,7 +91,7 @@ class OfferBuilder:
         if _rules(part) and len(self._asked) > 1:
             return True
         files = {file_of(intent) for intent in part.intents}
-        users = {name for file in files for name in self.users.of(file)}
+        users = {name for file in files for name in (*self.users.of(file), *self.users.without_state(file))}
         return bool(users - {part.mark.root} or self.users.possible(files))
 
     def offer(self, mark: Mark) -> Offer | Refusal:
@@ -108,6 +108,8 @@ class OfferBuilder:
             return replace(same, mark=mark, parts=(lead, *same.parts[1:]))
         try:
             counterparts = self._counterparts(lead, review)
+            if _rules(lead):
+                lead, *counterparts = self._with_same_blocks_left_alone([lead, *counterparts])
             if mark.remedy == Remedy.MOVE and self._moves_unpaired(lead, counterparts):
                 lead, counterparts = move(review.remedy_context, mark, in_root=True), []
             self._by_edits[key] = self.joined(lead, counterparts)
@@ -168,6 +170,19 @@ class OfferBuilder:
                 found.append(others[name].counterpart(lead, review, marked, shared))
         return [offer for offer in found if offer]
 
+    def _with_same_blocks_left_alone(self, parts: list[Offer]) -> list[Offer]:
+        """A global ignore's parts, of which none edits a shared block that another leaves alone."""
+        left = [
+            (block, f"{part.mark.root} uses it too, where {why}") for part in parts for block, why in part.left_alone
+        ]
+        lead, marked = parts[0], self._marked(parts[0])
+        if not (left and marked and parts[1:]):
+            return parts
+        agreed = [self.roots[lead.mark.root].global_ignore(lead.mark, left) or lead]
+        for name in dict.fromkeys(part.mark.root for part in parts[1:]):
+            agreed += self.roots[name].offers_for_rules(lead, marked, _rules(lead), left)
+        return agreed
+
     def _by_user(self, intents: Iterable[Intent]) -> dict[str, list[Intent]]:
         found = defaultdict(list)
         for intent in intents:
@@ -199,8 +214,8 @@ class OfferBuilder:
         unknown = self.users.possible(map(file_of, edits.values()))
         if lead.is_plain_rename:
             unplanned, unknown = [], []
+        warnings += self._set_elsewhere(edits.values())
         if unplanned:
-            warnings += self._set_elsewhere(edits.values())
             note, is_warning = self._note_on_unplanned(lead, unplanned)
             (warnings if is_warning else caveats).append(note)
         if unknown:
@@ -228,7 +243,7 @@ class OfferBuilder:
         for intent in edits:
             if (key := ignored_key(intent)) is None:
                 continue
-            for name in self.users.of(file_of(intent)):
+            for name in (*self.users.of(file_of(intent)), *self.users.without_state(file_of(intent))):
                 if name not in self.reviews:
                     root = self._unplanned.setdefault(name, UnplannedRoot(self.users.sources[name]))
                     if file := root.file_that_sets(key):

@@ -1,13 +1,15 @@
 """What one root must do, and what it loses, when another root's mark edits a file that both use."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import msgspec
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
+from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.settings import Rule
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError, TfsiftError
@@ -29,6 +31,8 @@ from tfsift.words import listed
 CHANGES_ADDRESSES = (Restructure, Rekey)
 """A root that has objects of such a block needs imports or moves of its own."""
 _MOST_TRIES = 5
+LeftAlone = Sequence[tuple[Declared, str]]
+"""Blocks of any root that a global ignore must not edit, each with why."""
 
 
 class OtherRoot:
@@ -54,19 +58,42 @@ class OtherRoot:
             self._extensions[rule] = self._review.rule_extension(rule)
         return self._extensions[rule]
 
-    def offers_for_rules(self, lead: Offer, marked: Change, rules: Collection[Rule]) -> list[Offer]:
+    def _spared(self, left: LeftAlone) -> dict[Declaration, str]:
+        return {same.declaration: why for block, why in left for same in self._blocks.of(block)}
+
+    def global_ignore(self, mark: Mark, left: LeftAlone) -> Offer | None:
+        """This root's part, without the blocks that other roots leave alone. None if it is refused."""
+        if spared := self._spared(left):
+            from tfsift.remedies.ignore_globally import ignore_globally
+
+            with suppress(TfsiftError):
+                return ignore_globally(self._remedy_context, mark, spared=spared)
+            return None
+        offer = self._review.offer_part(mark)
+        return offer if isinstance(offer, Offer) else None
+
+    def offers_for_rules(
+        self, lead: Offer, marked: Change, rules: Collection[Rule], left: LeftAlone = ()
+    ) -> list[Offer]:
         """The mark as if it were made here, where this root has such a row; else what any recorded rule asks for."""
-        same = marked.verdict, marked.first_cause, marked.keys
-        alike = (row for row in self._by_path.get(marked.path, ()) if (row.verdict, row.first_cause, row.keys) == same)
+        same, spared = (marked.verdict, marked.first_cause, marked.keys), self._spared(left)
         types = {rule.type for rule in rules}
-        row = next((row for row in alike if row.resource and not types.isdisjoint(("", row.resource.type))), None)
+
+        def is_alike(row: Change) -> bool:
+            if not row.resource or (row.verdict, row.first_cause, row.keys) != same:
+                return False
+            block = self._review.context.declared(row.address) if spared else None
+            return not (types.isdisjoint(("", row.resource.type)) or (block and block.declaration in spared))
+
+        row = next(filter(is_alike, self._by_path.get(marked.path, ())), None)
         if row and row.verdict is not Verdict.REAL:
-            offer = self._review.offer_part(self._like(lead, Mark(lead.mark.remedy, row.address, lead.mark.path)))
-            if isinstance(offer, Offer):
+            mark = self._like(lead, Mark(lead.mark.remedy, row.address, lead.mark.path))
+            if offer := self.global_ignore(mark, left):
                 return [offer]
         if not self._remedy_context.configuration.has_source:
             return []
-        return [offer for offer in map(self.extension, rules) if offer.intents or offer.silences or offer.unreached]
+        offers = (self._review.rule_extension(rule, spared) if spared else self.extension(rule) for rule in rules)
+        return [offer for offer in offers if offer.intents or offer.silences or offer.unreached]
 
     def _answers(self, lead: Offer, origin: Review, marked: Change | None) -> Iterator[Offer | Refusal]:
         mark = lead.mark

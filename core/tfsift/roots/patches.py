@@ -67,9 +67,12 @@ def needing_plans(users: FileUsers, files: Iterable[FileChange], offers: Sequenc
         if offer.is_plain_rename and isinstance(intent, AppendBlocks)
     }
     paths = {file.path for file in files if file.path not in renames and file.path.name != settings.FILE_NAME}
-    paths.update(
-        path for offer in offers if offer.changes_addresses for path in map(file_of, offer.intents) if path is not None
-    )
+    for offer in offers:
+        edited = set(filter(None, map(file_of, offer.intents)))
+        if offer.changes_addresses:
+            paths |= edited
+        elif offer.can_change_other_roots:
+            paths |= edited & renames
     return {name for path in paths for name in users.of(path)}
 
 
@@ -80,6 +83,10 @@ def _source_patch(review: Review, parts: list[Offer]) -> Patch:
         for part in parts
     ]
     return build_patch(review.context.configuration, edits, review.context.secrets)
+
+
+def _named(root: str) -> str:
+    return "This root" if root == "." else root
 
 
 def _agreed_files(patches: Mapping[str, Patch]) -> Iterator[FileChange]:
@@ -94,7 +101,7 @@ def _agreed_files(patches: Mapping[str, Patch]) -> Iterator[FileChange]:
                 raise RefusedError(f"{file.name} changed between the plans of {name} and {other}.", "Plan again.")
             if file.new != first.new:
                 raise RefusedError(
-                    f"{name} and {other} need different text in {file.name}.",
+                    f"{_named(name)} and {_named(other)} need different text in {file.name}.",
                     "Make this change by hand.",
                 )
         yield _SharedFile(**vars(first), versions=tuple(by_root.values())) if others else first

@@ -15,8 +15,9 @@ from tfsift.plan.reading import reading_values
 from tfsift.review.base import Base, object_of
 from tfsift.review.provider_inputs import provider_inputs, use_the_same_providers
 from tfsift.workspace.base_settings import settings_at, settings_of_recording
+from tfsift.workspace.base_variables import variable_unknown_in_base
 from tfsift.workspace.binary import Binary, CancelledError, NeedsInitError
-from tfsift.workspace.checkout import base_revision, check_out, has_file, merge_base
+from tfsift.workspace.checkout import base_revision, check_out, has_file, merge_base, tracked_changes
 from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.private_copy import Install, PrivateCopy, reporting_copy_errors
@@ -58,6 +59,7 @@ class BasePlanner:
 
     def __init__(self, messages: list[str]) -> None:
         self._messages = messages
+        self._told: set[str] = set()
         self._last: tuple[object, Base] | None = None
 
     def plan(
@@ -77,16 +79,23 @@ class BasePlanner:
                 "Name the root module with -C, or give a plan of the base.",
             )
         revision = base_revision(repository, asked)
-        message = f"The base is {revision}, because the local {asked} already has commits that are under review."
-        if revision != asked and not self._last and message not in self._messages:
-            self._messages.append(message)
+        if revision != asked:
+            self._tell(f"The base is {revision}, because the local {asked} already has commits that are under review.")
         commit, refreshed = merge_base(repository, revision), loaded.refreshed or loaded.started
         key = revision, commit, refreshed, loaded.plan.variables
         if not (refreshed and self._last and self._last[0] == key):
-            base = _plan_commit(repository, commit, revision, context, loaded, find_binary, workspace, progress)
+            base = _plan_commit(
+                repository, commit, revision, context, loaded, find_binary, workspace, progress, self._tell
+            )
             base.settings = settings_at(repository, commit, context.configuration)
             self._last = key, base
         return self._last[1]
+
+    def _tell(self, message: str) -> None:
+        """Once, however many plans and roots it holds for."""
+        if message not in self._told and message not in self._messages:
+            self._messages.append(message)
+        self._told.add(message)
 
 
 def _plan_commit(
@@ -98,6 +107,7 @@ def _plan_commit(
     find_binary: Callable[[], Binary],
     workspace: str,
     progress: Progress,
+    tell: Callable[[str], None],
 ) -> Base:
     branch = context.configuration
     progress(f"copying {revision}")
@@ -113,7 +123,19 @@ def _plan_commit(
             progress(f"planning {revision}")
             has_own_lock = has_file(repository, commit, branch.folder / LOCK_FILE)
             planned = _plan(copy, context, loaded, has_own_lock, lambda step: progress(f"{revision}: {step}"))
-            return Base(revision, *planned)
+            base = Base(revision, *planned)
+            unknown = variable_unknown_in_base(
+                context, planned[0], copy.tree.changed, tracked_changes(repository, commit)
+            )
+            if unknown:
+                name, path = unknown
+                base.has_unknown_variable = True
+                tell(
+                    f"The branch changes how {path.relative_to(repository)} sets var.{name}, so its value in "
+                    f"{revision} is not known, and every edit and destroy counts as introduced. "
+                    "For an exact result, give --base a plan of the base."
+                )
+            return base
     except CancelledError:
         raise
     except TfsiftError as error:

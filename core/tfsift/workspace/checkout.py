@@ -76,8 +76,12 @@ def base_revision(repository: Path, revision: str) -> str:
     tracked = _git(repository, "for-each-ref", "--format=%(upstream)", name).strip()
     # A branch that was started from origin/main tracks that, and may itself be the base of another.
     is_counterpart = tracked.endswith(f"/{branch}") or shared == _commit(repository, "HEAD")
-    upstream = tracked if tracked.startswith("refs/remotes/") and is_counterpart else f"refs/remotes/origin/{branch}"
-    if _commit(repository, upstream) and _git_or_none(repository, "merge-base", shared, upstream) != shared:
+    remotes = sorted(_git(repository, "remote").split(), key=lambda remote: remote != "origin")
+    names = [f"refs/remotes/{remote}/{branch}" for remote in remotes or ["origin"]]
+    if tracked.startswith("refs/remotes/") and is_counterpart:
+        names.insert(0, tracked)
+    upstream = next((name for name in names if _commit(repository, name)), None)
+    if upstream and _git_or_none(repository, "merge-base", shared, upstream) != shared:
         return upstream.removeprefix("refs/remotes/")
     return revision
 
@@ -154,14 +158,18 @@ def is_revision(repository: Path, name: str) -> bool:
     return bool(_commit_or_remote(repository, name))
 
 
+def tracked_changes(repository: Path, commit: str) -> set[Path]:
+    """The files that git knows, and in which the working tree differs from `commit`."""
+    names = _git(
+        repository, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff", commit, "--"
+    )
+    return {repository / name for name in names.split("\0")[:-1]}
+
+
 def changed_since(repository: Path, revision: str) -> set[Path]:
     """The files in which the working tree differs from its merge base with `revision`, and all files of a
     submodule that differs.
     """
-    commit = merge_base(repository, revision)
-    names = _git(
-        repository, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff", commit, "--"
-    )
-    names += _git(repository, "ls-files", "-z", "--others", "--exclude-standard")
-    paths = {repository / name for name in names.split("\0")[:-1]}
+    untracked = _git(repository, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+    paths = tracked_changes(repository, merge_base(repository, revision)) | {repository / name for name in untracked}
     return paths | {file for path in paths if path.is_dir() for file in path.rglob("*")}

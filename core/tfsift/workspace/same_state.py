@@ -19,6 +19,7 @@ class StoredObjects:
 
     def __init__(self, plan: Plan) -> None:
         self._values: dict[str, Raw] = {}
+        self._refreshed: dict[str, Raw] = {}
         self.vanished: set[str] = set()
         """Those that the refresh found deleted."""
         for address, stored in plan.state.items() if plan.is_partial else ():
@@ -33,6 +34,8 @@ class StoredObjects:
         for resource in plan.drift:
             if bytes(resource.change.after) == b"null":
                 self.vanished.add(moved_from.get(resource.address) or object_of(resource))
+            else:
+                self._refreshed[moved_from.get(resource.address) or object_of(resource)] = resource.change.after
         self.addresses = self._values.keys()
 
     def _identifiers(self, address: str) -> dict[str, Any]:
@@ -52,6 +55,25 @@ class StoredObjects:
                     found.append(address)
         return sorted(found)
 
+    def _texts(self, address: str) -> dict[str, set[str]]:
+        """What each text attribute was, before and after the refresh."""
+        texts: dict[str, set[str]] = {}
+        for values in filter(None, (self._values[address], self._refreshed.get(address))):
+            for name, raw in (decode_attributes(values) or {}).items():
+                if bytes(raw).startswith(b'"'):
+                    texts.setdefault(name, set()).add(decode_value(raw))
+        return texts
+
+    def altered_in(self, other: "StoredObjects") -> list[str]:
+        """The addresses at which `other` stores other text. An ID may be a constant or a hash, the same anywhere."""
+        found = []
+        for address in self.addresses & other.addresses:
+            if self._values[address] != other._values[address]:
+                ours, theirs = self._texts(address), other._texts(address)
+                if any(ours[name].isdisjoint(theirs[name]) for name in ours.keys() & theirs.keys()):
+                    found.append(address)
+        return sorted(found)
+
     def are_mostly_those_of(self, other: "StoredObjects") -> bool:
         """Allows for an apply between the two plans, or for a provider that has changed the form of some IDs."""
         shared = self.addresses & other.addresses
@@ -67,6 +89,8 @@ def refuse_other_state(reviewed: Plan, new: Plan, workspace: str, has_other_prov
         difference = f"it also has {listed(added)}"
     elif (replaced := ours.replaced_in(theirs)) and not (has_other_providers and ours.are_mostly_those_of(theirs)):
         difference = f"it has other IDs for {listed(replaced)}"
+    elif not has_other_providers and (altered := ours.altered_in(theirs)):
+        difference = f"it has other values for {listed(altered)}"
     else:
         return
     raise TfsiftError(

@@ -19,6 +19,12 @@ from tfsift.errors import TfsiftError
 from tfsift.roots.file_users import FileUsers
 from tfsift.workspace.disk import Disk, repository_of
 from tfsift.workspace.reach.finding import FoundRoot, find_roots, root_name
+from tfsift.workspace.reach.other_states import (
+    has_several_state_files,
+    is_named_for_an_environment,
+    is_set_up_from_outside,
+    other_backend_files,
+)
 from tfsift.workspace.reach.own_files import OwnFiles
 from tfsift.workspace.reach.variable_files import VariableFiles
 from tfsift.workspace.reach.workspaces import Workspaces, is_initialised, workspaces_in_backend, workspaces_on_disk
@@ -48,6 +54,10 @@ class UnreviewedRoot(NamedTuple):
     found: FoundRoot
     problem: str = ""
     """Why it cannot be planned, and what to do about that."""
+    is_guessed: bool = False
+    """No entry gives its variable files."""
+    has_state: bool = True
+    """False for a variable file beside a backend that is seen to have only one state."""
 
 
 class UnreviewedRoots:
@@ -69,7 +79,7 @@ class UnreviewedRoots:
         """By data folder."""
         self._asked: set[Path] = set()
         self._excluded: Sequence[str] = ()
-        self._sources: dict[FoundRoot, Configuration] = {}
+        self._sources: dict[tuple[FoundRoot, bool], Configuration] = {}
         self._roots: dict[Path, list[UnreviewedRoot]] = {}
         self.gaps: list[str] = []
         """Why there may be roots that were not found."""
@@ -120,11 +130,11 @@ class UnreviewedRoots:
         for folder in self._by_folder.keys() - self._roots.keys():
             self._roots[folder] = list(self._in_folder(folder))
         by_name: dict[str, UnreviewedRoot] = {}
-        for found, problem in (root for folder in sorted(self._roots) for root in self._roots[folder]):
-            name = found.name
+        for root in (root for folder in sorted(self._roots) for root in self._roots[folder]):
+            name = root.found.name
             while name in by_name or name in self._reviewed:
                 name += "'"
-            by_name[name] = UnreviewedRoot(found._replace(name=name), problem)
+            by_name[name] = root._replace(found=root.found._replace(name=name))
         return by_name
 
     def sources_for(self, file: Path) -> dict[str, Configuration]:
@@ -132,7 +142,7 @@ class UnreviewedRoots:
         if not self._is_searched and (self._known or file not in self._own_files):
             self._is_searched = True
             self._find(only_listed=False)
-        return {name: self._source(root.found) for name, root in self.roots().items()}
+        return {name: self._source(root.found, root.has_state) for name, root in self.roots().items()}
 
     def missed_by(self, patch: "Patch") -> str:
         """What a proof in the reviewed roots alone leaves open; empty if the patch reaches nothing else."""
@@ -147,10 +157,11 @@ class UnreviewedRoots:
         missed = [f"The patch also reaches {', '.join(names)}, with no plan here."] if names else []
         return " ".join([*missed, *self.gaps])
 
-    def _source(self, root: FoundRoot) -> Configuration:
-        if root not in self._sources:
-            self._sources[root] = self._open(root).configuration()
-        return self._sources[root]
+    def _source(self, root: FoundRoot, has_state: bool = True) -> Configuration:
+        if (root, has_state) not in self._sources:
+            source = self._sources[root, has_state] = self._open(root).configuration()
+            source.run = source.run._replace(has_state=has_state)
+        return self._sources[root, has_state]
 
     def _here(self, folder: Path) -> list[ReviewedRoot]:
         return [root for root in self._reviewed.values() if root.context.configuration.folder == folder]
@@ -213,9 +224,16 @@ class UnreviewedRoots:
                 used.update(source.files.real(folder / name) for name in paired.found.entry.var_files)
                 if not self._is_excluded(f"{self._from_top(folder)}@{workspace}"):
                     yield paired
-        for path in files.alternatives():
-            if path not in used and not self._is_excluded(self._from_top(path)):
-                yield self._unpaired_file(folder, path, files)
+        unused = [path for path in files.alternatives() if path not in used]
+        unused = [path for path in unused if not self._is_excluded(self._from_top(path))]
+        has_one_state = bool(unused) and _has_one_state(source, workspaces)
+        for path in unused:
+            has_state = not has_one_state or is_named_for_an_environment(source, path)
+            yield self._unpaired_file(folder, path, files)._replace(has_state=has_state)
+        if not (unused or any(root.entry.data_dir for root in listed)) and is_set_up_from_outside(source):
+            for path in other_backend_files(source, files.nearby):
+                if not self._is_excluded(self._from_top(path)):
+                    yield self._other_backend(folder, path)
 
     def _listed(
         self, root: FoundRoot, is_one_of_several: bool, taken: set[tuple[Path, str]], used: set[Path]
@@ -263,9 +281,7 @@ class UnreviewedRoots:
         folder, here = root.folder, self._here(root.folder)
         paths = files.for_workspace(workspace, here[0].workspace if here else None)
         if paths is None and is_only:  # as with envs/prod/prod.tfvars
-            paths = files.named_after(folder.name) or files.alternatives()
-            if len(paths) > 1:
-                paths = None
+            paths = self._only_file(folder, files)
         if paths is not None and not here and files.leaves_unset(self._given_from_outside, paths):
             paths = None
         names = tuple(_relative(path, folder) for path in paths or ())
@@ -275,15 +291,30 @@ class UnreviewedRoots:
             name = root.name
         if paths is None:
             guess = tuple(_relative(path, folder) for path in files.named_after(workspace)) or ("FILE",)
-            problem = f"tfsift cannot tell which variables it takes. {_to_add(replace(entry, var_files=guess))}"
+            problem = f"tfsift cannot tell which variables it takes. {entry_to_add(replace(entry, var_files=guess))}"
             return UnreviewedRoot(FoundRoot(name, folder, entry), problem)
-        return UnreviewedRoot(FoundRoot(name, folder, entry))
+        return UnreviewedRoot(FoundRoot(name, folder, entry), is_guessed=True)
+
+    def _only_file(self, folder: Path, files: VariableFiles) -> list[Path] | None:
+        """One that only gives other values than terraform.tfvars may as well be left over."""
+        named = files.named_after(folder.name)
+        paths = named or files.alternatives()
+        is_doubtful = not named and any(map(files.overrides_automatic_file, paths))
+        return None if len(paths) > 1 or is_doubtful else paths
+
+    def _other_backend(self, folder: Path, path: Path) -> UnreviewedRoot:
+        entry = ListedRoot(path=self._from_top(folder), workspace="default")
+        problem = (
+            f"It selects another state. Run `init` with it in another TF_DATA_DIR, and give that as the `data_dir` "
+            f"of a [[root]] in {FILE_NAME}. If it is not in use, add {json.dumps(self._from_top(path))} to `exclude`."
+        )
+        return UnreviewedRoot(FoundRoot(self._shown(path), folder, entry), problem)
 
     def _unpaired_file(self, folder: Path, path: Path, files: VariableFiles) -> UnreviewedRoot:
         names = tuple(_relative(file, folder) for file in files.with_shared(path))
         entry = ListedRoot(path=self._from_top(folder), var_files=names)
         problem = (
-            f"tfsift cannot tell which state it belongs to. {_to_add(replace(entry, workspace='NAME'))}\n"
+            f"tfsift cannot tell which state it belongs to. {entry_to_add(replace(entry, workspace='NAME'))}\n"
             f"If it has a backend of its own, give `data_dir` instead of `workspace`. "
             f"If it is not in use, add {json.dumps(self._from_top(path))} to `exclude`."
         )
@@ -296,11 +327,18 @@ class UnreviewedRoots:
         return any(fnmatchcase(name, pattern) for pattern in self._excluded)
 
 
+def _has_one_state(source: Configuration, workspaces: Workspaces | None) -> bool:
+    """Whether all of a root module's states can be seen from here, and there is one."""
+    if sum((workspaces or {}).values()) != 1:
+        return False
+    return not (is_set_up_from_outside(source) or has_several_state_files(source))
+
+
 def _relative(path: Path, start: Path) -> str:
     return Path(os.path.relpath(path, start)).as_posix()
 
 
-def _to_add(entry: ListedRoot) -> str:
+def entry_to_add(entry: ListedRoot) -> str:
     fields = {"path": entry.path, "workspace": entry.workspace, "var_files": entry.var_files}
     lines = "".join(f"\n  {name} = {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items())
     return f"Add this to {FILE_NAME} at the top of the repository:\n  [[root]]{lines}"

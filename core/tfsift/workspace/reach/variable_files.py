@@ -13,6 +13,7 @@ from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
 from tfsift.hcl.locators import is_variable_file
+from tfsift.workspace.reach.finding import folders_under
 
 _DEEPEST = 3
 _SAMPLE = re.compile(r"(?<![a-z])(examples?|samples?|templates?|fixtures?|tests|testdata|node_modules)(?![a-z])", re.I)
@@ -38,13 +39,12 @@ class VariableFiles:
             return self._declared
 
     def _below(self, folder: Path, depth: int = 0) -> Iterator[Path]:
+        """Its files, and those of the folders in it that are no modules."""
         files = self._source.files
         names = files.names(folder)
         if depth and any(is_source_name(name) or name == UNIT_FILE for name in names):
             return  # another module
-        for name in names:
-            if is_variable_file(folder / name) and (depth or not is_automatic(name)):
-                yield files.real(folder / name)
+        yield from (files.real(folder / name) for name in names if depth or not is_automatic(name))
         if depth < _DEEPEST:
             for name in files.folders(folder):
                 if not name.startswith(".") and not _SAMPLE.search(name):
@@ -63,11 +63,28 @@ class VariableFiles:
                 yield files.real(path)
 
     @cached_property
+    def nearby(self) -> list[Path]:
+        return list(self._below(self._source.folder))
+
+    def _unnamed_outside(self, inside: set[Path]) -> list[Path]:
+        """A plan that was made elsewhere names no files. These agree with values that none in its folder gives."""
+        reviewed, source = self._reviewed, self._source
+        given = self._given([path for path in inside if reviewed and self._agrees(reviewed, path)])
+        if not (reviewed and given) or source.wrapper_files:
+            return []
+        found = []
+        for folder, names in folders_under(source.repository, source.folder):
+            if not any(is_source_name(name) or name == UNIT_FILE for name in names):
+                paths = filter(is_variable_file, (folder / name for name in names))
+                found += [path for path in paths if self._names_in(path) & given and self._agrees(reviewed, path)]
+        return found
+
+    @cached_property
     def _found(self) -> list[Path]:
         if not self._declared:
             return []
-        paths = set(self._below(self._source.folder))
-        for used in self._source.run.variable_files:
+        paths = set(filter(is_variable_file, self.nearby))
+        for used in self._source.run.variable_files or self._unnamed_outside(paths):
             if not used.is_relative_to(self._source.folder):
                 paths.update(self._beside(used))
         real = (path for path in paths if not _SAMPLE.search(path.name))
@@ -104,6 +121,9 @@ class VariableFiles:
         """Whether one of these variables is declared here, and set by neither `paths` nor an automatic file."""
         files = (*auto_loaded_files(self._source), *paths)
         return bool((names & self._declared).difference(*map(self._names_in, files)))
+
+    def overrides_automatic_file(self, path: Path) -> bool:
+        return any(self._names_in(path) & self._names_in(other) for other in auto_loaded_files(self._source))
 
     def named_after(self, name: str) -> list[Path]:
         """For `prod`: prod.tfvars, app.prod.tfvars, or the files in a folder `prod`."""

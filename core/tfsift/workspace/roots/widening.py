@@ -11,11 +11,13 @@ from tfsift.review.review import Review
 from tfsift.review.root import Root
 from tfsift.review.suggestions import is_harmless
 from tfsift.review.verification import MarkOutcome, Status, Verification
+from tfsift.roots.assumed_lists import assumed_list
 from tfsift.roots.proofs import merged_proof, note_for_this_root_only
 from tfsift.roots.reviews import Reviews
 from tfsift.words import counted
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.project import Project
+from tfsift.workspace.reach.unreviewed import entry_to_add
 from tfsift.workspace.roots.root_set import RootSet
 
 
@@ -37,7 +39,7 @@ class Widening:
         self._projects: dict[str, Project] = {}
         self._problems: dict[str, str] = {}
         self._refused: dict[Mark, str] = {}
-        self._dropped: list[str] = []
+        self._notes: list[str] = []
         self.gaps = self._others.gaps
         self.reviews = Reviews(reviews.roots, reviews.scope._replace(sources=lambda _: self._others.sources_for))
 
@@ -74,10 +76,13 @@ class Widening:
             if mark in suggested and not (isinstance(answer, Offer) and is_harmless(answer)):
                 where = " ".join(filter(None, mark.spot))
                 why = answer.reason if isinstance(answer, Refusal) else " ".join(answer.warnings)
-                self._dropped.append(f"The suggestion for {where} is left out. {why or 'It hides more than noise.'}")
+                self._notes.append(f"The suggestion for {where} is left out. {why or 'It hides more than noise.'}")
                 marks.remove(mark)
             elif isinstance(answer, Refusal):
                 self._refused[mark] = f"{answer.reason} {answer.instead}"
+                marks.remove(mark)
+            elif doubt := self._doubt_of_variables(answer):
+                self._refused[mark] = doubt
                 marks.remove(mark)
         try:
             return self.reviews.patch(marks, extend_rules)
@@ -89,6 +94,20 @@ class Widening:
                     self._refused[mark] = f"{error.cause} {error.next_step}"
                     marks.remove(mark)
         return self.reviews.patch(marks, extend_rules)
+
+    def _doubt_of_variables(self, offer: Offer) -> str | None:
+        """Why new keys cannot rest on the variables that tfsift chose for another root. Notes the entry to add."""
+        others = self._others.roots() if offer.moves else {}
+        for part in offer.parts[1:]:
+            name = part.mark.root
+            is_guessed = name in others and others[name].is_guessed
+            if is_guessed and (variable := assumed_list(offer.parts[0], part, self.reviews.by_root[name])):
+                self._notes.append(
+                    f"{name} may be given another value for var.{variable}. If so, put it in a file for `var_files`. "
+                    f"{entry_to_add(others[name].found.entry)}"
+                )
+                return f"With the default of var.{variable}, {name} loses other objects than the reviewed root."
+        return None
 
     def _plan(self, names: list[str], progress: Progress) -> None:
         others, plannable = self._others.roots(), []
@@ -126,7 +145,7 @@ class Widening:
             name for name in self._projects if name in proofs and not _has_objects(self.reviews.by_root[name])
         ]:
             notes.append(f"{', '.join(empty)}: The state that was planned is empty.")
-        lines = [proof.summary, *notes, *self._dropped]
+        lines = [proof.summary, *notes, *self._notes]
         if self._refused:
             lines[0] = f"{counted(len(self._refused), 'mark')} cannot be made for all the roots that it reaches."
             if proofs:
