@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 SNAPSHOTS = Path(__file__).parent.parent / "snapshots"
+_OF_A_JOB = ("GITHUB_", "GITEA_", "GITLAB_", "CI_", "ATLANTIS_", "TFSIFT_TOKEN")
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -21,6 +22,9 @@ def _own_cache(tmp_path_factory):
         patch.setenv("VISUAL", "true")
         for name in ("NO_COLOR", "FORCE_COLOR", "TFSIFT_BINARY", "TF_WORKSPACE", "TF_DATA_DIR", "COLUMNS", "LINES"):
             patch.delenv(name, raising=False)
+        # Tests that run in a CI job must not comment there, nor give that system's advice.
+        for name in [name for name in os.environ if name.startswith(_OF_A_JOB)]:
+            patch.delenv(name)
         yield
 
 

@@ -69,7 +69,7 @@ def test_a_shallow_clone_proves_nothing(tmp_path):
     repository.folder = tmp_path / "clone"
     review = repository.review(TAGGED)
     assert verdict(review.changes[0]) == "unsure removed-entry"
-    assert "fetch-depth: 0" in " ".join(review.notices)
+    assert "git fetch --unshallow" in " ".join(review.notices)
 
 
 def test_a_single_commit_proves_nothing_and_the_row_says_so(tmp_path):

@@ -17,6 +17,7 @@ from tests.live.tools import TOOLS, VENV, Failed
 _PRIVATE = (
     *("AWS_", "BOTO_", "MOTO_", "GOOGLE_", "GCE_", "GCLOUD_", "CLOUDSDK_", "ARM_", "AZURE_", "KUBE"),
     *("VAULT_", "CONSUL_", "PG"),
+    *("GITHUB_", "GH_", "GITEA_", "GITLAB_", "CI_", "RUNNER_", "TFSIFT_TOKEN"),
     *("TF_", "TOFU_", "TERRAFORM_", "TG_", "TERRAGRUNT_", "GIT_", "XDG_"),
 )
 

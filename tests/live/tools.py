@@ -1,9 +1,12 @@
-"""Installs the binaries, the providers, the servers and moto into $TFSIFT_LAB."""
+"""Installs the binaries, the providers, the servers, moto and the CI runners into $TFSIFT_LAB."""
 
+import hashlib
+import json
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 from filelock import FileLock
@@ -14,6 +17,10 @@ PLUGINS = TOOLS / "plugins"
 CACHE = LAB / "cache"
 VENV = LAB / "venv"
 PYTHON = VENV / "bin/python"
+RUNNERS = LAB / "pipelines"
+"""A prefix of their own, as they bring a git and a Node that the other tests must not get."""
+GITLAB_CI_LOCAL = RUNNERS / "npm/node_modules/gitlab-ci-local"
+TOP = Path(__file__).parents[2]
 
 BINARIES = ("terraform", "tofu")
 LIBRARIES = {"moto[server]": "5.2.7", "grpcio": "1.86.1"}
@@ -39,6 +46,8 @@ PACKAGES = {
     "terraform-provider-time": "0.14.0",
     "terraform-provider-vault": "5.9.0",
 }
+RUNNER_PACKAGES = {"act": "0.2.87", "actionlint": "1.7.12", "gitea": "1.25.5", "nodejs": "22.22.3", "rsync": "3.4.4"}
+GITLAB_CI_LOCAL_VERSION = "4.75.1"
 
 
 class Failed(Exception):
@@ -50,14 +59,21 @@ def install() -> None:
     LAB.mkdir(parents=True, exist_ok=True)
     with FileLock(LAB / "install.lock"):
         CACHE.mkdir(exist_ok=True)
-        _install_packages()
+        _install_packages(TOOLS, PACKAGES)
         _share_providers_with_tofu()
         _install_libraries()
+        install_runners()
 
 
-def _install_packages() -> None:
-    records = TOOLS / "conda-meta"
-    if all(any(records.glob(f"{name}-{version}-*.json")) for name, version in PACKAGES.items()):
+def install_runners() -> None:
+    _install_packages(RUNNERS, RUNNER_PACKAGES)
+    _install_gitlab_ci_local()
+    _download_wheels()
+
+
+def _install_packages(prefix: Path, packages: dict[str, str]) -> None:
+    records = prefix / "conda-meta"
+    if all(any(records.glob(f"{name}-{version}-*.json")) for name, version in packages.items()):
         return
     if not shutil.which("micromamba"):
         raise Failed(
@@ -65,8 +81,8 @@ def _install_packages() -> None:
             "Install micromamba and try again. `make test` does not need it."
         )
     verb = "install" if records.is_dir() else "create"
-    pins = [f"{name}={version}" for name, version in PACKAGES.items()]
-    _run("micromamba", verb, "-qy", "-p", TOOLS, "-c", "conda-forge", *pins)
+    pins = [f"{name}={version}" for name, version in packages.items()]
+    _run("micromamba", verb, "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge", *pins)
 
 
 def _share_providers_with_tofu() -> None:
@@ -88,6 +104,33 @@ def _install_libraries() -> None:
         _run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *pins)
 
 
-def _run(*command: str | Path) -> None:
-    if status := subprocess.run(command).returncode:
+def _install_gitlab_ci_local() -> None:
+    record = GITLAB_CI_LOCAL / "package.json"
+    if not record.exists() or json.loads(record.read_text())["version"] != GITLAB_CI_LOCAL_VERSION:
+        flags = [f"--prefix={RUNNERS}/npm", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
+        env = os.environ | {"PATH": f"{RUNNERS / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+        _run(RUNNERS / "bin/npm", "install", *flags, f"gitlab-ci-local@{GITLAB_CI_LOCAL_VERSION}", env=env)
+
+
+def _requirements() -> list[str]:
+    project = tomllib.loads((TOP / "pyproject.toml").read_text())
+    return [*project["project"]["dependencies"], *project["build-system"]["requires"]]
+
+
+def wheels() -> Path:
+    """A folder with all that pip needs to build and install this checkout."""
+    versions = repr((sys.version_info[:2], _requirements(), (TOP / "constraints.txt").read_text()))
+    return LAB / "wheels" / hashlib.sha256(versions.encode()).hexdigest()[:12]
+
+
+def _download_wheels() -> None:
+    if not wheels().is_dir():
+        unfinished = wheels().with_suffix(".part")
+        flags = ["--quiet", "--disable-pip-version-check", f"-c{TOP}/constraints.txt", f"--wheel-dir={unfinished}"]
+        _run(sys.executable, "-m", "pip", "wheel", *flags, *_requirements())
+        unfinished.rename(wheels())
+
+
+def _run(*command: str | Path, env: dict[str, str] | None = None) -> None:
+    if status := subprocess.run(command, env=env).returncode:
         raise Failed(f"Installing into {LAB} failed: {Path(command[0]).name} exited {status}. Its output is above.")

@@ -72,10 +72,12 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
     watch = command("watch", "review in the app, planning again whenever the source changes")
 
     check = command("check", "report on a plan; exit 2 unless it holds only accepted changes", plan=True)
-    check.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="the report's format")
+    formats = ("text", "json", "markdown", "atlantis")
+    check.add_argument("--format", choices=formats, default="text", help="the report's format")
     check.add_argument("--brief", action="store_true", help="print only the groups, without their rows")
     check.add_argument("--allow-noise", action="store_true", help="also pass noise, unless it replaces a resource")
     check.add_argument("--fail-on", metavar="KIND[,KIND]", help="exit 2 only for changes of these kinds")
+    _for_pipelines(check)
 
     patch = command("patch", "make the patch for some marks (default: those saved by the app)", plan=True)
     if with_remedies:
@@ -116,6 +118,19 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
     completion = command("completion", "print a shell's completion script", project=False)
     completion.add_argument("shell", choices=("bash", "zsh", "tcsh"))
     return parser
+
+
+def _for_pipelines(check: argparse.ArgumentParser) -> None:
+    group = check.add_argument_group("in a pipeline")
+    group.add_argument("--init", action="store_true", help="run `init` in each root first")
+    group.add_argument("--comment", action="store_true", help="keep one comment on the pull or merge request")
+    group.add_argument("--issue", action="store_true", help="keep one issue open while the check fails")
+    about = "tells this check's comment or issue from others of the same root (default: its workspace)"
+    group.add_argument("--label", metavar="NAME", help=about)
+    about = "also write the Markdown, JSON and GitLab reports into DIR"
+    _completing(group.add_argument("--reports", type=Path, metavar="DIR", help=about), _FOLDER)
+    about = "in GitHub Actions: write the step's summary and outputs, and annotate the dangers"
+    group.add_argument("--github-step", action="store_true", help=about)
 
 
 def _positive(text: str) -> int:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tfsift import TfsiftError
 from tfsift_tui.arguments import parse
-from tfsift_tui.visible import visible_lines
+from tfsift_tui.visible import for_a_log, visible_lines
 
 _INTERRUPTED = 130
 
@@ -38,6 +38,10 @@ def _drop_unwritable_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _print_error(message: str) -> None:
+    print(for_a_log(visible_lines(f"tfsift: {message}")), file=sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     _stand_in_for_closed_streams()
     for stream in (sys.stdout, sys.stderr):
@@ -50,15 +54,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(parse(sys.argv[1:] if argv is None else argv))
     except TfsiftError as error:
-        print(visible_lines(f"tfsift: {error}"), file=sys.stderr)
+        _print_error(str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
         _drop_unwritable_output()
     except OSError as error:
         _drop_unwritable_output()
-        print(
-            visible_lines(f"tfsift: {error}\nCheck the path, its permissions and the room on the disk."),
-            file=sys.stderr,
-        )
+        _print_error(f"{error}\nCheck the path, its permissions and the room on the disk.")
     return 1

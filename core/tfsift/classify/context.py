@@ -49,6 +49,8 @@ class Context:
         self.plan, self.configuration, self.schemas, self.team = plan, configuration, schemas, team
         self.evaluator = Evaluator(configuration, plan)
         self.secret_names = secret_names
+        self.other_secrets: list[str] = []
+        """Secrets that the plan does not mark, such as a job's token. Set it before `secrets` is read."""
         self.was_drift: Callable[[str, Difference], bool] | None = None
         """Whether an earlier plan saw this very difference as drift."""
         self.past: SourceHistory | None = None
@@ -69,6 +71,7 @@ class Context:
     @cached_property
     def secrets(self) -> Secrets:
         found = Collected(self.secret_names)
+        found.add_secret(self.other_secrets)
         add_source(found, self.configuration, self.plan)
         return secrets_of(self.plan, self.schemas, found)
 

@@ -37,6 +37,8 @@ class Head(NamedTuple):
     id: str
     has_parent: bool
     is_shallow: bool
+    how_to_deepen: str
+    """What to do about a shallow clone here."""
 
 
 class HistoryError(Exception):

@@ -179,7 +179,7 @@ class SourceHistory:
                     return Lineage(steps)
             place, last, unreadable = places[kept or 0], olds[kept or 0], None
         if head.is_shallow:
-            return Lineage(steps, "this is a shallow clone (check out with `fetch-depth: 0`)")
+            return Lineage(steps, f"this is a shallow clone ({head.how_to_deepen})")
         if not head.has_parent:
             return Lineage(steps, "the repository has a single commit")
         gap = unreadable or (None if since else "the block is in no commit yet")

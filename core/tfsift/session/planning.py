@@ -52,6 +52,9 @@ class Planner:
         roots = self._roots
 
         def review(name: str, progress: Progress) -> Review:
+            if roots.runs_init:
+                progress("running init")
+                roots[name].init()
             file = plan_in(roots.plans / name) if plan and roots.plans else plan
             return self._compared(name, roots[name].review(file, progress, wait_for_schemas), progress)
 

@@ -20,7 +20,7 @@ from tfsift.plan.model import Plan
 from tfsift.secrets.masker import ErrorWithSecrets, Secrets, secrets_of
 from tfsift.workspace.arguments import VARIABLES, Option, last_value
 from tfsift.workspace.disk import os_problem
-from tfsift.workspace.environment import without_hook_variables
+from tfsift.workspace.environment import OWN_TOKEN, without_hook_variables
 from tfsift.workspace.given_secrets import given_secrets, secrets_in_state
 from tfsift.workspace.progress import Progress
 
@@ -115,7 +115,7 @@ class Binary:
         self.options = tuple(option for option in options if option.name not in _OWN_OPTIONS)
         self._out = last_value(options, "out")
         self._plan_file: Path | None = None
-        unwanted = ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"]  # `options` hold these already
+        unwanted = [OWN_TOKEN, "TF_CLI_ARGS", "TF_CLI_ARGS_plan"]  # `options` hold the last two already
         if not env.get("TF_LOG_PATH"):  # a log on stderr would bury the error, and holds secrets
             unwanted += _LOGS
         self.env = {name: value for name, value in without_hook_variables(env).items() if name not in unwanted}
@@ -150,6 +150,9 @@ class Binary:
         self._plan_file = out
         self._run("plan", words, on_line, errors)
         return tuple(" ".join(self._secrets.scrub_error(warning).split()) for warning in dict.fromkeys(warnings))
+
+    def init(self) -> None:
+        self.output("init", "-input=false", "-no-color")
 
     def prepared_data_dir(self) -> Path:
         """The folder in which `init` has recorded the backend."""

@@ -9,6 +9,7 @@ from tfsift.errors import TfsiftError
 from tfsift.workspace import git
 from tfsift.workspace.copied_tree import VERSION_FILES, CopiedTree
 from tfsift.workspace.disk import os_problem
+from tfsift.workspace.environment import how_to_get_history
 
 _SUBMODULE, _ABSENT = "160000", "000000"
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
@@ -98,7 +99,7 @@ def merge_base(repository: Path, revision: str) -> str:
     if _git_or_none(repository, "rev-parse", "--is-shallow-repository") == "true":
         raise TfsiftError(
             f"{problem} in this shallow clone.",
-            "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`, or give a plan of the base.",
+            f"To get the base, {how_to_get_history(os.environ)}. A plan of the base also serves.",
         )
     raise TfsiftError(f"{problem}.", "Name a branch, a commit or a plan of the base. tfsift fetches nothing.")
 

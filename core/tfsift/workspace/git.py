@@ -14,7 +14,7 @@ from tfsift.errors import TfsiftError
 from tfsift.evidence.own_files import ENDINGS, is_configuration_name, is_tool_output
 from tfsift.evidence.repository import Commit, Head, HistoryError, Revision, Touch
 from tfsift.workspace.disk import read_if_there
-from tfsift.workspace.environment import without_hook_variables
+from tfsift.workspace.environment import how_to_get_history, without_hook_variables
 from tfsift.workspace.revision_files import LINK, RevisionFiles, Tree
 
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
@@ -102,7 +102,8 @@ class Git:
         output = process.communicate()[0].decode().split()
         if process.returncode:
             return "the repository has no commit" if output else "git refuses to read the repository"
-        return Head(output[1], has_parent=len(output) > 3, is_shallow=output[0] == "true")
+        has_parent, is_shallow = len(output) > 3, output[0] == "true"
+        return Head(output[1], has_parent, is_shallow, how_to_get_history(os.environ))
 
     def head(self) -> Head:
         if isinstance(self._head, str):

@@ -1,9 +1,14 @@
 """Calls to a server's API with a token. The token is in no message, and a redirect to another host goes without it."""
 
-from typing import Any, NamedTuple
+import os
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from tfsift.errors import TfsiftError
+
+if TYPE_CHECKING:
+    import ssl
 
 _SECONDS = 60
 
@@ -13,10 +18,16 @@ class Answer(NamedTuple):
     body: bytes
 
 
-def request(method: str, url: str, token: str, json: Any = None) -> Answer:
-    """Sends `token` as a bearer token. Any status is an answer; only a failure to get one raises."""
+@cache
+def _certificates(*_locations: str | None) -> "ssl.SSLContext":
+    """The system's certificates, as Terraform and git use them. Reading them takes longer than a request."""
     import ssl
 
+    return ssl.create_default_context()
+
+
+def request(method: str, url: str, token: str, json: Any = None) -> Answer:
+    """Sends `token` as a bearer token. Any status is an answer; only a failure to get one raises."""
     import httpx
 
     server = urlsplit(url)
@@ -26,12 +37,15 @@ def request(method: str, url: str, token: str, json: Any = None) -> Answer:
             f"The token for {server.netloc} is empty or has characters that no token has.", "Set it again."
         )
     try:
-        # The system's certificates, as Terraform and git use them. httpx drops `Authorization` when it leaves the host.
-        with httpx.Client(verify=ssl.create_default_context(), timeout=_SECONDS, follow_redirects=True) as client:
+        certificates = _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+        # httpx drops `Authorization` when it leaves the host.
+        with httpx.Client(verify=certificates, timeout=_SECONDS, follow_redirects=True) as client:
             response = client.request(method, url, json=json, headers={"Authorization": f"Bearer {token}"})
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         problem = str(error).replace(token, "(sensitive)").rstrip(".") or type(error).__name__
         raise TfsiftError(
             f"Cannot reach {server.netloc}: {problem}.", "Check the network, HTTPS_PROXY and SSL_CERT_FILE."
         ) from None
+    if response.request.method != method:  # after most redirects a write becomes a read, which would seem to succeed
+        raise TfsiftError(f"{server.netloc} redirected the request, and nothing was written.", "Use its new URL.")
     return Answer(response.status_code, response.content)

@@ -1,6 +1,7 @@
 """Gathers the evidence for one plan, and classifies it."""
 
 import datetime
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
@@ -18,6 +19,7 @@ from tfsift.providers.schemas import Schemas
 from tfsift.review.notices import refuse_other_configuration
 from tfsift.review.review import Review
 from tfsift.workspace.disk import repository_of
+from tfsift.workspace.environment import job_tokens
 from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.previous_plan import classify_with_history
 from tfsift.workspace.store import Store
@@ -61,6 +63,7 @@ def review_of(
         options.name,
         chosen.secrets.as_names(),
     )
+    context.other_secrets = job_tokens(os.environ)
     with reading_values(loaded.plan.name), _with_git_history(context):
         if is_new:
             refuse_other_configuration(context)

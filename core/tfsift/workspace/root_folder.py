@@ -1,6 +1,7 @@
 """The folder of a root module: its source, its selected workspace and the binary that plans it."""
 
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,6 +20,9 @@ from tfsift.workspace.store import Store
 if TYPE_CHECKING:
     from tfsift.configuration.terragrunt.layout import UnitConfiguration
     from tfsift.workspace.binary import Binary, Cancellation
+
+_ONE_INIT = threading.Lock()
+"""Two at once can corrupt a plugin cache."""
 
 
 class RootFolder:
@@ -119,6 +123,10 @@ class RootFolder:
         for name in values_of(plan_options(self.plan_arguments, {}), "var-file"):
             if not self.configuration().in_root(name).is_file():
                 raise TfsiftError(f"There is no variable file {name}.", f"Give -var-file its path from {self.root}.")
+
+    def init(self) -> None:
+        with _ONE_INIT:
+            self._planning_binary().init()
 
     def _planning_binary(self, cancellation: "Cancellation | None" = None) -> "Binary":
         if not (self._is_unit or self.configuration().has_source):

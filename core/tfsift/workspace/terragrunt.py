@@ -108,10 +108,13 @@ class UnitBinary(Binary):
         folder = self.folder if self.folder.is_dir() else self._unit.folder
         return folder / self._out if self._out else None
 
+    def init(self) -> None:
+        self._through_terragrunt()._run("init", ["-input=false", "-no-color"])
+
     def prepared_data_dir(self) -> Path:
         """Terragrunt would run `init` with the plan, which is too late to learn that the plan runs remotely."""
         if not (self._unit.data_dir / BACKEND_FILE).exists() and _has_remote_backend(self._unit):
-            self._through_terragrunt()._run("init", ["-input=false"])
+            self.init()
             self._unit = self._source()
             self.folder = self._unit.working_copy.folder
         return self._unit.data_dir

@@ -1,7 +1,6 @@
 """`tfsift audit`."""
 
 import json
-import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 
@@ -11,7 +10,15 @@ from tfsift import Review, TfsiftError
 from tfsift.audit import Audit
 from tfsift.audit.findings import AuditFinding
 from tfsift.words import counted, listed
-from tfsift_tui.commands.shared import deliver, failed_roots, open_plan, printing_messages, say, session_of
+from tfsift_tui.commands.shared import (
+    deliver,
+    failed_roots,
+    open_plan,
+    print_document,
+    printing_messages,
+    say,
+    session_of,
+)
 from tfsift_tui.reports.as_text import print_lines
 
 
@@ -93,7 +100,7 @@ def run(options: Namespace) -> int:
     waived = [finding for finding in found.findings if finding.waived]
     wants_patch = options.write or options.output is not None
     if options.output != "-" and options.format == "json":
-        sys.stdout.buffer.write(_json(session.current.reviews.by_root, findings, waived, unread))
+        print_document(_json(session.current.reviews.by_root, findings, waived, unread).decode())
     elif options.output != "-":
         print_lines(session.scrub, _lines(findings, waived, not unread, offer_patch=not wants_patch))
     if unread:

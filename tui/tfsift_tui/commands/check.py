@@ -1,16 +1,19 @@
 """`tfsift check`: the gate."""
 
 import gc
-import sys
 from argparse import Namespace
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfsift import TfsiftError
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate
-from tfsift_tui.commands.shared import read, session_of
+from tfsift_tui.commands.shared import print_document, read, session_of
 from tfsift_tui.reports.outline import PatchCommand
+
+if TYPE_CHECKING:
+    from tfsift_tui.commands.publishing import Publisher
 
 
 def _patch_command(options: Namespace, with_plan: bool) -> PatchCommand:
@@ -36,20 +39,20 @@ def report(overview: Overview, options: Namespace, gate: Gate) -> bool:
     if format == "json":
         from tfsift_tui.reports.as_json import json_report
 
-        sys.stdout.buffer.write(json_report(overview, outcome, command))
+        print_document(json_report(overview, outcome, command).decode())
     elif format == "markdown":
         from tfsift_tui.reports.as_markdown import markdown_report
 
-        sys.stdout.buffer.write(markdown_report(overview, gate, outcome, command).encode(errors="backslashreplace"))
+        print_document(markdown_report(overview, gate, outcome, command))
     else:
         from tfsift_tui.reports.as_text import print_report
 
-        print_report(overview, gate, outcome, command, getattr(options, "brief", False))
+        print_report(overview, gate, outcome, command, getattr(options, "brief", False), format == "atlantis")
     return outcome.passed
 
 
-def run(options: Namespace) -> int:
-    if options.brief and options.format != "text":
+def _check(options: Namespace, publisher: "Publisher | None") -> int:
+    if options.brief and options.format not in ("text", "atlantis"):
         raise TfsiftError("--brief is for the text report.", "Leave out --brief or --format.")
     gate = Gate.parse(options.fail_on, options.allow_noise, options.base is not None)
     gc.disable()
@@ -58,7 +61,19 @@ def run(options: Namespace) -> int:
     finally:
         gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
         gc.enable()
+    if publisher:
+        publisher.publish(overview, gate, gate.decide(overview.roots), _patch_command(options, with_plan=False))
     passed = report(overview, options, gate)
     if overview.failures:
         return 1
     return 0 if passed else 2
+
+
+def run(options: Namespace) -> int:
+    if not (options.comment or options.issue or options.reports or options.github_step):
+        return _check(options, None)
+    from tfsift_tui.commands.publishing import Publisher
+
+    publisher = Publisher(options)
+    with publisher.running():
+        return _check(options, publisher)

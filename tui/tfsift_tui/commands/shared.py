@@ -12,12 +12,17 @@ from tfsift import Project
 from tfsift.overview.sections import Overview
 from tfsift.session import OLD_PLAN_WARNING, PendingPatch, RootSet, Session, check_plan_arguments
 from tfsift.words import listed
-from tfsift_tui.visible import visible
+from tfsift_tui.visible import for_a_log, visible, without_runner_commands
 
 
 def say(text: str) -> None:
     """Standard output is kept for the report or the patch."""
-    print(visible(text), file=sys.stderr)
+    print(for_a_log(visible(text)), file=sys.stderr)
+
+
+def print_document(text: str) -> None:
+    """JSON or Markdown, in UTF-8 whatever the locale."""
+    sys.stdout.buffer.write(without_runner_commands(text).encode(errors="backslashreplace"))
 
 
 @contextlib.contextmanager
@@ -59,8 +64,9 @@ def all_roots(options: Namespace) -> RootSet:
 
 
 def session_of(options: Namespace) -> Session:
-    roots = all_roots(options) if getattr(options, "all", False) else project_of(options)
-    if isinstance(roots, RootSet) and roots.search and roots.search.doubtful:
+    roots = all_roots(options) if getattr(options, "all", False) else RootSet.of(project_of(options))
+    roots.runs_init = getattr(options, "init", False)
+    if roots.search and roots.search.doubtful:
         roots.messages.append(
             f"Left out {listed(roots.search.doubtful)}. `tfsift roots` says why. List or exclude it in .tfsift.toml."
         )

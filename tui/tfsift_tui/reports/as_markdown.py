@@ -2,11 +2,11 @@
 
 import html
 import re
-import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from urllib.parse import quote
 
 from tfsift import Change, Review, TfsiftError
-from tfsift.overview.diff_lines import Line, Role
+from tfsift.overview.diff_lines import Line
 from tfsift.overview.groups import Group, GroupSection
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate, GateResult
@@ -21,11 +21,12 @@ _ROOM_FOR_TITLES, _ROOM_FOR_A_LIST, _ROOM_FOR_GROUP_LINES = 8_000, 6_000, 20_000
 _ROOM_FOR_A_BODY, _ROOM_FOR_FENCES = 2_000, 100
 _LONGEST_ITEM, _LONGEST_ENTRY, _LONGEST_GROUP = 600, 15_000, 25_000
 _MOST_IN_VIEW, _MOST_DANGERS = 20, 6
-_WIDEST_NOTE = 100
+_LONGEST_FAILURE = 8_000
 _ASIDE = (GroupSection.NOISE, GroupSection.ACCEPTED, GroupSection.IGNORED)
 _CUT = "Cut to fit a comment.\n"
 _TOKEN = re.compile(r"""\(?(?:`[^`]+`|"[^"]+")[).,;:]*(?!\S)|\S+""")
-_PLAIN_WORD = re.compile(r"[A-Za-z0-9'→-]*")
+# A word such as GH-12 or OPS-12 would refer to an issue.
+_PLAIN_WORD = re.compile(r"(?!.*[A-Za-z]-[0-9])[A-Za-z0-9'→-]*")
 
 
 def _ticks(text: str, fewest: int) -> str:
@@ -88,22 +89,17 @@ def _list(items: Iterable[str], room: int = _ROOM_FOR_A_LIST) -> str:
     return "".join(["\n", *kept]) if kept else ""
 
 
-def _head(overview: Overview) -> Iterator[str]:
-    yield f"## tfsift: {outline.headline(overview)}\n"
+def _title(subject: str, headline: str) -> str:
+    return f"## tfsift in {_code(_short(subject))}: {headline}\n" if subject else f"## tfsift: {headline}\n"
+
+
+def _head(overview: Overview, subject: str) -> Iterator[str]:
+    yield _title(subject, outline.headline(overview))
     yield _list(f"{_code(name)}: {_prose(_short(state))}" for name, state in outline.root_lines(overview))
     if tally := outline.tally(overview):
         yield f"\n{_prose(_short(tally))}\n"
     alerts = [*(("Danger", text) for text in overview.dropped_roots), *outline.alerts(overview)]
     yield _list(f"**{label}:** {_prose(_short(text))}" for label, text in alerts)
-
-
-def _texts(lines: list[Line]) -> Iterator[str]:
-    """A fenced block does not wrap, so sentences are wrapped here."""
-    for line in lines:
-        parts = [line.text]
-        if line.role is Role.NOTE and len(line.text) > _WIDEST_NOTE:
-            parts = textwrap.wrap(line.text, _WIDEST_NOTE, break_long_words=False, break_on_hyphens=False)
-        yield from (outline.plain(line._replace(text=part)) + "\n" for part in parts)
 
 
 def _fold(summary: str, body: str) -> str:
@@ -145,7 +141,7 @@ class _Groups:
 
     def _fitted(self, lines: list[Line]) -> str:
         """One vast entry must not push out all the others."""
-        texts, room = list(_texts(lines)), _LONGEST_ENTRY
+        texts, room = [f"{outline.plain(line)}\n" for line in outline.wrapped(lines)], _LONGEST_ENTRY
         for index, text in enumerate(texts):
             room -= _size(text)
             if room < 0:
@@ -264,9 +260,14 @@ def _suggested_patch(review: Review, room: int) -> str:
 
 
 def markdown_report(
-    overview: Overview, gate: Gate, outcome: GateResult, command: PatchCommand = outline.IN_THIS_FOLDER
+    overview: Overview,
+    gate: Gate,
+    outcome: GateResult,
+    command: PatchCommand = outline.IN_THIS_FOLDER,
+    subject: str = "",
 ) -> str:
-    title, *head = _head(overview)
+    """`subject` names the root in the title."""
+    title, *head = _head(overview, subject)
     ended = _ended(overview)
     closing = " ".join([*outline.closing(overview, gate, outcome), _prose(_short(str(outcome)))])
     ending = f"{_next_steps(overview, command)}\n{closing}\n"
@@ -278,3 +279,23 @@ def markdown_report(
     if overview.reviewed and [root.name for root in overview.roots] == ["."]:
         patch = _suggested_patch(overview.reviewed[0][1], groups.room)
     return "".join([title, groups.truncation_note(), *head, *parts, ended, patch, ending])
+
+
+def failure_report(subject: str, message: str) -> str:
+    # Indented, since GitLab takes a line that starts with a slash for a quick action, in some fences too.
+    lines = "".join(f"  {line}\n" for line in visible_lines(message).split("\n"))
+    return f"{_title(subject, 'The check could not run')}\n{_fenced(lines[:_LONGEST_FAILURE], 'text')}"
+
+
+def unfinished_report(subject: str) -> str:
+    text = "The earlier report is out of date. If this text stays, the job was stopped: run it again."
+    return f"{_title(subject, 'The check has started')}\n{text}\n"
+
+
+def footer(commit: str, log_url: str) -> str:
+    parts = []
+    if commit:
+        parts.append(f"Commit {commit[:7]}")
+    if log_url:
+        parts.append(f"[Job log]({quote(log_url, safe=':/%')})")
+    return f"\n{' · '.join(parts)}\n" if parts else ""

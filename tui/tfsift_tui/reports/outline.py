@@ -1,8 +1,9 @@
 """What the text and the Markdown report both say, before either styles it."""
 
 import shlex
+import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from tfsift.words import counted, listed
 from tfsift_tui.reports import wording
 from tfsift_tui.visible import visible
 
+_WIDEST_SENTENCE = 100
 ENDED = "Planned on {base}, and no longer here"
 HOW_TO_WRITE = "`tfsift patch` prints a patch. Add `--verify --write` to prove it with a new plan and write it."
 
@@ -125,6 +127,22 @@ def ended(overview: Overview) -> Iterator[str]:
         yield from (
             f"{root.address(row.address)} {review.scrub(row.path or f'({row.action})')}" for row in review.ended
         )
+
+
+def sentence_lines(text: str) -> list[str]:
+    """For a fenced block, which does not wrap."""
+    if len(text) <= _WIDEST_SENTENCE:
+        return [text]
+    return textwrap.wrap(text, _WIDEST_SENTENCE, break_long_words=False, break_on_hyphens=False)
+
+
+def wrapped(lines: Iterable[Line]) -> Iterator[Line]:
+    """Notes are wrapped, and values are not."""
+    for line in lines:
+        if line.role is Role.NOTE:
+            yield from (line._replace(text=part) for part in sentence_lines(line.text))
+        else:
+            yield line
 
 
 def plain(line: Line) -> str:

@@ -50,6 +50,8 @@ class RootSet:
         """What `find` found."""
         self.jobs = DEFAULT_JOBS
         self.plans: Path | None = None
+        self.runs_init = False
+        """Each root has its `init` before it is reviewed."""
         self.is_closing = False
         self.this_root_only = False
         """Patches are proved and written without the other roots and workspaces that they reach."""
