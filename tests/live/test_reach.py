@@ -164,4 +164,4 @@ def test_keys_do_not_rest_on_a_default_that_another_workspace_overrides():
         (stage.root / "main.tf").write_text(source.replace('"b", ', ""))
         keys = ["--split", "terraform_data.item[1]", "triggers_replace", "--verify"]
         said = stage.attempt("env", "TF_WORKSPACE=default", "tfsift", "patch", *keys, ok=(4,)).stderr
-        assert all(text in said for text in ("default of var.names", 'workspace = "prod"')), said
+        assert all(text in said for text in ("No file sets var.names", 'workspace = "prod"')), said

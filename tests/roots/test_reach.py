@@ -494,8 +494,10 @@ def test_a_shared_block_that_one_root_leaves_alone_is_left_alone_by_all(tfsift, 
         ("ax", {"n.auto.tfvars": 'names = ["a", "c"]'}, None),
     ],
 )
-def test_only_the_reviewed_roots_loss_may_rest_on_another_roots_default(tmp_path, old, files, doubted):
-    source = 'variable "names" {\n  default = ["a", "c"]\n}\n' + test_keys.source("var.names")
+@pytest.mark.parametrize("is_default", [True, False])
+def test_only_the_reviewed_roots_loss_may_rest_on_a_value_that_no_file_sets(tmp_path, old, files, doubted, is_default):
+    default = '["a", "c"]' if is_default else "[]"
+    source = f'variable "names" {{\n  default = {default}\n}}\n' + test_keys.source("var.names")
     words = two_workspaces(tmp_path, source, {"dev": [], "prod": []}, {f"app/{name}": files[name] for name in files})
     for name, rows in (("dev", test_keys.shifted()), ("prod", test_keys.shifted(old, "ac"))):
         document = plan(*rows, variables={"names": {"value": ["a", "c"]}})
@@ -507,3 +509,4 @@ def test_only_the_reviewed_roots_loss_may_rest_on_another_roots_default(tmp_path
     mark = Mark(Remedy.SPLIT, f"{test_keys.BLOCK}[1]", "name")
     part = keys_for_other_root(prod.remedy_context, mark, prod.context.declared(mark.address))
     assert assumed_list(dev.offer_part(mark), part, prod) == doubted
+    assert assumed_list(dev.offer_part(mark), part, prod, has_entry=True) == (None if is_default else doubted)

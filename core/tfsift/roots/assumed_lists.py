@@ -35,14 +35,18 @@ def _texts(value: object) -> list[str]:
     return [str(value)]
 
 
-def assumed_list(lead: Offer, part: Offer, review: Review) -> str | None:
-    """The variable whose default decides that `part` destroys an object which the reviewed root does not lose."""
+def assumed_list(lead: Offer, part: Offer, review: Review, has_entry: bool = False) -> str | None:
+    """The variable that no file sets, and by which `part` destroys an object that the reviewed root does not lose.
+
+    An entry in the settings confirms the root's defaults, and not what it was given by this run's `-var` or TF_VAR_.
+    """
     if _leaving(part) <= _leaving(lead):
         return None
     addresses = [*(new for _, new in part.moves), *(address for address, action in part.arrivals if action == "create")]
     values = review.context.evaluator.root_values
     for name, value in review.context.plan.variables.items():
-        if isinstance(value, list | dict) and values.file_setting(name) is None:
+        is_assumed = isinstance(value, list | dict) and values.file_setting(name) is None
+        if is_assumed and not (has_entry and values.explains(name, [])):
             keys = [format_key(text) for text in _texts(value)]
             if not (keys or addresses) or any(key in address for key in keys for address in addresses):
                 return name

@@ -100,13 +100,13 @@ class Widening:
         others = self._others.roots() if offer.moves else {}
         for part in offer.parts[1:]:
             name = part.mark.root
-            is_guessed = name in others and others[name].is_guessed
-            if is_guessed and (variable := assumed_list(offer.parts[0], part, self.reviews.by_root[name])):
-                self._notes.append(
-                    f"{name} may be given another value for var.{variable}. If so, put it in a file for `var_files`. "
-                    f"{entry_to_add(others[name].found.entry)}"
-                )
-                return f"With the default of var.{variable}, {name} loses other objects than the reviewed root."
+            if name not in others:
+                continue
+            root = others[name]
+            if variable := assumed_list(offer.parts[0], part, self.reviews.by_root[name], not root.is_guessed):
+                note = f"If {name} has its own value for var.{variable}, put it in a file of its `var_files`."
+                self._notes.append(f"{note} {entry_to_add(root.found.entry)}" if root.is_guessed else note)
+                return f"No file sets var.{variable} for {name}, which would lose other objects than the reviewed root."
         return None
 
     def _plan(self, names: list[str], progress: Progress) -> None:
