@@ -146,6 +146,8 @@ def _can_scale(rule_input: RuleInput, scaler: _Other) -> bool:
 def _has_able_policy(rule_input: RuleInput, sign: Sign, target: _Other, own: Any) -> bool:
     """False if the plan shows the policies of a scaling target, and none of them can make the change."""
     types = rule_input.knowledge.catalog.scaled_by.get(target.resource.type, ())
+    if not types:
+        return True
     policies = list(_others(rule_input.context, rule_input.diff.resource, replace(sign, types=types), own))
     return not policies or any(_can_scale(rule_input, policy) for policy in policies)
 
