@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from tfsift.review.review import Review
     from tfsift.review.verification import Status, Verification
     from tfsift.workspace.project import Project
+    from tfsift.writers.authorship import ChangedBy
 
 __version__ = "0.1.0"
 __all__ = [
     "Cause",
     "Change",
+    "ChangedBy",
     "Mark",
     "Offer",
     "Patch",
@@ -44,6 +46,7 @@ _HOMES = {
     "patch.patch": ("Patch",),
     "review.review": ("Review",),
     "workspace.project": ("Project",),
+    "writers.authorship": ("ChangedBy",),
 }
 
 

@@ -96,6 +96,7 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
 
     for sub in (review, watch, check, patch):
         sub.add_argument("--base", metavar="REV|PLAN", help="say which changes a git revision or an older plan has too")
+        sub.add_argument("--who", action="store_true", help="ask the audit log or the cluster who made each drift")
 
     audit = command("audit", "list ignores that do nothing or too much; exit 2 if there are any", plan=True)
     audit.add_argument("--format", choices=("text", "json"), default="text", help="the report's format")

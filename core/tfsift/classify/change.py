@@ -12,6 +12,7 @@ from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
+from tfsift.writers.authorship import ChangedBy
 
 INTRODUCED, STANDING = "introduced", "standing"
 
@@ -87,6 +88,8 @@ class Finding(NamedTuple):
     cites_history: bool = False
     """The evidence already says since when the source is unchanged."""
     is_assumed: bool = False
+    has_logged_witness: bool = False
+    """It is noise because the audit log names a service, or a principal that the catalog lists."""
 
     @property
     def evidence(self) -> tuple[str, ...]:
@@ -145,6 +148,10 @@ class Change(Struct, frozen=True, eq=False, gc=False):
     root: str = "."
     since_base: str | None = None
     """`introduced` or `standing`; None with no base."""
+    changed_by: ChangedBy | None = None
+    """Who wrote the live value, if a lookup found that."""
+    last_touched_by: ChangedBy | None = None
+    """Where it did not: who last wrote anything to the resource."""
 
     @property
     def why(self) -> str:

@@ -28,6 +28,7 @@ from tfsift.secrets.collecting import Collected
 from tfsift.secrets.masker import Secrets, secrets_of
 from tfsift.secrets.names import DEFAULT_NAMES, Names
 from tfsift.values.paths import Key, Steps
+from tfsift.writers.authorship import Authorships
 
 _T = TypeVar("_T")
 _NULL = Value(None)
@@ -53,6 +54,8 @@ class Context:
         """Secrets that the plan does not mark, such as a job's token. Set it before `secrets` is read."""
         self.was_drift: Callable[[str, Difference], bool] | None = None
         """Whether an earlier plan saw this very difference as drift."""
+        self.authorships = Authorships({})
+        """What the audit logs say, if they were asked."""
         self.past: SourceHistory | None = None
         """The repository's history, while the plan is being classified."""
         self.key_search: KeySearch | None = None

@@ -19,6 +19,7 @@ from tfsift.values.equality import UNKNOWN, agrees, has_unknown, is_empty, same
 from tfsift.values.members import members_apart
 from tfsift.values.paths import Steps, dotted
 from tfsift.values.spellings import Reading, SpellingContext
+from tfsift.writers.authorship import Authorship
 
 
 def _only_restores_state(config: Any, live: Any, state: Any) -> bool:
@@ -114,6 +115,11 @@ class RuleInput:
         if self._history is None:
             self._history = history_of_value(self.context, self.diff, self.difference, self.alike)
         return self._history
+
+    @property
+    def authorship(self) -> Authorship | None:
+        """What the audit log says of the live value, if it was asked."""
+        return self.context.authorships.rows.get((self.address, self.difference.steps))
 
     @property
     def untouched(self) -> bool:

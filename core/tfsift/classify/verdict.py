@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from tfsift.classify import followers, previous_plan
+from tfsift.classify import followers, previous_plan, writers
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import INTRODUCED, STANDING, Change, Finding
 from tfsift.classify.context import Context
@@ -97,6 +97,7 @@ VALUE_STAGES: tuple[Stage[RuleInput], ...] = (
     Stage(known_issue.add_catalog_advice),
 )
 EARLIER_DRIFT = Stage(previous_plan.note_earlier_drift)
+AUDIT_LOG = Stage(writers.weigh_writer)
 # 2. The other rows of the plan.
 EDITS_OF_VANISHED = Stage(_weigh_edits_of_vanished)
 PLAN_STAGES: tuple[Stage[RowInPlan], ...] = (
@@ -128,6 +129,12 @@ def new_row(
     guard: str | None = None,
     folded: tuple[str, ...] = (),
 ) -> Change:
+    logged = context.authorships.rows.get((address, difference.steps if difference else ()))
+    if difference is None and finding.cause not in (Cause.VANISHED, Cause.REFRESHED):
+        logged = None
+    if logged:
+        has_drifted = difference is None or not same(difference.state, difference.live)
+        finding = AUDIT_LOG(writers.AuditEvidence(logged, action, has_drifted), finding)
     advice = finding.advice
     if action != "drift":  # a cause's own advice is about a change that apply would make
         advice = advice or finding.cause.policy.advice
@@ -143,6 +150,8 @@ def new_row(
         guard=guard,
         folded=folded,
         root=context.root,
+        changed_by=logged.changed_by if logged else None,
+        last_touched_by=logged.last_touched_by if logged else None,
     )
     return _with_finding(row, finding._replace(advice=advice), finding.cause)
 

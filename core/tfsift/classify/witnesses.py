@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.rule_input import RuleInput
+from tfsift.classify.writers import is_witness
 from tfsift.evidence.repository import HistoryError
 from tfsift.providers.catalog import Owner
 
@@ -24,6 +25,12 @@ class ExtraKey(NamedTuple):
 def _added_outside(key: ExtraKey) -> Finding:
     by = f", probably by {key.owner.name}" if key.owner else ""
     return Finding(Verdict.NOISE, Cause.FOREIGN_ENTRY, f"Added outside Terraform{by}; apply would remove it.")
+
+
+def _audit_event(rule_input: RuleInput, key: ExtraKey) -> Finding | None:
+    if not is_witness(rule_input.authorship, key.owner.principals if key.owner else ()):
+        return None
+    return _added_outside(key._replace(owner=None))._replace(has_logged_witness=True)
 
 
 def _drift_on_record(rule_input: RuleInput, key: ExtraKey) -> Finding | None:
@@ -52,8 +59,9 @@ def _known_owner_and_set_nowhere(rule_input: RuleInput, key: ExtraKey) -> Findin
     return finding.with_note(f"Nothing in the repository sets it, and the source is {rule_input.evidence}.")
 
 
-# Any one is enough. The quickest come first. A new kind of witness, such as an audit event, is one more function here.
+# Any one is enough. The quickest come first.
 WITNESSES: tuple[Callable[[RuleInput, ExtraKey], Finding | None], ...] = (
+    _audit_event,
     _drift_on_record,
     _no_person_can_write_it,
     _known_owner_and_set_nowhere,

@@ -20,6 +20,7 @@ from tfsift.values.members import members_apart
 from tfsift.words import counted, listed
 
 _LONGEST_VALUE = 48
+_TAGS = ("tag", "tags", "tags_all")
 _REF = re.compile(r"[?&](?:ref|version)=([^&]+)")
 _OPERATIONS = {
     Cause.IMPORTED: "Import {on}",
@@ -75,14 +76,43 @@ def title_of(reviews: Reviews, starts: Mapping[Change, Reason], followers: Seque
             title = (reason.edit and _edit(review, reason.edit, rows)) or _edit_by_rows(
                 reviews, reason, rows, followers
             )
-        case ReasonKind.WRITER if reason.subject:
+        case ReasonKind.WRITER if _is_many_by_one_writer(rows):
+            return review.scrub(_many_by_one_writer(starts))
+        case ReasonKind.WRITER if all(subjects):
             title = _added_keys(rows, subjects)
         case ReasonKind.WRITER if rows[0].difference:
             title = _drift(reviews, rows)
         case _:
             wordings = {_HABITS.get(row.first_cause, _DIFFERS) for row in rows}
             title = (wordings.pop() if len(wordings) == 1 else _DIFFERS).format(what=_what(rows))
-    return review.scrub(title)
+    return review.scrub(title + (signature(rows) if reason.kind is ReasonKind.WRITER else ""))
+
+
+def signature(rows: Sequence[Change]) -> str:
+    """Who wrote the rows of one group and when, for the end of its title. Empty if no log says."""
+    by = rows[0].changed_by
+    if by is None:
+        return ""
+    days = {row.changed_by and row.changed_by.day for row in rows}
+    in_console = all(row.changed_by and row.changed_by.in_console for row in rows)
+    day = f", on {by.day}" if len(days) == 1 and by.day else ""
+    return f", by {by._replace(in_console=in_console).phrase}{day}"
+
+
+def _is_many_by_one_writer(rows: Sequence[Change]) -> bool:
+    is_guarded = any(row.guard or row.difference is None for row in rows)
+    return bool(rows[0].changed_by) and not is_guarded and len({row.full_address for row in rows}) > 1
+
+
+def _many_by_one_writer(starts: Mapping[Change, Reason]) -> str:
+    rows = list(starts)
+    assert rows[0].changed_by
+    by = rows[0].changed_by._replace(in_console=False)
+    name = f"{by.phrase}," if ", " in by.phrase else by.phrase
+    resources = counted(len({row.full_address for row in rows}), "resource")
+    if all(reason.subject for reason in starts.values()) and all(row.steps[0] in _TAGS for row in rows):
+        return f"{name} tagged {resources}"
+    return f"{name} changed {listed(list(dict.fromkeys(str(row.path) for row in rows)))} of {resources}"
 
 
 def _on(rows: Sequence[Change]) -> str:

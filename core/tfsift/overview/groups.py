@@ -16,7 +16,7 @@ from tfsift.overview.diff_lines import Line
 from tfsift.overview.entries import Entry, Member, entries_of
 from tfsift.overview.group_effects import effect_of
 from tfsift.overview.group_fixes import GroupFix, best_fix
-from tfsift.overview.group_titles import title_of
+from tfsift.overview.group_titles import signature, title_of
 from tfsift.overview.reasons import Reason, ReasonKind, reasons_of, renames_in
 from tfsift.overview.source_text import changed_lines
 from tfsift.plan.addresses import block_address
@@ -71,7 +71,7 @@ class Group:
         if self.dangers and self.reason.kind is ReasonKind.WRITER:
             worst, rows = self.dangers[0]
             if worst.is_undone_by_apply or rows[0].action == "drift":
-                return worst.title
+                return worst.title + self._reviews.review_of(rows[0]).scrub(signature(list(self.starts)))
         return title_of(self._reviews, self.starts, self.followers)
 
     @cached_property

@@ -19,6 +19,7 @@ from tfsift.remedies.offers import Remedy
 from tfsift.review.review import Review
 from tfsift.roots.reviews import Reviews
 from tfsift.values.equality import member_key, same
+from tfsift.writers.authorship import ChangedBy
 
 _KEY_PREFIX = re.compile(r"[^:/]+[:/]")
 _STATE_OPERATIONS = (Cause.MOVED, Cause.IMPORTED, Cause.FORGOTTEN, Cause.REQUESTED, Cause.INVOKED)
@@ -139,6 +140,8 @@ class _Finder:
         if row.verdict is Verdict.REAL:
             return self._edit_without_history(row)
         is_drift = row.difference is not None and not same(row.difference.state, row.difference.live)
+        if by := row.changed_by:
+            return _logged_writer(row, by, self._writer(row))
         if is_drift or row.action == "drift" or row.first_cause in _DONE_OUTSIDE:
             return self._writer(row)
         return _habit(row)
@@ -203,6 +206,13 @@ class _Finder:
             ReasonKind.WRITER, ("block", block_address(row.address), row.cause, row.action == "drift", guarded)
         )
         return _shared_value(ReasonKind.WRITER, row, own) if key else own
+
+
+def _logged_writer(row: Change, by: ChangedBy, guess: Reason) -> Reason:
+    """One writer's changes are one group. What concerns access stays apart, where no title can hide it."""
+    guess = guess.narrower or guess
+    apart = guess.key if row.guard or row.difference is None else None
+    return Reason(ReasonKind.WRITER, ("by", by.name, by.kind, row.verdict, row.action == "drift", apart), guess.subject)
 
 
 def is_written_at(edit: SourceEdit, row: Change) -> bool:

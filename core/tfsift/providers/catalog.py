@@ -87,6 +87,8 @@ class Owner(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     exclusive: bool = False
     """No person can write such a key: the API refuses it, or overwrites it with a status of its own. Only these keys
     are foreign by name alone. Any other names a likely owner and proves nothing."""
+    principals: Patterns = ()
+    """Its roles, users or service accounts. An audit event of theirs is a witness."""
 
     def __post_init__(self) -> None:
         if not self.name.strip():
@@ -132,6 +134,8 @@ class Controller(CatalogEntry, frozen=True, kw_only=True):
     an entry with none only names a suspect."""
 
     owner: str
+    principals: Patterns = ()
+    """Its roles, users or service accounts. An audit event of theirs is as good as a sign."""
     sign: tuple[Sign, ...] = ()
     needs: Condition = Condition()
     """What must hold of the resource itself, whatever the sign."""

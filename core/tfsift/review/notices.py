@@ -81,6 +81,7 @@ def notices(context: Context, changes: Sequence[Change], settings: Settings, tod
     if changes and not context.configuration.has_source:
         yield "No source here, so there are no remedies and less evidence. Name the root module with -C."
     yield from mock_notices(context)
+    yield from context.authorships.notices
     if missing := _mismatch(context)[0]:
         yield f"The source has changed since the plan: it has no {listed(missing)}."
     yield from (f"{error.cause} Remedies and evidence from it are missing." for error in context.source_errors.values())

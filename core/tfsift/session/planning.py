@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.errors import TfsiftError
 from tfsift.review.review import Review
@@ -14,6 +14,9 @@ from tfsift.workspace.progress import GRACE, Progress
 from tfsift.workspace.roots.plan_folders import plan_in
 from tfsift.workspace.roots.root_set import RootSet
 from tfsift.workspace.watching import Planning, Watcher
+
+if TYPE_CHECKING:
+    from tfsift.workspace.who.source import FetchedLogs
 
 
 class PlanResult(NamedTuple):
@@ -42,6 +45,8 @@ class Planner:
 
     def __init__(self, roots: RootSet, base: str | Path | None) -> None:
         self._roots, self.base = roots, base
+        self.logs: FetchedLogs | None = None
+        """Set while each new plan's drift is to be looked up."""
         self.tell: Callable[[Event], object] = lambda _: None
         self._watchers: list[Watcher] = []
         self._steps: dict[str, str] = {}
@@ -56,7 +61,7 @@ class Planner:
                 progress("running init")
                 roots[name].init()
             file = plan_in(roots.plans / name) if plan and roots.plans else plan
-            return self._compared(name, roots[name].review(file, progress, wait_for_schemas), progress)
+            return self._completed(name, roots[name].review(file, progress, wait_for_schemas), progress)
 
         return (root_of(*pair) for pair in roots.each(list(roots.projects), review, progress))
 
@@ -64,6 +69,14 @@ class Planner:
         def work(root: str, progress: Progress) -> Review:
             return self._roots.compare(root, reviews[root], base, progress)
 
+        return self._for_each(reviews, work, progress)
+
+    def with_writers(self, reviews: Mapping[str, Review], logs: "FetchedLogs", progress: Progress) -> dict[str, Review]:
+        return self._for_each(reviews, lambda root, step: self._roots[root].who(reviews[root], step, logs), progress)
+
+    def _for_each(
+        self, reviews: Mapping[str, Review], work: Callable[[str, Progress], Review], progress: Progress
+    ) -> dict[str, Review]:
         found = {}
         for root, outcome in self._roots.each(list(reviews), work, progress):
             if isinstance(outcome, TfsiftError):
@@ -71,7 +84,10 @@ class Planner:
             found[root] = outcome
         return found
 
-    def _compared(self, name: str, review: Review, progress: Progress) -> Review:
+    def _completed(self, name: str, review: Review, progress: Progress) -> Review:
+        """With the writers and the base, where those are asked for."""
+        if self.logs:
+            review = self._roots[name].who(review, progress, self.logs)
         return self._roots.compare(name, review, self.base, progress) if self.base else review
 
     def _progress(self, step: str) -> None:
@@ -113,7 +129,7 @@ class Planner:
 
     def _on_watch_event(self, name: str, event: Planning | Review | Exception) -> None:
         if isinstance(event, Review):
-            compared = self._compared(name, event, lambda step: self._on_watch_event(name, Planning(step)))
+            compared = self._completed(name, event, lambda step: self._on_watch_event(name, Planning(step)))
             self.tell(PlanResult([Root(name, compared)]))
         elif not self._roots.is_all or not isinstance(event, Planning | TfsiftError):
             self.tell(event)

@@ -38,6 +38,7 @@ from tfsift.workspace.roots.root_set import RootSet
 if TYPE_CHECKING:
     from tfsift.audit import Audit
     from tfsift.audit.findings import AuditFinding
+    from tfsift.workspace.who.source import FetchedLogs
 
 _LONGEST_WRITE = 5
 """Seconds that closing waits for a write. One that is cut short is rolled back by the next run."""
@@ -49,10 +50,23 @@ class Comparison(NamedTuple):
     reviews: Reviews
 
 
+class WriterLookup(NamedTuple):
+    logs: "FetchedLogs"
+    of: Reviews
+    reviews: Reviews
+
+
+def _new_logs() -> "FetchedLogs":
+    from tfsift.workspace.who.source import FetchedLogs
+
+    return FetchedLogs()
+
+
 class Session:
     """`plan` is a plan's file or `-`; with none, tfsift runs the plan. A `recording` never runs the binary.
 
-    Use it from one thread at a time. Only `state`, `verify`, `compare`, `plan_again`, `cancel` and `close` are for any
+    Use it from one thread at a time. Only `state`, `verify`, `compare`, `look_up_writers`, `plan_again`,
+    `cancel` and `close` are for any
     thread. A `progress` function may raise to give the work up.
     """
 
@@ -62,9 +76,12 @@ class Session:
         plan: str | Path | None = None,
         base: str | Path | None = None,
         recording: bool = False,
+        who: bool = False,
     ) -> None:
         roots = self._roots = roots if isinstance(roots, RootSet) else RootSet.of(roots)
         self._planner = Planner(roots, base)
+        if who:
+            self._planner.logs = _new_logs()
         self.plan, self.is_recording = plan or roots.plans, recording
         self.folder, self.messages, self.has_many_roots = roots.folder, roots.messages, roots.is_all
         self._name = "demo" if recording else roots.name
@@ -148,6 +165,20 @@ class Session:
             return None
         self._planner.base = comparison.base
         return self._take_same_plan(comparison.reviews)
+
+    def look_up_writers(self, progress: Progress = quiet) -> WriterLookup:
+        """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_writers`."""
+        self.require_binary("ask an audit log")
+        shown, logs = self.current.reviews, _new_logs()
+        found = self._planner.with_writers(self._roots.reloaded(shown).by_root, logs, progress)
+        return WriterLookup(logs, shown, shown.replaced(found))
+
+    def take_writers(self, lookup: WriterLookup) -> MarkChanges | None:
+        """None if it is stale already. The drift of later plans is looked up too."""
+        if lookup.of is not self.current.reviews:
+            return None
+        self._planner.logs = lookup.logs
+        return self._take_same_plan(lookup.reviews)
 
     def _take_same_plan(self, reviews: Reviews) -> MarkChanges:
         """A proof holds on if the patch is what it was."""

@@ -16,6 +16,7 @@ from tfsift.workspace.disk import os_problem, replace_file, scratch_folder
 from tfsift.workspace.plan_header import read_header
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.remote.runs import RemoteRun, backend_that_plans, run_in_saved_plan, run_named, speculative_plan
+from tfsift.writers.authorship import Authorships
 
 if TYPE_CHECKING:
     from tfsift.configuration.tree import Configuration
@@ -45,6 +46,8 @@ class LoadedPlan:
     """Known for a saved plan, and for one that tfsift ran. Plan JSON does not name it."""
     is_remote: bool = False
     """It ran on HCP Terraform or Terraform Enterprise."""
+    authorships: Authorships | None = None
+    """Who made its drift, once that was looked up."""
 
     def is_of(self, source: "Configuration") -> bool:
         """Whether the saved plan was made from exactly these .tf files."""

@@ -16,6 +16,7 @@ from tfsift.classify.causes import Verdict
 from tfsift.configuration.settings import Settings, merged
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import NO_CHANGES, Plan
+from tfsift.plan.reading import reading_values
 from tfsift.providers.schemas import Schemas
 from tfsift.remedies.offers import Mark
 from tfsift.review.review import Review
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from tfsift.workspace.base_plan import BasePlanner
     from tfsift.workspace.reach.finding import FoundRoot
     from tfsift.workspace.verifying import Verifier
+    from tfsift.workspace.who.source import FetchedLogs
     from tfsift.workspace.writing import Writer
 
 OLD_PLAN_WARNING = "A plan saved before this still holds the changes and must not be applied. Plan again."
@@ -138,9 +140,26 @@ class Project(RootFolder):
 
     def reload(self, review: Review) -> Review:
         """The same plan against the source as it is now."""
+        return self._again(review, self._loaded[review])
+
+    def _again(self, review: Review, loaded: LoadedPlan) -> Review:
         with _without_collector():
-            again = self._classified(self._loaded[review], is_new=False)
+            again = self._classified(loaded, is_new=False)
             return self._against(again, review._base) if review._base else again
+
+    def who(self, review: Review, progress: Progress = quiet, fetched: "FetchedLogs | None" = None) -> Review:
+        """The same plan, with `changed_by` from the audit logs. A lookup that fails is a notice."""
+        from tfsift.workspace.who.lookup import look_up
+        from tfsift.workspace.who.source import FetchedLogs, Lookup
+
+        loaded, workspace = self._loaded[review], self.workspace_of(review)
+        binary = partial(self._binary, workspace=workspace)
+        lookup = Lookup(
+            review.context, loaded, workspace, binary, self._cancellation, progress, fetched or FetchedLogs()
+        )
+        with reading_values(loaded.plan.name):
+            loaded = dataclasses.replace(loaded, authorships=look_up(review, lookup))
+        return self._again(review, loaded)
 
     def default_branch(self) -> str | None:
         """The name to give `compare`, or None if the repository has no such branch."""

@@ -64,6 +64,7 @@ def review_of(
         chosen.secrets.as_names(),
     )
     context.other_secrets = job_tokens(os.environ)
+    context.authorships = loaded.authorships or context.authorships
     with reading_values(loaded.plan.name), _with_git_history(context):
         if is_new:
             refuse_other_configuration(context)

@@ -20,6 +20,8 @@ def _patch_command(options: Namespace, with_plan: bool) -> PatchCommand:
     words = ["-C", options.root] if getattr(options, "root", ".") != "." else []
     if getattr(options, "all", False):
         words.append("--all")
+    if getattr(options, "who", False):  # without it, `patch` may come to other verdicts
+        words.append("--who")
     if with_plan and getattr(options, "plans", None):
         words += ["--plans", str(options.plans)]
     if with_plan and getattr(options, "plan", None) and Path(options.plan).is_file():

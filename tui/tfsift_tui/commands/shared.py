@@ -70,7 +70,8 @@ def session_of(options: Namespace) -> Session:
         roots.messages.append(
             f"Left out {listed(roots.search.doubtful)}. `tfsift roots` says why. List or exclude it in .tfsift.toml."
         )
-    return Session(roots, getattr(options, "plan", None), getattr(options, "base", None))
+    given = vars(options)
+    return Session(roots, given.get("plan"), given.get("base"), who=given.get("who", False))
 
 
 @contextlib.contextmanager

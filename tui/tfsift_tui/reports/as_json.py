@@ -5,7 +5,7 @@ from functools import cache
 
 import msgspec
 
-from tfsift import Change, Mark, Review, Verdict
+from tfsift import Change, ChangedBy, Mark, Review, Verdict
 from tfsift.overview.groups import Group
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import GateResult
@@ -36,6 +36,14 @@ class _Row(msgspec.Struct, gc=False):
     fix: dict[str, str | None] | None
     group: str
     dangers: list[dict[str, str]]
+    changed_by: dict[str, str | None] | None
+    last_touched_by: dict[str, str | None] | None
+
+
+def _writer(review: Review, by: ChangedBy | None) -> dict[str, str | None] | None:
+    if by is None:
+        return None
+    return {"name": review.scrub(by.name), "kind": by.kind, "time": by.time, "call": by.call and review.scrub(by.call)}
 
 
 def _mark(review: Review, mark: Mark) -> dict[str, str | None]:
@@ -90,6 +98,8 @@ def _rows(overview: Overview, root: str, review: Review, changes: Iterable[Chang
             _mark(review, fix) if fix else None,
             overview.group_of[change].id,
             [{"name": found.name, "harm": found.harm.label, "text": found.text} for found in review.dangers(change)],
+            _writer(review, change.changed_by),
+            _writer(review, change.last_touched_by),
         )
 
 

@@ -4,6 +4,7 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.classify.controllers import proof_of
 from tfsift.classify.rule_input import RuleInput
+from tfsift.classify.writers import is_witness
 from tfsift.configuration.settings import FILE_NAME
 
 AREAS = {
@@ -24,6 +25,10 @@ def controller(rule_input: RuleInput) -> Finding | None:
     if difference.state is None and difference.config == 0:  # asking for none is an edit
         return None
     for entry in entries:
+        if is_witness(rule_input.authorship, entry.principals):
+            rule_input.context.controlled_by[rule_input.address, difference.steps] = entry
+            why = f"Changed outside Terraform by {entry.owner}; apply would set it back."
+            return Finding(Verdict.NOISE, Cause.CONTROLLER, why, has_logged_witness=True)
         if proof := proof_of(rule_input, entry):
             rule_input.context.controlled_by[rule_input.address, difference.steps] = entry
             if proof != rule_input.address:

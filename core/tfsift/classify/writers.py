@@ -1,0 +1,66 @@
+"""Weighs a finding against who the audit log says wrote the value."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfsift.classify.causes import Cause, Verdict
+from tfsift.classify.change import Finding
+from tfsift.words import fits_wildcards, listed
+from tfsift.writers.authorship import Authorship, ChangedBy, WriterKind
+
+_ASKS_WHO = (Cause.GUARDED_DRIFT, Cause.DRIFT, Cause.REMOVED_ENTRY, Cause.UNTOUCHED)
+
+
+class AuditEvidence(NamedTuple):
+    found: Authorship
+    action: str
+    has_drifted: bool
+    """The state has another value, so no apply of this state wrote the live one."""
+
+
+def is_witness(found: Authorship | None, principals: Iterable[str]) -> bool:
+    """Whether the writer is the cloud's own service, or one of the catalog's `principals`."""
+    by = found and found.changed_by
+    if by is None:
+        return False
+    is_listed = any(fits_wildcards(pattern, name) for pattern in principals for name in by.principals)
+    return is_listed or by.kind is WriterKind.SERVICE
+
+
+def weigh_writer(evidence: AuditEvidence, finding: Finding) -> Finding:
+    """Names the writer. A person's write is never noise."""
+    found = evidence.found
+    writers = (found.changed_by,) if found.changed_by else found.suspects
+    if finding.verdict is Verdict.NOISE and not finding.has_logged_witness and any(by.is_person for by in writers):
+        outcome = "`ignore_changes` covers it" if evidence.action == "drift" else "apply would undo that"
+        finding = Finding(Verdict.UNSURE, Cause.DRIFT, f"Changed outside Terraform; {outcome}.")
+    if by := found.changed_by:
+        return _with_writer(evidence, finding, by)
+    if found.suspects:
+        finding = finding.with_note(f"It may be from {listed([by.phrase for by in found.suspects])}.")
+    elif by := found.last_touched_by:
+        finding = finding.with_note(f"The resource was last touched by {by.phrase}{_details(by)}.")
+    if found.command:
+        finding = finding._replace(advice=f"To see who changed it: {found.command}")
+    return finding
+
+
+def _with_writer(evidence: AuditEvidence, finding: Finding, by: ChangedBy) -> Finding:
+    # With no day, the rows that a service wrote read alike and are shown together.
+    details = "" if finding.verdict is Verdict.NOISE else _details(by)
+    finding = finding.with_note(f"{'Deleted' if evidence.action == 'create' else 'Written'} by {by.phrase}{details}.")
+    if by.kind is WriterKind.TERRAFORM:
+        if not evidence.has_drifted:
+            return finding.with_note("That was an earlier apply, perhaps of another branch or configuration.")
+        finding = finding.with_note("So another configuration, or another branch of this one, was applied to it.")
+        if finding.verdict is Verdict.UNSURE:
+            return finding._replace(advice="Find that configuration before you apply, or the two undo each other.")
+    elif finding.verdict is Verdict.UNSURE and finding.cause in _ASKS_WHO:
+        then = "undo it by hand" if evidence.action == "drift" else "apply"
+        return finding._replace(advice=f"Find out why. Then {then}, or write the change into the configuration.")
+    return finding
+
+
+def _details(by: ChangedBy) -> str:
+    day = f" on {by.day}" if by.day else ""
+    return f"{day} ({by.call})" if by.call else day

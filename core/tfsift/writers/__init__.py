@@ -1,0 +1,1 @@
+"""Finds who made a drift, in records that `workspace/who/` has fetched."""
