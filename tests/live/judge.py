@@ -13,7 +13,7 @@ from tests.live.stage import Stage, qualified
 from tests.live.tools import Failed
 
 Table = dict[str, Any]
-READINGS = ("verdicts", "set_at", "since_base", "unplanned", "shows", "gates")
+READINGS = ("verdicts", "set_at", "changed_by", "since_base", "unplanned", "shows", "gates")
 
 
 def read_spec(case: Path) -> Table:
@@ -34,6 +34,11 @@ class Judge:
 
     def set_at(self) -> None:
         _expect_rows(self._json["changes"], "set_at", self.spec["set_at"])
+
+    def changed_by(self) -> None:
+        rows = json.loads(self._report(self._plan, "--who", "--format", "json"))["changes"]
+        named = [row | {"changed_by": row["changed_by"] and row["changed_by"]["name"]} for row in rows]
+        _expect_rows(named, "changed_by", self.spec["changed_by"])
 
     def unplanned(self) -> None:
         _expect_rows(self._json["unplanned"], "verdict", self.spec["unplanned"])

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.manual.audit_log import audit_log
 from tests.manual.examples import lay_out, take, with_programs
 from tests.manual.pages import PAGES, fits, rewrite, walks
 
@@ -19,7 +20,8 @@ def test_the_page_shows_what_is_printed(page, tmp_path):
         if walk.example != "demo":
             lay_out(walk.example, root)
         env = with_programs(walk.example, tmp_path / "bin", dict(os.environ))
-        printed += take(walk.steps, root, env, patience=20 if is_updating else 60)
+        with audit_log(walk, env) as env:
+            printed += take(walk.steps, root, env, patience=20 if is_updating else 60)
     if is_updating:
         rewrite(page, printed)
         return

@@ -124,7 +124,7 @@ class Clouds:
 
 
 @contextlib.contextmanager
-def serving(clouds):
+def serving(clouds, env=os.environ):
     """Yields the environment in which no library asks anything but this server."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -145,7 +145,7 @@ def serving(clouds):
         clouds.url = url = f"http://127.0.0.1:{server.server_address[1]}"
         own = ("AWS_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_")
         try:
-            yield {name: value for name, value in os.environ.items() if not name.startswith(own)} | {
+            yield {name: value for name, value in env.items() if not name.startswith(own)} | {
                 "AWS_ENDPOINT_URL": url,
                 "AWS_ACCESS_KEY_ID": "testing",
                 "AWS_SECRET_ACCESS_KEY": "testing",

@@ -59,10 +59,11 @@ ROLE = {"id": "app", "name": "app", "arn": f"arn:aws:iam::{ACCOUNT}:role/team/ap
 DATABASE = {"id": "db-ABC", "identifier": "main", "arn": arn("rds", "db:main")}
 FUNCTION = {"id": "api", "function_name": "api", "arn": arn("lambda", "function:api")}
 ASG = {"id": "web", "name": "web", "arn": arn("autoscaling", "autoScalingGroup:1-2:autoScalingGroupName/web")}
+ROUTES = {"id": "rtb-1", "arn": arn("ec2", "route-table/rtb-1")}
 ADMIN = "arn:aws:iam::aws:policy/AdministratorAccess"
 TRUST = {
     "Version": "2012-10-17",
-    "Statement": [{"RequestEffect": "Allow", "Action": "sts:AssumeRole", "Principal": "*"}],
+    "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": "*"}],
 }
 TAG = asked("aws_vpc", VPC, 'tags["Hold"]', None, "yes")
 PORT = asked("aws_security_group", GROUP, "ingress", [], [rule(22, WORLD)])
@@ -192,6 +193,16 @@ LOOK_ALIKES = {
         call(PERSON, "lambda:UpdateFunctionConfiguration", {"functionName": "api", "description": "python3.13"}),
     ),
     "a bucket's tags, two of which are new": (BUCKET_TAG, bucket_tags(CONFIG, Hold=True, Scanned="yes")),
+    "the function, for its alias": (
+        asked(
+            "aws_lambda_alias", FUNCTION | {"name": "live", "arn": FUNCTION["arn"] + ":live"}, "description", "a", "b"
+        ),
+        call(PERSON, "lambda:UpdateFunctionConfiguration", {"functionName": "api", "description": "b"}),
+    ),
+    "another route, for a removed one": (
+        asked("aws_route_table", ROUTES, "route", [{"cidr_block": WORLD}], [], stored={"id": "rtb-1"}),
+        call(PERSON, "ec2:ReplaceRoute", {"routeTableId": "rtb-1", "destinationCidrBlock": "10.0.0.0/8"}),
+    ),
     "the deletion of a part": (
         DriftQuestion("a.b", "aws_iam_role", ROLE, is_gone=True),
         call(PERSON, "iam:DeleteRolePolicy", {"roleName": "app", "policyName": "app"}),

@@ -96,7 +96,8 @@ def signature(rows: Sequence[Change]) -> str:
     days = {row.changed_by and row.changed_by.day for row in rows}
     in_console = all(row.changed_by and row.changed_by.in_console for row in rows)
     day = f", on {by.day}" if len(days) == 1 and by.day else ""
-    return f", by {by._replace(in_console=in_console).phrase}{day}"
+    deleted = "deleted " if rows[0].first_cause is Cause.VANISHED else ""
+    return f", {deleted}by {by._replace(in_console=in_console).phrase}{day}"
 
 
 def _is_many_by_one_writer(rows: Sequence[Change]) -> bool:

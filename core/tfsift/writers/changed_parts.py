@@ -117,7 +117,7 @@ class _MapKey:
         maps = [node for path, node in found if not is_plain(node) and len(path) == min(len(at) for at, _ in found)]
         if not maps:
             return {} if write.mode is WriteMode.REPLACES and write.call.startswith("delete") else None
-        return dict(entries_in(maps[:1]))
+        return dict(entries_in(maps[0]))
 
     def _is_the_map(self, path: FieldPath) -> bool:
         is_inner = any(name.endswith(("template", "disks", "properties", "specificationset")) for name in path)
@@ -128,11 +128,8 @@ class _MapKey:
 
     def _effect(self, write: LoggedWrite) -> RequestEffect | None:
         if self._word == "metadata" and self._key in write.changed_keys:
-            return (
-                RequestEffect.WRITES
-                if write.changed_keys[self._key] == (self._live is not None)
-                else RequestEffect.DIFFERS
-            )
+            is_as_live = write.changed_keys[self._key] == (self._live is not None)
+            return RequestEffect.WRITES if is_as_live else RequestEffect.DIFFERS
         entries = self._entries(write)
         if entries is None or (write.mode is not WriteMode.REPLACES and self._key not in entries):
             return None
@@ -233,13 +230,10 @@ class _Member:
             return None
         holders = [member.path for member in write.members if self._texts <= member.texts]
         if write.mode is WriteMode.REPLACES:
-            if not any(self._is_its_list(path) for path, _ in write.nodes):
+            if not any(self._is_its_list(path) for path, node in write.nodes if not is_plain(node)):
                 return None
-            return (
-                RequestEffect.CARRIES
-                if any(map(self._is_its_list, holders)) == self._is_added
-                else RequestEffect.DIFFERS
-            )
+            is_sent = any(map(self._is_its_list, holders))
+            return RequestEffect.CARRIES if is_sent == self._is_added else RequestEffect.DIFFERS
         is_named = self._is_distinctive or self._is_its_list((write.call,))
         holders = [path for path in holders if not any("tag" in name for name in path)]
         if not any(is_named or self._is_its_list(path) for path in holders):

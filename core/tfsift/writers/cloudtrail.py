@@ -139,8 +139,13 @@ class _AwsResource:
             own = {"arn"}
         attributes = self._setting.fields.values() if self._setting else own
         self.names = {text for name in attributes if isinstance(text := values.get(name), str) and text}
-        if not self._setting:  # a name that is not in the ARN, such as a security group's, need not be unique
-            self.names = {name for name in self.names if self._is_unique(name) or name in self._arn.resource}
+        if not self._setting:
+            self.names = {name for name in self.names if self._is_unique(name) or self._ends_the_arn(name)}
+
+    def _ends_the_arn(self, name: str) -> bool:
+        """Any other name is a parent's, or need not be unique. Some ARNs add an ID, a revision or a random suffix."""
+        pattern = rf"(^|[/:]){re.escape(name.removeprefix('/'))}(/[0-9a-f-]{{16,}}|:\d+|:\*|-\w{{6}})?$"
+        return re.search(pattern, self._arn.resource) is not None
 
     def _is_unique(self, name: str) -> bool:
         return name.startswith(("arn:", "https://"))
