@@ -57,3 +57,12 @@ def kubectl(*words: str) -> str:
 def live(name: str, namespace: str = "default") -> Any:
     """One Kubernetes object, named as KIND/NAME."""
     return json.loads(kubectl("get", name, "-n", namespace, "-o", "json"))
+
+
+def run(*command: str) -> str:
+    """A server's own command line, such as `vault` or `consul`."""
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def sql(statement: str) -> list[str]:
+    return run("psql", "--no-align", "--tuples-only", "--command", statement).split()

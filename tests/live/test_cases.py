@@ -55,6 +55,15 @@ def test_case(held, case, binary, step):
 
 @pytest.mark.parametrize("case", sorted(SPECS.keys() | DIFFER_ON_TOFU))
 def test_no_key_of_a_case_goes_unchecked(case):
-    assert SPECS[case].keys() <= {*READINGS, "about", "secrets", "trial", "roots", "kubernetes", "terragrunt"}
+    assert SPECS[case].keys() <= {
+        *READINGS,
+        "about",
+        "secrets",
+        "trial",
+        "roots",
+        "kubernetes",
+        "terragrunt",
+        "servers",
+    }
     for trial in SPECS[case].get("trial", []):
         assert trial.keys() <= {"name", "marks", "refused", "remains", "actions", "edits", "verified", "apply"}

@@ -98,7 +98,7 @@ def _in_block(
         providers[provider] = setting
         for pattern in _patterns(remedy_context, provider, setting):
             if key_usage.sets_key(remedy_context, declared, steps, pattern):
-                why = f"It sets {_named(pattern)}, which {setting.block} hides, so it differs on every plan."
+                why = f"It sets {_named(pattern)}, which {setting.name} hides, so it {setting.harm_if_set}."
                 yield finding_at(
                     remedy_context, "hides-configured-key", declared.address, declared.declaration.block, why
                 )

@@ -122,7 +122,11 @@ class Cause(StrEnum):
     TWO_OWNERS = "two-owners", Policy(_UNSURE, "Merge the two resources, or split both into per-key resources.")
     INLINE_CONFLICT = (
         "inline-conflict",
-        Policy(_UNSURE, "Split the argument, so that every entry is a resource of its own."),
+        Policy(
+            _UNSURE,
+            "Split the argument, so that every entry is a resource of its own.",
+            comment="Another resource manages this.",
+        ),
     )
     EQUIVALENT = (
         "equivalent",

@@ -11,7 +11,7 @@ from tfsift.configuration.value import Origins, Value
 from tfsift.plan.differences import SET, Difference, ResourceDiff, leaf_differences
 from tfsift.plan.format import NULL, decode_attributes, decode_value
 from tfsift.plan.model import Plan
-from tfsift.providers.catalog import provider_of
+from tfsift.providers.catalog import keys_in_set, provider_of
 from tfsift.providers.traits import GuardSource, Traits, TypeKnowledge
 from tfsift.secrets.credentials import is_secret_name
 from tfsift.values.documents import edits, read_pair
@@ -191,9 +191,7 @@ class RuleInput:
             yield self.name, self.key
         elif field:
             extra, missing = members_apart(difference.live, difference.config)
-            for block in (*extra, *missing):
-                if isinstance(block, dict):
-                    yield self.name, str(block.get(field))
+            yield from ((self.name, key) for key in keys_in_set([*extra, *missing], field))
         elif difference.stop_reason:
             for steps, live, config in leaf_differences(difference.live, difference.config):
                 names = [self.name, *(step for step in steps if isinstance(step, str))]

@@ -6,6 +6,7 @@ from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.edits import history_of_instance
+from tfsift.classify.rivals import MEND_THE_OWNER, owner_against
 from tfsift.classify.rules.cascade import following, instances, origins_in_plan, unknown_upstream
 from tfsift.configuration import bodies
 from tfsift.configuration.value import Origin
@@ -89,11 +90,14 @@ def _create(context: Context, resource: ResourceChange) -> Finding:
     if drift is None or action_of(drift.change) != "delete":
         commit, edit = history_of_instance(context, resource.address, is_new=True)
         return Finding(Verdict.REAL, Cause.NEW, "The configuration adds it.", commit=commit, edit=edit)
+    why = "The object is in the state but no longer exists, so apply creates it again."
+    if fight := owner_against(context, resource):
+        return Finding(Verdict.UNSURE, Cause.VANISHED, why, MEND_THE_OWNER).with_note(fight)
     issue = next((issue for issue in context.knowledge(resource.type).issues if issue.when == "vanished"), None)
     return Finding(
         Verdict.UNSURE,
         Cause.VANISHED,
-        "The object is in the state but no longer exists, so apply creates it again.",
+        why,
         f"{issue.summary} {issue.advice}" if issue else None,
         issue.link if issue else None,
     )

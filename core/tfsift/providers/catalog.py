@@ -201,8 +201,11 @@ class KnownIssue(CatalogEntry, frozen=True, kw_only=True):
     """The two values, decoded if they are JSON, differ in nothing but fields with these names."""
     only_dropped: bool = False
     """With `only_fields`: the configuration leaves those fields out, so the API filled them in."""
-    only: Literal["case", "added-items"] | None = None
-    """The two values differ in nothing but letter case, or but list items that the live one has in addition."""
+    only: Literal["case", "added-items", "other-fields"] | None = None
+    """The two values differ in nothing but letter case; or but list items that the live one has in addition; or
+    they are documents, the live one has more fields, and those that both have are equal."""
+    only_unset: bool = False
+    """The block does not set the attribute, for any of its instances."""
     fixed_in: str | None = None
     """The release whose changelog lists the fix. With that one or a later one locked, the issue does not apply."""
     switch: Switch | None = None
@@ -256,6 +259,24 @@ class ProviderIgnore(CatalogEntry, frozen=True, kw_only=True):
     """An attribute beside the map, present on exactly the types that honour the setting."""
     misses_stored_keys: bool = False
     """The setting does not hide a key that an earlier apply saved in state."""
+    drops_edits: bool = False
+    """If a resource sets a hidden key, edits of it are dropped. Otherwise it differs on every plan."""
+    since: str | None = None
+    """The first release of the provider that has it."""
+    caveat: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.block or self.argument
+
+    @property
+    def takes_prefixes(self) -> bool:
+        return self.regex or self.prefix_argument is not None
+
+    @property
+    def harm_if_set(self) -> str:
+        """What becomes of a hidden key that a resource sets, after "it"."""
+        return "loses its later edits" if self.drops_edits else "differs on every plan"
 
 
 class Catalog(Struct, frozen=True, forbid_unknown_fields=True):
@@ -266,7 +287,8 @@ class Catalog(Struct, frozen=True, forbid_unknown_fields=True):
     defaults: dict[str, str] = {}
     """For a derived map, the provider block's argument that it adds, as `block.argument` or `argument`."""
     keyed_sets: dict[str, str] = {}
-    """Sets of blocks that stand for a tag map, as `type.attribute`, each with the field that holds the key."""
+    """Sets of blocks that stand for a tag map, as `type.attribute`, each with the field that holds the key.
+    `:` in place of a field is for a set of `key:value` strings."""
     owner: tuple[Owner, ...] = ()
     controller: tuple[Controller, ...] = ()
     scaling_limit: tuple[ScalingLimit, ...] = ()
@@ -289,6 +311,14 @@ def read_data(folder: str, name: str, shape: type[_T]) -> _T:
     file = Path(__file__).parent / folder / f"{name}.toml"
     is_known = name.isidentifier() and file.is_file()
     return TomlFile(str(file), file.read_bytes() if is_known else b"").read_as(shape)
+
+
+def keys_in_set(members: Any, field: str) -> list[str]:
+    """The keys in one of the catalog's `keyed_sets`."""
+    members = members if isinstance(members, list) else []
+    if field == ":":
+        return [member.partition(":")[0] for member in members if isinstance(member, str)]
+    return [str(member.get(field) or "") for member in members if isinstance(member, dict)]
 
 
 def provider_of(resource_type: str) -> str:

@@ -11,9 +11,9 @@ A map's entries have the fields `key` and `value`; a set's members have `value`.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -39,21 +39,41 @@ class Variant(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How a resource that owns a whole collection becomes resources that leave other people's entries alone."""
+
     id: str
     types: Patterns
+    """The parent: the resource types that own the collection."""
     path: str
-    shape: Literal["map", "members", "blocks", "whole"]
-    """`whole` hands the entire map to one child."""
+    """The parent's argument or block that holds the collection."""
+    shape: Literal["map", "members", "blocks", "whole", "whole-set"]
+    """The first three give each entry a child. `whole` hands a map, and `whole-set` a set, to one child."""
     parent: Literal["omit", "ignore", "forget"]
     """Drop the argument; drop it and ignore it; or replace the resource with `removed`."""
+    parent_sets: dict[str, bool] = {}
+    """With `omit`: the parent's switches that make it leave the collection alone."""
+    needs: dict[str, bool] = {}
+    """The parent's switches with which it owns the whole collection. Set otherwise, it needs no split."""
+    since: str | None = None
+    """The first release of the provider for which the recipe holds."""
+    before: str | None = None
+    """The first release for which it no longer holds."""
+    untried: bool = False
+    """It comes from the provider's docs and source, and no test has applied it."""
     child: str
     """The new type. `*` stands for what it matched in `types`."""
     rivals: tuple[str, ...] = ()
     """Other standalone types that fight with the inline argument."""
     arguments: dict[str, str] = {}
     """A dotted name goes into a nested block. An argument with a placeholder that has no value is left out."""
+    strings: dict[str, str] = {}
+    """More arguments, each a text that is joined from its parts, such as `{parent:prefix}{key}`."""
+    block: str | None = None
+    """With `whole`: the child has one block of this name for each `{key}` and `{value}`."""
     fields: tuple[str, ...] = ()
-    """An entry's fields that carry over, under the name in `rename` if it has one."""
+    """An entry's fields that carry over, under the name in `rename` if it has one. `arguments` may give a default."""
+    unset: dict[str, str] = {}
+    """For a field, the value that the provider stores when it is not set."""
     rename: dict[str, str] = {}
     nested: dict[str, tuple[str, ...]] = {}
     """An entry's optional object fields that become blocks of the child, with their arguments."""
@@ -97,6 +117,10 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise ValueError(f"`path` must be an argument or a block, and is {self.path}")
         if self.shape != "blocks" and (unknown := set(self.fields) - self._entry_fields):
             raise ValueError(f"`fields` has {min(unknown)}, but such an entry has only {self._named_fields}")
+        if self.block and self.shape != "whole":
+            raise ValueError('`block` goes with shape = "whole"')
+        if self.parent_sets and self.parent != "omit":
+            raise ValueError('`parent_sets` goes with parent = "omit"')
         if not self._uses_the_entry:
             raise ValueError("the child gets nothing of the entry: give `fields`, or use it in `arguments`")
         known = self._entry_fields | {"variant", "parent"}
@@ -109,19 +133,28 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.shape == "map" and ("key" not in _placeholders(self.key) or self.identity != ("key",)):
             raise ValueError('the entries of a map need `key` = "{key}" and identity = ["key"]')
         known |= {name for facts in self.facts.values() for name in facts}
-        for text in self.arguments.values():
+        for text in self._codes:
             if unknown := _placeholders(text) - known:
                 raise ValueError(f"`arguments` has {{{min(unknown)}}}, but an entry has only {self._named_fields}")
 
     @property
     def is_whole(self) -> bool:
-        return self.shape == "whole"
+        return self.shape in ("whole", "whole-set")
+
+    def applies_to(self, parent: Mapping[str, Any]) -> bool:
+        """False where the parent's own switches already leave other people's entries alone."""
+        wanted = self.needs | {name: not value for name, value in self.parent_sets.items()}
+        return all(bool(parent.get(name)) == value for name, value in wanted.items())
+
+    @property
+    def _codes(self) -> list[str]:
+        return [*self.arguments.values(), *self.strings.values()]
 
     @property
     def _entry_fields(self) -> set[str]:
         if self.shape == "blocks":
             return {*self.fields, *self.variant_fields, *self.nested}
-        return {"key", "value"} if self.shape == "map" else {"value"}
+        return {"key", "value"} if self.shape == "map" or self.block else {"value"}
 
     @property
     def _named_fields(self) -> str:
@@ -129,7 +162,7 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def _uses_the_entry(self) -> bool:
-        return bool(self.fields) or any(_placeholders(text) & self._entry_fields for text in self.arguments.values())
+        return bool(self.fields) or any(_placeholders(text) & self._entry_fields for text in self._codes)
 
     @property
     def variant_fields(self) -> list[str]:

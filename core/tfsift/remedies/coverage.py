@@ -12,6 +12,7 @@ from tfsift.configuration.tree import Declared, Provider
 from tfsift.errors import RefusedError
 from tfsift.hcl.expressions import List
 from tfsift.providers.catalog import ProviderIgnore, catalog_for, matches, provider_of
+from tfsift.providers.versions import is_older
 from tfsift.remedies import key_usage, terragrunt
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import HideKey, IgnorePath, Intent
@@ -20,7 +21,6 @@ from tfsift.remedies.key_usage import KeyPattern
 from tfsift.remedies.provider_index import ProviderIndex
 from tfsift.values.paths import Key, dotted, parse_path, starts_with
 
-_DIFFERS_IF_SET = "If a resource ever sets a hidden key, it differs on every plan; `tfsift audit` finds that."
 _ERASED_BY_FIRST_KEY = "Before a resource with no keys in this map gets its first, ignore the hidden key on its block."
 
 
@@ -62,7 +62,7 @@ class RulePlanner:
         self.map_steps = self.steps[:-1] if self.pattern else self.steps
         self.attribute = dotted(self.map_steps)
         settings = catalog_for(rule.provider).provider_ignore if self.pattern and rule.provider else ()
-        self.setting = next((s for s in settings if s.types == ("*",) and matches(s.paths, self.attribute)), None)
+        self.setting = next((s for s in settings if matches(s.paths, self.attribute)), None)
         self.coverage = Coverage()
         self._vendored: set[Module] = set()
 
@@ -133,12 +133,14 @@ class RulePlanner:
         if not rows and self._is_needless(providers):
             return False
         harms = (self._harm(called, rows) for called in providers)
-        if obstacle := self._why_not_editable(provider) or next(filter(None, harms), None):
-            name = self.setting.block or self.setting.argument
-            self.coverage.obstacles.append(f"{name} is not used on the provider {provider}: {obstacle}.")
+        if obstacle := self._why_unable() or self._why_not_editable(provider) or next(filter(None, harms), None):
+            self.coverage.obstacles.append(f"{self.setting.name} is not used on the provider {provider}: {obstacle}.")
             return False
         self.coverage.intents.append(intent)
-        self.coverage.caveats.append(_DIFFERS_IF_SET)
+        harm = self.setting.harm_if_set
+        self.coverage.caveats.append(f"If a resource ever sets a hidden key, it {harm}; `tfsift audit` finds that.")
+        if self.setting.caveat:
+            self.coverage.caveats.append(self.setting.caveat)
         if self.setting.misses_stored_keys:
             self.coverage.caveats.append(_ERASED_BY_FIRST_KEY)
         return True
@@ -160,9 +162,16 @@ class RulePlanner:
             return self.pattern.text.startswith(hidden.prefixes) or intent.value in hidden.patterns
         return hidden.hides(self.pattern.text)
 
+    def _why_unable(self) -> str | None:
+        assert self.setting
+        if self.rule.prefix and not self.setting.takes_prefixes:
+            return "it takes no prefix"
+        since, locked = self.setting.since, self.remedy_context.configuration.locked.get(self.rule.provider)
+        return f"it came in {since}, and you have {locked}" if since and locked and is_older(locked, since) else None
+
     def _why_not_editable(self, provider: Provider) -> str | None:
         assert self.setting
-        declaration, name = provider.declaration, self.setting.block or self.setting.argument
+        declaration, name = provider.declaration, self.setting.name
         if declaration is None:
             if provider.alias or self.remedy_context.plan.provider_expressions(str(provider)):
                 return "its block was not found"
@@ -183,7 +192,8 @@ class RulePlanner:
         assert self.setting and self.pattern
         remedy_context, pattern = self.remedy_context, self.pattern
         if setter := self.index.setter(provider, self.setting.argument, pattern):
-            return f"{setter.address} sets a matching key, which would then differ on every plan"
+            harm = "lose its later edits" if self.setting.drops_edits else "differ on every plan"
+            return f"{setter.address} sets a matching key, which would then {harm}"
         if unseen := self.index.setter_without_source(self.setting.argument, pattern):
             return f"{unseen.address} may set a matching key, and its source is not here"
         for row in rows:

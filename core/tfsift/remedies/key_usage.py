@@ -11,7 +11,7 @@ from tfsift.hcl.text import NAME, STRING, unescape
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.plan.differences import mask_of
 from tfsift.plan.format import NULL, ResourceChange, decode_attributes, decode_value
-from tfsift.providers.catalog import ProviderIgnore
+from tfsift.providers.catalog import ProviderIgnore, keys_in_set
 from tfsift.remedies.context import RemedyContext
 from tfsift.values.equality import marked_at
 from tfsift.values.paths import Key, Steps, parse_path, value_at
@@ -85,8 +85,8 @@ def planned_keys(
         value, mask = _planned(instance, steps), marked_at(mask_of(instance.change.after_unknown), steps)
         if mask is True:
             unknown.append(instance.address)
-        if field and isinstance(value, list):
-            keys.update(member.get(field) or "" for member in value if isinstance(member, dict))
+        if field:
+            keys.update(keys_in_set(value, field))
         keys.update(*(side for side in (value, mask) if isinstance(side, dict)))
     return keys, unknown
 

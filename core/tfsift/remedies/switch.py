@@ -1,6 +1,7 @@
 """Switch: the provider's own argument that ends a difference, where the catalog names one."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
@@ -65,12 +66,18 @@ def _marked(remedy_context: RemedyContext, mark: Mark) -> tuple[Change, KnownIss
     found = [(row, *named) for row in rows for named in _issues(remedy_context, row)]
     if not found:
         raise OtherRemedyError(
-            "tfsift knows no switch of the provider for this change.", BY_HAND, Remedy.ADOPT, Remedy.IGNORE_HERE
+            "tfsift knows no switch of the provider for this change.",
+            BY_HAND,
+            Remedy.SPLIT,
+            Remedy.ADOPT,
+            Remedy.IGNORE_HERE,
         )
     row, issue, switch = min(found, key=lambda match: match[2].by_hand is not None)
     if switch.by_hand:
         since = f" It needs provider {switch.since}." if switch.since else ""
-        raise RefusedError(f"tfsift does not write {switch.argument}: {switch.by_hand}.", issue.advice + since)
+        raise OtherRemedyError(
+            f"tfsift does not write {switch.argument}: {switch.by_hand}.", issue.advice + since, Remedy.SPLIT
+        )
     return row, issue, switch
 
 
@@ -86,8 +93,8 @@ def _version_caveats(remedy_context: RemedyContext, row: Change, switch: Switch)
     return [f"It needs provider {switch.since}, and no lock file gives yours."] if switch.since and not locked else []
 
 
-def _edit(declared: Declared, switch: Switch) -> Edit:
-    declaration, name, code = declared.declaration, switch.argument, literal(switch.value)
+def switch_edit(declared: Declared, name: str, value: Any) -> Edit:
+    declaration, code = declared.declaration, literal(value)
     if declaration.already_ignores((name,)):
         raise RefusedError(f"ignore_changes would keep {name} from the provider.", "Narrow that list first.")
     if present := declaration.value(name):
@@ -125,7 +132,7 @@ def switch(remedy_context: RemedyContext, mark: Mark) -> Offer:
             f"{found.argument} belongs on one {found.on} block, and {row.path} does not refer to one.", issue.advice
         )
     caveats = _version_caveats(remedy_context, row, found)
-    edit = _edit(holder, found)
+    edit = switch_edit(holder, found.argument, found.value)
     vendored = remedy_context.vendoring(holder, edit.at.path, mark.vendor)
     direct = remedy_context.once(
         ("switched", holder.declaration, issue.id), lambda: _reached(remedy_context, row, issue, found, holder)

@@ -31,6 +31,7 @@ RULES: tuple[Rule, ...] = (
     known_issue.known_issue,
     ownership.two_owners,
     ownership.inline_against_standalone,
+    ownership.standalone_against_inline,
     entries.repeated_default,
     entries.dropped_default,
     entries.hidden_key,

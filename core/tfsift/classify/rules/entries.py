@@ -8,7 +8,8 @@ from tfsift.classify.rule_input import RuleInput
 from tfsift.classify.rules.drift import AREAS
 from tfsift.classify.witnesses import ExtraKey, file_that_may_set, witness_of
 from tfsift.configuration.comparison import matches_stored
-from tfsift.values.equality import UNKNOWN, children
+from tfsift.providers.catalog import keys_in_set
+from tfsift.values.equality import UNKNOWN
 from tfsift.values.members import members_apart
 from tfsift.values.paths import Steps
 
@@ -139,10 +140,10 @@ def foreign_blocks(rule_input: RuleInput) -> Finding | None:
     if field is None or rule_input.guard:
         return None
     extra, missing = members_apart(difference.live, difference.config)
-    names = sorted(_keys_of(extra, field))
-    if missing or not names:
+    names = sorted(set(keys_in_set(extra, field)))
+    if missing or not names or not set(keys_in_set(difference.config, field)).isdisjoint(names):
         return None
-    stored = _keys_of(difference.state, field)
+    stored = keys_in_set(difference.state, field)
     findings = []
     for name in names:
         traits = rule_input.knowledge.traits(difference.attribute, name)
@@ -152,10 +153,6 @@ def foreign_blocks(rule_input: RuleInput) -> Finding | None:
             return _without_witness(rule_input, key)
     assert findings[0]
     return findings[0]._replace(keys=tuple(names))
-
-
-def _keys_of(blocks: Any, field: str) -> set[str]:
-    return {str(block.get(field)) for block in children(blocks) if isinstance(block, dict)}
 
 
 def removed_entry(rule_input: RuleInput) -> Finding | None:

@@ -50,6 +50,14 @@ def _has_added_items(difference: Difference) -> bool:
     )
 
 
+def _has_other_fields(difference: Difference) -> bool:
+    pair = read_pair(difference.live, difference.config)
+    live, config = (document.content for document in pair) if pair else (None, None)
+    if not (isinstance(live, dict) and isinstance(config, dict) and live.keys() - config.keys()):
+        return False
+    return all(same(live[name], config[name]) for name in live.keys() & config.keys())
+
+
 def describes(issue: KnownIssue, context: Context, address: str, difference: Difference) -> bool:
     """Whether a difference looks as the issue says, whatever its history."""
     if issue.when == "vanished" and not (
@@ -61,10 +69,14 @@ def describes(issue: KnownIssue, context: Context, address: str, difference: Dif
         for wanted, found in ((issue.live, difference.live), (issue.config, difference.config))
     ):
         return False
+    if issue.only_unset and context.is_configured(address, difference.steps) is not False:
+        return False
     if issue.config_matches and not re.search(issue.config_matches, json.dumps(difference.config, default=str)):
         return False
     if issue.only == "added-items":
         return _has_added_items(difference)
+    if issue.only == "other-fields":
+        return _has_other_fields(difference)
     name = difference.attribute.rpartition(".")[2]
     return not (issue.only or issue.only_fields) or all(_explains(issue, edit, name) for edit in _edits(difference))
 

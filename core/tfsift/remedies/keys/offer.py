@@ -188,7 +188,8 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
 
 
 def fixes(remedy_context: RemedyContext, row: Change) -> list[Mark]:
-    return [Mark(Remedy.SPLIT, row.address, row.path)] if _is_shifted(remedy_context, row) else []
+    is_the_fix = row.first_cause is Cause.INLINE_CONFLICT or _is_shifted(remedy_context, row)
+    return [Mark(Remedy.SPLIT, row.address, row.path)] if is_the_fix else []
 
 
 def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:

@@ -12,7 +12,7 @@ from tfsift.hcl import expressions as e
 from tfsift.plan.addresses import Address
 from tfsift.providers.catalog import matches
 from tfsift.providers.recipes import Recipe, Variant
-from tfsift.remedies.split.entries import ConfiguredEntries, Entry, alike, field_of, normal
+from tfsift.remedies.split.entries import ConfiguredEntries, Entry, alike, field_of, keys_in_whole, normal
 from tfsift.remedies.split.placeholders import filled
 from tfsift.remedies.split.source_entries import SourceEntry
 from tfsift.values.equality import has_unknown
@@ -40,6 +40,8 @@ class Instance(NamedTuple):
     """The values of the variant's fields."""
     import_id: str | None
     has_pending_edit: bool
+    is_live: bool
+    """False if apply would add the entry, or a part of it."""
 
 
 @dataclass(eq=False)
@@ -105,6 +107,8 @@ def leaves_an_entry(recipe: Recipe, parent: Parent) -> bool:
         return any(alike(recipe, list(recipe.identity), entry, other) and source in sources(other) for other in entries)
 
     planned = [entry.planned for entry in parent.configured]
+    if recipe.is_whole:
+        return bool((keys_in_whole(parent.stored) & keys_in_whole(parent.live)) - keys_in_whole(planned))
     return any(
         holds(parent.live, entry, source) and not holds(planned, entry, source)
         for entry in parent.stored
@@ -171,9 +175,11 @@ def _instance(recipe: Recipe, parent: Parent, child: Child, entry: ConfiguredEnt
             raise RefusedError(
                 f"An entry has {name} = {value}, which {recipe.child} cannot manage.", "Remove that entry first."
             )
-    live_entry = _live_entry(recipe, parent, child, planned, sources) if recipe.import_id else None
+    if recipe.is_whole and not recipe.import_id:
+        return Instance(parent, entry, sources, None, False, keys_in_whole([planned]) <= keys_in_whole(parent.live))
+    live_entry = _live_entry(recipe, parent, child, planned, sources)
     if live_entry is None or recipe.import_id is None:
-        return Instance(parent, entry, sources, None, False)
+        return Instance(parent, entry, sources, None, False, is_live=live_entry is not None)
     edited = [
         name
         for name in recipe.fields
@@ -193,7 +199,7 @@ def _instance(recipe: Recipe, parent: Parent, child: Child, entry: ConfiguredEnt
         raise RefusedError(
             f"The plan lacks a part of the import ID for an entry of {parent.address}.", "Split it by hand."
         )
-    return Instance(parent, entry, sources, import_id, bool(edited))
+    return Instance(parent, entry, sources, import_id, bool(edited), is_live=True)
 
 
 def children_of(

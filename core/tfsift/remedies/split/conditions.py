@@ -1,13 +1,16 @@
 """What must hold before a split is safe. Each check refuses with the reason."""
 
 import re
+from collections.abc import Iterable
 
+from tfsift.classify.rules.known_issue import locked_version
 from tfsift.configuration.declarations import Declaration, members
 from tfsift.errors import RefusedError
 from tfsift.plan.differences import mask_of
 from tfsift.plan.format import ResourceChange
-from tfsift.plan.model import action_of
+from tfsift.plan.model import action_of, live_values
 from tfsift.providers.recipes import Recipe
+from tfsift.providers.versions import is_older
 from tfsift.remedies import terragrunt
 from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext
@@ -45,6 +48,23 @@ def check_plan(remedy_context: RemedyContext, recipe: Recipe) -> None:
         )
 
 
+def version_caveats(remedy_context: RemedyContext, recipe: Recipe, resource: ResourceChange) -> list[str]:
+    """Refuses if the recipe does not hold for the provider's release."""
+    bounds = [f"{recipe.since} or later"] if recipe.since else []
+    if recipe.before:
+        bounds.append(f"older than {recipe.before}")
+    needed, locked = f"provider {' and '.join(bounds)}", locked_version(remedy_context.context, resource)
+    if not locked:
+        return [f"It needs {needed}, and no lock file gives yours."] if bounds else []
+    if recipe.since and is_older(locked, recipe.since):
+        next_step = "Upgrade the provider and plan again."
+    elif recipe.before and not is_older(locked, recipe.before):
+        next_step = BY_HAND
+    else:
+        return []
+    raise OtherRemedyError(f"This split needs {needed}; you have {locked}.", next_step, Remedy.IGNORE_HERE)
+
+
 def check_block(declaration: Declaration, recipe: Recipe, steps: Steps) -> None:
     if declaration.block.file.is_json:
         raise OtherRemedyError(
@@ -68,13 +88,14 @@ def check_block(declaration: Declaration, recipe: Recipe, steps: Steps) -> None:
         )
 
 
-def check_nothing_is_lost(renderer: SplitRenderer) -> None:
+def check_nothing_is_lost(renderer: SplitRenderer, split_paths: Iterable[str]) -> None:
     """Refuses if the block that is removed has a setting that the new resources cannot take over."""
     recipe, parent = renderer.recipe, renderer.parent
     arguments, blocks = renderer.carried
-    kept = {*META, recipe.path, *recipe.drop, *arguments}
+    kept = {*META, *split_paths, *recipe.drop, *arguments}
     lost = [name for name in parent.attributes if name not in kept]
-    lost += [block.type for block in parent.blocks() if block.type not in kept and block not in blocks]
+    names = ((*block.labels, block.type)[0] for block in parent.blocks() if block not in blocks)
+    lost += [name for name in names if name not in kept]
     lost += [block.type for block in blocks if block.type in ("provisioner", "connection")]
     for lifecycle in parent.blocks("lifecycle"):
         lost += [
@@ -95,6 +116,12 @@ def check_instance(instance: ResourceChange, recipe: Recipe, steps: Steps) -> No
     ):
         raise RefusedError(
             f"{instance.address} is being replaced, moved or removed in this plan.", "Settle that first, then split."
+        )
+    if (live := live_values(instance)) and not recipe.applies_to(live):
+        switches = " and ".join([*recipe.needs, *recipe.parent_sets])
+        raise RefusedError(
+            f"With its {switches}, {instance.address} leaves other people's entries alone already.",
+            "It needs no split.",
         )
     if any(marked(marked_at(mask_of(mask), steps)) for mask in (values.before_sensitive, values.after_sensitive)):
         raise OtherRemedyError(

@@ -38,11 +38,37 @@ def entries_of(recipe: Recipe, collection: Any) -> list[Entry]:
                 "Move that to a resource of its own first.",
             )
         collection = document.get(recipe.json_field)
+    if not _fits_shape(recipe, collection):
+        raise RefusedError(
+            f"{recipe.path} is not known yet, or does not have the shape that the recipe {recipe.id} gives.",
+            "Apply what is pending. If the recipe is your own, correct its `shape`.",
+        )
     if recipe.shape == "map":
         return [{"key": key, "value": value} for key, value in (collection or {}).items() if value is not None]
-    if recipe.shape == "whole":
+    if recipe.is_whole:
         return [{"value": collection}]
-    return [{"value": member} if recipe.shape == "members" else member for member in collection or []]
+    if recipe.shape == "members":
+        return [{"value": member} for member in collection or []]
+    return [
+        {
+            name: None if name in recipe.unset and as_text(value) == recipe.unset[name] else value
+            for name, value in entry.items()
+        }
+        for entry in collection or []
+    ]
+
+
+def _fits_shape(recipe: Recipe, collection: Any) -> bool:
+    if not collection:
+        return True
+    if recipe.shape == "blocks":
+        return isinstance(collection, list) and all(isinstance(entry, dict) for entry in collection)
+    return isinstance(collection, dict if recipe.shape in ("map", "whole") else list)
+
+
+def keys_in_whole(entries: list[Entry]) -> set[Any]:
+    """The keys or members of a collection that one child takes whole."""
+    return {as_text(member) for entry in entries for member in entry["value"] or ()}
 
 
 def field_of(entry: Any, name: str) -> Any:
@@ -120,8 +146,8 @@ def match(
     source_entries: list[SourceEntry],
     planned: list[Entry],
 ) -> list[ConfiguredEntries]:
-    if recipe.shape == "whole":
-        return [ConfiguredEntries(source_entries[0], planned[0], {}, scope)]
+    if recipe.is_whole:
+        return [ConfiguredEntries(source_entry, planned[0], {}, scope) for source_entry in source_entries]
     scopes = {source_entry: _scopes(evaluator, source_entry, scope) for source_entry in source_entries}
     opaque = [source_entry for source_entry in source_entries if scopes[source_entry] is None]
     claims = [

@@ -7,20 +7,20 @@ from tfsift.classify.context import Context
 from tfsift.configuration.tree import Declared
 from tfsift.hcl.edits import comment_spans, with_comments
 from tfsift.hcl.mask import Span
-from tfsift.hcl.source import Attribute, Block
+from tfsift.hcl.source import Block
 from tfsift.hcl.text import comment, identifier, quote
 from tfsift.plan.addresses import Address
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies.split.children import Child, look_up
+from tfsift.remedies.split.collection import SplitCollection
 from tfsift.remedies.split.placeholders import filled
 from tfsift.remedies.split.rendering import SplitRenderer
-from tfsift.remedies.split.source_entries import SourceEntry
 
 _LONGEST_LABEL = 40
 
 
 def _label(recipe: Recipe, child: Child) -> str:
-    if child.source_entry.loop or not child.instances or recipe.shape == "whole":
+    if child.source_entry.loop or not child.instances or recipe.is_whole:
         return ""
     parent, entry, sources, *_ = child.instances[0]
     text = (
@@ -51,32 +51,32 @@ def _spelled_out(label: str, declared: Declared) -> str:
     return "_".join(word for word in label.split("_") if word.lower() in words)
 
 
-def give_names(
-    context: Context, declared: Declared, renderer: SplitRenderer, children: list[Child], is_shared: bool
-) -> None:
-    first = _stem(context, declared, renderer)
-    taken = {key[2] for key in declared.call.module.declarations if key[:2] == ("resource", renderer.child_type)}
-    for child in children:
-        label = _label(renderer.recipe, child)
-        words = (
-            first,
-            renderer.recipe.part,
-            _spelled_out(label, declared) if is_shared else label,
-            child.variant and child.variant.label,
-        )
-        stem = child.name = "_".join(word for word in words if isinstance(word, str) and word)
-        number = 1
-        while child.name in taken:
-            number += 1
-            child.name = f"{stem}_{number}"
-        taken.add(child.name)
+def give_names(context: Context, declared: Declared, collections: list[SplitCollection], is_shared: bool) -> None:
+    taken = {key[1:] for key in declared.call.module.declarations if key[0] == "resource"}
+    for collection in collections:
+        renderer = collection.renderer
+        first = _stem(context, declared, renderer)
+        for child in collection.children:
+            label = _label(renderer.recipe, child)
+            words = (
+                first,
+                renderer.recipe.part,
+                _spelled_out(label, declared) if is_shared else label,
+                child.variant and child.variant.label,
+            )
+            stem = child.name = "_".join(word for word in words if isinstance(word, str) and word)
+            number = 1
+            while (renderer.child_type, child.name) in taken:
+                number += 1
+                child.name = f"{stem}_{number}"
+            taken.add((renderer.child_type, child.name))
 
 
-def new_blocks(
-    renderer: SplitRenderer, members: list[Attribute | Block], source_entries: list[SourceEntry], children: list[Child]
-) -> list[str]:
+def new_blocks(collections: list[SplitCollection]) -> list[str]:
     """Each comment stays with its entry. Those that belong to none go above the first new resource."""
-    parent, is_forgotten = renderer.parent, renderer.recipe.parent == "forget"
+    first = collections[0].renderer
+    parent, is_forgotten = first.parent, first.recipe.parent == "forget"
+    source_entries = [source_entry for collection in collections for source_entry in collection.source_entries]
     copied = [
         Span(value.start, value.end)
         for source_entry in source_entries
@@ -84,13 +84,13 @@ def new_blocks(
         if value
     ]
     carried: list[Any] = [
-        *renderer.carried[1],
-        *(parent.attributes[n].value for n in (*renderer.carried[0], "depends_on") if n in parent.attributes),
+        *first.carried[1],
+        *(parent.attributes[n].value for n in (*first.carried[0], "depends_on") if n in parent.attributes),
     ]
     regions = (
         [Span(parent.start, parent.end)]
         if is_forgotten
-        else [with_comments(parent.file, m.start, m.end) for m in members]
+        else [with_comments(parent.file, member.start, member.end) for member in collections[0].members]
     )
     claimed = [
         *(source_entry.lines for source_entry in source_entries),
@@ -98,14 +98,15 @@ def new_blocks(
     ]
     waiting = [text for region in regions for text in _comments_in(parent, region, claimed)]
     blocks, seen = [], set()
-    for child in children:
-        if child.source_entry not in seen:
-            waiting += _comments_in(parent, child.source_entry.lines, copied)
-        seen.add(child.source_entry)
-        blocks.append(renderer.resource(child, waiting))
-        waiting = []
+    for collection in collections:
+        for child in collection.children:
+            if child.source_entry not in seen:
+                waiting += _comments_in(parent, child.source_entry.lines, copied)
+            seen.add(child.source_entry)
+            blocks.append(collection.renderer.resource(child, waiting))
+            waiting = []
     if is_forgotten:
-        blocks.append(renderer.removed())
+        blocks.append(first.removed())
     return blocks
 
 

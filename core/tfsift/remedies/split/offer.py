@@ -9,19 +9,19 @@ from tfsift.classify.rules.drift import AREAS
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import Address, parse_address
+from tfsift.plan.model import live_values
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext, vendoring_caveats
 from tfsift.remedies.intents import IgnorePath, Intent, Restructure
 from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.split import conditions
-from tfsift.remedies.split.children import Child, Instance, Parent, children_of, leaves_an_entry
+from tfsift.remedies.split.children import Instance, Parent, leaves_an_entry
+from tfsift.remedies.split.collection import SplitCollection, source_collections, split_collection
+from tfsift.remedies.split.entries import keys_in_whole
 from tfsift.remedies.split.layout import give_names, import_blocks, new_blocks
-from tfsift.remedies.split.parents import has_null_values, parents_of
 from tfsift.remedies.split.references import redirect
-from tfsift.remedies.split.rendering import SplitRenderer
-from tfsift.remedies.split.rewriting import members_at
-from tfsift.remedies.split.source_entries import read_source_entries
+from tfsift.remedies.switch import switch_edit
 from tfsift.remedies.targets import rows_at
 from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path
 from tfsift.words import counted
@@ -77,9 +77,9 @@ def _check_no_exchange(recipe: Recipe, rows: list[Change], removing: list[str], 
 
     A removal alone may be someone else's entry that the state has absorbed.
     """
-    if recipe.shape == "map":
+    if recipe.shape in ("map", "whole"):
         return
-    adding = {str(instance.parent.address) for instance in instances if recipe.import_id and not instance.import_id}
+    adding = {str(instance.parent.address) for instance in instances if not instance.is_live}
     for row in rows:
         if row.verdict is Verdict.REAL and row.address in removing and row.address in adding:
             raise RefusedError(
@@ -98,14 +98,6 @@ def _warnings(
         yield f"If you removed an entry from {address} on purpose, apply that first, or it will stay."
 
 
-def _addressed(renderer: SplitRenderer, children: list[Child]) -> dict[Address, Instance]:
-    pairs = [(renderer.address(child, instance), instance) for child in children for instance in child.instances]
-    ids = [instance.import_id for _, instance in pairs if instance.import_id]
-    if len(dict(pairs)) < len(pairs) or len(set(ids)) < len(ids):
-        raise RefusedError("Two entries would become the same resource or import.", "Remove the repeated entry first.")
-    return dict(pairs)
-
-
 def _arrivals(recipe: Recipe, parents: list[Parent], instances: dict[Address, Instance]) -> Iterator[tuple[str, str]]:
     for address, instance in instances.items():
         yield str(address), "import" if instance.import_id else "create"
@@ -113,14 +105,17 @@ def _arrivals(recipe: Recipe, parents: list[Parent], instances: dict[Address, In
             yield str(address), "update"
     if recipe.parent == "forget":
         yield from ((str(parent.address), "forget") for parent in parents if parent.values)
+    elif recipe.parent_sets:
+        yield from ((str(parent.address), "update") for parent in parents if parent.values)
 
 
-def _caveats(recipe: Recipe, children: list[Child], actions: Counter[str]) -> Iterator[str]:
-    if recipe.caveat:
-        yield recipe.caveat
+def _caveats(collections: list[SplitCollection], actions: Counter[str]) -> Iterator[str]:
+    yield from dict.fromkeys(collection.recipe.caveat for collection in collections if collection.recipe.caveat)
+    if any(collection.recipe.untried for collection in collections):
+        yield "This split follows the provider's docs and source, and has not been run. Read the new plan with care."
     if actions["import"]:
         yield "The import IDs are this workspace's. Another workspace with this source would adopt these same objects."
-    if any(child.has_loop for child in children):
+    if any(child.has_loop for collection in collections for child in collection.children):
         yield "A for_each needs its keys at plan time, so values that only apply gives would fail in a new workspace."
     if pending := [counted(actions[action], action) for action in ("create", "update") if actions[action]]:
         yield f"The new plan will hold {' and '.join(pending)} for them."
@@ -135,62 +130,88 @@ def _carried(rows: list[Change], removing: list[str], instances: Iterable[Instan
     return (row for row in rows if row.address in busy and (not row.difference or row.difference.config is not None))
 
 
+def _moved_keys(collection: SplitCollection) -> Iterator[Steps]:
+    """The paths of a map's entries that the new resources take over."""
+    entries = [instance.entry.planned for child in collection.children for instance in child.instances]
+    if collection.recipe.block:
+        yield from ((*collection.steps, Key(key)) for key in keys_in_whole(entries))
+    elif collection.recipe.shape == "map":
+        yield from ((*collection.steps, Key(entry["key"])) for entry in entries)
+
+
+def _collections(
+    remedy_context: RemedyContext, declared: Declared, recipe: Recipe, steps: Steps
+) -> list[SplitCollection]:
+    sources = source_collections(remedy_context, declared, recipe, steps)
+    if not any(source.source_entries for source in sources):
+        raise OtherRemedyError(
+            f"The block sets no entries in {format_path(steps)} to split.", BY_HAND, Remedy.SWITCH, Remedy.IGNORE_HERE
+        )
+    collections = [split_collection(remedy_context, declared, source) for source in sources]
+    if recipe.parent == "forget":
+        for collection in collections:
+            conditions.check_nothing_is_lost(collection.renderer, [source.recipe.path for source in sources])
+    is_shared = remedy_context.is_shared(declared, declared.declaration.block.file.path)
+    give_names(remedy_context.context, declared, collections, is_shared)
+    return collections
+
+
 def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
     recipe, steps = _recipe(remedy_context, mark)
     if _is_done(remedy_context, mark, recipe, steps):
         return Offer(mark, "already split", (), caveats=(PLAN_IS_OLDER,))
-    declared = remedy_context.declared(mark.address)
+    declared, secrets = remedy_context.declared(mark.address), remedy_context.context.secrets
     parent, is_forgotten = declared.declaration.block, recipe.parent == "forget"
     vendored = remedy_context.vendoring(declared, parent.file.path, mark.vendor)
-    conditions.check_plan(remedy_context, recipe)
-    conditions.check_block(declared.declaration, recipe, steps)
-    members = members_at(parent, steps)
-    has_nulls = recipe.shape == "map" and has_null_values(remedy_context, declared, steps)
-    if not (source_entries := read_source_entries(recipe, parent.file, members, has_nulls)):
-        raise OtherRemedyError(
-            f"The block sets no entries in {format_path(steps)} to split.", BY_HAND, Remedy.IGNORE_HERE
-        )
-    parents = list(parents_of(remedy_context, declared, recipe, steps, source_entries))
-    renderer = SplitRenderer(recipe, parent, may_be_null=any(not instance.configured for instance in parents))
-    if is_forgotten:
-        conditions.check_nothing_is_lost(renderer)
+    versions = conditions.version_caveats(remedy_context, recipe, remedy_context.instances(declared)[0])
+    collections = _collections(remedy_context, declared, recipe, steps)
+    with_entries = [collection for collection in collections if collection.children]
 
-    children = children_of(recipe, remedy_context.context.evaluator, source_entries, parents)
-    give_names(
-        remedy_context.context, declared, renderer, children, remedy_context.is_shared(declared, parent.file.path)
-    )
-    instances = _addressed(renderer, children)
+    addresses = [str(instance.address) for instance in collections[0].parents]
+    everything = [row for address in addresses for row in remedy_context.by_address.get(address, [])]
+    rows = everything if is_forgotten else remedy_context.rows(declared, steps)
+    instances: dict[Address, Instance] = {}
+    removing: list[str] = []
+    for collection in collections:
+        own, own_removing = collection.instances(), _with_removals(collection.recipe, rows, collection.parents)
+        _check_no_exchange(collection.recipe, rows, own_removing, own.values())
+        instances |= own
+        removing += [address for address in own_removing if address not in removing]
+
     ids = {address: instance.import_id for address, instance in instances.items() if instance.import_id}
-    rewriting, stand_ins, notes = redirect(remedy_context.context, declared, recipe, members, children)
-    blocks = "\n".join([*new_blocks(renderer, members, source_entries, children), *stand_ins])
-    imports = import_blocks(f"the {recipe.path} of {'.'.join(parent.labels)}", ids)
-    if remedy_context.context.secrets.scrub_source(blocks + imports) != blocks + imports:
+    rewriting, stand_ins, notes = redirect(remedy_context.context, declared, with_entries)
+    blocks = "\n".join([*new_blocks(with_entries), *stand_ins])
+    paths = " and ".join(collection.recipe.path for collection in with_entries)
+    imports = import_blocks(f"the {paths} of {'.'.join(parent.labels)}", ids)
+    if secrets.scrub_source(blocks + imports) != blocks + imports:
         raise OtherRemedyError(
             "The new blocks or their import IDs would hold a sensitive value.", BY_HAND, Remedy.IGNORE_HERE
         )
-    names = tuple(f"{renderer.child_type}.{child.name}" for child in children)
-    reason = remedy_context.context.secrets.scrub(mark.reason or f"{renderer.child_type} manages these.")
-    keys = (instance.entry.planned["key"] for instance in instances.values() if recipe.shape == "map")
-    moved = frozenset((*steps, Key(key)) for key in keys)
+    names = tuple(name for collection in with_entries for name in collection.names)
+    moved = frozenset(path for collection in with_entries for path in _moved_keys(collection))
+    reason = secrets.scrub(mark.reason or f"{recipe.child_type(declared.type)} manages these.")
     intents: list[Intent] = [
         *vendored,
         Restructure(declared, () if is_forgotten else steps, blocks, imports, names, moved),
+        rewriting,
+        *(switch_edit(declared, name, value) for name, value in recipe.parent_sets.items()),
     ]
-    intents.append(rewriting)
     if recipe.parent == "ignore":
         intents.append(IgnorePath(declared, steps, reason))
 
-    everything = [row for instance in parents for row in remedy_context.by_address.get(str(instance.address), [])]
-    rows = everything if is_forgotten else remedy_context.rows(declared, steps)
-    removing = _with_removals(recipe, rows, parents)
-    _check_no_exchange(recipe, rows, removing, instances.values())
-    arrivals = tuple(_arrivals(recipe, parents, instances))
+    arrivals = tuple(_arrivals(recipe, collections[0].parents, instances))
+    kinds = Counter(address.type for address in instances) or {recipe.child_type(declared.type): 0}
     return Offer(
         mark,
-        f"{len(instances)} {renderer.child_type}, {counted(len(ids), 'import')}",
+        ", ".join([*(f"{count} {kind}" for kind, count in kinds.items()), counted(len(ids), "import")]),
         remedy_context.with_followers(rows),
         tuple(_warnings(remedy_context, declared, recipe, rows, removing)),
-        (*_caveats(recipe, children, Counter(action for _, action in arrivals)), *notes, *vendoring_caveats(vendored)),
+        (
+            *_caveats(with_entries, Counter(action for _, action in arrivals)),
+            *versions,
+            *notes,
+            *vendoring_caveats(vendored),
+        ),
         intents=tuple(intents),
         reason=reason,
         arrivals=arrivals,
@@ -202,6 +223,8 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
 def choices(remedy_context: RemedyContext, row: Change) -> list[Mark]:
     if row.resource is None or row.verdict is Verdict.REAL:
         return []
-    collections = (dotted(row.steps[:length]) for length in range(1, len(row.steps) + 1))
-    has_recipe = not remedy_context.context.knowledge(row.resource.type).recipes.keys().isdisjoint(collections)
-    return [Mark(Remedy.SPLIT, row.address, row.path)] if has_recipe else []
+    recipes = remedy_context.context.knowledge(row.resource.type).recipes
+    paths = (dotted(row.steps[:length]) for length in range(1, len(row.steps) + 1))
+    recipe = next((recipes[path] for path in paths if path in recipes), None)
+    applies = recipe and recipe.applies_to(live_values(row.resource) or {})
+    return [Mark(Remedy.SPLIT, row.address, row.path)] if applies else []

@@ -15,6 +15,7 @@ from tfsift.plan.addresses import block_address
 from tfsift.providers.recipes import Recipe
 from tfsift.remedies.intents import Redirect
 from tfsift.remedies.split.children import Child
+from tfsift.remedies.split.collection import SplitCollection
 from tfsift.remedies.split.loops import for_every_instance, instance_index, parent_loop
 from tfsift.remedies.split.rendering import META
 from tfsift.remedies.split.rewriting import match_attribute
@@ -43,7 +44,9 @@ def _values(recipe: Recipe, parent: Block, members: list[Attribute | Block], chi
         values = {(name,): code for name, code in merged.items() if code}
     if isinstance(members[0], Attribute) and recipe.shape != "blocks":
         code = members[0].value.text
-        values[tuple(recipe.path.split("."))] = f"{'toset' if recipe.shape == 'members' else 'tomap'}({code})"
+        values[tuple(recipe.path.split("."))] = (
+            f"{'toset' if recipe.shape in ('members', 'whole-set') else 'tomap'}({code})"
+        )
     return values
 
 
@@ -79,17 +82,13 @@ def _as_locals(context: Context, declared: Declared, values: _Replacements) -> t
     return codes, [tidy(f"locals {{\n{lines}}}\n".encode()).decode()] if lines else []
 
 
-def redirect(
-    context: Context,
-    declared: Declared,
-    recipe: Recipe,
-    members: list[Attribute | Block],
-    children: list[Child],
-) -> Redirection:
-    """Refuses if a reference would be left dangling."""
-    parent, is_forgotten = declared.declaration.block, recipe.parent == "forget"
-    configuration = context.configuration
-    available = _values(recipe, parent, members, children)
+def redirect(context: Context, declared: Declared, collections: list[SplitCollection]) -> Redirection:
+    """Refuses if a reference would be left dangling. Each collection has children."""
+    configuration, parent, recipe = context.configuration, declared.declaration.block, collections[0].recipe
+    is_forgotten = recipe.parent == "forget"
+    available: _Replacements = {}
+    for collection in collections:
+        available |= _values(collection.recipe, parent, collection.members, collection.children)
     used: _Replacements = {}
     caveats, is_waited_for = [], False
     for usage in declared.call.module.references.to(*parent.labels):
@@ -113,7 +112,7 @@ def redirect(
         raise RefusedError(f"{place} imports into the resource that would go away.", "Delete that import block first.")
     replacements, blocks = _as_locals(context, declared, used)
     if is_waited_for:
-        new = [f"{recipe.child_type(parent.labels[0])}.{child.name}" for child in children]
+        new = [name for collection in collections for name in collection.names]
         replacements[()] = ", ".join(new if is_forgotten else [".".join(parent.labels), *new])
     return Redirection(Redirect(declared, tuple(replacements.items())), blocks, caveats)
 

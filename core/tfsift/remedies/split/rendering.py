@@ -67,20 +67,42 @@ class SplitRenderer:
         code = child.source_entry.code[name]
         if self.recipe.shape != "blocks":
             return code
+        default = self.recipe.arguments.get(self.recipe.rename.get(name, name))
         for instance in child.instances:
             planned, written = instance.entry.planned.get(name), instance.entry.written.get(name, UNKNOWN)
+            if default and (written is None or written is UNKNOWN):
+                return f"coalesce({code}, {default})"
             if is_empty(planned) and written is not None:
                 is_list = isinstance(planned, list) or isinstance(written, list)
                 test = f"try(length({code}), 0) > 0" if is_list else f'{parenthesized(code)} != ""'
                 return f"{test} ? {parenthesized(code)} : null"
         return code
 
+    def _whole(self, child: Child) -> str:
+        """Code for the whole collection. The parent takes null for none, and the child does not."""
+        code = child.source_entry.code["value"]
+        if code.startswith(("[", "{")) or all(instance.entry.planned["value"] for instance in child.instances):
+            return code
+        return f"coalesce({code}, {'{}' if self.recipe.block else '[]'})"
+
+    def _nested_block(self, child: Child, name: str, arguments: dict[str, str]) -> str:
+        if name == self.recipe.block:
+            return (
+                f"dynamic {quote(name)} {{\nfor_each = {self._whole(child)}\n\ncontent {{\n{_lines(arguments)}\n}}\n}}"
+            )
+        return f"{name} {{\n{_lines(arguments)}\n}}"
+
     def _arguments(self, child: Child) -> dict[str, str]:
         recipe, source_entry, variant = self.recipe, child.source_entry, child.variant
         known = {"parent": ".".join(self.parent.labels) + instance_index(self.parent), **source_entry.code}
         known |= {f"parent:{name}": argument.value.text for name, argument in self.parent.attributes.items()}
         known |= recipe.facts_for(self.parent.labels[0]) or {}
-        fixed = {name: substituted(template, known.get) for name, template in recipe.arguments.items()}
+        if recipe.block:
+            known |= {"key": f"{recipe.block}.key", "value": f"{recipe.block}.value"}
+        elif recipe.shape == "whole-set":
+            known["value"] = self._whole(child)
+        fixed = {name: as_code(template, known.get) for name, template in recipe.strings.items()}
+        fixed |= {name: substituted(template, known.get) for name, template in recipe.arguments.items()}
         arguments = self.carried[0] | {name: code for name, code in fixed.items() if code is not None}
         variant_fields = variant.fields if variant and not variant.each else ()
         ordered = (
@@ -91,6 +113,7 @@ class SplitRenderer:
         arguments |= {
             recipe.rename.get(n, n): self._field(child, n) for n in ordered if n in (*recipe.fields, *variant_fields)
         }
+        arguments |= {name: code for name in recipe.strings if (code := fixed[name])}  # over the field that it holds
         if variant and variant.flag:
             arguments[variant.fields[0]] = "true"
         if variant and variant.each:
@@ -156,7 +179,7 @@ class SplitRenderer:
         nested: dict[str, dict[str, str]] = {}
         for name in [name for name in arguments if "." in name]:
             nested.setdefault(name.partition(".")[0], {})[name.partition(".")[2]] = arguments.pop(name)
-        blocks += [f"{name} {{\n{_lines(inner)}\n}}" for name, inner in nested.items()]
+        blocks += [self._nested_block(child, name, inner) for name, inner in nested.items()]
         body = "\n\n".join(filter(None, [_lines(meta), _lines(arguments), *blocks, *self._ending()]))
         head = "".join(f"{comment}\n" for comment in comments)
         return tidy(f"{head}resource {quote(self.child_type)} {quote(child.name)} {{\n{body}\n}}\n".encode()).decode()

@@ -89,7 +89,7 @@ def _literal_entries(recipe: Recipe, file: SourceFile, literal: e.Expression) ->
 
 def _from_argument(recipe: Recipe, file: SourceFile, argument: Attribute, has_nulls: bool) -> list[SourceEntry]:
     value = argument.value
-    if recipe.shape == "whole":
+    if recipe.is_whole:
         return [_single(file, argument.start, argument.end, {"value": value})]
     source_entries = None if recipe.json_field or has_nulls else _literal_entries(recipe, file, _unwrapped(value))
     if source_entries is not None:
@@ -135,8 +135,13 @@ def read_source_entries(
     for member in members:
         if isinstance(member, Attribute):
             source_entries += _from_argument(recipe, file, member, has_nulls)
-        else:
+        elif recipe.shape == "blocks":
             source_entries.append(_from_block(member))
+        else:
+            raise RefusedError(
+                f"{recipe.path} is written as blocks, and the recipe {recipe.id} is for an argument.",
+                'If the recipe is your own, give it shape = "blocks".',
+            )
     known = {*all_fields(recipe), *recipe.nested, "value"}
     for source_entry in source_entries:
         for name, expression in list(source_entry.expressions.items()):
