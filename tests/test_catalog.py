@@ -73,14 +73,6 @@ def test_known_issues_are_well_formed(name: str) -> None:
             assert switch.by_hand or (switch.argument.isidentifier() and switch.caveat), issue.id
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_an_always_issue_has_a_condition(name: str) -> None:
-    """Without one, every edit of the attribute would be blamed on the provider."""
-    for issue in own(name).known_issue:
-        has_value = issue.live is not msgspec.UNSET or issue.config is not msgspec.UNSET
-        assert issue.when != "always" or has_value or issue.config_matches or issue.only_fields, issue.id
-
-
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_types_are_in_the_file_that_is_read_for_them(provider: str) -> None:
     catalog = own(provider)

@@ -139,6 +139,8 @@ class _Finder:
             return Reason(ReasonKind.EDIT, ("order", block_address(row.address)))
         if row.verdict is Verdict.REAL:
             return self._edit_without_history(row)
+        if row.first_cause in (Cause.TWO_OWNERS, Cause.INLINE_CONFLICT):  # the other writer is in the source
+            return Reason(ReasonKind.HABIT, (row.first_cause, block_address(row.address), row.steps[:1]))
         is_drift = row.difference is not None and not same(row.difference.state, row.difference.live)
         if by := row.changed_by:
             return _logged_writer(row, by, self._writer(row))
