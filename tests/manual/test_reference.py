@@ -63,3 +63,8 @@ def test_every_remedy_is_listed():
 def test_every_key_of_the_json_report_is_listed():
     report = json.loads((TOP / "snapshots/reports/demo.json").read_text())
     assert {*report, *report["changes"][0]} <= quoted("docs/formats.md")
+
+
+def test_the_guide_for_teams_quotes_the_file_that_its_examples_use():
+    quoted_entries = re.findall(r"```toml\n(.*?)```", (TOP / "docs/team.md").read_text(), re.S)
+    assert "\n".join(quoted_entries) == (TOP / "docs/examples/team/config/.tfsift.toml").read_text()
