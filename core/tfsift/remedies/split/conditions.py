@@ -94,7 +94,9 @@ def check_nothing_is_lost(renderer: SplitRenderer, split_paths: Iterable[str]) -
     arguments, blocks = renderer.carried
     kept = {*META, *split_paths, *recipe.drop, *arguments}
     lost = [name for name in parent.attributes if name not in kept]
-    names = ((*block.labels, block.type)[0] for block in parent.blocks() if block not in blocks)
+    names = (
+        block.labels[0] if block.type == "dynamic" else block.type for block in parent.blocks() if block not in blocks
+    )
     lost += [name for name in names if name not in kept]
     lost += [block.type for block in blocks if block.type in ("provisioner", "connection")]
     for lifecycle in parent.blocks("lifecycle"):

@@ -61,6 +61,10 @@ def _is_done(remedy_context: RemedyContext, mark: Mark, recipe: Recipe, steps: S
     children = (
         child for child in call.module.declared("resource") if child.block.labels[0] == recipe.child_type(address.type)
     )
+    if recipe.parent == "ignore" and not declaration.already_ignores(steps):
+        return False
+    if not all(declaration.value(switch) for switch in recipe.parent_sets):
+        return False
     return not declaration.sets(steps) and any(child.mentions(parent) for child in children)
 
 
