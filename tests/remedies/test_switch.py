@@ -101,13 +101,20 @@ def test_a_real_change_is_not_offered_and_is_never_hidden_unasked(tmp_path):
     [
         ("", lock("google", "7.4.0"), "needs provider 7.31.0; you have 7.4.0"),
         ("  ignore_auto_generated_schema = var.on\n", {}, "set by an expression"),
-        ("  ignore_auto_generated_schema = true\n", {}, "set already"),
         ("  lifecycle {\n    ignore_changes = all\n  }\n", {}, "ignore_changes would keep"),
     ],
 )
 def test_refusals(tmp_path, body, files, reason):
     refusal = review(tmp_path, plan(table()), {"main.tf": block(TABLE, body)} | files).offer(switch(TABLE))
     assert reason in refusal.reason
+
+
+def test_a_switch_that_is_set_is_refused_only_if_the_plan_has_it_too(tmp_path):
+    source, changed = block(TABLE, "  ignore_auto_generated_schema = true\n"), table()
+    assert review(tmp_path, plan(changed), source).offer(switch(TABLE)).intents == ()
+    for side in ("before", "after"):
+        changed["change"][side]["ignore_auto_generated_schema"] = True
+    assert "set already" in review(tmp_path, plan(changed), source).offer(switch(TABLE)).reason
 
 
 def test_the_lock_of_the_beta_provider_counts_for_its_resources(tmp_path):

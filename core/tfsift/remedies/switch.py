@@ -13,12 +13,12 @@ from tfsift.hcl.code import literal
 from tfsift.hcl.locators import locator_of
 from tfsift.hcl.setters import Edit
 from tfsift.plan.addresses import parse_address
-from tfsift.plan.model import action_of
+from tfsift.plan.model import action_of, planned_values
 from tfsift.providers.catalog import KnownIssue, Switch
 from tfsift.providers.versions import is_older
 from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext, vendoring_caveats, warnings_for
-from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.remedies.offers import PLAN_IS_OLDER, Mark, Offer, Remedy
 from tfsift.remedies.targets import NoSuchRowError, rows_at
 from tfsift.words import counted
 
@@ -93,21 +93,31 @@ def _version_caveats(remedy_context: RemedyContext, row: Change, switch: Switch)
     return [f"It needs provider {switch.since}, and no lock file gives yours."] if switch.since and not locked else []
 
 
+def _is_set(declared: Declared, name: str, value: Any) -> bool:
+    present = declared.declaration.value(name)
+    return present is not None and "".join(present.text.split()) == "".join(literal(value).native.split())
+
+
 def switch_edit(declared: Declared, name: str, value: Any) -> Edit:
     declaration, code = declared.declaration, literal(value)
     if declaration.already_ignores((name,)):
         raise RefusedError(f"ignore_changes would keep {name} from the provider.", "Narrow that list first.")
+    if _is_set(declared, name, value):
+        raise RefusedError(
+            f"{name} is set already.", "Plan again. If the change stays, apply once: that stores the switch."
+        )
     if present := declaration.value(name):
-        if "".join(present.text.split()) == "".join(code.native.split()):
-            raise RefusedError(
-                f"{name} is set already.", "Plan again. If the change stays, apply once: that stores the switch."
-            )
         is_empty_list = isinstance(present, e.List) and not present.items
         if not (isinstance(present, e.Literal) or is_empty_list or e.constant_text(present) is not None):
             raise RefusedError(
                 f"{name} is set by an expression, which tfsift does not overwrite.", f"Make it give {code.native}."
             )
     return Edit("set", locator_of(declaration.holder(name) or declaration.block, (name,)), code)
+
+
+def _plan_has(row: Change, switch: Switch) -> bool:
+    planned = planned_values(row.resource) if row.resource else None
+    return bool(planned and planned.get(switch.argument) == switch.value)
 
 
 def _reached(
@@ -132,6 +142,10 @@ def switch(remedy_context: RemedyContext, mark: Mark) -> Offer:
             f"{found.argument} belongs on one {found.on} block, and {row.path} does not refer to one.", issue.advice
         )
     caveats = _version_caveats(remedy_context, row, found)
+    # An object that is gone was dropped by the refresh, which knows nothing of the new source.
+    after_apply = found.from_state or row.difference is None
+    if not after_apply and _is_set(holder, found.argument, found.value) and not _plan_has(row, found):
+        return Offer(mark, f"{found.argument} is set already", (), caveats=(PLAN_IS_OLDER,))
     edit = switch_edit(holder, found.argument, found.value)
     vendored = remedy_context.vendoring(holder, edit.at.path, mark.vendor)
     direct = remedy_context.once(
@@ -144,8 +158,6 @@ def switch(remedy_context: RemedyContext, mark: Mark) -> Offer:
     instances = remedy_context.instances(holder)
     if len(instances) > 1:
         caveats.append(f"It applies to {counted(len(instances), 'instance')} of the block.")
-    # An object that is gone was dropped by the refresh, which knows nothing of the new source.
-    after_apply = found.from_state or row.difference is None
     warnings = warnings_for(direct)
     if after_apply:
         warnings.append(_AFTER_APPLY)
