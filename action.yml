@@ -26,7 +26,7 @@ inputs:
     description: In a pull request, keep one comment up to date.
     default: "true"
   issue:
-    description: Outside a pull request, keep one issue open while the check fails.
+    description: Outside a pull request or a merge queue, keep one issue open while the check fails.
     default: "false"
   label:
     description: Tells this check's comment or issue from others of the same root. The default is its workspace.
@@ -52,13 +52,13 @@ outputs:
     description: The number of resources to destroy.
     value: ${{ steps.check.outputs.destroy }}
   real:
-    description: The number of real changes.
+    description: The number of planned changes that are real.
     value: ${{ steps.check.outputs.real }}
   unsure:
-    description: The number of unsure changes.
+    description: The number of planned changes that are unsure.
     value: ${{ steps.check.outputs.unsure }}
   noise:
-    description: The number of noisy changes.
+    description: The number of planned changes that are noise.
     value: ${{ steps.check.outputs.noise }}
   dangers:
     description: The number of dangers that are not accepted.
@@ -79,7 +79,7 @@ runs:
         TFSIFT_ALL: ${{ inputs.all }}
         TFSIFT_INIT: ${{ inputs.init }}
         TFSIFT_PLAN: ${{ inputs.plan }}
-        TFSIFT_BASE: ${{ inputs.base }}
+        TFSIFT_BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
         TFSIFT_FAIL_ON: ${{ inputs.fail-on }}
         TFSIFT_COMMENT: ${{ inputs.comment }}
         TFSIFT_ISSUE: ${{ inputs.issue }}

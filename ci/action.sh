@@ -43,7 +43,9 @@ words=(-C "$TFSIFT_DIRECTORY" --github-step --reports "$reports")
 if is_true all "$TFSIFT_ALL"; then words+=(--all); fi
 if is_true init "$TFSIFT_INIT"; then words+=(--init); fi
 if is_true comment "$TFSIFT_COMMENT" && [ -n "$TFSIFT_REQUEST" ]; then words+=(--comment); fi
-if is_true issue "$TFSIFT_ISSUE" && [ -z "$TFSIFT_REQUEST" ]; then words+=(--issue); fi
+if is_true issue "$TFSIFT_ISSUE" && [ -z "$TFSIFT_REQUEST" ] && [ "$GITHUB_EVENT_NAME" != merge_group ]; then
+  words+=(--issue)
+fi
 base=${TFSIFT_BASE:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}
 if [ -n "$base" ] && [ "$base" != none ]; then
   words+=("--base=$base" "--fail-on=${TFSIFT_FAIL_ON:-destroy,danger}")

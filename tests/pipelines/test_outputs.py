@@ -80,6 +80,20 @@ def test_an_error_of_init_is_none_of_those_and_has_no_token(api, job, tmp_path):
     assert not re.search(r"^ {,3}```", result.err, re.M)
 
 
+def test_a_root_whose_init_fails_is_named_and_the_others_are_reviewed(check, tmp_path, monkeypatch, capsys):
+    token, backend = "0123456789abcdef0123456789abcdef01234567", 'terraform {\n  backend "local" {}\n}\n'
+    script = f'#!/bin/sh\ncase $PWD in */dev) echo "Error: no access for {token}" >&2; exit 1;; esac\ntouch ran-$1\n'
+    files = {"envs/dev/main.tf": backend, "envs/prod/main.tf": backend, "plans/envs/prod/plan.json": json.dumps(plan())}
+    write_files(tmp_path, files | {"terraform": script})
+    (tmp_path / "terraform").chmod(0o755)
+    monkeypatch.setenv("TFSIFT_TOKEN", token)
+    assert main(["check", "--all", "--init", "--plans", "plans", "--binary", "./terraform"]) == 1
+    report = capsys.readouterr().out
+    assert "envs/dev: FAILED. `terraform init` failed: Error: no access for (sensitive)" in report
+    assert "envs/prod: no changes" in report
+    assert (tmp_path / "envs/prod/ran-init").exists()
+
+
 def test_a_step_gets_its_summary_outputs_and_annotations(check, tmp_path):
     write_files(tmp_path, {"envs/prod/a,b.tf": SOURCE, "out": "earlier=1\n"})
     env = {"GITHUB_OUTPUT": "out", "GITHUB_STEP_SUMMARY": "summary"}

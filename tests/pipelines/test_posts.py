@@ -87,11 +87,17 @@ def test_a_plan_file_with_a_new_name_in_each_run_keeps_one_comment(api, job):
 
 @pytest.mark.parametrize(
     ("document", "words", "reason"),
-    [("broken", [], "plan.json"), (SECOND, ["--fail-on", "typo"], "no kind"), (SECOND, ["--init"], "no .tf files")],
+    [
+        ("broken", [], "plan.json"),
+        (SECOND, ["--fail-on", "typo"], "no kind"),
+        (SECOND, ["--init"], "no .tf files"),
+        (SECOND, ["--typo"], "Unrecognized"),
+        (SECOND, ["--jobs", "2"], "belongs to --all"),
+    ],
 )
 def test_an_error_replaces_the_report(api, job, document, words, reason):
-    job(FIRST, "--comment")
-    assert job(document, "--comment", *words, run="2").status == 1
+    job(FIRST, "--comment", "-C", "envs/prod")
+    assert job(document, "--comment", "-C", "envs/prod", *words, run="2").status == 1
     [body] = bodies(api.comments)
     assert "could not run" in body
     assert reason in body
@@ -163,6 +169,12 @@ def test_a_token_in_the_plan_is_masked(api, job):
     result = job(plan(resource("terraform_data.a", {"input": "a"}, {"input": f"use {TOKEN} here"})), "--comment")
     assert "terraform_data.a" in api.comments[0]["body"]
     assert TOKEN not in result.out + result.err + api.comments[0]["body"]
+
+
+def test_a_token_in_an_error_is_masked(api, job):
+    result = job(FIRST, "--comment", "--fail-on", TOKEN)
+    assert "no kind '(sensitive)'" in result.err
+    assert "no kind '(sensitive)'" in api.comments[0]["body"]
 
 
 def test_a_vast_plan_fits_and_keeps_its_groups(api, job):

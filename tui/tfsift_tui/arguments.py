@@ -197,3 +197,20 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if options.plan_arguments and options.command in ("undo", "demo", "schema", "completion"):
         raise TfsiftError(f"`tfsift {options.command}` runs no plan.", "Leave out the arguments after --.")
     return options
+
+
+def comment_options(argv: Sequence[str]) -> argparse.Namespace | None:
+    """What a `check --comment` that `parse` refuses still says of its comment."""
+    words = list(argv)
+    cut = words.index("--") if "--" in words else len(words)
+    if not {"check", "--comment"} <= set(words[:cut]):
+        return None
+    parser = _Parser(allow_abbrev=False, add_help=False)
+    parser.add_argument("-C", dest="root", default=".")
+    parser.add_argument("--all", action="store_true")
+    _for_pipelines(parser)
+    parser.set_defaults(plan=None, plans=None, plan_arguments=words[cut + 1 :])
+    try:
+        return parser.parse_known_args(words[:cut])[0]
+    except TfsiftError:
+        return None

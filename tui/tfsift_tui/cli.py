@@ -10,10 +10,23 @@ from importlib import import_module
 from pathlib import Path
 
 from tfsift import TfsiftError
-from tfsift_tui.arguments import parse
+from tfsift.workspace.environment import without_job_tokens
+from tfsift_tui.arguments import comment_options, parse
 from tfsift_tui.visible import for_a_log, visible_lines
 
 _INTERRUPTED = 130
+
+
+def _parsed(words: Sequence[str]) -> Namespace:
+    try:
+        return parse(words)
+    except TfsiftError as error:
+        # A usage error must not leave the last run's report up either.
+        if options := comment_options(words):
+            from tfsift_tui.commands.publishing import Publisher
+
+            Publisher(options).publish_failure(str(error))
+        raise
 
 
 def _run(options: Namespace) -> int:
@@ -39,7 +52,7 @@ def _drop_unwritable_output() -> None:
 
 
 def _print_error(message: str) -> None:
-    print(for_a_log(visible_lines(f"tfsift: {message}")), file=sys.stderr)
+    print(for_a_log(visible_lines(f"tfsift: {without_job_tokens(message, os.environ)}")), file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if argv is None and hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
-        return _run(parse(sys.argv[1:] if argv is None else argv))
+        return _run(_parsed(sys.argv[1:] if argv is None else argv))
     except TfsiftError as error:
         _print_error(str(error))
     except KeyboardInterrupt:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 OWN_TOKEN = "TFSIFT_TOKEN"
 """For comments, where a provider reads GITHUB_TOKEN or GITLAB_TOKEN. The binary never gets it."""
+_SHORTEST_TOKEN = 8
 _HOOK_VARIABLES = frozenset(
     {
         "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -36,6 +37,14 @@ def without_hook_variables(env: Mapping[str, str]) -> dict[str, str]:
 def job_tokens(env: Mapping[str, str]) -> list[str]:
     """The tokens with which a CI job comments."""
     return [token for name in (OWN_TOKEN, "GITHUB_TOKEN", "GITLAB_TOKEN") if (token := env.get(name, "").strip())]
+
+
+def without_job_tokens(text: str, env: Mapping[str, str]) -> str:
+    """For a message that no plan's masker has seen."""
+    for token in job_tokens(env):
+        if len(token) >= _SHORTEST_TOKEN:
+            text = text.replace(token, "(sensitive)")
+    return text
 
 
 def how_to_get_history(env: Mapping[str, str]) -> str:

@@ -1,6 +1,7 @@
 """The secrets that a run of the binary is given. A run that fails leaves no plan to say which they are."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from tfsift.secrets.masker import Secrets
 from tfsift.secrets.names import DEFAULT_NAMES, Names
 from tfsift.workspace.arguments import Option, values_of
 from tfsift.workspace.disk import Disk, repository_of
+from tfsift.workspace.environment import job_tokens
 
 
 def _literal_parts(expression: e.Expression | None) -> Any:
@@ -50,6 +52,7 @@ def _names_in(disk: Disk, folder: Path) -> Names:
 def given_secrets(folder: Path, options: Sequence[Option], env: Mapping[str, str]) -> Secrets:
     disk, sensitive = Disk(), set[str]()
     found = Collected(_names_in(disk, folder))
+    found.add_secret(job_tokens(os.environ))  # `env` lacks tfsift's own, which git may yet have been given
     given = [(name.removeprefix("TF_VAR_"), value) for name, value in env.items() if name.startswith("TF_VAR_")]
     given += [variable.partition("=")[::2] for variable in values_of(options, "var")]
     values: list[tuple[str, Any]] = [*env.items(), *given]

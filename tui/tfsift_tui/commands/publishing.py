@@ -11,6 +11,7 @@ from pathlib import Path
 from tfsift import TfsiftError
 from tfsift.overview.sections import Overview
 from tfsift.review.gate import Gate, GateResult
+from tfsift.workspace.environment import without_job_tokens
 from tfsift.workspace.pipelines.job import Job, current_job
 from tfsift.workspace.pipelines.posts import Posts
 from tfsift.workspace.pipelines.subject import root_path, subject_of
@@ -62,7 +63,7 @@ class Publisher:
         except Exception as error:
             if not self._is_published:
                 # Only these are known to be masked.
-                self._publish_failure(str(error) if isinstance(error, TfsiftError | OSError) else "tfsift crashed.")
+                self.publish_failure(str(error) if isinstance(error, TfsiftError | OSError) else "tfsift crashed.")
             raise
 
     def _start(self) -> None:
@@ -91,9 +92,9 @@ class Publisher:
         self._publish_markdown(markdown, opens_issue=bool(outcome.failures), closes_issue=outcome.passed)
         self._is_published = True
 
-    def _publish_failure(self, message: str) -> None:
+    def publish_failure(self, message: str) -> None:
         with suppress(OSError):  # the failure itself is what the user must see
-            markdown = as_markdown.failure_report(self._subject, message)
+            markdown = as_markdown.failure_report(self._subject, without_job_tokens(message, os.environ))
             self._publish_markdown(markdown, opens_issue=False, closes_issue=False)
 
     def _publish_markdown(self, markdown: str, opens_issue: bool, closes_issue: bool) -> None:
