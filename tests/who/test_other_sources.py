@@ -159,6 +159,19 @@ def test_a_cluster_that_cannot_be_asked_gets_a_command(who):
     assert "kubectl get deployment.apps web --namespace shop --show-managed-fields" in row.advice
 
 
+def test_an_object_that_is_gone_is_not_asked_for(who):
+    values = {"metadata": [{"name": "web"}]}
+    review = who(resource("kubernetes_config_map_v1.web", None, values, state=values))
+    assert (review.changes[0].cause, [text for text in review.notices if "cluster" in text]) == ("vanished", [])
+
+
+def test_a_secrets_value_is_compared_as_the_api_encodes_it():
+    question = DriftQuestion("a.b", "kubernetes_secret_v1", {}, ("data",), {"pw": "old"}, {"pw": "new"})
+    entries = [{"manager": "rotator", "fieldsV1": {"f:data": {"f:pw": {}}}}]
+    live = {"metadata": {"managedFields": entries}, "data": {"pw": "bmV3"}}
+    assert authorship_in(question, live).changed_by.name == "rotator"
+
+
 def deployment(*managers, image="web:2", order=("proxy", "app")):
     containers = [{"name": name, "image": image} for name in order]
     entries = [{"manager": name, "operation": "Update", "fieldsV1": fields} for name, fields in managers]

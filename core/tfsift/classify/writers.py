@@ -41,7 +41,8 @@ def weigh_writer(evidence: AuditEvidence, finding: Finding) -> Finding:
     elif by := found.last_touched_by:
         finding = finding.with_note(f"The resource was last touched by {by.phrase}{_details(by)}.")
     if found.command:
-        finding = finding._replace(advice=f"To see who changed it: {found.command}")
+        advice = filter(None, (finding.advice, f"To see who changed it: {found.command}"))
+        finding = finding._replace(advice=" ".join(advice))
     return finding
 
 
@@ -55,7 +56,7 @@ def _with_writer(evidence: AuditEvidence, finding: Finding, by: ChangedBy) -> Fi
         finding = finding.with_note("So another configuration, or another branch of this one, was applied to it.")
         if finding.verdict is Verdict.UNSURE:
             return finding._replace(advice="Find that configuration before you apply, or the two undo each other.")
-    elif finding.verdict is Verdict.UNSURE and finding.cause in _ASKS_WHO:
+    elif finding.verdict is Verdict.UNSURE and finding.cause in _ASKS_WHO and not finding.link:
         then = "undo it by hand" if evidence.action == "drift" else "apply"
         return finding._replace(advice=f"Find out why. Then {then}, or write the change into the configuration.")
     return finding

@@ -3,6 +3,7 @@
 A manager's name is whatever its client sent, so it is never a witness. A removed field leaves no trace.
 """
 
+import base64
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -97,6 +98,8 @@ def _path_in(live: Any, question: DriftQuestion, steps: Steps, value: Any) -> St
         return None
     planned: Any = question.values
     found: list[str | int] = []
+    if question.type.startswith("kubernetes_secret") and steps[0] == "data":
+        value = base64.b64encode(str(value).encode(errors="replace")).decode()
     if question.type == "kubernetes_manifest":
         planned, steps = planned.get(steps[0]), steps[1:]
     elif steps[0] in ("labels", "annotations"):  # the resources that set only those

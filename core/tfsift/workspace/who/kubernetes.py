@@ -40,7 +40,7 @@ class Cluster:
 
     def command(self, question: DriftQuestion) -> str | None:
         name = object_of(question)
-        if name is None:
+        if name is None or question.is_gone:
             return None
         group = name.api_version.rpartition("/")[0]
         words = ["kubectl", *self.kubectl_options, "get", f"{name.kind.lower()}.{group}".rstrip("."), name.name]
@@ -49,12 +49,13 @@ class Cluster:
         return shlex.join([*words, "--show-managed-fields", "--output", "yaml"])
 
     def answer(self, lookup: Lookup, questions: Sequence[DriftQuestion]) -> PlaceAnswer:
-        names = [object_of(question) for question in questions]
+        # The provider fails on an object that is gone, and a deletion leaves no trace anyway.
+        names = [None if question.is_gone else object_of(question) for question in questions]
         wanted = tuple(sorted(set(filter(None, names))))
         versions = frozenset(str(value_at(asked.values, ("metadata", 0, "resource_version"))) for asked in questions)
         provider = self.provider and self.provider[1:]
         key = "kubernetes", lookup.context.root, provider, wanted, versions, lookup.loaded.refreshed or lookup.planned
-        objects = lookup.once(key, lambda: self._read(lookup, wanted))
+        objects = lookup.once(key, lambda: self._read(lookup, wanted)) if wanted else {}
         found = []
         for question, name in zip(questions, names, strict=True):
             live = objects.get(name)
