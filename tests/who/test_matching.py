@@ -203,6 +203,10 @@ LOOK_ALIKES = {
         asked("aws_route_table", ROUTES, "route", [{"cidr_block": WORLD}], [], stored={"id": "rtb-1"}),
         call(PERSON, "ec2:ReplaceRoute", {"routeTableId": "rtb-1", "destinationCidrBlock": "10.0.0.0/8"}),
     ),
+    "the same field of another block": (
+        asked("aws_autoscaling_group", ASG | {"hook": [{}, {}]}, "hook[0].heartbeat_timeout", 30, 60),
+        call(PERSON, "autoscaling:PutLifecycleHook", {"autoScalingGroupName": "web", "heartbeatTimeout": 60}),
+    ),
     "the deletion of a part": (
         DriftQuestion("a.b", "aws_iam_role", ROLE, is_gone=True),
         call(PERSON, "iam:DeleteRolePolicy", {"roleName": "app", "policyName": "app"}),

@@ -108,8 +108,7 @@ def _is_many_by_one_writer(rows: Sequence[Change]) -> bool:
 def _many_by_one_writer(starts: Mapping[Change, Reason]) -> str:
     rows = list(starts)
     assert rows[0].changed_by
-    by = rows[0].changed_by._replace(in_console=False)
-    name = f"{by.phrase}," if ", " in by.phrase else by.phrase
+    name = rows[0].changed_by._replace(in_console=False).phrase
     resources = counted(len({row.full_address for row in rows}), "resource")
     if all(reason.subject for reason in starts.values()) and all(row.steps[0] in _TAGS for row in rows):
         return f"{name} tagged {resources}"

@@ -44,7 +44,7 @@ class ChangedBy(NamedTuple):
     def phrase(self) -> str:
         """As in `admin/on-call in the console`."""
         if self.kind is WriterKind.TERRAFORM:
-            return "Terraform" if self.name == "Terraform" else f"Terraform, as {self.name}"
+            return "Terraform" if self.name == "Terraform" else f"Terraform ({self.name})"
         return f"{self.name} in the console" if self.in_console else self.name
 
 

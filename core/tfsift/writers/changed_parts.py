@@ -78,7 +78,7 @@ def _parts(question: DriftQuestion, steps: Steps, old: Any, live: Any) -> Iterat
         yield from (_Member(_names(steps)[-1], atom, True, is_alone) for atom in added)
         yield from (_Member(_names(steps)[-1], atom, False, is_alone) for atom in removed)
     else:
-        yield _PlainValue(question.type, steps, live)
+        yield _PlainValue(question, steps, live)
 
 
 def _stored_map(question: DriftQuestion, steps: Steps) -> dict[str, Any] | None:
@@ -146,11 +146,13 @@ class _MapKey:
 
 
 class _PlainValue:
-    def __init__(self, resource_type: str, steps: Steps, live: Any) -> None:
+    def __init__(self, question: DriftQuestion, steps: Steps, live: Any) -> None:
         *parents, self._name = _names(steps)
-        self._type, self._parents, self._live = squashed(resource_type), list(map(squashed, parents)), text_of(live)
+        self._type, self._parents, self._live = squashed(question.type), list(map(squashed, parents)), text_of(live)
         self._fields = {squashed(self._name), *audit_logs().field_names.get(self._name, ())}
-        self._is_in_later_block = any(isinstance(step, int) and step for step in steps)
+        lists = (value_at(question.values, steps[:at]) for at, step in enumerate(steps) if isinstance(step, int))
+        # A field of that name may then be another block's.
+        self._is_among_blocks = any(len(blocks or ()) > 1 for blocks in lists)
 
     def _is_its_field(self, path: FieldPath, call: str) -> bool:
         if not path or path[-1] not in self._fields:
@@ -187,7 +189,7 @@ class _PlainValue:
             for path, node in write.nodes
             if (write.call, path) in places or (is_plain(node) and self._is_its_field(path, write.call))
         ]
-        if not found or write.mode is WriteMode.REMOVES or (self._is_in_later_block and not places):
+        if not found or write.mode is WriteMode.REMOVES or (self._is_among_blocks and not places):
             return None
         is_sure = any(found) if places else all(found)
         return RequestEffect.WRITES if is_sure else RequestEffect.DIFFERS
