@@ -11,8 +11,7 @@ from tfsift_tui.demo.scratch import demo_session
 async def screenshot() -> str:
     with demo_session() as session:
         app = SiftApp(session)
-        async with app.run_test(size=(150, 36)) as pilot:
-            await pilot.press(*"NNN", "enter")
+        async with app.run_test(size=(150, 28)) as pilot:
             for _ in range(3):
                 await app.settled()
                 await pilot.pause()

@@ -238,6 +238,7 @@ def test_a_failed_plan_that_echoes_its_variables(opened, tmp_path, monkeypatch):
 async def test_the_screen_and_the_saved_marks(opened):
     seen = []
     async with using(app_for(*opened), size=(150, 120)) as user:
+        await user.press("+")
         while len(seen) < 3 or seen[-1] != seen[-3]:
             await user.press("j")
             seen.append(user.screen)

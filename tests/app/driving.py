@@ -11,7 +11,7 @@ from tests.builders import plan, resource
 from tfsift import Project
 from tfsift.session import Session
 from tfsift_tui.app.application import SiftApp
-from tfsift_tui.app.runtime.inbox import key_event
+from tfsift_tui.app.runtime.inbox import drained, key_event
 
 EXAMPLE = Path(tfsift_tui.__file__).parent / "demo" / "example"
 SMALL, LARGE = (80, 24), (160, 50)
@@ -27,6 +27,18 @@ class User:
             await self.pilot.pause(0)
             await self.app.settled()
         await self.pilot.pause(0)
+        await self._draw_what_is_behind_a_dialog()
+
+    async def _draw_what_is_behind_a_dialog(self):
+        """A dialog shows a copy of it, which Textual renews on a timer. The pilot runs only the top screen's timer."""
+        behind = self.app.main_screen
+        if self.app.is_running and self.app.screen is not behind:
+            for _ in range(2):  # a layout, and then the lines that were wrapped for it
+                for widget in (*behind.walk_children(), behind):
+                    await drained(widget)
+                behind._on_timer_update()
+                await self.app.settled()
+            await self.pilot.pause(0)
 
     async def press(self, *keys):
         """All at once, as a fast typist would."""

@@ -1,14 +1,15 @@
 """Reviewing a branch: the base, real changes and ticks."""
 
+import shutil
 import subprocess
 import threading
 
 from tests.app.driving import app_for, driven, example, using
 from tests.builders import plan, project, resource
-from tfsift import Project, Remedy
+from tfsift import Project
 from tfsift.classify.change import SetAt
 from tfsift.review.review import Review
-from tfsift.session import REMEDIES
+from tfsift.session import Session
 from tfsift_tui.app.application import SiftApp
 from tfsift_tui.app.views.offer_text import in_keys
 from tfsift_tui.demo.scratch import BASE_PLAN, lay_out
@@ -36,13 +37,10 @@ def test_the_demo_is_a_clean_branch_ahead_of_main(tmp_path, monkeypatch):
 
 
 @driven
-async def test_the_branch_comes_first_and_next_undecided_opens_the_noise(tmp_path):
+async def test_the_branch_comes_first(tmp_path):
     async with using(SiftApp(lay_out(tmp_path))) as user:
-        titles = ["From this branch", "Changed outside, not planned", "Already on main", "Noise"]
-        assert list(sections(user).items()) == list(zip(titles, (True, True, True, False), strict=True))
-        assert "4 to add, 15 to change, 3 to destroy 5 from this branch 6 standing 14 noise" in user.words
-        await user.press("N")
-        assert "gke-primary-cidr" in user.cursor
+        assert list(sections(user)) == ["From this branch", "Changed outside Terraform", "Already on main", "Noise"]
+        assert "4 to add, 15 to change, 3 to destroy" in user.words
 
 
 @driven
@@ -50,21 +48,21 @@ async def test_a_real_change_shows_its_contents_and_no_remedy(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.find("iam_role")
         assert "arn:aws:iam::999988887777:root" in user.pane
-        assert "Remedies" not in user.pane
-        assert "i here" not in keys_offered(user)
+        assert "preview each" not in user.pane
+        assert "i ignore here" not in keys_offered(user)
         await user.press("i")
         assert "Refused: ignore_changes has no effect on a create" in user.words
         await user.find("desired")
-        assert "i here" in keys_offered(user)
+        assert "i ignore here" in keys_offered(user)
         assert "s split" not in keys_offered(user)
 
 
 @driven
 async def test_a_rename_is_one_line_and_one_key(tmp_path):
     async with using(SiftApp(lay_out(tmp_path))) as user:
-        assert user.cursor.endswith("aws_sqs_queue.jobs → mail M move")
+        assert user.cursor.endswith("to aws_sqs_queue.mail destroys data M fix")
         assert "--move" not in user.words
-        await user.type("Mywy")
+        await user.type("Mwy")
     assert "from = aws_sqs_queue.jobs" in (tmp_path / "demo/moved.tf").read_text()
 
 
@@ -83,12 +81,26 @@ async def test_zooming_unfolds_the_values(tmp_path):
 
 
 @driven
-async def test_the_best_fix_stands_first(tmp_path, monkeypatch):
-    monkeypatch.setitem(REMEDIES, Remedy.SPLIT, REMEDIES[Remedy.SPLIT]._replace(is_fix=True, fixes=None))
-    async with using(app_for(*example(tmp_path))) as user:
-        await user.find("gke-primary")
-        assert user.pane.index("★ best") < user.pane.index("i ignore here")
-        assert "Preview: split" in user.pane
+async def test_a_group_s_pane_has_the_edit_and_what_apply_will_do(tmp_path):
+    async with using(SiftApp(lay_out(tmp_path))) as user:
+        await user.press("j", "j", "j")
+        for text in ('"Keep the API\'s logs longer"', "+ log_retention = 90", "retention_in_days = 30 → 90"):
+            assert text in user.pane
+
+
+@driven
+async def test_a_given_base_follows_the_plan_and_one_that_fails_leaves_it(tmp_path, monkeypatch):
+    planned, compare = threading.Event(), Project.compare
+    monkeypatch.setattr(Project, "compare", lambda *given: planned.wait(60) and compare(*given))
+    async with using(SiftApp(Session(*example(tmp_path), str(tmp_path / "base.json")))) as user:
+        assert "Changed in the source" in user.words
+        planned.set()
+        await user.until("No comparison with the base")
+        assert "Changed in the source" in user.words
+        shutil.copy(BASE_PLAN, tmp_path / "base.json")
+        await user.press("b")
+        await user.until("From this branch")
+        assert "Rename" in user.cursor
 
 
 @driven
@@ -123,7 +135,7 @@ async def test_outside_a_repository_the_person_names_the_base(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.press("b", *"nowhere", "enter")
         await user.until("nowhere is no file")
-        await user.press("escape", "b", *str(BASE_PLAN), "enter")
+        await user.press("b", *str(BASE_PLAN), "enter")
         await user.until("From this branch")
 
 
@@ -142,7 +154,7 @@ async def test_a_tick_lasts_until_its_row_changes(tmp_path):
         await user.press("d", "d")
         assert "q2" in user.cursor
     async with using(queues(5, 9, 7)) as user:
-        assert user.cursor.endswith("q0 delay_seconds 0 → 5 seen")
+        assert user.cursor.endswith("0 → 5 changes 1 seen")
         assert [row.address for row in user.app.state.seen] == ["aws_sqs_queue.q0"]
         await user.press("d")
         assert not user.cursor.endswith("seen")

@@ -15,26 +15,22 @@ from tfsift_tui.app.views.text import elided, wrapped
 
 
 @driven
-async def test_danger_comes_first_with_the_cascade_under_its_root(tmp_path):
+async def test_a_group_opens_on_its_rows_with_the_danger_first(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        titles = [node.title for node in user.app.main_screen.plan_tree.outline.roots]
-        assert titles == ["Changes", "Changed outside, not planned", "Noise"]
-        await user.press("n", "l")
-        assert "└ ± aws_instance.node user_data" in user.cursor
+        await user.press("n", "l", "l")
+        assert "! ± aws_instance.node user_data" in user.cursor
         await user.press("h", "h")
-        assert "▸ + aws_iam_access_key.join" in user.cursor
+        assert "▸ aws_iam_access_key.join no longer exists" in user.cursor
 
 
 @driven
-async def test_next_undecided_skips_real_and_marked_rows_and_stops_once_in_a_group(tmp_path):
+async def test_next_undecided_skips_real_and_marked_groups(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
+        await user.press("n", "n")
+        assert "Port 22" in user.cursor
         await user.press("n", "n", "n")
-        assert "ingress" in user.cursor
-        await user.press("n", "n", "n")
-        assert "×12" in user.cursor
-        await user.press("n")
-        assert "desired_capacity" in user.cursor
-        await user.press("S", "N")
+        assert "BackupPlan" in user.cursor
+        await user.press("S", "home", "N")
         assert "ssh-keys" in user.cursor
 
 
@@ -42,34 +38,34 @@ async def test_next_undecided_skips_real_and_marked_rows_and_stops_once_in_a_gro
 async def test_filters_search_and_the_tree_by_module(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.press("f")
-        assert "Filter: real (6 of 26 rows)" in user.words
+        assert "Filter: real (6 of 26 changes)" in user.words
         await user.press("F", "F", "F")
         assert "matches the filter" in user.words
         await user.press("escape", "/", *"worker", "enter")
-        assert "(2 of 26 rows)" in user.words
+        assert "(2 of 26 changes)" in user.words
         await user.press("m")
-        assert "▾ module.worker 2" in user.words
+        assert "▾ module.worker" in user.words
         await user.press("/", *"nothing", "escape")
         assert "Filter: /worker" in user.words
 
 
 @driven
-async def test_a_large_plan_opens_with_noise_folded_and_the_cursor_stays_in_view(tmp_path):
+async def test_a_large_plan_opens_folded_and_the_cursor_stays_in_view(tmp_path):
     async with using(app_for(*project(tmp_path, *tagged(100))), SMALL) as user:
         assert "▸" in user.cursor
         await user.press("+", "end")
         assert "aws_vpc.n99" in user.cursor
         await user.press("-")
-        assert "×100" in user.cursor
+        assert "of 100 resources" in user.cursor
 
 
 @driven
 async def test_the_mouse_moves_folds_and_presses_hints(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        group = next(at for at, node in enumerate(user.app.main_screen.plan_tree.in_view) if node.kind is Kind.GROUP)
-        await user.pilot.click("#tree", (4, group))
+        group = next(at for at, node in enumerate(user.app.main_screen.plan_tree.in_view) if "Backup" in node.title)
+        await user.pilot.click("#tree", (3, group))
         await user.settle()
-        assert '▸ ~ tags["BackupPlan"]' in user.cursor
+        assert "▾ BackupPlan" in user.cursor
         await user.pilot.click("#keys", (4, 0))
         await user.settle()
         assert "✓ globally" in user.cursor
@@ -78,17 +74,17 @@ async def test_the_mouse_moves_folds_and_presses_hints(tmp_path):
 @driven
 async def test_the_palette_runs_a_command(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        await user.press("ctrl+p", *"take all")
-        assert "Take all suggestions" in user.words
+        await user.press("ctrl+p", *"fix all")
+        assert "Fix all noise" in user.words
         assert "Ignore here" not in user.words
         await user.press("enter")
-        assert "Took 3 suggestions" in user.words
+        assert "Marked 14 changes" in user.words
 
 
 @driven
 async def test_keys_typed_ahead_work_in_the_palette(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        await user.press(":", "pagedown", "escape", ":", *"take all", "enter", "p")
+        await user.press(":", "pagedown", "escape", ":", *"fix all", "enter", "p")
         assert "Patch: 3 marks" in user.words
 
 
@@ -107,7 +103,7 @@ async def test_copy_and_preview_of_the_next_remedy(tmp_path):
         await user.find("desired")
         await user.press("y", "tab")
         assert user.app.clipboard == "aws_autoscaling_group.web"
-        assert "Preview: adopt" in user.pane
+        assert "The patch for adopt" in user.pane
 
 
 @pytest.mark.parametrize(

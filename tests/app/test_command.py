@@ -93,7 +93,7 @@ def test_the_demo_writes_to_a_copy_and_removes_it(tmp_path):
 def test_the_keyboard_works_after_a_piped_plan(tmp_path):
     opened, plan_file = example(tmp_path)
     with plan_file.open() as piped, Terminal(tmp_path, "-C", opened.root, "-", stdin=piped) as terminal:
-        terminal.expect("Changes")
+        terminal.expect("Changed in the source")
         terminal.type("q")
         assert terminal.status() == 0
 
@@ -144,7 +144,7 @@ def test_the_editor_gets_the_terminal_and_its_edit_is_noticed(tmp_path, monkeypa
     opened, plan_file = example(tmp_path)
     monkeypatch.setenv("VISUAL", """sh -c 'echo "# at $0" >> "$1"'""")
     with Terminal(tmp_path, "-C", opened.root, plan_file) as terminal:
-        terminal.expect("Changes")
+        terminal.expect("Changed in the source")
         terminal.type("ne")
         terminal.expect("The source has changed")
     assert (opened.root / "compute.tf").read_text().endswith("# at +30\n")
@@ -153,7 +153,7 @@ def test_the_editor_gets_the_terminal_and_its_edit_is_noticed(tmp_path, monkeypa
 def test_a_terminal_without_the_signs_gets_plain_ones(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
     with Terminal(tmp_path, "demo") as terminal:
-        terminal.expect("Preview")
+        terminal.expect("keeps the object")
     assert b"-----" in terminal.output
     assert b"\\u2" not in terminal.output
 
@@ -171,7 +171,7 @@ def test_quitting_does_not_wait_for_work_that_never_ends(tmp_path, monkeypatch, 
     endless += "s.Session.suggestions = lambda *_: threading.Event().wait()\nsys.exit(cli.main())"
     monkeypatch.setattr(sys.modules[__name__], "TFSIFT", [sys.executable, "-c", endless])
     with Terminal(tmp_path, "demo") as terminal:
-        terminal.expect("Preview")
+        terminal.expect("keeps the object")
         terminal.type("S")
         terminal.expect("Finding suggestions")
         terminal.type(key)

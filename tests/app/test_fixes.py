@@ -18,16 +18,17 @@ FIXES = {
 
 @pytest.mark.parametrize("key", FIXES)
 @driven
-async def test_a_fix_is_previewed_confirmed_and_written(tmp_path, key):
+async def test_a_fix_is_previewed_marked_by_one_key_and_written(tmp_path, key):
     resources, source, edit = FIXES[key]
     opened, plan_file = project(tmp_path, plan(*resources), source)
     async with using(app_for(opened, plan_file)) as user:
-        assert "★ best" in user.pane
+        assert user.cursor.split()[-2] == key
         assert edit in user.pane
         await user.press(key)
-        assert "y mark" in user.words
-        assert edit in user.words
-        await user.press("y", "p")
+        if key == "X":  # the only one with a warning
+            assert "Read the warning first" in user.words
+            await user.press("y")
+        await user.press("p")
         assert "The plan will still hold 0 changes" in user.words
         await user.press("w", "y")
     assert any(edit in path.read_text() for path in opened.root.glob("*.tf"))
@@ -37,4 +38,4 @@ async def test_a_fix_is_previewed_confirmed_and_written(tmp_path, key):
 async def test_with_no_fix_the_suggestion_stands_first(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.find("BackupPlan")
-        assert user.pane.index("★ suggested") < user.pane.index("i ignore here")
+        assert user.pane.index("g ignores it on every resource") < user.pane.index("i ignore here")

@@ -19,13 +19,13 @@ KEYS = [key for command in COMMANDS for key in command.keys if key not in ("q", 
 KEYS += ["y", "enter", "escape", "shift+tab", "backspace", "[", "é"] * 3
 # The keys that reach each screen or dialog, and words that show that they did.
 PLACES = {
-    "review": ([], "/ search"),
+    "review": ([], "z details"),
     "details": (["z"], "esc back"),
     "nothing found": (["/", *"zzz", "enter"], "matches the filter"),
     "patch": (["S", "p"], "Patch:"),
     "help": (["?"], "Decide"),
     "palette": ([":"], "Commands"),
-    "search": (["/"], "address, path or cause"),
+    "search": (["/"], "title, address or attribute"),
     "accept": (["/", *"ssh-keys", "enter", "a"], "Reason"),
     "prefix": (["/", *"BackupPlan", "enter", "*"], "Prefix"),
     "comment": (["S", "/", *"desired", "enter", "c"], "Edit the comment"),

@@ -3,7 +3,7 @@ import datetime
 import pytest
 
 from tests.app.driving import SMALL, app_for, driven, example, tagged, using
-from tests.builders import case, project
+from tests.builders import case, plan, project, resource
 from tfsift import Remedy
 from tfsift_tui.app.runtime.inbox import key_event
 
@@ -16,7 +16,6 @@ async def test_three_hundred_noisy_rows_are_patched_in_ten_presses(tmp_path, key
     kinds = ("BackupPlan", "CostCenter", "Scanned")
     opened, plan_file = project(tmp_path, *tagged(100, kinds, edited=2))
     async with using(app_for(opened, plan_file), SMALL) as user:
-        assert "2 real 300 noise" in user.words
         await user.type(keys)
         assert user.presses <= 10
         assert "must not be applied" in user.words
@@ -40,7 +39,6 @@ async def test_keys_typed_before_the_first_frame_reach_their_dialogs(tmp_path):
 async def test_a_global_mark_covers_the_other_rows_and_undo_and_redo_follow(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.find(TAG)
-        assert "★ suggested" in user.pane
         assert "ignore_tags {" in user.pane
         assert "module.worker.aws_ecr_repository.this" in user.pane
         await user.press("g")
@@ -51,14 +49,14 @@ async def test_a_global_mark_covers_the_other_rows_and_undo_and_redo_follow(tmp_
         await user.press("ctrl+r", "j")
         assert "by the mark on aws_ebs_volume.uploads" in user.pane
         await user.press("x")
-        assert "Removed 1 mark, which covered 12 rows" in user.words
+        assert "Removed 1 mark, which covered 12 changes" in user.words
         assert user.marks == []
 
 
 @driven
 async def test_a_selection_is_one_step_and_says_what_was_refused(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        await user.press("space", "end", "k", "space", "space", "i")
+        await user.press("j", "space", "end", "k", "space", "space", "i")
         assert len(user.marks) == 2
         assert "Refused 1: ignore_changes has no effect on a create" in user.words
         await user.press("u")
@@ -88,12 +86,24 @@ async def test_hiding_a_real_change_asks_first(tmp_path):
 
 
 @driven
+async def test_an_ignore_of_what_the_person_chose_asks_nothing_unless_more_goes_with_it(tmp_path):
+    drifts = [resource(f"example_thing.a[{n}]", {"size": 2}, {"size": 1}, state={"size": 1}) for n in range(2)]
+    source = 'resource "example_thing" "a" {\n  count = 2\n  size  = 1\n}\n'
+    async with using(app_for(*project(tmp_path, plan(*drifts), source))) as user:
+        await user.press("i")
+        assert len(user.app.state.covering) == 2
+        await user.press("u", "l", "l", "i")
+        assert "And also: ~ example_thing.a[1] size" in user.words.replace("│ ", "")
+
+
+@driven
 async def test_a_map_entry_splits_its_map(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.find(SSH)
         await user.press("s", "y", "w", "y")
         assert "google_compute_project_metadata_item" in (user.app.session.folder / "analytics.tf").read_text()
-        assert user.screen.count("✎ written") == 2
+        assert "✎ written" in user.cursor
+        assert sum(map(user.app.state.is_written, user.app.state.reviews.changes)) == 2
 
 
 @driven
@@ -113,7 +123,8 @@ async def test_prefix_and_comment_reach_the_source(tmp_path):
 @driven
 async def test_accept_needs_a_reason_and_a_valid_expiry(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
-        await user.press("n", "a", "enter")
+        await user.find("access_key")
+        await user.press("a", "enter")
         assert "Give a reason" in user.words
         await user.press(*"spent", "tab", *"soon", "enter")
         assert "YYYY-MM-DD, a number of days" in user.words
@@ -129,9 +140,9 @@ async def test_a_downloaded_module_is_vendored_only_when_asked(tmp_path):
     opened, plan_file = case(tmp_path, "shared-subnets")
     async with using(app_for(opened, plan_file)) as user:
         await user.find("module. foreign")
-        assert "Press i to vendor it" in user.pane
+        assert "i ignore here, in a copy of the module" in user.pane
         await user.press("i")
-        assert "Vendor the module?" in user.words
+        assert "Copy the module into the repository?" in user.words
         await user.press("escape")
         assert user.marks == []
         await user.press("i", "y")

@@ -25,7 +25,7 @@ async def test_progress_then_a_failure_then_a_retry(tmp_path):
         await user.until("main.tf:3: Unsupported argument")
         fake.plans(tagged(3)[0])
         await user.press("r")
-        await user.until("3 noise")
+        await user.until("of 3 resources")
         await user.press("q")
     assert app.return_code == 0
 
@@ -63,11 +63,11 @@ async def test_a_given_plan_is_replaced_by_a_run_only_after_asking(tmp_path):
 
 
 @driven
-async def test_watch_keeps_cursor_folds_filter_and_marks_and_flags_rows(tmp_path):
+async def test_watch_keeps_cursor_folds_filter_and_marks_and_flags_groups(tmp_path):
     app, fake = planning(tmp_path, watch=True)
     source = app.session.folder / "main.tf"
     async with using(app) as user:
-        await user.until("3 noise")
+        await user.until("of 3 resources")
         await user.press("/", *"aws", "enter", "n", "g", "h")
         cursor, marks = user.cursor, user.marks
         following = tagged(3)[0]
@@ -77,12 +77,12 @@ async def test_watch_keeps_cursor_folds_filter_and_marks_and_flags_rows(tmp_path
         )["resource_changes"]
         fake.plans(following)
         source.write_text(source.read_text() + 'resource "aws_sqs_queue" "more" {}\n')
-        await user.until("1 new, 1 changed, 1 resolved")
+        await user.until("1 new, 1 changed, 1 ended")
         assert (user.cursor, user.marks) == (cursor, marks)
         assert "▸" in cursor
         assert "Filter: /aws" in user.words
         await user.press("escape")
-        for flagged in ("more new", "q0 delay_seconds 0 → 9 changed", "q1 delay_seconds resolved"):
+        for flagged in ("more creates 1 new", "0 → 9 changes 1 changed", "Ended since the last plan", "q1: 0 → 5"):
             assert flagged in user.words
 
         fake.fails("Unclosed configuration block")
@@ -96,8 +96,8 @@ async def test_watch_keeps_cursor_folds_filter_and_marks_and_flags_rows(tmp_path
 async def test_a_mark_does_not_survive_onto_a_real_change(tmp_path):
     app, fake = planning(tmp_path, watch=True)
     async with using(app) as user:
-        await user.until("3 noise")
-        await user.press("n", "j", "i")
+        await user.until("of 3 resources")
+        await user.press("n", "l", "j", "i")
         fake.plans(plan(resource("aws_vpc.n0", {"tags": {"BackupPlan": "a"}}, {"tags": {"BackupPlan": "b"}})))
         await user.press("r")
         await user.until("Dropped 1 mark")

@@ -12,6 +12,7 @@ SHOWN = "[b]x[/y][@click=app.quit]:smile:\\u001b[31m"
 async def tour(user):
     """Every screen and dialog, on every line of the tree."""
     seen = []
+    await user.press("+")
     for _ in user.app.main_screen.plan_tree.outline.lines:
         for keys in ([], ["i"], ["*"], ["c"], ["y"]):
             await user.press(*keys)
@@ -61,7 +62,7 @@ async def test_a_crash_prints_no_values(tmp_path, monkeypatch, capsys):
         local = SECRET
         raise KeyError(local)
 
-    monkeypatch.setattr("tfsift.session.session.batch_of", broken)
+    monkeypatch.setattr("tfsift.session.session.batch_for_group", broken)
     app = app_for(*example(tmp_path))
     with pytest.raises(CrashError):
         async with using(app) as user:

@@ -1,4 +1,4 @@
-"""Each screen as text, at both sizes. The text holds no colour, so it also shows that none is needed."""
+"""Each screen as text. The text holds no colour, so it also shows that none is needed."""
 
 import json
 
@@ -11,19 +11,17 @@ from tfsift import Project
 from tfsift_tui.app.application import SiftApp
 from tfsift_tui.demo.scratch import lay_out
 
-sizes = pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80x24", "160x50"])
 KEYS = {
     "rename": "",
     "move": "M",
-    "destroy": "j",
-    "create": "jj",
-    "edit": "ddj",
-    "unplanned": "jjjjj",
-    "review": "nnnnnn",
-    "cascade": "nn",
+    "edit": "ddd",
+    "cascade": "n",
+    "rows": "nlj",
+    "unplanned": "!!!!",
+    "noise": "Gkk",
     "modules": "Sm",
-    "details": "nnnz",
-    "warning": "nnnnns",
+    "details": "nnz",
+    "warning": "nnnns",
     "accept": "na",
     "palette": ":un",
     "patch": "Sp",
@@ -31,14 +29,16 @@ KEYS = {
     "written": "Swy",
     "help": "?",
 }
+ALSO_LARGE = ("rename", "edit", "noise", "help")
 
 
 def name(screen, size):
     return f"screens/{screen}-{size[0]}x{size[1]}.txt"
 
 
-@sizes
-@pytest.mark.parametrize("screen", KEYS)
+@pytest.mark.parametrize(
+    ("screen", "size"), [*((screen, SMALL) for screen in KEYS), *((screen, LARGE) for screen in ALSO_LARGE)], ids=str
+)
 @driven
 async def test_on_the_demo(tmp_path, golden, screen, size):
     async with using(SiftApp(lay_out(tmp_path)), size) as user:
@@ -46,44 +46,41 @@ async def test_on_the_demo(tmp_path, golden, screen, size):
         golden(name(screen, size), user.screen)
 
 
-@sizes
 @driven
-async def test_with_no_base(tmp_path, golden, size):
-    async with using(app_for(*example(tmp_path), demo=True), size) as user:
-        golden(name("no-base", size), user.screen)
+async def test_with_no_base(tmp_path, golden):
+    async with using(app_for(*example(tmp_path), demo=True), SMALL) as user:
+        golden(name("no-base", SMALL), user.screen)
 
 
-@sizes
 @pytest.mark.parametrize("screen", ["empty", "no-source"])
 @driven
-async def test_without_changes_or_source(tmp_path, golden, screen, size):
+async def test_without_changes_or_source(tmp_path, golden, screen):
     opened, plan_file = project(tmp_path, plan() if screen == "empty" else tagged(2, edited=1)[0])
-    async with using(app_for(opened, plan_file), size) as user:
+    async with using(app_for(opened, plan_file), SMALL) as user:
         await user.press("home")  # a row's refusals would name the temporary folder
-        golden(name(screen, size), user.screen)
+        golden(name(screen, SMALL), user.screen)
 
 
-@sizes
 @driven
-async def test_planning_and_failing(tmp_path, golden, monkeypatch, size):
+async def test_planning_and_failing(tmp_path, golden, monkeypatch):
     monkeypatch.setattr("tfsift_tui.app.runtime.activity.monotonic", lambda: 0)
     opened, plan_file = project(tmp_path, *tagged(2))
     fake = FakeTerraform(tmp_path, json.loads(plan_file.read_text()))
     fake.hold()
     fake.fails("Unsupported argument")
-    async with using(app_for(Project(opened.root, str(fake.path)), watch=True), size) as user:
+    async with using(app_for(Project(opened.root, str(fake.path)), watch=True), SMALL) as user:
         await user.until("reading aws_vpc.n0")
-        golden(name("planning", size), user.screen)
+        golden(name("planning", SMALL), user.screen)
         fake.release()
         await user.until("There is no plan")
-        golden(name("failed", size), user.screen)
+        golden(name("failed", SMALL), user.screen)
         fake.plans(json.loads(plan_file.read_text()))
         await user.press("r")
-        await user.until("2 noise")
+        await user.until("of 2 resources")
         fake.fails("Unclosed configuration block")
         await user.press("r")
         await user.until("last good one")
         monkeypatch.setattr("tfsift_tui.app.actions.base.time", lambda: user.app.state.reviews.refreshed + 7.5 * 60)
         await user.press("home")
         assert "refreshed 7 min ago" in user.words
-        golden(name("watch-error", size), user.screen)
+        golden(name("watch-error", SMALL), user.screen)

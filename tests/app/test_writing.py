@@ -90,7 +90,7 @@ async def test_a_verification_overtaken_by_a_new_mark_is_dropped(tmp_path):
     async with using(app) as user:
         await user.press("S", "v", "n", "end", "i")
         fake.release()
-        await user.until("it proves nothing")
+        await user.until("changed meanwhile")
         assert "? unverified" in user.words
 
 
@@ -101,7 +101,7 @@ async def test_a_failed_patch_is_not_written_to_the_files(tmp_path):
     async with using(app) as user:
         await user.press("S", "v")
         await user.until("✗ failed")
-        assert "Swallowed, though nobody marked it" in user.words
+        assert "which you did not mark" in user.words
         await user.press("w", "y")
-        assert "A patch that failed is not written" in user.words
+        assert "so it cannot be written" in user.words
     assert sources(app.session.folder) == before

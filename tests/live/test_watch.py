@@ -56,7 +56,7 @@ async def test_watch_follows_an_editing_author(stage):
         save(edited + 'resource "half" {\n')
         await user.until("last good one")
         assert "main.tf:" in app.failure.cause
-        assert "1 real" in user.words
+        assert "Changed in the source" in user.words
 
         save(edited)
         await user.until("no difference")

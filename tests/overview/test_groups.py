@@ -9,7 +9,7 @@ import pytest
 from tests.builders import foreign_tag, plan, project, resource, review
 from tests.evidence.repositories import Repository
 from tfsift import Project
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.root import Root
 from tfsift.roots.reviews import Reviews
 from tfsift.workspace.reviewing import RootOptions

@@ -6,7 +6,7 @@ import pytest
 
 from tests.builders import plan, resource, review
 from tests.overview.test_overview import overview_of, policy, texts
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate
 from tfsift.review.root import Root
 from tfsift.roots.reviews import Reviews

@@ -7,7 +7,7 @@ from tests.builders import foreign_tag, plan, project, resource, review
 from tfsift import Project
 from tfsift.classify.change import Commit, HiddenEdit
 from tfsift.overview.entry_lines import entry_lines
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate
 from tfsift.review.root import Root
 from tfsift.roots.reviews import Reviews

@@ -38,7 +38,7 @@ async def test_a_tick_a_mark_and_a_write_stay_in_their_root(tmp_path):
         return [row.root for row in rows]
 
     async with using(app_for(RootSet.find(top, plans=tmp_path / "plans"))) as user:
-        await user.press("G", "d", "i")
+        await user.press("+", "G", "d", "i")
         assert "envs/b/main.tf:4" in user.pane
     async with using(app_for(RootSet.find(top, plans=tmp_path / "plans"))) as user:
         assert roots(user.app.state.seen) == roots(user.app.state.covering) == ["envs/b"]

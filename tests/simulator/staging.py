@@ -19,7 +19,7 @@ from tests.simulator.history import make_repository
 from tests.simulator.scenario import Root, Scenario, object_name
 from tests.simulator.source import MODULE, Source
 from tests.simulator.worlds import Cloud, World
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate
 from tfsift_tui import cli
 from tfsift_tui.commands import check

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change, SetAt, rooted
-from tfsift.dangers.rows import dangers_of_rename, loss_of
 from tfsift.plan.addresses import block_address
 from tfsift.review.review import Review
 from tfsift.review.root import Root
@@ -50,8 +49,6 @@ class Entry:
     members: list[Member] = field(default_factory=list)
     is_rename: bool = False
     """The members are a destroy and the create that it seems to be renamed to."""
-    is_ended: bool = False
-    """Its rows are the base's. Their values belong to another plan, and are not shown."""
 
     @property
     def changes(self) -> list[Change]:
@@ -60,25 +57,8 @@ class Entry:
     @cached_property
     def set_at(self) -> list[SetAt]:
         """Where the rows that somebody asked for are set."""
-        rows = (
-            (member.review, row)
-            for member in self.members
-            for row in member.rows
-            if _is_asked_for(row) and not self.is_ended
-        )
+        rows = ((member.review, row) for member in self.members for row in member.rows if _is_asked_for(row))
         return list(dict.fromkeys(place for review, row in rows if (place := review.set_at(row))))
-
-    @cached_property
-    def dangers(self) -> list[tuple[Member, str]]:
-        if self.is_ended:
-            return []
-        if self.is_rename:
-            old, new = self.members
-            text = f"this destroys it{loss_of(old.rows[0])}, and recreates it as {new.address}; it looks like a rename"
-            opened = dangers_of_rename(old.review.context, old.rows[0], new.rows[0])
-            return [(old, text), *((new, danger.text) for danger in opened)]
-        rows = ((member, row) for member in self.members for row in member.rows)
-        return [(member, danger.text) for member, row in rows for danger in member.review.dangers(row)]
 
     @cached_property
     def module(self) -> str:
@@ -92,7 +72,7 @@ class Entry:
             return 0
         if any(row.destroys for row in self.changes):
             return 1
-        return 2 if self.dangers else 3
+        return 2 if any(member.review.dangers(row) for member in self.members for row in member.rows) else 3
 
 
 def _is_asked_for(row: Change) -> bool:

@@ -95,7 +95,7 @@ def _notes(member: Member, row: Change) -> Iterator[str]:
 
 def commit_lines(entries: Iterable[Entry], depth: int = 0) -> Iterator[Line]:
     """What the ids in the entries' headings stand for, oldest first."""
-    members = (member for entry in entries if not entry.is_ended for member in entry.members)
+    members = (member for entry in entries for member in entry.members)
     commits = {row.commit: member.review for member in members for row in member.rows if row.commit}
     for commit in sorted(commits, key=lambda one: one.date):
         text = f'{commit.id[:7]} "{commit.subject}" ({commit.author}, {commit.date})'
@@ -165,7 +165,7 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     """`within` is the module that a line above has named."""
     rows, count = entry.members[0].rows, len(entry.members)
     names = [member.address.removeprefix(within) for member in entry.members]
-    commits = [row.commit.id[:7] for row in entry.changes if row.commit and not entry.is_ended]
+    commits = [row.commit.id[:7] for row in entry.changes if row.commit]
     evidence = listed(list(dict.fromkeys(commits)))
     # A plain edit's evidence is left out, but not that it is only assumed.
     if not evidence and any(row.is_assumed for row in rows):
@@ -173,8 +173,6 @@ def heading_of(entry: Entry, within: str = "") -> Line:
     if entry.is_rename:
         text = f"{names[0]} → {names[1]}  (destroy and create)  {evidence}"
         return Line(SIGNS["replace"], 0, text.rstrip(), Role.HEADING)
-    if entry.is_ended and rows[0].path:
-        names[0] += f" {entry.members[0].review.scrub(rows[0].path)}"
     if count > 1:
         pattern = _pattern(names)
         names = [f"{count} × {pattern[0]}" if pattern else counted(count, "resource")]
@@ -189,9 +187,9 @@ def heading_of(entry: Entry, within: str = "") -> Line:
 
 def entry_lines(entry: Entry, unfolded: bool = False, within: str = "", with_commits: bool = True) -> Iterator[Line]:
     yield heading_of(entry, within)
-    if not entry.is_ended:
-        yield from _body(entry, unfolded, within)
-        yield from commit_lines([entry], 1) if with_commits else ()
+    yield from _body(entry, unfolded, within)
+    if with_commits:
+        yield from commit_lines([entry], 1)
 
 
 def _body(entry: Entry, unfolded: bool, within: str) -> Iterator[Line]:

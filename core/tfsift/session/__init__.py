@@ -1,16 +1,16 @@
 """What the library offers to tfsift's own command line and app, beside the public API. It may change in any release."""
 
+from tfsift.classify.change import SetAt
 from tfsift.configuration.settings_schema import settings_schema
+from tfsift.dangers.danger import Harm
 from tfsift.overview.diff_lines import Line as DiffLine
 from tfsift.overview.diff_lines import Role
-from tfsift.overview.entries import Entry
 from tfsift.overview.group_fixes import GroupFix
 from tfsift.overview.groups import Group, GroupSection
-from tfsift.overview.sections import Part, Section
 from tfsift.overview.source_text import BlockSource, map_key_of, module_of
 from tfsift.remedies.table import REMEDIES
 from tfsift.roots.proofs import note_for_this_root_only
-from tfsift.session.advice import MOST_LISTED, Diffs, Facts, Options, RowSummary, diffs_of, gravest_first
+from tfsift.session.advice import MOST_LISTED, Diffs, Facts, GroupFacts, Options, RowSummary, diffs_of, gravest_first
 from tfsift.session.attribution import Attribution, can_attribute
 from tfsift.session.batches import Batch, needs_confirmation
 from tfsift.session.drafts import PendingPatch
@@ -34,15 +34,15 @@ __all__ = [
     "Comparison",
     "DiffLine",
     "Diffs",
-    "Entry",
     "Event",
     "Facts",
     "Group",
+    "GroupFacts",
     "GroupFix",
     "GroupSection",
+    "Harm",
     "MarkChanges",
     "Options",
-    "Part",
     "PendingPatch",
     "PlanResult",
     "Planning",
@@ -51,8 +51,8 @@ __all__ = [
     "RootSet",
     "RowSummary",
     "SchemasRead",
-    "Section",
     "Session",
+    "SetAt",
     "State",
     "can_attribute",
     "check_plan_arguments",

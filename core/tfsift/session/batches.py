@@ -7,11 +7,14 @@ from msgspec.structs import replace
 
 from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
+from tfsift.overview.groups import Group
 from tfsift.plan.addresses import block_address
 from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
 from tfsift.remedies.table import REMEDIES
 from tfsift.session.state import State
 from tfsift.workspace.progress import Progress
+
+_GIVE_UP_A_CHANGE = (Remedy.IGNORE_HERE, Remedy.IGNORE_GLOBALLY, Remedy.ADOPT)
 
 
 class Batch(NamedTuple):
@@ -64,6 +67,19 @@ def batch_of(state: State, rows: Sequence[Change], pattern: Mark, progress: Prog
     return batch._replace(refused=[pair for pair in batch.refused if pair[0] not in covered])
 
 
+def batch_for_group(state: State, group: Group, pattern: Mark, progress: Progress) -> Batch:
+    """The group's own fix, if the remedy is that one. Otherwise the remedy on the rows that it is offered for."""
+    fix = group.fix
+    if fix and fix.marks[0].remedy is pattern.remedy and not pattern.prefix:
+        offers = state.reviews.offers(mark for mark in fix.marks if mark not in state.offers).values()
+        if unwritten := [offer for offer in offers if not all(map(state.is_written, offer.silences))]:
+            return Batch(unwritten, [], [])
+    offered = [row for row in group.rows if state.reviews.review_of(row).choices(pattern.remedy, row)]
+    if pattern.remedy is not Remedy.ACCEPT:  # what follows from a row ends with it
+        offered = [row for row in offered if row in group.starts] or offered
+    return batch_of(state, offered or list(group.starts), pattern, progress)
+
+
 def suggestions_for(state: State, rows: Iterable[Change], progress: Progress) -> list[Offer]:
     taken, offers, answered = {mark.spot for mark in state.offers}, dict[Mark, Offer](), set[Change]()
     for row in _counting(list(rows), progress):
@@ -75,10 +91,17 @@ def suggestions_for(state: State, rows: Iterable[Change], progress: Progress) ->
     return list(offers.values())
 
 
-def needs_confirmation(offers: Iterable[Offer]) -> bool:
-    """A person should look first at a warning, and at a mark that takes anything but noise out of the plan."""
-    return any(
-        offer.warnings
-        or (offer.mark.remedy is not Remedy.ACCEPT and any(row.verdict is not Verdict.NOISE for row in offer.silences))
-        for offer in offers
-    )
+def needs_confirmation(state: State, offers: Sequence[Offer], chosen: Sequence[Change]) -> bool:
+    """Whether there is something to weigh: a warning, a danger that would stay, or more than the person chose.
+
+    A move, a split or a switch gives up no change. An ignore or an adopt gives up what apply would have done.
+    """
+    if any(offer.warnings for offer in offers):
+        return True
+    givers = (offer for offer in offers if offer.mark.remedy in _GIVE_UP_A_CHANGE)
+    given_up = {row for offer in givers for row in offer.silences if row.verdict is not Verdict.NOISE}
+    if any(row.verdict is Verdict.REAL or row in state.overview.dangers for row in given_up):
+        return True
+    # Among noise, a row that is not noise is easy to overlook.
+    is_mixed = any(row.verdict is Verdict.NOISE for row in chosen)
+    return bool(given_up) and (is_mixed or not given_up.issubset(chosen))

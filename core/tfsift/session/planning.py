@@ -47,13 +47,15 @@ class Planner:
         self._roots, self.base = roots, base
         self.logs: FetchedLogs | None = None
         """Set while each new plan's drift is to be looked up."""
+        self.is_base_ready = False
+        """Until then the app's plans come without the base, which takes a plan of its own."""
         self.tell: Callable[[Event], object] = lambda _: None
         self._watchers: list[Watcher] = []
         self._steps: dict[str, str] = {}
         self._threads: list[threading.Thread] = []
 
     def reviews(self, plan: str | Path | None, progress: Progress, wait_for_schemas: bool) -> Iterator[Root]:
-        """Yields each root as soon as it is reviewed."""
+        """Yields each root as soon as it is reviewed. What does not wait for schemas does not wait for the base."""
         roots = self._roots
 
         def review(name: str, progress: Progress) -> Review:
@@ -61,11 +63,12 @@ class Planner:
                 progress("running init")
                 roots[name].init()
             file = plan_in(roots.plans / name) if plan and roots.plans else plan
-            return self._completed(name, roots[name].review(file, progress, wait_for_schemas), progress)
+            found = roots[name].review(file, progress, wait_for_schemas)
+            return self._completed(name, found, progress, waits_for_base=wait_for_schemas)
 
         return (root_of(*pair) for pair in roots.each(list(roots.projects), review, progress))
 
-    def compared(self, reviews: Mapping[str, Review], base: str, progress: Progress) -> dict[str, Review]:
+    def compared(self, reviews: Mapping[str, Review], base: str | Path, progress: Progress) -> dict[str, Review]:
         def work(root: str, progress: Progress) -> Review:
             return self._roots.compare(root, reviews[root], base, progress)
 
@@ -84,11 +87,15 @@ class Planner:
             found[root] = outcome
         return found
 
-    def _completed(self, name: str, review: Review, progress: Progress) -> Review:
+    def _completed(self, name: str, review: Review, progress: Progress, waits_for_base: bool = False) -> Review:
         """With the writers and the base, where those are asked for."""
         if self.logs:
             review = self._roots[name].who(review, progress, self.logs)
-        return self._roots.compare(name, review, self.base, progress) if self.base else review
+        return (
+            self._roots.compare(name, review, self.base, progress)
+            if self.base and (waits_for_base or self.is_base_ready)
+            else review
+        )
 
     def _progress(self, step: str) -> None:
         self.tell(Planning(step))

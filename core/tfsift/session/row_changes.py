@@ -1,10 +1,11 @@
-"""Which rows are new, changed or gone from one plan to the next."""
+"""Which rows and groups are new, changed or gone from one plan to the next."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
+from tfsift.overview.groups import Group
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.review.review import Review
 
@@ -12,8 +13,6 @@ from tfsift.review.review import Review
 class RowChanges(NamedTuple):
     new: frozenset[Change] = frozenset()
     changed: frozenset[Change] = frozenset()
-    resolved: tuple[Change, ...] = ()
-    """Rows of the previous plan that are gone."""
 
     def carried_to(self, rows: Sequence[Change]) -> "RowChanges":
         """The same flags on the rows of another review of the same plan."""
@@ -21,8 +20,33 @@ class RowChanges(NamedTuple):
         return RowChanges(
             frozenset(row for row in rows if row.full_key in new),
             frozenset(row for row in rows if row.full_key in changed),
-            self.resolved,
         )
+
+
+class GroupChanges(NamedTuple):
+    """Groups of this plan are named by their keys, and those that have ended by their masked titles."""
+
+    new: frozenset[str] = frozenset()
+    changed: frozenset[str] = frozenset()
+    ended: tuple[str, ...] = ()
+
+
+def groups_since(
+    previous: Sequence[Group], current: Sequence[Group], rows: RowChanges, roots: set[str]
+) -> GroupChanges:
+    """Only `roots` have a plan on both sides, and a group that is in none of them has not come or gone."""
+
+    def sizes(groups: Sequence[Group]) -> dict[str, int]:
+        found = {group.key: sum(row.root in roots for row in group.rows) for group in groups}
+        return {key: size for key, size in found.items() if size}
+
+    before, now, flagged = sizes(previous), sizes(current), rows.new | rows.changed
+    kept = (group for group in current if group.key in before and group.key in now)
+    return GroupChanges(
+        frozenset(now.keys() - before.keys()),
+        frozenset(g.key for g in kept if before[g.key] != now[g.key] or not flagged.isdisjoint(g.rows)),
+        tuple(group.title for group in previous if group.key in before and group.key not in now),
+    )
 
 
 def _contents(row: Change) -> tuple[object, ...]:
@@ -33,13 +57,12 @@ def _contents(row: Change) -> tuple[object, ...]:
 
 
 def since(previous: Sequence[Change], current: Sequence[Change]) -> RowChanges:
-    before, keys = {row.full_key: row for row in previous}, {row.full_key for row in current}
+    before = {row.full_key: row for row in previous}
     return RowChanges(
         frozenset(row for row in current if row.full_key not in before),
         frozenset(
             row for row in current if row.full_key in before and _contents(row) != _contents(before[row.full_key])
         ),
-        tuple(row for row in previous if row.full_key not in keys),
     )
 
 

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfsift.classify.change import Change
 from tfsift.configuration.settings import FILE_NAME
 from tfsift.errors import TfsiftError
-from tfsift.overview.sections import Overview
+from tfsift.overview.groups import Group
+from tfsift.overview.overview import Overview
 from tfsift.plan.reading import reading_values
 from tfsift.remedies.offers import Mark, Offer, Remedy
 from tfsift.roots.reviews import Reviews
 from tfsift.session.attribution import Attribution
-from tfsift.session.batches import Batch, batch_of, suggestions_for
+from tfsift.session.batches import Batch, batch_for_group, batch_of, suggestions_for
 from tfsift.session.drafts import Drafts, PendingPatch, draft_of
 from tfsift.session.planning import Event, Planner, PlanResult, root_of
 from tfsift.session.saved import SavedDecisions
@@ -45,7 +46,7 @@ _LONGEST_WRITE = 5
 
 
 class Comparison(NamedTuple):
-    base: str
+    base: str | Path
     of: Reviews
     reviews: Reviews
 
@@ -80,6 +81,7 @@ class Session:
     ) -> None:
         roots = self._roots = roots if isinstance(roots, RootSet) else RootSet.of(roots)
         self._planner = Planner(roots, base)
+        self._planner.is_base_ready = recording
         if who:
             self._planner.logs = _new_logs()
         self.plan, self.is_recording = plan or roots.plans, recording
@@ -149,11 +151,16 @@ class Session:
         """The same plan with the providers' schemas."""
         return self._take_same_plan(self._roots.reloaded(self.current.reviews))
 
+    @property
+    def awaited_base(self) -> str | Path | None:
+        """The base that was asked for, until `compare` and `take_comparison` have brought it."""
+        return None if self._planner.is_base_ready else self._planner.base
+
     def default_base(self) -> str | None:
         self.require_binary("plan a base")
         return self._roots.default_branch()
 
-    def compare(self, base: str, progress: Progress = quiet) -> Comparison:
+    def compare(self, base: str | Path, progress: Progress = quiet) -> Comparison:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""
         shown = self.current.reviews
         compared = self._planner.compared(self._roots.reloaded(shown).by_root, base, progress)
@@ -163,7 +170,7 @@ class Session:
         """None if it is stale already. Later plans are compared with the same base."""
         if comparison.of is not self.current.reviews:
             return None
-        self._planner.base = comparison.base
+        self._planner.base, self._planner.is_base_ready = comparison.base, True
         return self._take_same_plan(comparison.reviews)
 
     def look_up_writers(self, progress: Progress = quiet) -> WriterLookup:
@@ -232,6 +239,9 @@ class Session:
 
     def batch(self, rows: Sequence[Change], pattern: Mark, progress: Progress = quiet) -> Batch:
         return batch_of(self.current, rows, pattern, progress)
+
+    def group_batch(self, group: Group, pattern: Mark, progress: Progress = quiet) -> Batch:
+        return batch_for_group(self.current, group, pattern, progress)
 
     def suggestions(self, progress: Progress = quiet) -> list[Offer]:
         """For the rows that have no decision yet."""

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.remedies.offers import Mark, Offer
 from tfsift.roots.reviews import Reviews
 from tfsift.session.advice import Adviser
-from tfsift.session.row_changes import RowChanges, remaining, since, survives
+from tfsift.session.row_changes import GroupChanges, RowChanges, groups_since, remaining, since, survives
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
@@ -83,8 +84,7 @@ class State:
     seen: frozenset[Change] = frozenset()
     """The rows that the reviewer has ticked."""
     row_changes: RowChanges = field(default_factory=RowChanges)
-    resolved: tuple[str, ...] = ()
-    """The names of the previous plan's rows that are gone, masked by the review that they came from."""
+    group_changes: GroupChanges = field(default_factory=GroupChanges)
 
     @property
     def overview(self) -> Overview:
@@ -128,6 +128,11 @@ class State:
 
     def is_decided(self, row: Change) -> bool:
         return row in self.covering or row in self.reviews.accepted or self.is_written(row)
+
+    def has_suggestions(self) -> bool:
+        """It may parse source, so it belongs on the session's thread."""
+        noise = (row for row in self.reviews.changes if row.verdict is Verdict.NOISE)
+        return any(self.reviews.suggested(row) for row in noise if not self.is_decided(row))
 
     def offer_for(self, row: Change) -> Offer | None:
         """That of the row's own mark, or else of one that covers it."""
@@ -177,8 +182,8 @@ def after_new_plan(old: State | None, reviews: Reviews, saved: Iterable[Mark]) -
         return new.with_decisions(Decisions(tuple(reviews.offers(saved))))
     both = old.reviews.by_root.keys() & reviews.by_root.keys()  # a root that comes or fails has not moved
     row_changes = since(*([row for row in side.changes if row.root in both] for side in (old.reviews, reviews)))
-    resolved = tuple(old.reviews.scrub(" ".join(row.full_key)) for row in row_changes.resolved)
-    return _with_marks(replace(new, row_changes=row_changes, resolved=resolved), old, saved)
+    group_changes = groups_since(old.overview.groups, new.overview.groups, row_changes, both)
+    return _with_marks(replace(new, row_changes=row_changes, group_changes=group_changes), old, saved)
 
 
 def after_reload(old: State, reviews: Reviews) -> State:
@@ -188,8 +193,8 @@ def after_reload(old: State, reviews: Reviews) -> State:
     if ticked:
         rows = (row for review in reviews for row in (*review.changes, *review.unplanned))
         seen = frozenset(row for row in rows if row.full_key in ticked)
-    new = State(reviews, Adviser(reviews), writes=old.writes, seen=seen, row_changes=row_changes, resolved=old.resolved)
-    return _with_marks(new, old, ())
+    new = State(reviews, Adviser(reviews), writes=old.writes, seen=seen, row_changes=row_changes)
+    return _with_marks(replace(new, group_changes=old.group_changes), old, ())
 
 
 def _with_marks(new: State, old: State, saved: Iterable[Mark]) -> State:

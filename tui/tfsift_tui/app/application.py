@@ -162,7 +162,7 @@ class SiftApp(AppBase):
     def on_plan_tree_clicked(self, click: PlanTree.Clicked) -> None:
         self.inbox.put(partial(self._browsing.click, click))
 
-    def on_pane_remedies_changed(self) -> None:
+    def on_pane_keys_changed(self) -> None:
         self.redraw()
 
     def on_sift_app_session_event(self, message: SessionEvent) -> None:

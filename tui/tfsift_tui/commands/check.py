@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfsift import TfsiftError
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate
 from tfsift_tui.commands.shared import print_document, read, session_of
 from tfsift_tui.reports.outline import PatchCommand

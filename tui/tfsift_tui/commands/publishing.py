@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tfsift import TfsiftError
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate, GateResult
 from tfsift.workspace.environment import without_job_tokens
 from tfsift.workspace.pipelines.job import Job, current_job

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tfsift import Project
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.session import OLD_PLAN_WARNING, PendingPatch, RootSet, Session, check_plan_arguments
 from tfsift.words import listed
 from tfsift_tui.visible import for_a_log, visible, without_runner_commands

@@ -7,7 +7,7 @@ import msgspec
 
 from tfsift import Change, ChangedBy, Mark, Review, Verdict
 from tfsift.overview.groups import Group
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import GateResult
 from tfsift_tui.reports import outline
 from tfsift_tui.reports.outline import PatchCommand

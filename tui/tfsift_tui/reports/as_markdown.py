@@ -8,7 +8,7 @@ from urllib.parse import quote
 from tfsift import Change, Review, TfsiftError
 from tfsift.overview.diff_lines import Line
 from tfsift.overview.groups import Group, GroupSection
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate, GateResult
 from tfsift.words import counted
 from tfsift_tui.reports import outline, wording

@@ -9,7 +9,7 @@ from rich.style import Style
 from tfsift.overview.diff_lines import Role
 from tfsift.overview.group_fixes import GroupFix
 from tfsift.overview.groups import Group
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate, GateResult
 from tfsift.words import counted
 from tfsift_tui.reports import outline

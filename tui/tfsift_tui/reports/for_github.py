@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tfsift import Verdict
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import GateResult
 from tfsift_tui.reports.places import placed_dangers
 from tfsift_tui.visible import visible, without_runner_commands

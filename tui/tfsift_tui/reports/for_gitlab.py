@@ -4,7 +4,7 @@ import hashlib
 
 import msgspec
 
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import GateResult
 from tfsift_tui.reports.places import placed_dangers
 from tfsift_tui.visible import visible

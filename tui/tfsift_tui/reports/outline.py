@@ -11,7 +11,7 @@ from tfsift import Change, Verdict
 from tfsift.overview.diff_lines import Line, Role
 from tfsift.overview.entry_lines import commit_lines, entry_lines
 from tfsift.overview.groups import Group, GroupSection
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate, GateResult
 from tfsift.review.root import totals_of
 from tfsift.words import counted, listed
@@ -74,7 +74,7 @@ def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
 def alerts(overview: Overview) -> Iterator[tuple[str, str]]:
     yield from (("Failed check", text) for text in overview.failed_checks)
     yield from (("Warning", text) for text in overview.warnings)
-    yield from (("Note", text) for text in overview.notices_but_renames)
+    yield from (("Note", text) for text in overview.limits)
 
 
 def sections(overview: Overview) -> Iterator[tuple[GroupSection, list[Group]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfsift.overview.sections import Overview
+from tfsift.overview.overview import Overview
 from tfsift.review.gate import GateResult
 
 

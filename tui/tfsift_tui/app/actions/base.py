@@ -223,6 +223,7 @@ class AppBase(App[None], inherit_bindings=False):
             sum(root.total for root in tree.outline.roots),
             len(tree.selected),
             main_screen.pane.remedies,
+            tree.hints.has_suggestions,
             time(),
         )
         main_screen.show(screen_state)

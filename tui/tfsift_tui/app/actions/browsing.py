@@ -53,16 +53,16 @@ class BrowseActions(Actions):
         tree, start = self._tree, self._tree.cursor
         while (index := tree.outline.next_undecided(start, direction)) is not None:
             tree.move_to(index)
-            if (node := tree.outline.lines[index]).kind is not Kind.SECTION:
+            if (node := tree.outline.lines[index]).kind not in (Kind.SECTION, Kind.MORE):
                 return
             tree.toggle_fold()  # a folded section holds many decisions
             start = index if direction > 0 else index + node.shown + 1
-        self._app.say("No noise or unsure row here waits for a decision.")
+        self._app.say("No noise or unsure change is left to decide.")
 
     def action_danger(self) -> None:
-        index = self._tree.outline.next_among(self._state.overview.dangers, self._tree.cursor)
+        index = self._tree.outline.next_danger(self._tree.cursor)
         if index is None:
-            self._app.say("No row here is known to destroy an object, open access or switch a protection off.")
+            self._app.say("tfsift found nothing here that loses data, widens access or turns a protection off.")
         else:
             self._tree.move_to(index)
 
@@ -146,7 +146,7 @@ class BrowseActions(Actions):
         self._app.theme = LIGHT if self._app.theme == DARK else DARK
 
     async def action_help(self) -> None:
-        await self._app.choose("Keys", help_page, [("escape", "close")], "wide")
+        await self._app.choose("Help", help_page, [("escape", "close")], "wide")
 
     async def action_palette(self) -> None:
         commands = [command for command in keys.COMMANDS if self._app.mode in command.modes and ":" not in command.keys]

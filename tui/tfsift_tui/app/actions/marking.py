@@ -34,7 +34,7 @@ def _expiry_problem(text: str) -> str | None:
 
 
 def _reason_problem(text: str) -> str | None:
-    return None if text else "Give a reason: the next reader of .tfsift.toml will want one."
+    return None if text else "Give a reason. It is saved in .tfsift.toml."
 
 
 def _is_yes(text: str) -> bool:
@@ -49,8 +49,8 @@ def _likely_prefix(key: str) -> str:
     return key[: max(key.rfind(separator) for separator in "/:") + 1] or key
 
 
-def _rows_of(offers: Sequence[Offer]) -> str:
-    return counted(len({row for offer in offers for row in offer.silences}), "row")
+def _changes_of(offers: Sequence[Offer]) -> str:
+    return counted(len({row for offer in offers for row in offer.silences}), "change")
 
 
 class MarkActions(Actions):
@@ -68,7 +68,7 @@ class MarkActions(Actions):
     async def action_ignore_prefix(self) -> None:
         key = next(filter(None, map(map_key_of, self._targets)), None)
         if key is None:
-            self._app.say("A prefix is for the keys of a map, such as tags. Choose such a row.", "unsure")
+            self._app.say("A prefix is for the keys of a map, such as tags. Move to such a change first.", "unsure")
             return
         key = self._app.scrub(key)
         wrong = f"Give the start of {key}."
@@ -78,12 +78,12 @@ class MarkActions(Actions):
             await self._mark(Mark(Remedy.IGNORE_GLOBALLY, "", None, prefix=answer[0]))
 
     async def _accept(self, pattern: Mark) -> None:
-        batch = await self._batch(self._targets, pattern)
+        batch = await self._batch_here(pattern)
         if not batch.offers:
             self._report(batch)
             return
         about = page_of(
-            line("The check lets an accepted change pass until its value changes. The plan stays as it is.")
+            line("`tfsift check` lets an accepted change pass until its value changes. The plan stays as it is.")
         )
         fields = [
             Field("Reason", "", _reason_problem),
@@ -97,15 +97,15 @@ class MarkActions(Actions):
     async def action_take_suggestions(self) -> None:
         if offers := await self._app.run_blocking("Finding suggestions", self._session.suggestions):
             await self._app.run_step(partial(self._session.mark, [offer.mark for offer in offers]))
-            self._app.say(f"Took {counted(len(offers), 'suggestion')}, for {_rows_of(offers)}.", "mark")
+            self._app.say(f"✓ Marked {_changes_of(offers)} to be ignored. p shows the patch, and v proves it.", "mark")
         else:
-            self._app.say("No suggestion is left to take.")
+            self._app.say("No noise is left that is safe to ignore unread.")
 
     async def action_unmark(self) -> None:
         if offers := self._marks_here():
             await self._app.run_step(partial(self._session.unmark, [offer.mark for offer in offers]))
             self._app.main_screen.plan_tree.clear_selection()
-            self._app.say(f"Removed {counted(len(offers), 'mark')}, which covered {_rows_of(offers)}.")
+            self._app.say(f"Removed {counted(len(offers), 'mark')}, which covered {_changes_of(offers)}.")
 
     async def action_tick(self) -> None:
         app, tree = self._app, self._app.main_screen.plan_tree
@@ -152,9 +152,15 @@ class MarkActions(Actions):
     async def _batch(self, rows: Sequence[Change], pattern: Mark) -> Batch:
         return await self._app.run_blocking(REMEDIES[pattern.remedy].label, partial(self._session.batch, rows, pattern))
 
+    async def _batch_here(self, pattern: Mark) -> Batch:
+        if group := self._app.main_screen.plan_tree.target_group:
+            work = partial(self._session.group_batch, group, pattern)
+            return await self._app.run_blocking(REMEDIES[pattern.remedy].label, work)
+        return await self._batch(self._targets, pattern)
+
     async def _mark(self, pattern: Mark) -> None:
         targets = self._targets
-        batch = await self._with_vendoring(await self._batch(targets, pattern), pattern)
+        batch = await self._with_vendoring(await self._batch_here(pattern), pattern)
         for row, offers in batch.choices:
             title = f"{REMEDIES[pattern.remedy].label} {row.full_address}: which one?"
             picked = await self._app.pick(title, [(offer.summary, "") for offer in offers])
@@ -162,7 +168,8 @@ class MarkActions(Actions):
                 return
             batch.offers.append(offers[picked])
         if batch.offers:
-            if needs_confirmation(batch.offers) and not await self._confirm_marks(batch.offers, targets):
+            is_doubtful = needs_confirmation(self._state, batch.offers, targets)
+            if is_doubtful and not await self._confirm_marks(batch.offers, targets):
                 return
             await self._app.run_step(partial(self._session.mark, [offer.mark for offer in batch.offers], targets))
             self._app.main_screen.plan_tree.clear_selection()
@@ -174,11 +181,11 @@ class MarkActions(Actions):
             return batch
         vendored = await self._batch([row for row, _ in downloaded], replace(pattern, vendor=True))
         if vendored.offers:
-            about = "The patch can copy the module into the repository, point `source` at the copy, and edit that."
+            about = "The patch can point `source` at a copy, and edit that."
             page = page_of(
                 line(downloaded[0][1].reason), BLANK, line(about), *offer_text.note_lines(vendored.offers, 0)
             )
-            if not await self._app.confirm("Vendor the module?", page, "vendor it"):
+            if not await self._app.confirm("Copy the module into the repository?", page, "copy it"):
                 return batch
         others = [(row, refusal) for row, refusal in batch.refused if not refusal.can_vendor]
         return Batch(batch.offers + vendored.offers, others + vendored.refused, batch.choices + vendored.choices)
@@ -187,7 +194,7 @@ class MarkActions(Actions):
         adviser, has_warnings = self._state.adviser, any(offer.warnings for offer in offers)
         diffs = await self._app.run_blocking("Making the patch", lambda _: adviser.preview(offers))
         entry = REMEDIES[offers[0].mark.remedy]
-        concern = "This is the edit." if entry.is_fix else "Not all of this is noise."
+        concern = "Apply will no longer undo these." if entry.is_fix else "Not all of this is noise."
         title = f"{entry.label}? {'Read the warning first.' if has_warnings else concern}"
         page = partial(offer_text.confirmation_page, offers, set(chosen), diffs)
         return await self._app.confirm(title, page, "mark", "grave" if has_warnings else "")
@@ -197,12 +204,12 @@ class MarkActions(Actions):
         if batch.offers:
             first = batch.offers[0]
             how = counted(len(batch.offers), "mark") if len(batch.offers) > 1 else first.summary
-            say(f"✓ {REMEDIES[first.mark.remedy].label}: {_rows_of(batch.offers)}, {how}.", "mark")
+            say(f"✓ {REMEDIES[first.mark.remedy].label}: {_changes_of(batch.offers)}, {how}.", "mark")
         elif not batch.refused:
-            say("That is marked or written already." if self._targets else "There is no row here to mark.")
+            say("That is marked or written already." if self._targets else "There is no change here to mark.")
         reasons = Counter(offer_text.refusal_text(refusal) for _, refusal in batch.refused)
         for reason, count in reasons.most_common(_MOST_REASONS):
             how_many = f" {count}" if batch.offers or len(batch.refused) > 1 else ""
             say(f"✗ Refused{how_many}: {reason}", "unsure", more=True)
         if rest := sum(count for _, count in reasons.most_common()[_MOST_REASONS:]):
-            say(f"✗ Refused {rest} more, for other reasons; the key gives each row's own.", "unsure", more=True)
+            say(f"✗ Refused {rest} more, for other reasons. Press the key on one to see why.", "unsure", more=True)

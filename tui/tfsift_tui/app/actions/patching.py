@@ -22,7 +22,7 @@ class PatchActions(Actions):
             return None
         draft = await self._app.run_blocking("Making the patch", lambda _: self._session.draft())
         if not draft.patch.files:
-            self._app.say("The source holds all of this already. Plan again with r.")
+            self._app.say("The source has all of this already. r plans again.")
             return None
         return draft
 
@@ -36,7 +36,7 @@ class PatchActions(Actions):
     async def _record(self, proof: Proof) -> None:
         app = self._app
         if not await app.run_step(partial(self._session.record, proof)):
-            app.say("The marks or the plan changed during the verification, so it proves nothing.", "unsure")
+            app.say("The marks or the plan changed meanwhile. Press v to verify again.", "unsure")
             return
         if self._state.has_failed:
             app.mode = keys.PATCH
@@ -62,7 +62,7 @@ class PatchActions(Actions):
         elif draft.patch.unplanned_roots or (state.proof and state.proof.gaps):
             choices.append(("o", "for this root only"))
         choices.append(("escape", "cancel"))
-        title = f"Write {counted(len(draft.patch.offers), 'mark')} for {counted(len(state.covering), 'row')}"
+        title = f"Write {counted(len(draft.patch.offers), 'mark')} for {counted(len(state.covering), 'change')}"
         title += "?" if is_verified or state.has_failed else " without a proof?"
         page = partial(write_page, draft)
         answer = await self._app.choose(title, page, choices, "grave" if state.has_failed else "")

@@ -1,10 +1,12 @@
 """The actions that bring a new review, and what the app does when one arrives."""
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from tfsift import TfsiftError
-from tfsift.session import Comparison, Event, MarkChanges, PlanResult, SchemasRead
+from tfsift.session import BlockSource, Comparison, Event, MarkChanges, PlanResult, SchemasRead, SetAt
 from tfsift.session import Planning as Step
 from tfsift.words import counted
 from tfsift_tui.app.actions.base import Actions, AppBase
@@ -13,7 +15,7 @@ from tfsift_tui.app.runtime.editor import open_in_editor
 from tfsift_tui.app.views.text import line, page_of
 from tfsift_tui.app.widgets.dialogs import Field
 
-_COMPARING = "Comparing"
+_COMPARING = "Comparing with the base"
 
 
 class PlanActions(Actions):
@@ -70,6 +72,8 @@ class PlanActions(Actions):
             self._app.say(f"This review is compared with {base} already.")
         elif self._app.is_busy_with(_COMPARING):
             self._app.say("The comparison is running already.")
+        elif self._session.awaited_base:
+            self._compare(self._session.awaited_base)
         else:
             default = await self._app.run_blocking(_COMPARING, lambda _: self._session.default_base())
             if base := default or await self._ask_for_base():
@@ -81,15 +85,24 @@ class PlanActions(Actions):
         answer = await self._app.fill_in("Compare with what?", about, [field])
         return answer[0] if answer else None
 
-    def _compare(self, base: str) -> None:
-        self._app.run_in_background(_COMPARING, partial(self._session.compare, base), self._take_comparison)
+    def _compare(self, base: str | Path) -> None:
+        def work(progress: Callable[[str], None]) -> Comparison | TfsiftError:
+            try:
+                return self._session.compare(base, progress)
+            except TfsiftError as error:
+                return error
 
-    async def _take_comparison(self, comparison: Comparison) -> None:
+        self._app.run_in_background(_COMPARING, work, self._take_comparison)
+
+    async def _take_comparison(self, comparison: Comparison | TfsiftError) -> None:
+        if isinstance(comparison, TfsiftError):  # no dialog, as the next key was meant for the review
+            self._app.say(f"✗ No comparison with the base: {' '.join(comparison.cause.split())}", "danger")
+            self._app.say(f"{comparison.next_step} b tries again.", more=True)
+            return
         mark_changes = await self._app.run_step(partial(self._session.take_comparison, comparison))
         if mark_changes is None:  # a newer review has come meanwhile
             self._compare(comparison.base)
         else:
-            self._app.say(f"Compared with {comparison.base}.")
             self._report(mark_changes)
 
     def action_stop(self) -> None:
@@ -105,11 +118,17 @@ class PlanActions(Actions):
 
     async def action_edit(self) -> None:
         app, node, state = self._app, self._app.main_screen.plan_tree.node, self._state
-        row = node and node.first_row
-        facts = await app.run_blocking("Reading the source", lambda _: state.adviser.facts(row)) if row else None
-        place = facts and (facts.set_at or facts.source)
+        row, group = node and node.first_row, node and node.group
+
+        def find(_: object) -> SetAt | BlockSource | None:
+            if group and group.place:
+                return group.place
+            facts = state.adviser.facts(row) if row else None
+            return (facts.set_at or facts.source) if facts else None
+
+        place = await app.run_blocking("Reading the source", find)
         if not place:
-            app.say("The source has no block for this row.")
+            app.say("The source has no block for this change.")
         elif open_in_editor(app, place.path, place.line):
             self._report(await app.run_step(self._session.reload))
             if not self._session.is_watching:
@@ -148,19 +167,22 @@ class PlanActions(Actions):
             if not self._state.reviews.waiting:
                 self._session.read_schemas()
         else:
-            counts = zip(map(len, self._state.row_changes), ("new", "changed", "resolved"), strict=True)
+            counts = zip(map(len, self._state.group_changes), ("new", "changed", "ended"), strict=True)
             moved = ", ".join(f"{count} {word}" for count, word in counts if count)
             app.say(f"Since the last plan: {moved or 'no difference'}.")
         self._report(mark_changes)
+        base = self._session.awaited_base
+        if base and not self._state.reviews.waiting and not app.is_busy_with(_COMPARING):
+            self._compare(base)
 
     def _report(self, mark_changes: MarkChanges) -> None:
         say = partial(self._app.say, more=True)
         if mark_changes.restored:
             say(f"Brought back {counted(mark_changes.restored, 'saved mark')}.")
         if mark_changes.refused:
-            say(f"Left out {counted(mark_changes.refused, 'saved mark')} that would now be refused.", "unsure")
+            say(f"Left out {counted(mark_changes.refused, 'saved mark')} that can no longer be made.", "unsure")
         if mark_changes.dropped:
-            why = "the row is gone, has become real, or cannot be edited now"
+            why = "the change is gone, has become real, or cannot be patched now"
             say(f"Dropped {counted(mark_changes.dropped, 'mark')}: {why}.", "unsure")
         for mark, warning in mark_changes.warnings:
             say(f"The mark on {mark.spot[0]} now reaches further. {warning}", "danger")

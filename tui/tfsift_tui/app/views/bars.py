@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tfsift import Remedy, TfsiftError, Verdict
-from tfsift.session import OLD_PLAN_WARNING, REMEDIES, Part, Session, State
+from tfsift import Remedy, TfsiftError
+from tfsift.session import OLD_PLAN_WARNING, REMEDIES, Session, State
 from tfsift.words import counted, listed
 from tfsift_tui.app.views import keys
-from tfsift_tui.app.views.offer_text import error_lines, remedy_word
+from tfsift_tui.app.views.arrangement import ENDED
+from tfsift_tui.app.views.offer_text import error_lines, remedy_name
 from tfsift_tui.app.views.text import BLANK, Span, StyledLine, cleaned, elided, key_hints, labelled, line, width_of
 
 _SPINNER = "◐◓◑◒"
@@ -41,27 +42,14 @@ class ScreenState(NamedTuple):
     """The rows that pass the filters."""
     selected: int
     remedies: Sequence[Remedy]
-    """Those on offer for the row under the cursor."""
+    """Those on offer for the line under the cursor."""
+    has_suggestions: bool
     now: float
     """In seconds since the epoch."""
 
 
 def patch_status(state: State) -> Span:
     return _STATUS_SPANS[state.verification.status if state.verification else "unverified"]
-
-
-def _counts(state: State, is_tight: bool) -> Iterator[Span]:
-    overview = state.overview
-    if overview.base:
-        yield f"{overview.sizes[Part.INTRODUCED]} {'from branch' if is_tight else 'from this branch'}", "real"
-        yield f"{overview.sizes[Part.STANDING]} standing", ""
-        yield f"{overview.sizes[Part.NOISE]} noise", "noise"
-        return
-    if not state.reviews.changes:
-        return
-    for verdict in Verdict:
-        if (count := state.reviews.verdicts[verdict]) or not is_tight:
-            yield f"{count} {verdict}", verdict.value if count else "muted"
 
 
 def _ago(seconds: float) -> str:
@@ -80,7 +68,6 @@ def _tally(screen: ScreenState, is_tight: bool) -> Iterator[Span]:
             signs = zip("+~-←>.", totals, strict=True)
             signed = " ".join(f"{sign}{count}" for sign, count in signs if count or sign in "+~-")
             yield signed if is_tight else str(totals), "bold danger" if totals.destroy else "bold"
-        yield from _counts(state, is_tight)
         if state.offers:
             yield from ((f"{len(state.covering)} marked", "bold mark"), patch_status(state))
     if screen.session.is_watching:
@@ -100,7 +87,7 @@ def _names(screen: ScreenState) -> Iterator[Span]:
 
 def header(screen: ScreenState, width: int) -> Iterator[StyledLine]:
     right = [span for part in _tally(screen, False) for span in (("  ", ""), part)][1:]
-    if width_of(right) > width - 30:
+    if width_of(right) > width - 36:
         right = [span for part in _tally(screen, True) for span in (("  ", ""), part)][1:]
     room = width - width_of(right) - 2
     left: list[Span] = [("tfsift", "bold")] if room >= 6 else []
@@ -130,7 +117,8 @@ def banner(screen: ScreenState, _: int) -> Iterator[StyledLine]:
     for root, reason in overview.failures.items():
         yield labelled("✗ ", f"{root}: {reason}", "bold danger", 0, "danger")
     yield from (labelled("✗ ", f"Check failed: {text}", "bold danger", 0, "danger") for text in overview.failed_checks)
-    for note in (*overview.notices_but_renames, *overview.warnings, *screen.session.messages):
+    yield from (labelled("! ", text, "bold danger", 0, "danger") for text in overview.dropped_roots)
+    for note in (*overview.limits, *overview.warnings, *screen.session.messages):
         yield labelled("! ", note, "bold unsure", 0, "unsure")
 
 
@@ -151,7 +139,7 @@ def message(screen: ScreenState, width: int) -> Iterator[StyledLine]:
         parts = [f"{screen.selected} selected"] if screen.selected else []
         if screen.filters:
             total = len(screen.state.overview.rows)
-            parts.append(f"Filter: {' '.join(screen.filters)} ({screen.shown} of {total} rows)")
+            parts.append(f"Filter: {' '.join(screen.filters)} ({screen.shown} of {total} changes)")
         yield StyledLine([(" · ".join(parts), "bold"), ("  ", ""), *key_hints([("escape", "clear")]).spans])
 
 
@@ -164,22 +152,24 @@ def hints(screen: ScreenState, width: int) -> Iterator[StyledLine]:
         shown = [("v", "verify"), ("w", "write"), ("u", "undo"), ("escape", "back"), ("q", "quit")]
     else:
         shown = [("escape", "back")] if screen.is_zoomed else []
-        marking = [(REMEDIES[remedy].key, remedy_word(remedy)) for remedy in screen.remedies]
-        if state.writes and not state.offers:
-            shown += [("r", "plan again"), ("U", "undo write"), *marking]
-        elif state.offers:
-            shown += [*marking, ("v", "verify"), ("w", "write"), ("p", "patch"), ("u", "undo"), ("x", "unmark")]
-        else:
-            shown += marking
-            if state.reviews.verdicts[Verdict.NOISE]:
-                shown.append(("S", "all suggested"))
-        if dangers := state.overview.dangers:
-            shown.append(("!", counted(len(dangers), "danger")))
-        if not marking:
-            shown += [("d", "seen"), ("e", "edit")]
-        if not state.overview.base:
-            shown.append(("b", "base"))
-        shown += [("n", "next"), ("/", "search"), ("f", "filter"), ("z", "zoom"), ("m", "modules"), ("q", "quit")]
+        if state.offers:
+            is_verified = state.verification is not None and state.verification.status == "verified"
+            shown += [("w", "write")] if is_verified else [("v", "verify"), ("w", "write")]
+        elif state.writes:
+            shown += [("r", "plan again"), ("U", "undo write")]
+        shown += [(REMEDIES[remedy].key, remedy_name(remedy)) for remedy in screen.remedies]
+        if screen.has_suggestions:
+            shown.append(("S", "fix all noise"))
+        if state.offers:
+            shown += [("p", "patch"), ("u", "undo")]
+        if not screen.is_zoomed:
+            shown += [("z", "details"), ("enter", "open")]
+        shown += [("d", "seen"), ("e", "edit")]
+        if state.overview.dangers:
+            shown.append(("!", "next danger"))
+        if not state.overview.base and not screen.session.is_recording:
+            shown.append(("b", "compare with base"))
+        shown += [("/", "search"), ("q", "quit")]
     yield key_hints([*shown, ("?", "help")], width)
 
 
@@ -202,16 +192,16 @@ def empty_page(screen: ScreenState, _: int) -> Iterator[StyledLine]:
     state = screen.state
     assert state
     if not state.overview.is_clean:
-        yield line(f"None of the {counted(len(state.overview.rows), 'row')} matches the filter.", "muted")
+        yield line("Nothing matches the filter.", "muted")
         return
     if state.reviews.waiting:
         yield line(f"No changes so far. {counted(len(state.reviews.waiting), 'root')} still to plan.", "muted")
         return
     if not state.reviews.passes():
         yield from (line("✗ The plan failed before it found any change", "bold danger"), BLANK)
-        yield line("That does not mean that there is none. Put its error right, then plan again.")
+        yield line("There may be some. Fix the error, then plan again.")
         return
     yield from (line("✓ No changes", "bold real"), BLANK, line("This plan has nothing for apply to do."))
-    if state.resolved:
-        yield from (BLANK, line("Resolved since the last plan:", "muted"))
-        yield from (line(name, "muted", 2) for name in state.resolved)
+    if ended := state.group_changes.ended:
+        yield from (BLANK, line(f"{ENDED}:", "muted"))
+        yield from (line(title, "muted", 2) for title in ended)

@@ -34,7 +34,11 @@ def _highlighted(code: str) -> Iterator[Span]:
 
 def value_line(diff_line: DiffLine, is_whole: bool) -> StyledLine:
     role, fill = _SIGNS.get(diff_line.sign, ("bold unsure", ""))
-    text_role = {Role.FOLD: "muted @z", Role.CONTEXT: "muted", Role.NOTE: "danger"}.get(diff_line.role, "")
+    if diff_line.role is Role.HEADING:
+        fill = ""
+    text_role = {Role.FOLD: "muted @z", Role.CONTEXT: "muted", Role.NOTE: "muted", Role.HEADING: "bold"}.get(
+        diff_line.role, ""
+    )
     text = "  " * diff_line.depth + diff_line.text
     return StyledLine(
         [(f"{diff_line.sign} ", role), (text if is_whole else shortened(text), text_role)],

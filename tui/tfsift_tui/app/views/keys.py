@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tfsift import Remedy
 from tfsift.session import REMEDIES
 
 REVIEW, PATCH, WAITING = "review", "patch", "waiting"
@@ -12,36 +13,56 @@ STOP = "ctrl+x"
 class Command(NamedTuple):
     keys: tuple[str, ...]
     action: str
-    """As Textual writes one: the group in `actions/`, and the method without its `action_`."""
+    """As Textual writes one: the namespace in `actions/`, and the method without its `action_`."""
     about: str
     modes: tuple[str, ...] = (REVIEW,)
+    explanation: str = ""
+    """What the help adds for someone new."""
 
 
 def key_label(key: str) -> str:
     return "esc" if key == "escape" else key
 
 
-GROUPS = {
+_REMEDY_HELP = {
+    Remedy.MOVE: "Write a `moved` block, so that a renamed object is not destroyed.",
+    Remedy.ADOPT: "Keep the live value, by writing it into the source.",
+    Remedy.SPLIT: "One resource for each item, so that other items are left alone.",
+    Remedy.SWITCH: "Set the provider's own argument that ends this change.",
+    Remedy.IGNORE_HERE: "Add the attribute to `ignore_changes` in its block.",
+    Remedy.IGNORE_GLOBALLY: "Ignore a tag or an attribute on every resource.",
+    Remedy.ACCEPT: "Let `tfsift check` pass it, with your reason. The plan stays the same.",
+}
+
+
+def _remedy_command(remedy: Remedy) -> Command:
+    entry = REMEDIES[remedy]
+    return Command((entry.key,), f"marking.mark('{remedy}')", entry.label, explanation=_REMEDY_HELP[remedy])
+
+
+TOPICS = {
     "Decide": (
-        *(Command((entry.key,), f"marking.mark('{entry.remedy}')", entry.label) for entry in REMEDIES.values()),
-        Command(("*",), "marking.ignore_prefix", "Ignore globally by a prefix of the key"),
-        Command(("S",), "marking.take_suggestions", "Take all suggestions", _REVIEWING),
-        Command(("c",), "marking.comment", "Edit the mark's comment"),
-        Command(("x", "delete"), "marking.unmark", "Unmark"),
-        Command(("d",), "marking.tick", "Tick as seen, or take the tick back"),
-        Command(("space",), "browsing.select", "Select, to mark several at once"),
-        Command(("u",), "marking.undo", "Undo", _REVIEWING),
+        Command(("S",), "marking.take_suggestions", "Fix all noise", _REVIEWING, "Marks only what is safe to ignore."),
+        *map(_remedy_command, sorted(REMEDIES, key=list(_REMEDY_HELP).index)),
+        Command(("*",), "marking.ignore_prefix", "Ignore globally by prefix", explanation="For tags such as `acme:*`."),
+        Command(("c",), "marking.comment", "Edit the comment that a mark writes"),
+        Command(("x", "delete"), "marking.unmark", "Remove the marks here"),
+        Command(("d",), "marking.tick", "Tick as seen, or untick", explanation="It lasts until the values change."),
+        Command(("space",), "browsing.select", "Select", explanation="The next key is for all selected lines."),
+        Command(("u",), "marking.undo", "Undo the last mark", _REVIEWING),
         Command(("ctrl+r",), "marking.redo", "Redo", _REVIEWING),
     ),
     "Patch": (
-        Command(("tab",), "browsing.preview_next", "Preview the next remedy"),
-        Command(("p",), "browsing.patch", "Show or leave the patch", _REVIEWING),
-        Command(("v",), "patching.verify", "Verify the patch with a new plan", _REVIEWING),
-        Command(("w",), "patching.write", "Write the files or a patch file", _REVIEWING),
+        Command(("tab",), "browsing.preview_next", "Preview the next remedy", explanation="It marks nothing."),
+        Command(("p",), "browsing.patch", "Show or leave the patch", _REVIEWING, "The diff that your marks make."),
+        Command(
+            ("v",), "patching.verify", "Verify", _REVIEWING, "Plans a patched copy, to prove that the patch works."
+        ),
+        Command(("w",), "patching.write", "Write", _REVIEWING, "Edits your files, or saves a patch file."),
         Command(("U",), "patching.undo_write", "Undo the last write", _REVIEWING),
         Command(("r",), "planning.plan_again", "Plan again", _ANYWHERE),
-        Command(("b",), "planning.compare", "Compare with the default branch"),
-        Command((STOP,), "planning.stop", "Stop the work that is running", _ANYWHERE),
+        Command(("b",), "planning.compare", "Compare with the base", explanation="Sets this branch's changes apart."),
+        Command((STOP,), "planning.stop", "Stop a running plan or proof", _ANYWHERE),
     ),
     "Move": (
         Command(("j", "down"), "browsing.move(1)", "Down", _ANYWHERE),
@@ -52,21 +73,21 @@ GROUPS = {
         Command(("pageup", "ctrl+u"), "browsing.page(-1)", "A page up", _ANYWHERE),
         Command(("home",), "browsing.end(-1)", "To the top", _ANYWHERE),
         Command(("G", "end"), "browsing.end(1)", "To the bottom", _ANYWHERE),
-        Command(("n",), "browsing.undecided(1)", "Next undecided row"),
-        Command(("N",), "browsing.undecided(-1)", "Previous undecided row"),
+        Command(("n",), "browsing.undecided(1)", "Next noise or unsure change with no mark"),
+        Command(("N",), "browsing.undecided(-1)", "Previous one with no mark"),
         Command(("!",), "browsing.danger", "Next danger"),
         Command(("J",), "browsing.scroll_pane(1)", "Scroll the details down"),
         Command(("K",), "browsing.scroll_pane(-1)", "Scroll the details up"),
     ),
     "View": (
-        Command(("enter",), "browsing.open", "Fold a group, or enlarge a row's details"),
-        Command(("z",), "browsing.zoom", "Enlarge and unfold the details"),
+        Command(("enter",), "browsing.open", "List a group's changes, or enlarge one"),
+        Command(("z",), "browsing.zoom", "Show the details on the whole screen"),
         Command(("-",), "browsing.fold_all(True)", "Fold all"),
         Command(("+",), "browsing.fold_all(False)", "Unfold all"),
-        Command(("/",), "browsing.search", "Search addresses, paths and causes"),
-        Command(("f",), "browsing.filter_verdict", "Filter by verdict"),
-        Command(("F",), "browsing.filter_action", "Filter by action"),
-        Command(("m",), "browsing.by_module", "Arrange by module, or by section"),
+        Command(("/",), "browsing.search", "Search titles, addresses and attributes"),
+        Command(("f",), "browsing.filter_verdict", "Filter by verdict", explanation="Real, unsure or noise."),
+        Command(("F",), "browsing.filter_action", "Filter by action", explanation="Create, update, delete and so on."),
+        Command(("m",), "browsing.by_module", "Arrange by module, or by cause"),
         Command(("escape",), "browsing.back", "Back; clear the selection or the filter", _REVIEWING),
         Command(("t",), "browsing.theme", "Light or dark theme", _ANYWHERE),
     ),
@@ -78,5 +99,5 @@ GROUPS = {
         Command(("q", "ctrl+c"), "browsing.quit", "Quit; marks are kept", _ANYWHERE),
     ),
 }
-COMMANDS = tuple(command for group in GROUPS.values() for command in group)
+COMMANDS = tuple(command for commands in TOPICS.values() for command in commands)
 MODES_BY_ACTION = {command.action.partition(".")[2].partition("(")[0]: command.modes for command in COMMANDS}

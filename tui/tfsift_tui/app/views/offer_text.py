@@ -10,6 +10,7 @@ from tfsift_tui.app.views.code import diff_lines
 from tfsift_tui.app.views.text import BLANK, StyledLine, heading, labelled, line, paragraphs
 from tfsift_tui.reports.wording import name_of, sign_of
 
+WRITTEN = "Written. This plan is older than the edit: r plans again."
 _FLAG = re.compile(r"`?(?:tfsift patch )?(--[a-z-]+)(?: [A-Z]+)*`?")
 
 
@@ -22,8 +23,7 @@ def remedy_word(remedy: Remedy) -> str:
 
 
 def how_to_mark() -> str:
-    *others, last = (entry.key for entry in REMEDIES.values())
-    return f"Mark rows with {', '.join(others)} or {last}, or take all suggestions with S."
+    return "Press the key at the right of a line, or S for all the noise."
 
 
 def role_of(row: Change) -> str:
@@ -34,7 +34,7 @@ def verb_of(offer: Offer) -> str:
     remedy = offer.mark.remedy
     if remedy is Remedy.ACCEPT:
         return "accepts"
-    return "ends" if REMEDIES[remedy].is_fix else "silences"
+    return "ends" if REMEDIES[remedy].is_fix else "hides"
 
 
 def in_keys(advice: str) -> str:
@@ -46,7 +46,7 @@ def in_keys(advice: str) -> str:
 
 
 def reach(offer: Offer) -> str:
-    return f"{verb_of(offer)} {counted(len(offer.silences), 'row')}"
+    return f"{verb_of(offer)} {counted(len(offer.silences), 'change')}"
 
 
 def others_of(offer: Offer) -> list[Change]:

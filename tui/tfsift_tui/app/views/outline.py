@@ -1,14 +1,12 @@
 """The tree as a flat list of the lines in view. A fold moves one slice, and counts are kept up to date in place."""
 
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
 from itertools import chain
 
 from tfsift import Change, Verdict
-
-_SMALL_PLAN = 40
-"""A tree of at most this many lines opens expanded."""
+from tfsift.session import Group
 
 
 def _needs_decision(row: Change) -> bool:
@@ -18,13 +16,13 @@ def _needs_decision(row: Change) -> bool:
 
 class Kind(Enum):
     SECTION = auto()
+    MORE = auto()
+    """The groups of a section that did not fit on the screen."""
     GROUP = auto()
     RESOURCE = auto()
-    RENAME = auto()
-    """A destroy and a create that seem to be one object."""
     ROW = auto()
     GONE = auto()
-    """A row of the previous plan, or of the base's."""
+    """A group of the previous plan, or a row of the base's."""
 
 
 class Node:
@@ -32,9 +30,9 @@ class Node:
         "children",
         "decided",
         "depth",
-        "flag",
+        "group",
         "hidden",
-        "is_uniform",
+        "is_dangerous",
         "key",
         "kind",
         "parent",
@@ -48,22 +46,32 @@ class Node:
     )
 
     def __init__(
-        self, kind: Kind, key: Hashable, title: str = "", children: Iterable["Node"] = (), row: Change | None = None
+        self,
+        kind: Kind,
+        key: Hashable,
+        title: str = "",
+        children: Iterable["Node"] = (),
+        *,
+        row: Change | None = None,
+        group: Group | None = None,
+        is_dangerous: bool = False,
     ) -> None:
-        self.kind, self.title, self.children, self.row = kind, title, tuple(children), row
+        self.kind, self.title, self.children, self.row, self.group = kind, title, tuple(children), row, group
         self.key = key
         """What identifies the node from one plan to the next."""
         self.parent: Node | None = None
         self.hidden: list[Node] | None = None
         """While it is folded, the lines that unfolding brings back."""
-        self.flag: str | None = None
-        """`new`, `changed` or empty, once it has been drawn."""
-        self.starts_folded = kind is Kind.RENAME
-        self.is_uniform = False
-        """For a group: all of its rows have the same values."""
+        self.is_dangerous: bool = is_dangerous or any(child.is_dangerous for child in self.children)
+        self.starts_folded = kind in (Kind.GROUP, Kind.MORE)
         self.depth = self.shown = self.seen = 0
         self.total = self.decided = self.pending = 0
         """Rows at or under it: all, those with a decision, and those that wait for one."""
+
+    @property
+    def whole_group(self) -> Group | None:
+        """Its group, unless a filter has left out some of the rows."""
+        return self.group if self.group and len(self.children) == len(self.group.rows) else None
 
     def lineage(self) -> Iterator["Node"]:
         """This node, then its ancestors."""
@@ -72,15 +80,11 @@ class Node:
             yield node
             node = node.parent
 
-    def all_rows(self) -> Iterator[Change]:
+    def rows(self) -> Iterator[Change]:
         if self.row:
             yield self.row
         for child in self.children:
-            yield from child.all_rows()
-
-    def rows(self) -> Iterator[Change]:
-        """The rows that a mark on this node is for. A cascade's root gives its own row, not those that it causes."""
-        return iter([self.row]) if self.row else self.all_rows()
+            yield from child.rows()
 
     @property
     def first_row(self) -> Change | None:
@@ -101,7 +105,7 @@ class Outline:
         self.roots = list(roots)
         for root in self.roots:
             self._count(root)
-        self._expanded = expanded or len(self._nodes) <= _SMALL_PLAN
+        self._expanded = expanded
         self.lines: list[Node] = []
         for root in self.roots:
             self._lay_out(root, self.lines)
@@ -119,19 +123,13 @@ class Outline:
             node.decided += child.decided
             node.pending += child.pending
 
-    def _starts_folded(self, node: Node) -> bool:
-        if node.kind is not Kind.GROUP or self._expanded:
-            return node.starts_folded
-        first = node.first_row
-        return first is not None and not first.destroys and (first.verdict is Verdict.NOISE or node.total > 5)
-
     def _lay_out(self, node: Node, lines: list[Node]) -> None:
         lines.append(node)
         if node.children:
             inside: list[Node] = []
             for child in node.children:
                 self._lay_out(child, inside)
-            if self._folds.get(node.key, self._starts_folded(node)):
+            if self._folds.get(node.key, node.starts_folded and not self._expanded):
                 node.hidden, node.shown = inside, 0
             else:
                 node.hidden, node.shown = None, len(inside)
@@ -168,6 +166,17 @@ class Outline:
         folds = [above for above in node.lineage() if above.hidden is not None]
         return self.lines.index(folds[-1] if folds else node)
 
+    def reveal(self, node: Node) -> int:
+        """Unfolds all that hides a node, and gives its line."""
+        for above in reversed(list(node.lineage())[1:]):
+            if above.hidden is not None:
+                self.toggle(self.lines.index(above))
+        return self.lines.index(node)
+
+    @property
+    def shows_rows(self) -> bool:
+        return any(node.row for node in self.lines)
+
     def recount(self, rows: Iterable[Change], step: int) -> None:
         """`step` is 1 for rows that have become decided, and -1 for those that no longer are."""
         for row in rows:
@@ -183,13 +192,13 @@ class Outline:
             for above in node.lineage():
                 above.seen += step
 
-    def next_among(self, rows: Container[Change], start: int) -> int | None:
-        """The next line that shows one of the rows, or that is folded over one as its first."""
+    def next_danger(self, start: int) -> int | None:
+        """The next line that is a dangerous row, or is folded over one."""
         if not self.lines:
             return None
         for index in chain(range(start + 1, len(self.lines)), range(start + 1)):
             node = self.lines[index]
-            if (node.row or node.hidden is not None) and node.first_row in rows:
+            if (node.row or node.hidden is not None) and node.is_dangerous:
                 return index
         return None
 

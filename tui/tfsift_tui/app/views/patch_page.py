@@ -31,7 +31,7 @@ def status_lines(state: State) -> Iterator[StyledLine]:
     if verification:
         for row in verification.new_destroys:
             yield StyledLine([(f"NEW DESTROY: {wording.name_of(row)}", "bold danger reverse")], 2, "removed")
-    summary = verification.summary if verification else "Only a new plan shows that it works: v runs one."
+    summary = verification.summary if verification else "Press v to prove it with a new plan."
     first, *rest = summary.splitlines()
     yield StyledLine([patch_status(state), (f"  {first}", "")], 2)
     yield from (line(text, "", 2) for text in rest)
@@ -40,7 +40,7 @@ def status_lines(state: State) -> Iterator[StyledLine]:
 def write_page(draft: PendingPatch, _: int) -> Iterator[StyledLine]:
     yield from status_lines(draft.state)
     if draft.state.has_failed:
-        yield line("A patch that failed is not written to the files. Change the marks.", "danger")
+        yield line("This patch failed its proof, so it cannot be written. Change the marks.", "danger")
     if draft.state.reviews.scope.this_root_only and not draft.state.verification:
         yield from paragraphs(note_for_this_root_only(draft.patch), "unsure")
     yield from offer_text.warning_lines((text for offer in draft.patch.offers for text in offer.warnings), 0)
@@ -51,7 +51,7 @@ def write_page(draft: PendingPatch, _: int) -> Iterator[StyledLine]:
 
 def _findings(verification: "Verification") -> Iterator[StyledLine]:
     for title, rows in (
-        ("Swallowed, though nobody marked it:", verification.lost),
+        ("The patch also hides these, which you did not mark:", verification.lost),
         ("New with the patch:", verification.appeared),
         ("Hidden before, and now visible:", verification.uncovered),
     ):
@@ -98,7 +98,7 @@ def _lines(state: State, offers: Sequence[Offer], diffs: Diffs | TfsiftError, wi
     yield from status_lines(state)
     if state.verification:
         yield from _findings(state.verification)
-    reach = [BLANK, heading("Marks and their reach", width), *_marks(offers, state.verification)]
+    reach = [BLANK, heading("What each mark does", width), *_marks(offers, state.verification)]
     diff = [BLANK, *offer_text.preview_lines(diffs, width)]
     if len(offers) > _MOST_BEFORE_DIFF:
         yield from diff + reach

@@ -121,7 +121,7 @@ class SearchBar(Dialog):
 
     def __init__(self, text: str, search: Callable[[str], None]) -> None:
         super().__init__("", page_of(), (), str)
-        self._search, self._input = search, Input(text, "address, path or cause", compact=True)
+        self._search, self._input = search, Input(text, "title, address or attribute", compact=True)
 
     @property
     def text(self) -> str:

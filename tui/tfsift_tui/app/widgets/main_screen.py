@@ -19,7 +19,9 @@ from tfsift_tui.app.widgets.text_view import TextView
 from tfsift_tui.app.widgets.tree import PlanTree
 
 _TALL = 30
-_SIDE_BY_SIDE = 136
+_SHORTEST_PANE = 4
+"""With its border, where it stands under the tree."""
+_SIDE_BY_SIDE = 140
 """The fewest columns in which the tree and the pane stand next to each other."""
 
 
@@ -49,6 +51,22 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def _fit(self, size: Size) -> None:
         self.set_class(size.width < _SIDE_BY_SIDE, "narrow")
         self.set_class(size.height >= _TALL, "tall")
+        self._fit_tree(size)
+
+    def _fit_tree(self, size: Size) -> None:
+        """Above the pane the tree is as tall as its groups need. Once it lists rows, the pane gets half."""
+        tree, is_narrow = self.plan_tree, self.has_class("narrow")
+        room = size.height - (4 if self.has_class("tall") else 2)
+        if self.banner.display and (lines := self.banner.height_for(size.width - 3)):
+            room -= min(lines + 1, size.height * 3 // 10)
+        if not is_narrow:
+            tree.fit(room)
+            tree.styles.height = "1fr"
+            return
+        for_groups = max(room - max(_SHORTEST_PANE, size.height // 3 if self.has_class("tall") else 0), 3)
+        tree.fit(for_groups)
+        most = max(room // 2, 3) if tree.outline.shows_rows else for_groups
+        tree.styles.height = min(len(tree.outline.lines), most)
 
     @property
     def scrolled(self) -> TextView | None:
@@ -61,6 +79,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.header.show(partial(bars.header, screen_state))
         self.banner.show(partial(bars.banner, screen_state))
         self.banner.display = any(bars.banner(screen_state, 0))
+        self._fit_tree(self.app.size)
         self.message.show(partial(bars.message, screen_state))
         self.keys.show(partial(bars.hints, screen_state))
         if screen_state.state is None:
@@ -73,7 +92,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.pane.follow(screen_state.state, self.is_zoomed)
 
     def on_plan_tree_scrolled(self) -> None:
-        self.pane.load_summaries()
+        self.pane.load_hints()
 
     def show_page(self, page: Page, from_top: bool = False) -> None:
         self.plan_tree.display = self.pane.display = False

@@ -56,7 +56,11 @@ class TextView(ScrollView, can_focus=False, inherit_bindings=False):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width - self.scrollbar_gutter.width))
 
+    def height_for(self, width: int) -> int:
+        return len(self._lines(width))
+
     def on_resize(self) -> None:
+        self._laid_out = None  # a page may depend on the height too
         self._measure()
 
     def on_click(self, event: events.Click) -> None:

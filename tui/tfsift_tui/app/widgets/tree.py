@@ -9,9 +9,9 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from tfsift import Change
-from tfsift.session import RowSummary, State
+from tfsift.session import Group, State
 from tfsift_tui.app.views.arrangement import View, arranged
-from tfsift_tui.app.views.labels import label
+from tfsift_tui.app.views.labels import Hints, label
 from tfsift_tui.app.views.outline import Kind, Node, Outline
 from tfsift_tui.app.widgets.theme import painted
 
@@ -36,7 +36,8 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         self._search_folds: dict[Hashable, bool] = {}
         """A search must not leave what it finds folded away, so each starts with none."""
         self._state: State | None = None
-        self.summaries: dict[Change, RowSummary] = {}
+        self.hints = Hints()
+        self._room = 0
         self.outline = Outline((), self._folds, lambda _: False)
 
     @property
@@ -55,6 +56,11 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         nodes = (node for key, node in self.outline.by_key.items() if key in self.selected)
         return list(dict.fromkeys(row for node in nodes for row in node.rows()))
 
+    @property
+    def target_group(self) -> Group | None:
+        """The group that a mark would be for, if it is exactly one."""
+        return self.node.whole_group if self.node and not self.selected else None
+
     def show(self, state: State) -> None:
         old, self._state = self._state, state
         if old and old.reviews is state.reviews and old.writes is state.writes:
@@ -65,12 +71,18 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
                 self.outline.count_seen(old.seen - state.seen, -1)
             self.refresh()
         else:
-            self.summaries = {}
-            if (
-                old and old.reviews.waiting and self.cursor <= 1
-            ):  # the root that comes later may have more dangerous rows
+            self.hints = Hints()
+            is_sorted_anew = old and (old.reviews.waiting or old.overview.base != state.overview.base)
+            if is_sorted_anew and self.cursor <= 1:  # a worse group may come first now
                 self.forget_cursor()
             self._arrange(state)
+
+    def fit(self, room: int) -> None:
+        """Arranges the tree for the number of lines that it may take."""
+        if room != self._room:
+            self._room = room
+            if self._state:
+                self._arrange(self._state)
 
     def _is_decided(self, row: Change) -> bool:
         return self._state is not None and self._state.is_decided(row)
@@ -79,7 +91,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         """Cursor, folds and selection stay with the rows that they were on."""
         old = self.node
         folds = self._search_folds if self.view.search else self._folds
-        roots = arranged(state, self.view)
+        roots = arranged(state, self.view, self._room)
         self.outline = Outline(roots, folds, self._is_decided, expanded=bool(self.view.search))
         self.outline.count_seen(state.seen, 1)
         if self.selected:
@@ -87,9 +99,9 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         same = old and self.outline.by_key.get(old.key)
         if old and not same and old.first_row:
             same = self.outline.by_key.get(old.first_row.full_key)
-        if same and same.parent and (section := [*same.lineage()][-1]).hidden is not None:
-            self.outline.toggle(self.outline.index_of(section))
-        self._lines_changed(self.outline.index_of(same) if same else max(self.cursor, 1))
+            if same and same.parent and same.parent.group and not old.row:
+                same = same.parent
+        self._lines_changed(self.outline.reveal(same) if same else max(self.cursor, 1))
 
     def change_view(self, view: View) -> None:
         if view.filters != self.view.filters and not (self.node and self.node.row and not view.filters):
@@ -154,7 +166,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
 
     def step_over(self) -> None:
         if self.node:
-            self.move_to(self.cursor + (0 if self.node.row else self.node.shown) + 1)
+            self.move_to(self.cursor + self.node.shown + 1)
 
     def toggle_selected(self) -> None:
         if self.node and self.node.kind is not Kind.GONE:
@@ -177,7 +189,7 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         if not offset:
             return
         for node in self.in_view[offset.y : offset.y + 1]:
-            on_fold = event.chain == 2 or 0 <= event.x - 2 - 2 * node.depth < 2
+            on_fold = event.chain == 2 or 0 <= event.x - 1 - 2 * node.depth < 2
             self.post_message(self.Clicked(node, on_fold, event.ctrl))
 
     def render_line(self, y: int) -> Strip:
@@ -185,5 +197,5 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
         if self._state is None or index >= len(self.outline.lines):
             return Strip.blank(width, self.rich_style)
         node, is_cursor = self.outline.lines[index], index == self.cursor
-        spans = label(self._state, self.summaries, node, width, is_cursor, node.key in self.selected)
+        spans = label(self._state, self.hints, node, width, is_cursor, node.key in self.selected)
         return painted(spans, width, self.rich_style, "cursor" if is_cursor else "", self.app.theme)
