@@ -316,3 +316,19 @@ def test_it_is_the_fix_of_drift_and_not_of_a_foreign_tag(tmp_path):
     reviewed = review(tmp_path, plan(drifted(1, 2), foreign_tag("aws_vpc.a")), block("x = 1") + block("", "aws_vpc.a"))
     assert {row.address: reviewed.fix(row) for row in reviewed.changes} == {A: adopt(), "aws_vpc.a": None}
     assert not isinstance(reviewed.offer(adopt("aws_vpc.a", 'tags["Backup"]')), Refusal)
+
+
+@pytest.mark.parametrize("change", [{"size": 2}, {"password": "hunter3-c4a9"}, {"token": "hunter3-c4a9"}])
+@pytest.mark.parametrize("is_one_text", [False, True])
+def test_a_secret_beside_the_change_stays_out_of_the_source(tmp_path, change, is_one_text):
+    old = {"password": "hunter2-c4a9", "size": 1}
+    expression = "jsonencode({ password = var.v, size = 1 })"
+    if is_one_text:  # only the whole value could be written
+        expression = 'format("{\\"password\\":\\"%s\\",\\"size\\":%d}", var.v, length("a"))'
+    made = plan(drifted(document(**old), document(**old | change)), variables={"v": {"value": old["password"]}})
+    reviewed = review(tmp_path, made, source(expression, variable()))
+    answer = reviewed.offer(adopt())
+    if "size" in change and not is_one_text:
+        assert b"{ password = var.v, size = 2 }" in reviewed.patch([adopt()]).files[0].new
+    else:
+        assert isinstance(answer, Refusal)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tfsift.audit.findings import AuditFinding
 from tfsift.audit.global_ignores import hidden_but_set, missed_rules
-from tfsift.audit.unread import uninstalled_modules, unread_parts
+from tfsift.audit.unread import harmless_gaps, unread_parts
 from tfsift.audit.useless_ignores import useless_entries
 from tfsift.audit.waivers import with_waiver
 from tfsift.audit.wide_ignores import excessive_entries, hidden_drift
@@ -26,8 +26,8 @@ class Audit(NamedTuple):
     findings: list[AuditFinding]
     unread: list[tuple[str, str]]
     """A root, and what of it could not be read."""
-    uninstalled: list[str]
-    """The calls of remote modules that have not been downloaded."""
+    gaps: dict[str, set[str]]
+    """What else was not read and fails no audit: the modules or roots of each kind."""
 
 
 def _audit_root(review: Review) -> list[AuditFinding]:
@@ -47,19 +47,20 @@ def _audit_root(review: Review) -> list[AuditFinding]:
 def audit(reviews: Reviews) -> Audit:
     """Source that cannot be read is listed, and the rest is audited."""
     by_root: dict[str, list[AuditFinding]] = {}
-    unread, uninstalled = list[tuple[str, str]](), set[str]()
+    unread, gaps = list[tuple[str, str]](), defaultdict[str, set[str]](set)
     for name, review in reviews.by_root.items():
         configuration, problems = review.context.configuration, list[str]()
         try:
             problems += unread_parts(configuration)
             if not (problems or configuration.has_source):
                 raise TfsiftError(f"{configuration.folder} has no .tf files to audit.", "Name the root module with -C.")
-            uninstalled |= uninstalled_modules(configuration)
+            for kind, where in harmless_gaps(configuration, name):
+                gaps[kind].add(where)
             by_root[name] = _audit_root(review)
         except TfsiftError as error:
             problems.append(f"{error.cause} {error.next_step}")
         unread += [(name, review.scrub(problem)) for problem in problems]
-    return Audit(_placed(reviews, by_root), unread, sorted(uninstalled))
+    return Audit(_placed(reviews, by_root), unread, gaps)
 
 
 def _placed(reviews: Reviews, by_root: dict[str, list[AuditFinding]]) -> list[AuditFinding]:

@@ -21,9 +21,20 @@ def unread_parts(configuration: Configuration) -> Iterator[str]:
             yield f"The source of {address} is not a constant, and it is not installed. Run `init`."
 
 
-def uninstalled_modules(configuration: Configuration) -> set[str]:
-    """The calls of remote modules that `init` has not downloaded. Nobody here can fix their ignores."""
-    return {address for address, source in _missing_calls(configuration) if source and not source.startswith(".")}
+def harmless_gaps(configuration: Configuration, root: str) -> Iterator[tuple[str, str]]:
+    """What was not read and has no ignore that could be fixed here: a kind, with a module's or a root's name."""
+    for address, source in _missing_calls(configuration):
+        if source and not source.startswith("."):
+            yield "Not read, as `init` has not downloaded them", address
+    if isinstance(configuration, UnitConfiguration) and configuration.has_source:
+        if configuration.doubts and not _has_copy(configuration):
+            yield "Read without a file that only Terragrunt can generate", root
+        if configuration.is_source_assumed:
+            yield "Read from the local `source`, though the environment may choose a remote one", root
+
+
+def _has_copy(unit: UnitConfiguration) -> bool:
+    return bool(unit.files.names(unit.working_copy.folder))
 
 
 def _missing_calls(configuration: Configuration) -> Iterator[tuple[str, str | None]]:
@@ -40,7 +51,7 @@ def _missing_calls(configuration: Configuration) -> Iterator[tuple[str, str | No
 def _of_unit(unit: UnitConfiguration) -> Iterator[str]:
     if unit.error:
         raise unit.error
-    has_copy = bool(unit.files.names(unit.working_copy.folder))
+    has_copy = _has_copy(unit)
     if not unit.is_remote:
         if unit.module_folder != unit.folder and not unit.files.names(unit.module_folder):
             yield f"Its source, {unit.shown(unit.module_folder)}, has no files. Check `source`."
@@ -50,5 +61,6 @@ def _of_unit(unit: UnitConfiguration) -> Iterator[str]:
     elif not has_copy:
         yield f"Its remote source has not been downloaded. {_FETCH}"
         return
-    if unit.doubts and not has_copy:
-        yield f"A file that it generates cannot be worked out. {_FETCH}"
+    texts = (part.site.text for doubt in unit.doubts for part in doubt.inputs[0].throughout() if part.site)
+    if not has_copy and any("ignore_changes" in text for text in texts):
+        yield f"A file that it generates has an ignore, and cannot be worked out. {_FETCH}"

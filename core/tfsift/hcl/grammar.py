@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
-from tfsift.hcl.mask import BadSyntaxError, for_grammar
+from tfsift.hcl.mask import BadSyntaxError, joined
 
 Node = Any
 """A lark tree: `data` names the rule, `children` holds trees and tokens, `meta` holds offsets."""
@@ -37,7 +37,7 @@ def parse(masked: str, offset: int) -> Node:
     from lark.exceptions import UnexpectedInput
 
     try:
-        return parser(for_grammar(masked)).children[0]
+        return parser(joined(masked)).children[0]
     except UnexpectedInput as error:
         raise BadSyntaxError("this is not valid HCL", offset + max(error.pos_in_stream or 0, 0)) from None
 

@@ -23,11 +23,6 @@ _IN_STRING = lazy(rb'\\.|\$\$\{|%%\{|[$%]\{|["\n]')
 _IN_BARE_TEMPLATE = lazy(rb"\$\$\{|%%\{|[$%]\{")
 _BRACKET_OR_BREAK = lazy(r"[][(){}\n]")
 _FOR = lazy(r"\s*for\s+\w")
-_SPACED_SPLAT = lazy(r"\[[ \t\r]*\*[ \t\r]*\]|(?<![0-9.])\.[ \t]+\*")
-_NAMESPACE = lazy(r"(?<=[\w-])[ \t]*+::[ \t]*(?=[A-Za-z_])")
-_TWO_SIGNS = lazy(r"[-!][ \t\r]*[-!]")
-_WORD_OR_SIGNS = lazy(r'(?:([A-Za-z_][\w-]*+|[0-9]++|[])}"])|(?=[-!]))((?:[ \t\r]*+(?:-|!(?!=)))*+)')
-_MINUS = lazy(r"[ \t\r]*-[ \t\r]*")
 _TO_ASCII = bytes(range(128)) + b"_" * 128
 
 
@@ -153,25 +148,6 @@ def code_view(data: bytes) -> str:
                 code = slice(inner.start + 2, inner.end - 1)
                 view[code] = code_view(data[code]).encode()
     return view.decode("ascii")
-
-
-def for_grammar(masked: str) -> str:
-    """`masked` in the spellings that the grammar knows. The reader takes names and signs from the original."""
-    view = joined(masked)
-    view = _SPACED_SPLAT.sub(lambda found: "".join(found[0].split()).rjust(len(found[0])), view)
-    if "::" in view:
-        view = _NAMESPACE.sub(lambda found: "_" * len(found[0]), view)
-    return _WORD_OR_SIGNS.sub(_one_sign, view) if _TWO_SIGNS.search(view) else view
-
-
-def _one_sign(found: re.Match[str]) -> str:
-    """Keeps only the first of several unary operators, as `!`, which no number can swallow."""
-    operand, signs = found[1] or "", found[2]
-    binary = _MINUS.match(signs) if operand and operand not in ("if", "in") else None
-    start = binary.end() if binary else len(signs) - len(signs.lstrip())
-    if len("".join(signs[start:].split())) < 2:
-        return found[0]
-    return operand + signs[:start] + "!".ljust(len(signs) - start)
 
 
 def joined(masked: str) -> str:

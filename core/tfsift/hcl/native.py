@@ -84,7 +84,7 @@ class _TreeReader:
                     *at, tuple(e.ObjectItem(as_key(read(key.children[0])), read(value)) for key, value in pairs)
                 )
             case "function_call":
-                name = "".join(self._text(inner[0]).split())
+                name = "::".join(self._text(part) for part in inner if part.data == "identifier")
                 if inner[-1].data != "arguments":
                     return e.FunctionCall(*at, name, ())
                 return e.FunctionCall(*at, name, tuple(map(read, subtrees(inner[-1]))), "..." in tokens(inner[-1]))
@@ -99,7 +99,7 @@ class _TreeReader:
                 operator, right = subtrees(inner[1])
                 return e.Operation(*at, self._text(operator), (read(inner[0]), read(right)))
             case "unary_op":
-                return self._signed(node, read(inner[0]))
+                return e.Operation(*at, tokens(node)[0], (read(inner[0]),))
             case "for_tuple_expr" | "for_object_expr":
                 *names, collection = subtrees(inner[0])
                 condition = read(subtrees(inner.pop())[0]) if inner[-1].data == "for_cond" else None
@@ -109,16 +109,6 @@ class _TreeReader:
                     *at, tuple(map(self._text, names)), read(collection), read(inner[-1]), key, condition, groups
                 )
         return e.Expression(*at)
-
-    def _signed(self, node: Node, operand: e.Expression) -> e.Expression:
-        """An operand under each of its unary operators, of which the grammar has seen only one."""
-        signs = range(node.meta.start_pos, operand.start - self.offset)
-        places = [place for place in signs if self.masked[place] in "-!"]
-        if len(places) > _DEEPEST:
-            return e.Expression(*self._at(node))
-        for place in reversed(places):
-            operand = e.Operation(self.data, self.offset + place, operand.end, self.masked[place], (operand,))
-        return operand
 
     def _steps(self, node: Node, depth: int) -> tuple[str | e.Expression, ...]:
         if node.data in ("attr_splat", "full_splat"):

@@ -76,10 +76,13 @@ def _json(
 
 
 def _say_unread(found: Audit) -> None:
+    roots_by_reason: dict[str, list[str]] = {}
     for root, why in found.unread:
-        say(f"Not read: {why}" if root == "." else f"Not read in {root}: {why}")
-    if found.uninstalled:
-        say(f"Remote modules that are not installed were not read: {listed(found.uninstalled)}.")
+        roots_by_reason.setdefault(why, []).append(root)
+    for why, roots in roots_by_reason.items():
+        say(f"Not read: {why}" if roots == ["."] else f"Not read in {', '.join(roots)}: {why}")
+    for kind, names in found.gaps.items():
+        say(f"{kind}: {listed(sorted(names))}.")
 
 
 def run(options: Namespace) -> int:

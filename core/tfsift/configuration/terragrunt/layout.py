@@ -128,7 +128,11 @@ class UnitConfiguration(Configuration):
         except RecursionError:
             self.error = SourceError(root / UNIT_FILE, 1, "this nests too deeply")
         self.working_copy = copy = find_copy(self.unit)
-        self.source = self._chosen_source() if self.unit or copy.is_redirected else UnitSource(root, "")
+        settled = self._settled_source()
+        # Only a run can tell. The last one's working copy does, or else the one local folder that it can be.
+        assumed = None if settled or not self.unit or files.names(copy.folder) else self.unit.only_local_source
+        self.source = settled or assumed or UnitSource(None, None)
+        self.is_source_assumed = assumed is not None
         self.is_remote = self.source.package is None
         inner = self.source.package and files.real(self.source.package / (self.source.inner or ""))
         self.module_folder = inner or copy.folder
@@ -138,21 +142,18 @@ class UnitConfiguration(Configuration):
         self.root = Call((), UnitModule(self, self.files, self.sources))
         self._modules, self._calls = {}, {(): self.root}
 
-    def _chosen_source(self) -> UnitSource:
-        """A source that uses get_env() is what it would be in `env`.
-
-        If that does not settle it, it is the last working copy or, with none, the one local folder that it can be.
-        """
-        unit, plain = self.unit, self.plain
-        if unit is None or self.working_copy.is_redirected:
+    def _settled_source(self) -> UnitSource | None:
+        """A source that uses get_env() is what it would be in `env`."""
+        if self.working_copy.is_redirected:
             return UnitSource(None, None)
-        if unit.address.is_known:
-            return unit.source
+        if self.unit is None:
+            return UnitSource(self.plain.folder, "")
+        if self.unit.address.is_known:
+            return self.unit.source
         with suppress(SourceError):
-            if self._env is not None and (here := Unit(plain, self._env)).address.is_known:
+            if self._env is not None and (here := Unit(self.plain, self._env)).address.is_known:
                 return here.source
-        has_copy = bool(plain.files.names(self.working_copy.folder))
-        return (not has_copy and unit.only_local_source) or unit.source
+        return None
 
     def _generate(self) -> None:
         if self.unit is None:

@@ -1,9 +1,14 @@
 """The rows that adopt refuses before it looks for a place: for their live value, or for their source."""
 
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.configuration.value import Value
 from tfsift.errors import RefusedError
+from tfsift.plan.differences import Difference
 from tfsift.plan.model import live_values
 from tfsift.providers.schemas import COMPUTED_ONLY, SENSITIVE
 from tfsift.remedies.adopt.effects import CurrentSource
@@ -11,9 +16,12 @@ from tfsift.remedies.adopt.target import AdoptTarget
 from tfsift.remedies.adopt.value_edits import stored_as
 from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext
+from tfsift.remedies.editor import edited_files
+from tfsift.remedies.intents import Intent
 from tfsift.remedies.live_values import has_drift_on_record, has_placeholder, has_time_of_change, leaf_changes
 from tfsift.remedies.offers import Remedy
 from tfsift.secrets.hiding import Hider
+from tfsift.secrets.masker import Secrets
 from tfsift.values.equality import UNKNOWN, is_blank, same
 from tfsift.values.paths import value_at
 
@@ -33,13 +41,9 @@ def check_value(remedy_context: RemedyContext, row: Change) -> None:
             Remedy.IGNORE_HERE if row.destroys else Remedy.ACCEPT,
         )
     traits = remedy_context.context.knowledge(row.resource.type).traits(difference.attribute)
-    shown = Hider(secrets)(difference.live, (), difference.attribute, difference.key)
     is_marked = difference.sensitive or SENSITIVE in traits.flags
-    if is_marked or not same(shown, difference.live) or (difference.key and secrets.found_in(difference.key)):
-        instead = "Update it where it is kept, or pass it in through a sensitive variable."
-        if not is_marked:
-            instead += " If it only looks like one, list its name under [secrets] not_secret in .tfsift.toml."
-        raise refusal("The value is a secret, which would end up in the source.", instead)
+    if is_marked or _differs_in_a_secret(secrets, difference) or (difference.key and secrets.found_in(difference.key)):
+        raise _secret_refusal(is_marked)
     if COMPUTED_ONLY in traits.flags or traits.derived_from:
         instead = f"Set it in {traits.derived_from[0]} or on the provider." if traits.derived_from else "Apply it."
         raise OtherRemedyError(f"Only the provider sets {row.path}.", instead, Remedy.IGNORE_GLOBALLY, Remedy.ACCEPT)
@@ -49,6 +53,43 @@ def check_value(remedy_context: RemedyContext, row: Change) -> None:
         raise refusal(
             f"The live {row.path} has a time that a program wrote, so a copy would soon differ again.", "Apply it."
         )
+
+
+def _secret_refusal(is_marked: bool) -> OtherRemedyError:
+    instead = "Update it where it is kept, or pass it in through a sensitive variable."
+    if not is_marked:
+        instead += " If it only looks like one, list its name under [secrets] not_secret in .tfsift.toml."
+    return refusal("The value is a secret, which would end up in the source.", instead)
+
+
+def _masked(secrets: Secrets, difference: Difference, value: Any) -> Any:
+    return Hider(secrets)(value, (), difference.attribute, difference.key)
+
+
+def _differs_in_a_secret(secrets: Secrets, difference: Difference) -> bool:
+    """A secret in a part that stays as it is does not count, since only the parts that differ are written."""
+    live = _masked(secrets, difference, difference.live)
+    if same(live, difference.live):
+        return False
+    shown = leaf_changes(_masked(secrets, difference, difference.config), live, ())
+    real = leaf_changes(difference.config, difference.live, ())
+    return [change.live for change in shown] != [change.live for change in real]
+
+
+def check_edits(remedy_context: RemedyContext, row: Change, intents: Iterable[Intent]) -> None:
+    """Refuses to copy such a secret into a file, as writing the whole value would."""
+    assert row.difference
+    secrets, files = remedy_context.context.secrets, remedy_context.configuration.files
+    if same(_masked(secrets, row.difference, row.difference.live), row.difference.live):
+        return
+
+    def found_in(data: bytes | None) -> Counter[str]:
+        text = (data or b"").decode(errors="replace")
+        return Counter(text[start:end] for start, end in secrets.in_source(text))
+
+    for path, data in edited_files(files, intents).items():
+        if found_in(data) - found_in(files.read(path)):
+            raise _secret_refusal(is_marked=False)
 
 
 def _first_gap(value: Value) -> str:

@@ -15,7 +15,7 @@ from tfsift.plan.model import live_values
 from tfsift.providers.schemas import OPTIONAL_COMPUTED
 from tfsift.remedies.adopt import policies
 from tfsift.remedies.adopt.candidates import Candidate, Rank
-from tfsift.remedies.adopt.checks import check_source, check_value, refusal
+from tfsift.remedies.adopt.checks import check_edits, check_source, check_value, refusal
 from tfsift.remedies.adopt.effects import ChangePropagation, CurrentSource, EditedSource, Effect
 from tfsift.remedies.adopt.search import AdoptResult, Search, Users, is_ignored, row_at
 from tfsift.remedies.adopt.target import AdoptTarget, current_source, references_as_text, target_of
@@ -192,6 +192,7 @@ def adopt_among(remedy_context: RemedyContext, mark: Mark, users: Users) -> list
     search = Search(remedy_context, target, users)
     if (found := search.run()) is None:
         raise _no_place(remedy_context, target, search)
+    check_edits(remedy_context, row, found.intents)
     offers = [_offer(remedy_context, mark, target, found)]
     contexts = {name: user for place in found.places for name, user in users(place.file.path).items()}
     for name, there in found.other_roots.items():
