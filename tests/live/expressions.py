@@ -84,6 +84,12 @@ _LEAVES["truth"] += ['fileexists("data.json")', 'fileexists("none")']
 _MERGED = [f'yamldecode(file("merged.yaml")){step}' for step in ("", ".e", ".above", ".twice", ".inline")]
 _LEAVES["map"] += _MERGED
 _LEAVES["list"] += ['fileset(".", "teams/all/*.txt")', 'fileset("teams", "none/*")']
+_LEAVES["list"] += [
+    'fileset("teams", "**")',
+    'fileset(abspath("."), "**/**/r?d.{txt,md}")',
+    'fileset(".", "*/*/[^b]*")',
+]
+_LEAVES["text"] += ['pathexpand("a//b/../c")', 'try(file("none"), "x")', 'file("${abspath(path.module)}/data.json")']
 _TAKES = {
     "list": "alltrue anytrue coalescelist compact concat distinct flatten one reverse setintersection setproduct"
     " setsubtract setunion sort sum tolist toset zipmap",

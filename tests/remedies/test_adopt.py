@@ -332,3 +332,11 @@ def test_a_secret_beside_the_change_stays_out_of_the_source(tmp_path, change, is
         assert b"{ password = var.v, size = 2 }" in reviewed.patch([adopt()]).files[0].new
     else:
         assert isinstance(answer, Refusal)
+
+
+@pytest.mark.parametrize(("added", "is_offered"), [("b.example", True), ("hunter2-c4a9.b", False)])
+def test_a_list_gains_a_member_beside_a_secret(tmp_path, added, is_offered):
+    row = drifted([{"hosts": ["a.hunter2-c4a9"]}], [{"hosts": ["a.hunter2-c4a9", added]}])
+    files = source('[{ hosts = ["a.${var.v}"] }]', variable("sensitive = true"))
+    answer = review(tmp_path, plan(row, variables={"v": {"value": "hunter2-c4a9"}}), files).offer(adopt())
+    assert isinstance(answer, Refusal) != is_offered

@@ -79,7 +79,9 @@ def notices(context: Context, changes: Sequence[Change], settings: Settings, tod
     if is_refresh_only:
         yield "This is a refresh-only plan: applying it changes the state and no object."
     if changes and not context.configuration.has_source:
-        yield "No source here, so there are no remedies and less evidence. Name the root module with -C."
+        is_unit = bool(context.configuration.wrapper_files)
+        next_step = "Run `terragrunt init` to download it." if is_unit else "Name the root module with -C."
+        yield f"No source here, so there are no remedies and less evidence. {next_step}"
     yield from mock_notices(context)
     yield from context.authorships.notices
     if missing := _mismatch(context)[0]:

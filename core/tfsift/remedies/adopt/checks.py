@@ -22,7 +22,7 @@ from tfsift.remedies.live_values import has_drift_on_record, has_placeholder, ha
 from tfsift.remedies.offers import Remedy
 from tfsift.secrets.hiding import Hider
 from tfsift.secrets.masker import Secrets
-from tfsift.values.equality import UNKNOWN, is_blank, same
+from tfsift.values.equality import UNKNOWN, is_blank, leaves, same
 from tfsift.values.paths import value_at
 
 
@@ -71,9 +71,13 @@ def _differs_in_a_secret(secrets: Secrets, difference: Difference) -> bool:
     live = _masked(secrets, difference, difference.live)
     if same(live, difference.live):
         return False
-    shown = leaf_changes(_masked(secrets, difference, difference.config), live, ())
-    real = leaf_changes(difference.config, difference.live, ())
-    return [change.live for change in shown] != [change.live for change in real]
+    shown = _new_leaves(_masked(secrets, difference, difference.config), live)
+    return shown != _new_leaves(difference.config, difference.live)
+
+
+def _new_leaves(configured: Any, live: Any) -> list[set[Any]]:
+    changes = leaf_changes(configured, live, ())
+    return [set(leaves(change.live)).difference(leaves(change.configured)) for change in changes]
 
 
 def check_edits(remedy_context: RemedyContext, row: Change, intents: Iterable[Intent]) -> None:
