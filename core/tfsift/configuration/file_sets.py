@@ -16,7 +16,7 @@ _ANY_FOLDERS = "**"
 
 def matching_files(files: Files, top: Path, pattern: str, enter: Callable[[Path], None]) -> list[str]:
     """The sorted paths from `top`. `enter` is called with each folder before it is listed."""
-    search = _Search(files, enter)
+    search = _FolderWalk(files, enter)
     found: set[str] = set()
     for alternative in _without_alternatives(pattern):
         parts = [part for part in alternative.split("/") if part not in ("", ".")]
@@ -56,7 +56,7 @@ def _compiled(part: str) -> re.Pattern[str]:
         raise NotKnownError from None
 
 
-class _Search:
+class _FolderWalk:
     def __init__(self, files: Files, enter: Callable[[Path], None]) -> None:
         self._files, self._enter = files, enter
         self._seen: set[tuple[str, tuple[str, ...]]] = set()
