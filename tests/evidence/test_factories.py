@@ -44,14 +44,14 @@ def explained(repository, *resources, **more):
 def test_patterns(tmp_path, pattern, found):
     repository = Repository(tmp_path)
     repository.write(dict.fromkeys(["q/a.yaml", "q/.c.yaml", "q/d/b.yaml", "q/d/f.yml", "q/d/e/.c.yaml"], ""))
-    assert matching_files(Disk(), repository.folder / "q", pattern, lambda _: None) == found.split()
+    assert matching_files(Disk(), repository.folder / "q", pattern, lambda _: None, Disk().real) == found.split()
 
 
 @pytest.mark.parametrize("pattern", ["**/*", "../*", "[a", "{a", "a\\*"])
 def test_a_linked_folder_and_a_doubtful_pattern_are_unknown(tmp_path, pattern):
     (tmp_path / "loop").symlink_to(tmp_path)
     with pytest.raises(NotKnownError):
-        matching_files(Disk(), tmp_path, pattern, lambda _: None)
+        matching_files(Disk(), tmp_path, pattern, lambda _: None, Disk().real)
 
 
 @pytest.mark.parametrize(

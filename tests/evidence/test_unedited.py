@@ -82,7 +82,7 @@ def test_a_single_commit_proves_nothing_and_the_row_says_so(tmp_path):
 
 
 def test_a_walk_that_reaches_its_bound_proves_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfsift.evidence.source_history._MOST_REVISIONS", 1)
+    monkeypatch.setattr("tfsift.evidence.budget.MOST_REVISIONS", 1)
     review = Repository(tmp_path, *(SOURCE.replace("tags", " " * n + "tags") for n in range(4))).review(TAGGED)
     assert (review.changes[0].verdict, "no more than 1 revisions" in review.notices[0]) == ("unsure", True)
 

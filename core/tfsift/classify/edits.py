@@ -96,7 +96,11 @@ def _history_of_instance(context: Context, address: Address, is_new: bool) -> In
         return Value([pin(source, at), *(_undecided(source, at) if at == address else ())])
 
     asked = address if context.today.find(address) or not is_in_use else _neighbour(context, address)
-    steps = past.lineage(asked, ask, lambda _: True, follows_renames=False).steps
+    with past.for_row(is_real=True):
+        lineage = past.lineage(asked, ask, lambda _: True, follows_renames=False)
+    if lineage.gap and lineage.is_cut_short:
+        context.gaps[lineage.gap] = None
+    steps = lineage.steps
     if not steps or (asked != address and not (steps[0].old and steps[0].new)):
         return InstanceHistory()
     step = steps[0]

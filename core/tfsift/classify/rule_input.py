@@ -93,7 +93,8 @@ class RuleInput:
             # The state may hold the API's spelling of what is configured, which does not make drift an edit.
             is_both = self.edited and self.drifted and isinstance(config, str)
             if is_both and (self.alike(config, state) or _only_adds_empty_fields(state, config)):
-                self.edited = self.history.result in (HistoryResult.EDITED, HistoryResult.CHANGED)
+                is_seen = self.history.result in (HistoryResult.EDITED, HistoryResult.CHANGED)
+                self.edited = is_seen or self.history.is_cut_short
 
     @property
     def address(self) -> str:
@@ -112,8 +113,12 @@ class RuleInput:
 
     @property
     def history(self) -> ValueHistory:
+        return self.read_history(is_real=False)
+
+    def read_history(self, is_real: bool) -> ValueHistory:
+        """A row that is real by the plan alone gets a smaller budget."""
         if self._history is None:
-            self._history = history_of_value(self.context, self.diff, self.difference, self.alike)
+            self._history = history_of_value(self.context, self.diff, self.difference, self.alike, is_real)
         return self._history
 
     @property

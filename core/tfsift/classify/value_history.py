@@ -13,6 +13,7 @@ from tfsift.configuration.comparison import SameMeaning, fingerprint, is_same, m
 from tfsift.configuration.tree import Declared
 from tfsift.configuration.value import Origin, Value, unknown
 from tfsift.evidence import blame
+from tfsift.evidence.budget import MOST_UNKNOWN_VALUES, BudgetError
 from tfsift.evidence.repository import Commit, HistoryError
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
 from tfsift.evidence.source_history import Lineage, SourceHistory, Step
@@ -51,6 +52,8 @@ class ValueHistory(NamedTuple):
     """What the source gave before the change."""
     follows: str = ""
     edit: SourceEdit | None = None
+    is_cut_short: bool = False
+    """There is no evidence only because the budget ran out, so the history may hold an edit."""
 
     @property
     def is_unedited(self) -> bool:
@@ -61,14 +64,17 @@ def describe_commit(commit: Commit | None) -> str:
     return f"{commit.id[:7]} by {commit.author} on {commit.date}" if commit else "not committed"
 
 
-def history_of_value(context: Context, diff: ResourceDiff, difference: Difference, alike: SameMeaning) -> ValueHistory:
+def history_of_value(
+    context: Context, diff: ResourceDiff, difference: Difference, alike: SameMeaning, is_real: bool
+) -> ValueHistory:
+    """`is_real` is what the plan alone says of the row."""
     address, past = parse_address(diff.resource.address), context.past
     if not context.configuration.has_source:
         return ValueHistory(HistoryResult.NO_EVIDENCE, "there is no source here")
     if past is None:
         return ValueHistory(HistoryResult.NO_EVIDENCE, "the source is in no git repository")
     found = address and context.from_source(
-        lambda: _HistoryOfValue(context, past, address, diff, difference, alike).result()
+        lambda: _HistoryOfValue(context, past, address, diff, difference, alike).result(is_real)
     )
     return found or ValueHistory(HistoryResult.NO_EVIDENCE, "its source cannot be read")
 
@@ -145,12 +151,12 @@ class _HistoryOfValue:
         is_waiting = side is Side.NEW and is_still_planned(old, now, self._stored, self._difference.config)
         return Side.OLD if is_waiting else side
 
-    def result(self) -> ValueHistory | None:
+    def result(self, is_real: bool) -> ValueHistory | None:
         if not self._context.today.find(self._address):
             return None
         now = self._ask(self._context.today, self._address)
         sides: dict[Side, tuple[Step, Value]] = {}
-        seen, edits = {fingerprint(now)}, list[Step]()
+        seen, edits, unknowns = {fingerprint(now)}, list[Step](), list[Value]()
 
         def is_explained(step: Step) -> bool:
             if is_same(step.new, now) and not is_same(step.old, now) and (step.old or Side.OLD not in sides):
@@ -158,10 +164,14 @@ class _HistoryOfValue:
             for value in filter(None, (step.old, step.new)):  # on a branch, `new` may be no later step's `old`
                 if (key := fingerprint(value)) not in seen:
                     seen.add(key)
-                    sides.setdefault(self._side(value, now), (step, value))
-            return bool(edits) and Side.OLD in sides
+                    side = self._side(value, now)
+                    sides.setdefault(side, (step, value))
+                    if side is Side.NEITHER and value.data is UNKNOWN:
+                        unknowns.append(value)
+            return bool(edits) and (Side.OLD in sides or len(unknowns) >= MOST_UNKNOWN_VALUES)
 
-        lineage = self._past.lineage(self._address, self._ask, is_explained)
+        with self._past.for_row(is_real):
+            lineage = self._past.lineage(self._address, self._ask, is_explained)
         if Side.OLD in sides:
             step, old = sides[Side.OLD]
             is_left_out = not edits and old is step.new
@@ -171,20 +181,25 @@ class _HistoryOfValue:
             return self._change(HistoryResult.CHANGED, step.commit, step, old, now)
         if gap := lineage.gap or self._gap_in(now, lineage):
             self._context.gaps[gap] = None
-            return ValueHistory(HistoryResult.NO_EVIDENCE, gap)
+            return ValueHistory(HistoryResult.NO_EVIDENCE, gap, is_cut_short=lineage.is_cut_short)
         try:
-            return self._outside_head(now) or self._unchanged(now, lineage)
+            with self._past.for_row(is_real):
+                return self._outside_head(now) or self._unchanged(now, lineage)
         except HistoryError as error:
             self._context.gaps[str(error)] = None
-            return ValueHistory(HistoryResult.NO_EVIDENCE, str(error))
+            return ValueHistory(HistoryResult.NO_EVIDENCE, str(error), is_cut_short=isinstance(error, BudgetError))
 
     def _outside_head(self, now: Value) -> ValueHistory | None:
         """A commit of another branch, or one that was amended or reset away, that gives the state's value."""
-        for ref, commit, value in self._past.outside_head(self._address, self._ask):
-            if not is_same(value, now) and self._side(value, now) is Side.OLD:
-                where = f"{ref or 'a commit in the reflog'} (at {describe_commit(commit)})"
-                return ValueHistory(HistoryResult.ON_OTHER_BRANCH, where)
-        return None
+
+        def fits(value: Value) -> bool:
+            return not is_same(value, now) and self._side(value, now) is Side.OLD
+
+        if not (found := self._past.outside_head(self._address, self._ask, fits)):
+            return None
+        ref, commit = found
+        where = f"{ref or 'a commit in the reflog'} (at {describe_commit(commit)})"
+        return ValueHistory(HistoryResult.ON_OTHER_BRANCH, where)
 
     def _change(
         self,

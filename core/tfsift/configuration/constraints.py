@@ -1,6 +1,7 @@
 """Gives a variable's value its declared type, with the defaults of optional attributes."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from tfsift.configuration import conversion as c
 from tfsift.configuration.value import LIST, LOOSE, MAP, OBJECT, TUPLE, InvalidError, NotKnownError, Value, unknown
@@ -48,11 +49,16 @@ def _converted(value: Value, type: e.Expression, constant: Constant) -> Value:
     if name not in ("list", "set", "map") or not isinstance(value.data, dict if name == "map" else list):
         raise NotKnownError
     parts = [constrained(item, inner, constant) for item in value.parts]
-    if inner is None or any(reference.names == ("any",) for reference in inner.references()):
+    if inner is None or _has_any(inner):
         parts = c.unified(parts, value.rest is not None)
     if name == "map":
         return value._replace(data=dict(zip(value.data, parts, strict=True)), kind=MAP)
     return c.as_set(value, parts) if name == "set" else value._replace(data=parts, kind=LIST)
+
+
+@lru_cache(maxsize=1024)
+def _has_any(type: e.Expression) -> bool:
+    return any(reference.names == ("any",) for reference in type.references())
 
 
 def _object(value: Value, attributes: e.Object, constant: Constant) -> Value:

@@ -3,7 +3,7 @@
 import base64
 import os
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from tfsift.configuration import conversion as c
@@ -50,9 +50,9 @@ def call(
         given = _on_this_machine(arguments[0], configuration)
         if c.text(given).startswith("~"):
             raise NotKnownError
-        path = files.real(configuration.in_root(c.text(given)))
+        path = interpreter.real(files, configuration.in_root(c.text(given)))
         if name == "fileset":
-            names = matching_files(files, path, c.text(arguments[1]), enter)
+            names = matching_files(files, path, c.text(arguments[1]), enter, partial(interpreter.real, files))
             return Value(list(map(Value, names)), origins_of([given, arguments[1]]), kind=SET)
         enter(path)
         if name == "fileexists":

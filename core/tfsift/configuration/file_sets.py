@@ -14,9 +14,11 @@ _MOST_FOLDERS = 5000
 _ANY_FOLDERS = "**"
 
 
-def matching_files(files: Files, top: Path, pattern: str, enter: Callable[[Path], None]) -> list[str]:
-    """The sorted paths from `top`. `enter` is called with each folder before it is listed."""
-    search = _FolderWalk(files, enter)
+def matching_files(
+    files: Files, top: Path, pattern: str, enter: Callable[[Path], None], real: Callable[[Path], Path]
+) -> list[str]:
+    """The sorted paths from `top`. `enter` is called with each folder before it is listed; `real` follows links."""
+    search = _FolderWalk(files, enter, real)
     found: set[str] = set()
     for alternative in _without_alternatives(pattern):
         parts = [part for part in alternative.split("/") if part not in ("", ".")]
@@ -57,8 +59,8 @@ def _compiled(part: str) -> re.Pattern[str]:
 
 
 class _FolderWalk:
-    def __init__(self, files: Files, enter: Callable[[Path], None]) -> None:
-        self._files, self._enter = files, enter
+    def __init__(self, files: Files, enter: Callable[[Path], None], real: Callable[[Path], Path]) -> None:
+        self._files, self._enter, self._real = files, enter, real
         self._seen: set[tuple[str, tuple[str, ...]]] = set()
 
     def below(self, folder: Path, prefix: str, parts: tuple[str, ...]) -> Iterator[str]:
@@ -69,7 +71,7 @@ class _FolderWalk:
             raise NotKnownError
         part, rest = parts[0], parts[1:]
         if rest and not re.search(r"[*?\[{}]", part):
-            yield from self.below(self._files.real(folder / part), f"{prefix}{part}/", rest)
+            yield from self.below(self._real(folder / part), f"{prefix}{part}/", rest)
             return
         self._enter(folder)
         fits = _compiled(part).fullmatch
@@ -80,6 +82,6 @@ class _FolderWalk:
             yield from self.below(folder, prefix, rest)
             rest = parts
         for name in filter(fits, self._files.folders(folder)):
-            if self._files.real(folder / name) != folder / name:  # releases differ on whether links are followed
+            if self._real(folder / name) != folder / name:  # releases differ on whether links are followed
                 raise NotKnownError
             yield from self.below(folder / name, f"{prefix}{name}/", rest)

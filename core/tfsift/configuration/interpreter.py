@@ -3,11 +3,13 @@
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfsift.configuration import conversion as c
 from tfsift.configuration import functions
 from tfsift.configuration.caching import free_names, may_be_costly, regrouped
+from tfsift.configuration.files import Files
 from tfsift.configuration.functions.collections import chosen
 from tfsift.configuration.functions.numbers import NEGATE
 from tfsift.configuration.tree import Call
@@ -52,6 +54,8 @@ class Scope(NamedTuple):
 
 
 class Interpreter:
+    steps = 0
+    """How many expressions have been evaluated."""
     _open_tries = 0
     """How many `try` and `can` calls are open. Outside them, source that was planned is known to have no error."""
     _unknown_count = 0
@@ -66,6 +70,10 @@ class Interpreter:
 
     def call(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         return functions.call(name, arguments, scope.via)
+
+    def real(self, files: Files, path: Path) -> Path:
+        """Follows the links in a path that an expression gives. A subclass can note that it did."""
+        return files.real(path)
 
     def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
         """Computes a value that a subclass may cache under `key`."""
@@ -112,6 +120,7 @@ class Interpreter:
 
     def strictly(self, expression: e.Expression, scope: Scope) -> Value:
         """Evaluates an expression. Raises InvalidError where Terraform would fail."""
+        self.steps += 1
         if scope.repeats and may_be_costly(expression):
             if free_names(expression).isdisjoint(scope.names):
                 return self._once_for_all_iterations(expression, scope)
@@ -285,7 +294,7 @@ class _Round(NamedTuple):
 
 def _composed(literal: Any) -> Any:
     """Terraform turns every string into Unicode's composed form."""
-    return unicodedata.normalize("NFC", literal) if isinstance(literal, str) else literal
+    return unicodedata.normalize("NFC", literal) if isinstance(literal, str) and not literal.isascii() else literal
 
 
 def iterations_of(collection: Value) -> list[tuple[Value, Value]]:

@@ -30,6 +30,8 @@ class Origin(NamedTuple):
 
 Origins = frozenset[Origin]
 NOWHERE: Origins = frozenset()
+_new = tuple.__new__
+"""Five times as quick as `_replace`, for the two methods that nearly every expression calls."""
 
 
 class Value(NamedTuple):
@@ -81,11 +83,16 @@ class Value(NamedTuple):
 
     def via(self, origins: Origins) -> "Value":
         """This value with more origins."""
-        return self if origins <= self.origins else self._replace(origins=self.origins | origins)
+        if origins <= self.origins:
+            return self
+        return _new(Value, (self.data, self.origins | origins, *self[2:]))
 
     def placed(self, site: Expression | None) -> "Value":
         """This value with `site`, unless it has one already."""
-        return self if self.site is not None or site is None else self._replace(site=site)
+        if self.site is not None or site is None:
+            return self
+        data, origins, rest, kind, _, operation, inputs, samples = self
+        return _new(Value, (data, origins, rest, kind, site, operation, inputs, samples))
 
     def get(self, key: Any) -> "Value | None":
         """The member at a key or an index; None if it is certainly missing."""

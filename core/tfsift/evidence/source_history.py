@@ -1,7 +1,7 @@
 """Walks back through the revisions of what one value depends on, and finds those in which it meant something else."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,16 +12,18 @@ from tfsift.configuration.modules import is_source_name
 from tfsift.configuration.tree import LOCK_FILE, locked_versions
 from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
-from tfsift.evidence.log import Interests, Log, keys_of
+from tfsift.evidence import budget
+from tfsift.evidence.budget import BudgetError
+from tfsift.evidence.changes import FILE
+from tfsift.evidence.log import Log
+from tfsift.evidence.reads import PATH, Interest, Interests, Read
 from tfsift.evidence.renames import earlier_address, exists
-from tfsift.evidence.repository import Commit, HistoryError, Repository, Revision, Touch
-from tfsift.evidence.revision_evaluator import Read, RevisionEvaluator
-from tfsift.hcl.locators import is_variable_file
-from tfsift.hcl.source import SourceFile
+from tfsift.evidence.repository import Commit, HistoryError, Repository, Revision
+from tfsift.evidence.revision_evaluator import RevisionEvaluator
+from tfsift.evidence.working_tree import WorkingTree
 from tfsift.plan.addresses import Address
 
 Ask = Callable[[RevisionEvaluator, Address], Value]
-_MOST_REVISIONS = 300
 _MOST_KEPT_BLOCKS = 200_000
 _MOST_SINGLE_FILES = 3
 _UNCOMMITTED = ""
@@ -45,6 +47,8 @@ class Lineage(NamedTuple):
     """Why there may be more: the end of the sentence "There is no evidence, as …"."""
     since: Commit | None = None
     """The first commit that has the block."""
+    is_cut_short: bool = False
+    """The gap is tfsift's own doing: the repository has more to tell."""
 
 
 class Upgrade(NamedTuple):
@@ -65,28 +69,35 @@ class _BeyondLogError(Exception):
     pass
 
 
+def _paths_beyond(log: Log, interest: Interest) -> list[Path]:
+    return [Path(path) for path in interest.paths if not log.covers(path)]
+
+
 class SourceHistory:
     def __init__(self, repository: Repository, today: RevisionEvaluator) -> None:
         self._repository, self._today = repository, today
         self._configuration = today.configuration
         # Room for a whole walk if memory allows, or each row would work every revision out again.
         room = _MOST_KEPT_BLOCKS // (len(today.plan.by_block) + 1)
-        self._at = lru_cache(maxsize=min(max(room, 64), 3 * _MOST_REVISIONS))(self._evaluator_at)
+        self._at = lru_cache(maxsize=min(max(room, 64), 3 * budget.MOST_REVISIONS))(self._evaluator_at)
         self._widenings = 0
-        self._log_outside_head = cache(
-            lambda paths: Log(repository, paths, self._configuration.sources.parsed, outside_head=True)
-        )
+        self._log_outside_head = cache(lambda paths: Log(repository, paths, outside_head=True))
         self.upgrade = cache(self._upgrade)
-        self._changes = cache(self._changes_since)
-        self._is_in_submodule: Callable[[Path], bool] = cache(self._has_own_repository)
-        self._is_in_no_commit = cache(self._lacks_commit)
-        self._names = cache(lambda folder: frozenset(self._configuration.files.names(folder)))
+        self._beyond = lru_cache(maxsize=1024)(_paths_beyond)
 
     @cached_property
     def _log(self) -> Log:
         folders = {call.module.folder for call in self._configuration.calls if not call.downloads}
         folders |= self._configuration.wrapper_files
-        return Log(self._repository, frozenset(filter(self._is_inside, folders)), self._configuration.sources.parsed)
+        return Log(self._repository, frozenset(filter(self._is_inside, folders)))
+
+    @cached_property
+    def _source_files(self) -> int:
+        return sum(len(module.names) for module in self._configuration.calls_of)
+
+    @cached_property
+    def _working_tree(self) -> WorkingTree:
+        return WorkingTree(self._repository.top, self._configuration, self._files(self._repository.head().id))
 
     def _is_inside(self, path: Path) -> bool:
         return path.is_relative_to(self._repository.top)
@@ -99,6 +110,7 @@ class SourceHistory:
 
     def _evaluator_at(self, commit: str, root: Path) -> RevisionEvaluator:
         own = self._configuration
+        self._today.budget.spend(budget.STEPS_TO_OPEN_A_REVISION + self._source_files)
         named = (
             root / path.relative_to(own.folder) if path.is_relative_to(own.folder) else path for path in self._named
         )
@@ -109,6 +121,10 @@ class SourceHistory:
     def _named(self) -> tuple[Path, ...]:
         return self._today.root_values.named
 
+    def for_row(self, is_real: bool) -> AbstractContextManager[None]:
+        """Holds all that is asked inside it to one row's budget. `is_real` is what the plan alone says of the row."""
+        return self._today.budget.for_row(is_real)
+
     def lineage(
         self, address: Address, ask: Ask, is_enough: Callable[[Step], bool], follows_renames: bool = True
     ) -> Lineage:
@@ -118,43 +134,49 @@ class SourceHistory:
             try:
                 return self._walk(_Place(self._configuration.folder, address, follows_renames), ask, is_enough, steps)
             except HistoryError as error:
-                return Lineage(steps, str(error))
+                return Lineage(steps, str(error), is_cut_short=isinstance(error, BudgetError))
             except _BeyondLogError as beyond:
                 self._widen(set(beyond.args))
+
+    def _count_visit(self, earlier_visits: int) -> None:
+        if earlier_visits > budget.MOST_REVISIONS:
+            raise BudgetError(f"tfsift compares no more than {budget.MOST_REVISIONS} revisions of a value")
+        self._today.budget.spend(budget.STEPS_TO_VISIT_A_REVISION)
 
     def _widen(self, paths: set[Path]) -> None:
         """Reads the log again with more paths. After a few times it takes whole folders, to need fewer readings."""
         for _ in range(self._widenings // _MOST_SINGLE_FILES):
             paths = {path.parent if self._is_inside(path.parent) else path for path in paths}
         self._widenings += 1
-        self._log = Log(self._repository, self._log.paths | paths, self._configuration.sources.parsed)
+        self._log = Log(self._repository, self._log.paths | paths)
 
     def _evaluate(self, source: RevisionEvaluator, place: _Place, ask: Ask, interests: Interests) -> Value | None:
         value, reads = source.recall(lambda: ask(source, place.address) if exists(source, place.address) else None)
-        interests.add(reads)
-        if beyond := [path for path in interests.paths if not self._log.covers(path)]:
+        added = interests.add(reads.interests())
+        if beyond := [path for interest in added for path in self._beyond(self._log, interest)]:
             if not all(map(self._is_inside, beyond)):
                 raise HistoryError("a part of the source is outside the repository")
             raise _BeyondLogError(*beyond)
         return value
 
     def _walk(self, place: _Place, ask: Ask, is_enough: Callable[[Step], bool], steps: list[Step]) -> Lineage:
-        head, interests = self._repository.head(), Interests(self._configuration.fetched)
+        head, interests = self._repository.head(), Interests()
         last = self._evaluate(self._today, place, ask, interests)
-        if any(map(self._is_in_submodule, interests.paths)):
+        if any(map(self._working_tree.has_submodule, interests)):
             raise HistoryError("a part of the source is in a submodule")
-        unrecorded = min(filter(self._is_in_no_commit, interests.deciding), default=None)
+        todays = list(interests)
         since, unreadable = None, None
 
         def at(commit: str, place: _Place) -> Value | None:
             return self._evaluate(self._at(commit, place.root), place, ask, interests)
 
         for count, revision in enumerate(self._revisions(head.id, interests)):
-            if count > _MOST_REVISIONS:
-                raise HistoryError(f"tfsift compares no more than {_MOST_REVISIONS} revisions of a value")
+            self._count_visit(count)
             try:
-                places = [self._earlier_place(place, revision, parent) for parent in revision.parents]
-                olds = list(map(at, revision.parents, places))
+                # The latest change is the likeliest to be under review, so it is always worth the larger budget.
+                with nullcontext() if count else self.for_row(is_real=False):
+                    places = [self._earlier_place(place, revision, parent) for parent in revision.parents]
+                    olds = list(map(at, revision.parents, places))
             except SourceError:  # such a revision was never applied, unless it is tfsift that cannot read it
                 if not revision.id:
                     raise HistoryError("the committed source cannot be read") from None
@@ -183,54 +205,23 @@ class SourceHistory:
         if not head.has_parent:
             return Lineage(steps, "the repository has a single commit")
         gap = unreadable or (None if since else "the block is in no commit yet")
-        if unrecorded and not gap:
-            gap = f"{unrecorded.relative_to(self._repository.top)} is in no commit, or only encrypted"
+        if not gap and (unrecorded := self._working_tree.first_in_no_commit(todays)):
+            gap = f"{unrecorded.relative_to(self._repository.top)} is in no commit"
+        if not gap and (
+            encrypted := min((path for interest in interests for path in interest.encrypted), default=None)
+        ):
+            gap = f"{Path(encrypted).relative_to(self._repository.top)} is encrypted in git"
         return Lineage(steps, gap, self._commit(since) if since else None)
-
-    def _has_own_repository(self, path: Path) -> bool:
-        if not self._is_inside(path) or path == self._repository.top:
-            return False
-        is_top = ".git" in self._names(path) or ".git" in self._configuration.files.folders(path)
-        return is_top or self._is_in_submodule(path.parent)
-
-    def _lacks_commit(self, path: Path) -> bool:
-        """Such a file, which git ignores or has only encrypted, may have said anything when it was last applied."""
-        committed = self._files(self._repository.head().id)
-        is_own = path.name in self._names(path.parent) and path not in self._configuration.wrapper_files
-        data = committed.read(committed.real(path)) if is_own else b""
-        return data is None or (is_variable_file(path) and SourceFile(path, data).is_encrypted)
 
     def _commit(self, revision: str) -> Commit | None:
         return self._repository.commit(revision) if revision else None
 
     def _revisions(self, head: str, interests: Interests) -> Iterator[Revision]:
-        if self._differs_from(head, interests):
+        if any(map(self._working_tree.differs, interests)):
             yield Revision(_UNCOMMITTED, (head,), ())
         position = -1
         while (found := self._log.after(position, interests)) is not None:
             yield self._log.revisions[position := found]
-
-    def _differs_from(self, commit: str, interests: Interests) -> bool:
-        return any(not self._changes(commit, path).isdisjoint(interests.keys) for path in list(interests.paths))
-
-    def _changes_since(self, commit: str, path: Path) -> set[tuple[str, Path]]:
-        """The keys of the changes that the working tree makes to a file, or to a folder's source."""
-        disk, committed = self._configuration.files, self._files(commit)
-        now, then = set(disk.names(path)), set(committed.names(path))
-        names, on_one_side = now | then, now ^ then
-        is_folder = path.name in disk.folders(path.parent)
-        paths = [path / name for name in names] if names or is_folder else [path]
-        touches = [Touch(file, None, None) for file in paths]
-
-        def differs(touch: Touch) -> bool:
-            if names and len(keys_of(touch)) == 2:  # of a file that is no source, only its being there counts here
-                return touch.path.name in on_one_side
-            return disk.read(disk.real(touch.path)) != committed.read(committed.real(touch.path))
-
-        changed = [touch._replace(is_link=disk.real(touch.path) != touch.path) for touch in touches if differs(touch)]
-        gone = set(committed.folders(path)).difference(disk.folders(path))
-        changed += [Touch(path / name, None, None) for name in gone]
-        return {key for touch in changed for key in keys_of(touch)}
 
     def _earlier_place(self, place: _Place, revision: Revision, parent: str) -> _Place:
         """Follows an instance through a rename of its root's folder, or of itself."""
@@ -256,33 +247,35 @@ class SourceHistory:
             raise HistoryError("the root module was put together from several folders")
         return roots.pop() if roots else place.root
 
-    def outside_head(self, address: Address, ask: Ask) -> Iterator[tuple[str, Commit, Value]]:
-        """The value after each change that HEAD lacks, with the ref that has it: the state may come from there.
+    def outside_head(self, address: Address, ask: Ask, fits: Callable[[Value], bool]) -> tuple[str, Commit] | None:
+        """The latest commit that HEAD lacks and whose value fits, with the ref that has it.
 
         The ref is empty for a commit that only the reflog has. Raises HistoryError if there are too many.
         """
-        interests, log = Interests(self._configuration.fetched), self._log_outside_head(self._log.paths)
-        interests.add(self._today.recall(lambda: ask(self._today, address))[1])
-        position = -1
-        for _ in range(_MOST_REVISIONS + 1):
-            found = log.after(position, interests)
-            if found is None:
-                return
-            position, revision = found, log.revisions[found]
+        interests, log = Interests(), self._log_outside_head(self._log.paths)
+        if log.is_empty:
+            return None
+        interests.add(self._today.recall(lambda: ask(self._today, address))[1].interests())
+        position, visits = log.after(-1, interests), 0
+        while position is not None:
+            self._count_visit(visits)
+            revision = log.revisions[position]
             with suppress(SourceError):  # such a revision was never applied
                 source = self._at(revision.id, self._configuration.folder)
                 if source.configuration.has_source and exists(source, address):
                     value, reads = source.recall(partial(ask, source, address))
-                    interests.add(reads)
-                    assert value is not None
-                    yield revision.ref, self._repository.commit(revision.id), value
-        raise HistoryError(f"tfsift compares no more than {_MOST_REVISIONS} revisions of a value")
+                    if fits(value):
+                        return revision.ref, self._repository.commit(revision.id)
+                    interests.add(reads.interests())
+            position, visits = log.after(position, interests), visits + 1
+        return None
 
     def _upgrade(self, provider: str) -> Upgrade | None:
         """The last change of a provider's version in the lock file."""
-        lock, interests = self._configuration.folder / LOCK_FILE, Interests(self._configuration.fetched)
-        interests.add({Read(lock, (), ())})
-        interests.keys = {key for key in interests.keys if key[1] == lock}
+        lock, interests = self._configuration.folder / LOCK_FILE, Interests()
+        in_lock = Interest(frozenset([Read(PATH, str(lock))]))
+        in_lock.keys = {(FILE, str(lock), ())}
+        interests.add([in_lock])
         if not (new := self._configuration.locked.get(provider)):
             return None
         try:

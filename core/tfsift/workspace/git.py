@@ -13,6 +13,7 @@ from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
 from tfsift.evidence.own_files import ENDINGS, is_configuration_name, is_tool_output
 from tfsift.evidence.repository import Commit, Head, HistoryError, Revision, Touch
+from tfsift.hcl.source import SourceFile
 from tfsift.workspace.disk import read_if_there
 from tfsift.workspace.environment import how_to_get_history, without_hook_variables
 from tfsift.workspace.revision_files import LINK, RevisionFiles, Tree
@@ -75,6 +76,7 @@ class Git:
         self.commit = cache(self._commit)
         self.removals = cache(self._removals)
         self._tree = lru_cache(maxsize=4096)(self._read_tree)
+        self._checked_out = lru_cache(maxsize=4096)(self._as_checked_out)
         self._path = cache(lambda name: top / os.fsdecode(name))
 
     def close(self) -> None:
@@ -84,7 +86,7 @@ class Git:
                 pass
 
     def _start(self, *words: str, literal_paths: bool = True) -> subprocess.Popen[bytes]:
-        env = environment() | {"GIT_LITERAL_PATHSPECS": str(int(literal_paths)), "GIT_FLUSH": "1"}
+        env = environment() | {"GIT_LITERAL_PATHSPECS": str(int(literal_paths))}
         try:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             self._processes.append(subprocess.Popen(command(*words), cwd=self.top, env=env, **pipes))  # type: ignore[call-overload]
@@ -222,4 +224,12 @@ class Git:
 
     def files_at(self, commit: str, disk: Files, untracked: Path) -> Files:
         tree = self.content(commit).split(maxsplit=2)[1].decode()
-        return RevisionFiles(self.top, tree, self._tree, self.content, disk, untracked)
+        return RevisionFiles(self.top, tree, self._tree, self.content, self._checked_out, disk, untracked)
+
+    def _as_checked_out(self, parts: tuple[str, ...], object_id: str) -> bytes:
+        """A file that a filter such as git-crypt keeps encrypted is read as a checkout would give it."""
+        data, path = self.content(object_id), Path(*parts)
+        if SourceFile(path, data).is_encrypted:
+            with contextlib.suppress(HistoryError):  # this clone has no key for it
+                return self._output("cat-file", "--filters", f"--path={path.relative_to(self.top)}", object_id)
+        return data

@@ -20,11 +20,12 @@ class RevisionFiles:
         root: str,
         tree: Callable[[str], Tree],
         content: Callable[[str], bytes],
+        checked_out: Callable[[tuple[str, ...], str], bytes],
         disk: Files,
         untracked: Path,
     ) -> None:
         self._top, self._root, self._tree, self._content = top.parts, root, tree, content
-        self._disk, self._untracked = disk, untracked.parts
+        self._checked_out, self._disk, self._untracked = checked_out, disk, untracked.parts
         self._entry = cache(self._look_up)
         self._resolved = cache(self._resolve)
 
@@ -73,7 +74,7 @@ class RevisionFiles:
         if self._is_on_disk(parts := self._resolved(path.parts, 0)):
             return self._disk.read(path)
         mode, object_id = self._entry(parts)
-        return self._content(object_id.hex()) if mode.startswith(b"100") else None
+        return self._checked_out(parts, object_id.hex()) if mode.startswith(b"100") else None
 
     def is_executable(self, path: Path) -> bool:
         return self._entry(path.parts)[0] == _EXECUTABLE

@@ -22,7 +22,7 @@ def weigh_history(rule_input: RuleInput, finding: Finding) -> Finding:
         return finding
     if is_only_drift and finding.verdict is not Verdict.REAL:
         return _since_earlier_drift(rule_input, finding) if rule_input.difference.absorbed else finding
-    history = rule_input.history
+    history = rule_input.read_history(is_real=finding.verdict is Verdict.REAL)
     match history.result:
         case HistoryResult.EDITED:
             return _edited(rule_input, finding, history)
@@ -37,7 +37,7 @@ def weigh_history(rule_input: RuleInput, finding: Finding) -> Finding:
         case HistoryResult.NO_EVIDENCE if finding.verdict is Verdict.REAL:
             return finding.with_note(f"That it is an edit is assumed, as {history.summary}.")._replace(is_assumed=True)
         case HistoryResult.NO_EVIDENCE:
-            return finding
+            return _cut_short(finding, history) if history.is_cut_short else finding
     return _unedited(rule_input, finding, history)
 
 
@@ -49,7 +49,14 @@ def _since_earlier_drift(rule_input: RuleInput, finding: Finding) -> Finding:
     if history.result in (HistoryResult.EDITED, HistoryResult.ON_OTHER_BRANCH):
         finding = finding.with_note(f"But the source has had this value too: {history.summary}.")
         return finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=None, commit=history.commit)
-    return finding
+    return _cut_short(finding, history) if history.is_cut_short else finding
+
+
+def _cut_short(finding: Finding, history: ValueHistory) -> Finding:
+    """The part that was not read may hold an edit, which would outrank any rule for noise."""
+    if finding.verdict is Verdict.NOISE:
+        finding = finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=None)
+    return finding.with_note(f"There is no evidence from history, as {history.summary}.")
 
 
 def _edited(rule_input: RuleInput, finding: Finding, history: ValueHistory) -> Finding:

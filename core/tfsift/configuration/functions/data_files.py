@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from tfsift.configuration import conversion as c
@@ -27,9 +28,15 @@ _CELL = rb'("(?:[^"]|"")*+"|[^",\r\n]*+)(,|\r?\n|\Z)'
 
 
 def _yamldecode(value: Value) -> Value:
+    data = document_of(value)
+    return _decoded_yaml(data, id(data), value.operation == FILE).via(value.origins).placed(value.site)
+
+
+@lru_cache(maxsize=1024)
+def _decoded_yaml(data: bytes, _identity: int, is_file: bool) -> Value:
+    """Revisions share most files. A site is traced to its file by the identity of the bytes, so equal is not enough."""
     import yaml
 
-    data = document_of(value)
     text = data.removeprefix(BOM).decode(errors="replace")
     starts = [0, *(line.end() for line in re.finditer(rb"\n", data))]
     seen: dict[int, Value] = {}
@@ -37,7 +44,7 @@ def _yamldecode(value: Value) -> Value:
     def read(node: yaml.Node) -> Value:
         if id(node) not in seen:
             start = starts[min(node.start_mark.line, len(starts) - 1)] + node.start_mark.column
-            site = e.Expression(data, start, start) if value.operation == FILE else None
+            site = e.Expression(data, start, start) if is_file else None
             seen[id(node)] = content(node)._replace(site=site)
         return seen[id(node)]
 
@@ -67,7 +74,7 @@ def _yamldecode(value: Value) -> Value:
         root = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) if text.count("[") < 10_000 else None
         if root is None or re.search(r"(?:^|[\s\[{,])!", text):
             raise NotKnownError
-        return read(root).via(value.origins).placed(value.site)
+        return read(root)
     except (yaml.YAMLError, RecursionError):
         raise NotKnownError from None
 
