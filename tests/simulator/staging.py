@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 from tests.builders import write_files
-from tests.simulator.history import make_repository
+from tests.simulator.history import make_repository, run_git
 from tests.simulator.scenario import Root, Scenario, object_name
 from tests.simulator.source import MODULE, Source
 from tests.simulator.worlds import Cloud, World
@@ -127,6 +127,11 @@ class Staging:
 
     def patch(self, *words: str) -> Output:
         return self.tfsift("patch", *words, *self._review_words, ok=(0, 1, 3, 4))
+
+    def take_patch(self, patch: str) -> None:
+        """With no repository, a patch's paths start at the folder that was reviewed."""
+        root = self._only_root if self.scenario.history == "none" else None
+        run_git(self.top / root.folder if root else self.top, "apply", "--whitespace=nowarn", stdin=patch)
 
     def tfsift(self, *words: str, ok: tuple[int, ...]) -> Output:
         with (

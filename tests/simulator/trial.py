@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tests.leaks import HEAD, leaks
-from tests.simulator.history import run_git
 from tests.simulator.scenario import HIDDEN, Scenario, Value
 from tests.simulator.staging import Output, Staging
 from tests.simulator.truth import Fact, Truth, as_modelled, facts, is_part_of_mark
@@ -145,7 +144,7 @@ class _Trial:
             return
         if is_verified and proof.status == 0:
             if not writes:
-                run_git(staging.top, "apply", "--whitespace=nowarn", stdin=proof.stdout)
+                staging.take_patch(proof.stdout)
         elif staging.patch(*marks, "--write").status:  # it failed its proof, or a patch file would hold a secret
             return
         staging.apply()
