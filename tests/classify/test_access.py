@@ -7,6 +7,7 @@ import pytest
 from tests.builders import foreign_tag, plan, resource, review
 from tests.classify.sketches import block, one_value, rows
 from tests.evidence.repositories import Repository
+from tfsift.providers.access import describes_access
 from tfsift.providers.access_keys import keys_named_in
 from tfsift.providers.schemas import shapes_from_schema
 from tfsift.providers.traits import TypeKnowledge
@@ -52,6 +53,27 @@ def test_a_description_shows_access():
     assert [name for name in attributes if job.is_access(name)] == ["open"]
 
 
+@pytest.mark.parametrize(
+    ("description", "expected"),
+    [
+        ("Projects that are allowed to connect to this attachment.", True),
+        ("A flag. If true, clients can access it from\nall regions.", True),
+        ("Amount of time that this build is allowed to run.", False),
+        ("The bucket. The service account must have permission to access it.", False),
+    ],
+)
+def test_a_limit_or_a_need_of_the_service_is_not_access(description, expected):
+    assert describes_access(description) == expected
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [("haproxy.org/allow-list", "access"), ("tailscale.com/funnel", "access"), ("auth.example.com/author", None)],
+)
+def test_the_name_of_an_annotation_shows_access(key, expected):
+    assert TypeKnowledge("kubernetes_ingress_v1", None).traits("metadata.annotations", key).guard == expected
+
+
 def test_the_name_of_a_type_guards_no_tag_and_no_respelling(tmp_path):
     respelled = resource("acme_role.a", {"ttl": "259200"}, {"ttl": "72h"})
     longer = resource("acme_role.b", {"ttl": "99h"}, {"ttl": "72h"}, state={"ttl": "72h"})
@@ -91,6 +113,15 @@ spec:
         'path "other/{{identity.entity.aliases.auth_a_1.custom_metadata.team}}/*" {}',
         "@Resource[Microsoft.Storage/storageAccounts/blobServices/containers/blobs/tags:team<$key_case_sensitive$>]",
         """{"if": {"field": "tags['team']", "exists": false}, "then": {"effect": "Deny"}}""",
+        '{"StringEquals": {"rds:db-tag/team": "other"}}',
+        "@Resource[Microsoft.Storage/storageAccounts/blobServices/containers/metadata:team] StringEquals 'other'",
+        json.dumps({"document": json.dumps({"qcs:resource_tag": ["team&other"]})}),
+        '{"attachment-policies": [{"conditions": [{"type": "tag-exists", "key": "team"}]}], "segment": "other"}',
+        "object.metadata.labels['team'] == var.labels.other",
+        'permit (principal, action, resource) when { resource.tags.team == "other" };',
+        'main = rule { identity.entity.metadata["team"] is "other" }',
+        NETWORK_POLICY.replace("key: team", "key: k8s:io.cilium.k8s.namespace.labels.team"),
+        NETWORK_POLICY.replace("NetworkPolicy", "ClusterSecretStore"),
         NETWORK_POLICY,
         NETWORK_POLICY.replace("\n", "\r\n"),
         json.dumps({"yaml_body": NETWORK_POLICY}),

@@ -10,6 +10,7 @@ import pytest
 
 from tests.builders import plan, resource, review
 from tests.classify.test_masking import secrets_in
+from tests.evidence.repositories import Repository
 from tfsift import TfsiftError
 from tfsift.overview.entry_lines import value_lines
 from tfsift.secrets.credentials import MASK
@@ -105,6 +106,59 @@ def test_a_random_string_is_masked_and_nothing_beside_it(place):
 def test_nearly_every_generated_string_is_told_by_its_look(alphabet):
     choose, secrets = random.Random(1).choices, Secrets()
     assert sum(secrets.scrub("".join(choose(alphabet, k=32))) == MASK for _ in range(300)) >= 297
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    [BASE62, string.ascii_letters, string.ascii_lowercase, BASE62 + "!@#$%&*()-_=+[]{}<>:?", BASE62 + "!#^*.,;/"],
+)
+def test_so_is_nearly_every_one_of_twenty_characters(alphabet):
+    choose, secrets = random.Random(1).choices, Secrets()
+    texts = ["".join(choose(alphabet, k=20)) for _ in range(300)]
+    assert sum(secrets.scrub(text) == text for text in texts) <= 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Standard_NC24ads_A100_v4",
+        "EC2TagAccessForVpc",
+        "stprodweu001tfstate",
+        "postgresqlflexibleserver",
+        "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH",
+        "2024-01-02T03:04:05Z",
+        "serviceAccount:ci@shop.iam.gserviceaccount.com",
+        "projectOwner:ann@example.com",
+        "mailto:ops@example.com",
+        f"nginx:stable@sha256:{HEX * 2}",
+        "git@example.com:acme/app.git",
+        "chpasswd:\n  expire: false\n  list: |\n    root:RANDOM\n",
+    ],
+)
+def test_a_name_that_is_hard_to_read_is_no_secret(text):
+    assert Secrets().scrub_value(text) == text
+
+
+@pytest.mark.parametrize(
+    "place", ["user:§@host", "user:§@10.0.0.5", "dbuser:§@db.example.com:5432", "user:§!@db.example.com"]
+)
+def test_a_password_before_a_host(place):
+    assert "sunflower" not in Secrets().scrub(place.replace("§", "sunflower"))
+
+
+def test_a_header_names_its_values():
+    assert "sunflower" not in shown({"rule": [{"header": "X-Api-Key", "values": ["sunflower"]}]})
+
+
+@pytest.mark.parametrize(("flag", "is_masked"), [("true", True), ("false", False)])
+def test_an_output_that_another_root_declares_sensitive(tmp_path, flag, is_masked):
+    output = f'output "login" {{\n  value = "a"\n  sensitive = {flag}\n}}\n'
+    repository = Repository(tmp_path, {"app/main.tf": 'resource "example_thing" "a" {}\n', "db/main.tf": output})
+    read = {"mode": "data", "type": "terraform_remote_state", "name": "db", "address": "data.terraform_remote_state.db"}
+    read["values"] = {"outputs": {"login": "sunflower", "host": "tulips"}}
+    changed = resource("example_thing.a", {"run": ""}, {"run": "join sunflower tulips"})
+    reviewed = repository.review(changed, root="app", prior_state={"values": {"root_module": {"resources": [read]}}})
+    assert reviewed.scrub("join sunflower tulips") == f"join {MASK if is_masked else 'sunflower'} tulips"
 
 
 @pytest.mark.parametrize("prefix", ["dop" + "_v1_", "da" + "pi", "shp" + "at_"])

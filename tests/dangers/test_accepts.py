@@ -68,7 +68,12 @@ def accept_of(address, path, cause, more=""):
 
 @pytest.mark.parametrize(
     ("added", "more", "expected"),
-    [(OFFICE, "", True), (WORLD, "", False), (WORLD, "dangers = ['port 5432/tcp 0.0.0.0/0']", True)],
+    [
+        (OFFICE, "", True),
+        (WORLD, "", False),
+        ((22, "0.0.0.0/1"), "", False),
+        (WORLD, "dangers = ['port 5432/tcp 0.0.0.0/0']", True),
+    ],
 )
 def test_an_accept_with_no_fingerprint_covers_only_the_dangers_that_it_names(tmp_path, added, more, expected):
     own = {"ingress": [rule(443, "10.0.0.0/8")]}

@@ -84,8 +84,25 @@ def test_a_known_owner_is_not_enough_if_anything_sets_the_key(tmp_path, route):
 
 
 @pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("envs/a/prod.vars", SETS_IT),
+        ("bin/a/deploy", SETS_IT),
+        ("ci/a/deploy.py", f"run('terraform apply -var {SETS_IT}')"),
+        ("ci/a/deploy.ps1", SETS_IT.encode("utf-16")),
+    ],
+)
+def test_a_file_of_any_name_may_have_set_the_key(tmp_path, name, content):
+    repository = Repository(tmp_path, SOURCE, {name: content}, {name: None})
+    assert f"a revision of {name}" in repository.row(stored()).why
+
+
+@pytest.mark.parametrize(
     "files",
     [
+        {"lambda/tagger.py": SETS_IT},
+        {"tfplan": b"PK\0" + SETS_IT.encode()},
+        {f"docs/{KEY}/README.md": "", "README.md": "a"},
         {"README.md": SETS_IT},
         {"plan.json": json.dumps({"format_version": "1.2", "tags": {KEY: "daily"}})},
         {"other/main.tf": f'# Automation adds {KEY}.\nignore_changes = [\n tags["A"],\n tags["{KEY}"],\n]\n'},
@@ -226,6 +243,15 @@ def test_a_policy_in_another_root_guards_its_key(tmp_path):
     repository.write({"iam/policies/read.json": '{"StringEquals": {"aws:ResourceTag/Tier": "a"}}'})
     row = repository.row(tagged, root="app")
     assert (verdict(row), "iam/policies/read.json" in row.why) == ("unsure guarded-drift", True)
+
+
+@pytest.mark.parametrize("folder", ["app", "iam"])
+@pytest.mark.parametrize(("key", "expected"), [("acme:tier", "unsure guarded-drift"), ("acme:scan", NOISE)])
+def test_a_policy_whose_key_is_an_expression(tmp_path, folder, key, expected):
+    tagged = resource("aws_vpc.this", {"tags": OWN | {key: "a"}}, {"tags": OWN}, state={"tags": OWN})
+    policy = 'locals {\n  condition = "aws:ResourceTag/acme:${var.key}"\n}\n'
+    files = {"app/main.tf": SOURCE, f"{folder}/policy.tf": policy, f"{folder}/prod.tfvars": 'key = "tier"\n'}
+    assert verdict(Repository(tmp_path, files).row(tagged, root="app")) == expected
 
 
 def test_a_foreign_key_that_the_default_tags_now_set(tmp_path):

@@ -14,6 +14,8 @@ from tfsift.configuration.tree import Configuration, Declared, Provider
 from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
 from tfsift.evidence.key_search import KeySearch
+from tfsift.evidence.own_files import FindFiles
+from tfsift.evidence.remote_outputs import add_remote_outputs
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
 from tfsift.evidence.source_history import SourceHistory
 from tfsift.hcl.expressions import Expression
@@ -60,7 +62,8 @@ class Context:
         """The repository's history, while the plan is being classified."""
         self.key_search: KeySearch | None = None
         """The search of the whole repository, for as long as `past`."""
-        self.access_keys = AccessKeys(plan, configuration)
+        self.find_in_repository: FindFiles = lambda words: ()
+        self.access_keys = AccessKeys(plan, configuration, lambda words: self.find_in_repository(words))
         self.gaps: dict[str, None] = {}
         """Why the history was not used for some rows."""
         self.edited_at: dict[tuple[str, Steps], list[Expression]] = {}
@@ -76,6 +79,7 @@ class Context:
         found = Collected(self.secret_names)
         found.add_secret(self.other_secrets)
         add_source(found, self.configuration, self.plan)
+        add_remote_outputs(found, self.plan, self.find_in_repository)
         return secrets_of(self.plan, self.schemas, found)
 
     def knowledge(self, resource_type: str) -> TypeKnowledge:

@@ -96,7 +96,13 @@ def _danger(opening: _Opening) -> Danger:
     text = f"opens {what} to the world ({source})" if is_world else f"opens {what} to {source}"
     short = short_form(f"opens {what} to {whom}", f"opens ports to {whom}")
     title = title_form(f"{what[0].upper()}{what[1:]} open to {whom}", f"Ports open to {whom}")
-    return Danger(Harm.ACCESS_WIDENED, name, text, short, title, is_world and what != "ICMP")
+    return Danger(Harm.ACCESS_WIDENED, name, text, short, title, (is_world or _is_vast(source)) and what != "ICMP")
+
+
+def _is_vast(source: str) -> bool:
+    """Wider than the range of any one organization, as `0.0.0.0/1` and `2000::/3` are."""
+    network = _network(source)
+    return network is not None and network.prefixlen < 8
 
 
 @lru_cache(maxsize=1 << 14)

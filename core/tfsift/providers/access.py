@@ -17,6 +17,7 @@ class _Area(Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Access(Struct, frozen=True, forbid_unknown_fields=True):
     description: str
+    except_description: str
     harmless: Patterns
     area: tuple[_Area, ...]
 
@@ -48,7 +49,11 @@ def area_of_name(name: str) -> str | None:
 
 
 def describes_access(description: str) -> bool:
-    return re.search(_access().description, description.lower()) is not None
+    text, access = " ".join(description.lower().split()), _access()
+    if not re.search(access.description, text):
+        return False
+    sentences = (sentence for sentence in text.split(". ") if not re.search(access.except_description, sentence))
+    return any(re.search(access.description, sentence) for sentence in sentences)
 
 
 def is_harmless(name: str) -> bool:

@@ -18,7 +18,8 @@ _BRACKET = lazy(r"[\[\]{}()]")
 _SCALAR = lazy(r'"[^"]*"|.*')
 _LINE = lazy(r"\n([ \t]*)(.*)")
 _WORD = lazy(r"[\w./-]+")
-_QUOTED = lazy(r'"([^"]+)"')
+_EXPRESSION = lazy(r"\$(?:\{|$)|%[sv]")
+_QUOTED = lazy(r'"([^"&]+)[^"]*"')  # Tencent Cloud puts the value after an `&`
 
 
 class _Condition(Struct, frozen=True, forbid_unknown_fields=True):
@@ -51,6 +52,8 @@ class NamedKey(NamedTuple):
     key: str
     """In lower case, since some policy languages ignore case."""
     maps: Patterns
+    is_start: bool = False
+    """An expression gives the rest of the key."""
 
 
 @cache
@@ -97,7 +100,8 @@ def _in_conditions(text: str) -> Iterator[NamedKey]:
         for found in re.findall(condition.pattern, text):
             # In YAML with no quotes, the value follows the key.
             for key in _QUOTED.findall(found) or [found.partition(": ")[0].strip().removesuffix(":")]:
-                yield NamedKey(key.lower(), condition.maps)
+                start, *rest = _EXPRESSION.split(key)
+                yield NamedKey(start.lower(), condition.maps, bool(rest))
 
 
 def _in_selectors(text: str) -> Iterator[NamedKey]:
@@ -112,7 +116,8 @@ def _in_selectors(text: str) -> Iterator[NamedKey]:
             if name.start() >= end:
                 start, end = _value_after(part, name)
                 for word in _WORD.findall(part, start, end):
-                    yield NamedKey(word.lower(), selectors.maps)
+                    # Cilium writes a namespace's label as `io.cilium.k8s.namespace.labels.team`.
+                    yield NamedKey(word.lower().rpartition(".labels.")[2], selectors.maps)
 
 
 def _value_after(text: str, name: re.Match[str]) -> tuple[int, int]:

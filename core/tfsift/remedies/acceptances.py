@@ -44,7 +44,7 @@ def fingerprints(context: Context, row: Change) -> tuple[str, ...]:
     )
     removed, added = members_apart(config, live)
     parts = [*(("-", member) for member in removed), *(("+", member) for member in added)] or [("=", live)]
-    if any(value is HIDDEN for _, value in parts):
+    if all(value is HIDDEN for _, value in parts):
         return ()
     texts = (sign + json.dumps(_without_padding(value), sort_keys=True, default=str) for sign, value in parts)
     return tuple(sorted({hashlib.sha256(text.encode()).hexdigest()[:_FINGERPRINT_LENGTH] for text in texts}))

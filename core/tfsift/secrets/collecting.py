@@ -39,7 +39,10 @@ _SIGNS = [
     lazy(rb'\\"(?:auth\\|(?<=sensitive\(\\"))'),
     lazy(rb"/(?:api/webhooks|services(?<=slack\.com/services))/"),
 ]
-_SIGN_BYTES = (b"@", b"=", b'auth"', b'salt"', b'pw"', b"secret_id", b"mnemonic", b"authorization")
+_SIGN_BYTES = (
+    b"@", b"=", b'auth"', b'salt"', b'pw"', b"secret_id", b"mnemonic", b"authorization",
+    b":5432:", b"rabbitmqctl", b"community", b"pincode", b"pin_code",
+)  # fmt: skip
 # What an API gives in place of a secret.
 _REDACTED_SIGNS = (b"***", b"REDACTED", b"edacted", b"MASKED]", b"FILTERED]", b"hidden>", b"hidden\\u003e")
 # A URL or a script under the name `id` is more than an identifier.

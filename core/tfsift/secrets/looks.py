@@ -1,14 +1,13 @@
 """Tells by its look whether a string was generated, and finds such strings in a text."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from tfsift.patterns import lazy
 from tfsift.secrets.encodings import decoded_text
 from tfsift.secrets.names import NameKind, Names
+from tfsift.secrets.randomness import is_random
 
-_SHORTEST_OF_ONE_CASE = 20
 _SHORTEST_HEX = 32
 _DIGEST_LENGTHS = (32, 40, 56, 64, 96, 128)
 _LAYERS = 3
@@ -17,18 +16,23 @@ _PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _PRONOUNCEABLE = lazy(r"(?i)(?=.*[aeiouy])(?!.*(?:[^aeiouy]{5}|q[^ul]|[jvxz][^aeiouycpt]|[^aeioubnrdy][jxz]))[a-z]{3,}")
 _HEX = lazy(r"[0-9a-f]+|[0-9A-F]+")
 _UUID = lazy(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_LOGICAL_ID = lazy(r"(?<=[a-z])[0-9A-F]{8,}$")  # the hash that the CDK puts after a name
 _SEGMENT = lazy(r"[A-Za-z0-9]{16,}")
 _STEP = lazy(r"[\w+=-]{16,}")
 _URL_PATH = lazy(r"(?<=:)//|(?<=\.)[a-z]+/|(?<=:)\d+/|/?[a-z]{4,}/")
 _LOCATION = lazy(r"://|^[./~]+\w+/|\.[a-z][a-z\d]{1,4}$|^\w+/[a-z]+[/-]")
 _SYMBOL = lazy(r"[!@#$%^&*?]")
+_WEAK_SYMBOL = lazy(r"[][(){}<>~|:;=+.,]")
+_PUNCTUATION = lazy(r"[/.,;]")
 _WILDCARD = lazy(r"[./:][*#]|\*$")
-_SYNTAX = lazy(r"a-z|A-Z|0-9|[$%]\{|\{\{|[$@]\(|%[0-9A-F]{2}|%\w\W*%\w\W*%|&\w+[=;]|\?\w+=|\$[A-Z_]{3}|^arn:")
+# A regular expression, a template, a format, a query, a variable, a URL or a time. One symbol alone may be chance.
+_SYNTAX = lazy(
+    r"a-z|A-Z|0-9|[$%]\{[\w.:\[\]-]+[}(]|\{\{.*\}\}|[$@]\([a-z]{2}|%[0-9A-F]{2}.*%[0-9A-F]{2}|%\w\W*%\w\W*%"
+    r"|[?&][a-z_]{2,}[=;]|;[A-Z]?[a-z]{3,}=|\$[A-Z_]{4}|^arn:|://|\d\d:\d\d"
+)
 
 # An escape is matched so that its letters do not join the run after it.
 _RUN = lazy(r"\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-F]{2}|(?P<run>[A-Za-z0-9+/_-]{16,}+={0,2})")
-_WITH_SYMBOLS = lazy(r"""(?<![^\s"'])(?=[^\s"']{0,63}[!@#$%^&*?])[^\s"'\\/.,;`]{12,64}+(?![^\s"'])""")
+_WITH_SYMBOLS = lazy(r"""(?<![^\s"'])(?:[a-z_-]{3,}+=|[A-Z_]{4,}+=)?+(?P<value>[^\s"'\\`]{12,128}+)(?![^\s"'])""")
 _PUBLIC_TEXT = lazy(
     r"-----BEGIN (?:[A-Z]+ )*(?:CERTIFICATE|PUBLIC KEY|CRL|PARAMETERS)[A-Z ]*-----(?:[\w\s+/=:.\\]|-(?!----))*+"
     r"|\b(?:ssh-[a-z\d]+|ecdsa-sha2-\w+) AAAA[\w+/=]+"
@@ -70,29 +74,28 @@ def _has_both_cases(text: str) -> bool:
     return text != text.lower() and text != text.upper()
 
 
-@lru_cache(maxsize=1 << 12)
 def _is_random_run(run: str) -> bool:
     """For letters of both cases, with no more separators than base64 has."""
     separators = sum(map(run.count, "/_-"))
-    if separators > 1 + len(run) // 10 or not _has_both_cases(run) or _UUID.search(run):
-        return False
-    rarer_case = min(sum(map(str.isupper, run)), sum(map(str.islower, run)))
-    return rarer_case * 8 >= len(run) and _is_choppy(_LOGICAL_ID.sub("", run))
+    return separators <= 2 + len(run) // 10 and _has_both_cases(run) and not _UUID.search(run) and is_random(run)
 
 
 def _is_random_of_one_case(segment: str) -> bool:
     if _HEX.fullmatch(segment):
         return len(segment) >= _SHORTEST_HEX and len(segment) not in _DIGEST_LENGTHS and not segment.isdigit()
-    if len(segment) < _SHORTEST_OF_ONE_CASE or _has_both_cases(segment):
-        return False
-    pieces, words = len(_PIECE.findall(segment)), _share_of_words(segment)
-    return (pieces >= 5 and words < 0.7) or (pieces >= 3 and words < 0.35)
+    return not _has_both_cases(segment) and is_random(segment)
 
 
 def _is_password(text: str) -> bool:
     """For a string with symbols, as a generator of passwords makes it."""
-    plain = sum(map(str.isalnum, text))
-    return plain * 2 >= len(text) and _has_both_cases(text) and not _SYNTAX.search(text) and _is_choppy(text)
+    if not _has_both_cases(text) or _SYNTAX.search(text) or sum(map(str.isalnum, text)) * 3 < len(text):
+        return False
+    if not _SYMBOL.search(text) or _PUNCTUATION.search(text):
+        # It may be a path, a list or a phrase around a long string, which is judged on its own.
+        has_symbol = _SYMBOL.search(text) or _WEAK_SYMBOL.search(text.strip("()[]{}<>,.;:="))
+        if not has_symbol or _SEGMENT.search(text):
+            return False
+    return is_random(text)
 
 
 def is_generated(value: str) -> bool:
@@ -135,7 +138,7 @@ def _has_public_name(text: str, string: RandomString, names: Names) -> bool:
 def _candidates(text: str, names: Names, layers: int) -> Iterator[RandomString]:
     for match in _RUN.finditer(text):
         run = match["run"]
-        if not run or (run.replace("_", "").replace("-", "").isalpha() and run.islower()):
+        if not run or (run.islower() and not _SEGMENT.search(run)):
             continue
         if decoded := decoded_text(run):
             for inner in random_strings(decoded, names, layers - 1) if layers else []:
@@ -144,10 +147,9 @@ def _candidates(text: str, names: Names, layers: int) -> Iterator[RandomString]:
             yield RandomString(*match.span(), run, False)
         else:
             yield from _random_segments(text, *match.span())
-    if _SYMBOL.search(text):
-        for match in _WITH_SYMBOLS.finditer(text):
-            if _is_password(match[0]):
-                yield RandomString(*match.span(), match[0], False)
+    for match in _WITH_SYMBOLS.finditer(text):
+        if _is_password(match["value"].replace("\0", "")):  # what is masked already
+            yield RandomString(*match.span("value"), match["value"], False)
 
 
 def _random_segments(text: str, start: int, end: int) -> Iterator[RandomString]:

@@ -22,7 +22,7 @@ _NAME_OF_NO_SECRET = lazy(
     r"|[\w.-]+\.[a-z]{2,3}(?:/[\w/-]+)?:\w+$"
 )
 _VALUE_FIELD = lazy(r"(?:^|_)values?$|Values?$|^(?:content|data)$")
-_LABEL_FIELD = lazy(r"(?:^|_)(?:name|key|path)$|(?:Name|Key|Path)$|^filename$")
+_LABEL_FIELD = lazy(r"(?:^|_)(?:name|key|path|header)$|(?:Name|Key|Path)$|^filename$")
 _OPTION = lazy(r"--?(?!no-|ask-)[A-Za-z][\w.-]+")
 _LONGEST_NAME = 200
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
-from tfsift.evidence.own_files import ENDINGS, is_configuration_name, is_tool_output
+from tfsift.evidence.own_files import SKIPPED_ENDINGS, configuration_text, is_configuration_name
 from tfsift.evidence.repository import Commit, Head, HistoryError, Revision, Touch
 from tfsift.hcl.source import SourceFile
 from tfsift.workspace.disk import read_if_there
@@ -156,22 +156,23 @@ class Git:
     def committed_files(self) -> Iterator[tuple[Path, bytes]]:
         process = self._start("rev-list", "--objects", *_EVERY_REF)
         assert process.stdout
-        revisions = []
+        revisions, folders = [], set()
         for count, line in enumerate(process.stdout):
             if count > _MOST_OBJECTS:
                 raise HistoryError(_TOO_LARGE)
             object_id, _, name = line.rstrip(b"\n").partition(b" ")
+            folders.add(name.rpartition(b"/")[0])
             if is_configuration_name(os.fsdecode(name)):
                 revisions.append((name, object_id.decode()))
         if process.wait():
             raise HistoryError("this clone lacks a part of its history (check out with no `filter`)")
         size = 0
         for name, revision in sorted(revisions):
-            data = self._content(revision)
+            data = b"" if name in folders else configuration_text(os.fsdecode(name), self._content(revision))
             size += len(data)
             if size > _MOST_BYTES:
                 raise HistoryError(_TOO_LARGE)
-            if not is_tool_output(data):
+            if data:
                 yield self._path(name), data
 
     def uncommitted_files(self) -> Iterator[tuple[Path, bytes]]:
@@ -182,7 +183,8 @@ class Git:
     def files_with(self, words: tuple[str, ...]) -> Iterator[tuple[Path, bytes]]:
         """The working tree's configuration files that have one of the words, in any case. None if git fails."""
         search = ("grep", "--untracked", "--no-recurse-submodules", "--no-color", "-z", "-l", "-I", "-i", "-F")
-        wanted = [f"*{ending}" for ending in ENDINGS] + [f":(exclude,glob)**/{name}/**" for name in _DOWNLOADS]
+        wanted = [".", *(f":(exclude)*{ending}" for ending in SKIPPED_ENDINGS)]
+        wanted += (f":(exclude,glob)**/{name}/**" for name in _DOWNLOADS)
         with contextlib.suppress(HistoryError):
             process = self._start(*search, *(f"-e{word}" for word in words), "--", *wanted, literal_paths=False)
             yield from self._on_disk(process.communicate()[0])
@@ -192,7 +194,7 @@ class Git:
             if is_configuration_name(os.fsdecode(name)):
                 with contextlib.suppress(TfsiftError, OSError):  # too large or unreadable, so no plan has used it
                     data = read_if_there(self._path(name)) if self._path(name).is_file() else None
-                    if data and not is_tool_output(data):
+                    if data := configuration_text(os.fsdecode(name), data or b""):
                         yield self._path(name), data
 
     @cached_property

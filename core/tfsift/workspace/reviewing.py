@@ -85,7 +85,7 @@ def _with_git_history(context: Context) -> Iterator[None]:
         return
     from tfsift.workspace.git import Git
 
-    context.access_keys.find_in_repository = Git(top).files_with  # asked after the classification too
+    context.find_in_repository = Git(top).files_with  # asked after the classification too
     with closing(Git(top)) as git:
         context.past = SourceHistory(git, context.today)
         context.key_search = KeySearch(git, context.configuration)
