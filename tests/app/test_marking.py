@@ -121,6 +121,19 @@ async def test_prefix_and_comment_reach_the_source(tmp_path):
 
 
 @driven
+async def test_one_key_records_the_owner_of_a_group_of_keys(tmp_path):
+    opened, plan_file = project(tmp_path, *tagged(2, ("scan:a", "scan:b")))
+    async with using(app_for(opened, plan_file)) as user:
+        await user.press("O", "enter")
+        assert "Give a name" in user.words
+        await user.press(*"Scanner", "enter")
+        assert all("by Scanner" in row.why for row in user.app.state.reviews.changes)
+        assert 'name = "Scanner"\nkeys = ["scan:*"]' in (opened.root / ".tfsift.toml").read_text()
+        await user.press("U", "y")
+    assert not (opened.root / ".tfsift.toml").exists()
+
+
+@driven
 async def test_accept_needs_a_reason_and_a_valid_expiry(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.find("access_key")

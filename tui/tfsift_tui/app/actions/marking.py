@@ -94,6 +94,17 @@ class MarkActions(Actions):
             reason, expiry, any_value = answer
             await self._mark(replace(pattern, reason=reason, expires=_expiry(expiry), any_value=_is_yes(any_value)))
 
+    async def action_attribute(self) -> None:
+        app, rows = self._app, self._targets
+        attribution = await app.run_blocking("Working", lambda _: self._session.attribution(rows))
+        entry = (line(text, "muted") for text in attribution.preview("NAME").splitlines())
+        about = page_of(line("This goes into .tfsift.toml now:"), *entry)
+        field = Field("Name", "", lambda text: None if text.strip() else "Give a name, such as: the backup service.")
+        if answer := await app.fill_in(attribution.question, about, [field]):
+            await app.run_step(partial(self._session.attribute, rows, answer[0]))
+            app.main_screen.plan_tree.clear_selection()
+            app.say("Wrote .tfsift.toml, and judged the plan again. U takes that back.", "mark")
+
     async def action_take_suggestions(self) -> None:
         if offers := await self._app.run_blocking("Finding suggestions", self._session.suggestions):
             await self._app.run_step(partial(self._session.mark, [offer.mark for offer in offers]))

@@ -45,6 +45,12 @@ TOPICS = {
         Command(("S",), "marking.take_suggestions", "Fix all noise", _REVIEWING, "Marks only what is safe to ignore."),
         *map(_remedy_command, sorted(REMEDIES, key=list(_REMEDY_HELP).index)),
         Command(("*",), "marking.ignore_prefix", "Ignore globally by prefix", explanation="For tags such as `acme:*`."),
+        Command(
+            ("O",),
+            "marking.attribute",
+            "Record the owner or controller",
+            explanation="Tell tfsift who writes these keys, or what changes this value.",
+        ),
         Command(("c",), "marking.comment", "Edit the comment that a mark writes"),
         Command(("x", "delete"), "marking.unmark", "Remove the marks here"),
         Command(("d",), "marking.tick", "Tick as seen, or untick", explanation="It lasts until the values change."),
