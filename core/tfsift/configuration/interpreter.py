@@ -10,7 +10,7 @@ from tfsift.configuration import conversion as c
 from tfsift.configuration import functions
 from tfsift.configuration.caching import free_names, may_be_costly, regrouped
 from tfsift.configuration.files import Files
-from tfsift.configuration.functions.collections import chosen
+from tfsift.configuration.functions.collections import chosen, default_may_not_fit
 from tfsift.configuration.functions.numbers import NEGATE
 from tfsift.configuration.tree import Call
 from tfsift.configuration.value import (
@@ -183,6 +183,8 @@ class Interpreter:
         if name in ("try", "can") and call.arguments and not call.spreads:
             return self._try_or_can(name, call, scope)
         arguments = [self.strictly(argument, scope) for argument in call.arguments]
+        if self._open_tries and name == "lookup" and default_may_not_fit(arguments):
+            return unknown(name, arguments)
         if not call.spreads:
             value = self.call(name, arguments, scope)
             if name.startswith("file") and value.data is not UNKNOWN:  # so the path was worked out after all

@@ -91,6 +91,12 @@ def _lookup(table: Value, key: Value, *default: Value) -> Value:
     return chosen(value, "default", table.at(c.text(key)), key)
 
 
+def default_may_not_fit(arguments: list[Value]) -> bool:
+    """Whether `lookup` may fail for the element type of an empty map, which is not tracked."""
+    is_empty_map = len(arguments) == 3 and arguments[0].kind == MAP and arguments[0].data == {}
+    return is_empty_map and isinstance(arguments[2].data, dict | list)
+
+
 def _loosened(value: Value, may_be_number: bool) -> Value:
     if may_be_number and isinstance(value.data, str):
         raise NotKnownError
