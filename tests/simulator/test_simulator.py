@@ -13,7 +13,9 @@ from tests.simulator.shrink import shrink
 from tests.simulator.trial import Result
 from tests.simulator.worlds import open_world
 
-OFFLINE, LIVE = range(1, 101), range(1, 5)
+OFFLINE = range(1, 101)
+LIVE = [16, 18, 20]
+"""Seeds with an edit, drift and a patch."""
 
 
 def run(seeds, is_live):
