@@ -62,6 +62,14 @@ def test_an_accept_of_any_value_does_not_cover_a_new_danger(tmp_path):
     assert 'add "port 5432/tcp 0.0.0.0/0"' in later.notices[-1]
 
 
+def test_a_secret_member_leaves_the_other_members_their_fingerprints(tmp_path):
+    def listed(*names):
+        return resource("example_thing.a", {"size": ["Zq7xT0pk9WvB3nLs8dYh", *names]}, {"size": []}, state={"size": []})
+
+    later, _ = after_accepting(tmp_path, listed("ann"), listed("ann", "bob"), THING, "size")
+    assert not passes(later)
+
+
 def accept_of(address, path, cause, more=""):
     return f"[[accept]]\naddress = '{address}'\npath = '{path}'\ncause = '{cause}'\nreason = 'Meant.'\n{more}"
 

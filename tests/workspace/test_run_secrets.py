@@ -8,12 +8,16 @@ import pytest
 
 from tests.builders import plan, project, resource, review
 from tests.classify.test_secrets import run
+from tests.evidence.repositories import Repository
 from tests.roots.repositories import repository
 from tfsift import TfsiftError
 from tfsift.overview.entry_lines import value_lines
+from tfsift.plan.model import Plan
 from tfsift.secrets.archives import unpacked
 from tfsift.secrets.credentials import MASK
+from tfsift.secrets.names import Names
 from tfsift.workspace.binary import Binary, Cancellation
+from tfsift.workspace.given_secrets import secrets_in_failed_plan
 
 SECRET = "correct-horse-battery"
 OUTPUT = {"output_changes": {"a": {"actions": ["no-op"], "before": SECRET, "after": SECRET, "after_sensitive": True}}}
@@ -113,6 +117,15 @@ def test_the_error_of_a_failed_plan(tmp_path, said):
     with pytest.raises(TfsiftError) as raised:
         Binary(str(path), tmp_path, Cancellation(), (), {}).plan(tmp_path / "out", print)
     assert f'Cannot read "{MASK}" at "{MASK}" as "a date"' in raised.value.cause
+
+
+def test_a_failed_plan_knows_the_sensitive_output_of_another_root(tmp_path):
+    repository = Repository(tmp_path, {"db/main.tf": 'output "login" {\n  value = "a"\n  sensitive = true\n}\n'})
+    read = {"mode": "data", "type": "terraform_remote_state", "name": "db", "address": "data.terraform_remote_state.db"}
+    state = {"values": {"root_module": {"resources": [read | {"values": {"outputs": {"login": "sunflower"}}}]}}}
+    failed = Plan(json.dumps(plan(errored=True, prior_state=state)).encode())
+    secrets = secrets_in_failed_plan(failed, repository.folder, Names())
+    assert secrets.scrub_error('cannot convert "sunflower"') == f'cannot convert "{MASK}"'
 
 
 @pytest.mark.parametrize("start", [b"%PDF-1.7\nstream\n", b"\x89PNG\r\n\x1a\nzTXtComment\0\0"])

@@ -17,11 +17,11 @@ import msgspec
 from tfsift.errors import TfsiftError
 from tfsift.plan.addresses import block_address
 from tfsift.plan.model import Plan
-from tfsift.secrets.masker import ErrorWithSecrets, Secrets, secrets_of
+from tfsift.secrets.masker import ErrorWithSecrets, Secrets
 from tfsift.workspace.arguments import VARIABLES, Option, last_value
 from tfsift.workspace.disk import os_problem
 from tfsift.workspace.environment import OWN_TOKEN, without_hook_variables
-from tfsift.workspace.given_secrets import given_secrets, secrets_in_state
+from tfsift.workspace.given_secrets import given_secrets, secrets_in_failed_plan, secrets_in_state
 from tfsift.workspace.progress import Progress
 
 _STOP_SECONDS = 20
@@ -239,7 +239,8 @@ class Binary:
             secrets.add(secrets_in_state(self.state(), secrets.names))
         with contextlib.suppress(TfsiftError, msgspec.DecodeError):
             if failed_plan and failed_plan.is_file():
-                secrets.add(secrets_of(Plan(self.output("show", "-json", str(failed_plan)))))
+                plan = Plan(self.output("show", "-json", str(failed_plan)))
+                secrets.add(secrets_in_failed_plan(plan, self.folder, secrets.names))
 
     def _failure(self, command: str, message: str) -> TfsiftError:
         secrets = self._secrets

@@ -13,12 +13,13 @@ from tfsift.configuration.secret_values import add_source, secret_variables
 from tfsift.configuration.settings import settings_for
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
+from tfsift.evidence.remote_outputs import add_remote_outputs
 from tfsift.hcl import expressions as e
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.secrets.collecting import Collected
 from tfsift.secrets.in_state import add_state
-from tfsift.secrets.masker import Secrets
+from tfsift.secrets.masker import Secrets, secrets_of
 from tfsift.secrets.names import DEFAULT_NAMES, Names
 from tfsift.workspace.arguments import Option, values_of
 from tfsift.workspace.disk import Disk, repository_of
@@ -73,6 +74,15 @@ def given_secrets(folder: Path, options: Sequence[Option], env: Mapping[str, str
             found.add_secret(value)
         found.add(value, name)
     return Secrets(found.secrets, found.texts, found.names)
+
+
+def secrets_in_failed_plan(plan: Plan, folder: Path, names: Names) -> Secrets:
+    from tfsift.workspace.git import Git
+
+    found = Collected(names)
+    if top := repository_of(folder):
+        add_remote_outputs(found, plan, Git(top).files_with)
+    return secrets_of(plan, found=found)
 
 
 def secrets_in_state(data: bytes, names: Names) -> Secrets:
