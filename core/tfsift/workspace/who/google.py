@@ -144,17 +144,31 @@ class AdminActivity:
             elif key:
                 folder = lookup.context.configuration.folder
                 text = key if key.lstrip().startswith("{") else (folder / Path(key).expanduser()).read_bytes()
-                credentials = google.auth.load_credentials_from_dict(json.loads(text), _SCOPES)[0]
+                credentials = _credentials_in(msgspec.json.decode(text, type=dict[str, Any]))
             else:
                 credentials = google.auth.default(_SCOPES)[0]
             if account:
                 delegates = list(leaves(lookup.setting(self.provider, "impersonate_service_account_delegates") or []))
                 credentials = impersonated_credentials.Credentials(credentials, account, _SCOPES, delegates)
             credentials.refresh(Request())
-        except (exceptions.GoogleAuthError, OSError, ValueError, RuntimeError) as error:
+        except (exceptions.GoogleAuthError, msgspec.DecodeError, OSError, ValueError, RuntimeError) as error:
             # Its message is left out, as it may quote a key.
             raise TfsiftError(f"Google's credentials gave no token ({type(error).__name__}).", _PERMISSION) from None
         return str(credentials.token)
+
+
+def _credentials_in(key: dict[str, Any]) -> Any:
+    """Other kinds of file name a program to run or an address to ask, so they are not taken from the source."""
+    from google.oauth2 import credentials, service_account
+
+    if key.get("type") == "service_account":
+        return service_account.Credentials.from_service_account_info(key, scopes=_SCOPES)
+    if key.get("type") == "authorized_user":
+        return credentials.Credentials.from_authorized_user_info(key)
+    raise TfsiftError(
+        "The provider's `credentials` are no key of a service account or a user.",
+        "Name that file in GOOGLE_APPLICATION_CREDENTIALS instead.",
+    )
 
 
 def _page_of(url: str, token: str, body: dict[str, Any]) -> _EntriesPage | None:
