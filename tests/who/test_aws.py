@@ -264,3 +264,19 @@ def test_a_request_is_not_shown_or_stored_and_a_name_stays_text(clouds, check, t
     assert "admin/?" in shown
     assert not any(text in shown + stored for text in ("only-in-the-request", "\x1b[2J", "\n# <img"))
     assert "admin/" not in stored
+
+
+def test_a_services_tag_is_not_ignored_where_a_person_set_the_same_key(clouds, tmp_path, capsys):
+    clouds.records = [tagging(PERSON, "vpc-1"), tagging(CONFIG, "vpc-2")]
+    document = builders.plan(vpc(1, address="aws_vpc.main"), vpc(2, address="aws_vpc.other"))
+    project, file = builders.project(tmp_path, document, SOURCE % "" + 'resource "aws_vpc" "other" {}\n')
+    assert main(["patch", "-C", str(project.root), str(file), "--who", "--suggested", "--write"]) == 0
+    before, _, after = (project.root / "main.tf").read_text().partition('"other"')
+    assert ("Hold" in before, "Hold" in after) == (False, True)
+
+
+def test_the_writers_outlast_a_comparison_and_a_reload(clouds, tmp_path):
+    clouds.records = [tagging(PERSON, "vpc-1")]
+    project, file = builders.project(tmp_path, builders.plan(vpc()), SOURCE % "")
+    [row] = project.reload(project.compare(project.who(project.review(file)), file)).changes
+    assert (row.verdict, row.since_base, row.changed_by.kind) == ("unsure", "standing", "person")

@@ -56,6 +56,11 @@ class WriterLookup(NamedTuple):
     of: Reviews
     reviews: Reviews
 
+    @property
+    def notices(self) -> list[str]:
+        """Why some logs were not read. They are among the reviews' notices too."""
+        return [review.scrub(text) for review in self.reviews for text in review.context.authorships.notices]
+
 
 def _new_logs() -> "FetchedLogs":
     from tfsift.workspace.who.source import FetchedLogs

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from tfsift import TfsiftError
-from tfsift.session import BlockSource, Comparison, Event, MarkChanges, PlanResult, SchemasRead, SetAt
+from tfsift.session import BlockSource, Comparison, Event, MarkChanges, PlanResult, SchemasRead, SetAt, WriterLookup
 from tfsift.session import Planning as Step
 from tfsift.words import counted
 from tfsift_tui.app.actions.base import Actions, AppBase
@@ -16,6 +16,7 @@ from tfsift_tui.app.views.text import line, page_of
 from tfsift_tui.app.widgets.dialogs import Field
 
 _COMPARING = "Comparing with the base"
+_LOOKING_UP = "Asking who changed it"
 
 
 class PlanActions(Actions):
@@ -104,6 +105,37 @@ class PlanActions(Actions):
             self._compare(comparison.base)
         else:
             self._report(mark_changes)
+
+    def action_who(self) -> None:
+        def work(progress: Callable[[str], None]) -> WriterLookup | TfsiftError:
+            try:
+                return self._session.look_up_writers(progress)
+            except TfsiftError as error:
+                return error
+
+        self._session.require_binary("ask an audit log")
+        if self._app.is_busy_with(_LOOKING_UP):
+            self._app.say("The lookup is running already.")
+        else:
+            self._app.run_in_background(_LOOKING_UP, work, self._take_writers)
+
+    async def _take_writers(self, lookup: WriterLookup | TfsiftError) -> None:
+        app = self._app
+        if isinstance(lookup, TfsiftError):
+            app.say(f"✗ No lookup: {lookup.cause} {lookup.next_step}", "danger")
+            return
+        mark_changes = await app.run_step(partial(self._session.take_writers, lookup))
+        if mark_changes is None:  # a newer review has come meanwhile
+            self.action_who()
+            return
+        rows = (row for review in self._state.reviews for row in (*review.changes, *review.unplanned))
+        writers = {row: row.changed_by for row in rows if row.changed_by}
+        app.say(f"Found who made {counted(len(writers), 'change')}.")
+        if marked := [row for row, by in writers.items() if by.is_person and row in self._state.covering]:
+            app.say(f"Look again at {counted(len(marked), 'marked change')} that a person made.", "unsure", more=True)
+        for notice in lookup.notices[:1]:
+            app.say(notice, "unsure", more=True)
+        self._report(mark_changes)
 
     def action_stop(self) -> None:
         app = self._app

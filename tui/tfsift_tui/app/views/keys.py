@@ -68,6 +68,9 @@ TOPICS = {
         Command(("U",), "patching.undo_write", "Undo the last write", _REVIEWING),
         Command(("r",), "planning.plan_again", "Plan again", _ANYWHERE),
         Command(("b",), "planning.compare", "Compare with the base", explanation="Sets this branch's changes apart."),
+        Command(
+            ("W",), "planning.who", "Who changed it?", explanation="Asks the audit log or the cluster. It only reads."
+        ),
         Command((STOP,), "planning.stop", "Stop a running plan or proof", _ANYWHERE),
     ),
     "Move": (
