@@ -20,6 +20,9 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("VISUAL", "true")
+        # No cloud library may look for a metadata server.
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("NO_GCE_CHECK", "true")
         for name in ("NO_COLOR", "FORCE_COLOR", "TFSIFT_BINARY", "TF_WORKSPACE", "TF_DATA_DIR", "COLUMNS", "LINES"):
             patch.delenv(name, raising=False)
         # Tests that run in a CI job must not comment there, nor give that system's advice.
