@@ -69,7 +69,10 @@ TOPICS = {
         Command(("r",), "planning.plan_again", "Plan again", _ANYWHERE),
         Command(("b",), "planning.compare", "Compare with the base", explanation="Sets this branch's changes apart."),
         Command(
-            ("W",), "planning.who", "Find who changed it", explanation="Asks the audit log or the cluster. It only reads."
+            ("W",),
+            "planning.who",
+            "Find who changed it",
+            explanation="Asks the audit log or the cluster. It only reads.",
         ),
         Command((STOP,), "planning.stop", "Stop a running plan or proof", _ANYWHERE),
     ),
