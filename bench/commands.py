@@ -1,4 +1,4 @@
-"""`check` against its peers, and a wide patch against `terraform fmt`."""
+"""`check` against its peers, a patch with an empty cache, and a wide patch against `terraform fmt`."""
 
 import shutil
 import subprocess
@@ -8,11 +8,12 @@ from pathlib import Path
 
 import platformdirs
 
-from bench.measuring import TFSIFT, Command, Row, best
+from bench.measuring import ROUNDS, TFSIFT, Command, Cost, Row, best
 from bench.plans import large_plan, write_plan, write_repository, write_source
 
 PEERS = ("tofui==2.0.0", "readtheplan==0.4.0")
 CHECK: Command = [TFSIFT, "check", "plan.json", "--format", "json"]
+_JQ: Command = ["jq", "-r", '.resource_changes[] | select(.change.actions != ["no-op"]) | .address', "plan.json"]
 
 
 def _peers() -> list[Command]:
@@ -26,18 +27,37 @@ def _peers() -> list[Command]:
     ]
 
 
-def against_peers(scratch: Path) -> Iterator[Row]:
-    """The peers read only the plan. tfsift also reads its source and the source's history."""
-    peers = _peers()
-    for changed, targets in ((0.05, (0.3, 0.5)), (1.0, (0.6, 0.8))):
-        for instances, target in zip((100, 1), targets, strict=True):
-            folder, plan = scratch / "check", large_plan(10_000, changed, varied=True, instances=instances)
-            size = write_plan(folder, plan).stat().st_size / 1e6
-            write_repository(folder, plan)
-            ours, *theirs = best([CHECK, *peers], folder)
-            work = f"`check`, {changed:.0%} of 10,000 changed, {10_000 // instances:,} blocks ({size:.0f} MB)"
-            yield Row(work, ours.seconds, min(theirs).seconds, "s", target)
-            shutil.rmtree(folder)
+def against_peers(scratch: Path, changed: float, blocks: int, target: float) -> Iterator[Row]:
+    """The peers read only the plan. tfsift also reads its source and, unless that is one block, its history."""
+    plan = large_plan(10_000, changed, varied=True, instances=10_000 // blocks)
+    size = write_plan(scratch, plan).stat().st_size / 1e6
+    if blocks == 1:
+        write_source(scratch, plan)
+    else:
+        write_repository(scratch, plan)
+    if not shutil.which("jq"):
+        raise SystemExit("This row needs jq on PATH.")
+    ours, native, *theirs = best([CHECK, _JQ, *_peers()], scratch)
+    source = "one block in no repository" if blocks == 1 else f"{blocks:,} blocks"
+    work = f"`check`, {changed:.0%} of 10,000 changed, {source} ({size:.0f} MB), over the fastest peer"
+    yield Row.timed(work, ours, Cost(*map(min, zip(*theirs, strict=True))), target)
+    yield Row.timed("The same, over `jq`", ours, native, None)
+
+
+def empty_cache(scratch: Path) -> Iterator[Row]:
+    """The patch edits blocks, so their syntax is checked."""
+    plan = large_plan(20, 1.0, varied=False)
+    write_plan(scratch, plan)
+    write_repository(scratch, plan)
+    mark = ["--ignore-here", plan["resource_changes"][0]["address"], 'tags["BackupPlan"]']
+    patch: Command = [TFSIFT, "patch", "plan.json", *mark, "-o", "out.patch"]
+    fresh = [
+        "sh",
+        "-c",
+        'rm -rf .tfsift "$0" && XDG_CACHE_HOME="$PWD/$1" && export XDG_CACHE_HOME && shift && exec "$@"',
+    ]
+    cold, warm = best([[*fresh, "cold", "cold", *patch], [*fresh, "cold", "warm", *patch]], scratch, ROUNDS + 1)
+    yield Row.timed("A patch with an empty cache, over a warm one", cold, warm, 1.3)
 
 
 def wide_patch(scratch: Path) -> Iterator[Row]:
@@ -56,4 +76,4 @@ def wide_patch(scratch: Path) -> Iterator[Row]:
     mark = ["--ignore-globally", plan["resource_changes"][0]["address"], 'tags["BackupPlan"]']
     ours, fmt = best([[TFSIFT, "patch", "plan.json", *mark, "-o", "out.patch"], [terraform, "fmt", "-check"]], folder)
     blocks = (folder / "out.patch").read_text().count("ignore_changes")
-    yield Row(f"a global ignore over {blocks:,} blocks in 200 files", ours.seconds, fmt.seconds, "s", 3)
+    yield Row.timed(f"A global ignore of {blocks:,} blocks in 200 files, over `terraform fmt`", ours, fmt, 3)

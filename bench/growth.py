@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.commands import CHECK
-from bench.history import commit
 from bench.measuring import TFSIFT, Command, Cost, Row, best
-from bench.plans import git, write_plan
+from bench.plans import commit, git, write_plan
 from bench.shapes import AXES, Shape
 from tfsift.workspace.store import SavedMark, Store
 
@@ -63,12 +62,12 @@ def _costs(folder: Path, shape: Shape, rounds: int) -> dict[str, Cost]:
 def _worst(work: str, small: dict[str, Cost], large: dict[str, Cost]) -> Row:
     slower = max(small, key=lambda name: large[name].seconds / small[name].seconds)
     bigger = max(small, key=lambda name: large[name].megabytes / small[name].megabytes)
-    time = Row(f"{work}: {slower}", large[slower].seconds, small[slower].seconds, "s", TARGET)
+    time = Row.timed(f"{work}: {slower}", large[slower], small[slower], TARGET)
     memory = Row(f"{work}: the memory of {bigger}", large[bigger].megabytes, small[bigger].megabytes, "MB", TARGET)
     return max(time, memory, key=lambda row: row.ours / row.baseline)
 
 
-def along_each_axis(scratch: Path) -> Iterator[Row]:
-    for axis, (make, size) in AXES.items():
-        small, large = (_costs(scratch / "root", make(one), rounds=1) for one in (size, size * FACTOR))
-        yield _worst(f"{size * FACTOR:,} {axis} against {size:,}", small, large)
+def along(scratch: Path, axis: str) -> Iterator[Row]:
+    make, size = AXES[axis]
+    small, large = (_costs(scratch / "root", make(count), rounds=1) for count in (size, size * FACTOR))
+    yield _worst(f"{size * FACTOR:,} {axis} over {size:,}", small, large)

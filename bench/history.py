@@ -1,56 +1,40 @@
-"""What reading a long history adds to `check`."""
+"""What a long history adds to `check`: a made-up one, and that of a repository which you name."""
 
-import random
-import shutil
-from collections.abc import Iterator
+import os
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.commands import CHECK
-from bench.measuring import Row, best
-from bench.plans import git, large_plan, write_plan, write_source
+from bench.growth import write_shape
+from bench.measuring import TFSIFT, Command, Row, best
+from bench.plans import git
+from bench.shapes import Shape, busy_source, busy_variable_file
+from tfsift.workspace.disk import repository_of
 
-_COMMITS, _FILES, _ROOTS, _RESOURCES, _ROWS = 10_000, 2_000, 100, 500, 50
-
-
-def commit(number: int, files: dict[str, bytes]) -> bytes:
-    head = f"commit refs/heads/main\ncommitter bench <bench@example.com> {1_600_000_000 + number * 600} +0000\n"
-    changes = (b"M 644 inline %s\ndata %d\n%s\n" % (name.encode(), len(data), data) for name, data in files.items())
-    return f"{head}data 4\nWork\n".encode() + b"".join(changes)
-
-
-def write_history(top: Path) -> Path:
-    """Each commit edits one file of one root. Half of the rows were edited last, and half never."""
-    dice, root, per_root = random.Random(1), top / "roots/r0", _FILES // _ROOTS
-    plan = large_plan(_RESOURCES, 0, varied=True)
-    rows = dice.sample(plan["resource_changes"], _ROWS)
-    for row in rows:
-        before = row["change"]["before"]
-        row["change"] |= {"actions": ["update"], "before": before | {"tags": before["tags"] | {"Team": "earlier"}}}
-    write_plan(root, plan)
-    write_source(root, plan, _RESOURCES // per_root)
-    own = {file.name: file.read_bytes() for file in root.glob("*.tf")}
-    today = {f"roots/r{number}/{name}": data for number in range(_ROOTS) for name, data in own.items()}
-    files, names = dict(today), list(today)
-    for row in rows[::2]:
-        line = f'"{row["change"]["after"]["tags"]["Name"]}"\n    Team    = '.encode()
-        files |= {name: files[name].replace(line + b'"platform"', line + b'"earlier"') for name in names[:per_root]}
-    commits = [commit(0, files)]
-    for number in range(1, _COMMITS - 1):
-        name = dice.choice(names)
-        commits.append(
-            commit(number, {name: files[name] + b"\nlocals {\n  n%d = %d\n}\n" % (names.index(name), number)})
-        )
-    commits.append(commit(_COMMITS, {name: today[name] for name in names[:per_root]}))
-    git(top, "init", "-q", "-b", "main")
-    git(top, "fast-import", "--quiet", stdin=b"".join(commits))
-    git(top, "reset", "-q", "--hard")
-    return root
+COMMITS = 5_000
+BUSY: dict[str, Callable[[int], Shape]] = {"variable file": busy_variable_file, "source file": busy_source}
+_WITH_NO_MEMORY: Command = ["sh", "-c", 'cd "$0" && rm -rf .tfsift && exec "$@"']
 
 
-def against_none(scratch: Path) -> Iterator[Row]:
-    root = write_history(scratch / "with")
-    shutil.copytree(root, scratch / "without")
-    cold = ["sh", "-c", 'cd "$0" && rm -rf .tfsift && exec "$@"']
-    ours, bare = best([[*cold, root, *CHECK], [*cold, scratch / "without", *CHECK]], scratch)
-    work = f"`check` of {_ROWS} rows, with {_COMMITS:,} commits of {_FILES:,} files and no cache"
-    yield Row(work, ours.seconds, bare.seconds, "s", 1.5)
+def against_two_commits(scratch: Path, file: str) -> Iterator[Row]:
+    for count in (COMMITS, 2):
+        write_shape(scratch / str(count), BUSY[file](count))
+    long, short = best([[*_WITH_NO_MEMORY, str(count), *CHECK] for count in (COMMITS, 2)], scratch)
+    yield Row.timed(f"`check` of 200 resources with {COMMITS:,} commits to their {file}, over two", long, short, 2)
+
+
+def against_a_shallow_clone(scratch: Path) -> Iterator[Row]:
+    """Both are clones, so nothing is written to the repository itself."""
+    root, plan = (Path(os.environ.get(name, "")).resolve() for name in ("BENCH_ROOT", "BENCH_PLAN"))
+    top = repository_of(root)
+    if not (top and plan.is_file()):
+        print("Set BENCH_ROOT to a root module and BENCH_PLAN to its plan JSON to measure `clone`.", file=sys.stderr)
+        return
+    git(scratch, "clone", "-q", str(top), "whole")
+    git(scratch, "clone", "-q", "--depth", "1", top.as_uri(), "shallow")
+    check: Command = [TFSIFT, "check", plan, "--format", "json"]
+    roots = [scratch / clone / root.relative_to(top) for clone in ("whole", "shallow")]
+    whole, shallow = best([[*_WITH_NO_MEMORY, folder, *check] for folder in roots], scratch)
+    yield Row.timed(f"`check` of {plan.name} with its whole history, over a shallow clone", whole, shallow, 1.5)
+    yield Row("The same, peak memory", whole.megabytes, shallow.megabytes, "MB", None)

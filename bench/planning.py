@@ -12,13 +12,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from unittest import mock
 
-from bench.measuring import Row
+from bench.measuring import ROUNDS, Row
 from tests.live.stage import Stage
 from tfsift import Project, Review
 from tfsift.workspace.watching import Event, Planning, Watcher
 
 RESOURCES = int(os.environ.get("BENCH_RESOURCES", "300"))
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 DELAY = 0.1
 SOURCE = f"""\
 resource "aws_sns_topic" "many" {{
@@ -74,7 +73,7 @@ def _quickest(*works: Callable[[], object]) -> list[float]:
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
-def _rows(stage: Stage, where: str, has_targets: bool) -> Iterator[Row]:
+def _rows(stage: Stage, where: str) -> Iterator[Row]:
     events: queue.Queue[Event] = queue.Queue()
     project, saved = Project(stage.root), stage.saved_plan
     watcher = Watcher(Project(stage.root), events.put)
@@ -107,17 +106,15 @@ def _rows(stage: Stage, where: str, has_targets: bool) -> Iterator[Row]:
     finally:
         watcher.stop()
     size = f"{RESOURCES} resources, {where}"
-    yield Row(f"`watch`, from a save to the review, {size}", watch, whole, "s", 0.6 if has_targets else None)
-    yield Row(f"`--verify` on a saved plan, {size}", proof, whole, "s", 1.3 if has_targets else None)
-    if has_targets:
-        review = project.review(saved, wait_for_schemas=False)
-        base, unrefreshed = _quickest(lambda: project.compare(review, "HEAD"), lambda: bare("-refresh=false"))
-        yield Row(f"`--base`, {size}", base, unrefreshed, "s", 1.5)
+    yield Row(f"`watch`, from a save to the review, {size}", watch, whole, "s", 0.6)
+    yield Row(f"`--verify` on a saved plan, {size}", proof, whole, "s", 1.3)
+    review = project.review(saved, wait_for_schemas=False)
+    base, unrefreshed = _quickest(lambda: project.compare(review, "HEAD"), lambda: bare("-refresh=false"))
+    yield Row(f"`--base`, {size}", base, unrefreshed, "s", 1.5)
 
 
 def against_the_binary(_: Path) -> Iterator[Row]:
     with Stage({"main.tf": SOURCE}) as stage, delaying(stage.env["AWS_ENDPOINT_URL"]) as slow:
-        for where, url in (("bare mock", stage.env["AWS_ENDPOINT_URL"]), (f"{DELAY * 1000:.0f} ms a call", slow)):
-            stage.env["AWS_ENDPOINT_URL"] = url
-            with mock.patch.dict(os.environ, stage.env, clear=True):
-                yield from _rows(stage, where, has_targets=url == slow)
+        stage.env["AWS_ENDPOINT_URL"] = slow
+        with mock.patch.dict(os.environ, stage.env, clear=True):
+            yield from _rows(stage, f"{DELAY * 1000:.0f} ms a call")

@@ -115,6 +115,13 @@ def git(folder: Path, *words: str, stdin: bytes | None = None) -> None:
     subprocess.run(["git", *author, *words], cwd=folder, input=stdin, check=True, capture_output=True)
 
 
+def commit(number: int, files: dict[str, bytes]) -> bytes:
+    """One commit, as `git fast-import` reads it."""
+    head = f"commit refs/heads/main\ncommitter bench <bench@example.com> {1_600_000_000 + number * 600} +0000\n"
+    changes = (b"M 644 inline %s\ndata %d\n%s\n" % (name.encode(), len(data), data) for name, data in files.items())
+    return f"{head}data 4\nWork\n".encode() + b"".join(changes)
+
+
 def write_repository(folder: Path, plan: dict[str, Any]) -> None:
     """The source in two commits, of which the second makes the plan's edits."""
     git(folder, "init", "-q")

@@ -9,7 +9,6 @@ from unittest import mock
 from bench.measuring import TFSIFT, Command, Row, best
 from tests.live.stage import Stage
 
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 RESOURCES, PLANNED, JOBS = 100, 6, 2
 _ROOT = 'provider "aws" {{\n}}\n\nmodule "app" {{\n  source = "../../modules/app"\n  env    = "{name}"\n}}\n'
 _BLOCK = 'resource "aws_sns_topic" "t{number}" {{\n  name = "${{var.env}}-{number}"\n}}\n'
@@ -52,8 +51,8 @@ def reviewing(folder: Path) -> Iterator[Row]:
         _write(top / "repo", _source(names, RESOURCES))
         _write(top / "plans", {f"envs/{name}/plan.json": _plan(name) for name in names})
         commands.append([TFSIFT, "check", "--all", "-C", top / "repo", "--plans", top / "plans"])
-    many, few = best(commands, folder, ROUNDS)
-    yield Row("`check --all --plans`, 200 roots against 20", many.seconds, few.seconds, "s", 12)
+    many, few = best(commands, folder)
+    yield Row.timed("`check --all --plans`, 200 roots over 20", many, few, 12)
     yield Row("the same, peak memory", many.megabytes, few.megabytes, "MB", 12)
 
 
@@ -64,5 +63,5 @@ def planning(_: Path) -> Iterator[Row]:
     with Stage(files, apply=False) as stage, mock.patch.dict(os.environ, stage.env, clear=True):
         bare = ["sh", "-c", f"ls envs | xargs -P {JOBS} -I {{}} sh -c '{one}'"]
         check: Command = [TFSIFT, "check", "--all", "--jobs", str(JOBS)]
-        ours, theirs = best([check, bare], stage.root, ROUNDS)
-    yield Row(f"`check --all`, planning {PLANNED} roots, {JOBS} at once", ours.seconds, theirs.seconds, "s", 1.2)
+        ours, theirs = best([check, bare], stage.root)
+    yield Row.timed(f"`check --all`, planning {PLANNED} roots, {JOBS} at once", ours, theirs, 1.2)

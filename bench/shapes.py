@@ -204,11 +204,30 @@ def cascade(size: int) -> Shape:
     return shape
 
 
-def commits(size: int) -> Shape:
-    """Each commit edits the file that holds the rows' blocks, so the untouched rows are followed through them all."""
-    shape = resources(20)
-    source = shape.files["main.tf"]
-    shape.between = [{"main.tf": f"{source}locals {{\n  release = {number}\n}}\n"} for number in range(size)]
+def _with_a_saved_tag(source: str) -> Shape:
+    """200 resources have a tag that no revision sets and no drift shows, so each is followed to the first commit."""
+    shape = Shape({"main.tf": source})
+    own, saved = _tags({"App": "shop"}), _tags({"App": "shop", "Scanned": "yes"})
+    for number in range(200):
+        shape.add(f"aws_sqs_queue.q{number}", saved, saved, own)
+    return shape
+
+
+def busy_source(commits: int) -> Shape:
+    """Each commit edits the file that holds the rows' blocks."""
+    source = _lines('resource "aws_sqs_queue" "qNUMBER" {\n  tags = { App = "shop" }\n}\n\n', range(200))
+    shape = _with_a_saved_tag(source)
+    shape.between = [{"main.tf": f"{source}locals {{\n  release = {number}\n}}\n"} for number in range(commits - 2)]
+    return shape
+
+
+def busy_variable_file(commits: int) -> Shape:
+    """A job bumps one variable, and every block takes its tags from another in that file."""
+    source = _lines('resource "aws_sqs_queue" "qNUMBER" {\n  tags = var.tags\n}\n\n', range(200))
+    shape = _with_a_saved_tag(source + 'variable "image" {}\nvariable "tags" {}\n')
+    values = 'image = "v%d"\ntags  = { App = "shop" }\n'
+    shape.files["terraform.tfvars"] = values % 0
+    shape.between = [{"terraform.tfvars": values % (number + 1)} for number in range(commits - 2)]
     return shape
 
 
@@ -225,6 +244,5 @@ AXES: dict[str, tuple[Callable[[int], Shape], int]] = {
     "distinct foreign keys": (foreign_keys, 200),
     "hops of a cascade": (cascade, 200),
     "marks and acceptances": (marks, 200),
-    "commits": (commits, 500),
 }
 """Each with its smaller size."""
