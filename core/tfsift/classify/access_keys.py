@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from tfsift.configuration.tree import Configuration
 from tfsift.evidence.key_search import WordIndex
 from tfsift.evidence.own_files import FindFiles, own_files, texts_of
 from tfsift.plan.model import Plan
-from tfsift.providers.access_keys import NamedKey, hints, keys_named_in, may_hold_named_keys
+from tfsift.providers.access_keys import NamedKey, hints, hints_for, keys_named_in
 from tfsift.providers.catalog import Patterns, matches
 
 
@@ -30,13 +30,15 @@ class AccessKeys:
         """`find_files` is needed as a policy is often in another root module than the objects that it covers."""
         self._plan, self._configuration, self._find_files = plan, configuration, find_files
         self._words: dict[Path, WordIndex] = {}
+        self._places = cache(self._find_places)
 
     def named_by(self, map_name: str, key: str) -> str | None:
         """The address or file of a policy or selector that names a key of such a map."""
-        if not may_hold_named_keys(map_name):
+        wanted = hints_for(map_name)
+        if not wanted:
             return None
         key = key.lower()
-        for maps, place in self._places.get(key, {}).items():
+        for maps, place in self._places(wanted).get(key, {}).items():
             if matches(maps, map_name):
                 return place
         for start, maps, file in self._open_keys:
@@ -54,10 +56,10 @@ class AccessKeys:
             self._words[folder] = WordIndex(self._own_files.items() if folder == self._configuration.folder else beside)
         return self._words[folder].file_with(text) is not None
 
-    @cached_property
-    def _places(self) -> dict[str, dict[Patterns, str]]:
+    def _find_places(self, wanted: tuple[str, ...]) -> dict[str, dict[Patterns, str]]:
+        """Of the plan's many texts, only those with a `wanted` hint are searched."""
         found: dict[str, dict[Patterns, str]] = defaultdict(dict)
-        in_plan = ((address, keys_named_in(text)) for address, text in self._texts_of_plan())
+        in_plan = ((address, keys_named_in(text, wanted)) for address, text in self._texts_of_plan())
         in_files = ((self._configuration.named(path), keys) for path, keys in self._keys_by_file.items() if keys)
         for place, keys in chain(in_plan, in_files):
             for named in keys:

@@ -1,6 +1,7 @@
 """Says in the same terms what a commit changes and what a value depends on, so that the two can be matched."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -27,9 +28,11 @@ ANY_LINK: Key = (LINKS, "", ())
 _BEFORE_A_DECLARATION = lazy(rb"\n(?=[A-Za-z_])")
 _ANY_SOURCE, _ANY_VARIABLE_FILE = Path("any.tf"), Path("any.tfvars.json")
 _MOST_REMEMBERED = 100_000
-_Declared = tuple[tuple[Header, int], ...]
+_Declared = frozenset[tuple[Header, int]]
 """Each declaration's header, and the hash of its text."""
-_pieces_read: dict[tuple[int, bool, bool], _Declared | None] = {}
+_UNREAD: _Declared = frozenset([((), 0)])
+_pieces_read: dict[tuple[bool, bool], dict[int, _Declared | None]] = defaultdict(dict)
+"""For each syntax, by the hash of a piece's text."""
 
 
 def keys_of(touch: Touch) -> tuple[Key, ...]:
@@ -74,16 +77,23 @@ def changed_headers(path: Path, old: bytes, new: bytes, has_variables: bool) -> 
 def _parts(data: bytes, is_json: bool, has_variables: bool) -> frozenset[_Declared] | None:
     """A file's declarations, read in pieces since its revisions share most of those. None if it cannot be read."""
     pieces = [data] if is_json else _BEFORE_A_DECLARATION.split(data)
-    if len(_pieces_read) > _MOST_REMEMBERED:
-        _pieces_read.clear()
-    parts, start, count = [], 0, 1
+    known = _pieces_read[is_json, has_variables]
+    if len(known) > _MOST_REMEMBERED:
+        known.clear()
+    alone = list(map(known.get, map(hash, pieces)))
+    parts: list[_Declared | None] = []
+    start, count = 0, 1
+    alone.append(None)
     while start < len(pieces):
-        text = pieces[start] if count == 1 else b"\n".join(pieces[start : start + count])
-        key = (hash(text), is_json, has_variables)
-        try:
-            declared = _pieces_read[key]
-        except KeyError:
-            declared = _pieces_read[key] = _declared(text, is_json, has_variables)
+        if count == 1 and alone[start] is not None:
+            end = alone.index(None, start)
+            parts += alone[start:end]
+            start = end
+            continue
+        text = b"\n".join(pieces[start : start + count])
+        declared = known.get(hash(text), _UNREAD)
+        if declared is _UNREAD:
+            declared = known[hash(text)] = _declared(text, is_json, has_variables)
         if declared is not None:
             parts.append(declared)
             start, count = start + count, 1
@@ -91,15 +101,15 @@ def _parts(data: bytes, is_json: bool, has_variables: bool) -> frozenset[_Declar
             count *= 2
         else:
             return None
-    return frozenset(parts)
+    return frozenset(filter(None, parts))
 
 
 def _declared(text: bytes, is_json: bool, has_variables: bool) -> _Declared | None:
     if not text.strip():
-        return ()
+        return frozenset()
     file = SourceFile(_ANY_VARIABLE_FILE if has_variables else _ANY_SOURCE, text, is_json)
     try:
-        return None if file.is_encrypted else tuple(_hashes(file, has_variables))
+        return None if file.is_encrypted else frozenset(_hashes(file, has_variables))
     except SourceError:
         return None
 

@@ -16,6 +16,7 @@ from tfsift.secrets.hiding import HIDDEN, Hider
 from tfsift.values.alignment import Replaced, unmatched
 from tfsift.values.documents import read_document, read_pair, read_with_numbered_keys
 from tfsift.values.equality import UNKNOWN, is_empty, nests_too_deep, same
+from tfsift.values.large import is_large
 from tfsift.values.members import IDENTITY_FIELDS, pair_for_display
 
 COARSE = "too many members differ to match them: each is shown whole"
@@ -155,6 +156,8 @@ class Comparer:
 
     def _string(self, node: DiffNode, old: DiffSide, new: DiffSide) -> bool:
         """Goes into a string that holds a document or several lines."""
+        if is_large(old.raw) or is_large(new.raw):
+            return False
         if decoded := self._base64(old, new):
             is_zipped = any(str(side.raw).startswith(_GZIP) for side in (old, new))
             node.encodings += ("base64gzip" if is_zipped else "base64encode",)

@@ -68,15 +68,17 @@ def hints() -> tuple[str, ...]:
 
 
 @cache
-def may_hold_named_keys(map_name: str) -> bool:
-    return matches(_data().selectors.maps, map_name) or any(matches(rule.maps, map_name) for rule in _data().condition)
+def hints_for(map_name: str) -> tuple[str, ...]:
+    """Those of `hints` that can name a key of such a map."""
+    conditions = (condition for condition in _data().condition if matches(condition.maps, map_name))
+    kinds = _data().selectors.kinds if matches(_data().selectors.maps, map_name) else ()
+    return *(hint for condition in conditions for hint in condition.hints), *kinds
 
 
-def keys_named_in(data: bytes) -> frozenset[NamedKey]:
-    """`data` is HCL, JSON or YAML, and may hold any of those in a string."""
+def keys_named_in(data: bytes, wanted: tuple[str, ...] | None = None) -> frozenset[NamedKey]:
+    """`data` is HCL, JSON or YAML, and may hold any of those in a string. It is searched if it has a `wanted` hint."""
     text = data.decode(errors="replace")
-    lower = text.lower()
-    return _keys_in_text(text) if any(hint in lower for hint in hints()) else frozenset()
+    return _keys_in_text(text) if any(map(text.lower().__contains__, wanted or hints())) else frozenset()
 
 
 @lru_cache(maxsize=256)

@@ -21,6 +21,7 @@ from tfsift.secrets.credentials import is_credential
 from tfsift.secrets.looks import is_generated, random_strings
 from tfsift.secrets.names import DEFAULT_NAMES, NameKind, Names
 from tfsift.values.equality import children, leaves
+from tfsift.values.large import is_large_binary
 from tfsift.values.placeholders import is_placeholder
 
 _BATCH = 256
@@ -67,7 +68,7 @@ class Collected:
         for leaf_name, leaf in self.names.of_leaves(value, name):
             if is_credential(leaf_name, str(leaf), self.names):
                 self.secrets.append(leaf)
-            elif isinstance(leaf, str):
+            elif isinstance(leaf, str) and not is_large_binary(leaf):
                 self.texts.add(leaf)
 
     def add_secret(self, value: Any) -> None:

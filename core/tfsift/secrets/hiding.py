@@ -8,6 +8,7 @@ from tfsift.secrets.credentials import MASK, is_credential
 from tfsift.secrets.encodings import decoded_base64
 from tfsift.secrets.masker import Secrets
 from tfsift.values.equality import UNKNOWN, marked_at
+from tfsift.values.large import is_large
 
 
 class Hidden(Enum):
@@ -55,6 +56,8 @@ class Hider:
     def _scalar(self, value: Any, name: str) -> Any:
         if isinstance(value, bool) or value == "":
             return value
+        if is_large(value):
+            return f"({len(value):,} characters, not shown)"
         text = str(value)
         is_known = self._secrets.is_one(text) or self._secrets.is_one(decoded_base64(text) or "")
         if is_known or is_credential(name, text, self._secrets.names):

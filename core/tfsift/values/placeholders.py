@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from tfsift.patterns import lazy
+from tfsift.values.large import is_large
 
 # A bare `hidden` or `masked` may be one of an argument's real values.
 _WHOLE = lazy(r"(?i).{0,6}[*•]{3,}.{0,6}|x{4,}|\W*redacted\W*|\W+(?:filtered|hidden|masked|sensitive(?: value)?)\W+")
@@ -12,7 +13,7 @@ _MASK = lazy(r"(?i)[*•]{3,}|[<\[(](?:redacted|filtered|hidden|masked|sensitive
 
 def is_placeholder(live: Any, configured: Any) -> bool:
     """Whether `live` is a mask such as `****`, or the configured text with a part masked, as in `https://***@host`."""
-    if not isinstance(live, str) or live == configured:
+    if not isinstance(live, str) or live == configured or is_large(live):
         return False
     if _WHOLE.fullmatch(live):
         return not (isinstance(configured, str) and _WHOLE.fullmatch(configured))
