@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tfsift.workspace.project import Project
     from tfsift.writers.authorship import ChangedBy
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Cause",
     "Change",

@@ -115,7 +115,7 @@ def test_the_editor_gets_the_line(monkeypatch, editor, words):
 
 
 def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs/keys.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/review.md").read_text()
     assert {key_label(key) for command in COMMANDS for key in command.keys} <= set(re.findall(r"`([^`\n]+)`", manual))
 
 

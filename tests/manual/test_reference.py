@@ -57,7 +57,7 @@ def test_every_command_and_flag_is_listed():
 def test_every_remedy_is_listed():
     assert {remedy.name for remedy in Remedy} <= quoted("docs/library.md")
     for entry in REMEDIES.values():
-        assert f"| `{entry.key}` | {entry.label} |" in (TOP / "docs/keys.md").read_text()
+        assert f"| `{entry.key}` | {entry.label} |" in (TOP / "docs/review.md").read_text()
 
 
 def test_every_key_of_the_json_report_is_listed():
