@@ -187,3 +187,52 @@ def test_with_no_history_a_downloaded_module_is_one_place(tmp_path):
 def test_a_replacement_that_names_no_value_goes_with_the_objects_edit(tmp_path):
     replaced = changed("a", "size", 1, 2, actions=["delete", "create"])
     assert lines_of(review(tmp_path, plan(replaced))) == [("size of example_thing.a: 1 → 2", "replaces 1")]
+
+
+def test_rows_in_doubt_stand_apart_from_the_noise_of_the_same_writer(tmp_path):
+    rows = [foreign_tag(f"aws_vpc.{name}", "acme:scan") for name in "abc"]
+    opened, plan_file = project(tmp_path, plan(*rows))
+    untagged = resource("aws_vpc.c", rows[2]["change"]["after"])
+    (tmp_path / "base.json").write_text(json.dumps(plan(*rows[:2], untagged)))
+    groups = groups_of(opened.compare(opened.review(plan_file), tmp_path / "base.json"))
+    assert [(group.section.name, group.title) for group in groups] == [
+        ("OUTSIDE", "acme:scan added to tags of aws_vpc.c"),
+        ("NOISE", "acme:scan added to tags of 2 resources"),
+    ]
+
+
+def test_a_danger_stands_with_the_edit_that_brings_it(tmp_path):
+    def database(size, network):
+        access = [{"authorized_networks": [{"value": network}]}]
+        return {"name": "db", "settings": [{"disk_size": size, "ip_configuration": access}]}
+
+    edited = resource("google_sql_database_instance.db", database(10, "10.0.0.0/8"), database(20, "0.0.0.0/0"))
+    (group,) = groups_of(review(tmp_path, plan(edited)))
+    ((_, (row,)),) = group.dangers
+    assert "authorized_networks" in row.path
+
+
+def test_a_danger_stands_with_its_edit_and_not_with_a_cascade_into_the_same_object(tmp_path):
+    source = 'resource "google_service_account" "ci" {\n  account_id = "%s"\n}\n'
+    source += (
+        'resource "google_project_iam_member" "ci" {\n  role = "%s"\n  member = google_service_account.ci.member\n}\n'
+    )
+    repository = Repository(tmp_path, {"main.tf": source % ("old", "roles/viewer")})
+    repository.commit({"main.tf": source % ("new", "roles/owner")})
+    unknown, member = {"member": True}, {"member": "serviceAccount:old"}
+    account = resource(
+        "google_service_account.ci",
+        {"account_id": "old"} | member,
+        {"account_id": "new"},
+        unknown=unknown,
+        replace=[["account_id"]],
+    )
+    grant = resource(
+        "google_project_iam_member.ci",
+        {"role": "roles/viewer"} | member,
+        {"role": "roles/owner"},
+        unknown=unknown,
+        replace=[["member"], ["role"]],
+    )
+    dangerous = [group.title for group in groups_of(repository.review(account, grant)) if group.dangers]
+    assert dangerous == ['role of google_project_iam_member.ci: "roles/viewer" → "roles/owner"']

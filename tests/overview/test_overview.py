@@ -195,7 +195,7 @@ def test_many_roots_share_entries_and_a_failed_one_fails_the_check(tmp_path):
         "size = 1 → 2",
         "where * is prod, test",
     ]
-    assert str(outcome) == "The check fails as planning failed in dev."
+    assert str(outcome) == "The check fails because planning failed in dev."
     assert "- `dev`: FAILED. No init." in markdown_report(overview, gate, outcome)
     report = json.loads(json_report(overview, outcome))
     assert [(row["root"], row["address"]) for row in report["changes"]] == [

@@ -125,3 +125,16 @@ def test_watching_a_folder_of_plans_waits_for_the_one_that_is_missing(tmp_path):
         wait_for(lambda: latest()["envs/c"].review)
     finally:
         session.close()
+
+
+@driven
+async def test_a_root_without_a_base_leaves_the_others_compared(tmp_path):
+    top, _ = repository(tmp_path, {"a": TAGGED, "b": TAGGED})
+    write_files(tmp_path / "base", {"envs/a/plan.json": json.dumps(TAGGED)})
+    roots = RootSet.find(top, plans=tmp_path / "plans")
+    async with using(SiftApp(Session(roots, base=str(tmp_path / "base")), None)) as user:
+        await user.until("No base for envs/b")
+        assert [row.since_base for row in user.app.state.reviews.changes] == ["standing", None]
+        write_files(tmp_path / "base", {"envs/b/plan.json": json.dumps(TAGGED)})
+        await user.press("b")
+        assert [row.since_base for row in user.app.state.reviews.changes] == ["standing", "standing"]

@@ -69,3 +69,8 @@ def test_options_that_do_not_fit(tfsift, words, said):
     result = tfsift("check", *words)
     assert result.status == 1
     assert said in result.err
+
+
+def test_a_group_names_its_root_only_where_several_have_changes(tfsift, tmp_path):
+    _, words = repository(tmp_path, {"a": TAGGED, "b": plan()})
+    assert "apply undoes it\n" in tfsift("check", *words, "--brief").out

@@ -177,3 +177,12 @@ def test_a_secret_that_only_the_base_has_is_masked(tmp_path):
     secret = "plum-orchard-ladder"
     old = resource("aws_vpc.a", {"motto": "x"}, {"motto": secret}, sensitive={"motto": True})
     assert secret not in compared(tmp_path, [old, edit("2")], [IDLE, edit("2")]).scrub(f"It was {secret}.")
+
+
+@pytest.mark.parametrize(("provider", "verdict"), [("aws", "noise"), ("aws.other", "unsure")])
+def test_a_key_that_came_after_the_base_stays_noise_if_its_provider_shows_it_elsewhere(tmp_path, provider, verdict):
+    other = foreign_tag("aws_vpc.b")
+    blocks = [{"address": "aws_vpc.a", "provider_config_key": provider}]
+    blocks.append({"address": "aws_vpc.b", "provider_config_key": "aws"})
+    review = compared(tmp_path, [IDLE, other], [NOISE, other], configuration={"root_module": {"resources": blocks}})
+    assert [row.verdict for row in review.changes] == [verdict, "noise"]

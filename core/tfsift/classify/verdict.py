@@ -47,6 +47,8 @@ class BaseComparison(NamedTuple):
     """Both plans know the planned value, saw the same live value and used the same providers."""
     has_same_modules: bool = False
     """The base's plan shows the same sources and versions for the row's modules."""
+    is_later_drift: bool = False
+    """The key came after the base was planned, and the base removes the same key from other objects as noise."""
 
 
 def _weigh_hidden_edits(rule_input: RuleInput, finding: Finding) -> Finding:
@@ -84,8 +86,8 @@ def _weigh_base(comparison: BaseComparison, finding: Finding) -> Finding:
     if comparison.is_comparable and not policy.moves and (is_noise or not policy.better_fixed):
         finding = finding.with_reason("The base does not plan this value, so this branch causes it.")
         return finding._replace(verdict=Verdict.REAL, cause=Cause.EDIT, advice=None)
-    if is_noise:
-        finding = finding.with_note("But the base is not seen to plan the same.")
+    if is_noise and not comparison.is_later_drift:
+        finding = finding.with_note("But the base's plan does not have this change.")
         return finding._replace(verdict=Verdict.UNSURE, cause=Cause.UNLIKE_BASE, advice=Cause.UNLIKE_BASE.policy.advice)
     return finding
 

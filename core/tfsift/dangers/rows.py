@@ -1,12 +1,12 @@
 """Finds the dangers of each row of a plan."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from typing import Any
 
 from tfsift.classify.causes import Cause, Verdict
-from tfsift.classify.change import Change
+from tfsift.classify.change import STANDING, Change
 from tfsift.classify.context import Context
 from tfsift.classify.hiders import hider_for, masks_of
 from tfsift.dangers.danger import Danger, Exposure, Harm
@@ -24,6 +24,8 @@ from tfsift.values.equality import UNKNOWN, leaves
 from tfsift.values.paths import Steps
 
 _Found = Iterator[tuple[Change, Danger]]
+_MOST_TRIED = 20
+"""Each try reads the whole object again."""
 
 
 class Dangers:
@@ -99,7 +101,12 @@ class Dangers:
         exposures = _gained(self._context, resource, live, planned, self)
         if live is None or any(row.cause is Cause.SHIFTED_INDEX for row in rows):
             exposures = [found for found in exposures if not self._only_moves(resource.type, planned, found.danger)]
-        yield from _by_row(rows, exposures)
+
+        def without(row: Change) -> list[Exposure]:
+            assert row.difference
+            return _gained(self._context, resource, live, _with_value(planned, row.steps, row.difference.live), self)
+
+        yield from _by_row(rows, exposures, without)
         outside = [row for row in rows if row.steps and row.cause is not Cause.SHIFTED_INDEX]
         drift = self._context.plan.drift_of(resource)
         if not drift:
@@ -108,7 +115,12 @@ class Dangers:
             # What apply would undo is a danger until then.
             lasting = [found for found in _gained(self._context, resource, planned, live) if found.danger.is_severe]
             drifted = _gained(self._context, resource, decode_value(drift.change.before), live) if drift else []
-            for row, danger in _by_row(outside, lasting):
+
+            def once_undone(row: Change) -> list[Exposure]:
+                assert row.difference
+                return _gained(self._context, resource, planned, _with_value(live, row.steps, row.difference.config))
+
+            for row, danger in _by_row(outside, lasting, once_undone):
                 if row.verdict is not Verdict.REAL or any(found.danger == danger for found in drifted):
                     text = f"{danger.text}, through a change outside Terraform that apply would undo"
                     yield row, danger._replace(text=text, is_undone_by_apply=True)
@@ -207,10 +219,22 @@ def _target_of(values: Any) -> tuple[str, ...]:
     return tuple(",".join(texts_at(values, path)) for path in risks().targets)
 
 
-def _by_row(rows: Sequence[Change], exposures: Iterable[Exposure]) -> _Found:
+def _by_row(
+    rows: Sequence[Change], exposures: Iterable[Exposure], without: Callable[[Change], list[Exposure]]
+) -> _Found:
+    """Gives each danger to a row that it needs. `without` gives the exposures that are left without a row's change."""
+
+    @cache
+    def left_without(row: Change) -> set[str]:
+        return {exposure.danger.name for exposure in without(row)} if row.steps else set()
+
     for exposure in exposures:
-        if row := next((row for row in rows if not row.steps or row.steps[0] in exposure.attributes), None):
-            yield row, exposure.danger
+        near = [row for row in rows if not row.steps or row.steps[0] in exposure.attributes]
+        if 1 < len(near) <= _MOST_TRIED:
+            near = [row for row in near if exposure.danger.name not in left_without(row)] or near
+        if near:
+            # On a standing row, a danger that the branch brings would pass `--fail-on danger`.
+            yield min(near, key=lambda row: (row.since_base == STANDING, bool(row.follows))), exposure.danger
 
 
 def _with_value(whole: Any, steps: Steps, value: Any) -> Any:

@@ -28,7 +28,6 @@ _OPERATIONS = {
     Cause.REQUESTED: "Replace {on}, as -replace asks",
     Cause.INVOKED: "Run {on}",
 }
-_DIFFERS = "A difference in {what}"
 _HABITS = {
     Cause.HIDDEN_KEY: "The provider hides {what}",
     Cause.REPEATED_DEFAULT: "{what} repeats a default of the provider",
@@ -83,8 +82,7 @@ def title_of(reviews: Reviews, starts: Mapping[Change, Reason], followers: Seque
         case ReasonKind.WRITER if rows[0].difference:
             title = _drift(reviews, rows)
         case _:
-            wordings = {_HABITS.get(row.first_cause, _DIFFERS) for row in rows}
-            title = (wordings.pop() if len(wordings) == 1 else _DIFFERS).format(what=_what(rows))
+            title = _habit(rows)
     return review.scrub(title + (signature(rows) if reason.kind is ReasonKind.WRITER else ""))
 
 
@@ -132,9 +130,26 @@ def _owner(rows: Sequence[Change]) -> str:
     return name
 
 
+def _paths(rows: Sequence[Change]) -> str:
+    """Two paths at most, and first those that destroy or concern access."""
+    worst_first = sorted(rows, key=lambda row: (not row.destroys, not row.guard))
+    paths = list(dict.fromkeys(row.path for row in worst_first if row.path))
+    return f"{paths[0]} and {len(paths) - 1} more" if paths[2:] else " and ".join(paths)
+
+
 def _what(rows: Sequence[Change]) -> str:
     paths = list(dict.fromkeys(row.path for row in rows if row.path))
     return f"{listed(paths)} of {_owner(rows)}" if paths else _on(rows)
+
+
+def _habit(rows: Sequence[Change]) -> str:
+    wording, *others = {_HABITS.get(row.first_cause) for row in rows}
+    if wording and not others:
+        return wording.format(what=_what(rows))
+    if not _paths(rows):
+        return f"Unexplained change of {_on(rows)}"
+    is_one_block = len({block_address(row.address) for row in rows}) == 1
+    return f"{_owner(rows)} {'differs' if is_one_block else 'differ'} in {_paths(rows)}"
 
 
 def _short(text: str) -> str:

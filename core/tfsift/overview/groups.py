@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -105,7 +105,7 @@ class Group:
             return GroupSection.BRANCH
         if not self.reason.kind.is_asked_for:
             return GroupSection.UNEXPLAINED
-        return GroupSection.STANDING if self.rows[0].since_base else GroupSection.EDITS
+        return GroupSection.STANDING if all(row.since_base for row in self.starts) else GroupSection.EDITS
 
     @cached_property
     def _renames(self) -> list[tuple[Change, Change]]:
@@ -199,6 +199,20 @@ def _settled(reasons: Mapping[Change, Reason]) -> Iterator[tuple[Change, Reason]
         yield row, reason.narrower if reason.narrower and len(blocks[reason[:2]]) == 1 else reason
 
 
+def _is_plain_noise(row: Change) -> bool:
+    return row.verdict is Verdict.NOISE and not (row.hidden or row.destroys)
+
+
+def _with_noise_apart(
+    reasons: Iterable[tuple[Change, Reason]], follows: Mapping[Change, Change]
+) -> Iterator[tuple[Change, Reason]]:
+    """A few rows in doubt would otherwise hide among much noise, and keep it out of its section."""
+    in_doubt = {leader for row, leader in follows.items() if not _is_plain_noise(row)}
+    for row, reason in reasons:
+        is_noise = _is_plain_noise(row) and row not in in_doubt and not reason.kind.is_asked_for
+        yield row, reason._replace(key=("noise", reason.key)) if is_noise else reason
+
+
 def groups_of(reviews: Reviews) -> list[Group]:
     """Worst first within each section. Every row, planned or not, is in exactly one."""
     reasons: dict[Change, Reason] = {}
@@ -210,7 +224,7 @@ def groups_of(reviews: Reviews) -> list[Group]:
     roots = {root.name: root for root in reviews.roots}
     groups: dict[Hashable, Group] = {}
     group_of: dict[Change, Group] = {}
-    for row, reason in _settled(reasons):
+    for row, reason in _with_noise_apart(_settled(reasons), follows):
         if reason[:2] not in groups:
             groups[reason[:2]] = Group(reviews, roots, reason)
         group_of[row] = groups[reason[:2]]

@@ -20,7 +20,8 @@ class Overview:
         """`reached` are the roots that depend on a file of the branch."""
         self.reviews, self.roots, self.reached, self.skipped = reviews, reviews.roots, reached, reviews.scope.skipped
         self.reviewed = [(root, root.review) for root in self.roots if root.review]
-        self.base = next((review.base for _, review in self.reviewed if review.base), None)
+        self.base = next((review.base_label for _, review in self.reviewed if review.base), None)
+        """What a sentence calls the base."""
 
     @cached_property
     def totals(self) -> Totals:
@@ -43,6 +44,10 @@ class Overview:
     def rows(self) -> list[Change]:
         """The plan's rows, and what changed outside it."""
         return [row for group in self.groups for row in group.rows]
+
+    @cached_property
+    def changed_roots(self) -> set[str]:
+        return {row.root for row in self.rows}
 
     @cached_property
     def is_clean(self) -> bool:
@@ -68,6 +73,7 @@ class Overview:
             "totals",
             "dangers",
             "group_of",
+            "changed_roots",
             "is_clean",
             "failed_checks",
             "warnings",

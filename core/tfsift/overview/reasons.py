@@ -75,6 +75,8 @@ def _what_rows_follow(review: Review) -> dict[Change, Change]:
             leader = resized.get(without_key(row.address))
         elif row.action == "read" and row.cause is Cause.EDIT:
             leader = next((other for other in cascades.followers.get(row.address, ()) if other.hidden), None)
+        elif row.action == "read" and row.verdict is not Verdict.NOISE and _follows_noise(row, follows):
+            leader = next((user for user in _users_of(cascades, row) if not _follows_noise(user, follows)), None)
         elif row.cause is Cause.OUTPUT:
             leader = next(_real_rows_behind_output(review, row), None)
         elif row.cause in _PART_OF_ANOTHER_CHANGE and not row.edit:
@@ -89,6 +91,22 @@ def _what_rows_follow(review: Review) -> dict[Change, Change]:
             visited.add(leader)
             follows[row] = follows[leader]
     return {row: leader for row, leader in follows.items() if leader not in follows}
+
+
+def _follows_noise(row: Change, follows: dict[Change, Change]) -> bool:
+    return row in follows and follows[row].verdict is Verdict.NOISE
+
+
+def _users_of(cascades: Cascades, read: Change) -> Iterator[Change]:
+    """The rows that are made from a data source, be it through other data sources."""
+    reads, seen = [read], {read}
+    while reads:
+        for row in cascades.followers.get(reads.pop().address, ()):
+            if row.action != "read":
+                yield row
+            elif row not in seen:
+                seen.add(row)
+                reads.append(row)
 
 
 def _real_rows_behind_output(review: Review, output: Change) -> Iterator[Change]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tfsift.classify.causes import Verdict
+from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, Upstream
 from tfsift.classify.context import Context
 from tfsift.classify.rows import classify
@@ -99,6 +99,8 @@ class Base:
 
     def __init__(self, name: str, context: Context, has_other_providers: bool = False) -> None:
         self.name, self.secrets, self._has_other_providers = name, context.secrets, has_other_providers
+        self.label = name
+        """What a sentence calls it."""
         self.settings: Sequence[Settings] | None = None
         """Its `.tfsift.toml` files, from the root's own to the top. None for a plan with no source."""
         self.has_unknown_variable = False
@@ -106,6 +108,12 @@ class Base:
         self._rows = {_key(row): (row, _planned(context, row)) for row in classify(context)}
         self._configured = context.plan.document.configuration
         self._objects = {object_of(one): one for one in context.plan.by_address.values()}
+        self._providers = {block: found.provider_config_key for block, found in context.plan.configured.items()}
+        self._foreign_keys = {
+            (self._provider_of(row.resource), row.steps)
+            for row, _ in self._rows.values()
+            if row.resource and row.cause is Cause.FOREIGN_ENTRY and row.verdict is Verdict.NOISE
+        }
 
     def compare(self, context: Context, changes: Sequence[Change]) -> tuple[list[Change], tuple[Change, ...]]:
         """The branch's rows with `since_base`, and the base's rows that the branch ends."""
@@ -118,8 +126,20 @@ class Base:
             is_introduced = row in introduced
             is_comparable = is_introduced and row not in doubtful and self._is_comparable(row, planned[row])
             has_same_modules = row.edit is not None and self._has_same_modules(context, row)
-            rows.append(with_base(BaseComparison(row, is_introduced, is_comparable, has_same_modules)))
+            is_later_drift = is_introduced and self._is_later_drift(row)
+            rows.append(with_base(BaseComparison(row, is_introduced, is_comparable, has_same_modules, is_later_drift)))
         return with_followers_weighed(context, rows), tuple(self._ended(context, changes))
+
+    def _provider_of(self, resource: ResourceChange) -> str | None:
+        return self._providers.get(block_address(resource.address))
+
+    def _is_later_drift(self, row: Change) -> bool:
+        """A provider that shows a key on other objects does not hide it, so this object did not have it yet."""
+        old = row.resource and self._objects.get(object_of(row.resource))
+        if not old or row.cause is not Cause.FOREIGN_ENTRY or not self._provider_of(old):
+            return False
+        lacks_key = all(value_at(values, row.steps) is None for values in (live_values(old), planned_values(old)))
+        return lacks_key and (self._provider_of(old), row.steps) in self._foreign_keys
 
     def _is_in_doubt(self, row: Change) -> bool:
         return self.has_unknown_variable and (row.destroys or row.verdict is Verdict.REAL)

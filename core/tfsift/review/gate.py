@@ -53,13 +53,15 @@ class GateResult(NamedTuple):
     def __str__(self) -> str:
         reasons = list(map(_reason, self.failures))
         if self.dropped_roots:
-            reasons.append(f"by --fail-on danger, as the branch excludes {listed(self.dropped_roots)}")
+            reasons.append(f"by --fail-on danger, because the branch excludes {listed(self.dropped_roots)}")
         if self.broken:
             names = [root.name for root in self.broken]
-            reasons.insert(
-                0, "as the plan is incomplete" if names == ["."] else f"as planning failed in {listed(names)}"
-            )
-        return f"The check fails {'; and '.join(reasons)}." if reasons else "The check passes."
+            cause = "the plan is incomplete" if names == ["."] else f"planning failed in {listed(names)}"
+            reasons.insert(0, f"because {cause}")
+        if not reasons:
+            return "The check passes."
+        first, *others = reasons
+        return " ".join([f"The check fails {first}.", *(f"It also fails {reason}." for reason in others)])
 
 
 def _reason(failure: Failure) -> str:

@@ -42,6 +42,10 @@ class Review:
         self.changes: tuple[Change, ...] = tuple(changes)
         self.base: str | None = None
         """The name of what `Project.compare` set the rows' `since_base` by."""
+        self.base_label: str | None = None
+        """What a sentence calls the base: a revision's name, or "the base" for a plan's file."""
+        self.base_overrules_noise = False
+        """Some row would be noise without the base."""
         self.ended: tuple[Change, ...] = ()
         """The base's rows that this plan no longer has."""
         self.refreshed: float | None = None
@@ -64,6 +68,9 @@ class Review:
         changes, ended = base.compare(self.context, self.changes)
         review = Review(self.context, changes, self.settings, self._today)
         review.base, review.ended, review.refreshed, review._base = base.name, ended, self.refreshed, base
+        review.base_label = base.label
+        noise = {row.key for row in self.changes if row.verdict is Verdict.NOISE}
+        review.base_overrules_noise = any(row.key in noise and row.verdict is not Verdict.NOISE for row in changes)
         return review
 
     @property

@@ -1,7 +1,7 @@
 """Where new reviews come from: a plan that is read, one that tfsift runs, or the watcher."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -49,6 +49,8 @@ class Planner:
         """Set while each new plan's drift is to be looked up."""
         self.is_base_ready = False
         """Until then the app's plans come without the base, which takes a plan of its own."""
+        self.without_base: Collection[str] = ()
+        """The roots whose base could not be had when the others' was."""
         self.tell: Callable[[Event], object] = lambda _: None
         self._watchers: list[Watcher] = []
         self._steps: dict[str, str] = {}
@@ -68,18 +70,32 @@ class Planner:
 
         return (root_of(*pair) for pair in roots.each(list(roots.projects), review, progress))
 
-    def compared(self, reviews: Mapping[str, Review], base: str | Path, progress: Progress) -> dict[str, Review]:
+    def compared(
+        self, reviews: Mapping[str, Review], base: str | Path, progress: Progress
+    ) -> tuple[dict[str, Review], dict[str, TfsiftError]]:
+        """The roots that were compared, and why the others were not. It is an error if none was."""
+        from tfsift.workspace.binary import CancelledError
+
         def work(root: str, progress: Progress) -> Review:
             return self._roots.compare(root, reviews[root], base, progress)
 
-        return self._for_each(reviews, work, progress)
+        found, failures = {}, {}
+        for root, outcome in self._roots.each(list(reviews), work, progress):
+            if isinstance(outcome, CancelledError):
+                raise outcome
+            if isinstance(outcome, TfsiftError):
+                failures[root] = outcome
+            else:
+                found[root] = outcome
+        if failures and not found:
+            root = min(failures)
+            raise TfsiftError(f"{root}: {failures[root].cause}", failures[root].next_step)
+        return found, failures
 
     def with_writers(self, reviews: Mapping[str, Review], logs: "FetchedLogs", progress: Progress) -> dict[str, Review]:
-        return self._for_each(reviews, lambda root, step: self._roots[root].who(reviews[root], step, logs), progress)
+        def work(root: str, progress: Progress) -> Review:
+            return self._roots[root].who(reviews[root], progress, logs)
 
-    def _for_each(
-        self, reviews: Mapping[str, Review], work: Callable[[str, Progress], Review], progress: Progress
-    ) -> dict[str, Review]:
         found = {}
         for root, outcome in self._roots.each(list(reviews), work, progress):
             if isinstance(outcome, TfsiftError):
@@ -93,7 +109,7 @@ class Planner:
             review = self._roots[name].who(review, progress, self.logs)
         return (
             self._roots.compare(name, review, self.base, progress)
-            if self.base and (waits_for_base or self.is_base_ready)
+            if self.base and (waits_for_base or self.is_base_ready) and name not in self.without_base
             else review
         )
 

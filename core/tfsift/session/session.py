@@ -49,6 +49,8 @@ class Comparison(NamedTuple):
     base: str | Path
     of: Reviews
     reviews: Reviews
+    failures: dict[str, TfsiftError]
+    """Why some roots have no base. They stay as they were reviewed."""
 
 
 class WriterLookup(NamedTuple):
@@ -161,6 +163,11 @@ class Session:
         """The base that was asked for, until `compare` and `take_comparison` have brought it."""
         return None if self._planner.is_base_ready else self._planner.base
 
+    @property
+    def partial_base(self) -> str | Path | None:
+        """The base, while some roots could not be compared with it."""
+        return self._planner.base if self._planner.without_base else None
+
     def default_base(self) -> str | None:
         self.require_binary("plan a base")
         return self._roots.default_branch()
@@ -168,14 +175,15 @@ class Session:
     def compare(self, base: str | Path, progress: Progress = quiet) -> Comparison:
         """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""
         shown = self.current.reviews
-        compared = self._planner.compared(self._roots.reloaded(shown).by_root, base, progress)
-        return Comparison(base, shown, shown.replaced(compared))
+        compared, failures = self._planner.compared(self._roots.reloaded(shown).by_root, base, progress)
+        return Comparison(base, shown, shown.replaced(compared), failures)
 
     def take_comparison(self, comparison: Comparison) -> MarkChanges | None:
         """None if it is stale already. Later plans are compared with the same base."""
         if comparison.of is not self.current.reviews:
             return None
         self._planner.base, self._planner.is_base_ready = comparison.base, True
+        self._planner.without_base = set(comparison.failures)
         return self._take_same_plan(comparison.reviews)
 
     def look_up_writers(self, progress: Progress = quiet) -> WriterLookup:

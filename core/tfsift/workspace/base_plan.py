@@ -51,6 +51,8 @@ def base_from_file(path: Path, context: Context, read_plan: Callable[[Path], Loa
         base = Base(path.name, Context(plan, source, context.schemas, context.team, secret_names=context.secret_names))
     if path.is_dir():
         base.settings = settings_of_recording(path.resolve(), branch)
+    else:
+        base.label = "the base"
     return base
 
 

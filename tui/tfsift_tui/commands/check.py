@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from tfsift_tui.commands.publishing import Publisher
 
 
-def _patch_command(options: Namespace, with_plan: bool) -> PatchCommand:
+def _patch_command(overview: Overview, options: Namespace, with_plan: bool) -> PatchCommand:
     words = ["-C", options.root] if getattr(options, "root", ".") != "." else []
     if getattr(options, "all", False):
         words.append("--all")
     if getattr(options, "who", False):  # without it, `patch` may come to other verdicts
         words.append("--who")
+    if any(review.base_overrules_noise for review in overview.reviews):  # `--suggested` would ignore those rows too
+        words += ["--base", options.base]
     if with_plan and getattr(options, "plans", None):
         words += ["--plans", str(options.plans)]
     if with_plan and getattr(options, "plan", None) and Path(options.plan).is_file():
@@ -37,7 +39,7 @@ def report(overview: Overview, options: Namespace, gate: Gate) -> bool:
     """Prints the report, and says whether the check passes."""
     outcome, format = gate.decide(overview.roots), getattr(options, "format", "text")
     # Whoever reads a comment or the JSON may not have the plan's file.
-    command = _patch_command(options, with_plan=format == "text")
+    command = _patch_command(overview, options, with_plan=format == "text")
     if format == "json":
         from tfsift_tui.reports.as_json import json_report
 
@@ -64,7 +66,8 @@ def _check(options: Namespace, publisher: "Publisher | None") -> int:
         gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
         gc.enable()
     if publisher:
-        publisher.publish(overview, gate, gate.decide(overview.roots), _patch_command(options, with_plan=False))
+        command = _patch_command(overview, options, with_plan=False)
+        publisher.publish(overview, gate, gate.decide(overview.roots), command)
     passed = report(overview, options, gate)
     if overview.failures:
         return 1

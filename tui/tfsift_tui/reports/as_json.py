@@ -111,7 +111,7 @@ def json_report(overview: Overview, outcome: GateResult, command: PatchCommand =
         "failed_on": [failure.rule for failure in outcome.failures if failure.rule],
         "totals": dict(zip(_TOTALS, overview.totals, strict=True)),
         "counts": {verdict.value: overview.counts[verdict] for verdict in Verdict},
-        "base": overview.base,
+        "base": next((review.base for _, review in overview.reviewed if review.base), None),
         "roots": [
             {"root": root.name, "failure": root.failure, "reached": None if reached is None else root.name in reached}
             for root in overview.roots

@@ -82,9 +82,9 @@ def sections(overview: Overview) -> Iterator[tuple[GroupSection, list[Group]]]:
 
 
 def effect(overview: Overview, group: Group) -> str:
-    """What apply will do; in which roots, if there are several; and how much of it is noise, if only some is."""
+    """What apply will do; in which roots, if several have changes; and how much of it is noise, if only some is."""
     text = group.effect
-    if len(overview.roots) > 1:
+    if len(overview.changed_roots) > 1:
         text += f" in {listed(group.roots)}"
     noise = sum(row.verdict is Verdict.NOISE for row in group.rows)
     if noise and group.section not in (GroupSection.NOISE, GroupSection.IGNORED):

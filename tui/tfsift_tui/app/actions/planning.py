@@ -8,7 +8,7 @@ from pathlib import Path
 from tfsift import TfsiftError
 from tfsift.session import BlockSource, Comparison, Event, MarkChanges, PlanResult, SchemasRead, SetAt, WriterLookup
 from tfsift.session import Planning as Step
-from tfsift.words import counted
+from tfsift.words import counted, listed
 from tfsift_tui.app.actions.base import Actions, AppBase
 from tfsift_tui.app.runtime.activity import Activity, StoppedError
 from tfsift_tui.app.runtime.editor import open_in_editor
@@ -69,12 +69,12 @@ class PlanActions(Actions):
         return await self._app.confirm("Run a new plan here?", page, "plan")
 
     async def action_compare(self) -> None:
-        if base := self._state.overview.base:
+        if (base := self._state.overview.base) and not self._session.partial_base:
             self._app.say(f"This review is compared with {base} already.")
         elif self._app.is_busy_with(_COMPARING):
             self._app.say("The comparison is running already.")
-        elif self._session.awaited_base:
-            self._compare(self._session.awaited_base)
+        elif asked := self._session.awaited_base or self._session.partial_base:
+            self._compare(asked)
         else:
             default = await self._app.run_blocking(_COMPARING, lambda _: self._session.default_base())
             if base := default or await self._ask_for_base():
@@ -103,8 +103,12 @@ class PlanActions(Actions):
         mark_changes = await self._app.run_step(partial(self._session.take_comparison, comparison))
         if mark_changes is None:  # a newer review has come meanwhile
             self._compare(comparison.base)
-        else:
-            self._report(mark_changes)
+            return
+        if failed := sorted(comparison.failures):
+            error = comparison.failures[failed[0]]
+            self._app.say(f"✗ No base for {listed(failed)}: {' '.join(error.cause.split())}", "danger")
+            self._app.say(f"{error.next_step} b tries again.", more=True)
+        self._report(mark_changes)
 
     def action_who(self) -> None:
         def work(progress: Callable[[str], None]) -> WriterLookup | TfsiftError:
