@@ -60,5 +60,5 @@ def test_an_edit_with_no_history_is_assumed_until_other_evidence_replaces_that(t
     (row,) = review(tmp_path, plan(resource("aws_vpc.a", {"cidr_block": "1"}, {"cidr_block": "2"}))).changes
     assert row.is_assumed
     assert row.evidence[0] == "The configuration changes it."
-    assert row.why.startswith("The configuration changes it. That it is an edit is assumed, as ")
+    assert row.why.startswith("The configuration changes it. tfsift assumes an edit, because ")
     assert not with_return_after_apply(row).is_assumed

@@ -92,7 +92,7 @@ def test_a_pasted_fix_keeps_the_base_that_overruled_some_noise(tfsift, tmp_path)
     base = tmp_path / "base.json"
     base.write_text(json.dumps(plan(tagged, resource("aws_vpc.b", other["change"]["before"]))))
     plan_file = project(tmp_path, plan(tagged, other), 'resource "aws_vpc" "a" {}\nresource "aws_vpc" "b" {}\n')[1]
-    out = tfsift("check", plan_file, "--base", base).out
+    out = tfsift("check", "-C", tmp_path / "repo", plan_file, "--base", base).out
     command = next(line for line in out.splitlines() if "--suggested" in line).split("`")[1]
     patch = tfsift(*shlex.split(command)[1:]).out
     assert ("Backup" in patch, "Scan" in patch) == (True, False)

@@ -118,7 +118,7 @@ def test_a_rule_for_noise_does_not_stand_on_a_history_that_was_cut_short(tmp_pat
     assert repository.row(tagged).verdict == "noise"
     leave_no_steps(monkeypatch)
     row = repository.row(tagged)
-    assert (row.verdict, "There is no evidence from history" in row.why) == ("unsure", True)
+    assert (row.verdict, "Git history was not used" in row.why) == ("unsure", True)
 
 
 def test_one_costly_row_leaves_steps_for_the_next():

@@ -78,7 +78,7 @@ def test_a_single_commit_proves_nothing_and_the_row_says_so(tmp_path):
     repository.git("add", "-A")
     repository.git("commit", "-q", "--amend", "-m", "All")
     row = repository.row(resource("acme_queue.this", {"size": 1}, {"size": 2}))
-    assert row.why.endswith("is assumed, as the repository has a single commit.")
+    assert row.why.endswith("assumes an edit, because the repository has a single commit.")
 
 
 def test_a_walk_that_reaches_its_bound_proves_nothing(tmp_path, monkeypatch):

@@ -236,3 +236,10 @@ def test_a_danger_stands_with_its_edit_and_not_with_a_cascade_into_the_same_obje
     )
     dangerous = [group.title for group in groups_of(repository.review(account, grant)) if group.dangers]
     assert dangerous == ['role of google_project_iam_member.ci: "roles/viewer" → "roles/owner"']
+
+
+def test_a_title_counts_many_unexplained_attributes(tmp_path):
+    repository = Repository(tmp_path, {"main.tf": thing("a", "x = 1", "y = 1", "z = 1")})
+    repository.commit({"README.md": "Notes\n"})
+    row = resource("example_thing.a", {"x": None, "y": 2, "z": 2}, dict.fromkeys("xyz", 1))
+    assert lines_of(repository.review(row)) == [("example_thing.a differs in 3 attributes", "changes 1")]

@@ -178,7 +178,7 @@ def test_the_value_goes_where_it_is_set(tmp_path, files, old, new, before, after
 
 VALIDATED = variable('default = 1\n  validation {\n    condition = var.v < 2\n    error_message = "No."\n  }')
 REFUSALS = {
-    "reference": (source(f"{B}.id", block("", B)), [resource(B, {"id": 1})], {}, "stays a reference"),
+    "reference": (source(f"{B}.id", block("", B)), [resource(B, {"id": 1})], {}, "does not replace a reference"),
     "follower": (source("1", block(f"y = {A}.x", B)), [resource(B, {"y": 1})], {}, f"{B} y is made from"),
     "given": (source("var.v", variable("default = 5")), [], {"variables": {"v": {"value": 1}}}, "from outside"),
     "a list of merges": (source(f"{YAML}.k.p", s_yaml="k: {<<: [{p: 1}]}"), [], {}, "because of yamldecode()"),
@@ -295,7 +295,7 @@ def test_a_reference_in_a_document_stays_one(tmp_path):
     assert f"r = {B}.id }}" in patched(reviewed(f"[{B}.id]", ["b-1"], "b-1"), adopt())["main.tf"]
     assert f"r = [{B}.id] }}" in patched(reviewed(f"{B}.id", "b-1", ["b-1"]), adopt())["main.tf"]
     moved = reviewed(f'[{B}.id, "p", "q"]', ["b-1", "p", "q"], ["p", "q", "b-1"])
-    assert "stays a reference" in moved.offer(adopt()).reason
+    assert "does not replace a reference" in moved.offer(adopt()).reason
 
 
 def test_an_ignored_argument_is_no_obstacle(tmp_path):

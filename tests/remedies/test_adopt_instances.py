@@ -103,4 +103,4 @@ def test_an_edit_inside_a_wrapped_expression_waits_for_the_next_plan(tmp_path):
 def test_a_reference_is_not_replaced_for_one_instance(tmp_path):
     files = block(KEYS + "x = acme_thing.b.id") + block("", "acme_thing.b")
     reviewed = review(tmp_path, plan(drifted(1, 2, K), resource("acme_thing.b", {"id": 1})), files)
-    assert "stays a reference" in reviewed.offer(adopt(K)).reason
+    assert "does not replace a reference" in reviewed.offer(adopt(K)).reason

@@ -61,7 +61,9 @@ def test_an_offer_lists_other_calls_and_warns_of_a_real_change(tmp_path):
 def test_a_set_is_ignored_only_whole_and_with_a_warning(tmp_path):
     opened, plan_file = case(tmp_path, "look-alikes")
     reviewed = opened.review(plan_file)
-    assert "no path leads into a set" in reviewed.offer(here("aws_security_group.db", "ingress[0].cidr_blocks")).reason
+    assert (
+        "cannot name a part of a set" in reviewed.offer(here("aws_security_group.db", "ingress[0].cidr_blocks")).reason
+    )
     offer = reviewed.offer(here("aws_security_group.db", "ingress"))
     assert "network traffic" in offer.warnings[0]
     assert "later edits included" in offer.caveats[0]

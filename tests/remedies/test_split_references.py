@@ -58,4 +58,4 @@ def test_a_trigger_cannot_be_given_a_value(tmp_path):
         f'resource "terraform_data" "d" {{\n  lifecycle {{\n    replace_triggered_by = [{TYPE}.m.metadata]\n  }}\n}}\n'
     )
     refusal = review(tmp_path, plan(row("m")), block("m") + user).offer(split(f"{TYPE}.m", "metadata"))
-    assert "cannot stand in for" in refusal.reason
+    assert "do not provide" in refusal.reason

@@ -137,4 +137,4 @@ async def test_a_root_without_a_base_leaves_the_others_compared(tmp_path):
         assert [row.since_base for row in user.app.state.reviews.changes] == ["standing", None]
         write_files(tmp_path / "base", {"envs/b/plan.json": json.dumps(TAGGED)})
         await user.press("b")
-        assert [row.since_base for row in user.app.state.reviews.changes] == ["standing", "standing"]
+        await user.until(lambda: all(row.since_base == "standing" for row in user.app.state.reviews.changes))

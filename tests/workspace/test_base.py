@@ -110,7 +110,7 @@ def test_a_variable_file_that_the_branch_empties_is_not_left_out_in_silence(tmp_
     files = mock.Mock(wraps=context.configuration.files)
     files.read = lambda path: b"size = 9\n" if path == file else context.configuration.files.read(path)
     variables = CopiedVariables(context.plan, context.configuration, context.configuration.over(files), [file], {})
-    with pytest.raises(TfsiftError, match="had a say in size"):
+    with pytest.raises(TfsiftError, match="set size"):
         variables.choose([], are_all_options=False)
 
 
@@ -153,7 +153,7 @@ def test_the_copy_becomes_the_merge_base_and_the_repository_is_only_read(tmp_pat
     assert copy == {"main.tf": "# base\n", "gone/a.txt": "a", ".gitignore": "local.tfvars\n", "local.tfvars": "kept"}
     assert {path: path.read_bytes() for path in root.rglob("*") if path.is_file()} == before
 
-    with pytest.raises(TfsiftError, match="no revision and no file"):
+    with pytest.raises(TfsiftError, match="neither a git revision nor a file"):
         merge_base(root, "--all")
     git(tmp_path, "clone", "--depth=1", f"file://{root}", "shallow")
     with pytest.raises(TfsiftError, match="shallow clone"):

@@ -74,5 +74,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         _drop_unwritable_output()
     except OSError as error:
         _drop_unwritable_output()
-        _print_error(f"{error}\nCheck the path, its permissions and the room on the disk.")
+        _print_error(f"{error}\nCheck the path, its permissions and the free disk space.")
     return 1

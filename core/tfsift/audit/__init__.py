@@ -80,7 +80,7 @@ def _placed(reviews: Reviews, by_root: dict[str, list[AuditFinding]]) -> list[Au
             if reviews.scope.this_root_only:
                 silent &= by_root.keys()
             if unseen := sorted(silent - by_root.keys()):
-                note = f"The fix also reaches {listed(unseen)}, so it takes --all or --this-root-only."
+                note = f"The fix also reaches {listed(unseen)}, so it needs --all or --this-root-only."
                 finding = finding._replace(why=f"{finding.why} {note}")
             is_agreed = not silent
             file = Path(os.path.relpath(folder / finding.file, reviews.scope.folder)).as_posix()

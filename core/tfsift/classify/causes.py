@@ -165,7 +165,7 @@ class Cause(StrEnum):
             takes_catalog_advice=True,
         ),
     )
-    POSSIBLE_EDIT = "possible-edit", Policy(_UNSURE, "Read that change. A comparison with its base settles it.")
+    POSSIBLE_EDIT = "possible-edit", Policy(_UNSURE, "Read that commit, or compare with its base (--base).")
     PROVIDER_UPGRADE = "provider-upgrade", Policy(_UNSURE, "Read the provider's changelog. One apply often ends it.")
     PROVIDER_CHANGE = "provider-change", Policy(_UNSURE)
     VOLATILE = (
@@ -183,7 +183,7 @@ class Cause(StrEnum):
         "moving-data",
         Policy(
             _UNSURE,
-            "Pin the value if it should not follow. An ignore freezes it for good, even when it expires.",
+            "To keep the value, pin it in the source. An ignore would keep it even after it expires.",
             comment="Comes from a data source that moves; the first value is kept.",
             adoptable=False,
             better_fixed=True,
@@ -203,7 +203,7 @@ class Cause(StrEnum):
         "shifted-index",
         Policy(
             _REAL + _UNSURE,
-            "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore keeps the wrong one.",
+            "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore would keep the wrong object.",
             adoptable=False,
             is_an_edit=True,
             better_fixed=True,
@@ -226,14 +226,16 @@ class Cause(StrEnum):
     TAINTED = "tainted", Policy(_UNSURE, "If the object is healthy, `terraform untaint` keeps it.")
     TRIGGERED = (
         "triggered",
-        Policy(_REAL + _UNSURE, "Deal with the change that it names, or narrow the list to one attribute."),
+        Policy(_REAL + _UNSURE, "If that is not meant, narrow `replace_triggered_by` to one attribute."),
     )
     DEPOSED = "deposed", Policy(_UNSURE, acceptable=False)
     DEFERRED = "deferred", Policy(_UNSURE, "Apply, then plan again to see what happens to it.")
     REFRESHED = "refreshed", Policy(_UNSURE)
     UNLIKE_BASE = (
         "unlike-base",
-        Policy(_UNSURE, "Look for an edit of what the value is made from, in this branch's diff."),
+        Policy(
+            _UNSURE, "Plan the base again. If it still lacks this, look in the branch's diff for what sets the value."
+        ),
     )
     UNEXPLAINED = "unexplained", Policy(_UNSURE)
     UNKNOWN_ACTION = (

@@ -82,7 +82,7 @@ def weigh_edit_in_read(evidence: RowInPlan, finding: Finding) -> Finding:
     edited = [follower for follower in plan.cascades.followers.get(row.address, ()) if follower.hidden]
     if not edited:
         return finding
-    finding = finding.with_note(f"It holds the edit of {edited[-1].address}.")
+    finding = finding.with_note(f"It contains the edit of {edited[-1].address}.")
     return finding._replace(
         verdict=Verdict.REAL, cause=Cause.EDIT, advice=None, commit=edited[-1].commit, edit=edited[-1].edit
     )
@@ -108,7 +108,7 @@ def name_start(evidence: RowInPlan, finding: Finding) -> Finding:
     if all(any(reason.verdict is Verdict.REAL for reason in reasons) for reasons in starts):
         return finding
     # An ignore that is meant for the others would stop the edit too.
-    return finding.with_note(f"Among what it waits for is the edit of {cause.address}.")._replace(
+    return finding.with_note(f"It also depends on the edit of {cause.address}.")._replace(
         mentions=(*finding.mentions, cause.address), may_hide_edit=True
     )
 

@@ -172,7 +172,7 @@ def _sensitivity_rows(context: Context, diff: ResourceDiff) -> Iterator[Change]:
 def _other_rows(context: Context) -> Iterator[Change]:
     document = context.plan.document
     for deferred in document.deferred_changes or []:
-        why = f"Terraform puts this off until a later plan ({deferred.reason.replace('_', ' ')})."
+        why = f"Terraform defers this until a later plan ({deferred.reason.replace('_', ' ')})."
         finding = Finding(Verdict.UNSURE, Cause.DEFERRED, why)
         yield new_row(context, deferred.resource_change.address, "deferred", finding, deferred.resource_change)
     for address in dict.fromkeys(invocation.address for invocation in document.action_invocations or []):

@@ -34,7 +34,7 @@ class HistoryResult(Enum):
     UNCHANGED = auto()
     """All that is behind it is known, and has not changed or is seen to be applied."""
     FOLLOWS = auto()
-    """Unchanged, but it takes in something that changes with no edit."""
+    """Unchanged, but it depends on something that changes with no edit."""
     UPGRADED = auto()
     """Unchanged, but the provider has only just been upgraded."""
     ON_OTHER_BRANCH = auto()

@@ -148,7 +148,7 @@ def _read(context: Context, resource: ResourceChange) -> Finding:
         )
     upstream = _changing(context, origins_of_block(context, resource.address))
     waits_for = next((address for address, _ in upstream), "something that it depends on")
-    advice = "If a depends_on holds it up, refer to the one attribute that is needed instead."
+    advice = "If `depends_on` causes this, refer to the attribute that you need instead."
     return Finding(
         Verdict.UNSURE,
         Cause.DEFERRED_READ,
@@ -174,4 +174,6 @@ def output_finding(context: Context, name: str, values: Values) -> Finding:
 
     if upstream := unknown_upstream(context, context.from_source(read) or ()):
         return following(upstream)
-    return Finding(Verdict.REAL, Cause.OUTPUT, "The output's value changes, for whatever reads this state.")
+    return Finding(
+        Verdict.REAL, Cause.OUTPUT, "The output's value changes. Whatever reads this state gets the new one."
+    )

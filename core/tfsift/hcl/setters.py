@@ -55,7 +55,7 @@ def _ordered(edits: Iterable[Edit]) -> list[Edit]:
         for length in range(len(edit.at.steps) + 1):
             other = whole.get(edit.at._replace(steps=edit.at.steps[:length]), edit)
             if other != edit:
-                raise RefusedError(f"Two marks would both change {_name(other.at)}.", "Take one of them back.")
+                raise RefusedError(f"Two marks would both change {_name(other.at)}.", "Remove one of the two marks.")
     removals = [edit for edit in unique if edit.action == "remove"]
     return [edit for edit in unique if edit.action != "remove"] + removals[::-1]
 
@@ -93,11 +93,11 @@ def _splices(top: Block, edit: Edit) -> list[Splice]:
         return _created(file, way, missing, edit)
     node, text = way[-1].node, _text(file, edit)
     if not file.is_json and edit.code.is_block != isinstance(node, Block | Blocks):
-        raise _refusal(edit.at, "a block and a value cannot stand for each other")
+        raise _refusal(edit.at, "one side is a block and the other is a value")
     if edit.action == "add":
         return _added(file, way, text, edit)
     if isinstance(node, Blocks):
-        raise _refusal(edit.at, "the way to a block ends with its index")
+        raise _refusal(edit.at, "a path to a block must end with its index")
     return [placing.replaced(file, node.brace if isinstance(node, Block) else node.start, node.end, text)]
 
 
@@ -108,7 +108,7 @@ def _has_templates(at: Locator) -> bool:
 def _text(file: SourceFile, edit: Edit) -> str:
     assert edit.code
     if not _has_templates(edit.at) and edit.code.plain_json is None and not edit.code.is_block:
-        raise _refusal(edit.at, "only a constant can stand there")
+        raise _refusal(edit.at, "only a constant is allowed there")
     if not file.is_json:
         return edit.code.native
     return edit.code.json if _has_templates(edit.at) else edit.code.plain_json or edit.code.json
@@ -166,7 +166,7 @@ def _member(file: SourceFile, steps: Steps, edit: Edit, in_body: bool) -> tuple[
             raise _refusal(edit.at, "it has no element 0")
         return f"{name} {_built(file, rest, edit, in_body=True)}", True
     if edit.code.is_block:
-        raise _refusal(edit.at, "a block and a value cannot stand for each other")
+        raise _refusal(edit.at, "one side is a block and the other is a value")
     return f"{name if in_body else key_text(name)} = {_built(file, rest, edit, in_body=False)}", False
 
 

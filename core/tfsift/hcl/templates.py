@@ -100,7 +100,7 @@ class _TemplateReader:
                 continue
             found = _DIRECTIVE.match(self.data, token.start, token.end)
             if not found or depth > _DEEPEST:
-                raise BadSyntaxError("this is no directive", token.start)
+                raise BadSyntaxError("this is not a template directive", token.start)
             if closer := found[5]:
                 break
             head = self.parse(self.data, found.end(), token.end)

@@ -16,7 +16,7 @@ _VERBS = {
     "import": "imports",
     "forget": "forgets",
     "invoke": "runs",
-    "deferred": "puts off",
+    "deferred": "defers",
     "refresh": "records",
     "unknown": "acts on",
 }

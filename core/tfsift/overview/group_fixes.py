@@ -14,7 +14,7 @@ _SUMMARIES = {
     Remedy.MOVE: "keep it with a moved block",
     Remedy.SPLIT: "keep the other items with for_each keys",
     Remedy.ADOPT: "write the live value into the source",
-    Remedy.SWITCH: "set the provider's own argument that ends it",
+    Remedy.SWITCH: "stop it with the provider's own setting",
     Remedy.IGNORE_HERE: "ignore it in its block",
     Remedy.IGNORE_GLOBALLY: "ignore it on every resource",
 }

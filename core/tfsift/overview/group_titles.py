@@ -31,7 +31,7 @@ _OPERATIONS = {
 _HABITS = {
     Cause.HIDDEN_KEY: "The provider hides {what}",
     Cause.REPEATED_DEFAULT: "{what} repeats a default of the provider",
-    Cause.EQUIVALENT: "The API respells {what}",
+    Cause.EQUIVALENT: "The API reformats {what}",
     Cause.SENSITIVITY: "Only the sensitivity of {what} changes",
     Cause.REWRITTEN: "The API may have rewritten {what}",
     Cause.REORDERED: "Only the order of {what} differs",
@@ -51,7 +51,7 @@ _HABITS = {
     Cause.TAINTED: "{what} is tainted",
     Cause.TRIGGERED: "replace_triggered_by replaces {what}",
     Cause.DEPOSED: "An earlier replacement left {what} behind",
-    Cause.DEFERRED: "Terraform puts off {what}",
+    Cause.DEFERRED: "Terraform defers {what}",
     Cause.VANISHED: "{what} no longer exists",
 }
 
@@ -131,10 +131,12 @@ def _owner(rows: Sequence[Change]) -> str:
 
 
 def _paths(rows: Sequence[Change]) -> str:
-    """Two paths at most, and first those that destroy or concern access."""
+    """More than two are counted, unless one of them destroys or concerns access."""
     worst_first = sorted(rows, key=lambda row: (not row.destroys, not row.guard))
     paths = list(dict.fromkeys(row.path for row in worst_first if row.path))
-    return f"{paths[0]} and {len(paths) - 1} more" if paths[2:] else " and ".join(paths)
+    if not paths[2:]:
+        return " and ".join(paths)
+    return listed(paths) if worst_first[0].destroys or worst_first[0].guard else counted(len(paths), "attribute")
 
 
 def _what(rows: Sequence[Change]) -> str:
@@ -242,7 +244,7 @@ def _edit_by_rows(reviews: Reviews, reason: Reason, rows: Sequence[Change], foll
     if reason.subject and len({row.address for row in rows}) > 1:
         return f"Changes in {reason.subject}"
     if any(row.cause is Cause.SHIFTED_INDEX for row in (*rows, *followers)):
-        return f"Shift the list behind {block_address(rows[0].address)}"
+        return f"Shift the instances of {block_address(rows[0].address)}"
     actions = {row.action for row in rows}
     if not edit and actions <= {"create", "delete"} and all(row.cause is not Cause.EDIT for row in rows):
         verb = {"create": "Add", "delete": "Remove"}[rows[0].action] if len(actions) == 1 else "Add and remove"

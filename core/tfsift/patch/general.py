@@ -92,7 +92,7 @@ def append(draft: Draft, intents: Iterable[AppendBlocks]) -> None:
     unique = {(intent.call.module, intent.stems, intent.text): intent for intent in intents}.values()
     claims = Counter((intent.call.module, claim) for intent in unique for claim in intent.claims)
     if twice := sorted(claim for (_, claim), count in claims.items() if count > 1):
-        raise RefusedError(f"Two marks would both {twice[0]}.", "Take one of them back.")
+        raise RefusedError(f"Two marks would both {twice[0]}.", "Remove one of the two marks.")
     files: dict[tuple[Module, tuple[str, ...]], list[AppendBlocks]] = defaultdict(list)
     for intent in sorted(unique, key=lambda intent: (intent.stems, intent.text)):
         files[intent.call.module, intent.stems].append(intent)

@@ -208,12 +208,12 @@ class RulePlanner:
             if row.address not in named and any(map(pattern.matches, row.unread_entries or ())):
                 return f"it might also hide an edit of {row.address}"
         if self.setting.misses_stored_keys and (bare := self.index.bare_holder(provider, self.setting, pattern)):
-            return f"the first key of its own that {bare} gets would erase a hidden one, unseen"
+            return f"the first key of its own that {bare} gets would erase a hidden one, and no plan would show that"
         if any(
             key_usage.in_defaults(remedy_context, provider, name, pattern)
             for name in catalog_for(self.rule.provider).defaults
         ):
-            return "its defaults set a matching key, whose later edits would be dropped in silence"
+            return "its defaults set a matching key, whose later edits would be dropped with no warning"
         if self.setting.misses_stored_keys:
             return None
         for data in self.index.tag_readers(pattern):

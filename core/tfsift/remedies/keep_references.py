@@ -136,7 +136,7 @@ def _flow(remedy_context: RemedyContext, declared: Declared, steps: Steps, diffe
         place, path = remedy_context.configuration.place(block, reference.start), format_path(steps)
         if not read and not _reads_alias(declared, usage, steps):
             if differs and block.type in ("output", "module"):
-                caveats.append(f"{place} hands on the whole object, which will hold the live {path}.")
+                caveats.append(f"{place} passes on the whole object, which will hold the live {path}.")
             continue
         argument, written = _argument(declared, steps)
         names, code = tuple(str(step) for step in argument if step != 0), None

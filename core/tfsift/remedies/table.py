@@ -101,7 +101,7 @@ _ENTRIES = (
         fixes=adopt.fixes,
     ),
     RemedyInfo(
-        Remedy.ACCEPT, "a", "Accept", "let the gate pass one change, with a reason", accept.choices, accept.accept
+        Remedy.ACCEPT, "a", "Accept", "let `check` pass one change, with a reason", accept.choices, accept.accept
     ),
 )
 REMEDIES = {entry.remedy: entry for entry in _ENTRIES}

@@ -20,11 +20,11 @@ from tfsift.words import listed
 _WHOLE_RESOURCE = {
     "create": ("a create", "Apply it, or remove its block."),
     "delete": ("a delete", "Restore the block, or keep the object with a `removed` block."),
-    "read": ("a data source", "Deal with the change that it waits for."),
+    "read": ("a data source", "Fix or apply the change that it depends on."),
     "replace": ("a replacement that no attribute forces", "Read the row's advice."),
 }
 _WIDER = {
-    differences.SET: "is a set, and no path leads into a set",
+    differences.SET: "is a set, and ignore_changes cannot name a part of a set",
     differences.UNSHAPED: "has no schema here, so a path into it might be invalid",
     differences.DYNAMIC: "has no fixed type, so a path into it may do nothing or ignore it all",
     differences.REORDERED: "has the same blocks in another order, and a path into it goes by position",
@@ -52,7 +52,7 @@ def why_whole(row: Change) -> str | None:
         and isinstance(difference.live, str)
         and ("\n" in difference.live.strip() or difference.live[:1] in ("{", "["))
     ):
-        return f"{row.path} is one string, and no path leads into a string"
+        return f"{row.path} is one string, and ignore_changes cannot name a part of a string"
     return None
 
 

@@ -23,4 +23,4 @@ def mock_notices(context: Context) -> Iterator[str]:
                 names.setdefault(unit, {})[f"var.{name}"] = None
     for unit, variables in names.items():
         given = listed(list(variables))
-        yield f"This plan may rest on made-up values: the mock_outputs for {unit} give {given} as planned."
+        yield f"This plan may use mock values: the mock_outputs for {unit} give {given} as planned."

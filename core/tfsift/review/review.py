@@ -69,7 +69,7 @@ class Review:
         review = Review(self.context, changes, self.settings, self._today)
         review.base, review.ended, review.refreshed, review._base = base.name, ended, self.refreshed, base
         review.base_label = base.label
-        noise = {row.key for row in self.changes if row.verdict is Verdict.NOISE}
+        noise = {row.key for row in self.changes if row.verdict is Verdict.NOISE and not row.follows}
         review.base_overrules_noise = any(row.key in noise and row.verdict is not Verdict.NOISE for row in changes)
         return review
 

@@ -128,7 +128,7 @@ class OtherRoot:
             if self._remedy_context.plan.is_partial or any(map(self._has_objects, self._blocks.of(intent.declared))):
                 why = refusal.reason if refusal else "Its values lead to other text for that block."
                 raise OtherRemedyError(
-                    f"{self.name} has the same block, and cannot follow. {why}",
+                    f"{self.name} has the same block, and cannot take the same change. {why}",
                     refusal.instead if refusal else BY_HAND,
                     Remedy.IGNORE_HERE,
                 )

@@ -32,7 +32,7 @@ def new_revisions(resource: ResourceChange, drift: ResourceChange) -> Iterator[t
             continue
         block, _, name = revision.path.partition(".")
         steps: Steps = (block, 0, name) if isinstance(live[block], list) else (block, name)
-        why = "Upgraded or rolled back outside Terraform, and apply leaves it so."
+        why = "Upgraded or rolled back outside Terraform, and apply leaves it as it is."
         if fields := [field for path in revision.details for field in _changed_fields(path, state, live)]:
             why += f" It differs in {listed(fields)}."
         yield Difference(steps, revision.path, old[0], new[0], old[0]), why

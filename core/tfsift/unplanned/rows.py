@@ -87,7 +87,7 @@ def _of_resource(
     for danger in lasting.values():
         difference = diff.difference(danger.steps, danger.attribute, danger.state, danger.live, danger.config)
         difference.stop_reason = danger.stop_reason
-        why = "No resource in this plan sets it, and apply leaves it so."
+        why = "No resource in this plan sets it, and apply leaves it as it is."
         finding = Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why)
         yield value_row(RuleInput(context, diff, knowledge, difference), "drift", finding)
 

@@ -48,7 +48,7 @@ def plan_options(given: Sequence[str], env: Mapping[str, str]) -> tuple[Option, 
 def check_plan_arguments(given: Sequence[str], runs_a_plan: bool, exits_as_plan_does: bool) -> None:
     """Refuses an argument after `--` that would have no effect."""
     for option in plan_options(given, {}):
-        word = f"-{option.name}" if option.name else "A word that is no option"
+        word = f"-{option.name}" if option.name else "A plain word"
         is_on = option.value not in ("false", "0")
         if option.name in _TAKE_A_VALUE and not option.value:
             raise TfsiftError(f"{word} after -- needs a value.", f"Write it as {word}=VALUE.")
@@ -57,7 +57,9 @@ def check_plan_arguments(given: Sequence[str], runs_a_plan: bool, exits_as_plan_
                 f"{word} cannot set tfsift's exit code.", "Leave it out. Plain `tfsift check` exits with 2 for changes."
             )
         if (option.name, is_on) in (("input", True), ("json", False)):
-            raise TfsiftError(f"tfsift runs plans with -input=false and -json, so {option} cannot be.", "Leave it out.")
+            raise TfsiftError(
+                f"tfsift runs plans with -input=false and -json, so {option} cannot be used.", "Leave it out."
+            )
         is_the_default = (option.name, is_on) in (("input", False), ("lock", False))
         if not (runs_a_plan or is_the_default or option.name in _FOR_A_GIVEN_PLAN):
             raise TfsiftError(

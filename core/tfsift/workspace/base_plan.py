@@ -77,7 +77,7 @@ class BasePlanner:
         if not repository or not context.configuration.has_source:
             lacks = "no .tf files" if repository else "no git repository"
             raise TfsiftError(
-                f"{asked} is no file, and {context.configuration.folder} has {lacks}.",
+                f"{asked} is not a file, and {context.configuration.folder} has {lacks}.",
                 "Name the root module with -C, or give a plan of the base.",
             )
         revision = base_revision(repository, asked)
@@ -144,7 +144,7 @@ def _plan_commit(
         advice = "" if isinstance(error, NeedsInitError) else f"{error.next_step} "
         raise TfsiftError(
             context.secrets.scrub(f"Cannot plan the base, {revision} at {commit[:7]}. {error.cause}"),
-            f"{advice}A plan of the base that was made elsewhere also serves.",
+            f"{advice}A plan of the base that was made elsewhere also works.",
         ) from None
 
 

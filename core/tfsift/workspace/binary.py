@@ -253,7 +253,7 @@ class Binary:
         if "No value for required variable" in message:
             next_step = "Pass the variable after `--`, as in `tfsift -- -var-file=prod.tfvars`, or set TF_VAR_<name>."
             return ErrorWithSecrets(cause, next_step, secrets)
-        next_step = f"Put that right, then try again; `{self.name} {command}` shows the whole message."
+        next_step = f"Fix that, then try again; `{self.name} {command}` shows the whole message."
         return ErrorWithSecrets(cause, next_step, secrets)
 
 

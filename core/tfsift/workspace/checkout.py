@@ -32,7 +32,7 @@ def _git(repository: Path, *words: str, stdin: str = "", index: Path | None = No
         raise TfsiftError(f"Cannot run git: {os_problem(error)}.", "Install it, or give a plan of the base.") from None
     if done.returncode:
         reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        failure = _GitError(f"`git {words[0]}` failed: {reason}", "Put that right, or give a plan of the base.")
+        failure = _GitError(f"`git {words[0]}` failed: {reason}", "Fix that, or give a plan of the base.")
         failure.means_not_found = done.returncode == 1
         raise failure
     return os.fsdecode(done.stdout)
@@ -95,11 +95,15 @@ def merge_base(repository: Path, revision: str) -> str:
     commit = _commit_or_remote(repository, base_revision(repository, revision))
     if found := commit and _git_or_none(repository, "merge-base", "HEAD", commit):
         return found
-    problem = f"HEAD and {revision} have no commit in common" if commit else f"{revision} is no revision and no file"
+    problem = (
+        f"HEAD and {revision} have no commit in common"
+        if commit
+        else f"{revision} is neither a git revision nor a file"
+    )
     if _git_or_none(repository, "rev-parse", "--is-shallow-repository") == "true":
         raise TfsiftError(
             f"{problem} in this shallow clone.",
-            f"To get the base, {how_to_get_history(os.environ)}. A plan of the base also serves.",
+            f"To get the base, {how_to_get_history(os.environ)}. A plan of the base also works.",
         )
     raise TfsiftError(f"{problem}.", "Name a branch, a commit or a plan of the base. tfsift fetches nothing.")
 

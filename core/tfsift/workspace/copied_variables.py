@@ -180,7 +180,7 @@ class CopiedVariables:
             if doubtful:
                 shown = original.configuration.shown(path)
                 raise TfsiftError(
-                    f"The plan does not tell whether {shown} had a say in {min(doubtful)}.",
+                    f"The plan does not tell whether {shown} set {min(doubtful)}.",
                     "Repeat the plan's -var and -var-file options after `--`.",
                 )
 

@@ -116,7 +116,7 @@ def scratch_folder() -> Iterator[Path]:
         folder = tempfile.TemporaryDirectory(prefix=_SCRATCH, ignore_cleanup_errors=True)
     except OSError as error:
         cause = f"Cannot make a scratch folder: {os_problem(error)}."
-        raise TfsiftError(cause, "Set TMPDIR to a folder with room.") from None
+        raise TfsiftError(cause, "Set TMPDIR to a folder with free space.") from None
     with folder as name, contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError, ImportError):  # where folders cannot be locked, none is swept
             stack.enter_context(_locked(Path(name)))

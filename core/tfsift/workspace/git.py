@@ -103,7 +103,7 @@ class Git:
             return str(error)
         output = process.communicate()[0].decode().split()
         if process.returncode:
-            return "the repository has no commit" if output else "git refuses to read the repository"
+            return "the repository has no commits" if output else "git refuses to read the repository"
         has_parent, is_shallow = len(output) > 3, output[0] == "true"
         return Head(output[1], has_parent, is_shallow, how_to_get_history(os.environ))
 

@@ -59,7 +59,8 @@ def reporting_copy_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise TfsiftError(
-            f"Cannot copy {error.filename or 'the source'}: {os_problem(error)}.", "Check it, and the room in TMPDIR."
+            f"Cannot copy {error.filename or 'the source'}: {os_problem(error)}.",
+            "Check it, and the free space in TMPDIR.",
         ) from None
 
 
@@ -83,7 +84,7 @@ class PrivateCopy:
         self._root, self._data_dir = self.tree.of(original.folder), self.tree.of(original.data_dir)
         was_remote, self._remote = self._remote, backend_that_plans(original.data_dir, binary.env)
         if self._remote and isinstance(original, UnitConfiguration):
-            raise TfsiftError("This unit's plans run remotely, which takes Terragrunt.", "Plan it in place.")
+            raise TfsiftError("This unit's plans run remotely, which needs Terragrunt.", "Plan it in place.")
         self._unit = UnitCopy(original, self.tree, binary.env) if isinstance(original, UnitConfiguration) else None
         self.tree.copy(original)
         # Its own plugin cache, so that `init` adds nothing to the one in the user's CLI configuration.

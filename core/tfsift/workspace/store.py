@@ -97,7 +97,7 @@ class Store:
             where = error.filename or self.folder
             raise TfsiftError(
                 f"Cannot write {where}: {os_problem(error)}.",
-                "Nothing was changed. Make room or fix the permissions, then try again.",
+                "Nothing was changed. Free some disk space or fix the permissions, then try again.",
             ) from None
 
     def marks(self) -> list[SavedMark]:

@@ -134,7 +134,7 @@ class UnitBinary(Binary):
         self.folder = self._unit.working_copy.folder
         mocked = (self._unit.folder / found[1] for found in _MOCKED.finditer(runner.stderr.decode(errors="replace")))
         names = dict.fromkeys(self._unit.shown(path.parent) for path in mocked)
-        notes = [f"The unit {name} has no outputs yet, so this plan rests on mock_outputs." for name in names]
+        notes = [f"The unit {name} has no outputs yet, so this plan uses mock_outputs." for name in names]
         return *notes, *warnings
 
     def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:

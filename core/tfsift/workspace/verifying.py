@@ -138,7 +138,7 @@ class _PatchCheck:
             self._patched = baseline.state, plan, self._rows(plan)
         _, plan, rows = self._patched
         if is_earlier and not data_sources_match(baseline.plan, plan):
-            return Verification(Status.UNVERIFIED, "A data source has moved.")
+            return Verification(Status.UNVERIFIED, "A data source now gives another value.")
         reviewed = self._context.plan
         unseen = baseline.plan.by_address.keys() - reviewed.by_address.keys() if reviewed.is_partial else ()
         result = self._unverified_if_replaced(

@@ -125,7 +125,7 @@ class Writer:
                 if _checksum(read_if_there(self._path(file.name))) not in (file.new, file.old):
                     raise TfsiftError(
                         f"{file.name} has been edited since the write.",
-                        "Nothing was undone. Take that edit back first, or use git.",
+                        "Nothing was undone. Revert that edit first, or use git.",
                     )
             path.rename(self._journal)
             self._roll_back()

@@ -22,8 +22,6 @@ def _patch_command(overview: Overview, options: Namespace, with_plan: bool) -> P
         words.append("--all")
     if getattr(options, "who", False):  # without it, `patch` may come to other verdicts
         words.append("--who")
-    if any(review.base_overrules_noise for review in overview.reviews):  # `--suggested` would ignore those rows too
-        words += ["--base", options.base]
     if with_plan and getattr(options, "plans", None):
         words += ["--plans", str(options.plans)]
     if with_plan and getattr(options, "plan", None) and Path(options.plan).is_file():
@@ -32,7 +30,8 @@ def _patch_command(overview: Overview, options: Namespace, with_plan: bool) -> P
     given = options.plan_arguments
     files = [word for word in given if word.startswith("-var-file=")]
     files += [f"-var-file={name}" for flag, name in pairwise(given) if flag == "-var-file"]
-    return PatchCommand(words, ["--", *files] if files else ())
+    needs_base = any(review.base_overrules_noise for review in overview.reviews)
+    return PatchCommand(words, ["--", *files] if files else (), ["--base", options.base] if needs_base else ())
 
 
 def report(overview: Overview, options: Namespace, gate: Gate) -> bool:

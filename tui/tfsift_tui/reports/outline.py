@@ -19,7 +19,7 @@ from tfsift_tui.reports import wording
 from tfsift_tui.visible import visible
 
 _WIDEST_SENTENCE = 100
-ENDED = "Planned on {base}, and no longer here"
+ENDED = "Planned on {base}, but not on this branch"
 HOW_TO_WRITE = "`tfsift patch` prints a patch. Add `--verify --write` to prove it with a new plan and write it."
 
 
@@ -28,9 +28,12 @@ class PatchCommand(NamedTuple):
 
     before: Sequence[str] = ()
     after: Sequence[str] = ()
+    base: Sequence[str] = ()
+    """For a fix that picks the noise itself, where the base shows that some rows are not noise."""
 
     def line(self, arguments: Sequence[str]) -> str:
-        return shlex.join(["tfsift", "patch", *self.before, *arguments, *self.after])
+        base = self.base if {"--suggested", "--ignore-globally"} & set(arguments) else ()
+        return shlex.join(["tfsift", "patch", *self.before, *base, *arguments, *self.after])
 
 
 IN_THIS_FOLDER = PatchCommand()
@@ -65,7 +68,7 @@ def root_lines(overview: Overview) -> Iterator[tuple[str, str]]:
             changes = root.review.changes
             state = f"{totals_of([root])}; {wording.tally(changes)}" if changes else "no changes"
             if overview.reached is not None and root.name not in overview.reached:
-                state += "; the branch does not reach it"
+                state += "; the branch changes nothing that it uses"
             yield root.name, state
     if overview.skipped:
         yield listed(overview.skipped), "not reviewed, as the branch changes nothing there"

@@ -84,7 +84,7 @@ def untraced(rule_input: RuleInput) -> Finding | None:
         return Finding(Verdict.UNSURE, Cause.CASCADE, why, follows=(Upstream(absent[0], None),), mentions=(absent[0],))
     if rule_input.difference.config is not UNKNOWN:
         return None
-    needs = "" if rule_input.context.declared(rule_input.address) else "; the source would tell why"
+    needs = "" if rule_input.context.declared(rule_input.address) else "; tfsift needs the source to tell why"
     return Finding(
         Verdict.UNSURE,
         Cause.UNKNOWN_VALUE,

@@ -53,9 +53,9 @@ def changed_outside(rule_input: RuleInput) -> Finding:
         by = f", perhaps by {entry.owner}" if entry else ""
         why = f"Changed outside Terraform{by}, and it concerns {AREAS[area]}; apply would undo that."
         return _with_policy(rule_input, Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why))
-    by = " by no known controller"
+    by = ""
     if entry:
-        by = f", perhaps by {entry.owner}, but the plan shows no controller that can make this change"
+        by = f", perhaps by {entry.owner}, though nothing in the plan confirms that"
     return Finding(Verdict.UNSURE, Cause.DRIFT, f"Changed outside Terraform{by}; apply would undo that.")
 
 
@@ -66,7 +66,9 @@ def _with_policy(rule_input: RuleInput, finding: Finding) -> Finding:
 
 def left_by_apply(rule_input: RuleInput, is_ignored: bool) -> Finding:
     """For drift that the plan does nothing about."""
-    why = f"Changed outside Terraform, and {'`ignore_changes` covers it' if is_ignored else 'apply leaves it so'}."
+    why = (
+        f"Changed outside Terraform, and {'`ignore_changes` covers it' if is_ignored else 'apply leaves it as it is'}."
+    )
     if area := rule_input.guard:
         finding = Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why).with_note(f"It concerns {AREAS[area]}.")
         return _with_policy(rule_input, finding)

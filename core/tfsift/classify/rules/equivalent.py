@@ -41,7 +41,7 @@ def equivalent(rule_input: RuleInput) -> Finding | None:
         return None
     cites_history = False
     if found := spelling_of(rule_input, Reading.KNOWN):
-        evidence = "this API is known to respell the value"
+        evidence = "this API is known to reformat the value"
     elif rule_input.drifted and not rule_input.edited and (found := spelling_of(rule_input)):
         evidence = "the configuration still has the spelling that is in the state"
     # The history is the slowest to ask.

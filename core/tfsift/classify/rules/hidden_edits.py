@@ -35,7 +35,7 @@ def weighed(rule_input: RuleInput, finding: Finding) -> Finding:
         return finding._replace(may_hide_edit=not is_read)
     if rule_input.difference.sensitive or rule_input.guard == "secret":
         hidden = [HiddenEdit("", _SECRET, _SECRET)]
-    why = "The plan shows it as unknown, but the source gives another value whatever it waits for."
+    why = "The plan shows it as unknown, but the source shows that it will change."
     return Finding(Verdict.REAL, Cause.EDIT, why, follows=finding.follows, hidden=tuple(hidden))
 
 

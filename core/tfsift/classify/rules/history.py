@@ -35,7 +35,7 @@ def weigh_history(rule_input: RuleInput, finding: Finding) -> Finding:
             advice = "If that commit is merged or applied, bring it into this branch first."
             return finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=advice)
         case HistoryResult.NO_EVIDENCE if finding.verdict is Verdict.REAL:
-            return finding.with_note(f"That it is an edit is assumed, as {history.summary}.")._replace(is_assumed=True)
+            return finding.with_note(f"tfsift assumes an edit, because {history.summary}.")._replace(is_assumed=True)
         case HistoryResult.NO_EVIDENCE:
             return _cut_short(finding, history) if history.is_cut_short else finding
     return _unedited(rule_input, finding, history)
@@ -56,7 +56,7 @@ def _cut_short(finding: Finding, history: ValueHistory) -> Finding:
     """The part that was not read may hold an edit, which would outrank any rule for noise."""
     if finding.verdict is Verdict.NOISE:
         finding = finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=None)
-    return finding.with_note(f"There is no evidence from history, as {history.summary}.")
+    return finding.with_note(f"Git history was not used: {history.summary}.")
 
 
 def _edited(rule_input: RuleInput, finding: Finding, history: ValueHistory) -> Finding:
@@ -85,19 +85,19 @@ def _unedited(rule_input: RuleInput, finding: Finding, history: ValueHistory) ->
     if finding.verdict is not Verdict.REAL and (rule_input.unknown or not is_upgraded):
         return finding if finding.cites_history else finding.with_note(f"{source}.")
     if history.result is HistoryResult.FOLLOWS:
-        return Finding(Verdict.UNSURE, Cause.MOVING_DATA, f"{source}, but it takes in {history.follows}.")
+        return Finding(Verdict.UNSURE, Cause.MOVING_DATA, f"{source}, but it depends on {history.follows}.")
     if is_upgraded:
-        why = f"{source}, but the lock file takes the provider {history.follows}."
+        why = f"{source}, but the lock file changes the provider {history.follows}."
         return Finding(Verdict.UNSURE, Cause.PROVIDER_UPGRADE, why, commit=history.commit)
     finding = _not_from_the_source(rule_input, source)
-    return finding.with_note(f"The provider last went {history.follows}.") if history.follows else finding
+    return finding.with_note(f"The provider's last upgrade was {history.follows}.") if history.follows else finding
 
 
 def _not_from_the_source(rule_input: RuleInput, source: str) -> Finding:
     """Nobody edited the value. Only what may be another spelling is put down to the API."""
     if rule_input.drifted:
         return changed_outside(rule_input).with_note(f"{source}.")
-    why = f"{source}, and this is no other spelling of it, so it may have been changed outside Terraform."
+    why = f"{source}, and the two values differ in meaning, so it may have been changed outside Terraform."
     if area := rule_input.guard:
         why = f"{source}, so it was changed outside Terraform or by the API, and it concerns {AREAS[area]}."
         return Finding(Verdict.UNSURE, Cause.GUARDED_DRIFT, why)

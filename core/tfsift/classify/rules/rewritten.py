@@ -65,6 +65,6 @@ def _sign_of_rewrite(rule_input: RuleInput) -> str | None:
 def rewritten(rule_input: RuleInput) -> Finding | None:
     if rule_input.drifted or not (sign := _sign_of_rewrite(rule_input)):
         return None
-    start = f"The source is {rule_input.evidence}, so" if rule_input.untouched else "Either this is an edit or"
+    start = f"The source is {rule_input.evidence}, so" if rule_input.untouched else "Either this is an edit, or"
     why = f"{start} the API does not report the value as it was sent: {sign}."
     return Finding(Verdict.UNSURE, Cause.REWRITTEN, why, cites_history=rule_input.untouched)

@@ -48,7 +48,7 @@ def check_value(remedy_context: RemedyContext, row: Change) -> None:
         instead = f"Set it in {traits.derived_from[0]} or on the provider." if traits.derived_from else "Apply it."
         raise OtherRemedyError(f"Only the provider sets {row.path}.", instead, Remedy.IGNORE_GLOBALLY, Remedy.ACCEPT)
     if difference.config is UNKNOWN:
-        raise RefusedError(f"{row.path} is only known after apply.", "Deal with the change that it waits for.")
+        raise RefusedError(f"{row.path} is only known after apply.", "Fix or apply the change that it depends on.")
     if has_time_of_change(row):
         raise refusal(
             f"The live {row.path} has a time that a program wrote, so a copy would soon differ again.", "Apply it."
@@ -112,7 +112,7 @@ def check_source(target: AdoptTarget, current: CurrentSource) -> None:
         raise RefusedError(
             f"The plan's {path} is not what the source gives: the provider stores it in another form, or the source"
             " has changed.",
-            "Plan again; failing that, make the change by hand.",
+            "Plan again. If that does not help, make the change by hand.",
         )
     if not target.edits_left(current):
         raise refusal(f"The source does not set {path}, and no value would end the change.")

@@ -103,9 +103,9 @@ def _where(remedy_context: RemedyContext, place: Candidate) -> str:
 def _no_place(remedy_context: RemedyContext, target: AdoptTarget, search: Search) -> RefusedError:
     for place, why in search.obstacles:
         if isinstance(why, Effect):
-            outcome = "would also change" if why.is_sure else "has an effect that tfsift cannot work out on"
+            outcome = "would also change" if why.is_sure else "might also change"
             return refusal(
-                f"No place is narrow enough: an edit at {_where(remedy_context, place)} {outcome} {_named(why)}.",
+                f"No edit changes only this value: an edit at {_where(remedy_context, place)} {outcome} {_named(why)}.",
                 f"Give this {'root' if why.root else 'instance'} its own value by hand, or make the change for all.",
             )
     if origin := min(target.source.all_origins, key=str, default=None):
@@ -115,7 +115,7 @@ def _no_place(remedy_context: RemedyContext, target: AdoptTarget, search: Search
                 "Change it there. If a variable file sets it, that has changed since the plan: plan again.",
             )
         return refusal(
-            f"{target.row.path} comes from {origin.name}, and a reference stays a reference.",
+            f"{target.row.path} comes from {origin.name}, and tfsift does not replace a reference with a value.",
             "Change what it refers to.",
         )
     if search.obstacles:
@@ -150,15 +150,15 @@ def _caveats(current: CurrentSource, target: AdoptTarget, found: AdoptResult) ->
     if names := references_as_text(current, target, target.edits_left(current)):
         yield f"The new part has the value of {listed(names)} as plain text. You may edit the reference there."
     if any(place.drops_variable for place in found.places):
-        yield "The variable no longer counts there, whichever variable file is used."
+        yield "The variable is no longer used there, so no variable file can change the value."
     if own := [place for place in found.places if place.rank is Rank.OWN_VALUE]:
         yield "Several instances share the value, so this one gets its own."
         if any(isinstance(repetition.key, int) for place in own for repetition in place.frame.repetitions):
             yield "An exception that goes by index stays at that index if the list changes."
     if found.other_rows:
-        yield f"The same place ends {counted(len(found.other_rows), 'more change')} with the same live value."
+        yield f"The same edit also ends {counted(len(found.other_rows), 'more change')} with the same live value."
     if target.row.first_cause.policy.is_theirs:
-        yield "Someone else sets this value: their next change shows again, and an apply takes it back."
+        yield "Someone else sets this value: their next change will show again, and an apply will undo it."
     given = list(leaves((found.edited.argument(target.address, target.steps) or Value(None)).plain))
     if any(isinstance(leaf, DocumentEdit) and leaf not in given for leaf in leaves(target.goal)):
         yield "The document gets the live content in its own layout. A provider that compares text still sees a change."
@@ -167,9 +167,9 @@ def _caveats(current: CurrentSource, target: AdoptTarget, found: AdoptResult) ->
 def _warnings(remedy_context: RemedyContext, target: AdoptTarget, rows: list[Change]) -> Iterator[str]:
     flags = remedy_context.context.knowledge(target.address.type).traits(dotted(target.row.steps)).flags
     if OPTIONAL_COMPUTED in flags and target.goal in (None, []) and not isinstance(target.row.steps[-1], Key):
-        yield f"With no {target.row.path} in the source the provider takes any, so later changes may show in no plan."
+        yield f"With no {target.row.path} in the source the provider accepts any value, so later changes may show in no plan."
     if rows[0].verdict is Verdict.REAL:
-        yield "It takes back an edit that has not been applied."
+        yield "It reverts an edit that has not been applied."
     guarded = [row for row in rows if row.guard and row.first_cause is not Cause.EQUIVALENT]
     for row in guarded:
         yield (

@@ -81,7 +81,7 @@ def _shifts(
     keyed = with_key(listed_as, list(lists.values()))
     keys = {whole: keys_of(keyed, items) or [] for whole, items in lists.items()}
     if any(remedy_context.context.secrets.scrub(key) != key for names in keys.values() for key in names):
-        raise RefusedError("The items are sensitive, and keys cannot be.", "Give each item a name that is no secret.")
+        raise RefusedError("The items are sensitive, and keys cannot be.", "Give each item a name that is not secret.")
     shifts = {whole[:-1]: (names, IndexShift(remedy_context, instances[whole], names)) for whole, names in keys.items()}
     return Rekey(declared, keyed), shifts
 

@@ -53,7 +53,7 @@ class _Rewriter:
 
     def _refusal(self, at: int, what: str) -> RefusedError:
         place = self._configuration.place(self.block, self.block.start + at)
-        return RefusedError(f"{place} {what}, which cannot be said with keys.", "Change that first.")
+        return RefusedError(f"{place} {what}, which cannot be rewritten for for_each keys.", "Change that first.")
 
     def _lies_in(self, holders: Iterable[Block], name: str, at: int) -> bool:
         values = (holder.value(name) for holder in holders)
@@ -143,7 +143,7 @@ def rekeyed(configuration: Configuration, intents: Iterable[Rekey]) -> Iterator[
     by_module: dict[Module, dict[str, CountedList]] = defaultdict(dict)
     for declared, listed in intents:
         if by_module[declared.call.module].setdefault(name := name_of(declared.declaration), listed) != listed:
-            raise RefusedError(f"Two marks would give {name} different keys.", "Take one of them back.")
+            raise RefusedError(f"Two marks would give {name} different keys.", "Remove one of the two marks.")
     for module, keyed in by_module.items():
         names = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, keyed))})(?![\w-])")
         for source in module.sources:

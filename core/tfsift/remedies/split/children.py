@@ -74,7 +74,7 @@ def _children_for(recipe: Recipe, source_entry: SourceEntry) -> Iterator[Child]:
     variants = [variant for variant in recipe.variants if source_entry.code.keys() & set(variant.fields)]
     if recipe.variants and not variants:
         raise RefusedError(
-            "An entry has no source or member, so no child can stand for it.", "Remove that entry first."
+            "An entry has no source or member, so it cannot become a resource of its own.", "Remove that entry first."
         )
     for variant in variants:
         first = source_entry.expressions.get(variant.fields[0])

@@ -117,7 +117,8 @@ def check_instance(instance: ResourceChange, recipe: Recipe, steps: Steps) -> No
         recipe.parent == "forget" and (action in ("delete", "forget") or is_arriving)
     ):
         raise RefusedError(
-            f"{instance.address} is being replaced, moved or removed in this plan.", "Settle that first, then split."
+            f"{instance.address} is being replaced, moved or removed in this plan.",
+            "Apply or revert that first, then split.",
         )
     if (live := live_values(instance)) and not recipe.applies_to(live):
         switches = " and ".join([*recipe.needs, *recipe.parent_sets])

@@ -101,7 +101,7 @@ def redirect(context: Context, declared: Declared, collections: list[SplitCollec
             caveats.append(f"{place} gets the configured value in place of {'.'.join(reference.names)}.")
         elif is_forgotten:
             raise RefusedError(
-                f"{place} refers to {'.'.join(reference.names)}, which the new resources cannot stand in for.",
+                f"{place} refers to {'.'.join(reference.names)}, which the new resources do not provide.",
                 "Change that reference first.",
             )
         elif reference.names[2:] == tuple(recipe.path.split(".")):

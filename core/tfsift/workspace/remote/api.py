@@ -84,7 +84,7 @@ class Server:
         if status not in ("finished", None):
             raise unfinished
         no_rights = TfsiftError(
-            f"The token may read {run}, but not its plan's JSON. That takes admin rights on the workspace.",
+            f"The token may read {run}, but not its plan's JSON. That needs admin rights on the workspace.",
             "Use a user's or a team's token that has them. An organization's token never does.",
         )
         if not (data := self._get(f"runs/{run}/plan/json-output", no_rights)):

@@ -91,10 +91,10 @@ class CloudTrail:
             # Its message is left out, as it may quote the request.
             cause = f"{error.operation_name} failed with {one_line(error.response.get('Error', {}).get('Code'))}."
             permission = _PERMISSIONS.get(error.operation_name, _PERMISSIONS["LookupEvents"])
-            raise TfsiftError(cause, f"It takes valid credentials with {permission}.") from None
+            raise TfsiftError(cause, f"It needs valid credentials with {permission}.") from None
         except (BotoCoreError, ValueError) as error:
             cause = f"{one_line(error).rstrip('.')}."
-            raise TfsiftError(cause, "It takes valid credentials with cloudtrail:LookupEvents.") from None
+            raise TfsiftError(cause, "It needs valid credentials with cloudtrail:LookupEvents.") from None
 
     def _client(self, lookup: Lookup) -> Any:
         """With the provider's keys, profile and roles, where the source gives them."""

@@ -30,7 +30,7 @@ _DAYS = 400
 _LONGEST_NAMES = 19_000
 """A filter may have 20,000 characters."""
 _LOG = 'log_id("cloudaudit.googleapis.com/activity")'
-_PERMISSION = "It takes valid credentials with logging.logEntries.list, which roles/logging.viewer has."
+_PERMISSION = "It needs valid credentials with logging.logEntries.list, which roles/logging.viewer has."
 
 
 class _EntriesPage(msgspec.Struct):
@@ -181,7 +181,7 @@ def _page_of(url: str, token: str, body: dict[str, Any]) -> _EntriesPage | None:
     try:
         return msgspec.json.decode(answer.body, type=_EntriesPage)
     except (msgspec.DecodeError, RecursionError):
-        raise TfsiftError("The answer of entries.list is no list of entries.", "Check the proxy.") from None
+        raise TfsiftError("entries.list did not return a list of entries.", "Check the proxy.") from None
 
 
 def place_of(lookup: Lookup, question: DriftQuestion) -> AdminActivity | None:

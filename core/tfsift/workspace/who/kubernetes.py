@@ -91,7 +91,7 @@ class Cluster:
                 raise CancelledError from None
             if time_limit.is_set:
                 raise TfsiftError("The time was up.", "TFSIFT_WHO_SECONDS gives more.") from None
-            raise TfsiftError(error.cause, "It takes an initialised root, and `get` on each object.") from None
+            raise TfsiftError(error.cause, "It needs an initialised root, and `get` on each object.") from None
         finally:
             timer.cancel()
 

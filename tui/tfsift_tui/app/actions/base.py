@@ -66,7 +66,7 @@ class AppBase(App[None], inherit_bindings=False):
         except TfsiftError as error:
             await self._explain(error)
         except OSError as error:
-            await self._explain(TfsiftError(f"{error}.", "Check the permissions and the room on the disk."))
+            await self._explain(TfsiftError(f"{error}.", "Check the permissions and the free disk space."))
         self.redraw()
 
     async def _explain(self, error: TfsiftError) -> None:

@@ -110,7 +110,7 @@ class MarkActions(Actions):
             await self._app.run_step(partial(self._session.mark, [offer.mark for offer in offers]))
             self._app.say(f"✓ Marked {_changes_of(offers)} to be ignored. p shows the patch, and v proves it.", "mark")
         else:
-            self._app.say("No noise is left that is safe to ignore unread.")
+            self._app.say("No noise is left that tfsift can safely ignore for you.")
 
     async def action_unmark(self) -> None:
         if offers := self._marks_here():

@@ -38,7 +38,7 @@ def open_in_editor(app: App[None], path: Path, line: int) -> bool:
             except OSError as error:  # caught inside, or Textual would not take the terminal back
                 problem = error.strerror
     except SuspendNotSupported:
-        problem = "this terminal cannot be handed over"
+        problem = "this terminal cannot switch to an editor"
     if problem:
         raise TfsiftError(f"Cannot run {command[0]}: {problem}.", _SET_EDITOR)
     return _contents(path) != before

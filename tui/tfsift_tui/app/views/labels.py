@@ -142,7 +142,7 @@ def _effect(state: State, group: Group, room: int) -> Span:
     if group.dangers and (worst := group.dangers[0].danger).title != group.title:
         return worst.short if cell_len(worst.short) <= room else _HARMS[worst.harm], "danger"
     text = group.effect
-    if len(state.reviews.roots) > 1:
+    if len(state.overview.changed_roots) > 1:
         where = f" in {group.roots[0] if len(group.roots) == 1 else counted(len(group.roots), 'root')}"
         if cell_len(text + where) <= room:
             text += where
