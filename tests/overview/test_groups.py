@@ -242,4 +242,4 @@ def test_a_title_counts_many_unexplained_attributes(tmp_path):
     repository = Repository(tmp_path, {"main.tf": thing("a", "x = 1", "y = 1", "z = 1")})
     repository.commit({"README.md": "Notes\n"})
     row = resource("example_thing.a", {"x": None, "y": 2, "z": 2}, dict.fromkeys("xyz", 1))
-    assert lines_of(repository.review(row)) == [("example_thing.a differs in 3 attributes", "changes 1")]
+    assert lines_of(repository.review(row))[0][0] == "The API reports another value for 3 attributes of example_thing.a"

@@ -233,9 +233,7 @@ class Cause(StrEnum):
     REFRESHED = "refreshed", Policy(_UNSURE)
     UNLIKE_BASE = (
         "unlike-base",
-        Policy(
-            _UNSURE, "Plan the base again. If it still lacks this, look in the branch's diff for what sets the value."
-        ),
+        Policy(_UNSURE, "Plan the base again. If it still lacks this, look for an edit in the branch."),
     )
     UNEXPLAINED = "unexplained", Policy(_UNSURE)
     UNKNOWN_ACTION = (

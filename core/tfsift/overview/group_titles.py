@@ -146,12 +146,13 @@ def _what(rows: Sequence[Change]) -> str:
 
 def _habit(rows: Sequence[Change]) -> str:
     wording, *others = {_HABITS.get(row.first_cause) for row in rows}
+    paths = _paths(rows)
     if wording and not others:
-        return wording.format(what=_what(rows))
-    if not _paths(rows):
+        return wording.format(what=f"{paths} of {_owner(rows)}" if paths else _on(rows))
+    if not paths:
         return f"Unexplained change of {_on(rows)}"
     is_one_block = len({block_address(row.address) for row in rows}) == 1
-    return f"{_owner(rows)} {'differs' if is_one_block else 'differ'} in {_paths(rows)}"
+    return f"{_owner(rows)} {'differs' if is_one_block else 'differ'} in {paths}"
 
 
 def _short(text: str) -> str:

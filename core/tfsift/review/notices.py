@@ -93,7 +93,7 @@ def notices(context: Context, changes: Sequence[Change], settings: Settings, tod
         c.resource.type for c in changes if c.difference and c.difference.stop_reason == UNSHAPED and c.resource
     }
     if unshaped:
-        yield f"No schema for parts of {listed(sorted(unshaped))}, so nested values are shown and ignored whole. Run `init`."
+        yield f"No schema for parts of {listed(sorted(unshaped))}, so collections are shown whole. Run `init`."
     for acceptance in settings.accept:
         if acceptance.expires and acceptance.expires < today:
             yield f"The acceptance of {acceptance.address} {acceptance.path} expired on {acceptance.expires}."

@@ -90,7 +90,7 @@ def _unedited(rule_input: RuleInput, finding: Finding, history: ValueHistory) ->
         why = f"{source}, but the lock file changes the provider {history.follows}."
         return Finding(Verdict.UNSURE, Cause.PROVIDER_UPGRADE, why, commit=history.commit)
     finding = _not_from_the_source(rule_input, source)
-    return finding.with_note(f"The provider's last upgrade was {history.follows}.") if history.follows else finding
+    return finding.with_note(f"The provider's version last changed {history.follows}.") if history.follows else finding
 
 
 def _not_from_the_source(rule_input: RuleInput, source: str) -> Finding:

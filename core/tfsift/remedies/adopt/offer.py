@@ -150,7 +150,7 @@ def _caveats(current: CurrentSource, target: AdoptTarget, found: AdoptResult) ->
     if names := references_as_text(current, target, target.edits_left(current)):
         yield f"The new part has the value of {listed(names)} as plain text. You may edit the reference there."
     if any(place.drops_variable for place in found.places):
-        yield "The variable is no longer used there, so no variable file can change the value."
+        yield "The variable is no longer used there, so variable files cannot set it."
     if own := [place for place in found.places if place.rank is Rank.OWN_VALUE]:
         yield "Several instances share the value, so this one gets its own."
         if any(isinstance(repetition.key, int) for place in own for repetition in place.frame.repetitions):
