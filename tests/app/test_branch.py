@@ -134,7 +134,7 @@ async def test_keys_work_while_the_base_is_planned_and_marks_stay(tmp_path, monk
 async def test_outside_a_repository_the_person_names_the_base(tmp_path):
     async with using(app_for(*example(tmp_path))) as user:
         await user.press("b", *"nowhere", "enter")
-        await user.until("nowhere is no file")
+        await user.until("nowhere is not a file")
         await user.press("b", *str(BASE_PLAN), "enter")
         await user.until("From this branch")
 

@@ -183,7 +183,7 @@ class Cause(StrEnum):
         "moving-data",
         Policy(
             _UNSURE,
-            "To keep the value, pin it in the source. An ignore would keep it even after it expires.",
+            "To keep the value, pin it. An ignore would keep it even after it expires.",
             comment="Comes from a data source that moves; the first value is kept.",
             adoptable=False,
             better_fixed=True,
@@ -203,7 +203,7 @@ class Cause(StrEnum):
         "shifted-index",
         Policy(
             _REAL + _UNSURE,
-            "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore would keep the wrong object.",
+            "Use for_each with stable keys, and `moved` blocks to keep the objects. An ignore keeps the wrong object.",
             adoptable=False,
             is_an_edit=True,
             better_fixed=True,

@@ -115,7 +115,7 @@ def _no_place(remedy_context: RemedyContext, target: AdoptTarget, search: Search
                 "Change it there. If a variable file sets it, that has changed since the plan: plan again.",
             )
         return refusal(
-            f"{target.row.path} comes from {origin.name}, and tfsift does not replace a reference with a value.",
+            f"{target.row.path} comes from {origin.name}, and tfsift does not replace a reference.",
             "Change what it refers to.",
         )
     if search.obstacles:
@@ -167,7 +167,7 @@ def _caveats(current: CurrentSource, target: AdoptTarget, found: AdoptResult) ->
 def _warnings(remedy_context: RemedyContext, target: AdoptTarget, rows: list[Change]) -> Iterator[str]:
     flags = remedy_context.context.knowledge(target.address.type).traits(dotted(target.row.steps)).flags
     if OPTIONAL_COMPUTED in flags and target.goal in (None, []) and not isinstance(target.row.steps[-1], Key):
-        yield f"With no {target.row.path} in the source the provider accepts any value, so later changes may show in no plan."
+        yield f"With no {target.row.path} in the source, any value passes, so later changes may show in no plan."
     if rows[0].verdict is Verdict.REAL:
         yield "It reverts an edit that has not been applied."
     guarded = [row for row in rows if row.guard and row.first_cause is not Cause.EQUIVALENT]
