@@ -1,9 +1,13 @@
 """The app's key for the lookup."""
 
 from tests.app.driving import app_for, driven, using
+from tests.app.fake_terraform import FakeTerraform
 from tests.builders import plan, project
-from tests.who.logs import PERSON, tagging
+from tests.who.logs import CONFIG, PERSON, tagging
 from tests.who.test_aws import SOURCE, vpc
+from tfsift import Project
+from tfsift.session import Session
+from tfsift_tui.app.application import SiftApp
 
 
 def app_with_a_tag(tmp_path):
@@ -31,3 +35,17 @@ async def test_a_denied_lookup_names_the_permission_and_the_review_goes_on(tmp_p
         await user.until("AccessDeniedException")
         await user.press("S")
         assert len(user.marks) == 1
+
+
+@driven
+async def test_watch_reads_the_log_again_after_each_refresh(tmp_path, clouds):
+    document = plan(vpc(address="aws_vpc.main"))
+    opened, _ = project(tmp_path, document, SOURCE % "")
+    fake = FakeTerraform(tmp_path, document)
+    clouds.records = [tagging(CONFIG, "vpc-1")]
+    async with using(SiftApp(Session(Project(opened.root, str(fake.path)), who=True), watch=True)) as user:
+        await user.until("Noise")
+        clouds.records.insert(0, tagging(PERSON, "vpc-1"))
+        await user.press("r")
+        await user.until("admin/on-call")
+        assert len(clouds.asked("LookupEvents")) == 2

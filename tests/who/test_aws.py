@@ -280,3 +280,31 @@ def test_the_writers_outlast_a_comparison_and_a_reload(clouds, tmp_path):
     project, file = builders.project(tmp_path, builders.plan(vpc()), SOURCE % "")
     [row] = project.reload(project.compare(project.who(project.review(file)), file)).changes
     assert (row.verdict, row.since_base, row.changed_by.kind) == ("unsure", "standing", "person")
+
+
+@pytest.mark.parametrize(("later", "verdict"), [(PIPELINE, "unsure"), (ROBOT, "unsure"), (CONFIG, "noise")])
+def test_a_service_is_no_witness_for_a_value_that_another_has_sent_since(clouds, who, later, verdict):
+    clouds.records = [tagging(later, "vpc-1"), tagging(CONFIG, "vpc-1")]
+    [row] = who(vpc(is_saved=True)).changes
+    assert (row.verdict, row.changed_by.name) == (verdict, "AWS Config")
+    assert ("also sent by" in row.why) == (verdict == "unsure")
+
+
+def user(kind, name):
+    return {"userIdentity": {"type": kind, "arn": f"arn:aws:iam::{ACCOUNT}:{name}"}}
+
+
+@pytest.mark.parametrize(
+    ("callers", "verdict"),
+    [
+        ([user("IAMUser", "user/tagger")], "noise"),
+        ([PERSON, user("IAMUser", "user/tagger")], "unsure"),
+        ([user("FederatedUser", "federated-user/tagger")], "unsure"),
+        ([role("tagger", "a", onBehalfOf={"userId": "1"})], "unsure"),
+    ],
+)
+def test_nobody_passes_for_a_listed_principal(clouds, who, callers, verdict):
+    clouds.records = [tagging(caller, "vpc-1") for caller in callers]
+    catalog = '[[owner]]\nname = "the tagger"\nkeys = ["Hold"]\nprincipals = ["tagger"]\n'
+    [row] = who(vpc(is_saved=True), files={"main.tf": SOURCE % "", ".tfsift.toml": catalog}).changes
+    assert row.verdict == verdict

@@ -210,3 +210,27 @@ def test_a_manifest_is_read_by_the_apis_own_paths():
         "a.b", "kubernetes_manifest", {"object": {"spec": live}}, ("object",), {"spec": old}, {"spec": live}
     )
     assert authorship_in(question, deployment(SET_APP)).changed_by.name == "kubectl-set"
+
+
+@pytest.mark.parametrize("has_ended", [True, False])
+def test_an_operation_names_its_writer_only_once_it_has_ended(clouds, who, has_ended):
+    clouds.entries = [labelling(ANA, operation={"id": "1", "first": True})]
+    if has_ended:
+        clouds.entries.insert(0, entry(ANA, SET_LABELS, path_of("data"), operation={"id": "1", "last": True}))
+    [row] = who(disk()).changes
+    assert (row.verdict, bool(row.changed_by), "may be from" in row.why) == ("unsure", has_ended, not has_ended)
+
+
+@pytest.mark.parametrize(
+    ("address", "delegate", "kind"),
+    [
+        (AGENT, {"firstPartyPrincipal": {"principalEmail": AGENT}}, "service"),
+        (AGENT, {"firstPartyPrincipal": {"principalEmail": "ci@shop.iam.gserviceaccount.com"}}, "unknown"),
+        (AGENT.replace("backupdr", "cloudbuild"), {}, "unknown"),
+        ("ci@shop.iam.gserviceaccount.com", {"principalSubject": f"principal://iam/workforcePools/a/{ANA}"}, "person"),
+        (AGENT, {"principalSubject": f"principal://iam/workloadIdentityPools/a/{ANA}"}, "unknown"),
+    ],
+)
+def test_an_account_that_acts_for_another_is_no_service(address, delegate, kind):
+    info = {"principalEmail": address, "serviceAccountDelegationInfo": [delegate]}
+    assert caller_of({"authenticationInfo": info}).kind == kind

@@ -1,6 +1,6 @@
 """Weighs a finding against who the audit log says wrote the value."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tfsift.classify.causes import Cause, Verdict
@@ -18,13 +18,17 @@ class AuditEvidence(NamedTuple):
     """The state has another value, so no apply of this state wrote the live one."""
 
 
-def is_witness(found: Authorship | None, principals: Iterable[str]) -> bool:
-    """Whether the writer is the cloud's own service, or one of the catalog's `principals`."""
-    by = found and found.changed_by
-    if by is None:
-        return False
-    is_listed = any(fits_wildcards(pattern, name) for pattern in principals for name in by.principals)
-    return is_listed or by.kind is WriterKind.SERVICE
+def is_witness(found: Authorship | None, principals: Sequence[str]) -> bool:
+    """Whether only the cloud's own services, or the catalog's `principals`, have sent the value.
+
+    If anyone else has sent it too, it may have been in the configuration.
+    """
+
+    def is_trusted(by: ChangedBy) -> bool:
+        is_listed = any(fits_wildcards(pattern, name) for pattern in principals for name in by.principals)
+        return is_listed or by.kind is WriterKind.SERVICE
+
+    return bool(found and found.changed_by and all(map(is_trusted, (found.changed_by, *found.repeated_by))))
 
 
 def weigh_writer(evidence: AuditEvidence, finding: Finding) -> Finding:
@@ -35,7 +39,11 @@ def weigh_writer(evidence: AuditEvidence, finding: Finding) -> Finding:
         outcome = "`ignore_changes` covers it" if evidence.action == "drift" else "apply would undo that"
         finding = Finding(Verdict.UNSURE, Cause.DRIFT, f"Changed outside Terraform; {outcome}.")
     if by := found.changed_by:
-        return _with_writer(evidence, finding, by)
+        finding = _with_writer(evidence, finding, by)
+        others = sorted({other.phrase for other in found.repeated_by if other.name != by.name})
+        if others and finding.verdict is not Verdict.NOISE:
+            return finding.with_note(f"The same value was also sent by {listed(others)}.")
+        return finding
     if found.suspects:
         finding = finding.with_note(f"It may be from {listed([by.phrase for by in found.suspects])}.")
     elif by := found.last_touched_by:

@@ -45,6 +45,8 @@ class AwsLog(Struct, frozen=True, forbid_unknown_fields=True):
 class GoogleLog(Struct, frozen=True, forbid_unknown_fields=True):
     agent_domains: Patterns
     """The projects of Google's own service agents."""
+    acting_for_people: Patterns
+    """Those of them whose agents do what someone has asked for, and so are no witness."""
     services: dict[str, str]
     """The API of the types whose second word does not name it. The first pattern that fits holds."""
 

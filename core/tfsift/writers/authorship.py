@@ -58,6 +58,8 @@ class Authorship(NamedTuple):
     """With no `changed_by`: the last write to the resource."""
     command: str | None = None
     """What to run, where the lookup was not made or not finished."""
+    repeated_by: tuple[ChangedBy, ...] = ()
+    """With `changed_by`: the callers of the other writes that sent the same value."""
 
 
 class Authorships(NamedTuple):

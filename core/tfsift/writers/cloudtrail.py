@@ -59,10 +59,14 @@ def caller_of(record: Mapping[str, Any]) -> ChangedBy:
         is_asked = matches(audit_logs().aws.acting_for_people, service)
         return ChangedBy(one_line(title), WriterKind.UNKNOWN if is_asked else WriterKind.SERVICE)
     has_mfa = identity("sessionContext", "attributes", "mfaAuthenticated") == "true"
-    has_signed_in = has_mfa or role.startswith("AWSReservedSSO")
+    has_signed_in = has_mfa or role.startswith("AWSReservedSSO") or bool(identity("onBehalfOf", "userId"))
     is_surely_person = in_console or has_signed_in or (kind in _PEOPLE and not service)
     is_person = is_surely_person or kind == "IAMUser"
-    principals = (role_arn, role) if role else (arn, path[-1])
+    principals: tuple[str, ...] = ()  # a federated user's name is the caller's choice
+    if role:
+        principals = role_arn, role
+    elif kind == "IAMUser":
+        principals = arn, path[-1]
     writer = WriterKind.PERSON if is_person else WriterKind.UNKNOWN
     if "terraform-provider-aws" in str(record.get("userAgent")):
         writer = WriterKind.TERRAFORM

@@ -62,12 +62,11 @@ def caller_of(payload: Mapping[str, Any]) -> ChangedBy:
     address = str(value_at(info, ("principalEmail",)) or "")
     name = address or str(value_at(info, ("principalSubject",)) or "an unnamed caller")
     delegates = children(value_at(info, ("serviceAccountDelegationInfo",)))
-    behind = (str(value_at(step, ("firstPartyPrincipal", "principalEmail")) or "") for step in delegates)
-    person = next((found for found in (address, *behind) if "@" in found and not _is_a_program(found)), None)
-    agent = _AGENT.fullmatch(address)
-    if agent and matches(audit_logs().google.agent_domains, agent[1]) and not person:
+    behind = [found for step in delegates if (found := _delegate_of(step))]
+    person = next((found for found in (name, *behind) if _is_a_person(found)), None)
+    if _is_own_agent(address) and all(map(_is_own_agent, behind)):
         return ChangedBy(one_line(name), WriterKind.SERVICE)
-    is_person = bool(person) or "/workforcePools/" in name
+    is_person = person is not None
     client = str(value_at(payload, ("requestMetadata", "callerSuppliedUserAgent")))
     kind = WriterKind.PERSON if is_person else WriterKind.UNKNOWN
     if "terraform-provider-google" in client:
@@ -77,8 +76,23 @@ def caller_of(payload: Mapping[str, Any]) -> ChangedBy:
     return ChangedBy(one_line(shown), kind, None, None, in_console, is_person, () if is_person else (name,))
 
 
-def _is_a_program(address: str) -> bool:
-    return address.endswith(".gserviceaccount.com")
+def _delegate_of(step: Any) -> str:
+    address = value_at(step, ("firstPartyPrincipal", "principalEmail"))
+    return str(address or value_at(step, ("principalSubject",)) or "")
+
+
+def _is_a_person(name: str) -> bool:
+    if name.startswith(
+        ("principal://", "principalSet://")
+    ):  # a federated subject, whose end the caller's provider chose
+        return "/workforcePools/" in name
+    return "@" in name and not name.endswith(".gserviceaccount.com")
+
+
+def _is_own_agent(address: str) -> bool:
+    """Whether this is a service agent that acts on its own."""
+    facts, agent = audit_logs().google, _AGENT.fullmatch(address)
+    return bool(agent and matches(facts.agent_domains, agent[1]) and not matches(facts.acting_for_people, agent[1]))
 
 
 def _singular(noun: str) -> str:
@@ -100,8 +114,11 @@ def _changes_what_it_names(method: list[str], path: str) -> bool:
     return _singular(noun) == _singular(path.split("/")[-2] if "/" in path else "projects")
 
 
-def _without_failures(entries: list[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
-    """A long operation logs its request first and its outcome last. It counts once, and only if it did not fail."""
+def _without_failures(entries: list[Mapping[str, Any]]) -> Iterator[tuple[Mapping[str, Any], bool]]:
+    """Each entry, with whether its call has ended.
+
+    A long operation logs its request first and its outcome last. It counts once, and only if it did not fail.
+    """
 
     def operation(entry: Mapping[str, Any]) -> str:
         return str(value_at(entry, ("operation", "id")) or "")
@@ -111,10 +128,11 @@ def _without_failures(entries: list[Mapping[str, Any]]) -> Iterator[Mapping[str,
 
     failed = {operation(entry) for entry in entries if has_failed(entry)} - {""}
     begun = {operation(entry) for entry in entries if value_at(entry, ("operation", "first"))} - {""}
+    running = begun - {operation(entry) for entry in entries if value_at(entry, ("operation", "last"))}
     for entry in entries:
         is_only_outcome = operation(entry) in begun and not value_at(entry, ("operation", "first"))
         if not (has_failed(entry) or operation(entry) in failed or is_only_outcome):
-            yield entry
+            yield entry, operation(entry) not in running
 
 
 class ActivityLog:
@@ -124,9 +142,9 @@ class ActivityLog:
         self._project = project
         self._writes: dict[tuple[str, ...], list[LoggedWrite]] = defaultdict(list)
         self._deletions: set[LoggedWrite] = set()
-        for entry in _without_failures(list(entries)):
+        for entry, has_ended in _without_failures(list(entries)):
             if isinstance(payload := entry.get("protoPayload"), dict):
-                self._add(entry, payload)
+                self._add(entry, payload, has_ended)
 
     def _path_of(self, payload: Mapping[str, Any]) -> str | None:
         name = str(payload.get("resourceName") or "")
@@ -136,7 +154,7 @@ class ActivityLog:
         is_this_project = found[1] in (self._project, "_", "-") or found[1].isdecimal()
         return _comparable(found[2] or "") if is_this_project else None
 
-    def _add(self, entry: Mapping[str, Any], payload: Mapping[str, Any]) -> None:
+    def _add(self, entry: Mapping[str, Any], payload: Mapping[str, Any], has_ended: bool) -> None:
         facts, moment, path = audit_logs(), moment_of(entry.get("timestamp")), self._path_of(payload)
         method, request = str(payload.get("methodName")).split("."), payload.get("request")
         verb = verb_of(method[-1])
@@ -149,6 +167,7 @@ class ActivityLog:
         by = caller_of(payload)._replace(time=time_text(moment), call=one_line(call))
         mode = {"add": WriteMode.ADDS, "remove": WriteMode.REMOVES}.get(verb, WriteMode.REPLACES)
         write = LoggedWrite(by, moment.timestamp(), method[-1], mode, _without_masked_out(request))
+        write.has_ended = has_ended
         for delta in children(payload.get("metadata")):
             for field, is_there in _KEY_DELTAS.items():
                 write.changed_keys |= dict.fromkeys(map(str, leaves(value_at(delta, (field,)) or [])), is_there)

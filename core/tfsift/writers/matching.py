@@ -22,6 +22,7 @@ class ResourceWrites(NamedTuple):
 class _Finding(NamedTuple):
     write: LoggedWrite
     is_sure: bool
+    repeats: Sequence[LoggedWrite]
 
 
 def authorship_of(question: DriftQuestion, log: ResourceWrites, planned: float | None, is_complete: bool) -> Authorship:
@@ -41,7 +42,7 @@ def _among(question: DriftQuestion, log: ResourceWrites, is_complete: bool) -> A
     deletion = next((write for write in log.writes if write in log.deletions), None)
     writes = log.writes
     if deletion and question.is_gone:
-        return Authorship(deletion.by)
+        return Authorship(deletion.by) if deletion.has_ended else Authorship(suspects=(deletion.by,))
     if deletion:  # what came before it was done to an earlier object of the same name
         writes = writes[: writes.index(deletion)]
     if not writes:
@@ -52,7 +53,8 @@ def _among(question: DriftQuestion, log: ResourceWrites, is_complete: bool) -> A
     for finding in found:
         writers.setdefault((finding.write.by.name, finding.write.by.kind), finding.write.by)
     if len(writers) == 1 and all(finding and finding.is_sure for finding in findings):
-        return Authorship(found[0].write.by)
+        repeated_by = dict.fromkeys(write.by for finding in found for write in finding.repeats)
+        return Authorship(found[0].write.by, repeated_by=tuple(repeated_by))
     return Authorship(suspects=tuple(writers.values()), last_touched_by=writes[0].by)
 
 
@@ -72,6 +74,6 @@ def _writer_of(part: ChangedPart, writes: Sequence[LoggedWrite], is_complete: bo
     # A person who asks for the value again has made it theirs.
     by_person = (write for write, found in run if found is RequestEffect.WRITES and write.by.is_person)
     if not first.by.is_person and (repeated := next(by_person, None)):
-        return _Finding(repeated, is_sure=True)
+        return _Finding(repeated, repeated.has_ended, [write for write, _ in run if write is not repeated])
     is_sure = effect is RequestEffect.WRITES or follows_other_value or (is_complete and part.is_only_change(first))
-    return _Finding(first, is_sure)
+    return _Finding(first, is_sure and first.has_ended, [write for write, _ in run[:-1]])

@@ -33,11 +33,13 @@ class RequestMember(NamedTuple):
 
 
 class LoggedWrite:
-    """A call that succeeded. Its request is never shown or stored."""
+    """A call that is not known to have failed. Its request is never shown or stored."""
 
     def __init__(self, by: ChangedBy, seconds: float, call: str, mode: WriteMode, request: Any) -> None:
         self.by, self.seconds, self.mode, self.request = by, seconds, mode, request
         self.call = squashed(call)
+        self.has_ended = True
+        """False for a long operation whose outcome is not in the log."""
         self.changed_keys: dict[str, bool] = {}
         """Keys of a metadata map that the log names without a value, each with whether it is there afterwards."""
 

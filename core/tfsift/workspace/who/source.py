@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from tfsift.classify.context import Context
@@ -17,22 +17,33 @@ from tfsift.writers.authorship import Authorship
 from tfsift.writers.changed_parts import DriftQuestion
 
 _T = TypeVar("_T")
-_LOG_DELAY = 300
-"""Seconds that a write may take to reach a log. What was read that long before a plan is as good as new."""
+_SHARED_SECONDS = 300
+"""A root takes what another root read up to this long before its own refresh. A write can take as long to be logged."""
+
+
+class _Fetched(NamedTuple):
+    time: float
+    log: Any
+    refreshes: dict[str, float]
+    """By root, the refresh that it has served."""
 
 
 class FetchedLogs:
     """Keeps what was read, in memory, so that the roots of one account and the plans of one refresh share it."""
 
     def __init__(self) -> None:
-        self._fetched: dict[Hashable, tuple[float, Any]] = {}
+        self._fetched: dict[Hashable, _Fetched] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
-    def get(self, key: Hashable, refreshed: float, fetch: Callable[[], _T]) -> _T:
+    def get(self, key: Hashable, root: str, refreshed: float, fetch: Callable[[], _T]) -> _T:
+        """A root's next refresh may show a later write, so it reads the log again."""
         with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._fetched or self._fetched[key][0] < refreshed - _LOG_DELAY:
-                self._fetched[key] = time.time(), fetch()
-            found: _T = self._fetched[key][1]
+            kept = self._fetched.get(key)
+            is_next_refresh = kept is not None and kept.refreshes.get(root, refreshed) != refreshed
+            if kept is None or kept.time < refreshed - (0 if is_next_refresh else _SHARED_SECONDS):
+                kept = self._fetched[key] = _Fetched(time.time(), fetch(), {})
+            kept.refreshes[root] = refreshed
+            found: _T = kept.log
             return found
 
 
@@ -49,6 +60,7 @@ class Lookup:
     fetched: FetchedLogs
     deadline: float = 0
     """When the place that is being asked has had its time, by `time.monotonic`."""
+    began: float = field(default_factory=time.time)
 
     @property
     def planned(self) -> float | None:
@@ -56,7 +68,8 @@ class Lookup:
         return self.loaded.plan.made_by(None) or None
 
     def once(self, key: Hashable, fetch: Callable[[], _T]) -> _T:
-        return self.fetched.get(key, self.loaded.refreshed or self.loaded.started or time.time(), fetch)
+        refreshed = self.loaded.refreshed or self.loaded.started or self.began
+        return self.fetched.get(key, self.context.root, refreshed, fetch)
 
     def wait(self, seconds: float) -> bool:
         """False, at once, if the time would be up by then."""
