@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.builders import plan, resource
+from tests.builders import plan, resource, write_files
 from tests.pipelines.api import JOB, PERSON, TOKEN, serving
 from tests.pipelines.conftest import creating
 from tfsift_tui.commands import check as command
@@ -131,7 +131,7 @@ def test_a_refusal_is_reported_and_the_gate_decides(api, job, words, status):
     api.fault = lambda method, _: (403, {"message": "Not accessible"}, {}) if method != "GET" else None
     result = job(FIRST, "--comment", *words)
     assert result.status == status
-    assert "The comment was not written. 127.0.0.1 answered with HTTP 403: Not accessible." in result.err
+    assert f"not written. 127.0.0.1:{api.server_port} answered with HTTP 403: Not accessible." in result.err
     assert "terraform_data.first" in result.out
 
 
@@ -199,3 +199,42 @@ def test_one_issue_is_open_while_the_check_fails(api, job):
     assert step(plan(), 0) == []
     assert len(step(FIRST, 2)) == 1
     assert (api.issues[0], len(api.issues)) == (persons, 3)
+
+
+def test_a_job_that_fails_before_it_selects_its_workspace_leaves_no_report(api, job, tmp_path):
+    def select(name):
+        write_files(tmp_path, {".terraform/environment": name})
+
+    for name in "blue", "green":
+        select(name)
+        job(plan(), "--comment")
+    select("default")
+    api.last_commit = "b" * 40
+    job("broken", "--comment", commit="b" * 40, run="2")
+    assert ["could not run" in body for body in bodies(api.comments)] == [True, True]
+    select("green")
+    job(SECOND, "--comment", commit="b" * 40, run="3")
+    select("default")
+    job("broken", "--comment", run="1")
+    assert ["terraform_data.second" in body for body in bodies(api.comments)] == [False, True]
+
+
+def test_another_bots_echo_of_a_tag_with_no_id_is_not_taken_over(api, job):
+    echo = api.add(api.comments, JOB | {"id": 9, "login": "echo[bot]"}, "")
+    job(FIRST, "--comment")
+    echo["body"] = text = api.comments[1]["body"].replace("id=2", "id=")
+    job(SECOND, "--comment", run="2")
+    assert echo["body"] == text
+    assert "terraform_data.second" in api.comments[1]["body"]
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        {"all_proxy": "ftp://me:walrus@127.0.0.1:1"},
+        {"GITHUB_API_URL": "http://[127.0.0.1", "CI_API_V4_URL": "http://[127.0.0.1"},
+    ],
+)
+def test_an_unusable_proxy_or_url_leaves_the_exit_code_to_the_gate(api, job, env):
+    result = job(FIRST, "--comment", "--fail-on", "none", env=env)
+    assert (result.status, "not written" in result.err, "walrus" in result.err) == (0, True, False)

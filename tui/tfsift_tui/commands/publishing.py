@@ -49,7 +49,9 @@ class Publisher:
 
     @cached_property
     def _posts(self) -> Posts:
-        return Posts(self._job, self._subject, str(self._options.plan or self._options.plans or ""))
+        options, unselected = self._options, {"TF_WORKSPACE": os.environ.get("TF_WORKSPACE") or "default"}
+        root = subject_of(options.root, options.all, options.label, options.plan_arguments, os.environ | unselected)
+        return Posts(self._job, self._subject, root, str(options.plan or options.plans or ""))
 
     def _signed(self, markdown: str) -> str:
         return _encoded(markdown + as_markdown.footer(self._job.commit, self._job.log_url)).decode()
@@ -95,11 +97,11 @@ class Publisher:
     def publish_failure(self, message: str) -> None:
         with suppress(OSError):  # the failure itself is what the user must see
             markdown = as_markdown.failure_report(self._subject, without_job_tokens(message, os.environ))
-            self._publish_markdown(markdown, opens_issue=False, closes_issue=False)
+            self._publish_markdown(markdown, opens_issue=False, closes_issue=False, is_failure=True)
 
-    def _publish_markdown(self, markdown: str, opens_issue: bool, closes_issue: bool) -> None:
+    def _publish_markdown(self, markdown: str, opens_issue: bool, closes_issue: bool, is_failure: bool = False) -> None:
         if self._options.comment:
-            _attempt("comment", lambda: self._posts.write_comment(self._signed(markdown)))
+            _attempt("comment", lambda: self._posts.write_comment(self._signed(markdown), is_failure=is_failure))
         if self._options.issue:
             title = visible(f"Drift in {self._subject or 'the root module'}")[:_LONGEST_TITLE]
             _attempt("issue", lambda: self._posts.write_issue(title, self._signed(markdown), opens_issue, closes_issue))

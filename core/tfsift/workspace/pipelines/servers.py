@@ -5,12 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
 import msgspec
 
 from tfsift.errors import TfsiftError
-from tfsift.workspace.http import request
+from tfsift.workspace.http import host_in, request
 
 _T = TypeVar("_T")
 _UNAUTHORIZED, _FORBIDDEN, _NOT_FOUND = 401, 403, 404
@@ -83,7 +82,7 @@ class RepositoryApi(ABC):
         self._url, self._repository, self._token = url.rstrip("/"), repository, token
 
     def _call(self, method: str, path: str, kind: type[_T], json: Any = None) -> _T:
-        host = urlsplit(self._url).hostname
+        host = host_in(self._url)
         answer = request(method, f"{self._url}/{path}", self._token, json)
         if answer.status // 100 == 2:
             try:
