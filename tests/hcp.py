@@ -58,6 +58,7 @@ class Hcp(ThreadingHTTPServer):
         )
         self.requests, self.plan, self.planner, self.state = [], {}, None, None
         self.mode, self.is_admin, self.plan_status, self.log = "remote", True, "finished", "Planned."
+        self.workspace_of_run = "web"
 
     def created(self, kind):
         """The attributes of each run or configuration version that was asked for."""
@@ -81,6 +82,7 @@ class Hcp(ThreadingHTTPServer):
             "permissions": {"can-queue-run": True},
         }
         workspace = _item("workspaces", "ws-1", settings, organization=("organizations", "acme"))
+        of_run = workspace | {"attributes": settings | {"name": self.workspace_of_run}}
         version = _item("configuration-versions", "cv-1", {"status": "uploaded", "upload-url": f"{self.url}/upload"})
         plan = _item("plans", "plan-1", {"status": self.plan_status, "log-read-url": f"{self.url}/log"})
         status = "errored" if self.plan_status == "errored" else "planned_and_finished"
@@ -93,7 +95,7 @@ class Hcp(ThreadingHTTPServer):
             ".*/entitlement-set": {"data": _item("entitlement-sets", "acme", {"operations": True})},
             ".*/workspaces/(web|ws-1)": {"data": workspace},
             ".*/configuration-versions(/cv-1)?": {"data": version},
-            "/api/v2/runs(/run-1)?": {"data": run, "included": [plan, workspace]},
+            "/api/v2/runs(/run-1)?": {"data": run, "included": [plan, of_run]},
             ".*/plans/plan-1": {"data": plan},
             ".*/(task-stages|run-events|vars|all-vars)": {"data": []},
             ".*/current-state-version": self.state and {"data": state},

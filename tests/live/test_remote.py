@@ -21,7 +21,7 @@ GATE = ("check", "--base", "main", "--fail-on", "destroy")
 
 
 @contextmanager
-def workspace(mode, binary="terraform"):
+def workspace(mode, binary="terraform", block="cloud"):
     """The branch destroys `orders`. The mock has the state, and plans what is uploaded with the real binary."""
     with Stage({"main.tf": STAMP + ORDERS}, binary, apply=False) as stage, hcp(stage.scratch) as server:
         stage.deploy()
@@ -39,7 +39,7 @@ def workspace(mode, binary="terraform"):
 
         server.planner = plan
         stage.env |= server.env
-        write_files(stage.root, {"cloud.tf": server.block})
+        write_files(stage.root, {"cloud.tf": server.block.replace("cloud", block)})
         stage.commit("Use the server")
         stage.run("git", "switch", "-qc", "change")
         write_files(stage.root, {"main.tf": STAMP})
@@ -51,7 +51,7 @@ def workspace(mode, binary="terraform"):
 def test_every_remote_run_is_speculative(binary):
     with workspace("remote", binary) as (stage, server):
         assert "Patch verified" in stage.attempt("tfsift", *PROVE).stderr
-        assert "1 from this branch" in stage.tfsift(*GATE, ok=(2,))
+        assert "From this branch" in stage.tfsift(*GATE, ok=(2,))
         assert "-out cannot be used" in stage.attempt("tfsift", "check", "--", "-out=tfplan", ok=(1,)).stderr
         assert [version["speculative"] for version in server.created("configuration-versions")] == [True] * 5
         assert not any(run.get("save-plan") or run.get("variables") for run in server.created("runs"))
@@ -76,13 +76,27 @@ def test_a_workspace_that_runs_locally_is_like_any_backend():
         stage.terraform("plan", "-lock=false", "-out", stage.saved_plan)
         stage.plan_file.write_text(stage.terraform("show", "-json", stage.saved_plan))
         assert "Patch verified" in stage.attempt("tfsift", *PROVE).stderr
-        assert "1 from this branch" in stage.tfsift(*GATE, stage.plan_file, ok=(2,))
+        assert "From this branch" in stage.tfsift(*GATE, stage.plan_file, ok=(2,))
         assert {method for method, *_ in server.requests} == {"GET"}
 
 
-def test_a_unit_that_has_had_no_init_starts_a_speculative_run():
+def test_a_unit_starts_a_speculative_run_before_init_and_despite_its_own_out():
+    unit = 'terraform {\n  extra_arguments "a" {\n    commands = ["plan"]\n    arguments = ["-out=tfplan"]\n  }\n}\n'
     with workspace("remote") as (stage, server):
-        stage.run("rm", "-r", ".terraform")
-        write_files(stage.root, {"terragrunt.hcl": ""})
+        stage.run("rm", "-r", ".terraform", "cloud.tf")
+        unit += 'generate "a" {\n  path = "cloud.tf"\n  if_exists = "overwrite"\n'
+        unit += f"  contents = <<E\n{server.block}E\n}}\n"
+        write_files(stage.root, {"terragrunt.hcl": unit})
         assert "1 to destroy" in stage.tfsift("check", ok=(2,))
         assert [version["speculative"] for version in server.created("configuration-versions")] == [True]
+
+
+def test_the_remote_backend_gets_a_proof_and_a_base_only_in_the_workspace_of_the_run():
+    with workspace("remote", block='backend "remote"') as (stage, server):
+        assert "Patch verified" in stage.attempt("tfsift", *PROVE).stderr
+        assert "From this branch" in stage.tfsift(*GATE, ok=(2,))
+        server.workspace_of_run = "prod"
+        refusal = "acme/prod, and this root is not set up"
+        assert refusal in stage.attempt("tfsift", *PROVE, server.run_url, ok=(4,)).stderr
+        assert refusal in stage.attempt("tfsift", *GATE, server.run_url, ok=(1,)).stderr
+        assert [version["speculative"] for version in server.created("configuration-versions")] == [True] * 5

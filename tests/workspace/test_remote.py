@@ -1,6 +1,7 @@
 """Runs on HCP Terraform, against a mock of its API."""
 
 import json
+import os
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.builders import foreign_tag, plan, project, resource, write_files
 from tests.hcp import TOKEN, hcp
 from tfsift import TfsiftError
 from tfsift.workspace.http import request
+from tfsift.workspace.remote.runs import plan_of_run
 from tfsift.workspace.remote.tokens import token_for
 from tfsift_tui.cli import main
 
@@ -127,3 +129,23 @@ def test_a_credentials_helper_is_asked(tmp_path):
     write_files(tmp_path, {".terraformrc": 'credentials_helper "keys" {\n  args = ["-q"]\n}\n', helper: script})
     (tmp_path / helper).chmod(0o755)
     assert token_for(HOST, {"HOME": str(tmp_path)}) == f"-q get {HOST}"
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "is_other"),
+    [
+        ("cloud", {}, False),
+        ("cloud", {"workspaces": {"tags": ["app"]}}, False),
+        ("cloud", {"workspaces": {"name": "prod"}}, True),
+        ("cloud", {"organization": "other"}, True),
+        ("cloud", {"hostname": HOST}, True),
+        ("remote", {}, False),
+        ("remote", {"workspaces": {"prefix": "web-"}}, True),
+        ("s3", {}, True),
+    ],
+)
+def test_a_run_of_another_workspace_is_known_as_such(tmp_path, server, kind, settings, is_other):
+    config = {"hostname": server.host, "organization": "acme", "workspaces": {"name": "web"}} | settings
+    write_files(tmp_path, {"terraform.tfstate": json.dumps({"backend": {"type": kind, "config": config}})})
+    found = plan_of_run("run-1", server.host, tmp_path, os.environ)
+    assert found.other_workspace == (f"{server.host}/acme/web" if is_other else None)

@@ -167,7 +167,8 @@ class Binary:
             if (errors or b"Error: " in line) and (text := _error_text(line)):
                 errors.append(text)
 
-        self._run("plan", [*map(str, self.options), "-input=false", "-no-color"], read, errors)
+        # The last -out holds. With one from Terragrunt's `extra_arguments`, someone could apply the run.
+        self._run("plan", [*map(str, self.options), "-input=false", "-no-color", "-out="], read, errors)
 
     def output(self, command: str, *words: str, stdin: bytes | None = None) -> bytes:
         """Runs a command, such as `show` or `state pull`, and returns its standard output."""

@@ -46,6 +46,8 @@ class LoadedPlan:
     """Known for a saved plan, and for one that tfsift ran. Plan JSON does not name it."""
     is_remote: bool = False
     """It ran on HCP Terraform or Terraform Enterprise."""
+    other_workspace: str | None = None
+    """The workspace of a remote run, if this root's backend leads to another."""
     authorships: Authorships | None = None
     """Who made its drift, once that was looked up."""
 

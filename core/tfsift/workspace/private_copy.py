@@ -151,6 +151,11 @@ class PrivateCopy:
         With no `reviewed`, the user's options give them all. Of the user's options only the variables and -parallelism
         are passed on; `options` adds others.
         """
+        if reviewed and reviewed.other_workspace:
+            raise TfsiftError(
+                f"The run is of {reviewed.other_workspace}, and this root is not set up to plan there.",
+                "Run `init`, or select that workspace, or name its root module with -C.",
+            )
         setup, plan = PlanSetup(self._root, {}, [], []), reviewed.plan if reviewed else Plan(NO_CHANGES)
         if self._unit:
             setup = self._unit.build(plan, self._binary.in_folder(self._scratch, (), self._env))

@@ -97,8 +97,8 @@ class Project(RootFolder):
     def _read_plan(self, source: str | os.PathLike[str]) -> LoadedPlan:
         def fetch(run: RemoteRun) -> LoadedPlan:
             host = run.host or host_of(self.configuration(), self._env)
-            plan, workspace = plan_of_run(run.id, host, self._data_dir, self._env)
-            return LoadedPlan(plan, workspace=workspace, is_remote=True)
+            plan, workspace, other = plan_of_run(run.id, host, self._data_dir, self._env)
+            return LoadedPlan(plan, workspace=workspace, is_remote=True, other_workspace=other)
 
         return read_plan(source, self._binary, fetch)
 

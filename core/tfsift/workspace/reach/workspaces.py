@@ -9,6 +9,7 @@ import msgspec
 
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import TfsiftError
+from tfsift.values.paths import value_at
 from tfsift.workspace.remote.backend import Backend, recorded_backend
 
 if TYPE_CHECKING:
@@ -57,7 +58,8 @@ def is_initialised(source: Configuration) -> bool:
 def workspaces_on_disk(source: Configuration) -> Workspaces | None:
     """None if only the backend can tell."""
     backend = recorded_backend(source.data_dir) or _declared_backend(source)
-    if backend.type in _WITH_ONE_WORKSPACE:
+    names_its_workspace = backend.type == "remote" and value_at(backend.config, ("workspaces", "name"))
+    if backend.type in _WITH_ONE_WORKSPACE or names_its_workspace:
         return {"default": True}
     if backend.type != "local":
         return None

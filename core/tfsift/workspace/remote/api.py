@@ -9,6 +9,7 @@ import msgspec
 
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import Plan
+from tfsift.values.paths import value_at
 from tfsift.workspace.http import request
 from tfsift.workspace.remote.backend import RemoteBackend
 from tfsift.workspace.remote.tokens import token_for
@@ -20,6 +21,7 @@ _OK, _NOT_READY, _UNAUTHORIZED, _FORBIDDEN, _NOT_FOUND = 200, 204, 401, 403, 404
 class _Item(msgspec.Struct):
     type: str = ""
     attributes: dict[str, Any] = {}
+    relationships: dict[str, Any] = {}
 
 
 class _Document(msgspec.Struct):
@@ -34,6 +36,7 @@ class RunPlan(NamedTuple):
     plan: Plan
     workspace: str | None
     """The server's name for it."""
+    organization: str | None
 
 
 class PlanFailedError(TfsiftError):
@@ -46,7 +49,7 @@ class Server:
         self._host = host.lower().removesuffix(":443")
         if not _HOST.fullmatch(self._host):
             raise TfsiftError("The server's name is not a host name.", "Give the run's URL as the browser shows it.")
-        own = backend.token if backend and backend.host.removesuffix(":443") == self._host else None
+        own = backend.token if backend and backend.is_on(self._host) else None
         self._token = own or token_for(self._host, env)
 
     def _get(self, path: str, if_hidden: TfsiftError) -> bytes:
@@ -92,4 +95,6 @@ class Server:
         plan = Plan(data, f"The plan of {run}")
         if document.data.attributes.get("target-addrs"):
             plan.is_partial = True
-        return RunPlan(plan, workspace if isinstance(workspace, str) else None)
+        links = next((item.relationships for item in document.included if item.type == "workspaces"), {})
+        organization = value_at(links, ("organization", "data", "id"))
+        return RunPlan(plan, workspace and str(workspace), organization and str(organization))

@@ -25,6 +25,11 @@ class RemoteBackend(NamedTuple):
     is_cloud_block: bool
     """Then `terraform.workspace` is that name. Under the `remote` backend it depends on the version."""
     token: str | None
+    takes_any_workspace: bool
+    """A `cloud` block with no `name` plans the workspace that TF_WORKSPACE names."""
+
+    def is_on(self, host: str) -> bool:
+        return self.host.removesuffix(":443") == host.lower().removesuffix(":443")
 
     def __repr__(self) -> str:
         return f"RemoteBackend({self.host}/{self.organization}/{self.workspace})"
@@ -76,6 +81,7 @@ def remote_backend(data_dir: Path, env: Mapping[str, str]) -> RemoteBackend | No
         workspaces.get("name") or (workspaces.get("prefix") or "") + selected_workspace(data_dir, env),
         is_cloud_block,
         settings.token,
+        is_cloud_block and not workspaces.get("name"),
     )
 
 

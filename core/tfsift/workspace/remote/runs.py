@@ -26,6 +26,14 @@ class RemoteRun(NamedTuple):
     """None where only the ID was given."""
 
 
+class FetchedRun(NamedTuple):
+    plan: "Plan"
+    workspace: str | None
+    """Its value of `terraform.workspace`, if that is known."""
+    other_workspace: str | None
+    """The run's workspace, if a plan of this root would not run there."""
+
+
 class _Pointer(msgspec.Struct):
     remote_plan_format: int
     run_id: str
@@ -50,13 +58,22 @@ def run_in_saved_plan(data: bytes) -> RemoteRun | None:
     return RemoteRun(pointer.run_id, pointer.hostname) if re.fullmatch(_ID, pointer.run_id) else None
 
 
-def plan_of_run(run: str, host: str, data_dir: Path, env: Mapping[str, str]) -> tuple["Plan", str | None]:
-    """The plan and, if it is known, its value of `terraform.workspace`."""
+def plan_of_run(run: str, host: str, data_dir: Path, env: Mapping[str, str]) -> FetchedRun:
     from tfsift.workspace.remote.api import Server
 
     backend = remote_backend(data_dir, env)
-    plan, workspace = Server(host, env, backend).plan_of(run)
-    return plan, workspace if backend and backend.is_cloud_block else None
+    plan, workspace, organization = Server(host, env, backend).plan_of(run)
+    is_ours = (
+        backend is not None
+        and backend.is_on(host)
+        and (organization or backend.organization).lower() == backend.organization.lower()
+        and (backend.takes_any_workspace or (workspace or backend.workspace).lower() == backend.workspace.lower())
+    )
+    return FetchedRun(
+        plan,
+        workspace if backend and backend.is_cloud_block else None,
+        None if is_ours else "/".join(filter(None, (host, organization, workspace))),
+    )
 
 
 def backend_that_plans(data_dir: Path, env: Mapping[str, str]) -> RemoteBackend | None:
