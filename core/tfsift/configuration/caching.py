@@ -10,6 +10,7 @@ from tfsift.hcl import expressions as e
 
 _T = TypeVar("_T")
 LARGE = 32
+_COSTLY = frozenset((e.FunctionCall, e.For, e.Conditional, e.List, e.Object, e.Repeated))
 
 
 class _IdentityKey:
@@ -49,9 +50,9 @@ def free_names(expression: e.Expression) -> frozenset[str]:
 
 
 def may_be_costly(expression: e.Expression) -> bool:
-    if isinstance(expression, e.Traversal):
-        return any(isinstance(step, e.Splat) for step in expression.steps)
-    return isinstance(expression, e.FunctionCall | e.For | e.Conditional | e.List | e.Object | e.Repeated)
+    if type(expression) is e.Traversal:
+        return e.Splat in map(type, expression.steps)
+    return type(expression) in _COSTLY
 
 
 @lru_cache(maxsize=4096)

@@ -19,6 +19,8 @@ SameMeaning = Callable[[str, Any], bool]
 
 def fingerprint(value: Value) -> Hashable:
     """Equal for equal values. Unknown ones are equal if the same operation makes them from equal inputs."""
+    if isinstance(value.data, str):
+        return value.data
     if not isinstance(value.data, dict | list) and value.data is not UNKNOWN:
         return _scalar(value.data)
     return _fingerprint(value, {})

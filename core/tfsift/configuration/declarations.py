@@ -27,7 +27,10 @@ class Declaration:
 
     def holder(self, name: str) -> Block | None:
         """The block or override that sets an argument or a nested block type. An override replaces either whole."""
-        return next((layer for layer in reversed(self.layers) if members(layer, name)), None)
+        for layer in reversed(self.layers):
+            if members(layer, name):
+                return layer
+        return None
 
     def value(self, name: str) -> e.Expression | None:
         holder = self.holder(name)
@@ -39,6 +42,10 @@ class Declaration:
     def sets(self, steps: Steps) -> bool:
         holder = self.holder(str(steps[0]))
         return holder is not None and _sets(holder, [step for step in steps if type(step) is str])
+
+    @cached_property
+    def count_and_for_each(self) -> tuple[e.Expression | None, e.Expression | None]:
+        return self.value("count"), self.value("for_each")
 
     @cached_property
     def enabled(self) -> e.Expression | None:

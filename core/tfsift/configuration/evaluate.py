@@ -111,11 +111,11 @@ class Evaluator(Interpreter):
             return Value({"key": index.placed(value.site), "value": value}, kind=OBJECT)
 
         names = {"each": each, "count": lambda: Value({"index": index}, kind=OBJECT)}
-        return scope._replace(names=names, repeats=key is not None)
+        return Scope(scope.call, scope.module, names, scope.via, key is not None)
 
     def repetition(self, declaration: Declaration, scope: Scope) -> Value | None:
         """A block's instances: a list for `count`, a map for `for_each`, or unknown. None if it has neither."""
-        count, each = declaration.value("count"), declaration.value("for_each")
+        count, each = declaration.count_and_for_each
 
         def read() -> Value:
             given = self.value(count or each, Scope(scope.call, scope.module))

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,7 +50,7 @@ class Scope(NamedTuple):
     """Whether the same expressions are worked out for other values of `names` too."""
 
     def bind(self, name: str, value: Value) -> "Scope":
-        return self._replace(names={**self.names, name: lambda: value}, repeats=True)
+        return Scope(self.call, self.module, {**self.names, name: lambda: value}, self.via, True)
 
 
 class Interpreter:
@@ -90,7 +90,7 @@ class Interpreter:
         def compute() -> Value:
             self._open_tries, doubts = is_in_try, self._unknown_count
             try:
-                return self.strictly(expression, scope._replace(names={}, repeats=False))
+                return self.strictly(expression, Scope(scope.call, scope.module, {}, scope.via))
             finally:
                 if self._unknown_count > doubts:
                     self._keys_with_unknowns.add(key)
@@ -134,6 +134,12 @@ class Interpreter:
                     value = walk(self.strictly(root, scope), steps)
                 else:
                     value = walk(scope.names[root](), steps) if root in scope.names else self.named(root, steps, scope)
+            case e.FunctionCall():
+                value = self._call(expression, scope)
+            case e.Operation():
+                value = self._operation(expression, scope)
+            case e.Conditional():
+                value = self._conditional(expression, scope)
             case e.Parenthesized(inner=only) | e.Template(parts=(e.Expression() as only,)):
                 value = self.strictly(only, scope)
             case e.Template():
@@ -150,24 +156,18 @@ class Interpreter:
                 value = Value([self.strictly(item, scope) for item in expression.items], kind=TUPLE)
             case e.Object():
                 value = _object([(self.strictly(k, scope), self.strictly(v, scope)) for k, v in expression.entries])
-            case e.FunctionCall():
-                value = self._call(expression, scope)
-            case e.Operation():
-                value = self._operation(expression, scope)
-            case e.Conditional():
-                value = self._conditional(expression, scope)
             case e.For():
                 value = self._for(expression, scope)
             case _:
                 value = unread("an expression that tfsift cannot read", [Value(expression.text)])
-        is_partial_loop = isinstance(expression, e.For) and value.rest is not None
+        is_partial_loop = value.rest is not None and isinstance(expression, e.For)
         if is_partial_loop or (value.data is UNKNOWN and not isinstance(expression, e.Traversal)):
             self._unknown_count += 1
         return value.placed(expression)
 
     def _step(self, step: str | e.Expression, scope: Scope) -> Step:
         if isinstance(step, str):
-            return Value(step, operation=".")
+            return _dotted(step)
         return _Splat(step.is_full, self._open_tries > 0) if isinstance(step, e.Splat) else self.strictly(step, scope)
 
     def _or_failure(self, expression: e.Expression, scope: Scope) -> Value:
@@ -292,6 +292,11 @@ class _Round(NamedTuple):
     test: Value
     key: Value
     value: Value
+
+
+@lru_cache(maxsize=4096)
+def _dotted(name: str) -> Value:
+    return Value(name, operation=".")
 
 
 def _composed(literal: Any) -> Any:

@@ -30,8 +30,9 @@ class Origin(NamedTuple):
 
 Origins = frozenset[Origin]
 NOWHERE: Origins = frozenset()
+_COLLECTION = (dict, list)
 _new = tuple.__new__
-"""Five times as quick as `_replace`, for the two methods that nearly every expression calls."""
+"""Five times as quick as `_replace`, for the methods that nearly every expression calls."""
 
 
 class Value(NamedTuple):
@@ -61,12 +62,13 @@ class Value(NamedTuple):
         stack = [self]
         while stack:
             value = stack.pop()
-            stack += value.parts
+            if isinstance(value.data, _COLLECTION):
+                stack += value.parts
             yield value
 
     @property
     def all_origins(self) -> Origins:
-        if not isinstance(self.data, dict | list):
+        if not isinstance(self.data, _COLLECTION):
             return self.origins
         inner = _origins_inside(self.data)
         return inner.union(self.origins, self.rest or ()) if self.origins or self.rest else inner
@@ -93,6 +95,11 @@ class Value(NamedTuple):
             return self
         data, origins, rest, kind, _, operation, inputs, samples = self
         return _new(Value, (data, origins, rest, kind, site, operation, inputs, samples))
+
+    def made_by(self, operation: str, inputs: Iterable["Value"]) -> "Value":
+        """This value as the result of an operation."""
+        data, origins, rest, kind, site, _, _, samples = self
+        return _new(Value, (data, origins, rest, kind, site, operation, tuple(inputs), samples))
 
     def get(self, key: Any) -> "Value | None":
         """The member at a key or an index; None if it is certainly missing."""
@@ -129,12 +136,12 @@ class NotKnownError(Exception):
 
 
 def origins_of(values: Iterable[Value]) -> Origins:
-    return NOWHERE.union(*(value.all_origins for value in values))
+    return NOWHERE.union(*[value.all_origins for value in values])
 
 
 def unknown(operation: str, inputs: Iterable[Value] = (), origins: Origins | None = None) -> Value:
     inputs = tuple(inputs)
-    return Value(UNKNOWN, origins_of(inputs) if origins is None else origins, operation=operation, inputs=inputs)
+    return Value(UNKNOWN, origins_of(inputs) if origins is None else origins, None, "", None, operation, inputs)
 
 
 def unread(what: str, inputs: Iterable[Value] = ()) -> Value:

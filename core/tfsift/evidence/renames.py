@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.interpreter import Scope
+from tfsift.configuration.tree import Declared
 from tfsift.configuration.value import Value
 from tfsift.evidence.repository import HistoryError
 from tfsift.plan.addresses import Address, InstanceKey, ModuleStep, parse_address
@@ -14,6 +15,10 @@ def levels(source: Evaluator, address: Address) -> Iterator[tuple[InstanceKey, V
     """Each key of an address, the outermost first, with the `count` or `for_each` that it belongs to."""
     declared = source.find(address)
     assert declared is not None
+    return _levels_of(source, declared, address)
+
+
+def _levels_of(source: Evaluator, declared: Declared, address: Address) -> Iterator[tuple[InstanceKey, Value | None]]:
     calls = [declared.call]
     while calls[0].parent:
         calls.insert(0, calls[0].parent)
@@ -30,7 +35,11 @@ def lacks(members: Value | None, key: InstanceKey) -> bool:
 
 def exists(source: Evaluator, address: Address) -> bool:
     """False only where the source is sure to have no such instance."""
-    return bool(source.find(address)) and not any(lacks(members, key) for key, members in levels(source, address))
+    if (declared := source.find(address)) is None:
+        return False
+    if not address.module and not any(declared.declaration.count_and_for_each):
+        return True
+    return not any(lacks(members, key) for key, members in _levels_of(source, declared, address))
 
 
 def _has(source: Evaluator, address: Address) -> bool:
@@ -43,7 +52,7 @@ def _has(source: Evaluator, address: Address) -> bool:
 def earlier_address(address: Address, before: Evaluator, later: Callable[[], Evaluator]) -> Address:
     """`later` gives the revision after `before`, which most calls do not need."""
     resource = before.plan.by_address.get(str(address))
-    moved_from = parse_address(resource.previous_address or "") if resource else None
+    moved_from = parse_address(resource.previous_address) if resource and resource.previous_address else None
     if moved_from and _has(before, moved_from):
         return moved_from
     if exists(before, address) or not exists(after := later(), address):

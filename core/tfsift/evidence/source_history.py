@@ -234,7 +234,7 @@ class SourceHistory:
             root = self._earlier_root(place, revision.id, parent)
         if not place.may_be_renamed:
             return place._replace(root=root)
-        return place._replace(root=root, address=earlier_address(place.address, self._at(parent, root), after))
+        return _Place(root, earlier_address(place.address, self._at(parent, root), after), may_be_renamed=True)
 
     def _earlier_root(self, place: _Place, commit: str, parent: str) -> Path:
         removals = {old: new for old, new in self._repository.removals(commit).items() if is_source_name(old.name)}

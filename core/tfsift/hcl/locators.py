@@ -1,7 +1,8 @@
 """Names a place in a file by its way there, so that it can be found again after other edits."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,7 +98,8 @@ def descend(top: Block, steps: Steps) -> tuple[list[LocatedMember], Steps]:
     return way, ()
 
 
-def top_blocks(file: SourceFile) -> dict[tuple[tuple[str, ...], int], Block]:
+@lru_cache(maxsize=8)
+def top_blocks(file: SourceFile) -> Mapping[tuple[tuple[str, ...], int], Block]:
     """By a locator's `header` and `nth`."""
     if is_one_body(file.path):
         return {((), 0): file.body}

@@ -110,7 +110,7 @@ class _NativeBlock(Block):
     def __init__(self, file: "SourceFile", start: int, end: int) -> None:
         brace = file.masked.index("{", start)
         if usual := _USUAL_HEADER.match(file.data, start):
-            type, *labels = map(bytes.decode, usual.groups())
+            type, labels = usual[1].decode(), [usual[2].decode(), usual[3].decode()]
         else:
             words = [file.data[w.start() : w.end()] for w in _WORD.finditer(file.masked, start, brace)]
             type, *labels = [unescape(word.decode(errors="replace").strip('"')) for word in words]

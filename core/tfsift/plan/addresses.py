@@ -1,6 +1,7 @@
 """Resource instance addresses, such as `module.net["a"].aws_subnet.private[0]`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfsift.hcl.text import NAME, STRING, quote, unescape
@@ -30,13 +31,13 @@ class Address(NamedTuple):
     key: InstanceKey = None
 
     def __str__(self) -> str:
-        modules = "".join(f"module.{name}{format_key(key)}." for name, key in self.module)
+        modules = "".join([f"module.{name}{format_key(key)}." for name, key in self.module])
         mode = "" if self.mode == "resource" else f"{self.mode}."
         return f"{modules}{mode}{self.type}.{self.name}{format_key(self.key)}"
 
     @property
     def calls(self) -> tuple[str, ...]:
-        return tuple(step.name for step in self.module)
+        return tuple([step.name for step in self.module]) if self.module else ()
 
 
 def format_key(key: InstanceKey) -> str:
@@ -49,6 +50,7 @@ def _parse_key(text: str | None) -> InstanceKey:
     return unescape(text[1:-1]) if text.startswith('"') else int(text)
 
 
+@lru_cache(maxsize=1024)
 def parse_address(text: str) -> Address | None:
     modules, position = [], 0
     while module := _MODULE.match(text, position):
@@ -60,6 +62,7 @@ def parse_address(text: str) -> Address | None:
     return Address(tuple(modules), resource[1] or "resource", resource[2], resource[3], _parse_key(resource[4]))
 
 
+@lru_cache(maxsize=1024)
 def block_address(text: str) -> str:
     """The address with no instance keys, which all instances of one block in one module call share."""
     return _ANY_KEY.sub("", text) if "[" in text else text

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -73,6 +73,15 @@ def hints_for(map_name: str) -> tuple[str, ...]:
     conditions = (condition for condition in _data().condition if matches(condition.maps, map_name))
     kinds = _data().selectors.kinds if matches(_data().selectors.maps, map_name) else ()
     return *(hint for condition in conditions for hint in condition.hints), *kinds
+
+
+def hints_in(texts: Iterable[bytes]) -> frozenset[str]:
+    """The `hints` that any of the texts may have. A plan repeats most of its fields, so each is searched only once."""
+    fields: set[bytes] = set()
+    for text in texts:
+        fields.update(text.split(b","))
+    lower = b",".join(fields).decode(errors="replace").lower()
+    return frozenset(hint for hint in hints() if all(part in lower for part in hint.split(",")))
 
 
 def keys_named_in(data: bytes, wanted: tuple[str, ...] | None = None) -> frozenset[NamedKey]:

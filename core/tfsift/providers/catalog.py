@@ -35,7 +35,9 @@ class _Matcher:
                 forms[None].append(pattern)
             else:
                 forms[pattern.startswith("*"), pattern.endswith("*")].append(core)
-        self._exact, self._parts, self._others = set(forms[False, False]), forms[True, True], forms[None]
+        self._exact, self._parts = set(forms[False, False]), forms[True, True]
+        # Each with its first plain part, which is quicker to look for.
+        self._others = [(_WILDCARD.split(other.lstrip("*"), 1)[0], other) for other in forms[None]]
         self._starts, self._ends = tuple(forms[False, True]), tuple(forms[True, False])
 
     def matches(self, text: str) -> bool:
@@ -44,9 +46,7 @@ class _Matcher:
         for part in self._parts:
             if part in text:
                 return True
-        return bool(self._others) and any(
-            _WILDCARD.split(other.lstrip("*"), 1)[0] in text and fnmatchcase(text, other) for other in self._others
-        )
+        return bool(self._others) and any(part in text and fnmatchcase(text, other) for part, other in self._others)
 
 
 matcher = cache(_Matcher)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from tfsift.configuration.files import Files
@@ -19,6 +20,9 @@ from tfsift.hcl.setters import Edit, edited
 from tfsift.hcl.source import SourceFile
 from tfsift.remedies.intents import Extend, Intent, InWrap, ReplaceText, Seed, Wrap
 
+_source_file = lru_cache(maxsize=8)(SourceFile)
+"""Adopt tries many edits on one file, which is parsed once for all of them."""
+
 
 def edited_files(files: Files, intents: Iterable[Intent]) -> dict[Path, bytes]:
     """The files that the ranges and edits among `intents` change, with their new bytes."""
@@ -28,7 +32,7 @@ def edited_files(files: Files, intents: Iterable[Intent]) -> dict[Path, bytes]:
         changed[path] = with_ranges(SourceFile(path, files.read(path) or b""), ranges)
     for path, edits in edits_by_file(intent for intent in unique if isinstance(intent, Edit)).items():
         data = changed[path] if path in changed else files.read(path)
-        changed[path] = with_edits(SourceFile(path, data or b""), edits)
+        changed[path] = with_edits(_source_file(path, data or b""), edits)
     return changed
 
 

@@ -92,6 +92,8 @@ class Names:
 
     def kind(self, name: str) -> NameKind:
         name = name[-_LONGEST_NAME:]
+        if not (self._secret or self._not_secret):
+            return _guess(name)
         if self.is_listed(name):
             return NameKind.SECRET
         return NameKind.PUBLIC if _matches(self._not_secret, name) else _guess(name)

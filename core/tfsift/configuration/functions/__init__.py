@@ -54,8 +54,8 @@ def call(name: str, arguments: list[Value], via: str = "") -> Value:
     except InvalidError:
         raise InvalidError(*arguments) from None
     if isinstance(result, Value):
-        return result if result.operation else result._replace(operation=name, inputs=tuple(arguments))
-    return from_plain(result, origins_of(arguments), ("list", "map"))._replace(operation=name, inputs=tuple(arguments))
+        return result if result.operation else result.made_by(name, arguments)
+    return from_plain(result, origins_of(arguments), ("list", "map")).made_by(name, arguments)
 
 
 def joined_text(parts: list[Value]) -> Value:

@@ -36,11 +36,7 @@ def chosen(value: Value, operation: str, *deciders: Value) -> Value:
     An unknown value keeps its own operation and inputs, which identify it.
     """
     value = value.via(_top_origins(*deciders))
-    return (
-        value._replace(operation=operation, inputs=(*deciders, value))
-        if value.rest is None and value.data is not UNKNOWN
-        else value
-    )
+    return value.made_by(operation, (*deciders, value)) if value.rest is None and value.data is not UNKNOWN else value
 
 
 def _merge(*maps: Value) -> Value:
