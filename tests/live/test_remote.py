@@ -100,3 +100,11 @@ def test_the_remote_backend_gets_a_proof_and_a_base_only_in_the_workspace_of_the
         assert refusal in stage.attempt("tfsift", *PROVE, server.run_url, ok=(4,)).stderr
         assert refusal in stage.attempt("tfsift", *GATE, server.run_url, ok=(1,)).stderr
         assert [version["speculative"] for version in server.created("configuration-versions")] == [True] * 5
+
+
+def test_a_unit_whose_cloud_block_is_not_fetched_yet_starts_a_speculative_run():
+    with workspace("remote") as (stage, server):
+        source = f"git::file://{stage.root}?ref=main"
+        write_files(stage.root, {"unit/terragrunt.hcl": f'terraform {{\n  source = "{source}"\n}}\n'})
+        assert "1 to change" in stage.tfsift("check", "-C", stage.root / "unit", ok=(2,))
+        assert [version["speculative"] for version in server.created("configuration-versions")] == [True]

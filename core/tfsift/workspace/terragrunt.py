@@ -11,7 +11,7 @@ from tfsift.configuration.terragrunt.unit import Unit
 from tfsift.errors import TfsiftError
 from tfsift.secrets.masker import Secrets
 from tfsift.workspace.arguments import Option
-from tfsift.workspace.binary import Binary, Cancellation, NeedsInitError, find_binary
+from tfsift.workspace.binary import Binary, Cancellation, CancelledError, NeedsInitError, find_binary
 from tfsift.workspace.given_secrets import given_secrets
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.remote.backend import BACKEND_FILE, remote_blocks
@@ -113,11 +113,21 @@ class UnitBinary(Binary):
 
     def prepared_data_dir(self) -> Path:
         """Terragrunt would run `init` with the plan, which is too late to learn that the plan runs remotely."""
+        if self._unit.is_remote and not self._unit.data_dir.is_dir():  # only the fetched source shows its backend
+            try:
+                self._init_working_copy()
+            except CancelledError:
+                raise
+            except TfsiftError:  # the plan may still work, as when mock_outputs are allowed only there
+                self._unit = self._source()
         if not (self._unit.data_dir / BACKEND_FILE).exists() and _has_remote_backend(self._unit):
-            self.init()
-            self._unit = self._source()
-            self.folder = self._unit.working_copy.folder
+            self._init_working_copy()
         return self._unit.data_dir
+
+    def _init_working_copy(self) -> None:
+        self.init()
+        self._unit = self._source()
+        self.folder = self._unit.working_copy.folder
 
     def plan_remotely(self, on_line: Callable[[str], None]) -> None:
         self._through_terragrunt().plan_remotely(on_line)
