@@ -134,6 +134,7 @@ def test_a_root_takes_the_entries_above_it(tmp_path):
     [
         (OWNER + SCALER.replace("when =", "wehn ="), ":9: `wehn` is not a setting.\nDid you mean `when`?"),
         (OWNER.replace('["acme:*"]', '"acme:*"'), ":3: `keys` takes a list here"),
+        (SCALER + 'needs = { when = { kind = "web" } }\n', "`when` takes true or false, or a list here"),
         (OWNER.replace("acme:*", "*"), ":3: `keys` must name some keys and not all"),
         (SCALER.replace('paths = ["size"]\n', "") + SCALER, ":1: a controller needs `paths`"),
         (SCALER.replace('"size"', '"spec[0].size"'), ":3: `paths` takes no index"),

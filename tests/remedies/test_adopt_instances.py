@@ -92,12 +92,30 @@ def test_a_later_adopt_uses_the_table_that_is_there(tmp_path):
     assert "x = lookup({ j = 2, k = 3 }, each.key, 1)" in patched(reviewed, adopt(K))["main.tf"]
 
 
-def test_an_edit_inside_a_wrapped_expression_waits_for_the_next_plan(tmp_path):
+def test_an_edit_follows_its_expression_into_a_merge(tmp_path):
     old, address = {"A": "1"}, 'aws_vpc.a["k"]'
     entries = (drifted(old, {"A": "2"}, 'aws_vpc.a["j"]', "tags"), drifted(old, {"A": "2", "B": "3"}, address, "tags"))
     reviewed = review(tmp_path, plan(*entries), block(KEYS + 'tags = { A = "1" }', "aws_vpc.a"))
-    with pytest.raises(RefusedError, match="Two marks would both change tags"):
-        reviewed.patch([adopt(address, 'tags["A"]'), adopt(address, 'tags["B"]')])
+    text = patched(reviewed, adopt(address, 'tags["A"]'), adopt(address, 'tags["B"]'))["main.tf"]
+    assert 'merge({ A = "2" }, lookup({ k = { B = "3" } }, each.key, {}))' in " ".join(text.split())
+
+
+def test_own_values_at_two_depths_of_one_map_go_into_one_patch(tmp_path):
+    address, old = 'aws_vpc.a["k"]', {"A": "1", "B": '{"n":2}'}
+    source = local('{ A = "1" }') + block(KEYS + "tags = merge(local.v, { B = jsonencode({ n = 2 }) })", "aws_vpc.a")
+    reviewed = review(tmp_path, plan(drifted(old, {"A": "9", "B": '{"n":8}'}, address, "tags")), source)
+    marks = [adopt(address, 'tags["A"]'), adopt(address, 'tags["B"]')]
+    text = patched(reviewed, *marks)["main.tf"]
+    inner = "merge(local.v, { B = jsonencode({ n = lookup({ k = 8 }, each.key, 2) }) })"
+    assert f'merge({inner}, lookup({{ k = {{ A = "9" }} }}, each.key, {{}}))' in " ".join(text.split())
+    assert patched(reviewed, *reversed(marks))["main.tf"] == text
+
+
+def test_an_edit_inside_an_expression_that_another_mark_replaces_is_refused(tmp_path):
+    rows = drifted([1, 2], [1], f'{A}["j"]'), drifted([1, 2], [1, 2, 3], K)
+    reviewed = review(tmp_path, plan(*rows), block(KEYS + "x = [1, 2]"))
+    with pytest.raises(RefusedError, match="Two marks would both change"):
+        reviewed.patch([adopt(f'{A}["j"]'), adopt(K)])
 
 
 def test_a_reference_is_not_replaced_for_one_instance(tmp_path):

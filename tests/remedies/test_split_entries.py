@@ -1,8 +1,11 @@
 """Which entries a split takes over, where the plan alone would mislead."""
 
+import json
+
 import pytest
 
 from tests.builders import foreign_tag, patched, plan, resource, review, split
+from tests.evidence.repositories import Repository
 from tfsift import Refusal
 
 GROUP = "aws_security_group.g"
@@ -114,3 +117,23 @@ def test_a_variable_of_the_author_is_not_captured(tmp_path):
 def test_a_parent_that_can_be_switched_off_is_refused(tmp_path):
     text = source(head="lifecycle {\nenabled = var.on\n}\n")
     assert "`enabled`" in review(tmp_path, plan(group([rule("a", "foreign")], [rule("a")])), text).offer(MARK).reason
+
+
+@pytest.mark.parametrize(
+    ("kind", "path", "old", "new"),
+    [
+        ("vault_identity_group", "policies", ["dev", "admin"], ["dev"]),
+        ("postgresql_role", "roles", ["dev", "admin"], ["dev"]),
+        ("consul_key_prefix", "subkeys", {"dev": "1", "admin": "1"}, {"dev": "1"}),
+    ],
+)
+@pytest.mark.parametrize("is_edit", [True, False])
+def test_a_split_does_not_undo_a_removal_that_the_history_shows(tmp_path, kind, path, old, new, is_edit):
+    def text(entries):
+        return f'resource "{kind}" "a" {{\n  {path} = {json.dumps(entries)}\n}}\n'
+
+    pasts = [text(old), text(new)] if is_edit else [text(new)]
+    reviewed = Repository(tmp_path, *pasts).review(resource(f"{kind}.a", {path: old}, {path: new}))
+    offer = reviewed.offer(split(f"{kind}.a", path))
+    assert isinstance(offer, Refusal) == is_edit
+    assert not is_edit or "would leave it live" in offer.reason

@@ -393,3 +393,25 @@ def test_oci_hides_a_defined_tag_and_takes_no_prefix(tmp_path):
     assert "ignore_changes" not in changed
     by_prefix = globally("oci_core_vcn.a", reviewed.changes[0].path, prefix="Oracle-Tags.")
     assert "takes no prefix" in reviewed.offer(by_prefix).reason
+
+
+def test_a_false_that_overrules_a_default_is_kept(tmp_path):
+    kind, path = "auth0_organization_connections", "enabled_connections"
+    own = {"connection_id": "con", "is_enabled": False, "is_signup_enabled": False}
+    reviewed = review(tmp_path, *drifted(kind, {"organization_id": "org"}, path, own, {"connection_id": "eve"}))
+    text = patched(reviewed, split(f"{kind}.a", path))["main.tf"]
+    assert re.findall(r"(\w+) += false", text) == ["is_enabled", "is_signup_enabled", "destroy"]
+
+
+def test_a_disabled_role_is_not_split_into_one_that_is_always_enabled(tmp_path):
+    own = {"id": "r", "value": "admin", "enabled": False}
+    reviewed = review(tmp_path, *drifted("azuread_application", {}, "app_role", own, {"id": "eve"}))
+    assert "An entry sets enabled" in reviewed.offer(split("azuread_application.a", "app_role")).reason
+
+
+@pytest.mark.parametrize(("for_each", "is_copied"), [('{ a = ["own"] }', True), ("var.roles", False)])
+def test_a_copied_for_each_is_pointed_out(tmp_path, for_each, is_copied):
+    address, own = 'postgresql_role.r["a"]', {"name": "a", "roles": ["own"]}
+    source = f'resource "postgresql_role" "r" {{\n  for_each = {for_each}\n  roles = each.value\n}}\n'
+    reviewed = review(tmp_path, plan(resource(address, own | {"roles": ["own", "eve"]}, own, state=own)), source)
+    assert any("edit both" in caveat for caveat in reviewed.offer(split(address, "roles")).caveats) == is_copied

@@ -59,8 +59,9 @@ class TomlFile:
         if value := re.fullmatch(r"Invalid enum value '(.*)'", message):
             cause = f"`{keys[-1]}` cannot be `{value[1]}`"
             return self.error_at(where, keys[-1], cause, suggestion(value[1], _choices(shape, keys)))
-        if wanted := re.match(r"Expected `(\w+)[^`]*`, got", message):
-            cause = f"`{keys[-1]}` takes {_TOML_WORDS.get(wanted[1], f'a {wanted[1]}')} here"
+        if wanted := re.match(r"Expected `([^`]+)`, got", message):
+            kinds = (_TOML_WORDS.get(kind, f"a {kind}") for kind in wanted[1].split(" | ") if kind != "null")
+            cause = f"`{keys[-1]}` takes {', or '.join(kinds)} here"
             return self.error_at(where, keys[-1], cause, _CORRECT_IT)
         named = re.search(r"`(\w+)`", message)
         word = named[1] if named else "".join(keys[-1:])

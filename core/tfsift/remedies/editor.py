@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,12 +13,12 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
 from tfsift.hcl.edits import Splice, encoded, spliced
 from tfsift.hcl.layout import realigned
-from tfsift.hcl.locators import descend, is_one_body, members, top_blocks, ungrouped
+from tfsift.hcl.locators import Locator, descend, is_one_body, members, top_blocks, ungrouped
 from tfsift.hcl.mask import BOM
 from tfsift.hcl.placing import laid_out
 from tfsift.hcl.setters import Edit, edited
 from tfsift.hcl.source import SourceFile
-from tfsift.remedies.intents import Extend, Intent, InWrap, ReplaceText, Seed, Wrap
+from tfsift.remedies.intents import AddingWrap, Extend, Intent, InWrap, ReplaceText, Seed, Wrap
 
 _source_file = lru_cache(maxsize=8)(SourceFile)
 """Adopt tries many edits on one file, which is parsed once for all of them."""
@@ -86,10 +86,22 @@ def with_ranges(file: SourceFile, ranges: Iterable[ReplaceText]) -> bytes:
 
 def with_edits(file: SourceFile, edits: Sequence[Edit]) -> bytes:
     """Seeds are written first. A collection on one line stays on that line, so that `fmt` has nothing to move."""
-    _check_wraps(edits)
-    if seeds := [edit for edit in edits if isinstance(edit, Seed)]:
-        file = SourceFile(file.path, edited(file, seeds))
-    edits = [edit for edit in edits if not isinstance(edit, Seed)]
+    wraps = {edit.at: edit for edit in edits if isinstance(edit, Wrap)}
+    seeds: dict[int, list[Edit]] = defaultdict(list)
+    others = []
+    for edit in edits:
+        around = _wraps_around(edit, wraps)
+        steps = list(edit.at.steps)
+        for wrap in reversed(around):
+            steps.insert(len(wrap.at.steps), 0)
+        moved = edit._replace(at=edit.at._replace(steps=tuple(steps)))
+        if isinstance(edit, Seed):
+            seeds[len(around)].append(moved)
+        else:
+            others.append(moved)
+    for _, at_one_depth in sorted(seeds.items()):
+        file = SourceFile(file.path, edited(file, at_one_depth))
+    edits = others
     inline = {} if file.is_json else dict(_inline_edits(file, edits))
     # Missing objects are made first, and empty, as the setter would give each of them lines of its own.
     by_depth: dict[int, set[Edit]] = defaultdict(set)
@@ -101,16 +113,22 @@ def with_edits(file: SourceFile, edits: Sequence[Edit]) -> bytes:
     return edited(file, (_on_one_line(edit) if edit in inline else edit for edit in edits))
 
 
-def _check_wraps(edits: Sequence[Edit]) -> None:
-    wrapped = {edit.at for edit in edits if isinstance(edit, Wrap)}
-    for edit in edits:
-        if wrapped and not isinstance(edit, Wrap | InWrap):
-            holders = (edit.at._replace(steps=edit.at.steps[:length]) for length in range(len(edit.at.steps) + 1))
-            if not wrapped.isdisjoint(holders):
-                raise RefusedError(
-                    f"Two marks would both change {edit.at.steps[0]} in {edit.at.path.name}.",
-                    "Write one, plan again, then mark the other.",
-                )
+def _wraps_around(edit: Edit, wraps: Mapping[Locator, Wrap]) -> list[Wrap]:
+    """Those that hold the text that an edit changes, outermost first. Refuses if the edit cannot follow that text."""
+    holders = (edit.at._replace(steps=edit.at.steps[:length]) for length in range(len(edit.at.steps) + 1))
+    around = [wraps[at] for at in holders if at in wraps]
+    if isinstance(edit, Wrap | InWrap):
+        around.pop()  # its own
+    for wrap in around:
+        inside = edit.at.steps[len(wrap.at.steps) :]
+        # A wrap's own table is at (1, 0), so the edits of a wrap on the way there could not be told from its own.
+        is_mistakable = isinstance(edit, Wrap) and inside[:2] in ((1,), (1, 0))
+        if not isinstance(wrap, AddingWrap) or is_mistakable or not (inside or edit.action == "add"):
+            raise RefusedError(
+                f"Two marks would both change {edit.at.steps[0]} in {edit.at.path.name}.",
+                "Write one, plan again, then mark the other.",
+            )
+    return around
 
 
 def _inline_edits(file: SourceFile, edits: Sequence[Edit]) -> Iterator[tuple[Edit, int]]:

@@ -87,6 +87,12 @@ class Wrap(Seed):
     __slots__ = ()
 
 
+class AddingWrap(Wrap):
+    """A call such as `merge(old, more)`. Other marks can still edit `old`, which is its first argument."""
+
+    __slots__ = ()
+
+
 class InWrap(Edit):
     """An edit of the part that a `Wrap` adds."""
 

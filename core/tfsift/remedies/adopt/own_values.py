@@ -25,7 +25,7 @@ from tfsift.remedies.adopt.candidates import Candidate, InstanceOfMany, Rank, Tr
 from tfsift.remedies.adopt.effects import CurrentSource
 from tfsift.remedies.adopt.value_edits import END, ValueEdit, applied, typed_like
 from tfsift.remedies.adopt.writing import own_inputs
-from tfsift.remedies.intents import InWrap, ReplaceText, Seed, Wrap
+from tfsift.remedies.intents import AddingWrap, InWrap, ReplaceText, Seed, Wrap
 from tfsift.values.paths import Steps
 
 _GENERIC_NAMES = ("this", "main", "default")
@@ -78,7 +78,9 @@ class OwnValues:
         function, own = form
 
         def written(code: str, *more: Candidate) -> Candidate:
-            seed = Wrap("set", shared.at, expression(f"{function}({shared.code}, {code})" if function else code))
+            seed = Wrap("set", shared.at, expression(code))
+            if function:
+                seed = AddingWrap("set", shared.at, expression(f"{function}({shared.code}, {code})"))
             intents = (seed, *(intent for place in more for intent in place.intents))
             return shared.place._replace(intents=intents, rank=Rank.OWN_VALUE, other_places=more)
 

@@ -21,9 +21,10 @@ from tfsift.remedies.split.collection import SplitCollection, source_collections
 from tfsift.remedies.split.entries import keys_in_whole
 from tfsift.remedies.split.layout import give_names, import_blocks, new_blocks
 from tfsift.remedies.split.references import redirect
+from tfsift.remedies.split.source_entries import is_written_out
 from tfsift.remedies.switch import switch_edit
 from tfsift.remedies.targets import rows_at
-from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path
+from tfsift.values.paths import Key, Steps, dotted, format_path, parse_path, starts_with
 from tfsift.words import counted
 
 
@@ -92,6 +93,19 @@ def _check_no_exchange(recipe: Recipe, rows: list[Change], removing: list[str], 
             )
 
 
+def _check_no_removal(collection: SplitCollection, rows: list[Change], removing: list[str]) -> None:
+    """Refuses if the history shows an edit that takes an entry away. No new resource would ever remove it."""
+    for row in rows:
+        if row.verdict is not Verdict.REAL or row.is_assumed or row.address not in removing:
+            continue
+        keeps_its_key = row.difference and row.difference.key is not None and row.difference.config is not None
+        if starts_with(row.steps, collection.steps) and not keeps_its_key:
+            raise RefusedError(
+                f"The plan removes an entry from {row.address} after an edit, and a split would leave it live.",
+                "Remove that entry by hand and plan again. Or apply first, which also erases other people's entries.",
+            )
+
+
 def _warnings(
     remedy_context: RemedyContext, declared: Declared, recipe: Recipe, rows: list[Change], removing: list[str]
 ) -> Iterator[str]:
@@ -113,6 +127,13 @@ def _arrivals(recipe: Recipe, parents: list[Parent], instances: dict[Address, In
         yield from ((str(parent.address), "update") for parent in parents if parent.values)
 
 
+def _repeats_instances(collection: SplitCollection) -> bool:
+    """Whether the block stays and lists its instances itself, so that an edit there would not reach the new ones."""
+    parent = collection.renderer.parent
+    instances = parent.value("count") or parent.value("for_each")
+    return collection.recipe.parent != "forget" and instances is not None and is_written_out(instances)
+
+
 def _caveats(collections: list[SplitCollection], actions: Counter[str]) -> Iterator[str]:
     yield from dict.fromkeys(collection.recipe.caveat for collection in collections if collection.recipe.caveat)
     if any(collection.recipe.untried for collection in collections):
@@ -121,6 +142,8 @@ def _caveats(collections: list[SplitCollection], actions: Counter[str]) -> Itera
         yield "The import IDs are this workspace's. Another workspace with this source would adopt these same objects."
     if any(child.has_loop for collection in collections for child in collection.children):
         yield "A for_each needs its keys at plan time, so values that only apply gives would fail in a new workspace."
+    if any(map(_repeats_instances, collections)):
+        yield "The new resources have a copy of the block's count or for_each. Move it into a local, or edit both."
     if pending := [counted(actions[action], action) for action in ("create", "update") if actions[action]]:
         yield f"The new plan will hold {' and '.join(pending)} for them."
 
@@ -179,6 +202,7 @@ def split(remedy_context: RemedyContext, mark: Mark) -> Offer:
     for collection in collections:
         own, own_removing = collection.instances(), _with_removals(collection.recipe, rows, collection.parents)
         _check_no_exchange(collection.recipe, rows, own_removing, own.values())
+        _check_no_removal(collection, rows, own_removing)
         instances |= own
         removing += [address for address in own_removing if address not in removing]
 

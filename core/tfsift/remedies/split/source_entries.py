@@ -53,6 +53,10 @@ def _unwrapped(expression: e.Expression) -> e.Expression:
     return _unwrapped(expression.inner) if isinstance(expression, e.Parenthesized) else expression
 
 
+def is_written_out(expression: e.Expression) -> bool:
+    return isinstance(_unwrapped(expression), e.Object | e.List | e.Literal)
+
+
 def _single(file: SourceFile, start: int, end: int, expressions: dict[str, e.Expression]) -> SourceEntry:
     return SourceEntry(
         {name: value.text for name, value in expressions.items()}, with_comments(file, start, end), expressions
@@ -145,7 +149,7 @@ def read_source_entries(
     known = {*all_fields(recipe), *recipe.nested, "value"}
     for source_entry in source_entries:
         for name, expression in list(source_entry.expressions.items()):
-            if is_blank(expression) and recipe.shape == "blocks":  # the children reject the padding that a parent takes
+            if recipe.shape == "blocks" and _is_padding(recipe, name, expression):
                 del source_entry.code[name], source_entry.expressions[name]
         if unknown := sorted(source_entry.code.keys() - known):
             raise RefusedError(
@@ -154,7 +158,8 @@ def read_source_entries(
     return source_entries
 
 
-def is_blank(expression: e.Expression) -> bool:
+def _is_padding(recipe: Recipe, name: str, expression: e.Expression) -> bool:
+    """A parent takes such values for none, and the children reject them. Another `false` may overrule a default."""
     if isinstance(expression, e.Literal):
-        return expression.value is None or expression.value is False or expression.value == ""
+        return expression.value in (None, "") or (expression.value is False and name in recipe.variant_fields)
     return isinstance(expression, e.List) and not expression.items
