@@ -5,7 +5,8 @@ import re
 import pytest
 
 from tests.builders import CASES, case, foreign_tag, globally, here, plan, resource, review, split
-from tfsift import Mark, Offer, Refusal, Remedy
+from tests.overview.test_groups import groups_of
+from tfsift import Mark, Offer, Refusal, RefusedError, Remedy
 
 RECORDED = sorted(file.parent.name for file in CASES.glob("*/plan.json"))
 NAMES_A_REMEDY = re.compile(r"(?i)\b(?:ignore|accept|adopt|vendor) (?:it|the (?:change|row|live|module))\b|--\w")
@@ -36,6 +37,21 @@ def test_every_named_fix_and_alternative_works(tmp_path, name):
             assert_works(reviewed, mark, row)
             tried.add(mark)
     assert tried
+    for group in groups_of(reviewed):
+        assert not group.fix or reviewed.patch(group.fix.marks).files, group.fix
+
+
+def test_the_fix_of_a_group_leaves_out_an_adopt_that_clashes_with_another(tmp_path):
+    def drifted(key, live):
+        return resource(f'acme_thing.a["{key}"]', {"x": live}, {"x": [1, 2]}, state={"x": [1, 2]})
+
+    source = 'resource "acme_thing" "a" {\n  for_each = toset(["j", "k"])\n  x = [1, 2]\n}\n'
+    reviewed = review(tmp_path, plan(drifted("j", [1]), drifted("k", [1, 2, 3])), source)
+    with pytest.raises(RefusedError, match="Two marks"):
+        reviewed.patch(map(reviewed.fix, reviewed.changes))
+    (group,) = groups_of(reviewed)
+    assert len(group.fix.marks) == 1
+    assert reviewed.patch(group.fix.marks).files
 
 
 def test_an_alternative_that_would_be_refused_is_not_named(tmp_path):

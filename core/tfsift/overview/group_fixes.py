@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfsift.classify.change import Change, rooted
+from tfsift.errors import RefusedError
 from tfsift.remedies.offers import Mark, Remedy
 from tfsift.remedies.table import REMEDIES
 from tfsift.roots.reviews import Reviews
@@ -36,7 +37,7 @@ def best_fix(reviews: Reviews, rows: Sequence[Change]) -> GroupFix | None:
     """What is suggested for noise, or else the first fix that makes the source true."""
     marks = tuple(dict.fromkeys(filter(None, map(reviews.suggested, rows))))
     is_suggested = bool(marks)
-    marks = marks or _fixes(reviews, rows)
+    marks = marks or _fitting_together(reviews, _fixes(reviews, rows))
     if not marks:
         return None
     arguments = tuple(word for mark in marks for word in _arguments(reviews, mark))
@@ -58,6 +59,25 @@ def _fixes(reviews: Reviews, rows: Sequence[Change]) -> tuple[Mark, ...]:
             marks.append(mark)
             covered.update(next(offer for offer in reviews.review_of(row).fixes(row) if offer.mark == mark).silences)
     return tuple(marks)
+
+
+def _fitting_together(reviews: Reviews, marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
+    """Adopts may rewrite one expression in two ways. Those that clash are left for the next plan."""
+    if len(marks) < 2 or marks[0].remedy is not Remedy.ADOPT or _make_one_patch(reviews, marks):
+        return marks
+    fitting = marks[:1]
+    for mark in marks[1:]:
+        if _make_one_patch(reviews, (*fitting, mark)):
+            fitting = (*fitting, mark)
+    return fitting
+
+
+def _make_one_patch(reviews: Reviews, marks: tuple[Mark, ...]) -> bool:
+    try:
+        reviews.patch(marks)
+    except RefusedError:
+        return False
+    return True
 
 
 def _arguments(reviews: Reviews, mark: Mark) -> Iterator[str]:
