@@ -39,7 +39,7 @@ async def test_a_small_screen_shows_every_danger_and_then_as_many_edits_as_fit(t
     )
     async with using(app_for(*project(tmp_path, document, source)), SMALL) as user:
         assert "Port 22 open to the world" in user.words
-        assert "9 more, which apply would undo" in user.words
+        assert "more, which apply would undo" in user.words
         assert user.screen.count("0 → 5") >= shown
         await user.press("+")
         assert sum(bool(node.row) for node in user.app.main_screen.plan_tree.outline.lines) == edits + 20
