@@ -201,6 +201,22 @@ def test_rows_in_doubt_stand_apart_from_the_noise_of_the_same_writer(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("replace", "expected"),
+    [((), [("UNEXPLAINED", 1), ("NOISE", 2)]), ([["owner"]], [("OUTSIDE", 2), ("NOISE", 1)])],
+)
+def test_a_doubtful_follower_leaves_the_noise_and_a_destroy_keeps_its_cause(tmp_path, replace, expected):
+    source = 'resource "aws_vpc" "a" {}\nresource "aws_vpc" "b" {}\n' + thing("c", "owner = aws_vpc.a.owner_id")
+    tagged = foreign_tag("aws_vpc.a", owner_id="1")
+    del tagged["change"]["after"]["owner_id"]
+    tagged["change"]["after_unknown"] = {"owner_id": True}
+    follower = resource(
+        "example_thing.c", {"owner": "1"}, {}, state={"owner": "0"}, unknown={"owner": True}, replace=replace
+    )
+    groups = groups_of(review(tmp_path, plan(tagged, foreign_tag("aws_vpc.b"), follower), source))
+    assert [(group.section.name, len(group.rows)) for group in groups] == expected
+
+
 def test_a_danger_stands_with_the_edit_that_brings_it(tmp_path):
     def database(size, network):
         access = [{"authorized_networks": [{"value": network}]}]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -203,14 +203,24 @@ def _is_plain_noise(row: Change) -> bool:
     return row.verdict is Verdict.NOISE and not (row.hidden or row.destroys)
 
 
-def _with_noise_apart(
-    reasons: Iterable[tuple[Change, Reason]], follows: Mapping[Change, Change]
-) -> Iterator[tuple[Change, Reason]]:
-    """A few rows in doubt would otherwise hide among much noise, and keep it out of its section."""
-    in_doubt = {leader for row, leader in follows.items() if not _is_plain_noise(row)}
-    for row, reason in reasons:
-        is_noise = _is_plain_noise(row) and row not in in_doubt and not reason.kind.is_asked_for
-        yield row, reason._replace(key=("noise", reason.key)) if is_noise else reason
+def _with_noise_apart(reasons: Mapping[Change, Reason], follows: Mapping[Change, Change]) -> dict[Change, Reason]:
+    """A few rows in doubt would otherwise hide among much noise, and keep it out of its section.
+
+    A follower in doubt gets a reason of its own. Noise stays with it only if it is real, destroys, or is all there is.
+    """
+    noise = {row for row, reason in reasons.items() if _is_plain_noise(row) and not reason.kind.is_asked_for}
+    doubted = {row: leader for row, leader in follows.items() if leader in noise and not _is_plain_noise(row)}
+    with_much_noise = {reasons[row][:2] for row in noise - set(doubted.values())}
+    for row, leader in doubted.items():
+        if row.destroys or row.hidden or row.verdict is Verdict.REAL or reasons[leader][:2] not in with_much_noise:
+            noise.discard(leader)
+    found = {
+        row: reason._replace(key=("noise", reason.key)) if row in noise else reason for row, reason in reasons.items()
+    }
+    for row, leader in doubted.items():
+        if leader in noise:
+            found[row] = Reason(ReasonKind.HABIT, ("after noise", reasons[leader].key))
+    return found
 
 
 def groups_of(reviews: Reviews) -> list[Group]:
@@ -224,13 +234,14 @@ def groups_of(reviews: Reviews) -> list[Group]:
     roots = {root.name: root for root in reviews.roots}
     groups: dict[Hashable, Group] = {}
     group_of: dict[Change, Group] = {}
-    for row, reason in _with_noise_apart(_settled(reasons), follows):
+    for row, reason in _with_noise_apart(dict(_settled(reasons)), follows).items():
         if reason[:2] not in groups:
             groups[reason[:2]] = Group(reviews, roots, reason)
         group_of[row] = groups[reason[:2]]
         group_of[row].starts[row] = reason
     for row, leader in follows.items():
-        group_of[leader].followers.append(row)
+        if row not in group_of:
+            group_of[leader].followers.append(row)
     ordered = sorted(groups.values(), key=_rank)
     for number, group in enumerate(ordered, 1):
         group.id = f"g{number}"
