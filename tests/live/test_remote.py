@@ -102,9 +102,20 @@ def test_the_remote_backend_gets_a_proof_and_a_base_only_in_the_workspace_of_the
         assert [version["speculative"] for version in server.created("configuration-versions")] == [True] * 5
 
 
-def test_a_unit_whose_cloud_block_is_not_fetched_yet_starts_a_speculative_run():
+MOCKED_FOR_PLAN_ONLY = """dependency "other" {
+  config_path                             = "../other"
+  mock_outputs                            = { name = "x" }
+  mock_outputs_allowed_terraform_commands = ["plan"]
+}
+inputs = { unused = dependency.other.outputs.name }
+"""
+
+
+@pytest.mark.parametrize("dependency", ["", MOCKED_FOR_PLAN_ONLY], ids=["alone", "init fails"])
+def test_a_unit_whose_cloud_block_is_not_fetched_yet_starts_a_speculative_run(dependency):
     with workspace("remote") as (stage, server):
         source = f"git::file://{stage.root}?ref=main"
-        write_files(stage.root, {"unit/terragrunt.hcl": f'terraform {{\n  source = "{source}"\n}}\n'})
+        write_files(stage.root, {"unit/terragrunt.hcl": f'terraform {{\n  source = "{source}"\n}}\n{dependency}'})
+        write_files(stage.root, {"other/terragrunt.hcl": "", "other/main.tf": 'output "name" {\n  value = "y"\n}\n'})
         assert "1 to change" in stage.tfsift("check", "-C", stage.root / "unit", ok=(2,))
         assert [version["speculative"] for version in server.created("configuration-versions")] == [True]

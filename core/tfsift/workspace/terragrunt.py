@@ -114,15 +114,23 @@ class UnitBinary(Binary):
     def prepared_data_dir(self) -> Path:
         """Terragrunt would run `init` with the plan, which is too late to learn that the plan runs remotely."""
         if self._unit.is_remote and not self._unit.data_dir.is_dir():  # only the fetched source shows its backend
-            try:
-                self._init_working_copy()
-            except CancelledError:
-                raise
-            except TfsiftError:  # the plan may still work, as when mock_outputs are allowed only there
-                self._unit = self._source()
+            self._fetch_source()
         if not (self._unit.data_dir / BACKEND_FILE).exists() and _has_remote_backend(self._unit):
             self._init_working_copy()
         return self._unit.data_dir
+
+    def _fetch_source(self) -> None:
+        """Where mock_outputs are allowed only for `plan`, `init` fails, and `plan -help` fetches and plans nothing."""
+        for command, words in (("init", ["-input=false", "-no-color"]), ("plan", ["-help"])):
+            try:
+                self._through_terragrunt()._run(command, words)
+                break
+            except CancelledError:
+                raise
+            except TfsiftError:  # the plan says what is wrong
+                continue
+        self._unit = self._source()
+        self.folder = self._unit.working_copy.folder
 
     def _init_working_copy(self) -> None:
         self.init()
