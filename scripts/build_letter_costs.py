@@ -1,4 +1,4 @@
-"""Rebuild `core/tfsift/providers/letter_costs.txt` from the words in the bundled schema tables.
+"""Rebuild `core/tfsift/secrets/letter_costs.txt` from the words in the bundled schema tables.
 
     python scripts/build_letter_costs.py
 
@@ -43,7 +43,7 @@ def main() -> None:
     for before in map("".join, product(LETTERS, repeat=2)):
         costs = (round(-math.log2(chance(counts, before, letter))) for letter in LETTERS)
         lines.append(before + " " + "".join(f"{min(cost, HIGHEST_COST):x}" for cost in costs) + "\n")
-    (PROVIDERS / "letter_costs.txt").write_text("".join(lines), encoding="ascii")
+    (PROVIDERS.parent / "secrets" / "letter_costs.txt").write_text("".join(lines), encoding="ascii")
 
 
 if __name__ == "__main__":

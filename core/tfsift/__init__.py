@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tfsift.changed_by.authorship import ChangedBy
     from tfsift.classify.causes import Cause, Verdict
     from tfsift.classify.change import Change
     from tfsift.errors import RefusedError, TfsiftError
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from tfsift.review.review import Review
     from tfsift.review.verification import Status, Verification
     from tfsift.workspace.project import Project
-    from tfsift.writers.authorship import ChangedBy
 
 __version__ = "0.2.0"
 __all__ = [

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from tests.who.logs import ACCOUNT, CONFIG, PERSON, PIPELINE, ROBOT, SCALER, call, dated, role, tagging
+from tfsift.changed_by.authorship import moment_of
+from tfsift.changed_by.changed_parts import DriftQuestion
+from tfsift.changed_by.cloudtrail import Trail, caller_of
+from tfsift.changed_by.matching import authorship_of
 from tfsift.values.paths import parse_path
-from tfsift.writers.authorship import moment_of
-from tfsift.writers.changed_parts import DriftQuestion
-from tfsift.writers.cloudtrail import Trail, caller_of
-from tfsift.writers.matching import authorship_of
 
 
 def arn(service, resource):

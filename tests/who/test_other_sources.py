@@ -6,10 +6,10 @@ import pytest
 
 from tests.builders import resource
 from tests.who.logs import entry
+from tfsift.changed_by.changed_parts import DriftQuestion
+from tfsift.changed_by.google_logs import caller_of
+from tfsift.changed_by.managed_fields import authorship_in
 from tfsift.values.paths import parse_path
-from tfsift.writers.changed_parts import DriftQuestion
-from tfsift.writers.google_logs import caller_of
-from tfsift.writers.managed_fields import authorship_in
 
 ANA, AGENT = "ana@example.com", "service-42@gcp-sa-backupdr.iam.gserviceaccount.com"
 SET_LABELS = "v1.compute.disks.setLabels"

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from tfsift.changed_by.authorship import ChangedBy
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.evidence.repository import Commit
 from tfsift.hcl.outline import SourcePart
@@ -12,7 +13,6 @@ from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
-from tfsift.writers.authorship import ChangedBy
 
 INTRODUCED, STANDING = "introduced", "standing"
 

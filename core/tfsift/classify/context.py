@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
+from tfsift.changed_by.authorship import Authorships
 from tfsift.classify.access_keys import AccessKeys
 from tfsift.configuration.comparison import fingerprint
 from tfsift.configuration.evaluate import Evaluator
@@ -30,7 +31,6 @@ from tfsift.secrets.collecting import Collected
 from tfsift.secrets.masker import Secrets, secrets_of
 from tfsift.secrets.names import DEFAULT_NAMES, Names
 from tfsift.values.paths import Key, Steps
-from tfsift.writers.authorship import Authorships
 
 _T = TypeVar("_T")
 _NULL = Value(None)

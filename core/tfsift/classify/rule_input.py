@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
+from tfsift.changed_by.authorship import Authorship
 from tfsift.classify.context import Context
 from tfsift.classify.equivalence import difference_in_spelling
 from tfsift.classify.value_history import HistoryResult, ValueHistory, history_of_value
@@ -19,7 +20,6 @@ from tfsift.values.equality import UNKNOWN, agrees, has_unknown, is_empty, same
 from tfsift.values.members import members_apart
 from tfsift.values.paths import Steps, dotted
 from tfsift.values.spellings import Reading, SpellingContext
-from tfsift.writers.authorship import Authorship
 
 
 def _only_restores_state(config: Any, live: Any, state: Any) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding, Upstream
+from tfsift.classify.competing_resources import MEND_THE_OWNER, owner_against
 from tfsift.classify.context import Context
 from tfsift.classify.edits import history_of_instance
-from tfsift.classify.rivals import MEND_THE_OWNER, owner_against
 from tfsift.classify.rules.cascade import following, instances, origins_in_plan, unknown_upstream
 from tfsift.configuration import bodies
 from tfsift.configuration.value import Origin

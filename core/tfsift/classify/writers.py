@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tfsift.changed_by.authorship import Authorship, ChangedBy, WriterKind
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
 from tfsift.words import fits_wildcards, listed
-from tfsift.writers.authorship import Authorship, ChangedBy, WriterKind
 
 _ASKS_WHO = (Cause.GUARDED_DRIFT, Cause.DRIFT, Cause.REMOVED_ENTRY, Cause.UNTOUCHED)
 

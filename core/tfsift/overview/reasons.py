@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tfsift.changed_by.authorship import ChangedBy
 from tfsift.classify.cascades import Cascades
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, SourceEdit
@@ -19,7 +20,6 @@ from tfsift.remedies.offers import Remedy
 from tfsift.review.review import Review
 from tfsift.roots.reviews import Reviews
 from tfsift.values.equality import member_key, same
-from tfsift.writers.authorship import ChangedBy
 
 _KEY_PREFIX = re.compile(r"[^:/]+[:/]")
 _STATE_OPERATIONS = (Cause.MOVED, Cause.IMPORTED, Cause.FORGOTTEN, Cause.REQUESTED, Cause.INVOKED)

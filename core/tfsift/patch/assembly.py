@@ -16,7 +16,7 @@ from tfsift.hcl.placing import without_item
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Block, SourceFile
 from tfsift.hcl.text import quote
-from tfsift.patch import general
+from tfsift.patch import common_intents
 from tfsift.patch.draft import Draft
 from tfsift.patch.units import override_of, write_back
 from tfsift.patch.vendoring import vendor
@@ -59,18 +59,18 @@ def assemble(configuration: Configuration, given: Iterable[Intent]) -> Draft:
     draft, intents = Draft(configuration), list(given)
     edits, ranges = _of_kind(Edit, intents), ranges_of(intents)
     ranges += rekeyed(configuration, _of_kind(Rekey, intents))
-    general.check_apart(configuration, edits, ranges, _of_kind(Restructure, intents))
+    common_intents.check_apart(configuration, edits, ranges, _of_kind(Restructure, intents))
     downloaded = {intent.call.module.folder for intent in _of_kind(Vendor, intents)}
     in_copies = [replaced for replaced in ranges if not downloaded.isdisjoint(replaced.path.parents)]
-    general.replace(draft, set(ranges).difference(in_copies))
+    common_intents.replace(draft, set(ranges).difference(in_copies))
     for call in sorted((intent.call for intent in _of_kind(Vendor, intents)), key=lambda call: call.names):
         if call.module not in draft.moved:
             vendor(draft, call)
-    general.replace(draft, in_copies)
-    general.edit(draft, edits)
+    common_intents.replace(draft, in_copies)
+    common_intents.edit(draft, edits)
     _check_ignores_survive(_of_kind(Restructure, intents), _of_kind(IgnorePath, intents))
     _restructure(draft, _of_kind(Restructure, intents))
-    general.append(draft, _of_kind(AppendBlocks, intents))
+    common_intents.append(draft, _of_kind(AppendBlocks, intents))
     for redirect in _once_each(configuration, _of_kind(Redirect, intents), lambda intent: str(intent.replacements)):
         draft.splice(redirections(draft.module(redirect.declared.call), redirect))
     for dropped in _of_kind(DropIgnore, intents):

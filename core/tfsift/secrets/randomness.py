@@ -31,7 +31,7 @@ _MARGIN_OF_ONE_CASE = 18
 @cache
 def _letter_costs() -> dict[str, str]:
     """After each two letters, the bits that each of `LETTERS` takes in a word, as one hexadecimal digit."""
-    table = Path(__file__).parent.parent / "providers" / "letter_costs.txt"
+    table = Path(__file__).with_name("letter_costs.txt")
     return {line[:2]: line[3:] for line in table.read_text(encoding="ascii").splitlines()}
 
 

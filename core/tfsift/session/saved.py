@@ -9,10 +9,10 @@ from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
 from tfsift.remedies.offers import Mark
 from tfsift.roots.reviews import Reviews
+from tfsift.session.seen_rows import contents_of, save_ticks, seen_in
 from tfsift.session.state import (
     State,
 )
-from tfsift.session.ticks import contents_of, save_ticks, seen_in
 from tfsift.workspace.roots.root_set import RootSet
 
 if TYPE_CHECKING:

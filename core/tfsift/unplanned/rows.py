@@ -18,8 +18,8 @@ from tfsift.plan.model import action_of, planned_values
 from tfsift.providers import schemas
 from tfsift.providers.catalog import matches
 from tfsift.providers.risks import risks
-from tfsift.unplanned.lasting import lasting_dangers, may_hold_access
 from tfsift.unplanned.revisions import is_record_of_revision, new_revisions
+from tfsift.unplanned.saved_dangers import lasting_dangers, may_hold_access
 from tfsift.unplanned.siblings import Siblings
 from tfsift.unplanned.source import not_in_source
 from tfsift.values.equality import same

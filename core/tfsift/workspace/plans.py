@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tfsift.changed_by.authorship import Authorships
 from tfsift.errors import TfsiftError
 from tfsift.plan.model import Plan
 from tfsift.plan.reading import LARGEST_PLAN, MAKE_A_PLAN, refuse_oversize
@@ -16,7 +17,6 @@ from tfsift.workspace.disk import os_problem, replace_file, scratch_folder
 from tfsift.workspace.plan_header import read_header
 from tfsift.workspace.progress import Progress
 from tfsift.workspace.remote.runs import RemoteRun, backend_that_plans, run_in_saved_plan, run_named, speculative_plan
-from tfsift.writers.authorship import Authorships
 
 if TYPE_CHECKING:
     from tfsift.configuration.tree import Configuration

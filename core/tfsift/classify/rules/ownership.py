@@ -6,8 +6,8 @@ from typing import Any
 
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Finding
+from tfsift.classify.competing_resources import MEND_THE_OWNER, owner_against, texts_in
 from tfsift.classify.context import Context
-from tfsift.classify.rivals import MEND_THE_OWNER, owner_against, texts_in
 from tfsift.classify.rule_input import RuleInput
 from tfsift.configuration.modules import Module
 from tfsift.plan.format import ResourceChange

@@ -9,6 +9,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from tfsift.changed_by.authorship import Authorship, one_line
+from tfsift.changed_by.changed_parts import DriftQuestion
+from tfsift.changed_by.cloudtrail import Arn, Trail, arn_of, setting_of
+from tfsift.changed_by.matching import authorship_of
 from tfsift.configuration.tree import Provider
 from tfsift.errors import TfsiftError
 from tfsift.plan.addresses import block_address
@@ -18,10 +22,6 @@ from tfsift.providers.catalog import provider_of
 from tfsift.values.equality import leaves
 from tfsift.words import counted, listed
 from tfsift.workspace.who.source import Lookup, PlaceAnswer
-from tfsift.writers.authorship import Authorship, one_line
-from tfsift.writers.changed_parts import DriftQuestion
-from tfsift.writers.cloudtrail import Arn, Trail, arn_of, setting_of
-from tfsift.writers.matching import authorship_of
 
 PAUSE = 0.5
 """Seconds between two calls, as an account and region gets two a second."""

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tfsift.changed_by.authorship import Authorship
+from tfsift.changed_by.changed_parts import DriftQuestion
 from tfsift.workspace.who.source import Lookup, PlaceAnswer
-from tfsift.writers.authorship import Authorship
-from tfsift.writers.changed_parts import DriftQuestion
 
 _COLUMNS = "[].{time:eventTimestamp,caller:caller,call:operationName.value}"
 

@@ -11,16 +11,16 @@ from typing import Any
 
 import msgspec
 
+from tfsift.changed_by.authorship import time_text
+from tfsift.changed_by.changed_parts import DriftQuestion
+from tfsift.changed_by.google_logs import ActivityLog, GoogleName, name_of
+from tfsift.changed_by.matching import authorship_of
 from tfsift.configuration.tree import Provider
 from tfsift.errors import TfsiftError
 from tfsift.values.equality import leaves
 from tfsift.words import counted
 from tfsift.workspace.http import request
 from tfsift.workspace.who.source import Lookup, PlaceAnswer
-from tfsift.writers.authorship import time_text
-from tfsift.writers.changed_parts import DriftQuestion
-from tfsift.writers.google_logs import ActivityLog, GoogleName, name_of
-from tfsift.writers.matching import authorship_of
 
 PAUSE = 1.0
 """Seconds between two calls, as all readers of a project share 60 a minute."""

@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfsift.changed_by.authorship import Authorship
+from tfsift.changed_by.changed_parts import DriftQuestion
+from tfsift.changed_by.managed_fields import ObjectName, authorship_in, object_of
 from tfsift.configuration.tree import Provider
 from tfsift.errors import TfsiftError
 from tfsift.hcl.text import quote
@@ -19,9 +22,6 @@ from tfsift.workspace.private_copy import PrivateCopy, reporting_copy_errors
 from tfsift.workspace.remote.runs import backend_that_plans
 from tfsift.workspace.states import saved_state
 from tfsift.workspace.who.source import Lookup, PlaceAnswer
-from tfsift.writers.authorship import Authorship
-from tfsift.writers.changed_parts import DriftQuestion
-from tfsift.writers.managed_fields import ObjectName, authorship_in, object_of
 
 _FILE = "zzzz_tfsift_who.tf"
 _ADDRESS = "data.kubernetes_resource.tfsift_who_{}"

@@ -5,6 +5,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
+from tfsift.changed_by.authorship import Authorship, Authorships
+from tfsift.changed_by.changed_parts import DriftQuestion
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
@@ -18,8 +20,6 @@ from tfsift.words import listed
 from tfsift.workspace.binary import CancelledError
 from tfsift.workspace.who import aws, azure, google, kubernetes
 from tfsift.workspace.who.source import LogPlace, LogSource, Lookup, PlaceAnswer
-from tfsift.writers.authorship import Authorship, Authorships
-from tfsift.writers.changed_parts import DriftQuestion
 
 SOURCES: dict[str, LogSource] = {
     "aws": aws.place_of,

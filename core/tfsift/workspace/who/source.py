@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from tfsift.changed_by.authorship import Authorship
+from tfsift.changed_by.changed_parts import DriftQuestion
 from tfsift.classify.context import Context
 from tfsift.configuration.tree import Provider
 from tfsift.values.equality import UNKNOWN
@@ -13,8 +15,6 @@ from tfsift.values.paths import Steps
 from tfsift.workspace.binary import Binary, Cancellation, CancelledError
 from tfsift.workspace.plans import LoadedPlan
 from tfsift.workspace.progress import Progress
-from tfsift.writers.authorship import Authorship
-from tfsift.writers.changed_parts import DriftQuestion
 
 _T = TypeVar("_T")
 _SHARED_SECONDS = 300

@@ -9,8 +9,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from tfsift.changed_by.authorship import ChangedBy
 from tfsift.values.documents import read_pair
-from tfsift.writers.authorship import ChangedBy
 
 FieldPath = tuple[str, ...]
 _WRAPPERS = ("items", "item", "content", "value", "member")

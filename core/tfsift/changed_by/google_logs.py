@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from tfsift.changed_by.authorship import ChangedBy, WriterKind, moment_of, one_line, time_text
+from tfsift.changed_by.matching import ResourceWrites
+from tfsift.changed_by.requests import LoggedWrite, WriteMode, squashed, verb_of
 from tfsift.providers.audit_logs import audit_logs
 from tfsift.providers.catalog import matches
 from tfsift.values.equality import children, leaves
 from tfsift.values.paths import value_at
-from tfsift.writers.authorship import ChangedBy, WriterKind, moment_of, one_line, time_text
-from tfsift.writers.matching import ResourceWrites
-from tfsift.writers.requests import LoggedWrite, WriteMode, squashed, verb_of
 
 _IN_PROJECT = re.compile(r"(?:^|/)projects/([^/]+)(?:/(.*))?$")
 _AGENT = re.compile(r"service-(?:org-|folder-|project-)?\d+@([\w-]+)\.iam\.gserviceaccount\.com")

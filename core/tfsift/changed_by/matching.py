@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfsift.writers.authorship import Authorship, ChangedBy
-from tfsift.writers.changed_parts import ChangedPart, DriftQuestion, RequestEffect, parts_of
-from tfsift.writers.requests import LoggedWrite
+from tfsift.changed_by.authorship import Authorship, ChangedBy
+from tfsift.changed_by.changed_parts import ChangedPart, DriftQuestion, RequestEffect, parts_of
+from tfsift.changed_by.requests import LoggedWrite
 
 _LONGEST_REFRESH = 900
 """Seconds after a plan's start in which it may still have read an object."""

@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from tfsift.changed_by.authorship import Authorship, ChangedBy, WriterKind, moment_of, one_line, time_text
+from tfsift.changed_by.changed_parts import DriftQuestion
+from tfsift.changed_by.requests import is_plain, squashed, text_of
 from tfsift.providers.audit_logs import audit_logs
 from tfsift.values.equality import children, is_empty, same
 from tfsift.values.members import members_apart
 from tfsift.values.paths import Key, Steps, value_at
-from tfsift.writers.authorship import Authorship, ChangedBy, WriterKind, moment_of, one_line, time_text
-from tfsift.writers.changed_parts import DriftQuestion
-from tfsift.writers.requests import is_plain, squashed, text_of
 
 
 class ObjectName(NamedTuple):

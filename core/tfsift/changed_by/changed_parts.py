@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
+from tfsift.changed_by.requests import FieldPath, LoggedWrite, WriteMode, entries_in, is_plain, squashed, text_of
 from tfsift.providers.audit_logs import audit_logs
 from tfsift.providers.catalog import catalog_for, provider_of
 from tfsift.values.equality import is_blank, is_empty, leaves, same
 from tfsift.values.members import members_apart
 from tfsift.values.paths import Key, Steps, dotted, value_at
-from tfsift.writers.requests import FieldPath, LoggedWrite, WriteMode, entries_in, is_plain, squashed, text_of
 
 _CONTAINER = re.compile(r"body|resource|update|.*(config|configuration|attributes|input|request|throughput)")
 _ORDINARY = re.compile(r"[\w -]{0,15}|[A-Za-z_ -]*")
