@@ -46,7 +46,7 @@ _HOMES = {
     "patch.patch": ("Patch",),
     "review.review": ("Review",),
     "workspace.project": ("Project",),
-    "writers.authorship": ("ChangedBy",),
+    "changed_by.authorship": ("ChangedBy",),
 }
 
 
