@@ -129,6 +129,7 @@ class _Groups:
     def __init__(self, overview: Overview, command: PatchCommand, room: int) -> None:
         self._base, self._command, self.room = overview.base, command, room
         self._cut_lines, self._left_out = 0, list[Change]()
+        self._is_under_heading = False
         self._lines: dict[Group, str] = {}
         worst_first = sorted(overview.groups, key=lambda group: not group.dangers)
         for group in worst_first:
@@ -188,7 +189,11 @@ class _Groups:
             summary = f"<b>{_html(heading)}:</b> {_html(_short(rest[0].title))}{more}"
             if section is GroupSection.OUTSIDE:
                 summary += f"; apply would undo {_undone(rest)}"
-            return "\n" + _fold(summary, self._folds(rest))
+            # Otherwise the fold would read as a part of the section above.
+            lead = "\n### Also in this plan\n\n" if self._is_under_heading else "\n"
+            self._is_under_heading = False
+            return lead + _fold(summary, self._folds(rest))
+        self._is_under_heading = True
         text = f"\n### {_prose(heading)}\n\n{self._folds(in_view)}"
         if rest:
             undone = f"; apply would undo {_undone(rest)}" if section is GroupSection.OUTSIDE else ""
