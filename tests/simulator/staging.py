@@ -129,9 +129,11 @@ class Staging:
         return self.tfsift("patch", *words, *self._review_words, ok=(0, 1, 3, 4))
 
     def take_patch(self, patch: str) -> None:
-        """With no repository, a patch's paths start at the folder that was reviewed."""
-        root = self._only_root if self.scenario.history == "none" else None
-        run_git(self.top / root.folder if root else self.top, "apply", "--whitespace=nowarn", stdin=patch)
+        """With no repository, a patch's paths start at the folder that holds the root and its local modules."""
+        root, folder = self._only_root, self.top
+        if root and self.scenario.history == "none" and MODULE not in (self.top / root.folder / "main.tf").read_text():
+            folder = self.top / root.folder
+        run_git(folder, "apply", "--whitespace=nowarn", stdin=patch)
 
     def tfsift(self, *words: str, ok: tuple[int, ...]) -> Output:
         with (
