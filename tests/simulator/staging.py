@@ -21,8 +21,10 @@ from tests.simulator.source import MODULE, Source
 from tests.simulator.worlds import Cloud, World
 from tfsift.overview.overview import Overview
 from tfsift.review.gate import Gate
+from tfsift.session import Session
 from tfsift_tui import cli
 from tfsift_tui.commands import check
+from tfsift_tui.commands.shared import session_of
 
 
 class Output(NamedTuple):
@@ -126,7 +128,14 @@ class Staging:
         return [] if self.scenario.plan_fails else json.loads(output.stdout)["changes"]
 
     def patch(self, *words: str) -> Output:
-        return self.tfsift("patch", *words, *self._review_words, ok=(0, 1, 3, 4))
+        """The command leaves its private copies until the process ends, and here that is thousands of runs later."""
+        with contextlib.ExitStack() as sessions:
+
+            def closed_afterwards(options: Namespace) -> Session:
+                return sessions.enter_context(contextlib.closing(session_of(options)))
+
+            with mock.patch("tfsift_tui.commands.patch.session_of", closed_afterwards):
+                return self.tfsift("patch", *words, *self._review_words, ok=(0, 1, 3, 4))
 
     def take_patch(self, patch: str) -> None:
         """With no repository, a patch's paths start at the folder that holds the root and its local modules."""
