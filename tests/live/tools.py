@@ -60,7 +60,7 @@ def install() -> None:
     with FileLock(LAB / "install.lock"):
         CACHE.mkdir(exist_ok=True)
         _install_packages(TOOLS, PACKAGES)
-        _share_providers_with_tofu()
+        _link_providers()
         _install_libraries()
         install_runners()
 
@@ -85,11 +85,17 @@ def _install_packages(prefix: Path, packages: dict[str, str]) -> None:
     _run("micromamba", verb, "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge", *pins)
 
 
-def _share_providers_with_tofu() -> None:
+def _link_providers() -> None:
+    registry = PLUGINS / "registry.terraform.io"
+    # The package files this provider under hashicorp, which is not its publisher.
+    _link_files(registry / "hashicorp/postgresql", registry / "cyrilgdn/postgresql")
     # OpenTofu looks under its own registry's name and does not follow a symlink there.
-    source = PLUGINS / "registry.terraform.io"
-    for file in source.glob("*/*/*/*/*"):
-        link = PLUGINS / "registry.opentofu.org" / file.relative_to(source)
+    _link_files(registry, PLUGINS / "registry.opentofu.org")
+
+
+def _link_files(source: Path, target: Path) -> None:
+    for file in source.rglob("terraform-provider-*"):
+        link = target / file.relative_to(source)
         if not link.exists():
             link.parent.mkdir(parents=True, exist_ok=True)
             link.hardlink_to(file)
