@@ -80,6 +80,22 @@ FOUND = {
         drift="saved",
         plan_fails=True,
     ),
+    "an edit by workspace, applied from another branch, under another root's ignore": Scenario(
+        "vault",
+        (
+            Block(
+                "web",
+                ENTITY,
+                (Setting("KubernetesCluster", "true", "Shop", "workspace"),),
+                (Write("KubernetesCluster", "daily", remedy="ignore-here"),),
+                in_module=True,
+            ),
+        ),
+        layout="folders",
+        history="other-branch",
+        drift="saved",
+        plan="saved",
+    ),
     "drift that an earlier plan saw, beside a timestamp": Scenario(
         "vault", (Block("web", ENTITY, (STAMPED,), (Write("Squad", "shop"),)),), drift="seen"
     ),

@@ -263,7 +263,10 @@ class _HistoryOfValue:
     def _unchanged(self, now: Value, lineage: Lineage) -> ValueHistory:
         since = lineage.steps[0].commit if lineage.steps else lineage.since
         summary = f"unchanged since {since.date} ({since.id[:7]})" if since else "changed only to what the state has"
-        if moving := sorted(origin.name for origin in now.all_origins if self._moves(origin)):
+        moving = sorted(origin.name for origin in now.all_origins if self._moves(origin))
+        if "terraform.workspace" in moving:  # it never changes by itself, and without it no revision gives a value
+            return ValueHistory(HistoryResult.NO_EVIDENCE, "the plan does not name its workspace")
+        if moving:
             return ValueHistory(HistoryResult.FOLLOWS, summary, follows=moving[0])
         upgrade = self._past.upgrade(provider_of(self._address.type))
         if upgrade is None:
