@@ -30,7 +30,8 @@ def visible_lines(text: str) -> str:
 
 def without_runner_commands(text: str) -> str:
     """Runners obey `::name::` at the start of a line, and `##[name]` anywhere. In JSON the escape changes no value."""
-    return _LINE_COMMAND.sub(r"\1\\u003a", _BRACKET_COMMAND.sub(r"\\u0023", text))
+    text = _BRACKET_COMMAND.sub(r"\\u0023", text)
+    return _LINE_COMMAND.sub(r"\1\\u003a", text) if "::" in text else text
 
 
 def for_a_log(text: str) -> str:

@@ -11,7 +11,7 @@ from tfsift.configuration.tree import Configuration
 from tfsift.evidence.key_search import WordIndex
 from tfsift.evidence.own_files import FindFiles, own_files, texts_of
 from tfsift.plan.model import Plan
-from tfsift.providers.access_keys import NamedKey, hints, hints_for, hints_in, keys_named_in
+from tfsift.providers.access_keys import NamedKey, hints, hints_for, keys_named_in
 from tfsift.providers.catalog import Patterns, matches
 
 
@@ -59,19 +59,13 @@ class AccessKeys:
     def _find_places(self, wanted: tuple[str, ...]) -> dict[str, dict[Patterns, str]]:
         """Of the plan's many texts, only those with a `wanted` hint are searched."""
         found: dict[str, dict[Patterns, str]] = defaultdict(dict)
-        present = tuple(hint for hint in wanted if hint in self._hints_in_plan)
-        texts = self._texts_of_plan() if present else ()
-        in_plan = ((address, keys_named_in(text, present)) for address, text in texts)
+        in_plan = ((address, keys_named_in(text, wanted)) for address, text in self._texts_of_plan())
         in_files = ((self._configuration.named(path), keys) for path, keys in self._keys_by_file.items() if keys)
         for place, keys in chain(in_plan, in_files):
             for named in keys:
                 if not named.is_start:
                     found[named.key].setdefault(named.maps, place)
         return found
-
-    @cached_property
-    def _hints_in_plan(self) -> frozenset[str]:
-        return hints_in(text for _, text in self._texts_of_plan())
 
     @cached_property
     def _open_keys(self) -> list[_OpenKey]:

@@ -74,6 +74,11 @@ def without_key(address: str) -> str:
     return address.rpartition("[")[0]
 
 
+def depends_on_others(row: Change) -> bool:
+    """Whether any stage below can change the row."""
+    return bool(row.follows) or row.action == "read" or row.cause is Cause.SHIFTED_INDEX
+
+
 def weigh_edit_in_read(evidence: RowInPlan, finding: Finding) -> Finding:
     """A data source that is read at apply holds the edit that shows in a value made from it."""
     row, plan = evidence

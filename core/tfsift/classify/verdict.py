@@ -183,12 +183,14 @@ def with_followers_weighed(context: Context, rows: list[Change]) -> list[Change]
 
 
 def _weighed_together(stage: Stage[RowInPlan], context: Context, rows: list[Change]) -> list[Change]:
-    plan, weighed = PlanRows(context, rows), []
-    for row in rows:
+    plan = PlanRows(context, rows)
+
+    def weighed(row: Change) -> Change:
         before = _finding_of(row)
         after = stage(RowInPlan(row, plan), before)
-        weighed.append(row if after is before else _with_finding(row, after, after.cause))
-    return weighed
+        return row if after is before else _with_finding(row, after, after.cause)
+
+    return [weighed(row) if followers.depends_on_others(row) else row for row in rows]
 
 
 def with_return_after_apply(row: Change) -> Change:

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from tfsift.patterns import lazy
+from tfsift.patterns import Words, lazy
 from tfsift.providers.catalog import Patterns, matches, read_data
 
 _ESCAPE = lazy(r'\\+(u[0-9a-fA-F]{4}|[n"/])')
@@ -75,19 +75,15 @@ def hints_for(map_name: str) -> tuple[str, ...]:
     return *(hint for condition in conditions for hint in condition.hints), *kinds
 
 
-def hints_in(texts: Iterable[bytes]) -> frozenset[str]:
-    """The `hints` that any of the texts may have. A plan repeats most of its fields, so each is searched only once."""
-    fields: set[bytes] = set()
-    for text in texts:
-        fields.update(text.split(b","))
-    lower = b",".join(fields).decode(errors="replace").lower()
-    return frozenset(hint for hint in hints() if all(part in lower for part in hint.split(",")))
+@cache
+def _hint_search(wanted: tuple[str, ...]) -> Words:
+    return Words(wanted)
 
 
 def keys_named_in(data: bytes, wanted: tuple[str, ...] | None = None) -> frozenset[NamedKey]:
     """`data` is HCL, JSON or YAML, and may hold any of those in a string. It is searched if it has a `wanted` hint."""
-    text = data.decode(errors="replace")
-    return _keys_in_text(text) if any(map(text.lower().__contains__, wanted or hints())) else frozenset()
+    has_hint = _hint_search(wanted or hints()).any_in(data.lower())
+    return _keys_in_text(data.decode(errors="replace")) if has_hint else frozenset()
 
 
 @lru_cache(maxsize=256)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw
 
 from tfsift.hcl.text import NAME
-from tfsift.patterns import lazy
+from tfsift.patterns import Words, lazy
 from tfsift.plan.addresses import block_address
 from tfsift.plan.differences import mask_of
 from tfsift.plan.format import NULL, decode_attributes, decode_value
@@ -40,12 +40,13 @@ _SIGNS = [
     lazy(rb'\\"(?:auth\\|(?<=sensitive\(\\"))'),
     lazy(rb"/(?:api/webhooks|services(?<=slack\.com/services))/"),
 ]
-_SIGN_BYTES = (
-    b"@", b"=", b'auth"', b'salt"', b'pw"', b"secret_id", b"mnemonic", b"authorization",
-    b":5432:", b"rabbitmqctl", b"community", b"pincode", b"pin_code",
-)  # fmt: skip
+_SIGN_BYTES = (b"@", b"=")
+_SIGN_WORDS = Words([
+    'auth"', 'salt"', 'pw"', "secret_id", "mnemonic", "authorization",
+    ":5432:", "rabbitmqctl", "community", "pincode", "pin_code",
+])  # fmt: skip
 # What an API gives in place of a secret.
-_REDACTED_SIGNS = (b"***", b"REDACTED", b"edacted", b"MASKED]", b"FILTERED]", b"hidden>", b"hidden\\u003e")
+_REDACTED_SIGNS = Words(["***", "REDACTED", "edacted", "MASKED]", "FILTERED]", "hidden>", "hidden\\u003e"])
 # A URL or a script under the name `id` is more than an identifier.
 _HOLDS_MORE = lazy(r"://|[ {]")
 # base64 and most tokens have a long run of letters and digits.
@@ -164,7 +165,7 @@ def _suspects(values: Sequence[Raw]) -> set[int]:
         *(partial(data.find, byte) for byte in _SIGN_BYTES),
         *(partial(_find, sign, data) for sign in _SIGNS),
     ]
-    found = set()
+    found = {bisect_right(ends, at) for _, at in _SIGN_WORDS.places_in(data)}
     for search in searches:
         at = 0
         while (at := search(at)) >= 0:
@@ -202,8 +203,7 @@ def _add_redacted(found: Collected, plan: Plan) -> None:
     pairs = [(resource.change.before, resource.change.after) for resource in plan.resources]
     pairs += [(resource.change.after, resource.change.before) for resource in plan.drift]
     for live, written in pairs:
-        data = b"" if live == written else bytes(live)
-        if any(sign in data for sign in _REDACTED_SIGNS):
+        if live != written and _REDACTED_SIGNS.any_in(bytes(live)):
             found.add_redacted(decode_value(live), decode_value(written))
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from tfsift.patterns import lazy
+from tfsift.patterns import Words, lazy
 from tfsift.providers.catalog import read_data
 from tfsift.secrets.encodings import Span as Span
 from tfsift.secrets.looks import is_bare_hex_key, is_generated
@@ -87,10 +87,18 @@ def credential_shapes() -> tuple[CredentialShape, ...]:
 
 
 @cache
-def _shape_patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """Each pattern, once for each of its words."""
-    patterns = [(shape.words, lazy(shape.pattern)) for shape in credential_shapes()]
-    return [(word, pattern) for words, pattern in patterns for word in words]
+def _shapes_by_word() -> dict[str, list[re.Pattern[str]]]:
+    found: dict[str, list[re.Pattern[str]]] = {}
+    for shape in credential_shapes():
+        pattern = lazy(shape.pattern)
+        for word in shape.words:
+            found.setdefault(word, []).append(pattern)
+    return found
+
+
+@cache
+def _pattern_words() -> Words:
+    return Words([*_shapes_by_word(), *(word for word, _ in _ASSIGNMENTS)])
 
 
 def is_secret_name(name: str) -> bool:
@@ -123,15 +131,15 @@ def is_credential(name: str, value: str, names: Names = DEFAULT_NAMES) -> bool:
 
 def credentials(text: str, is_data: bool, names: Names = DEFAULT_NAMES) -> Iterator[Span]:
     """Where `text` holds credentials. Unless it `is_data`, it may be code or prose, where a bare word is no value."""
-    lower = text.lower()
-    for pattern in {pattern for word, pattern in _shape_patterns() if word in lower}:
+    words = _pattern_words().found_in(text.lower().encode(errors="replace"))
+    for pattern in {pattern for word in words for pattern in _shapes_by_word().get(word, ())}:
         for match in pattern.finditer(text):
             value, name = match["value"].strip(), match.groupdict().get("name")
             is_found = is_credential(name, value, names) if name else is_credential("password", value)
             if is_found and not _is_code(value, is_data):
                 start = text.index(value, match.start("value"))
                 yield start, start + len(value)
-    for pattern in {pattern for word, pattern in _ASSIGNMENTS if word in lower}:
+    for pattern in {pattern for word, pattern in _ASSIGNMENTS if word in words}:
         done = 0
         for assignment in pattern.finditer(text):
             name = assignment["name"]

@@ -20,6 +20,7 @@ class Disk:
 
     def __init__(self) -> None:
         self._read: dict[Path, bytes | None] = {}
+        self._real: dict[Path, Path] = {}
 
     def _listed(self, folder: Path, folders: bool) -> list[str]:
         try:
@@ -40,7 +41,9 @@ class Disk:
         return self._read[path]
 
     def real(self, path: Path) -> Path:
-        return Path(os.path.realpath(path))
+        if path not in self._real:
+            self._real[path] = Path(os.path.realpath(path))
+        return self._real[path]
 
     def is_executable(self, path: Path) -> bool:
         return path.exists() and bool(path.stat().st_mode & 0o100)

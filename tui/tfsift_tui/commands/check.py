@@ -61,13 +61,13 @@ def _check(options: Namespace, publisher: "Publisher | None") -> int:
     gc.disable()
     try:
         overview = read(session_of(options))
+        if publisher:
+            command = _patch_command(overview, options, with_plan=False)
+            publisher.publish(overview, gate, gate.decide(overview.roots), command)
+        passed = report(overview, options, gate)
     finally:
         gc.freeze()  # the process is about to end, so walking the plan's objects would be wasted
         gc.enable()
-    if publisher:
-        command = _patch_command(overview, options, with_plan=False)
-        publisher.publish(overview, gate, gate.decide(overview.roots), command)
-    passed = report(overview, options, gate)
     if overview.failures:
         return 1
     return 0 if passed else 2

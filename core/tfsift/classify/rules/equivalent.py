@@ -32,7 +32,7 @@ def spelling_of(rule_input: RuleInput, reading: Reading = Reading.PLAIN) -> str 
     )
     unordered = difference.stop_reason == SET or "unordered" in kinds
     found = difference_in_spelling(live, config, place, unordered, padded=difference.stop_reason != DYNAMIC)
-    return None if found != PADDING and rule_input.guard == "secret" else found
+    return None if found not in (None, PADDING) and rule_input.guard == "secret" else found
 
 
 def equivalent(rule_input: RuleInput) -> Finding | None:
