@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from tfsift.errors import RefusedError, TfsiftError
     from tfsift.patch.patch import Patch
     from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
+    from tfsift.review.proof import Status, Verification
     from tfsift.review.review import Review
-    from tfsift.review.verification import Status, Verification
     from tfsift.workspace.project import Project
 
 __version__ = "0.2.0"
@@ -42,7 +42,7 @@ _HOMES = {
     "classify.change": ("Change",),
     "errors": ("RefusedError", "TfsiftError"),
     "remedies.offers": ("Mark", "Offer", "Refusal", "Remedy"),
-    "review.verification": ("Status", "Verification"),
+    "review.proof": ("Status", "Verification"),
     "patch.patch": ("Patch",),
     "review.review": ("Review",),
     "workspace.project": ("Project",),

@@ -1,7 +1,7 @@
 """A reviewer's mark, and what tfsift answers: an offer or a refusal."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -143,3 +143,13 @@ class Refusal:
     def as_error(self, scrub: Callable[[str], str]) -> RefusedError:
         where = scrub(" ".join(filter(None, self.mark.spot)))
         return RefusedError(f"Cannot {self.mark.remedy.replace('-', ' ')} {where}: {self.reason}", self.instead)
+
+
+def offers_or_error(answers: Iterable[Offer | Refusal], scrub: Callable[[str], str]) -> list[Offer]:
+    """Raises RefusedError at the first refusal."""
+    offers = []
+    for answer in answers:
+        if isinstance(answer, Refusal):
+            raise answer.as_error(scrub)
+        offers.append(answer)
+    return offers

@@ -21,7 +21,7 @@ from tfsift.remedies.acceptances import Acceptances
 from tfsift.remedies.alternatives import AlternativeChecker, DownloadedError, OtherRemedyError
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.move.offer import renames
-from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
+from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy, offers_or_error
 from tfsift.remedies.table import REMEDIES
 from tfsift.remedies.targets import NoSuchRowError, is_in_place
 from tfsift.review.notices import notices
@@ -240,12 +240,7 @@ class Review:
         """Raises RefusedError if any mark is refused. `extend_rules` also holds new blocks to the recorded rules."""
         from tfsift.patch.patch import build_patch
 
-        offers = []
-        for mark in dict.fromkeys(marks):
-            offer = self.offer(mark)
-            if isinstance(offer, Refusal):
-                raise offer.as_error(self.scrub)
-            offers.append(offer)
+        offers = offers_or_error(map(self.offer, dict.fromkeys(marks)), self.scrub)
         if extend_rules:
             offers += filter(is_harmless, self.rule_extensions())
         return build_patch(self.context.configuration, offers, self.context.secrets)

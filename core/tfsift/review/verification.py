@@ -1,8 +1,6 @@
 """Judges a patch by comparing the plan without it and the plan with it."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 
 from tfsift.classify.cascades import Cascades
 from tfsift.classify.causes import Cause, Verdict
@@ -12,6 +10,7 @@ from tfsift.plan.differences import SET
 from tfsift.plan.model import planned_values
 from tfsift.remedies.intents import IgnorePath
 from tfsift.remedies.offers import Mark, Offer, Remedy
+from tfsift.review.proof import MarkOutcome, Status, Verification
 from tfsift.values.equality import UNKNOWN, has_unknown, member_key, same
 from tfsift.values.paths import Key, Steps, parse_path, starts_with, value_at
 from tfsift.words import counted, listed
@@ -19,46 +18,6 @@ from tfsift.words import counted, listed
 _Key = tuple[str, str]
 _IGNORING = (Remedy.IGNORE_HERE, Remedy.IGNORE_GLOBALLY)
 _MOVING = (Remedy.MOVE, Remedy.SPLIT)
-
-
-class Status(StrEnum):
-    VERIFIED = "verified"
-    UNVERIFIED = "unverified"
-    FAILED = "failed"
-
-
-@dataclass(frozen=True)
-class MarkOutcome:
-    mark: Mark
-    status: Status
-    note: str
-
-    @property
-    def passed(self) -> bool:
-        """Whether the new plan proves this mark, whatever it says of the others."""
-        return self.status is Status.VERIFIED
-
-
-@dataclass(frozen=True)
-class Verification:
-    """What a new plan says about a patch."""
-
-    status: Status
-    summary: str
-    marks: tuple[MarkOutcome, ...] = ()
-    lost: tuple[Change, ...] = ()
-    """Changes that nobody marked and that the patch swallows or alters."""
-    appeared: tuple[Change, ...] = ()
-    """Changes that the patch causes and should not."""
-    uncovered: tuple[Change, ...] = ()
-    """Changes that a replacement or an unknown map had hidden, and that now show."""
-    imports: int = 0
-    forgets: int = 0
-    remaining: int = 0
-
-    @property
-    def new_destroys(self) -> tuple[Change, ...]:
-        return tuple(change for change in self.appeared if change.destroys)
 
 
 def _names(rows: Iterable[Change]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tfsift.remedies.offers import Offer
-from tfsift.review.verification import MarkOutcome, Status, Verification
+from tfsift.review.proof import MarkOutcome, Status, Verification
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.classify.change import Change
 from tfsift.remedies.alternatives import AlternativeChecker
-from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy
+from tfsift.remedies.offers import Mark, Offer, Refusal, Remedy, offers_or_error
 from tfsift.review.review import Review
 from tfsift.review.root import Root
 from tfsift.review.suggestions import is_harmless
@@ -149,12 +149,7 @@ class Reviews:
 
     def patch(self, marks: Iterable[Mark], extend_rules: bool = False) -> "Patch":
         """Raises RefusedError if any mark is refused. `extend_rules` also holds new blocks to the recorded rules."""
-        offers = []
-        for mark in dict.fromkeys(marks):
-            offer = self.offer(mark)
-            if isinstance(offer, Refusal):
-                raise offer.as_error(self.scrub)
-            offers.append(offer)
+        offers = offers_or_error(map(self.offer, dict.fromkeys(marks)), self.scrub)
         if extend_rules:
             for review in self._asked.values():
                 extensions = (self.builder.joined(part) for part in review.rule_extensions())

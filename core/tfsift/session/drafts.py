@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfsift.errors import TfsiftError
-from tfsift.review.verification import Status, Verification
+from tfsift.review.proof import Status, Verification
 from tfsift.session.state import (
     Proof,
     State,

@@ -15,7 +15,7 @@ from tfsift.session.row_changes import GroupChanges, RowChanges, groups_since, r
 
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
-    from tfsift.review.verification import Verification
+    from tfsift.review.proof import Verification
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ from tfsift.workspace.store import SavedMark, has_unfinished_write
 if TYPE_CHECKING:
     from tfsift.patch.patch import Patch
     from tfsift.review.base import Base
-    from tfsift.review.verification import Verification
+    from tfsift.review.proof import Verification
     from tfsift.workspace.base_plan import BasePlanner
     from tfsift.workspace.reach.finding import FoundRoot
     from tfsift.workspace.verifying import Verifier
@@ -254,7 +254,7 @@ class Project(RootFolder):
 
         A patch that reaches another root or workspace stays unverified, unless it is for `this_root_only`.
         """
-        from tfsift.review.verification import Status
+        from tfsift.review.proof import Status
         from tfsift.workspace.reach.unreviewed import ReviewedRoot, UnreviewedRoots
 
         proof = self._verify_here(review, patch, progress)
@@ -267,7 +267,7 @@ class Project(RootFolder):
         return proof
 
     def _verify_here(self, review: Review, patch: "Patch", progress: Progress) -> "Verification":
-        from tfsift.review.verification import Status, Verification
+        from tfsift.review.proof import Status, Verification
 
         try:
             workspace = self.workspace_of(review)

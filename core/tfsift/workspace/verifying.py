@@ -13,8 +13,9 @@ from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
 from tfsift.plan.model import Plan
 from tfsift.remedies.intents import HideKey
+from tfsift.review.proof import Status, Verification
 from tfsift.review.review import Review
-from tfsift.review.verification import Status, Verification, compare
+from tfsift.review.verification import compare
 from tfsift.words import listed
 from tfsift.workspace.arguments import Option
 from tfsift.workspace.binary import Binary, CancelledError

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
 from tfsift.remedies.offers import Mark, Offer, Refusal
+from tfsift.review.proof import MarkOutcome, Status, Verification
 from tfsift.review.review import Review
 from tfsift.review.root import Root
 from tfsift.review.suggestions import is_harmless
-from tfsift.review.verification import MarkOutcome, Status, Verification
 from tfsift.roots.assumed_lists import assumed_list
 from tfsift.roots.proofs import merged_proof, note_for_this_root_only
 from tfsift.roots.reviews import Reviews
