@@ -1,7 +1,7 @@
 # Each takes every root of the repository. For one, give `args: [-C, envs/prod]`.
 - id: tfsift-audit
   name: audit Terraform ignores
-  description: Finds ignores that do nothing or too much. It reads only the source.
+  description: Finds ignores that do nothing or too much. It reads only the source, with the modules that are downloaded.
   entry: tfsift audit --no-plan
   args: [--all]
   language: python

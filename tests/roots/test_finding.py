@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.builders import write_files
+from tests.builders import plan, write_files
 from tests.roots.repositories import MODULE, PROVIDER, VPC, calling, commit
 
 BACKEND = 'terraform {\n  backend "s3" {}\n}\n'
@@ -144,16 +144,51 @@ def test_a_stage_with_no_backend_or_provider_is_found_or_named(tfsift, tmp_path)
     assert "Left out modules/spare, modules/vpc/recipe: a module that nothing here calls." in listed.err
     assert "Left out stages/bare: nothing calls it" in listed.err
     assert "envs/prod has 2 variable files" in listed.err
-    assert "Left out stacks/a, stages/bare." in tfsift("audit", "--all", "--no-plan", "-C", tmp_path / "repo").err
+    audited = tfsift("audit", "--all", "--no-plan", "-C", tmp_path / "repo")
+    assert "no sign of being a root module: stages/bare." in audited.err
+    assert "no root calls them: modules/spare, modules/vpc/recipe." in audited.err
+
+
+def test_a_folder_of_files_that_units_copy_is_no_root(tfsift, tmp_path):
+    unit = 'generate "p" {\n  path = "p.tf"\n  contents = file("../common/provider.tf")\n}\n'
+    write_files(tmp_path / "repo", {"a/terragrunt.hcl": unit, "common/provider.tf": PROVIDER})
+    listed = tfsift("roots", "-C", tmp_path / "repo")
+    assert (listed.out, listed.err) == ("a\n", "Left out common: its files are copied into a.\n")
+
+
+@pytest.mark.parametrize("name", ["terragrunt.stack.hcl", "terragrunt.hcl.json"])
+def test_a_file_that_tfsift_does_not_read_fails_the_check_until_it_is_excluded(tfsift, tmp_path, name):
+    write_files(tmp_path / "repo", {f"a/{name}": "", f"examples/{name}": "", "b/main.tf": BACKEND})
+    write_files(tmp_path / "plans", {"b/plan.json": json.dumps(plan())})
+    command = "check", "--all", "-C", tmp_path / "repo", "--plans", tmp_path / "plans"
+    result = tfsift(*command)
+    assert (result.status, f"tfsift does not read {name}" in result.out) == (1, True)
+    assert tfsift("roots", "-C", tmp_path / "repo").out == "b\n"
+    write_files(tmp_path / "repo", {".tfsift.toml": 'exclude = ["a"]\n'})
+    assert tfsift(*command).status == 0
+
+
+REMOTE_MODULE = BACKEND + 'module "m" {\n  source = "acme/queue/aws"\n}\n'
+MANIFEST = json.dumps({"Modules": [{"Key": "m", "Source": "acme/queue/aws", "Dir": ".terraform/modules/m"}]})
+GENERATING = 'generate "p" {\n  path = "p.tf"\n  contents = run_cmd("./providers")\n}\n'
+WAIVABLE = [
+    {"a/main.tf": REMOTE_MODULE},
+    {"a/main.tf": REMOTE_MODULE + REMOTE_MODULE.replace('"m"', '"n"').removeprefix(BACKEND)},
+    {"a/main.tf": REMOTE_MODULE, "a/.terraform/modules/modules.json": MANIFEST},
+    {"a/main.tf": BACKEND + 'module "m" {\n  source = var.where\n}\n'},
+    {"a/terragrunt.hcl": 'terraform {\n  source = "git::https://git.example.com/m.git?ref=v1.0.0"\n}\n'},
+    {"a/terragrunt.hcl": GENERATING, "a/main.tf": VPC},
+]
 
 
 @pytest.mark.parametrize(
     "unread",
     [
+        *WAIVABLE,
+        {"a/terragrunt.stack.hcl": ""},
+        {"a/main.tf": BACKEND + 'module "m" {\n  source = "./"\n}\n'},
         {"a/main.tf": BACKEND + 'resource "a" {'},
         {"a/main.tf": BACKEND + 'module "m" {\n  source = "./gone"\n}\n'},
-        {"a/main.tf": BACKEND + 'module "m" {\n  source = var.where\n}\n'},
-        {"a/terragrunt.hcl": 'terraform {\n  source = "git::https://git.example.com/m.git?ref=v1.0.0"\n}\n'},
         {"a/terragrunt.hcl": "terraform {"},
     ],
 )
@@ -163,4 +198,42 @@ def test_audit_names_what_it_cannot_read_goes_on_and_fails(tfsift, tmp_path, unr
     result = tfsift("audit", "--all", "--no-plan", "-C", tmp_path / "repo", "--format", "json")
     report = json.loads(result.out)
     assert result.status == 1
-    assert [[row["root"] for row in report[key]] for key in ("unread", "findings")] == [["a"], ["b"]]
+    assert [{row["root"] for row in report[key]} for key in ("unread", "findings")] == [{"a"}, {"b"}]
+
+
+@pytest.mark.parametrize("unread", WAIVABLE)
+def test_the_printed_waiver_lets_unread_source_pass_until_it_expires(tfsift, tmp_path, unread):
+    write_files(tmp_path / "repo", unread)
+    command = "audit", "--all", "--no-plan", "-C", tmp_path / "repo"
+    printed = tfsift(*command).out
+    waiver = printed[printed.index("[[waive]]") :].replace('reason = ""', 'reason = "CI reads it."')
+    write_files(tmp_path / "repo", {".tfsift.toml": waiver})
+    result = tfsift(*command)
+    assert (result.status, result.out.startswith("No findings in what was read; ")) == (0, True)
+    assert {row["waived"] for row in json.loads(tfsift(*command, "--format", "json").out)["unread"]} == {"CI reads it."}
+    write_files(tmp_path / "repo", {".tfsift.toml": waiver + "expires = 2020-01-01\n"})
+    result = tfsift(*command)
+    assert (result.status, "Its waiver expired" in result.err) == (1, True)
+
+
+def test_no_waiver_covers_broken_source_and_no_patch_is_made(tfsift, tmp_path):
+    source = BACKEND + 'module "m" {\n  source = "./gone"\n}\n'
+    source += 'resource "aws_vpc" "a" {\n  lifecycle {\n    ignore_changes = [tags.a]\n  }\n}\n'
+    waiver = '[[waive]]\nkind = "not-read"\naddress = "*"\nreason = "All."\n'
+    write_files(tmp_path, {"main.tf": source, ".tfsift.toml": waiver})
+    result = tfsift("audit", "--no-plan", "--write", "-C", tmp_path)
+    assert (result.status, "No patch was made" in result.err) == (1, True)
+    assert (tmp_path / "main.tf").read_text() == source
+
+
+def test_a_downloaded_module_passes(tfsift, tmp_path):
+    downloaded = {".terraform/modules/modules.json": MANIFEST, ".terraform/modules/m/main.tf": VPC}
+    write_files(tmp_path, {"main.tf": REMOTE_MODULE} | downloaded)
+    assert tfsift("audit", "--no-plan", "-C", tmp_path)[:2] == (0, "No findings.\n")
+
+
+def test_a_finding_in_a_shared_module_is_shown_once(tfsift, tmp_path):
+    wide = 'resource "aws_vpc" "a" {\n  lifecycle {\n    ignore_changes = all\n  }\n}\n'
+    write_files(tmp_path / "repo", {"envs/a/main.tf": calling(), "envs/b/main.tf": calling(), MODULE: wide})
+    printed = tfsift("audit", "--all", "--no-plan", "-C", tmp_path / "repo").out
+    assert (printed.count("[does-too-much]"), "In envs/a, envs/b.\n1 finding.\n" in printed) == (1, True)

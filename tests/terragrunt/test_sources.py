@@ -18,7 +18,7 @@ LOCAL, OTHER = '"../../modules//queue"', '"../../modules//other"'
     [
         (f'get_env("CHANNEL", "a") == "a" ? {LOCAL} : {OTHER}', None, 2, "modules/queue/main.tf"),
         (f'get_env("CHANNEL", "a") == "a" ? {LOCAL} : {OTHER}', "b", 0, "No findings."),
-        (f'get_env("CHANNEL") == "a" ? {LOCAL} : {OTHER}', None, 1, "Its source cannot be worked out"),
+        (f'get_env("CHANNEL") == "a" ? {LOCAL} : {OTHER}', None, 1, "terraform.source. It cannot be worked out"),
         (f'"${{get_env("CHANNEL") == "a" ? {REMOTE} : {LOCAL}}}"', None, 2, "modules/queue/main.tf"),
         (f'get_env("CHANNEL") == "a" ? "git::https://git.example.com/m.git" : {LOCAL}', "a", 1, "Not read in live/app"),
         ('"../../modules//${get_env("CHANNEL", "queue")}"', None, 2, "modules/queue/main.tf"),

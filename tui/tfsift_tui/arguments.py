@@ -98,7 +98,8 @@ def build_parser(with_remedies: bool = True) -> argparse.ArgumentParser:
         sub.add_argument("--base", metavar="REV|PLAN", help="say which changes a git revision or an older plan has too")
         sub.add_argument("--who", action="store_true", help="ask the audit log or the cluster who made each drift")
 
-    audit = command("audit", "list ignores that do nothing or too much; exit 2 if there are any", plan=True)
+    about = "list ignores that do nothing or too much; exit 2 if there are any, and 1 if some source was not read"
+    audit = command("audit", about, plan=True)
     audit.add_argument("--format", choices=("text", "json"), default="text", help="the report's format")
     audit.add_argument("--no-plan", action="store_true", help="read only the source, and run no plan")
     about = "fix files although other roots or workspaces that use them were not audited"

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from tfsift.audit.findings import AuditFinding
 from tfsift.audit.global_ignores import hidden_but_set, missed_rules
-from tfsift.audit.unread import harmless_gaps, unread_parts
+from tfsift.audit.unread import Unread, unread_parts
 from tfsift.audit.useless_ignores import useless_entries
-from tfsift.audit.waivers import with_waiver
+from tfsift.audit.waivers import unread_with_waiver, with_waiver
 from tfsift.audit.wide_ignores import excessive_entries, hidden_drift
+from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.errors import TfsiftError
 from tfsift.patch.patch import Patch
 from tfsift.remedies.offers import Mark, Offer, Remedy
@@ -24,10 +25,9 @@ from tfsift.words import listed
 
 class Audit(NamedTuple):
     findings: list[AuditFinding]
-    unread: list[tuple[str, str]]
-    """A root, and what of it could not be read."""
-    gaps: dict[str, set[str]]
-    """What else was not read and fails no audit: the modules or roots of each kind."""
+    unread: list[Unread]
+    assumed_local: list[str]
+    """Units that were read from their local `source`, though the environment may choose a remote one."""
 
 
 def _audit_root(review: Review) -> list[AuditFinding]:
@@ -47,20 +47,22 @@ def _audit_root(review: Review) -> list[AuditFinding]:
 def audit(reviews: Reviews) -> Audit:
     """Source that cannot be read is listed, and the rest is audited."""
     by_root: dict[str, list[AuditFinding]] = {}
-    unread, gaps = list[tuple[str, str]](), defaultdict[str, set[str]](set)
+    unread, assumed_local = list[Unread](), list[str]()
     for name, review in reviews.by_root.items():
-        configuration, problems = review.context.configuration, list[str]()
+        configuration, parts = review.context.configuration, list[Unread]()
         try:
-            problems += unread_parts(configuration)
-            if not (problems or configuration.has_source):
+            parts += unread_parts(configuration)
+            if not (parts or configuration.has_source):
                 raise TfsiftError(f"{configuration.folder} has no .tf files to audit.", "Name the root module with -C.")
-            for kind, where in harmless_gaps(configuration, name):
-                gaps[kind].add(where)
             by_root[name] = _audit_root(review)
         except TfsiftError as error:
-            problems.append(f"{error.cause} {error.next_step}")
-        unread += [(name, review.scrub(problem)) for problem in problems]
-    return Audit(_placed(reviews, by_root), unread, gaps)
+            parts.append(Unread(f"{error.cause} {error.next_step}"))
+        for part in parts:
+            waived = unread_with_waiver(part, review.settings.waive, datetime.date.today())
+            unread.append(waived._replace(root=name, why=review.scrub(waived.why)))
+        if isinstance(configuration, UnitConfiguration) and configuration.is_source_assumed:
+            assumed_local.append(name)
+    return Audit(_placed(reviews, by_root), unread, assumed_local)
 
 
 def _placed(reviews: Reviews, by_root: dict[str, list[AuditFinding]]) -> list[AuditFinding]:

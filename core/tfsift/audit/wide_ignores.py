@@ -100,14 +100,14 @@ def excessive_entries(remedy_context: RemedyContext, declared: Declared) -> Iter
                 *(IgnorePath(declared, path, Cause.FOREIGN_ENTRY.policy.comment) for path in narrow),
             ]
             enough = listed(list(map(format_path, narrow)))
-            why = f"{text} hides the whole map, your own edits included, where {enough} would do."
+            why = f"Ignoring {text} hides the whole map, your own edits included. It is enough to ignore {enough}."
             yield about_entry(remedy_context, "does-too-much", declared, entry, why, fix if is_certain else ())
         elif (
             area := remedy_context.context.guard_of_key(declared.type, dotted(steps), last)
             if isinstance(last, Key)
             else knowledge.guard_inside(dotted(steps))
         ):
-            why = f"{text} hides changes that concern {AREAS[area]}, whoever makes them."
+            why = f"Ignoring {text} hides changes that concern {AREAS[area]}, whoever makes them."
             yield about_entry(remedy_context, "does-too-much", declared, entry, why)
 
 
@@ -135,7 +135,7 @@ def hidden_drift(remedy_context: RemedyContext, declared: Declared, rules: Seque
             )
             if (entry or declaration.ignores_all) and not is_known:
                 text = entry.expression.text if entry else "`all`"
-                why = f"{format_path(steps)} has changed outside Terraform, and {text} hides that."
+                why = f"{format_path(steps)} was changed outside Terraform. Ignoring {text} hides that."
                 block = entry.block if entry else next(filter(ignores_all, declaration.layers))
                 at = entry.expression if entry else ignore_list(block) or block
                 yield finding_at(

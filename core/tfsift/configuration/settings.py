@@ -60,9 +60,9 @@ class Acceptance(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
 
 
 class Waiver(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Findings of `tfsift audit` that are meant."""
+    """Findings of `tfsift audit` that are meant, or source that it need not read."""
 
-    kind: Literal["misses-rule", "does-nothing", "does-too-much", "hides-drift", "hides-configured-key"]
+    kind: Literal["misses-rule", "does-nothing", "does-too-much", "hides-drift", "hides-configured-key", "not-read"]
     address: str
     """As `audit` prints it, without the root. In this and `path`, a `*` stands for any text."""
     path: str = ""

@@ -68,8 +68,11 @@ def session_of(options: Namespace) -> Session:
     roots.runs_init = getattr(options, "init", False)
     if roots.search and roots.search.doubtful:
         roots.messages.append(
-            f"Left out {listed(roots.search.doubtful)}. `tfsift roots` says why. List or exclude it in .tfsift.toml."
+            f"Left out, with no sign of being a root module: {listed(roots.search.doubtful)}. "
+            "In .tfsift.toml, add a [[root]] for one that is, and `exclude` the others."
         )
+    if roots.search and options.command == "audit" and (unused := roots.search.unused_modules):
+        roots.messages.append(f"Not audited, as no root calls them: {listed(unused)}. To audit one, name it with -C.")
     given = vars(options)
     return Session(roots, given.get("plan"), given.get("base"), who=given.get("who", False))
 

@@ -63,6 +63,12 @@ class RootSearch(NamedTuple):
     """Folders that look like roots, each with the reason why it is not one."""
     doubtful: list[str]
     """Those of them that may be roots all the same."""
+    unreadable: list[str]
+    """Those of them that are deployed, from a kind of file that tfsift does not read."""
+
+    @property
+    def unused_modules(self) -> list[str]:
+        return [name for name, why in self.left_out.items() if why == _UNUSED_MODULE]
 
 
 def _relative(path: Path, start: Path) -> str:
@@ -90,6 +96,8 @@ class _RootScanner:
         self._deployed: set[Path] = set()
         self._called: set[Path] = set()
         """By anything, an example too."""
+        self._copied: dict[Path, Path] = {}
+        """The folders whose .tf files a unit reads, as for a `generate` block, each with that unit."""
         self._plain: dict[Path, bool] = {}
         """The folders with no backend, state or provider block, and whether each has another sign of a root."""
         for path, names in folders_under(top, kept):
@@ -98,7 +106,7 @@ class _RootScanner:
             for name in (name for name in names if name.endswith(".hcl") and name[0] != "."):
                 self._read_terragrunt(path / name)
             for name in set(_UNREAD_FILES).intersection(names):
-                if UNIT_FILE not in names:
+                if UNIT_FILE not in names and not self._is_sample(path):
                     self.unread[path] = f"tfsift does not read {name}"
         self._add_plain_folders()
         for path in self.candidates:
@@ -106,6 +114,8 @@ class _RootScanner:
                 self.why_not.setdefault(path, "an example or a test")
             elif path.parent.name in _LIBRARIES and path not in self._deployed and path != folder:
                 self.why_not.setdefault(path, _UNUSED_MODULE)
+            elif path in self._copied and path not in self._deployed:
+                self.why_not.setdefault(path, f"its files are copied into {_relative(self._copied[path], folder)}")
 
     def _add_plain_folders(self) -> None:
         """A stage may get its backend and providers only when it is deployed."""
@@ -191,6 +201,9 @@ class _RootScanner:
                     self._note_module_call(self._disk.real(module), folder)
             for path in (file.path for file in unit.reader.included() if file.path.name == UNIT_FILE):
                 self.why_not.setdefault(path.parent, f"included by {_relative(folder, self._folder)}")
+            for path in unit.reading.paths:
+                if is_source_name(path.name):
+                    self._copied.setdefault(self._disk.real(path.parent), folder)
 
     def _sources_here(self, unit: Unit) -> list[UnitSource | None]:
         """What this environment gives a source that could be anything."""
@@ -291,14 +304,16 @@ def _find(
     entries = [(path, entry) for entry in settings.root for path in _listed(entry, top)]
     listed, why_not = {path for path, _ in entries}, {}
     doubtful: set[Path] = set()
+    unreadable: set[Path] = set()
     if settings.discover and not only_listed:
         search = _RootScanner(top, folder, parsed, around or folder)
         why_not = search.unread | {path: search.why_not[path] for path in search.candidates if path in search.why_not}
-        doubtful = {*search.unread, *(path for path, why in why_not.items() if why is _UNCALLED)}
+        doubtful = {path for path, why in why_not.items() if why is _UNCALLED}
+        unreadable = search.unread.keys() - {*listed, *search.candidates}
         entries += [
             (path, ListedRoot(path="")) for path in search.candidates if not (path in listed or path in why_not)
         ]
-    excluded = {path for path in (*doubtful, *dict(entries)) if _is_excluded(path, top, settings.exclude)}
+    excluded = {path for path in (*why_not, *dict(entries)) if _is_excluded(path, top, settings.exclude)}
     why_not |= dict.fromkeys(excluded, f"excluded by {FILE_NAME}")
     roots = [
         FoundRoot(root_name(entry, _relative(path, folder)), path, entry)
@@ -315,5 +330,9 @@ def _find(
         for path, why in why_not.items()
         if path.is_relative_to(folder) and path not in kept
     }
-    doubtful_names = sorted(left_out.keys() & {_relative(path, folder) for path in doubtful - excluded})
-    return RootSearch(sorted(roots, key=lambda root: root.name), dict(sorted(left_out.items())), doubtful_names)
+
+    def names_of(paths: set[Path]) -> list[str]:
+        return sorted(left_out.keys() & {_relative(path, folder) for path in paths - excluded})
+
+    roots.sort(key=lambda root: root.name)
+    return RootSearch(roots, dict(sorted(left_out.items())), names_of(doubtful), names_of(unreadable))

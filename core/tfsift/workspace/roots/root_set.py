@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from tfsift.configuration.inputs import Inputs
-from tfsift.configuration.settings import FILE_NAME
+from tfsift.configuration.settings import FILE_NAME, ListedRoot
 from tfsift.configuration.sources import Parsed
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Configuration
@@ -101,7 +101,8 @@ class RootSet:
         options = RootOptions(top=roots.folder, parsed=parsed, reviewing=threading.Lock(), keeps_plan=True)
         roots._common_files = values_of(plan_options(plan_arguments, os.environ), "var-file")
         roots._other_options = options._replace(keeps_plan=False)
-        for root in roots.search.roots:
+        unreadable = (FoundRoot(name, roots.folder / name, ListedRoot(path="")) for name in roots.search.unreadable)
+        for root in (*roots.search.roots, *unreadable):
             projects[root.name] = _project(root, options, binary, plan_arguments)
             projects[root.name].messages = roots.messages
         if reached_from:
@@ -170,9 +171,16 @@ class RootSet:
         self, names: Sequence[str], work: Callable[[str, Progress], _T], progress: Progress
     ) -> Iterator[tuple[str, _T | TfsiftError]]:
         """Does the work for each root. Without `--all` an error is raised, not returned."""
-        if not self.is_all:
+        search = self.search
+        if search is None:
             return ((name, work(name, progress)) for name in names)
-        return self.in_parallel(names, work, progress)
+
+        def work_if_readable(name: str, progress: Progress) -> _T:
+            if name in search.unreadable:
+                raise TfsiftError(f"{search.left_out[name]}.", f"Add the folder to `exclude` in {FILE_NAME}.")
+            return work(name, progress)
+
+        return self.in_parallel(names, work_if_readable, progress)
 
     def in_parallel(
         self, names: Sequence[str], work: Callable[[str, Progress], _T], progress: Progress
