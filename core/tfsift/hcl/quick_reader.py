@@ -15,10 +15,13 @@ _TOKEN = lazy(
     r'(\s*+)("_*+"|[A-Za-z_][\w-]*+(?:\.[A-Za-z_][\w-]*+)*+|[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]{1,4})?'
     r"|\.\.\.|::|=>|[=!<>]=|&&|\|\||.|\Z)"
 )
+_PLAIN_ENTRY = lazy(r'(?:([A-Za-z_][\w-]*+)|("_*+"))[ \t]*+=[ \t]*+("_*+")[ \t]*+,?[ \t\r]*+\n\s*+')
+_STRING = lazy(r'"_*+"')
 _NAME_START = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_")
 _OPERATORS = ("||", "&&", "== !=", "< > <= >=", "+ -", "* / %")
 _PRECEDENCE = {operator: rank for rank, level in enumerate(_OPERATORS, 1) for operator in level.split()}
 _LINE_BREAK = "\n"
+_Entries = list[e.ObjectItem]
 
 
 class _DoubtError(Exception):
@@ -27,6 +30,8 @@ class _DoubtError(Exception):
 
 def read_quickly(data: bytes, masked: str, start: int, parse: templates.Parse) -> e.Expression | None:
     """Reads the expression `masked`, which stands at `start` in `data`; None if it needs the grammar."""
+    if _STRING.fullmatch(masked):
+        return templates.string(data, start, start + len(masked), parse)
     reader = _QuickReader(data, masked, start, parse)
     try:
         found = reader.expression(0)
@@ -204,12 +209,13 @@ class _QuickReader:
         return e.List(self.data, start, self.close("]"), tuple(items))
 
     def object(self, depth: int) -> e.Expression:
-        start, entries = self.start, []
+        start = self.start
         self.open()
         if self.token == "for":
             return self.loop(start, "}", depth)
         self.sees_lines[-1] = True
-        while self.token != "}":
+        entries: _Entries = []
+        while self.plain_entries(entries) != "}":
             key = as_key(self.expression(depth))
             self.expect(":" if self.token == ":" else "=")
             entries.append(e.ObjectItem(key, self.expression(depth)))
@@ -217,6 +223,24 @@ class _QuickReader:
             if not self.skip(_LINE_BREAK) and not has_comma:
                 break
         return e.Object(self.data, start, self.close("}"), tuple(entries))
+
+    def plain_entries(self, entries: _Entries) -> str:
+        """Adds the next lines that are `key = "text"`, as most are, each in one match. Gives the token after them."""
+        data, offset, position = self.data, self.offset, self.start - self.offset
+        while found := _PLAIN_ENTRY.match(self.masked, position):
+            start, (value_start, value_end) = offset + position, found.span(3)
+            if found[1]:
+                end = offset + found.end(1)
+                key: e.Expression = e.Literal(data, start, end, data[start:end].decode(errors="replace"))
+            else:
+                key = templates.string(data, start, offset + found.end(2), self.parse)
+            value = templates.string(data, offset + value_start, offset + value_end, self.parse)
+            entries.append(e.ObjectItem(key, value))
+            position = found.end()
+        if offset + position > self.start:
+            self.end = offset + position
+            self.take()
+        return self.token
 
     def loop(self, start: int, closer: str, depth: int) -> e.Expression:
         self.expect("for")

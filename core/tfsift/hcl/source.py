@@ -12,20 +12,19 @@ from tfsift.hcl.json_syntax import read_json
 from tfsift.hcl.mask import BadSyntaxError, mask
 from tfsift.hcl.native import parse_expression, read_expression
 from tfsift.hcl.quick_reader import read_quickly
-from tfsift.hcl.text import unescape
+from tfsift.hcl.top_level import Found, blocks_in, plain_blocks, words_of
 from tfsift.patterns import lazy
 
 _NEWLINE = lazy(rb"\n")
-_BRACE_OR_SHALLOW_PAIR = lazy(r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}|[{}]")
-_WORD = lazy(r'"_*"|[\w-]+')
-_USUAL_HEADER = lazy(rb'([\w-]+) "([\w-]+)" "([\w-]+)" \{')
-_HEADER = lazy(r'\s*([\w-]+(?:[ \t]*"_*"|[ \t]+[\w-]+)*)[ \t]*')
 _CUT_LINE = lazy(r"[=.][ \t\r]*\n|\n[ \t]*[\w-]+[ \t\r]*\n")
 _JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
-_DEEPEST_BLOCK = 100
 _LONGEST_INDENT = 200
 _LONG_BLOCK = 4096
-_MEMBER_START = lazy(r'\s*([\w-]+)(?:[ \t]*=(?!=)[ \t]*()|(?:[ \t]*"_*"|[ \t]+[\w-]+)*[ \t]*(?=\{))')
+_MEMBER_START = lazy(
+    r"\s*([\w-]+)(?:[ \t]*=(?!=)[ \t]*((?:[^][(){}\n]++|\{[^][(){}]*+\}|\[[^][(){}]*+\])*+)(\n?)"
+    r'|(?:[ \t]*"_*"|[ \t]+[\w-]+)*[ \t]*(?=\{))'
+)
+"""An attribute with as much of its value as has no nested brackets, or a block up to its brace."""
 _BRACKET_OR_BREAK = lazy(r"[][(){}\n]")
 _INVALID = "this is not valid HCL"
 _ENCRYPTED = lazy(rb'\$ANSIBLE_VAULT;|-----BEGIN (?:PGP MESSAGE|AGE )|age-encryption\.|U2FsdGVk|\{\s*"data": "ENC\[')
@@ -33,17 +32,17 @@ _UTF_16 = lazy(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4}")
 
 
 class Attribute:
-    """`value` may be given as its file and the offset at which it starts, to be parsed when needed."""
+    """`value` may be given as its file and its masked text, to be parsed when needed."""
 
-    def __init__(self, name: str, start: int, end: int, value: e.Expression | tuple["SourceFile", int]) -> None:
+    def __init__(self, name: str, start: int, end: int, value: e.Expression | tuple["SourceFile", str]) -> None:
         self.name, self.start, self.end, self._value = name, start, end, value
 
     @property
     def value(self) -> e.Expression:
         if isinstance(self._value, tuple):
-            file, start = self._value
+            file, masked = self._value
             try:
-                self._value = read_expression(file.data, file.masked[start : self.end], start)
+                self._value = read_expression(file.data, masked, self.end - len(masked))
             except BadSyntaxError as error:
                 raise file.error(error) from None
         return self._value
@@ -51,8 +50,8 @@ class Attribute:
     def is_plainly_valid(self) -> bool:
         if not isinstance(self._value, tuple):
             return True
-        file, start = self._value
-        return read_quickly(file.data, file.masked[start : self.end], start, parse_expression) is not None
+        file, masked = self._value
+        return read_quickly(file.data, masked, self.end - len(masked), parse_expression) is not None
 
 
 class Block:
@@ -106,36 +105,37 @@ class Block:
 
 class _NativeBlock(Block):
     _is_valid = False
+    _members: tuple[dict[str, Attribute], list[Block]] | None = None
 
-    def __init__(self, file: "SourceFile", start: int, end: int) -> None:
-        brace = file.masked.index("{", start)
-        if usual := _USUAL_HEADER.match(file.data, start):
-            type, labels = usual[1].decode(), [usual[2].decode(), usual[3].decode()]
-        else:
-            words = [file.data[w.start() : w.end()] for w in _WORD.finditer(file.masked, start, brace)]
-            type, *labels = [unescape(word.decode(errors="replace").strip('"')) for word in words]
-        super().__init__(file, type, tuple(labels), start, brace, end)
+    def __init__(self, file: "SourceFile", found: Found, masked_inside: str | None = None) -> None:
+        header, self.start, self.brace, self.end = found
+        self.file, self.type, self.labels, self._masked_inside = file, header[0], header[1:], masked_inside
 
-    def _inside(self) -> tuple[int, int]:
-        return self.brace + 1, self.end - 1
+    def _inside(self) -> tuple[str, int]:
+        """The masked text between the braces, and where it starts. The rest of the file need not be masked."""
+        return self._masked_inside or mask(self.file.data[self.brace : self.end])[1:-1], self.brace + 1
 
-    @cached_property
     def _body(self) -> tuple[dict[str, Attribute], list[Block]]:
-        file = self.file
+        if self._members:
+            return self._members
+        file, (masked, offset) = self.file, self._inside()
         attributes: dict[str, Attribute] = {}
         blocks: list[Block] = []
         try:
-            for start, name_end, value_start, end in _member_spans(file.masked, *self._inside()):
-                name = file.data[start:name_end].decode(errors="replace")
-                if value_start is None:
-                    blocks.append(_NativeBlock(file, start, end))
-                elif name in attributes:
-                    raise SourceError(file.path, file.line_at(start), f"`{name}` is set twice")
-                else:
-                    attributes[name] = Attribute(name, start, end, (file, value_start))
+            for start, name_end, rest, text, is_block in _members_in(masked):
+                end = offset + rest + len(text)
+                if is_block:
+                    header = words_of(file.data[offset + start : offset + rest], masked[start:rest])
+                    blocks.append(_NativeBlock(file, (header, offset + start, offset + rest, end), text[1:-1]))
+                    continue
+                name = file.data[offset + start : offset + name_end].decode(errors="replace")
+                if name in attributes:
+                    raise SourceError(file.path, file.line_at(offset + start), f"`{name}` is set twice")
+                attributes[name] = Attribute(name, offset + start, end, (file, text))
         except BadSyntaxError as error:
-            raise file.error(error) from None
-        return attributes, blocks
+            raise file.error(BadSyntaxError(str(error), offset + error.offset)) from None
+        self._members = attributes, blocks
+        return self._members
 
     def parse(self) -> None:
         if self._is_valid:
@@ -151,7 +151,7 @@ class _NativeBlock(Block):
     def _is_plainly_valid(self) -> bool:
         """Whether the quick reader takes all that is in the block, which spares loading the grammar."""
         try:
-            attributes, blocks = self._body
+            attributes, blocks = self._body()
         except SourceError:
             return False
         return all(attribute.is_plainly_valid() for attribute in attributes.values()) and all(
@@ -160,17 +160,17 @@ class _NativeBlock(Block):
 
     @property
     def attributes(self) -> dict[str, Attribute]:
-        return self._body[0]
+        return (self._members or self._body())[0]
 
     def blocks(self, type: str | None = None) -> list[Block]:
         if type is not None and not self.mentions(type):
             return []
-        return list(self._body[1] if type is None else self._by_type.get(type, ()))
+        return list(self._body()[1] if type is None else self._by_type.get(type, ()))
 
     @cached_property
     def _by_type(self) -> dict[str, list[Block]]:
         found: dict[str, list[Block]] = {}
-        for block in self._body[1]:
+        for block in self._body()[1]:
             found.setdefault(block.type, []).append(block)
         return found
 
@@ -181,8 +181,8 @@ class _WholeFile(_NativeBlock):
     def __init__(self, file: "SourceFile") -> None:
         Block.__init__(self, file, "", (), 0, 0, len(file.data))
 
-    def _inside(self) -> tuple[int, int]:
-        return self.start, self.end
+    def _inside(self) -> tuple[str, int]:
+        return self.file.masked, 0
 
 
 class _JsonBlock(Block):
@@ -260,31 +260,18 @@ class SourceFile:
     @cached_property
     def blocks(self) -> list[Block]:
         body = self.body
+        if self.is_json:
+            return body.blocks()
+        return [_NativeBlock(self, found) for found in self.top_level]
+
+    @property
+    def top_level(self) -> list[Found]:
+        """Where each block is, for a file that is not JSON."""
+        found = plain_blocks(self.data)
         try:
-            return body.blocks() if self.is_json else list(self._native_blocks())
+            return list(blocks_in(self.data, self.masked)) if found is None else found
         except BadSyntaxError as error:
             raise self.error(error) from None
-
-    def _native_blocks(self) -> Iterator[Block]:
-        masked, depth, start = self.masked, 0, 0
-        for brace in _BRACE_OR_SHALLOW_PAIR.finditer(masked):
-            sign = masked[brace.start()] if brace.end() - brace.start() == 1 else ""
-            if not depth:
-                header = _HEADER.match(masked, start)
-                if sign == "}" or not header or header.end() != brace.start():
-                    raise BadSyntaxError("expected a block here", header.start(1) if header else brace.start())
-                start = header.start(1)
-            if sign == "{":
-                depth += 1
-            elif sign == "}":
-                depth -= 1
-            if depth > _DEEPEST_BLOCK:
-                raise BadSyntaxError(f"braces nest more than {_DEEPEST_BLOCK} deep", brace.start())
-            if not depth:
-                yield _NativeBlock(self, start, brace.end())
-                start = brace.end()
-        if rest := masked[start:].lstrip():
-            raise BadSyntaxError("this block is never closed", len(masked) - len(rest))
 
     @cached_property
     def _line_ends(self) -> list[int]:
@@ -311,17 +298,24 @@ class SourceFile:
         return SourceError(self.path, self.line_at(error.offset), str(error))
 
 
-def _member_spans(masked: str, position: int, end: int) -> Iterator[tuple[int, int, int | None, int]]:
-    """Each member's start, the end of its name, the start of its value (None for a block), and its end."""
-    while found := _MEMBER_START.match(masked, position, end):
-        position = _member_end(masked, found.end(), end)
-        rest = masked[found.end() : position].rstrip()
-        is_block = found[2] is None
-        if not rest or (is_block and rest[-1] != "}"):
-            raise BadSyntaxError(_INVALID, found.end() + len(rest))
-        yield found.start(1), found.end(1), None if is_block else found.end(), found.end() + len(rest)
-    if rest := masked[position:end].lstrip():
-        raise BadSyntaxError(_INVALID, end - len(rest))
+def _members_in(masked: str) -> Iterator[tuple[int, int, int, str, bool]]:
+    """Each member's start, the end of its name, the start and text of its value or body, and whether it is a block."""
+    position = 0
+    while found := _MEMBER_START.match(masked, position):
+        text, line_break = found.group(2, 3)
+        is_block = text is None
+        rest = found.end() if is_block else found.start(2)
+        if line_break:
+            position = found.end()
+        else:
+            position = _member_end(masked, rest, len(masked))
+            text = masked[rest:position]
+        text = text.rstrip()
+        if not text or (is_block and text[-1] != "}"):
+            raise BadSyntaxError(_INVALID, rest + len(text))
+        yield found.start(1), found.end(1), rest, text, is_block
+    if text := masked[position:].lstrip():
+        raise BadSyntaxError(_INVALID, len(masked) - len(text))
 
 
 def _member_end(masked: str, start: int, end: int) -> int:

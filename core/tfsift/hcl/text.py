@@ -39,7 +39,7 @@ def _unescaped(match: re.Match[str]) -> str:
 
 def unescape(body: str) -> str:
     """The text that the inside of a string literal stands for."""
-    return _ESCAPE.sub(_unescaped, body)
+    return _ESCAPE.sub(_unescaped, body) if "\\" in body or "{" in body else body
 
 
 def unescape_bare(body: str) -> str:
