@@ -17,6 +17,7 @@ ROWS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "check-one-block": partial(commands.against_peers, changed=1.0, blocks=1, target=0.6),
     "history-variables": partial(history.against_two_commits, file="variable file"),
     "history-source": partial(history.against_two_commits, file="source file"),
+    "history-warm": history.against_a_cold_run,
     "clone": history.against_a_shallow_clone,
     "empty-cache": commands.empty_cache,
     "global-ignore": commands.wide_patch,

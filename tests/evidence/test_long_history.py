@@ -1,14 +1,12 @@
 """What is skipped or reused in a long history, and what a row says once the budget is spent."""
 
-from pathlib import Path
-
 import pytest
 
 from tests.builders import resource
 from tests.classify.sketches import block
 from tests.evidence.repositories import Repository
 from tfsift.evidence import budget
-from tfsift.evidence.changes import changed_headers
+from tfsift.evidence.changed_headers import FileComparer
 
 RESIZED = resource("acme_queue.this", {"size": 1}, {"size": 2})
 SIZED = block("acme_queue", "size = var.size") + 'variable "size" {}\nvariable "image" {}\n'
@@ -35,7 +33,7 @@ def variables(**values):
     ],
 )
 def test_which_declarations_a_commit_changes(old, new, changed):
-    assert changed_headers(Path("main.tf"), old.encode(), new.encode(), has_variables=False) == changed
+    assert FileComparer("main.tf", has_variables=False).changed_headers(old.encode(), new.encode()) == changed
 
 
 @pytest.mark.parametrize(

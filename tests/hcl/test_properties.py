@@ -20,6 +20,7 @@ from tfsift.hcl.native import parse_expression, read_by_grammar
 from tfsift.hcl.quick_reader import read_quickly
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import comment, quote
+from tfsift.hcl.top_level import blocks_in, plain_blocks
 from tfsift.patch.unified import unified
 from tfsift.plan.addresses import Address, ModuleStep, block_address, parse_address
 from tfsift.values.paths import Key, format_path, parse_path
@@ -208,3 +209,14 @@ def test_the_mask_blanks_just_the_strings_and_comments(text):
         for start, end in hidden_spans(data):
             expected[start:end] = f'"{"_" * (end - start - 2)}"' if text[start] in '"<' else " " * (end - start)
         assert mask(data) == "".join(expected)
+
+
+_IN_A_BLOCK = (*'""{}\\\n#/<$% a', "${", "%{", "$${", '"a"', '"${f("}")}"', "<<E\n", "\nE\n", "/*", "*/", '}\nb "c" {')
+
+
+@settings(max_examples=1000)
+@given(st.sampled_from(["", "# {\n", "/* { */ "]), st.lists(st.sampled_from(_IN_A_BLOCK), max_size=7).map("".join))
+def test_the_plain_blocks_are_those_that_masking_finds(before, inside):
+    data = f'{before}a "b" {{{inside}}}\n'.encode()
+    if (found := plain_blocks(data)) is not None:
+        assert found == list(blocks_in(data, mask(data)))

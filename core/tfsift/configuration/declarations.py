@@ -37,7 +37,7 @@ class Declaration:
         return holder.value(name) if holder else None
 
     def mentions(self, word: str) -> bool:
-        return any(layer.mentions(word) for layer in self.layers)
+        return self.block.mentions(word) or any(layer.mentions(word) for layer in self.layers[1:])
 
     def sets(self, steps: Steps) -> bool:
         holder = self.holder(str(steps[0]))
@@ -68,6 +68,8 @@ class Declaration:
         return ignores_in(self.ignore_holder)
 
     def already_ignores(self, steps: Steps) -> bool:
+        if not self.mentions("ignore_changes"):
+            return False
         near = (path for length in range(len(steps)) for path in self._ignored.get(steps[: length + 1], ()))
         return self.ignores_all or (bool(self._ignored) and any(covers(path, steps) for path in near))
 

@@ -82,12 +82,14 @@ class Module:
     @cached_property
     def declarations(self) -> dict[tuple[str, ...], Declaration]:
         """By block type and labels: `("resource", "aws_vpc", "main")`, `("variable", "name")`."""
-        layers: dict[tuple[str, ...], list[Block]] = {}
+        found: dict[tuple[str, ...], Declaration] = {}
         for source in self.sources:
             for block in source.blocks:
-                if block.type in _LABELLED:
-                    layers.setdefault((block.type, *block.labels), []).append(block)
-        return {key: Declaration(blocks) for key, blocks in layers.items()}
+                if block.header in found:
+                    found[block.header].layers.append(block)
+                elif block.type in _LABELLED:
+                    found[block.header] = Declaration([block])
+        return found
 
     def declared(self, type: str) -> Iterator[Declaration]:
         labels = 2 if type in ("resource", "data") else 1

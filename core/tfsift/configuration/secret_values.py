@@ -11,7 +11,7 @@ from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
 from tfsift.hcl import expressions as e
 from tfsift.hcl.locators import is_variable_file
-from tfsift.hcl.source import Block
+from tfsift.hcl.source import Attribute, Block
 from tfsift.patterns import lazy
 from tfsift.plan.model import Plan
 from tfsift.secrets.collecting import Collected
@@ -77,10 +77,9 @@ def _in_variable_files(configuration: Configuration, names: list[str]) -> Iterat
             yield from (file.body.value(name) for name in names if name.encode() in file.data)
 
 
-def _arguments(block: Block) -> Iterator[tuple[str, e.Expression]]:
+def _arguments(block: Block) -> Iterator[Attribute]:
     """Those of its nested blocks too."""
-    for name, attribute in block.attributes.items():
-        yield name, attribute.value
+    yield from block.attributes.values()
     for inner in block.blocks():
         yield from _arguments(inner)
 
@@ -92,9 +91,9 @@ def _add_write_only(found: Collected, evaluator: Evaluator, call: Call) -> None:
             continue
         for block in source.blocks:
             if block.type == "resource" and _WRITE_ONLY.search(source.data, block.brace, block.end):
-                for name, expression in _arguments(block):
-                    if name.endswith("_wo"):
-                        found.add_secret(_known_parts(evaluator.value(expression, scope)))
+                for attribute in _arguments(block):
+                    if attribute.name.endswith("_wo"):
+                        found.add_secret(_known_parts(evaluator.value(attribute.value, scope)))
 
 
 def _add_provider_settings(found: Collected, evaluator: Evaluator, call: Call) -> None:
@@ -105,6 +104,6 @@ def _add_provider_settings(found: Collected, evaluator: Evaluator, call: Call) -
     for block in call.module.blocks("provider"):
         if not any(map(block.mentions, ("var.", "local."))):
             continue
-        for name, expression in _arguments(block):
-            if found.may_be_secret(name):
-                found.add(_known_parts(evaluator.value(expression, scope)), name)
+        for attribute in _arguments(block):
+            if found.may_be_secret(attribute.name):
+                found.add(_known_parts(evaluator.value(attribute.value, scope)), attribute.name)

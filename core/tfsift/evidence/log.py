@@ -4,17 +4,17 @@ from bisect import bisect_right
 from collections import defaultdict, deque
 from functools import cache, lru_cache
 from heapq import heapify, heappop, heappush
+from itertools import islice
 from math import inf
 from pathlib import Path
 
 from tfsift.evidence.budget import MOST_COMMITS, BudgetError
-from tfsift.evidence.changes import AUTO_VARIABLES, BY_HEADER, VARIABLES, Header, Key, changed_headers, keys_of
+from tfsift.evidence.changed_headers import FileComparer
+from tfsift.evidence.changes import AUTO_VARIABLES, BY_HEADER, VARIABLES, Key, digest_of, keys_of
 from tfsift.evidence.reads import Interest, Interests
 from tfsift.evidence.repository import Repository, Revision, Touch
 
-_MOST_REMEMBERED = 100_000
-_compared_before: dict[tuple[Touch, bool], set[Header]] = {}
-"""What two revisions of a file differ in never changes, so other roots and later plans share it."""
+_MOST_READ_AHEAD = 24
 
 
 class Log:
@@ -34,6 +34,7 @@ class Log:
         self._version = 0
         """Goes up whenever one of the two above changes."""
         self._look_up = lru_cache(maxsize=1024)(self._known_and_waiting)
+        self._comparer = lru_cache(maxsize=256)(lambda path, has_variables: FileComparer(path.name, has_variables))
         self.covers = cache(lambda path: not paths.isdisjoint((Path(path), *Path(path).parents)))
 
     def after(self, position: int, interests: Interests) -> int | None:
@@ -64,32 +65,38 @@ class Log:
         """Compares the files of commits before `nearest`, and gives the first after `position` that is of interest."""
         heads = [(self._waiting[key][0][0], key) for key in keys]
         heapify(heads)
+        count = 0
         while heads and heads[0][0] < nearest:
             key = heappop(heads)[1]
-            waiting = self._waiting[key]
-            at, touch = waiting[0]
-            changed = [(key[0], key[1], header) for header in self._changed(touch, key[0])]
-            for change in changed:
+            waiting, count = self._waiting[key], count + 1
+            at = waiting[0][0]
+            # The longer it has taken, the likelier that the next commits are needed too.
+            for digest in self._changed(waiting, key[0] in (VARIABLES, AUTO_VARIABLES), min(count, _MOST_READ_AHEAD)):
+                change = key[0], key[1], digest
                 self._changes[change].append(at)
+                if at > position and interests.has(change):
+                    nearest = at
             waiting.popleft()
             self._version += 1
             if waiting:
                 heappush(heads, (waiting[0][0], key))
             else:
                 del self._waiting[key]
-            if at > position and any(not interest.keys.isdisjoint(changed) for interest in interests):
-                nearest = at
         return nearest
 
-    def _changed(self, touch: Touch, kind: str) -> set[Header]:
-        has_variables = kind in (VARIABLES, AUTO_VARIABLES)
-        found = _compared_before.get((touch, has_variables))
+    def _changed(self, waiting: deque[tuple[int, Touch]], has_variables: bool, ahead: int) -> tuple[int, ...]:
+        """The digests of the declarations that differ in the first of the waiting files."""
+        repository, touch = self._repository, waiting[0][1]
+        compared, comparer = repository.compared(), self._comparer(touch.path, has_variables)
+        pair = f"{touch.old} {touch.new} {comparer.syntax}"
+        found = compared.get(pair)
         if found is None:
-            old = self._repository.content(touch.old) if touch.old else b""
-            new = self._repository.content(touch.new) if touch.new else b""
-            if len(_compared_before) > _MOST_REMEMBERED:
-                _compared_before.clear()
-            found = _compared_before[touch, has_variables] = changed_headers(touch.path, old, new, has_variables)
+            repository.read_ahead(
+                name for _, later in islice(waiting, ahead) for name in (later.new, later.old) if name
+            )
+            new = repository.content(touch.new) if touch.new else b""
+            old = repository.content(touch.old) if touch.old else b""
+            found = compared[pair] = tuple(map(digest_of, comparer.changed_headers(old, new)))
         return found
 
     def _read_more(self) -> bool:

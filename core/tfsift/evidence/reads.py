@@ -104,10 +104,10 @@ def _interest_behind(observations: set[Observation]) -> Interest:
 
 
 @lru_cache(maxsize=16384)
-def _meaning_of(read: Read) -> tuple[frozenset[Key], tuple[str, ...]]:
+def _meaning_of(read: Read) -> tuple[list[Key], tuple[str, ...]]:
     """The keys of the changes that affect a read, and its deciding files."""
     kind, path, header, files = read
-    deciding = (path,) if kind in (PATH, VARIABLE) else tuple(file for file in files if is_override(Path(file).name))
+    deciding = (path,) if kind in (PATH, VARIABLE) else _overrides_among(files)
     if kind == PATH:
         places = [(changes.FILE, path), (changes.IN_FOLDER, path)]
     elif kind == VARIABLE_FILES:
@@ -118,8 +118,15 @@ def _meaning_of(read: Read) -> tuple[frozenset[Key], tuple[str, ...]]:
         places = [(changes.OVERRIDES, path), *((changes.SOURCES, file) for file in files)]
     else:
         places = [(changes.SOURCES, path)]
-    keys = {(*place, declared) for place in places for declared in (header, ())}
-    return frozenset((*keys, changes.ANY_LINK)), deciding
+    keys, digest = [changes.ANY_LINK], changes.digest_of(header)
+    for change, place in places:
+        keys += (change, place, digest), (change, place, changes.ANY)
+    return keys, deciding
+
+
+@lru_cache(maxsize=1024)
+def _overrides_among(files: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(file for file in files if is_override(Path(file).name))
 
 
 class Interests:
@@ -131,6 +138,9 @@ class Interests:
 
     def __iter__(self) -> Iterator[Interest]:
         return iter(self._all)
+
+    def has(self, change: Key) -> bool:
+        return any(change in interest.keys for interest in self._all)
 
     def add(self, interests: Iterable[Interest]) -> list[Interest]:
         """Gives what is new."""

@@ -1,10 +1,13 @@
 """How the library sees a repository's history, which it only reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from tfsift.configuration.files import Files
+
+Compared = dict[str, tuple[int, ...]]
+"""For two revisions of a file, by their object IDs: the digests of the declarations in which they differ."""
 
 
 class Commit(NamedTuple):
@@ -61,6 +64,12 @@ class Repository(Protocol):
         """`disk` serves for the folder `untracked`, and for all that is outside the repository."""
 
     def content(self, object_id: str) -> bytes: ...
+
+    def read_ahead(self, object_ids: Iterable[str]) -> None:
+        """Says which contents will probably be asked for next, in order."""
+
+    def compared(self) -> Compared:
+        """What is known from earlier reviews. What is added to it is kept for later ones."""
 
     def commit(self, commit: str) -> Commit: ...
 

@@ -14,7 +14,7 @@ from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
 from tfsift.evidence import budget
 from tfsift.evidence.budget import BudgetError
-from tfsift.evidence.changes import FILE
+from tfsift.evidence.changes import ANY, FILE
 from tfsift.evidence.log import Log
 from tfsift.evidence.reads import PATH, Interest, Interests, Read
 from tfsift.evidence.renames import earlier_address, exists
@@ -274,7 +274,7 @@ class SourceHistory:
         """The last change of a provider's version in the lock file."""
         lock, interests = self._configuration.folder / LOCK_FILE, Interests()
         in_lock = Interest(frozenset([Read(PATH, str(lock))]))
-        in_lock.keys = {(FILE, str(lock), ())}
+        in_lock.keys = {(FILE, str(lock), ANY)}
         interests.add([in_lock])
         if not (new := self._configuration.locked.get(provider)):
             return None

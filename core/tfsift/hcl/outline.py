@@ -1,8 +1,9 @@
 """A file as a tree of named parts: blocks, arguments and the entries of maps."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
+from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from tfsift.hcl import expressions as e
@@ -18,7 +19,10 @@ class SourcePart:
 
     def __init__(self, file: SourceFile, nodes: Sequence[_Node]) -> None:
         self.file, self._nodes = file, nodes
-        self.spans = [_span(node) for node in nodes]
+        self.spans = list(map(_span, nodes))
+        self._named: dict[str, list[_Node]] | None = None
+        self._starts: list[tuple[int, int, str]] = []
+        self._children: dict[str, SourcePart] = {}
 
     @property
     def value(self) -> e.Expression | None:
@@ -33,16 +37,17 @@ class SourcePart:
     @cached_property
     def compact(self) -> bytes:
         """The text without its layout."""
-        return b"".join(word for start, end in self.spans for word in self.file.data[start:end].split())
+        return b"".join(b"".join([self.file.data[start:end] for start, end in self.spans]).split())
 
     @cached_property
     def lines(self) -> list[str]:
         texts = (self.file.data[self.file.data.rfind(b"\n", 0, start) + 1 : end] for start, end in self.spans)
         return [line for text in texts for line in text.decode(errors="replace").lstrip("\ufeff").splitlines()]
 
-    @cached_property
-    def children(self) -> dict[str, "SourcePart"]:
+    def _nodes_by_name(self) -> dict[str, list[_Node]]:
         """Repeated nested blocks have none, since nothing says which of two revisions' blocks are the same."""
+        if self._named is not None:
+            return self._named
         named: dict[str, list[_Node]] = {}
         blocks = [node for node in self._nodes if isinstance(node, Block)]
         if len(blocks) == 1 or all(block.type == "locals" for block in blocks):
@@ -52,14 +57,24 @@ class SourcePart:
                     named.setdefault(inner.labels[0] if inner.labels else inner.type, []).append(inner)
         if isinstance(value := self.value, e.Object):
             named = {e.constant_text(entry.key) or entry.key.text: [entry] for entry in value.entries}
-        return {name: SourcePart(self.file, nodes) for name, nodes in named.items()}
+        self._named = named
+        return named
 
-    def child_at(self, offset: int) -> str | None:
+    def child(self, name: str) -> "SourcePart | None":
+        if name not in self._children and (nodes := self._nodes_by_name().get(name)):
+            self._children[name] = SourcePart(self.file, nodes)
+        return self._children.get(name)
+
+    @property
+    def names(self) -> Collection[str]:
+        """Those of its parts."""
+        return self._nodes_by_name().keys()
+
+    def name_at(self, offset: int) -> str | None:
+        if not self._starts:
+            named = self._nodes_by_name().items()
+            self._starts = sorted([(*_span(node), name) for name, nodes in named for node in nodes])
         return _name_at(self._starts, offset)
-
-    @cached_property
-    def _starts(self) -> list[tuple[int, int, str]]:
-        return sorted((*span, name) for name, child in self.children.items() for span in child.spans)
 
 
 def _span(node: _Node) -> tuple[int, int]:
@@ -67,31 +82,42 @@ def _span(node: _Node) -> tuple[int, int]:
 
 
 def _name_at(spans: Sequence[tuple[int, int, _Name]], offset: int) -> _Name | None:
-    index = bisect_right(spans, offset, key=lambda span: span[0]) - 1
+    index = bisect_right(spans, offset, key=itemgetter(0)) - 1
     return spans[index][2] if index >= 0 and offset < spans[index][1] else None
 
 
-@lru_cache(maxsize=64)
-def _top_level(file: SourceFile) -> tuple[dict[Names, SourcePart], list[tuple[int, int, Names]]]:
-    """The parts by their blocks' headers, and where each is. A file that has arguments at the top is one part."""
-    blocks: dict[Names, list[_Node]] = {}
-    if file.path.name.endswith((".tfvars", ".tfvars.json", ".hcl")):
-        blocks[()] = [file.body]
-    else:
-        for block in file.blocks:
-            blocks.setdefault((block.type, *block.labels), []).append(block)
-    parts = {header: SourcePart(file, nodes) for header, nodes in blocks.items()}
-    return parts, sorted((*span, header) for header, part in parts.items() for span in part.spans)
+class _TopLevel:
+    """A file's parts, by their blocks' headers. A file that has arguments at the top is one part."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self._file, self._parts = file, dict[Names, SourcePart]()
+        self._blocks = [file.body] if file.path.name.endswith((".tfvars", ".tfvars.json", ".hcl")) else file.blocks
+        self._by_header: dict[Names, list[Block]] = {}
+        for block in self._blocks:
+            self._by_header.setdefault(block.header, []).append(block)
+
+    def part(self, header: Names) -> SourcePart | None:
+        if header not in self._parts and header in self._by_header:
+            self._parts[header] = SourcePart(self._file, self._by_header[header])
+        return self._parts.get(header)
+
+    def header_at(self, offset: int) -> Names | None:
+        index = bisect_right(self._blocks, offset, key=attrgetter("start")) - 1
+        return self._blocks[index].header if index >= 0 and offset < self._blocks[index].end else None
+
+
+_top_level = lru_cache(maxsize=64)(_TopLevel)
 
 
 def part_at(file: SourceFile, offset: int) -> tuple[Names, Names, SourcePart] | None:
     """The header of the block at an offset, and the innermost part there with the names that lead to it."""
-    parts, spans = _top_level(file)
-    if (header := _name_at(spans, offset)) is None:
+    top = _top_level(file)
+    header = top.header_at(offset)
+    if header is None or (part := top.part(header)) is None:
         return None
-    part, names = parts[header], list[str]()
-    while (name := part.child_at(offset)) is not None:
-        part = part.children[name]
+    names = []
+    while (name := part.name_at(offset)) is not None and (inner := part.child(name)):
+        part = inner
         names.append(name)
     return header, tuple(names), part
 
@@ -106,22 +132,22 @@ def differing_part(
     if (found := part_at(file, offset)) is None:
         return None
     header, names, _ = found
-    old, new = _top_level(before)[0].get(header), _top_level(file)[0][header]
+    old, new = _top_level(before).part(header), _top_level(file).part(header)
     for depth, name in enumerate(names):
-        if old is None or (old.value and not isinstance(old.value, e.Object)):
+        if new is None or old is None or ((value := old.value) and not isinstance(value, e.Object)):
             return header, names[:depth], old, new
-        old, new = old.children.get(name), new.children[name]
-    if old and old.compact == new.compact:
+        old, new = old.child(name), new.child(name)
+    if not (old and new):
+        return header, names, old, new
+    if old.compact == new.compact:
         return None
-    if old and not names:
-        differing = [name for name in old.children | new.children if _differs(old, new, name)]
+    if not names:
+        differing = [name for name in {*old.names, *new.names} if _differs(old.child(name), new.child(name))]
         if likely in differing or len(differing) == 1:
             name = likely if likely in differing else differing[0]
-            return header, (name,), old.children.get(name), new.children.get(name)
+            return header, (name,), old.child(name), new.child(name)
     return header, names, old, new
 
 
-def _differs(old: SourcePart, new: SourcePart, name: str) -> bool:
-    return (
-        name not in old.children or name not in new.children or old.children[name].compact != new.children[name].compact
-    )
+def _differs(old: SourcePart | None, new: SourcePart | None) -> bool:
+    return old is None or new is None or old.compact != new.compact

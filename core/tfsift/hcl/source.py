@@ -10,6 +10,7 @@ from tfsift.hcl import expressions as e
 from tfsift.hcl.grammar import parse
 from tfsift.hcl.json_syntax import read_json
 from tfsift.hcl.mask import BadSyntaxError, mask
+from tfsift.hcl.members import members_in
 from tfsift.hcl.native import parse_expression, read_expression
 from tfsift.hcl.quick_reader import read_quickly
 from tfsift.hcl.top_level import Found, blocks_in, plain_blocks, words_of
@@ -20,13 +21,6 @@ _CUT_LINE = lazy(r"[=.][ \t\r]*\n|\n[ \t]*[\w-]+[ \t\r]*\n")
 _JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
 _LONGEST_INDENT = 200
 _LONG_BLOCK = 4096
-_MEMBER_START = lazy(
-    r"\s*([\w-]+)(?:[ \t]*=(?!=)[ \t]*((?:[^][(){}\n]++|\{[^][(){}]*+\}|\[[^][(){}]*+\])*+)(\n?)"
-    r'|(?:[ \t]*"_*"|[ \t]+[\w-]+)*[ \t]*(?=\{))'
-)
-"""An attribute with as much of its value as has no nested brackets, or a block up to its brace."""
-_BRACKET_OR_BREAK = lazy(r"[][(){}\n]")
-_INVALID = "this is not valid HCL"
 _ENCRYPTED = lazy(rb'\$ANSIBLE_VAULT;|-----BEGIN (?:PGP MESSAGE|AGE )|age-encryption\.|U2FsdGVk|\{\s*"data": "ENC\[')
 _UTF_16 = lazy(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4}")
 
@@ -59,6 +53,7 @@ class Block:
 
     def __init__(self, file: "SourceFile", type: str, labels: tuple[str, ...], start: int, brace: int, end: int):
         self.file, self.type, self.labels = file, type, labels
+        self.header = (type, *labels) if type else ()
         self.start, self.brace, self.end = start, brace, end
 
     @property
@@ -108,8 +103,8 @@ class _NativeBlock(Block):
     _members: tuple[dict[str, Attribute], list[Block]] | None = None
 
     def __init__(self, file: "SourceFile", found: Found, masked_inside: str | None = None) -> None:
-        header, self.start, self.brace, self.end = found
-        self.file, self.type, self.labels, self._masked_inside = file, header[0], header[1:], masked_inside
+        self.header, self.start, self.brace, self.end = found
+        self.file, self.type, self.labels, self._masked_inside = file, found[0][0], found[0][1:], masked_inside
 
     def _inside(self) -> tuple[str, int]:
         """The masked text between the braces, and where it starts. The rest of the file need not be masked."""
@@ -122,7 +117,7 @@ class _NativeBlock(Block):
         attributes: dict[str, Attribute] = {}
         blocks: list[Block] = []
         try:
-            for start, name_end, rest, text, is_block in _members_in(masked):
+            for start, name_end, rest, text, is_block in members_in(masked):
                 end = offset + rest + len(text)
                 if is_block:
                     header = words_of(file.data[offset + start : offset + rest], masked[start:rest])
@@ -296,39 +291,3 @@ class SourceFile:
 
     def error(self, error: BadSyntaxError) -> SourceError:
         return SourceError(self.path, self.line_at(error.offset), str(error))
-
-
-def _members_in(masked: str) -> Iterator[tuple[int, int, int, str, bool]]:
-    """Each member's start, the end of its name, the start and text of its value or body, and whether it is a block."""
-    position = 0
-    while found := _MEMBER_START.match(masked, position):
-        text, line_break = found.group(2, 3)
-        is_block = text is None
-        rest = found.end() if is_block else found.start(2)
-        if line_break:
-            position = found.end()
-        else:
-            position = _member_end(masked, rest, len(masked))
-            text = masked[rest:position]
-        text = text.rstrip()
-        if not text or (is_block and text[-1] != "}"):
-            raise BadSyntaxError(_INVALID, rest + len(text))
-        yield found.start(1), found.end(1), rest, text, is_block
-    if text := masked[position:].lstrip():
-        raise BadSyntaxError(_INVALID, len(masked) - len(text))
-
-
-def _member_end(masked: str, start: int, end: int) -> int:
-    """The first line break outside brackets."""
-    depth = 0
-    for found in _BRACKET_OR_BREAK.finditer(masked, start, end):
-        sign = found[0]
-        if sign != "\n":
-            depth += 1 if sign in "([{" else -1
-        elif not depth:
-            return found.start()
-        if depth < 0:
-            raise BadSyntaxError(_INVALID, found.start())
-    if depth:
-        raise BadSyntaxError(_INVALID, start)
-    return end

@@ -222,7 +222,7 @@ def _items(part: SourcePart) -> list[str] | None:
     """The keys of a map, or the items of a list of plain values."""
     value = part.value
     if isinstance(value, e.Object):
-        return sorted(part.children)
+        return sorted(part.names)
     if isinstance(value, e.List) and not any(isinstance(item, e.Object | e.List) for item in value.items):
         return [item.text for item in value.items]
     return None

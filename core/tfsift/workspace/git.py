@@ -6,16 +6,18 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
 from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
 from tfsift.evidence.own_files import SKIPPED_ENDINGS, configuration_text, is_configuration_name
-from tfsift.evidence.repository import Commit, Head, HistoryError, Revision, Touch
+from tfsift.evidence.repository import Commit, Compared, Head, HistoryError, Revision, Touch
 from tfsift.hcl.source import SourceFile
 from tfsift.workspace.disk import read_if_there
 from tfsift.workspace.environment import how_to_get_history, without_hook_variables
+from tfsift.workspace.git_objects import ObjectReader
+from tfsift.workspace.history_cache import HistoryCache, cache_of
 from tfsift.workspace.revision_files import LINK, RevisionFiles, Tree
 
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
@@ -29,10 +31,12 @@ _RAW = ("--raw", "--no-abbrev", "-z", "--no-ext-diff", "--no-relative", "--ignor
 _LOG = ("log", "--full-history", "--root", "-c", "--no-renames", "--no-follow", "--no-show-signature", "--no-notes")
 _EVERY_REF = ("--all", "--reflog")
 _DOWNLOADS = (".terraform", ".terragrunt-cache", ".tfsift", "node_modules", ".venv")
+_BUFFER = 1 << 16
 _MOST_OBJECTS = 2_000_000
 _MOST_BYTES = 512 * 1024**2
 _TOO_LARGE = "the repository is too large to search for a key"
 _COMMIT_START = b"\x01/"  # no path ends with a slash
+_LINK_MODE = LINK.decode()
 _TOUCH = re.compile(rb":+([^\0]+)\0([^\0]+)\0")
 _AUTHOR = re.compile(rb"^author (.*?) ?<[^>]*> (\d{1,11}) ([+-]\d\d)(\d\d)$", re.M)
 
@@ -55,7 +59,7 @@ class _LogReader:
         assert self._process.stdout
         records: list[bytes] = []
         while not records:
-            data = os.read(self._process.stdout.fileno(), 1 << 16)
+            data = os.read(self._process.stdout.fileno(), _BUFFER)
             if not data and self._process.wait():
                 raise HistoryError("`git log` fails here")
             *records, self._rest = (self._rest + (data or _COMMIT_START)).split(_COMMIT_START)
@@ -72,7 +76,9 @@ class Git:
         self.top = top
         self._processes: list[subprocess.Popen[bytes]] = []
         self._listings: dict[tuple[frozenset[Path], bool], _LogReader] = {}
-        self.content = lru_cache(maxsize=4096)(self._content)
+        objects = ObjectReader(partial(self._start, "cat-file", "--batch"))
+        self.content, self.read_ahead = objects.content, objects.read_ahead
+        self._cache: HistoryCache | None = None
         self.commit = cache(self._commit)
         self.removals = cache(self._removals)
         self._tree = lru_cache(maxsize=4096)(self._read_tree)
@@ -80,6 +86,8 @@ class Git:
         self._path = cache(lambda name: top / os.fsdecode(name))
 
     def close(self) -> None:
+        if self._cache:
+            self._cache.save()
         for process in self._processes:
             process.kill()
             with contextlib.suppress(OSError), process:
@@ -89,7 +97,7 @@ class Git:
         env = environment() | {"GIT_LITERAL_PATHSPECS": str(int(literal_paths))}
         try:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            self._processes.append(subprocess.Popen(command(*words), cwd=self.top, env=env, **pipes))  # type: ignore[call-overload]
+            self._processes.append(subprocess.Popen(command(*words), _BUFFER, cwd=self.top, env=env, **pipes))  # type: ignore[call-overload]
         except OSError:
             raise HistoryError("git cannot be run") from None
         return self._processes[-1]
@@ -125,14 +133,15 @@ class Git:
         ids, _, source = header.decode(errors="replace").partition(":")
         commit, *parents = ids.split()
         ref = re.sub(r"^refs/(?:heads/|remotes/|tags/)?", "", source.strip()) if source.startswith("refs/") else ""
-        return Revision(commit, tuple(parents), tuple(self._touches(rest)), ref[:100])
+        return Revision(commit, tuple(parents), tuple(map(self._touch, _TOUCH.findall(rest))), ref[:100])
 
-    def _touches(self, raw: bytes) -> Iterator[Touch]:
-        for found in _TOUCH.finditer(raw):
-            fields = found[1].decode().split()[:-1]
-            modes, ids = fields[: len(fields) // 2], fields[len(fields) // 2 :]
-            old, new = (object_id if object_id.strip("0") else None for object_id in (ids[0], ids[-1]))
-            yield Touch(self._path(found[2]), old, new, LINK.decode() in modes)
+    def _touch(self, found: tuple[bytes, bytes]) -> Touch:
+        """The fields are the modes, then the IDs, of each parent and of the commit, and then a status."""
+        fields = found[0].decode().split()
+        sides = len(fields) // 2
+        old, new = fields[sides], fields[-2]
+        is_link = _LINK_MODE in fields[:sides]
+        return Touch(self._path(found[1]), old if old.strip("0") else None, new if new.strip("0") else None, is_link)
 
     def _removals(self, commit: str) -> dict[Path, Path | None]:
         words = ("diff-tree", "-r", "-M", "--diff-filter=DR", "--name-status", "--no-commit-id", "-z", commit)
@@ -168,7 +177,7 @@ class Git:
             raise HistoryError("this clone lacks a part of its history (check out with no `filter`)")
         size = 0
         for name, revision in sorted(revisions):
-            data = b"" if name in folders else configuration_text(os.fsdecode(name), self._content(revision))
+            data = b"" if name in folders else configuration_text(os.fsdecode(name), self.content(revision))
             size += len(data)
             if size > _MOST_BYTES:
                 raise HistoryError(_TOO_LARGE)
@@ -197,19 +206,9 @@ class Git:
                     if data := configuration_text(os.fsdecode(name), data or b""):
                         yield self._path(name), data
 
-    @cached_property
-    def _objects(self) -> subprocess.Popen[bytes]:
-        return self._start("cat-file", "--batch")
-
-    def _content(self, object_id: str) -> bytes:
-        process = self._objects
-        assert process.stdin and process.stdout
-        with contextlib.suppress(OSError):
-            process.stdin.write(f"{object_id}\n".encode())
-            process.stdin.flush()
-            if len(header := process.stdout.readline().split()) == 3:
-                return process.stdout.read(int(header[2]) + 1)[:-1]
-        raise HistoryError("this clone lacks earlier revisions of its files (check out with no `filter`)")
+    def compared(self) -> Compared:
+        self._cache = self._cache or cache_of(self.top)
+        return self._cache.compared
 
     def _commit(self, commit: str) -> Commit:
         header, _, message = self.content(commit).partition(b"\n\n")
@@ -222,7 +221,7 @@ class Git:
 
     def _read_tree(self, object_id: str) -> Tree:
         entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(object_id) // 2), re.S)
-        return {name: (mode, raw) for mode, name, raw in entry.findall(self._content(object_id))}
+        return {name: (mode, raw) for mode, name, raw in entry.findall(self.content(object_id))}
 
     def files_at(self, commit: str, disk: Files, untracked: Path) -> Files:
         tree = self.content(commit).split(maxsplit=2)[1].decode()
