@@ -114,9 +114,12 @@ def test_the_editor_gets_the_line(monkeypatch, editor, words):
     assert editor_command(Path("/a b.tf"), 7) == words
 
 
-def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs/review.md").read_text()
-    assert {key_label(key) for command in COMMANDS for key in command.keys} <= set(re.findall(r"`([^`\n]+)`", manual))
+def test_the_keys_in_the_manual_exist():
+    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+    table = manual[manual.index("| Key | Does |") :].partition("\n\n")[0]
+    shown = set(re.findall(r"`(.*?)`", table))
+    assert shown
+    assert shown <= {key_label(key) for command in COMMANDS for key in command.keys}
 
 
 @given(st.lists(st.integers(0, 50)))

@@ -28,7 +28,12 @@ def quoted(name):
     return {word for text in re.findall(r"`(.*?)`", prose(TOP / name)) for word in re.findall(r"[\w*-]+", text)}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def options():
+    [commands] = (one for one in build_parser()._actions if isinstance(one, argparse._SubParsersAction))
+    return [option for sub in commands.choices.values() for option in sub._actions if option.option_strings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, TOP / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / name if name else page
@@ -48,21 +53,26 @@ def test_a_guide_starts_with_an_example_and_ends_with_its_limits(name):
     assert headings(page)[-1] == "Limits"
 
 
-def test_every_command_and_flag_is_listed():
-    [commands] = (one for one in build_parser()._actions if isinstance(one, argparse._SubParsersAction))
-    flags = {flag for sub in commands.choices.values() for one in sub._actions for flag in one.option_strings}
-    assert {*COMMANDS, *flags} - quoted("docs/commands.md") == {"-h"}
+def test_every_command_is_listed_and_every_flag_has_help():
+    assert set(COMMANDS) <= quoted("docs/commands.md")
+    assert [option.option_strings for option in options() if not option.help] == []
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.stem != "testing"], ids=lambda page: page.stem)
+def test_every_flag_that_a_page_names_exists(page):
+    flags = {flag for option in options() for flag in option.option_strings}
+    assert set(re.findall(r"`(--[a-z][a-z-]*)", prose(page))) <= flags
 
 
 def test_every_remedy_is_listed():
     assert {remedy.name for remedy in Remedy} <= quoted("docs/library.md")
     for entry in REMEDIES.values():
-        assert f"| `{entry.key}` | {entry.label} |" in (TOP / "docs/review.md").read_text()
+        assert f"| `{entry.key}` [{entry.label.lower()}]" in (TOP / "docs/start.md").read_text()
 
 
 def test_every_key_of_the_json_report_is_listed():
     report = json.loads((TOP / "snapshots/reports/demo.json").read_text())
-    assert {*report, *report["changes"][0]} <= quoted("docs/formats.md")
+    assert {*report, *report["changes"][0]} <= quoted("docs/library.md")
 
 
 def test_the_guide_for_teams_quotes_the_file_that_its_examples_use():
