@@ -28,6 +28,8 @@ def _known(value: Value) -> Any:
 
 
 def text(value: Value) -> str:
+    if type(value.data) is str:
+        return value.data
     if (data := _known(value)) is None or isinstance(data, dict | list):
         raise InvalidError(value)
     if (found := as_text(data)) is None:

@@ -24,6 +24,7 @@ class Declaration:
         self.layers = layers
         """The block itself, then its overrides in the order that Terraform applies them."""
         self.block = layers[0]
+        self._count_and_for_each: tuple[e.Expression | None, e.Expression | None] | None = None
 
     def holder(self, name: str) -> Block | None:
         """The block or override that sets an argument or a nested block type. An override replaces either whole."""
@@ -43,9 +44,10 @@ class Declaration:
         holder = self.holder(str(steps[0]))
         return holder is not None and _sets(holder, [step for step in steps if type(step) is str])
 
-    @cached_property
+    @property
     def count_and_for_each(self) -> tuple[e.Expression | None, e.Expression | None]:
-        return self.value("count"), self.value("for_each")
+        self._count_and_for_each = self._count_and_for_each or (self.value("count"), self.value("for_each"))
+        return self._count_and_for_each
 
     @cached_property
     def enabled(self) -> e.Expression | None:

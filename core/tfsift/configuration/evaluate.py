@@ -40,6 +40,7 @@ __all__ = ["Evaluator", "Scope"]
 
 _LONGEST_CHAIN = 40
 _MOST_INSTANCES = 1_000_000
+_CYCLE, _NO_INSTANCE = unread("a cycle of references"), unread("a block's instance")
 
 
 class Evaluator(Interpreter):
@@ -63,7 +64,7 @@ class Evaluator(Interpreter):
         if key not in self._known:
             if self._chain > _LONGEST_CHAIN:
                 return unread("a very long chain of references")
-            self._known[key] = unread("a cycle of references")
+            self._known[key] = _CYCLE
             self._chain += 1
             try:
                 self._known[key] = self.apart(compute)
@@ -103,7 +104,7 @@ class Evaluator(Interpreter):
         return declared and self.instance(Scope(declared.call, address.module), declared.declaration, address.key)
 
     def instance(self, scope: Scope, declaration: Declaration, key: InstanceKey) -> Scope:
-        index = unread("a block's instance") if key is None else Value(key)
+        index = _NO_INSTANCE if key is None else Value(key)
 
         def each() -> Value:
             members = self.repetition(declaration, scope) or Value()
@@ -116,6 +117,8 @@ class Evaluator(Interpreter):
     def repetition(self, declaration: Declaration, scope: Scope) -> Value | None:
         """A block's instances: a list for `count`, a map for `for_each`, or unknown. None if it has neither."""
         count, each = declaration.count_and_for_each
+        if not (count or each):
+            return None
 
         def read() -> Value:
             given = self.value(count or each, Scope(scope.call, scope.module))
@@ -130,7 +133,7 @@ class Evaluator(Interpreter):
                 return unknown("instances", [given]).placed(given.site)
             return given
 
-        return self.once(("repetition", scope.module, declaration), read) if count or each else None
+        return self.once(("repetition", scope.module, declaration), read)
 
     def argument(self, address: Address, steps: Steps) -> Value | None:
         """The value that a resource's block sets at a path; None if it does not set it."""

@@ -23,6 +23,7 @@ from tfsift.configuration.value import (
     NotKnownError,
     Value,
     as_text,
+    literal,
     origins_of,
     unknown,
     unread,
@@ -121,19 +122,21 @@ class Interpreter:
     def strictly(self, expression: e.Expression, scope: Scope) -> Value:
         """Evaluates an expression. Raises InvalidError where Terraform would fail."""
         self.steps += 1
+        if type(expression) is e.Literal:
+            return literal(_composed(expression.value), expression)
         if scope.repeats and may_be_costly(expression):
             if free_names(expression).isdisjoint(scope.names):
                 return self._once_for_all_iterations(expression, scope)
             expression = regrouped(expression) if isinstance(expression, e.Traversal) else expression
         match expression:
-            case e.Literal():
-                return Value(_composed(expression.value), site=expression)
             case e.Traversal():
-                root, steps = expression.root, [self._step(step, scope) for step in expression.steps]
+                root, written = expression.root, expression.steps
+                steps = [_dotted(step) if type(step) is str else self._step(step, scope) for step in written]
                 if not isinstance(root, str):
                     value = walk(self.strictly(root, scope), steps)
                 else:
                     value = walk(scope.names[root](), steps) if root in scope.names else self.named(root, steps, scope)
+                return value if value.site else value.placed(expression)
             case e.FunctionCall():
                 value = self._call(expression, scope)
             case e.Operation():
@@ -155,15 +158,25 @@ class Interpreter:
             case e.List():
                 value = Value([self.strictly(item, scope) for item in expression.items], kind=TUPLE)
             case e.Object():
-                value = _object([(self.strictly(k, scope), self.strictly(v, scope)) for k, v in expression.entries])
+                value = self._object(expression, scope)
             case e.For():
                 value = self._for(expression, scope)
             case _:
                 value = unread("an expression that tfsift cannot read", [Value(expression.text)])
-        is_partial_loop = value.rest is not None and isinstance(expression, e.For)
-        if is_partial_loop or (value.data is UNKNOWN and not isinstance(expression, e.Traversal)):
+        if value.data is UNKNOWN or (value.rest is not None and isinstance(expression, e.For)):
             self._unknown_count += 1
-        return value.placed(expression)
+        return value if value.site else value.placed(expression)
+
+    def _object(self, written: e.Object, scope: Scope) -> Value:
+        entries: dict[str, Value] = {}
+        computed: list[tuple[Value, Value]] = []
+        for key, value in written.entries:
+            if not computed and type(key) is e.Literal and type(key.value) is str:  # as most keys are
+                self.steps += 1
+                entries[_composed(key.value)] = self.strictly(value, scope)
+            else:
+                computed.append((self.strictly(key, scope), self.strictly(value, scope)))
+        return _object(entries, computed) if computed else Value(entries, NOWHERE, None, OBJECT, written)
 
     def _step(self, step: str | e.Expression, scope: Scope) -> Step:
         if isinstance(step, str):
@@ -250,7 +263,11 @@ class Interpreter:
         collection = self.strictly(loop.collection, scope)
         has_more = collection.data is UNKNOWN or collection.rest is not None
         try:
-            pairs = [] if collection.data is UNKNOWN else iterations_of(collection._replace(rest=None))
+            pairs = (
+                []
+                if collection.data is UNKNOWN
+                else iterations_of(collection._replace(rest=None) if has_more else collection)
+            )
         except NotKnownError:
             pairs, has_more = [], True
         if not (pairs or has_more) and loop.condition and self._open_tries:  # its type is checked even so
@@ -326,10 +343,10 @@ def _keyed(rows: list[_Round], groups: bool) -> Value:
     return Value(entries, origins_of(key for _, key, _ in rows), kind=OBJECT)
 
 
-def _object(pairs: list[tuple[Value, Value]]) -> Value:
+def _object(entries: dict[str, Value], pairs: list[tuple[Value, Value]]) -> Value:
     if any(key.data is None or isinstance(key.data, dict | list) for key, _ in pairs):
         raise InvalidError(*(key for key, _ in pairs))
-    entries = {name: value for key, value in pairs if (name := as_text(key.data)) is not None}
+    entries |= {name: value for key, value in pairs if (name := as_text(key.data)) is not None}
     unnamed = [part for pair in pairs if as_text(pair[0].data) is None for part in pair]
     origins = NOWHERE.union(*(key.origins for key, _ in pairs if key.origins and key.data is not UNKNOWN))
     return Value(entries, origins, origins_of(unnamed) if unnamed else None, OBJECT, None, "", tuple(unnamed))
@@ -365,6 +382,9 @@ def _splat(value: Value, steps: Sequence[Step]) -> Value:
 
 
 def _index(value: Value, key: Value) -> Value:
+    if key.operation == "." and type(value.data) is dict and key.data in value.data:
+        member: Value = value.data[key.data]
+        return member.via(value.origins).placed(value.site)
     try:
         if value.data is UNKNOWN or key.data is UNKNOWN:
             raise NotKnownError

@@ -15,15 +15,18 @@ class Sources:
     def __init__(self, files: Files, parsed: Parsed | None = None) -> None:
         self._files = files
         self.parsed = {} if parsed is None else parsed
+        self._by_path: dict[Path, SourceFile] = {}
         self._by_bytes: dict[int, SourceFile] = {}
 
     def at(self, path: Path) -> SourceFile:
         """The file at a path; a missing one is empty."""
+        if known := self._by_path.get(path):
+            return known
         real = self._files.real(path)
         data = self._files.read(real) or b""
         if (real, data) not in self.parsed:
             self.parsed[real, data] = SourceFile(real, data, path.name.endswith(".json"))
-        file = self.parsed[real, data]
+        file = self._by_path[path] = self.parsed[real, data]
         self._by_bytes[id(file.data)] = file
         return file
 

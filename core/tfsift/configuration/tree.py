@@ -175,7 +175,7 @@ class Configuration:
         """What a generated file has under the name `terragrunt.NAME`."""
         return None
 
-    @property
+    @cached_property
     def has_source(self) -> bool:
         return bool(self.root.module.names)
 

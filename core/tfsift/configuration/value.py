@@ -75,6 +75,8 @@ class Value(NamedTuple):
 
     @property
     def is_known(self) -> bool:
+        if not isinstance(self.data, _COLLECTION):
+            return self.data is not UNKNOWN and self.rest is None
         return not any(part.data is UNKNOWN or part.rest is not None for part in self.throughout())
 
     @property
@@ -121,7 +123,16 @@ class Value(NamedTuple):
 
 @cached_if_large
 def _origins_inside(data: Any) -> Origins:
-    return NOWHERE.union(*(found for part in Value(data).throughout() for found in (part.origins, part.rest) if found))
+    found: set[Origin] = set()
+    waiting = [data]
+    while waiting:
+        members = waiting.pop()
+        for member in members.values() if type(members) is dict else members:
+            if member.origins or member.rest:
+                found.update(member.origins, member.rest or ())
+            if type(member.data) in _COLLECTION:
+                waiting.append(member.data)
+    return frozenset(found)
 
 
 class InvalidError(Exception):
@@ -135,13 +146,19 @@ class NotKnownError(Exception):
     """tfsift cannot be sure what Terraform would give."""
 
 
+def literal(data: Any, site: Expression) -> Value:
+    return _new(Value, (data, NOWHERE, None, "", site, "", (), None))
+
+
 def origins_of(values: Iterable[Value]) -> Origins:
-    return NOWHERE.union(*[value.all_origins for value in values])
+    found = [origins for value in values if (origins := value.all_origins)]
+    return found[0] if len(found) == 1 else NOWHERE.union(*found)
 
 
 def unknown(operation: str, inputs: Iterable[Value] = (), origins: Origins | None = None) -> Value:
     inputs = tuple(inputs)
-    return Value(UNKNOWN, origins_of(inputs) if origins is None else origins, None, "", None, operation, inputs)
+    origins = origins_of(inputs) if origins is None else origins
+    return _new(Value, (UNKNOWN, origins, None, "", None, operation, inputs, None))
 
 
 def unread(what: str, inputs: Iterable[Value] = ()) -> Value:

@@ -207,6 +207,8 @@ class RevisionEvaluator(Evaluator):
 
     def fetched(self, call: Call, value: Value) -> Value:
         """Makes a value unknown if it comes from a downloaded module whose version is not the installed one."""
+        if not (call.parent or self.configuration.pin.data or (self._today and self._today.configuration.pin.data)):
+            return value
         for download in (self.configuration.root, *_calls_to(call)):
             if download.parent:
                 self.declaration(download.parent, "module", download.names[-1])
