@@ -15,7 +15,7 @@ from tfsift.classify.change import INTRODUCED, STANDING, Change, Finding
 from tfsift.classify.context import Context
 from tfsift.classify.followers import PlanRows, RowInPlan
 from tfsift.classify.rule_input import RuleInput
-from tfsift.classify.rules import first_finding, hidden_edits, history, known_issue
+from tfsift.classify.rules import first_finding, hidden_edits, history, known_issue, removed_ignore
 from tfsift.plan.differences import Difference
 from tfsift.plan.format import ResourceChange
 from tfsift.values.equality import same
@@ -96,6 +96,7 @@ def _weigh_base(comparison: BaseComparison, finding: Finding) -> Finding:
 VALUE_STAGES: tuple[Stage[RuleInput], ...] = (
     Stage(_weigh_hidden_edits),
     Stage(history.weigh_history),
+    Stage(removed_ignore.weigh_removed_ignore),
     Stage(known_issue.add_catalog_advice),
 )
 EARLIER_DRIFT = Stage(previous_plan.note_earlier_drift)

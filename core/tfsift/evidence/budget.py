@@ -7,6 +7,8 @@ from tfsift.evidence.repository import HistoryError
 
 MOST_COMMITS = 20_000
 MOST_REVISIONS = 300
+LATEST_COMMITS = 20
+"""Those that are searched for an ignore that was taken out. An older one has long been applied."""
 MOST_UNKNOWN_VALUES = 3
 """Earlier values that cannot be worked out, such as a data source's. Older ones would seldom say more."""
 STEPS_OF_A_ROW = 1_000

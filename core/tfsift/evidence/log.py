@@ -48,6 +48,11 @@ class Log:
             if not self._read_more():
                 return None
 
+    def latest(self, count: int) -> list[Revision]:
+        while len(self.revisions) < count and self._read_more():
+            pass
+        return self.revisions[:count]
+
     @property
     def is_empty(self) -> bool:
         return not (self.revisions or self._read_more())

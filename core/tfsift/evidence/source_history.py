@@ -15,6 +15,7 @@ from tfsift.errors import SourceError
 from tfsift.evidence import budget
 from tfsift.evidence.budget import BudgetError
 from tfsift.evidence.changes import ANY, FILE
+from tfsift.evidence.cut_files import Cut, cuts
 from tfsift.evidence.log import Log
 from tfsift.evidence.reads import PATH, Interest, Interests, Read
 from tfsift.evidence.renames import earlier_address, exists
@@ -195,7 +196,7 @@ class SourceHistory:
             if kept is not None:
                 changed_from = [] if is_same(new, last) else [new]
             for old in changed_from:
-                steps.append(Step(self._commit(revision.id), old, new, revision.parents[0]))
+                steps.append(Step(self.commit(revision.id), old, new, revision.parents[0]))
                 since = revision.id if old is None else since
                 if is_enough(steps[-1]):
                     return Lineage(steps)
@@ -211,9 +212,9 @@ class SourceHistory:
             encrypted := min((path for interest in interests for path in interest.encrypted), default=None)
         ):
             gap = f"{Path(encrypted).relative_to(self._repository.top)} is encrypted in git"
-        return Lineage(steps, gap, self._commit(since) if since else None)
+        return Lineage(steps, gap, self.commit(since) if since else None)
 
-    def _commit(self, revision: str) -> Commit | None:
+    def commit(self, revision: str) -> Commit | None:
         return self._repository.commit(revision) if revision else None
 
     def _revisions(self, head: str, interests: Interests) -> Iterator[Revision]:
@@ -270,6 +271,15 @@ class SourceHistory:
             position, visits = log.after(position, interests), visits + 1
         return None
 
+    @cached_property
+    def cuts_near_ignores(self) -> list[Cut]:
+        """The latest changes that may have taken an ignore out."""
+        try:
+            committed = self._files(self._repository.head().id)
+            return list(cuts(self._repository, self._log, self._configuration.files, committed, b"ignore"))
+        except HistoryError:
+            return []
+
     def _upgrade(self, provider: str) -> Upgrade | None:
         """The last change of a provider's version in the lock file."""
         lock, interests = self._configuration.folder / LOCK_FILE, Interests()
@@ -283,7 +293,7 @@ class SourceHistory:
                 old = revision.parents and locked_versions(self._files(revision.parents[0]).read(lock)).get(provider)
                 if old != new:
                     is_latest = not revision.id or revision is self._log.revisions[0]
-                    return Upgrade(self._commit(revision.id), old, new, is_latest) if old else None
+                    return Upgrade(self.commit(revision.id), old, new, is_latest) if old else None
         except HistoryError:
             pass
         return None
