@@ -46,8 +46,8 @@ def test_a_failed_plan_fails_whatever_is_asked(tfsift, tmp_path):
     [
         ("destroy", "The check passes."),
         ("danger", "The check passes."),
-        ("real", "The check fails by --fail-on real, on example_thing.edited."),
-        ("standing", "The check fails by --fail-on standing, on example_disk.gone."),
+        ("real", "The check fails on example_thing.edited (--fail-on real)."),
+        ("standing", "The check fails on example_disk.gone (--fail-on standing)."),
     ],
 )
 def test_with_a_base_only_the_branch_counts(tfsift, tmp_path, kinds, last_line):

@@ -198,7 +198,7 @@ def test_the_action_reviews_a_pull_request(stage, server, tmp_path):
     branch, _, standing = comment["body"].partition("Already on")
     assert "terraform_data.orders" in branch
     assert "planted" in standing
-    assert "The check fails by" in standing
+    assert "The check fails on" in standing
     assert len(comments(server, "rules (*)")) == 1
     assert "`terraform init` failed" in comments(server, "envs/broken")[0]["body"]
     assert "outputs 0 1\n" in [record["msg"] for record in records]
@@ -233,7 +233,7 @@ def test_the_gitlab_job_comments_and_leaves_its_reports(stage, tmp_path):
         status, log = run(stage, *runner, *flags, cwd=clone, PATH=f"{stage.env['PATH']}:{tools.RUNNERS / 'bin'}")
     print(log)
     assert status == 1
-    assert "The check fails by --fail-on destroy, on terraform_data.orders" in log
+    assert "The check fails on terraform_data.orders (--fail-on destroy)" in log
     assert TOKEN not in log
     [note] = api.comments
     assert "terraform_data.orders" in note["body"]

@@ -138,7 +138,7 @@ class RulePlanner:
             return False
         self.coverage.intents.append(intent)
         harm = self.setting.harm_if_set
-        self.coverage.caveats.append(f"If a resource ever sets a hidden key, it {harm}; `tfsift audit` finds that.")
+        self.coverage.caveats.append(f"Do not set this key in the source, or it {harm}. `tfsift audit` checks that.")
         if self.setting.caveat:
             self.coverage.caveats.append(self.setting.caveat)
         if self.setting.misses_stored_keys:

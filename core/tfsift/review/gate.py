@@ -53,7 +53,7 @@ class GateResult(NamedTuple):
     def __str__(self) -> str:
         reasons = list(map(_reason, self.failures))
         if self.dropped_roots:
-            reasons.append(f"by --fail-on danger, because the branch excludes {listed(self.dropped_roots)}")
+            reasons.append(f"because the branch excludes {listed(self.dropped_roots)} (--fail-on danger)")
         if self.broken:
             names = [root.name for root in self.broken]
             cause = "the plan is incomplete" if names == ["."] else f"planning failed in {listed(names)}"
@@ -68,7 +68,7 @@ def _reason(failure: Failure) -> str:
     if failure.rule is None:
         return f"on {counted(len(failure.rows), 'change')}"
     addresses = list(dict.fromkeys(root.address(row.address) for root, row in failure.rows))
-    return f"by --fail-on {failure.rule}, on {listed(addresses)}"
+    return f"on {listed(addresses)} (--fail-on {failure.rule})"
 
 
 class Gate(NamedTuple):

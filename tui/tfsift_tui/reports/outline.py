@@ -53,7 +53,12 @@ def tally(overview: Overview) -> str:
     rows = [row for group in overview.groups for row in group.rows]
     if not rows:
         return ""
-    text = f"{counted(len(overview.groups), 'cause')} behind {counted(len(rows), 'change')} ({wording.tally(rows)})"
+    text = f"{counted(len(overview.groups), 'cause')} behind {counted(len(rows), 'change')}"
+    # The totals above count resources, and a resource may have several changes.
+    resources = {row.full_address for row in rows if row.resource}
+    if 0 < len(resources) < len(rows):
+        text += f" in {counted(len(resources), 'resource')}"
+    text += f" ({wording.tally(rows)})"
     return f"{text}, compared with {overview.base}" if overview.base else text
 
 
