@@ -172,3 +172,30 @@ def test_the_line_inside_a_long_text(tmp_path, text, past):
     repository = Repository(tmp_path, filled(files, past), filled(files, 90))
     review = repository.review(resource("acme_queue.this", *(filled({"size": value}, size) for size in (30, 90))))
     assert str(review.set_at(review.changes[0])) == place
+
+
+COMMON = "locals {\ncommon = {\n@\n}\n}\n"
+KEY_ROUTES = {
+    "a merged local": ("merge(local.common, {})", {"l.tf": COMMON}, "l.tf:2"),
+    "a loop": ("{ for k, v in local.common : k => lower(v) }", {"l.tf": COMMON}, "l.tf:2"),
+    "one of two edited maps": (
+        "merge(local.common, local.other)",
+        {"l.tf": COMMON, "o.tf": 'locals {\nother = { Name = substr("a#", 0, 1) }\n}\n'},
+        "l.tf:2",
+    ),
+    "a default": ("merge(var.common, {})", {"v.tf": 'variable "common" {\ndefault = {\n@\n}\n}\n'}, "v.tf:2"),
+    "a data file": ('merge(yamldecode(file("t.yaml")), {})', {"t.yaml": "Name: a\n@\n"}, "t.yaml:1"),
+}
+
+
+@pytest.mark.parametrize(("expression", "files", "place"), KEY_ROUTES.values(), ids=KEY_ROUTES)
+def test_a_deleted_key_is_placed_in_the_map_that_had_it(tmp_path, expression, files, place):
+    def revision(entry):
+        return {name: text.replace("@", entry).replace("#", str(len(entry))) for name, text in files.items()}
+
+    main = block("aws_vpc", f'tags = merge({expression}, {{ Name = "a" }})')
+    source = {"main.tf": main + main.replace('"this"', '"that"')}
+    repository = Repository(tmp_path, source | revision('Team: "x"'), revision(""))
+    sides = {"tags": {"Name": "a", "Team": "x"}}, {"tags": {"Name": "a"}}
+    review = repository.review(resource("aws_vpc.this", *sides), resource("aws_vpc.that", *sides))
+    assert [(str(review.set_at(row)), str(row.edit.place)) for row in review.changes] == [(place, place)] * 2

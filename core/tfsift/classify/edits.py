@@ -17,7 +17,7 @@ from tfsift.evidence.renames import lacks, levels
 from tfsift.evidence.repository import Commit, HistoryError
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
 from tfsift.evidence.source_history import Step
-from tfsift.hcl.expressions import Expression
+from tfsift.hcl.expressions import Expression, Object
 from tfsift.hcl.outline import differing_part
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import Address, block_address, parse_address
@@ -42,15 +42,40 @@ def edit_at(
     """
     declared, checked = context.declared(address), 0
     for site in (*sites, *(block_sites(declared, ()) if declared else ())):
-        file, place = context.configuration.sources.holding(site), editable_place(context, site)
-        if file is None or place is None:
+        if editable_place(context, site) is None:
             continue
-        key = "edit", revision, file, site.start, name
-        if edit := context.once(key, partial(_edit_in, context, file, site.start, place, revision, name)):
+        if edit := _edit_of_site(context, site, revision, name):
             return edit
         if (checked := checked + 1) > _MOST_SITES:
             break
     return None
+
+
+def map_that_lost(context: Context, old: Value, now: Value, revision: str, name: str) -> Expression | None:
+    """For a key that is gone from a map made of several: the one in which its `old` value was written."""
+    assert context.past
+    if now.operation != "absent":
+        return None
+    old_sites = blame.written_behind(old)
+    for site in blame.written_behind(now.inputs[0]):
+        edit = _edit_of_site(context, site, revision, name) if type(site) in (Object, Expression) else None
+        if edit is None:
+            continue
+        data = context.past.at(revision).configuration.sources.at(edit.place.path).data
+        starts = [found.start for found in old_sites if found.data == data]
+        is_data_file = edit.old is None and edit.new is None
+        spans = edit.old.spans if edit.old else ()
+        if (is_data_file and starts) or any(start <= at < end for at in starts for start, end in spans):
+            return site
+    return None
+
+
+def _edit_of_site(context: Context, site: Expression, revision: str, name: str) -> SourceEdit | None:
+    file, place = context.configuration.sources.holding(site), editable_place(context, site)
+    if file is None or place is None:
+        return None
+    key = "edit", revision, file, site.start, name
+    return context.once(key, partial(_edit_in, context, file, site.start, place, revision, name))
 
 
 def _edit_in(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tfsift.classify.change import SourceEdit
 from tfsift.classify.context import Context
-from tfsift.classify.edits import edit_at
+from tfsift.classify.edits import edit_at, map_that_lost
 from tfsift.classify.places import first_editable
 from tfsift.classify.sides import Side, is_still_planned, side_of
 from tfsift.configuration.comparison import SameMeaning, fingerprint, is_same, matches_stored
@@ -212,6 +212,8 @@ class _HistoryOfValue:
     ) -> ValueHistory:
         name, steps = str(self._address), self._difference.steps
         sites = self._context.edited_at[name, steps] = blame.against_revision(old, now)
+        if holder := map_that_lost(self._context, old, now, step.before, str(steps[0])):
+            sites.insert(0, holder)
         place = first_editable(self._context, name, steps, sites)
         edit = edit_at(self._context, name, sites, step.before, str(steps[0]))
         when = f"a merge left out {describe_commit(commit)}" if is_left_out else describe_commit(commit)

@@ -128,6 +128,11 @@ def _first_differing_part(stored: Any, new: Value) -> tuple[Any, Value] | None:
     return None
 
 
+def written_behind(value: Value) -> list[Expression]:
+    """Where the value and its inputs are spelled out, the nearest first."""
+    return [site for site in _sites_behind(value) if site and _is_written_out(site)]
+
+
 def _sites_behind(value: Value) -> Iterator[Expression | None]:
     """The sites of a value's inputs, for when the value itself is built where nobody can edit it."""
     queue, seen = [value], 0
