@@ -68,10 +68,10 @@ def test_undoing_a_write_brings_back_the_source_and_the_marks(tmp_path):
 
 def test_a_comparison_of_an_older_review_is_not_taken(tmp_path):
     session = opened(tmp_path, *tagged(1, edited=1))
-    comparison = session.compare(str(session.plan))
+    comparison = session.refinements.compare(str(session.plan))
     session.reload()
-    assert session.take_comparison(comparison) is None
-    assert session.take_comparison(session.compare(str(session.plan)))
+    assert session.refinements.take_comparison(comparison) is None
+    assert session.refinements.take_comparison(session.refinements.compare(str(session.plan)))
     session.take(session.read(wait_for_schemas=False))
     assert {row.since_base for row in session.current.reviews.changes} == {"standing"}
 

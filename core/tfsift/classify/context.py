@@ -14,6 +14,7 @@ from tfsift.configuration.secret_values import add_source
 from tfsift.configuration.tree import Configuration, Declared, Provider
 from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
+from tfsift.evidence.budget import FirstLook
 from tfsift.evidence.key_search import KeySearch
 from tfsift.evidence.own_files import FindFiles
 from tfsift.evidence.remote_outputs import add_remote_outputs
@@ -60,6 +61,8 @@ class Context:
         """What the audit logs say, if they were asked."""
         self.past: SourceHistory | None = None
         """The repository's history, while the plan is being classified."""
+        self.first_look = FirstLook()
+        """Limit it to leave a long history for a later review."""
         self.key_search: KeySearch | None = None
         """The search of the whole repository, for as long as `past`."""
         self.find_in_repository: FindFiles = lambda words: ()
@@ -73,6 +76,10 @@ class Context:
         self.source_errors: dict[str, SourceError] = {}
         self._knowledge: dict[str, TypeKnowledge] = {}
         self._memo: dict[tuple[Any, ...], Any] = {}
+
+    @property
+    def awaits_history(self) -> bool:
+        return self.first_look.is_over
 
     @cached_property
     def secrets(self) -> Secrets:
@@ -127,7 +134,7 @@ class Context:
 
     @cached_property
     def today(self) -> RevisionEvaluator:
-        return RevisionEvaluator(self.configuration, self.plan)
+        return RevisionEvaluator(self.configuration, self.plan, first_look=self.first_look)
 
     def given(self, evaluator: Evaluator, address: Address, steps: Steps) -> Value | None:
         """What a block gives at a path. A map such as `tags_all` is the provider's defaults under the block's own."""

@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tfsift.configuration.tree import Configuration
+from tfsift.evidence.budget import NotReadYetError
 from tfsift.evidence.own_files import own_files
 from tfsift.evidence.repository import HistoryError, Repository
 from tfsift.patterns import lazy
@@ -103,6 +104,8 @@ class KeySearch:
         if found is None:
             try:
                 found = WordIndex(self._repository.committed_files())
+            except NotReadYetError:
+                raise
             except HistoryError as error:
                 found = str(error)
             _last_history.clear()

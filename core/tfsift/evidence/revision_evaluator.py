@@ -17,7 +17,7 @@ from tfsift.configuration.root_values import RootValues
 from tfsift.configuration.tree import Call, Configuration, is_pinned
 from tfsift.configuration.value import Origin, Value, unknown
 from tfsift.evidence import reuse
-from tfsift.evidence.budget import Budget
+from tfsift.evidence.budget import Budget, FirstLook
 from tfsift.evidence.guessed_files import GuessedFiles
 from tfsift.evidence.reads import (
     DECLARATION,
@@ -48,10 +48,16 @@ class RevisionEvaluator(Evaluator):
     `today` is given for a past revision, which takes from other revisions each value that it would work out alike.
     """
 
-    def __init__(self, configuration: Configuration, plan: Plan, today: "RevisionEvaluator | None" = None) -> None:
+    def __init__(
+        self,
+        configuration: Configuration,
+        plan: Plan,
+        today: "RevisionEvaluator | None" = None,
+        first_look: FirstLook | None = None,
+    ) -> None:
         super().__init__(configuration, plan)
         self._today = today
-        self.budget: Budget = today.budget if today else Budget()
+        self.budget: Budget = today.budget if today else Budget(first_look)
         self._reads = Reads()
         self._results: reuse.Results = {}
         self._observations: dict[tuple[Any, ...], Observation] = {}
@@ -117,9 +123,9 @@ class RevisionEvaluator(Evaluator):
         return super().call(name, arguments, scope)
 
     def _pay(self) -> None:
-        if self._today and self.steps:
+        if self.steps:
             steps, self.steps = self.steps, 0
-            self.budget.spend(steps)
+            (self.budget.spend if self._today else self.budget.spend_on_today)(steps)
 
     def once(self, key: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
         self._pay()

@@ -13,7 +13,7 @@ from tfsift.configuration.tree import LOCK_FILE, locked_versions
 from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
 from tfsift.evidence import budget
-from tfsift.evidence.budget import BudgetError
+from tfsift.evidence.budget import BudgetError, NotReadYetError
 from tfsift.evidence.changes import ANY, FILE
 from tfsift.evidence.cut_files import Cut, cuts
 from tfsift.evidence.log import Log
@@ -162,6 +162,7 @@ class SourceHistory:
 
     def _walk(self, place: _Place, ask: Ask, is_enough: Callable[[Step], bool], steps: list[Step]) -> Lineage:
         head, interests = self._repository.head(), Interests()
+        self._today.budget.spend_on_today(budget.STEPS_TO_VISIT_A_REVISION)
         last = self._evaluate(self._today, place, ask, interests)
         if any(map(self._working_tree.has_submodule, interests)):
             raise HistoryError("a part of the source is in a submodule")
@@ -294,6 +295,8 @@ class SourceHistory:
                 if old != new:
                     is_latest = not revision.id or revision is self._log.revisions[0]
                     return Upgrade(self.commit(revision.id), old, new, is_latest) if old else None
+        except NotReadYetError:
+            raise
         except HistoryError:
             pass
         return None

@@ -53,6 +53,8 @@ class Reviews:
         self.roots = [root._replace(failure=root.failure and self.scrub(root.failure)) for root in self.roots]
         self.waiting = sorted(set(self.scope.names) - {root.name for root in self.roots})
         """The roots that have neither a review nor a failure yet."""
+        self.awaiting_history = [name for name, review in self.by_root.items() if review.context.awaits_history]
+        """The roots whose verdicts are not final."""
         self.changes = tuple(row for review in self for row in review.changes)
         self.tool = ", ".join(dict.fromkeys(review.tool for review in self))
         self.verdicts = Counter(row.verdict for row in self.changes)

@@ -15,7 +15,8 @@ from tfsift.session.attribution import Attribution, can_attribute
 from tfsift.session.batches import Batch, needs_confirmation
 from tfsift.session.drafts import PendingPatch
 from tfsift.session.planning import Event, PlanResult, SchemasRead
-from tfsift.session.session import Comparison, Session, WriterLookup
+from tfsift.session.refinements import Comparison, NewReviews, WriterLookup
+from tfsift.session.session import Session
 from tfsift.session.state import MarkChanges, Proof, State, is_on
 from tfsift.workspace.arguments import check_plan_arguments
 from tfsift.workspace.disk import scratch_folder
@@ -42,6 +43,7 @@ __all__ = [
     "GroupSection",
     "Harm",
     "MarkChanges",
+    "NewReviews",
     "Options",
     "PendingPatch",
     "PlanResult",

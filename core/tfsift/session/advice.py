@@ -114,10 +114,12 @@ class Adviser:
         node = next((node for node in reversed(own) if node.name == name or not node.notes), None)
         if node and node.kind is DiffKind.VALUE and not node.encodings:
             values = f"{spelled(node.before)} → {spelled(node.after)}"
+        if self._reviews.awaiting_history:
+            return RowSummary(values, None)
         return RowSummary(values, self._reviews.fix(row) or self._reviews.suggested(row))
 
     def group_hint(self, group: Group) -> Mark | None:
-        return group.fix.marks[0] if group.fix else None
+        return None if self._reviews.awaiting_history or not group.fix else group.fix.marks[0]
 
     def choices(self, row: Change) -> dict[Remedy, tuple[Mark, ...]]:
         """The remedies that apply to a row, fixes first, with the marks that each can make of it."""

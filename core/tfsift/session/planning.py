@@ -26,11 +26,17 @@ class PlanResult(NamedTuple):
 
 
 class SchemasRead:
-    """`Session.refine` would now know more."""
+    """`Refinements.review_again` would now know more."""
 
 
 Event = Planning | PlanResult | SchemasRead | Exception
 """An exception that is no TfsiftError is a bug."""
+
+
+def new_logs() -> "FetchedLogs":
+    from tfsift.workspace.who.source import FetchedLogs
+
+    return FetchedLogs()
 
 
 def root_of(name: str, outcome: Review | TfsiftError) -> Root:

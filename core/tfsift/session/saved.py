@@ -3,20 +3,14 @@
 import contextlib
 import threading
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from tfsift.classify.change import Change
 from tfsift.errors import TfsiftError
 from tfsift.remedies.offers import Mark
 from tfsift.roots.reviews import Reviews
 from tfsift.session.seen_rows import contents_of, save_ticks, seen_in
-from tfsift.session.state import (
-    State,
-)
+from tfsift.session.state import State
 from tfsift.workspace.roots.root_set import RootSet
-
-if TYPE_CHECKING:
-    pass
 
 
 class SavedDecisions:
@@ -27,6 +21,9 @@ class SavedDecisions:
         return [mark for name, review in reviews.by_root.items() for mark in self._roots[name].saved_marks(review)]
 
     def readable_marks(self, reviews: Reviews) -> Sequence[Mark]:
+        """A saved mark may reach any root, so there are none until every root has its final verdicts."""
+        if reviews.waiting or reviews.awaiting_history:
+            return ()
         with self._as_message("Marks were not read."):
             return self.marks(reviews)
         return ()

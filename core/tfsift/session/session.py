@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tfsift.classify.change import Change
 from tfsift.configuration.settings import FILE_NAME
@@ -18,7 +18,8 @@ from tfsift.roots.reviews import Reviews
 from tfsift.session.attribution import Attribution
 from tfsift.session.batches import Batch, batch_for_group, batch_of, suggestions_for
 from tfsift.session.drafts import Drafts, PendingPatch, draft_of
-from tfsift.session.planning import Event, Planner, PlanResult, root_of
+from tfsift.session.planning import Event, Planner, PlanResult, new_logs, root_of
+from tfsift.session.refinements import Refinements
 from tfsift.session.saved import SavedDecisions
 from tfsift.session.state import (
     Decisions,
@@ -39,43 +40,16 @@ from tfsift.workspace.roots.root_set import RootSet
 if TYPE_CHECKING:
     from tfsift.audit import Audit
     from tfsift.audit.findings import AuditFinding
-    from tfsift.workspace.who.source import FetchedLogs
 
 _LONGEST_WRITE = 5
 """Seconds that closing waits for a write. One that is cut short is rolled back by the next run."""
 
 
-class Comparison(NamedTuple):
-    base: str | Path
-    of: Reviews
-    reviews: Reviews
-    failures: dict[str, TfsiftError]
-    """Why some roots have no base. They stay as they were reviewed."""
-
-
-class WriterLookup(NamedTuple):
-    logs: "FetchedLogs"
-    of: Reviews
-    reviews: Reviews
-
-    @property
-    def notices(self) -> list[str]:
-        """Why some logs were not read. They are among the reviews' notices too."""
-        return [review.scrub(text) for review in self.reviews for text in review.context.authorships.notices]
-
-
-def _new_logs() -> "FetchedLogs":
-    from tfsift.workspace.who.source import FetchedLogs
-
-    return FetchedLogs()
-
-
 class Session:
     """`plan` is a plan's file or `-`; with none, tfsift runs the plan. A `recording` never runs the binary.
 
-    Use it from one thread at a time. Only `state`, `verify`, `compare`, `look_up_writers`, `plan_again`,
-    `cancel` and `close` are for any
-    thread. A `progress` function may raise to give the work up.
+    Use it from one thread at a time. Only `state`, `verify`, `plan_again`, `cancel`, `close` and the slow half of
+    `refinements` are for any thread. A `progress` function may raise to give the work up.
     """
 
     def __init__(
@@ -90,7 +64,7 @@ class Session:
         self._planner = Planner(roots, base)
         self._planner.is_base_ready = recording
         if who:
-            self._planner.logs = _new_logs()
+            self._planner.logs = new_logs()
         self.plan, self.is_recording = plan or roots.plans, recording
         self.folder, self.messages, self.has_many_roots = roots.folder, roots.messages, roots.is_all
         self._name = "demo" if recording else roots.name
@@ -99,6 +73,7 @@ class Session:
         self._on_disk = threading.Lock()
         self._saved = SavedDecisions(roots, self._on_disk)
         self._drafts = Drafts(roots, self._on_disk)
+        self.refinements = Refinements(roots, self._planner, lambda: self.current.reviews, self._take_same_plan)
 
     @property
     def name(self) -> str:
@@ -123,6 +98,11 @@ class Session:
     def has_source(self) -> bool:
         return self.has_many_roots or self._roots["."].configuration().has_source
 
+    def defer_history(self) -> None:
+        """Lets each root's first review leave a long history unread, for `refinements.review_again`."""
+        for project in self._roots.projects.values():
+            project.defers_history = True
+
     def read(self, progress: Progress = quiet, wait_for_schemas: bool = True) -> PlanResult:
         """Reviews the session's plan, or runs one."""
         return PlanResult(list(self._planner.reviews(self.plan, progress, wait_for_schemas and not self.is_recording)))
@@ -141,8 +121,7 @@ class Session:
         """Makes a new review the current one. Marks, and those saved earlier, stay where they still fit."""
         old = self.state
         reviews = Reviews([*(old.reviews.roots if old else ()), *result.roots], self._roots.scope)
-        # A saved mark may reach any root, so it waits for them all.
-        saved = self._saved.readable_marks(reviews) if saved_marks and not reviews.waiting else ()
+        saved = self._saved.readable_marks(reviews) if saved_marks else ()
         self.state = replace(
             after_new_plan(old, reviews, saved), seen=self._saved.ticks(reviews) if saved_marks else frozenset()
         )
@@ -151,64 +130,27 @@ class Session:
     def reload(self) -> MarkChanges:
         """The same plan against source that was edited."""
         old = self.current
-        self.state = after_reload(old, self._roots.reloaded(old.reviews))
-        return mark_changes(old, self.state)
-
-    def refine(self) -> MarkChanges:
-        """The same plan with the providers' schemas."""
-        return self._take_same_plan(self._roots.reloaded(self.current.reviews))
-
-    @property
-    def awaited_base(self) -> str | Path | None:
-        """The base that was asked for, until `compare` and `take_comparison` have brought it."""
-        return None if self._planner.is_base_ready else self._planner.base
-
-    @property
-    def partial_base(self) -> str | Path | None:
-        """The base, while some roots could not be compared with it."""
-        return self._planner.base if self._planner.without_base else None
+        self.state, changes = self._with_same_plan(old, self._roots.reloaded(old.reviews))
+        return changes
 
     def default_base(self) -> str | None:
         self.require_binary("plan a base")
         return self._roots.default_branch()
 
-    def compare(self, base: str | Path, progress: Progress = quiet) -> Comparison:
-        """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_comparison`."""
-        shown = self.current.reviews
-        compared, failures = self._planner.compared(self._roots.reloaded(shown).by_root, base, progress)
-        return Comparison(base, shown, shown.replaced(compared), failures)
-
-    def take_comparison(self, comparison: Comparison) -> MarkChanges | None:
-        """None if it is stale already. Later plans are compared with the same base."""
-        if comparison.of is not self.current.reviews:
-            return None
-        self._planner.base, self._planner.is_base_ready = comparison.base, True
-        self._planner.without_base = set(comparison.failures)
-        return self._take_same_plan(comparison.reviews)
-
-    def look_up_writers(self, progress: Progress = quiet) -> WriterLookup:
-        """Works on reviews of its own, so the session stays in use meanwhile. Give the result to `take_writers`."""
-        self.require_binary("ask an audit log")
-        shown, logs = self.current.reviews, _new_logs()
-        found = self._planner.with_writers(self._roots.reloaded(shown).by_root, logs, progress)
-        return WriterLookup(logs, shown, shown.replaced(found))
-
-    def take_writers(self, lookup: WriterLookup) -> MarkChanges | None:
-        """None if it is stale already. The drift of later plans is looked up too."""
-        if lookup.of is not self.current.reviews:
-            return None
-        self._planner.logs = lookup.logs
-        return self._take_same_plan(lookup.reviews)
+    def _with_same_plan(self, old: State, reviews: Reviews) -> tuple[State, MarkChanges]:
+        saved = self._saved.readable_marks(reviews) if old.reviews.awaiting_history else ()
+        new = after_reload(old, reviews, saved)
+        return new, mark_changes(old, new, saved)
 
     def _take_same_plan(self, reviews: Reviews) -> MarkChanges:
         """A proof holds on if the patch is what it was."""
         old = self.current
-        new = after_reload(old, reviews)
+        new, changes = self._with_same_plan(old, reviews)
         with contextlib.suppress(TfsiftError):
             if new.reviews.patch(new.offers).files == old.reviews.patch(old.offers).files:
                 new = replace(new, basis=old.basis, proof=old.proof if old.verification else None)
         self.state = new
-        return mark_changes(old, new)
+        return changes
 
     def listen(self, tell: Callable[[Event], object]) -> None:
         """`tell` hears, on other threads, how `watch`, `plan_again` and `read_schemas` get on."""
@@ -284,6 +226,8 @@ class Session:
 
     def _decide(self, decisions: Decisions) -> None:
         old = self.current
+        if old.reviews.awaiting_history and decisions.marks != old.decisions.marks:
+            raise TfsiftError("The git history has not been read yet, and may change the verdicts.", "Wait for it.")
         self.state = old.with_decisions(decisions)
         self._saved.save_marks(old, self.state)
 

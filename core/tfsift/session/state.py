@@ -131,6 +131,8 @@ class State:
 
     def has_suggestions(self) -> bool:
         """It may parse source, so it belongs on the session's thread."""
+        if self.reviews.awaiting_history:
+            return False
         noise = (row for row in self.reviews.changes if row.verdict is Verdict.NOISE)
         return any(self.reviews.suggested(row) for row in noise if not self.is_decided(row))
 
@@ -180,13 +182,14 @@ def after_new_plan(old: State | None, reviews: Reviews, saved: Iterable[Mark]) -
     new = State(reviews, Adviser(reviews))
     if old is None:
         return new.with_decisions(Decisions(tuple(reviews.offers(saved))))
-    both = old.reviews.by_root.keys() & reviews.by_root.keys()  # a root that comes or fails has not moved
+    # A root that comes, fails or gets its history has not moved.
+    both = (old.reviews.by_root.keys() & reviews.by_root.keys()).difference(old.reviews.awaiting_history)
     row_changes = since(*([row for row in side.changes if row.root in both] for side in (old.reviews, reviews)))
     group_changes = groups_since(old.overview.groups, new.overview.groups, row_changes, both)
     return _with_marks(replace(new, row_changes=row_changes, group_changes=group_changes), old, saved)
 
 
-def after_reload(old: State, reviews: Reviews) -> State:
+def after_reload(old: State, reviews: Reviews, saved: Iterable[Mark] = ()) -> State:
     row_changes = old.row_changes.carried_to(reviews.changes)
     ticked = {row.full_key for row in old.seen}
     seen = frozenset[Change]()
@@ -194,7 +197,7 @@ def after_reload(old: State, reviews: Reviews) -> State:
         rows = (row for review in reviews for row in (*review.changes, *review.unplanned))
         seen = frozenset(row for row in rows if row.full_key in ticked)
     new = State(reviews, Adviser(reviews), writes=old.writes, seen=seen, row_changes=row_changes)
-    return _with_marks(replace(new, group_changes=old.group_changes), old, ())
+    return _with_marks(replace(new, group_changes=old.group_changes), old, saved)
 
 
 def _with_marks(new: State, old: State, saved: Iterable[Mark]) -> State:

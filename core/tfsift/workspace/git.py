@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
+from tfsift.evidence.budget import STEPS_TO_READ_FROM_GIT, FirstLook
 from tfsift.evidence.own_files import SKIPPED_ENDINGS, configuration_text, is_configuration_name
 from tfsift.evidence.repository import Commit, Compared, Head, HistoryError, Revision, Touch
 from tfsift.hcl.source import SourceFile
@@ -72,12 +73,12 @@ class _LogReader:
 class Git:
     """Close it when done."""
 
-    def __init__(self, top: Path) -> None:
-        self.top = top
+    def __init__(self, top: Path, first_look: FirstLook | None = None) -> None:
+        self.top, self._first_look = top, first_look or FirstLook()
         self._processes: list[subprocess.Popen[bytes]] = []
         self._listings: dict[tuple[frozenset[Path], bool], _LogReader] = {}
-        objects = ObjectReader(partial(self._start, "cat-file", "--batch"))
-        self.content, self.read_ahead = objects.content, objects.read_ahead
+        self._objects = ObjectReader(partial(self._start, "cat-file", "--batch"))
+        self.read_ahead = self._objects.read_ahead
         self._cache: HistoryCache | None = None
         self.commit = cache(self._commit)
         self.removals = cache(self._removals)
@@ -126,7 +127,9 @@ class Git:
             starts = (*_EVERY_REF, f"^{self.head().id}") if outside_head else (self.head().id,)
             process = self._start(*_LOG, *_RAW, "--format=%x01/%H %P:%S", *starts, "--", *names)
             self._listings[paths, outside_head] = _LogReader(process)
-        return [self._revision(record) for record in self._listings[paths, outside_head].more()]
+        records = self._listings[paths, outside_head].more()
+        self._first_look.spend(len(records))
+        return list(map(self._revision, records))
 
     def _revision(self, record: bytes) -> Revision:
         header, _, rest = record.partition(b"\0")
@@ -167,6 +170,7 @@ class Git:
         assert process.stdout
         revisions, folders = [], set()
         for count, line in enumerate(process.stdout):
+            self._first_look.spend(1)
             if count > _MOST_OBJECTS:
                 raise HistoryError(_TOO_LARGE)
             object_id, _, name = line.rstrip(b"\n").partition(b" ")
@@ -205,6 +209,10 @@ class Git:
                     data = read_if_there(self._path(name)) if self._path(name).is_file() else None
                     if data := configuration_text(os.fsdecode(name), data or b""):
                         yield self._path(name), data
+
+    def content(self, object_id: str) -> bytes:
+        self._first_look.spend(STEPS_TO_READ_FROM_GIT)
+        return self._objects.content(object_id)
 
     def compared(self) -> Compared:
         self._cache = self._cache or cache_of(self.top)

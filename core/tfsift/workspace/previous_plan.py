@@ -40,7 +40,7 @@ def classify_with_history(context: Context, loaded: LoadedPlan, store: Store, st
         loaded.refreshed_state or _as_planned_against(state_file, loaded)
     )
     advanced, came_back = history.advance(loaded.plan, changes, version)
-    if advanced != history and (advanced.rows or history.rows):
+    if advanced != history and (advanced.rows or history.rows) and not context.awaits_history:
         with contextlib.suppress(OSError):  # a read-only checkout can still be reviewed
             store.write(path, advanced)
     if not came_back:

@@ -77,6 +77,8 @@ class Project(RootFolder):
         super().__init__(root, binary, plan_arguments, options or RootOptions(keeps_plan=True))
         self._loaded: WeakKeyDictionary[Review, LoadedPlan] = WeakKeyDictionary()
         self._schemas: Schemas | None = None
+        self.defers_history = False
+        """The next review may leave a long history unread, for a `reload`."""
 
     def workspace_of(self, review: Review) -> str:
         """Where a review's proof and base are planned: in its workspace if that is known, else in the selected one."""
@@ -207,7 +209,18 @@ class Project(RootFolder):
         state_file = local_state(self.root, workspace)
         store = self._store_of(workspace) if history else None
         with self.options.reviewing:
-            review = review_of(loaded, configuration, self._schemas, is_new, store, state_file, self.options, settings)
+            review = review_of(
+                loaded,
+                configuration,
+                self._schemas,
+                is_new,
+                store,
+                state_file,
+                self.options,
+                settings,
+                self.defers_history,
+            )
+        self.defers_history = False
         self._loaded[review], review.refreshed = loaded, loaded.refreshed or loaded.started
         return review
 

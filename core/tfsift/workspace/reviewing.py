@@ -50,6 +50,7 @@ def review_of(
     state_file: Path,
     options: RootOptions,
     chosen: settings.Settings | None = None,
+    defers_history: bool = False,
 ) -> Review:
     """With no `store`, earlier plans are neither read nor recorded. `chosen` stands in for `.tfsift.toml`."""
     top = repository_of(configuration.folder) or options.top or configuration.folder
@@ -63,6 +64,8 @@ def review_of(
         options.name,
         chosen.secrets.as_names(),
     )
+    if defers_history:
+        context.first_look.limit()
     context.other_secrets = job_tokens(os.environ)
     context.authorships = loaded.authorships or context.authorships
     with reading_values(loaded.plan.name), _with_git_history(context):
@@ -86,10 +89,12 @@ def _with_git_history(context: Context) -> Iterator[None]:
     from tfsift.workspace.git import Git
 
     context.find_in_repository = Git(top).files_with  # asked after the classification too
-    with closing(Git(top)) as git:
+    with closing(Git(top, context.first_look)) as git:
         context.past = SourceHistory(git, context.today)
         context.key_search = KeySearch(git, context.configuration)
         try:
             yield
         finally:
             context.past = context.key_search = None
+            if context.awaits_history:
+                context.gaps.clear()

@@ -154,6 +154,10 @@ class SiftApp(AppBase):
         default_namespace: DOMNode | None = None,
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
+        if self.state and self.state.reviews.awaiting_history and keys.needs_final_verdicts(action):
+            self.say("That has to wait for the git history, which may change the verdicts.", "unsure")
+            self._planning.read_history()
+            return True
         return await super().run_action(action, default_namespace, {**self._groups, **(namespaces or {})})
 
     def on_text_view_key_clicked(self, click: TextView.KeyClicked) -> None:

@@ -35,6 +35,7 @@ def _print_report(session: Session, options: Namespace) -> int:
 def _open_app(session: Session, keyboard: int, watch: bool) -> int:
     gc.disable()  # starting up makes many objects and no garbage; the app turns it on after its first frame
     first = None
+    session.defer_history()
     # A pipe must be read before the keyboard takes its place, and with nothing to plan there is only an error.
     is_pipe = session.plan and not (session.has_many_roots or Path(session.plan).is_file())
     if is_pipe or not (session.plan or session.has_source):

@@ -56,7 +56,7 @@ def _cut_short(finding: Finding, history: ValueHistory) -> Finding:
     """The part that was not read may hold an edit, which would outrank any rule for noise."""
     if finding.verdict is Verdict.NOISE:
         finding = finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=None)
-    return finding.with_note(f"Git history was not used: {history.summary}.")
+    return finding.with_note(f"Git history was not used: {history.summary}.")._replace(rests_on_history=True)
 
 
 def _edited(rule_input: RuleInput, finding: Finding, history: ValueHistory) -> Finding:

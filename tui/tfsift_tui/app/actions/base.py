@@ -113,10 +113,14 @@ class AppBase(App[None], inherit_bindings=False):
                 self._show_state(self.session.state)
 
     def run_in_background(
-        self, name: str, job: Callable[[Callable[[str], None]], _T], then: Callable[[_T], Awaitable[None]]
+        self,
+        name: str,
+        job: Callable[[Callable[[str], None]], _T],
+        then: Callable[[_T], Awaitable[None]],
+        can_stop: bool = True,
     ) -> None:
         """Runs `job(progress)` while keys go on working. `then` is queued with its result."""
-        activity = self.begin(Activity(name))
+        activity = self.begin(Activity(name, can_stop))
 
         async def run() -> None:
             outcome = asyncio.ensure_future(activity.outcome(self.threads.run(partial(job, activity.advance))))
@@ -128,7 +132,7 @@ class AppBase(App[None], inherit_bindings=False):
 
             self.inbox.put(finish)
 
-        self.run_worker(run(), group=LONG_RUNNING)
+        self.run_worker(run(), group=LONG_RUNNING if can_stop else "computing")
 
     def is_busy_with(self, name: str) -> bool:
         return any(activity.name == name for activity in self.activities)

@@ -1,12 +1,21 @@
 """The actions that bring a new review, and what the app does when one arrives."""
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from tfsift import TfsiftError
-from tfsift.session import BlockSource, Comparison, Event, MarkChanges, PlanResult, SchemasRead, SetAt, WriterLookup
+from tfsift.session import (
+    BlockSource,
+    Comparison,
+    Event,
+    MarkChanges,
+    NewReviews,
+    PlanResult,
+    SchemasRead,
+    SetAt,
+    WriterLookup,
+)
 from tfsift.session import Planning as Step
 from tfsift.words import counted, listed
 from tfsift_tui.app.actions.base import Actions, AppBase
@@ -17,13 +26,16 @@ from tfsift_tui.app.widgets.dialogs import Field
 
 _COMPARING = "Comparing with the base"
 _LOOKING_UP = "Asking who changed it"
+_READING_HISTORY = "Reading git history"
+_USING_SCHEMAS = "Applying the providers' schemas"
 
 
 class PlanActions(Actions):
     def __init__(self, app: AppBase) -> None:
         super().__init__(app)
         self._activity: Activity | None = None
-        self._has_planned = False
+        self._has_planned = self._has_asked_for_schemas = False
+        self._refinements = self._session.refinements
 
     async def start(self, first: PlanResult | None, watch: bool) -> None:
         app, session = self._app, self._session
@@ -69,11 +81,11 @@ class PlanActions(Actions):
         return await self._app.confirm("Run a new plan here?", page, "plan")
 
     async def action_compare(self) -> None:
-        if (base := self._state.overview.base) and not self._session.partial_base:
+        if (base := self._state.overview.base) and not self._refinements.partial_base:
             self._app.say(f"This review is compared with {base} already.")
         elif self._app.is_busy_with(_COMPARING):
             self._app.say("The comparison is running already.")
-        elif asked := self._session.awaited_base or self._session.partial_base:
+        elif asked := self._refinements.awaited_base or self._refinements.partial_base:
             self._compare(asked)
         else:
             default = await self._app.run_blocking(_COMPARING, lambda _: self._session.default_base())
@@ -89,7 +101,7 @@ class PlanActions(Actions):
     def _compare(self, base: str | Path) -> None:
         def work(progress: Callable[[str], None]) -> Comparison | TfsiftError:
             try:
-                return self._session.compare(base, progress)
+                return self._refinements.compare(base, progress)
             except TfsiftError as error:
                 return error
 
@@ -100,7 +112,7 @@ class PlanActions(Actions):
             self._app.say(f"✗ No comparison with the base: {' '.join(comparison.cause.split())}", "danger")
             self._app.say(f"{comparison.next_step} b tries again.", more=True)
             return
-        mark_changes = await self._app.run_step(partial(self._session.take_comparison, comparison))
+        mark_changes = await self._app.run_step(partial(self._refinements.take_comparison, comparison))
         if mark_changes is None:  # a newer review has come meanwhile
             self._compare(comparison.base)
             return
@@ -113,7 +125,7 @@ class PlanActions(Actions):
     def action_who(self) -> None:
         def work(progress: Callable[[str], None]) -> WriterLookup | TfsiftError:
             try:
-                return self._session.look_up_writers(progress)
+                return self._refinements.look_up_writers(progress)
             except TfsiftError as error:
                 return error
 
@@ -128,7 +140,7 @@ class PlanActions(Actions):
         if isinstance(lookup, TfsiftError):
             app.say(f"✗ No lookup: {lookup.cause} {lookup.next_step}", "danger")
             return
-        mark_changes = await app.run_step(partial(self._session.take_writers, lookup))
+        mark_changes = await app.run_step(partial(self._refinements.take_writers, lookup))
         if mark_changes is None:  # a newer review has come meanwhile
             self.action_who()
             return
@@ -175,16 +187,47 @@ class PlanActions(Actions):
         if isinstance(event, Step):
             self._begin().step = event.step
         elif isinstance(event, SchemasRead):
-            app.inbox.put(self._refine)
+            app.inbox.put(self._use_schemas)
         elif isinstance(event, PlanResult | TfsiftError):
             activity, self._activity = self._activity, None
             app.inbox.put(partial(self._on_plan_ended, event, activity))
         else:
             raise event
 
-    async def _refine(self) -> None:
-        with contextlib.suppress(TfsiftError):  # a half-typed file: keep the current review
-            self._report(await self._app.run_step(self._session.refine))
+    async def _use_schemas(self) -> None:
+        self._review_again(_USING_SCHEMAS)
+
+    def read_history(self) -> None:
+        if not self._app.is_busy_with(_READING_HISTORY):
+            self._review_again(_READING_HISTORY, "verdicts are not final")
+
+    def _review_again(self, name: str, step: str = "") -> None:
+        def work(progress: Callable[[str], None]) -> NewReviews | TfsiftError:
+            progress(step)
+            try:
+                return self._refinements.review_again(every_root=name == _USING_SCHEMAS)
+            except TfsiftError as error:
+                return error
+
+        self._app.run_in_background(name, work, partial(self._take_reviews, name), can_stop=False)
+
+    async def _take_reviews(self, name: str, new: NewReviews | TfsiftError) -> None:
+        app = self._app
+        if isinstance(new, TfsiftError):  # as for a half-typed file: the current review stays
+            if self._state.reviews.awaiting_history:
+                app.say(f"✗ The git history was not read: {' '.join(new.cause.split())}", "danger")
+                app.say(f"{new.next_step} A key that marks tries again.", more=True)
+            return
+        was_awaited = self._state.reviews.awaiting_history
+        mark_changes = await app.run_step(partial(self._refinements.take_reviews, new))
+        if mark_changes is not None:
+            if was_awaited:
+                app.status_lines = []
+            self._report(mark_changes)
+        if name == _READING_HISTORY:
+            self._start_what_is_awaited()
+        elif mark_changes is None:  # a newer review has come meanwhile
+            self._review_again(name)
 
     async def _on_plan_ended(self, outcome: PlanResult | TfsiftError, activity: Activity | None) -> None:
         app = self._app
@@ -199,16 +242,26 @@ class PlanActions(Actions):
     async def _take(self, result: PlanResult) -> None:
         app, old = self._app, self._app.state
         mark_changes = await app.run_step(partial(self._session.take, result))
-        if old is None or old.reviews.waiting:
-            if not self._state.reviews.waiting:
-                self._session.read_schemas()
-        else:
+        if old and not (old.reviews.waiting or old.reviews.awaiting_history):
             counts = zip(map(len, self._state.group_changes), ("new", "changed", "ended"), strict=True)
             moved = ", ".join(f"{count} {word}" for count, word in counts if count)
             app.say(f"Since the last plan: {moved or 'no difference'}.")
         self._report(mark_changes)
-        base = self._session.awaited_base
-        if base and not self._state.reviews.waiting and not app.is_busy_with(_COMPARING):
+        self._start_what_is_awaited()
+
+    def _start_what_is_awaited(self) -> None:
+        """The history comes first, as a base or schemas that came sooner would have to be applied again."""
+        reviews = self._state.reviews
+        if reviews.waiting:
+            return
+        if reviews.awaiting_history:
+            self.read_history()
+            return
+        if not self._has_asked_for_schemas:
+            self._has_asked_for_schemas = True
+            self._session.read_schemas()
+        base = self._refinements.awaited_base
+        if base and not self._app.is_busy_with(_COMPARING):
             self._compare(base)
 
     def _report(self, mark_changes: MarkChanges) -> None:

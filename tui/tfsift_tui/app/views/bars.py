@@ -167,7 +167,7 @@ def hints(screen: ScreenState, width: int) -> Iterator[StyledLine]:
         shown += [("d", "seen"), ("e", "edit")]
         if state.overview.dangers:
             shown.append(("!", "next danger"))
-        if not state.overview.base and not screen.session.is_recording:
+        if not (state.overview.base or screen.session.is_recording or state.reviews.awaiting_history):
             shown.append(("b", "compare with base"))
         shown += [("/", "search"), ("q", "quit")]
     yield key_hints([*shown, ("?", "help")], width)

@@ -113,3 +113,9 @@ TOPICS = {
 }
 COMMANDS = tuple(command for commands in TOPICS.values() for command in commands)
 MODES_BY_ACTION = {command.action.partition(".")[2].partition("(")[0]: command.modes for command in COMMANDS}
+
+
+def needs_final_verdicts(action: object) -> bool:
+    """True for all that decides on rows, and for what adds to their verdicts. A tick says only that a row was seen."""
+    starts = ("marking.", "patching.verify", "patching.write", "planning.compare", "planning.who")
+    return isinstance(action, str) and action.startswith(starts) and action != "marking.tick"

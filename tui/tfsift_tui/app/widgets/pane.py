@@ -105,10 +105,11 @@ class Pane(TextView):
             facts = await self._threads.ask(find_facts)
             late.cancel()
             self._draw(state, node, facts, self._known[1], has_moved)
-            await asyncio.sleep(_DEBOUNCE_SECONDS)
-            options = await self._threads.ask(find_options)
-            self._draw(state, node, facts, options, False)
-            self._set_remedies(tuple(offer.mark.remedy for offer in options.offers[:1]) or tuple(options.remedies))
+            if not state.reviews.awaiting_history:
+                await asyncio.sleep(_DEBOUNCE_SECONDS)
+                options = await self._threads.ask(find_options)
+                self._draw(state, node, facts, options, False)
+                self._set_remedies(tuple(offer.mark.remedy for offer in options.offers[:1]) or tuple(options.remedies))
         except TfsiftError as error:
             self.show(page_of(*error_lines(error)), from_top=True)
         finally:

@@ -72,7 +72,9 @@ class PlanTree(ScrollView, can_focus=False, inherit_bindings=False):
             self.refresh()
         else:
             self.hints = Hints()
-            is_sorted_anew = old and (old.reviews.waiting or old.overview.base != state.overview.base)
+            is_sorted_anew = old and (
+                old.reviews.waiting or old.reviews.awaiting_history or old.overview.base != state.overview.base
+            )
             if is_sorted_anew and self.cursor <= 1:  # a worse group may come first now
                 self.forget_cursor()
             self._arrange(state)
