@@ -77,16 +77,15 @@ def deferring_app(root):
     return app
 
 
-def test_wherever_a_first_look_ends_its_noise_is_final_and_the_rest_follows(root, monkeypatch):
+def test_wherever_a_first_look_ends_noise_waits_for_the_final_verdicts(root, monkeypatch):
     final, was_cut = session_of(root, defers=False).current, set()
     assert noise(final) == {"acme_flag.this", "aws_subnet.this", "aws_vpc.this"}
     for steps in (*range(0, 400, 20), 10_000):
         monkeypatch.setattr(budget, "STEPS_OF_A_FIRST_LOOK", steps)
         session = session_of(root, defers=True)
-        was_cut.add(bool(session.current.reviews.awaiting_history))
-        for row in session.current.reviews.changes:
-            assert row.verdict != "noise" or row.address in noise(final)
-            assert "still being read" not in row.why or row.verdict != "noise"
+        is_cut = bool(session.current.reviews.awaiting_history)
+        was_cut.add(is_cut)
+        assert noise(session.current) == (set() if is_cut else noise(final))
         session.refinements.take_reviews(session.refinements.review_again(every_root=False))
         assert (verdicts(session.current), session.current.reviews.awaiting_history) == (verdicts(final), [])
     assert was_cut == {True, False}
@@ -94,7 +93,6 @@ def test_wherever_a_first_look_ends_its_noise_is_final_and_the_rest_follows(root
 
 def test_nothing_is_marked_or_stored_before_the_history_is_read(root):
     session = session_of(root, defers=True)
-    assert noise(session.current) == {"aws_vpc.this"}
     with pytest.raises(TfsiftError, match="has not been read yet"):
         session.mark([here("aws_vpc.this", 'tags["Scan"]')])
     assert not (root[0].root / ".tfsift").exists()

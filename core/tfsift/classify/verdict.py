@@ -176,6 +176,8 @@ def with_edits_of_vanished(row: Change, attribute_rows: Sequence[Change]) -> Cha
 def with_other_rows(context: Context, rows: list[Change]) -> list[Change]:
     for stage in PLAN_STAGES:
         rows = _weighed_together(stage, context, rows)
+    if context.awaits_history:  # which may yet speak against any noise
+        rows = [replace(row, verdict=Verdict.UNSURE) if row.verdict is Verdict.NOISE else row for row in rows]
     return with_followers_weighed(context, rows)
 
 
