@@ -8,6 +8,7 @@ from tests.hcl.test_editing import NEW, block, ignored
 from tfsift.configuration.evaluate import Evaluator
 from tfsift.configuration.tree import Configuration
 from tfsift.errors import SourceError
+from tfsift.hcl.checking import breaks_syntax
 from tfsift.hcl.source import SourceFile
 from tfsift.plan.model import NO_CHANGES, Plan
 from tfsift.workspace.disk import Disk
@@ -52,3 +53,8 @@ def test_it_is_evaluated_and_its_block_can_be_edited(tmp_path, text):
 def test_what_only_looks_like_it_is_refused(text):
     with pytest.raises(SourceError):
         parsed(text)
+
+
+@pytest.mark.parametrize("text", VALUES)
+def test_the_check_before_a_write_takes_it(text):
+    assert not breaks_syntax(Path("main.tf"), None, block(f"  n = {text}\n").encode())

@@ -13,6 +13,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from tfsift.errors import TfsiftError
+from tfsift.hcl.checking import breaks_syntax
 from tfsift.patch.patch import FileChange
 from tfsift.patch.reversing import Reverse, restored, reverse_of
 from tfsift.workspace.disk import read_if_there, replace_file, stage, staging_path
@@ -61,6 +62,11 @@ class Writer:
         return sorted(self._store.folder.glob("undo-" + "[0-9]" * 8 + ".json"))
 
     def write(self, files: Sequence[FileChange]) -> None:
+        if broken := next((file for file in files if breaks_syntax(file.path, file.old, file.new)), None):
+            raise TfsiftError(
+                f"The patch would leave {broken.name} as invalid HCL, which is a bug in tfsift.",
+                "Nothing was written. Save the patch to a file and repair it by hand, and please report this.",
+            )
         with self._store.locked():
             self._roll_back()
             for file in files:
