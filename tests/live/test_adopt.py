@@ -21,6 +21,11 @@ ADOPTED = [
     *((f"aws_iam_policy.{name}", "policy") for name in ("encoded", "heredoc", "template")),
     (f"{GROUP}.counted[1]", DAYS),
     (f'module.app["web"].module.audit.{GROUP}.this', DAYS),
+    *((f"aws_sns_topic.{name}", "kms_master_key_id") for name in ("other_key", 'own_key["b"]', "foreign_key")),
+    ('aws_sns_topic.own_key["b"]', "display_name"),
+    ("aws_sns_topic.unknown_part", "display_name"),
+    *((f"{GROUP}.{name}", 'tags["Team"]') for name in ("untagged", 'merged["a"]')),
+    (f'{GROUP}.extended["a"]', 'tags["Owner"]'),
 ]
 REFUSED = {("aws_ssm_parameter.secret", "value"): "secret"}
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.builders import foreign_tag, patched, plan, resource, review
 from tfsift import Mark, Refusal, Remedy
+from tfsift.configuration.evaluate import Evaluator
 
 A, B = "acme_thing.a", "acme_thing.b"
 
@@ -42,6 +43,7 @@ def document(**content):
 
 SHARED = block("x = local.v", B)
 READ = "local.v\n}\n#"
+WITHOUT = "{ for key, value in local.v : key => value if !contains([%s], key) }"
 YAML = 'yamldecode(file("s.yaml"))'
 OPTIONAL = variable("type = object({ o = optional(object({ p = number, q = number }), { p = 1, q = 2 }) })")
 
@@ -178,11 +180,8 @@ def test_the_value_goes_where_it_is_set(tmp_path, files, old, new, before, after
 
 VALIDATED = variable('default = 1\n  validation {\n    condition = var.v < 2\n    error_message = "No."\n  }')
 REFUSALS = {
-    "reference": (source(f"{B}.id", block("", B)), [resource(B, {"id": 1})], {}, "does not replace a reference"),
     "follower": (source("1", block(f"y = {A}.x", B)), [resource(B, {"y": 1})], {}, f"{B} y is made from"),
-    "given": (source("var.v", variable("default = 5")), [], {"variables": {"v": {"value": 1}}}, "from outside"),
-    "a list of merges": (source(f"{YAML}.k.p", s_yaml="k: {<<: [{p: 1}]}"), [], {}, "because of yamldecode()"),
-    "unknown function": (source("log(2, 2)"), [], {}, "because of log()"),
+    "volatile function": (source("timestamp()"), [], {}, "because of timestamp()"),
     "stale source": (source("9"), [], {}, "not what the source gives"),
 }
 
@@ -281,10 +280,37 @@ def test_new_entries_stay_on_the_line_of_their_collection(tmp_path):
     assert text["main.tf"] == files.replace("n = 1", 'n = 1, own = { tags = { A = "1", B = "2" } }')
 
 
-def test_a_key_cannot_leave_a_shared_map(tmp_path):
-    files = local('{ A = "1" }') + block("tags = local.v", "aws_vpc.a") + SHARED
-    reviewed = review(tmp_path, plan(drifted({"A": "1"}, {}, "aws_vpc.a", "tags")), files)
-    assert f"would also change {B} x" in reviewed.offer(adopt("aws_vpc.a", 'tags["A"]')).reason
+def test_keys_leave_one_use_of_a_shared_map(tmp_path):
+    files = local('{ A = "1", B = "2" }') + block("tags = local.v", "aws_vpc.a") + SHARED
+    reviewed = review(tmp_path, plan(drifted({"A": "1", "B": "2"}, {}, "aws_vpc.a", "tags")), files)
+    text = patched(reviewed, *(adopt("aws_vpc.a", f'tags["{key}"]') for key in "AB"))["main.tf"]
+    assert text == files.replace("tags = local.v", "tags = " + WITHOUT % '"A", "B"')
+
+
+def test_a_key_that_is_gone_everywhere_leaves_the_shared_map(tmp_path):
+    names = "aws_vpc.a", "aws_vpc.b"
+    files = local('{ A = "1", B = "2" }') + "".join(block("tags = local.v", name) for name in names)
+    rows = (drifted({"A": "1", "B": "2"}, {"B": "2"}, name, "tags") for name in names)
+    text = patched(review(tmp_path, plan(*rows), files), adopt(names[0], 'tags["A"]'))["main.tf"]
+    assert text == files.replace('A = "1", ', "")
+
+
+def test_a_later_key_joins_those_that_are_left_out(tmp_path):
+    files = local('{ A = "1", B = "2" }') + block("tags = " + WITHOUT % '"A"', "aws_vpc.a") + SHARED
+    reviewed = review(tmp_path, plan(drifted({"B": "2"}, {}, "aws_vpc.a", "tags")), files)
+    assert patched(reviewed, adopt("aws_vpc.a", 'tags["B"]'))["main.tf"] == files.replace('["A"]', '["A", "B"]')
+
+
+def test_what_an_edit_cannot_reach_is_evaluated_once(tmp_path, monkeypatch):
+    evaluated, evaluate = [], Evaluator._local
+    monkeypatch.setattr(
+        Evaluator, "_local", lambda self, name, scope: evaluated.append(name) or evaluate(self, name, scope)
+    )
+    files = source("local.v", "locals {\n  v   = [3, local.far][0]\n  far = length([1, 2])\n}\n" + SHARED)
+    reviewed = review(tmp_path, plan(drifted(3, 5)), files)
+    evaluated.clear()
+    assert "x = 5" in patched(reviewed, adopt())["main.tf"]
+    assert evaluated.count("far") == 1 < evaluated.count("v")
 
 
 def test_a_reference_in_a_document_stays_one(tmp_path):
@@ -295,7 +321,7 @@ def test_a_reference_in_a_document_stays_one(tmp_path):
     assert f"r = {B}.id }}" in patched(reviewed(f"[{B}.id]", ["b-1"], "b-1"), adopt())["main.tf"]
     assert f"r = [{B}.id] }}" in patched(reviewed(f"{B}.id", "b-1", ["b-1"]), adopt())["main.tf"]
     moved = reviewed(f'[{B}.id, "p", "q"]', ["b-1", "p", "q"], ["p", "q", "b-1"])
-    assert "does not replace a reference" in moved.offer(adopt()).reason
+    assert f"comes from {B}" in moved.offer(adopt()).reason
 
 
 def test_an_ignored_argument_is_no_obstacle(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.builders import patched, plan, resource, review
+from tests.builders import patched, plan, review
 from tests.remedies.test_adopt import A, adopt, block, drifted, local, variable
 from tfsift import RefusedError
 
@@ -37,6 +37,14 @@ SHARED = {
     "unset": (block(KEYS + "y = 1"), K, None, 5),
     "entry of a map": (block(KEYS + 'x = { p = "1" }'), K, {"p": "1"}, {"p": "1", "q": "2"}),
     "element of a list": (block(KEYS + 'x = ["p"]'), K, ["p"], ["p", "q"]),
+    "key that is gone": (block(KEYS + 'x = { p = "1", q = "2" }'), K, {"p": "1", "q": "2"}, {"p": "1"}),
+    "key that is gone in one call": (
+        {"main.tf": call("j") + call("k"), "m/main.tf": block('x = { p = "1", q = "2" }')},
+        f"module.k.{A}",
+        {"p": "1", "q": "2"},
+        {"p": "1"},
+    ),
+    "one more list": (block(KEYS + 'x = concat(\n    ["p"], # why\n    ["q"],\n  )'), K, ["p", "q"], ["p", "q", "r"]),
     "in a document": (block(KEYS + "x = jsonencode({ p = 1, q = 2 })"), K, '{"p":1,"q":2}', '{"p":1,"q":3}'),
     "new block": (block(KEYS + 'x {\n    port     = 1\n    protocol = "tcp"\n  }'), K, rules(1), rules(1, 2)),
     "round of a dynamic block": (
@@ -106,7 +114,7 @@ def test_own_values_at_two_depths_of_one_map_go_into_one_patch(tmp_path):
     reviewed = review(tmp_path, plan(drifted(old, {"A": "9", "B": '{"n":8}'}, address, "tags")), source)
     marks = [adopt(address, 'tags["A"]'), adopt(address, 'tags["B"]')]
     text = patched(reviewed, *marks)["main.tf"]
-    inner = "merge(local.v, { B = jsonencode({ n = lookup({ k = 8 }, each.key, 2) }) })"
+    inner = "local.v, { B = jsonencode({ n = lookup({ k = 8 }, each.key, 2) }) }"
     assert f'merge({inner}, lookup({{ k = {{ A = "9" }} }}, each.key, {{}}))' in " ".join(text.split())
     assert patched(reviewed, *reversed(marks))["main.tf"] == text
 
@@ -118,7 +126,12 @@ def test_an_edit_inside_an_expression_that_another_mark_replaces_is_refused(tmp_
         reviewed.patch([adopt(f'{A}["j"]'), adopt(K)])
 
 
-def test_a_reference_is_not_replaced_for_one_instance(tmp_path):
-    files = block(KEYS + "x = acme_thing.b.id") + block("", "acme_thing.b")
-    reviewed = review(tmp_path, plan(drifted(1, 2, K), resource("acme_thing.b", {"id": 1})), files)
-    assert "does not replace a reference" in reviewed.offer(adopt(K)).reason
+def test_a_key_that_leaves_and_one_that_comes_do_not_undo_each_other(tmp_path):
+    address = 'aws_vpc.a["k"]'
+    reviewed = review(
+        tmp_path,
+        plan(drifted({"A": "1"}, {"B": "2"}, address, "tags")),
+        block(KEYS + 'tags = { A = "1" }', "aws_vpc.a"),
+    )
+    with pytest.raises(RefusedError, match="Two marks would both change"):
+        reviewed.patch([adopt(address, 'tags["A"]'), adopt(address, 'tags["B"]')])

@@ -105,3 +105,16 @@ def test_the_reports_fix_is_one_that_the_other_roots_allow(tfsift, tmp_path, oth
     words = ["-C", tmp_path / "repo", "--all", "--plans", tmp_path / "plans"]
     rows = json.loads(tfsift("check", *words, "--format", "json").out)["changes"]
     assert [row["fix"] and row["fix"]["remedy"] for row in rows] == fixes
+
+
+def test_a_link_that_must_be_cut_for_the_other_roots_sake_is_no_named_fix(tfsift, tmp_path):
+    module = LITERAL.replace("1", "acme_key.p.id") + 'resource "acme_key" "p" {}\nresource "acme_key" "q" {}\n'
+
+    def planned(key):
+        keys = (resource(f"module.app.acme_key.{name}", {"id": name}) for name in "pq")
+        return plan(resource(A, {"size": key}, {"size": "p"}, state={"size": "p"}), *keys)
+
+    top, words = repository(tmp_path, {"a": planned("q"), "b": planned("p")}, module)
+    assert [group["fix"] for group in json.loads(tfsift("check", *words, "--format", "json").out)["groups"]] == [None]
+    assert "cuts the link" in tfsift("patch", *words, *ADOPT).err
+    assert '= "q"' in texts(top)["envs/a/main.tf"]

@@ -5,7 +5,7 @@ import pytest
 from tests.builders import resource
 from tests.evidence.repositories import Repository
 from tests.terragrunt.units import APP, DRIFTED, EDITED, FILES, INCLUDE, MODULE, SOURCE, edits, given
-from tfsift import Mark, RefusedError, Remedy
+from tfsift import Mark, Remedy
 
 UNIT = INCLUDE + SOURCE
 ENV = 'read_terragrunt_config(find_in_parent_folders("env.hcl"))'
@@ -189,12 +189,15 @@ def test_an_input_that_never_changed_is_no_edit(tmp_path):
     "expression",
     ["dependency.d.outputs.n", 'get_env("N", "90")', 'run_cmd("false")', "new_function()", "feature.f.value"],
 )
-def test_what_only_a_run_can_tell_is_neither_noise_nor_adopted(tmp_path, expression):
+def test_what_only_a_run_can_tell_is_no_noise_and_is_adopted_only_on_request(tmp_path, expression):
     repository = Repository(tmp_path, FILES | {APP: f"{UNIT}{DEPENDENCY}inputs = {{ n = {expression} }}\n"}, {"a": ""})
     row = repository.row(EDITED, **given(n="90"))
     assert (row.verdict != "noise", row.commit) == (True, None)
-    with pytest.raises(RefusedError):
-        repository.review(DRIFTED, **given(n="90")).patch([Mark(Remedy.ADOPT, "acme_queue.this", "size")])
+    reviewed = repository.review(DRIFTED, **given(n="90"))
+    patch = reviewed.patch([Mark(Remedy.ADOPT, "acme_queue.this", "size")])
+    assert (reviewed.fix(reviewed.changes[0]), "cuts the link" in patch.offers[0].warnings[0]) == (None, True)
+    if expression.startswith("dependency"):
+        assert [(file.name, expression.encode() in file.new) for file in patch.files] == [(APP, False)]
 
 
 @pytest.mark.parametrize(("planned", "is_mock"), [("90", True), ("7", False)])

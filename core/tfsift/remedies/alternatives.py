@@ -56,7 +56,8 @@ class AlternativeChecker:
         if mark.remedy is Remedy.IGNORE_GLOBALLY:  # each answer looks at every block, and is the same for all instances
             key = mark.root, block_address(mark.address), mark.path, mark.vendor, mark.prefix
         if key not in self._is_offered:
-            self._is_offered[key] = isinstance(self._answer(mark), Offer)
+            answer = self._answer(mark)
+            self._is_offered[key] = isinstance(answer, Offer) and not answer.is_on_request_only
         return self._is_offered[key]
 
 

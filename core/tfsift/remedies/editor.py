@@ -87,7 +87,7 @@ def with_ranges(file: SourceFile, ranges: Iterable[ReplaceText]) -> bytes:
 def with_edits(file: SourceFile, edits: Sequence[Edit]) -> bytes:
     """Seeds are written first. A collection on one line stays on that line, so that `fmt` has nothing to move."""
     wraps = {edit.at: edit for edit in edits if isinstance(edit, Wrap)}
-    seeds: dict[int, list[Edit]] = defaultdict(list)
+    seeds: dict[tuple[int, int], list[Edit]] = defaultdict(list)
     others = []
     for edit in edits:
         around = _wraps_around(edit, wraps)
@@ -96,7 +96,7 @@ def with_edits(file: SourceFile, edits: Sequence[Edit]) -> bytes:
             steps.insert(len(wrap.at.steps), 0)
         moved = edit._replace(at=edit.at._replace(steps=tuple(steps)))
         if isinstance(edit, Seed):
-            seeds[len(around)].append(moved)
+            seeds[len(around), len(steps)].append(moved)
         else:
             others.append(moved)
     for _, at_one_depth in sorted(seeds.items()):

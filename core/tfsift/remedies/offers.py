@@ -89,6 +89,8 @@ class Offer:
     """Addresses whose destroy or create is meant to go, and on which updates in place may newly appear."""
     after_apply: bool = False
     """It may act only once it is in the state, so a plan that still has the change does not disprove it."""
+    is_on_request_only: bool = False
+    """It gives up something that the author meant, so tfsift never names it as a fix or an alternative."""
     edits_shared_file: bool = False
     """It edits a file outside the root module, which other roots may use."""
     moves: tuple[tuple[str, str], ...] = ()

@@ -182,7 +182,7 @@ class Review:
             for mark in map(self.with_root, (remedy.fixes or remedy.choices)(self.remedy_context, change)):
                 if mark not in self._unchecked:
                     self._unchecked[mark] = self._offers.get(mark) or self._answer(mark, checks_syntax=False)
-                if isinstance(answer := self._unchecked[mark], Offer):
+                if isinstance(answer := self._unchecked[mark], Offer) and not answer.is_on_request_only:
                     yield answer
 
     def set_at(self, change: Change) -> SetAt | None:

@@ -129,7 +129,7 @@ class Reviews:
             mark = part.mark
             if (mark.remedy, row) in self._fixed or not self.builder.reaches_other_roots(part):
                 return mark
-            if isinstance(offer := self.offer(mark), Offer):
+            if isinstance(offer := self.offer(mark), Offer) and not offer.is_on_request_only:
                 self._fixed.update((mark.remedy, other) for other in offer.silences if other.root != row.root)
                 return mark
         return None

@@ -12,6 +12,21 @@ def rule(port, cidr):
     return {"IpProtocol": "tcp", "FromPort": port, "ToPort": port, "CidrIp": cidr}
 
 
+def change_topics():
+    topics = {one["name"]: one for one in state("aws_sns_topic")}
+    (second,) = (key["id"] for key in state("aws_kms_key") if key["description"] == "second")
+    for name, attribute, value in (
+        ("other-key", "KmsMasterKeyId", second),
+        ("own-key-b", "KmsMasterKeyId", second),
+        ("own-key-b", "DisplayName", topics["own-key-b"]["display_name"].replace("old", "new")),
+        ("foreign-key", "KmsMasterKeyId", "alias/aws/sns"),
+        ("unknown-part", "DisplayName", "3 new"),
+    ):
+        boto3.client("sns").set_topic_attributes(
+            TopicArn=topics[name]["arn"], AttributeName=attribute, AttributeValue=value
+        )
+
+
 def act():
     for name in GROUPS.split():
         logs.put_retention_policy(logGroupName=name, retentionInDays=180)
@@ -21,6 +36,10 @@ def act():
     logs.tag_log_group(logGroupName="common", tags={"Note": 'a "b" ${c} %{d} \\e'})
     for name in ("typed-another", "jobs"):
         logs.tag_log_group(logGroupName=name, tags={"Owner": "payments"})
+    for name in ("untagged", "merged-a"):
+        logs.untag_log_group(logGroupName=name, tags=["Team"])
+    logs.tag_log_group(logGroupName="extended-a", tags={"Owner": "payments"})
+    change_topics()
 
     groups = {one["name"]: one["id"] for one in state("aws_security_group")}
     for name, port in (("added", 9187), ("widened", 443), ("dynamic", 8443)):

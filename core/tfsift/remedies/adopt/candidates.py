@@ -8,6 +8,7 @@ from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.modules import Module
 from tfsift.configuration.references import Definition
 from tfsift.configuration.value import Value
+from tfsift.hcl.expressions import Expression
 from tfsift.hcl.source import SourceFile
 from tfsift.remedies.adopt.value_edits import ValueEdit
 from tfsift.remedies.adopt.writing import Intents
@@ -34,6 +35,10 @@ class Candidate(NamedTuple):
     """A variable would no longer count there."""
     other_places: tuple["Candidate", ...] = ()
     """Where else `intents` edit."""
+    cuts: tuple[str, ...] = ()
+    """The links that a constant would replace."""
+    refers_to: str = ""
+    """The reference that it writes."""
 
     @property
     def places(self) -> tuple["Candidate", ...]:
@@ -90,6 +95,20 @@ def under_value(member_source: Source) -> Source:
 def is_reference(value: Value) -> bool:
     """Whether a value comes from something that no constant can stand for."""
     return bool(value.all_origins) or not value.is_known
+
+
+def links_of(node: Expression, value: Value) -> tuple[str, ...]:
+    """Names for what a value comes from that no constant can stand for."""
+    origins = (origin for origin in value.all_origins if origin.kind != "unread")
+    names = sorted({".".join(filter(None, (origin.name, origin.attribute))) for origin in origins})
+    if not names and (is_reference(value) or refers_to(node, "module")):
+        used = (".".join(used.names) + ("()" if used.is_call else "") for used in node.references())
+        names = list(dict.fromkeys(used)) or ["an expression"]
+    return tuple(names)
+
+
+def refers_to(node: Expression, root: str) -> bool:
+    return any(reference.names[0] == root for reference in node.references())
 
 
 def has_maps(value: Value) -> bool:

@@ -1,7 +1,6 @@
 """The rows that adopt refuses before it looks for a place: for their live value, or for their source."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 from tfsift.classify.causes import Cause, Verdict
@@ -11,13 +10,13 @@ from tfsift.errors import RefusedError
 from tfsift.plan.differences import Difference
 from tfsift.plan.model import live_values
 from tfsift.providers.schemas import COMPUTED_ONLY, SENSITIVE
-from tfsift.remedies.adopt.effects import CurrentSource
+from tfsift.remedies.adopt.evaluators import CurrentSource
+from tfsift.remedies.adopt.search import AdoptResult
 from tfsift.remedies.adopt.target import AdoptTarget
 from tfsift.remedies.adopt.value_edits import stored_as
 from tfsift.remedies.alternatives import BY_HAND, OtherRemedyError
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.editor import edited_files
-from tfsift.remedies.intents import Intent
 from tfsift.remedies.live_values import has_drift_on_record, has_placeholder, has_time_of_change, leaf_changes
 from tfsift.remedies.offers import Remedy
 from tfsift.secrets.hiding import Hider
@@ -80,18 +79,22 @@ def _new_leaves(configured: Any, live: Any) -> list[set[Any]]:
     return [set(leaves(change.live)).difference(leaves(change.configured)) for change in changes]
 
 
-def check_edits(remedy_context: RemedyContext, row: Change, intents: Iterable[Intent]) -> None:
+def check_edits(remedy_context: RemedyContext, row: Change, found: AdoptResult) -> None:
     """Refuses to copy such a secret into a file, as writing the whole value would."""
     assert row.difference
     secrets, files = remedy_context.context.secrets, remedy_context.configuration.files
-    if same(_masked(secrets, row.difference, row.difference.live), row.difference.live):
+    configured, live = row.difference.config, row.difference.live
+    # What takes a secret's place is one too, although nothing else may show it.
+    if found.cuts and not same(_masked(secrets, row.difference, configured), configured):
+        raise _secret_refusal(is_marked=False)
+    if same(_masked(secrets, row.difference, live), live) and not any(place.refers_to for place in found.places):
         return
 
     def found_in(data: bytes | None) -> Counter[str]:
         text = (data or b"").decode(errors="replace")
         return Counter(text[start:end] for start, end in secrets.in_source(text))
 
-    for path, data in edited_files(files, intents).items():
+    for path, data in edited_files(files, found.intents).items():
         if found_in(data) - found_in(files.read(path)):
             raise _secret_refusal(is_marked=False)
 

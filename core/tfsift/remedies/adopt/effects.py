@@ -1,27 +1,22 @@
 """All that an edit would change, found by evaluating what refers to it before and after."""
 
-from collections import ChainMap, defaultdict, deque
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from tfsift.configuration.comparison import fingerprint, is_same
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.evaluate import Evaluator
-from tfsift.configuration.files import Files
 from tfsift.configuration.interpreter import Scope
 from tfsift.configuration.modules import Module
 from tfsift.configuration.references import ANY_FILE, Definition, Name, per_instance_arguments
-from tfsift.configuration.root_values import RootValues
-from tfsift.configuration.sources import Parsed
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.tree import Call, Configuration
 from tfsift.configuration.value import Value
 from tfsift.hcl.locators import is_variable_file
-from tfsift.plan.addresses import Address, InstanceKey, ModulePath, ModuleStep, parse_address
-from tfsift.remedies.editor import edited_files
-from tfsift.remedies.intents import Intent
+from tfsift.plan.addresses import Address, ModulePath, ModuleStep
+from tfsift.remedies.adopt.evaluators import CurrentSource, EditedSource
 from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
 
@@ -33,77 +28,6 @@ class Effect(NamedTuple):
     is_sure: bool = True
     root: str = ""
     """Set if it is not the marked row's root."""
-
-
-class CurrentSource(Evaluator):
-    """Evaluates the source as it is. An attribute that the plan leaves unknown has its last known value."""
-
-    def attribute(self, address: Address, name: str | None) -> Value:
-        return self.objects.settled(str(address), name)
-
-    @cached_property
-    def planned_keys(self) -> dict[tuple[ModulePath, tuple[str, ...]], dict[InstanceKey, None]]:
-        """The instance keys of each block and call, by its module instance and header."""
-        keys: dict[tuple[ModulePath, tuple[str, ...]], dict[InstanceKey, None]] = defaultdict(dict)
-        for at in filter(None, map(parse_address, self.plan.by_address)):
-            if at.mode == "resource":
-                keys[at.module, (at.mode, at.type, at.name)][at.key] = None
-            for depth, step in enumerate(at.module):
-                keys[at.module[:depth], ("module", step.name)][step.key] = None
-        return keys
-
-    def keys(self, call: Call, module: ModulePath, header: tuple[str, ...]) -> list[InstanceKey]:
-        declaration = call.module.declarations.get(header)
-        members = self.repetition(declaration, Scope(call, module)) if declaration else None
-        if members is None:
-            return [None]
-        if isinstance(members.data, list | dict) and members.rest is None:
-            return list(range(len(members.data)) if isinstance(members.data, list) else members.data)
-        return list(self.planned_keys.get((module, header), [None]))
-
-    def instances(self, call: Call) -> Iterator[ModulePath]:
-        if call.parent is None:
-            yield ()
-            return
-        for outer in self.instances(call.parent):
-            keys = self.keys(call.parent, outer, ("module", call.names[-1]))
-            yield from ((*outer, ModuleStep(call.names[-1], key)) for key in keys)
-
-
-class _Overlay:
-    def __init__(self, files: Files, changed: dict[Path, bytes]) -> None:
-        self._files, self._changed = files, changed
-        self.names, self.folders = files.names, files.folders
-        self.real, self.is_executable = files.real, files.is_executable
-
-    def read(self, path: Path) -> bytes | None:
-        return self._changed[path] if path in self._changed else self._files.read(path)
-
-
-class EditedSource(CurrentSource):
-    """Evaluates the source with some edits, and with other values for some of the plan's attributes."""
-
-    def __init__(
-        self,
-        before: CurrentSource,
-        intents: Iterable[Intent],
-        attributes: dict[tuple[Address, str], Value] | None = None,
-    ) -> None:
-        old = before.configuration
-        files = cast(Files, _Overlay(old.files, edited_files(old.files, intents)))
-        parsed = cast(Parsed, ChainMap({}, old.sources.parsed))
-        new = old.over(files, None, old.run._replace(variable_files=before.root_values.named), parsed)
-        super().__init__(new, before.plan)
-        self._current, self._attributes = before, attributes or {}
-        self.objects, self.root_values = before.objects, RootValues(new, {}, self.constant, before.root_values.learnt)
-
-    def attribute(self, address: Address, name: str | None) -> Value:
-        return self._attributes.get((address, name or "")) or super().attribute(address, name)
-
-    def root_variable(self, name: str, variable: Declaration) -> Value:
-        old = self._current.named("var", [Value(name)], Scope(self._current.configuration.root, ()))
-        is_given = any(origin.kind == "given" for origin in old.origins)
-        return old if is_given else super().root_variable(name, variable)
 
 
 def _leaves(value: Value | None, steps: Steps) -> Iterator[tuple[Steps, Value]]:
@@ -123,17 +47,22 @@ def _is_opaque(value: Value | None) -> bool:
     return any(origin.kind == "unread" for part in unknown for origin in part.origins | (part.rest or frozenset()))
 
 
-def _differ(old: Value | None, new: Value | None) -> bool:
-    return fingerprint(old or Value(None)) != fingerprint(new or Value(None)) or _is_opaque(old) or _is_opaque(new)
+def _known_leaves(value: Value | None) -> object:
+    """Plain data in which all unknown parts are alike."""
+    data = value.data if value else None
+    if isinstance(data, dict):
+        return {key: _known_leaves(member) for key, member in data.items()}
+    return list(map(_known_leaves, data)) if isinstance(data, list) else data
 
 
 class ChangePropagation:
     """Follows a change through locals, variables, outputs and arguments, and stops wherever a value stays the same."""
 
-    def __init__(self, before: CurrentSource, after: EditedSource) -> None:
-        self._current, self._edited = before, after
-        self._waiting: deque[tuple[Call, ModulePath, Definition]] = deque()
-        self._seen: set[tuple[ModulePath, Definition]] = set()
+    def __init__(self, before: CurrentSource, after: EditedSource, follows_doubts: bool = True) -> None:
+        """Without `follows_doubts`, it also stops at a value that was not worked out, which gives no sure effect."""
+        self._current, self._edited, self._follows_doubts = before, after, follows_doubts
+        self._waiting: deque[tuple[Call, ModulePath, Definition, bool]] = deque()
+        self._seen: set[tuple[ModulePath, Definition, bool]] = set()
 
     def from_edit(self, module: Module | None, definition: Definition | None) -> None:
         """With no definition, the edit is in a file that any module may read."""
@@ -146,7 +75,7 @@ class ChangePropagation:
                 definitions = [definition] if call.module is module else []
             if definitions:
                 for instance in self._current.instances(call):
-                    self._add(call, instance, definitions)
+                    self._add(call, instance, definitions, reads_change=definition is None)
 
     def from_file(self, path: Path, definition: Definition | None) -> None:
         """An edit that was made for another root module, which may read the file in another way."""
@@ -166,26 +95,36 @@ class ChangePropagation:
     def from_name(self, call: Call, module: ModulePath, name: Name) -> None:
         self._add(call, module, call.module.references.definitions_using(name))
 
-    def _add(self, call: Call, module: ModulePath, definitions: Iterable[Definition]) -> None:
+    def _add(
+        self, call: Call, module: ModulePath, definitions: Iterable[Definition], reads_change: bool = True
+    ) -> None:
+        """If only a definition's own text is edited, what was not worked out in it cannot change unseen."""
         for definition in definitions:
-            if (module, definition) not in self._seen:
-                self._seen.add((module, definition))
-                self._waiting.append((call, module, definition))
+            if (module, definition, reads_change) not in self._seen:
+                self._seen.add((module, definition, reads_change))
+                self._waiting.append((call, module, definition, reads_change))
+
+    def _differ(self, old: Value | None, new: Value | None) -> bool:
+        if _is_opaque(old) or _is_opaque(new):
+            return self._follows_doubts or _known_leaves(old) != _known_leaves(new)
+        return not is_same(old or Value(None), new or Value(None))
 
     def __iter__(self) -> Iterator[Effect]:
         old, new = (_unit_settings(side.configuration) for side in (self._current, self._edited))
         yield from (Effect(f"the unit's {name}") for name in sorted(old | new) if old.get(name) != new.get(name))
         while self._waiting:
-            call, module, definition = self._waiting.popleft()
+            call, module, definition, reads_change = self._waiting.popleft()
             edited_call = self._edited.configuration.call(call.names)
             assert edited_call
             sides = (self._current, Scope(call, module)), (self._edited, Scope(edited_call, module))
-            yield from self._compare(sides, definition)
+            yield from self._compare(sides, definition, reads_change)
 
-    def _compare(self, sides: tuple[tuple[CurrentSource, Scope], ...], definition: Definition) -> Iterator[Effect]:
+    def _compare(
+        self, sides: tuple[tuple[CurrentSource, Scope], ...], definition: Definition, reads_change: bool
+    ) -> Iterator[Effect]:
         (call, module, *_), (kind, name) = sides[0][1], definition.header[:2]
         if kind in ("local", "var"):
-            if _differ(*(side.named(kind, [Value(name)], scope) for side, scope in sides)):
+            if self._differ(*(side.named(kind, [Value(name)], scope) for side, scope in sides)):
                 if kind == "var":
                     yield from _invalid(*sides[1], name)
                 self.from_name(call, module, (kind, name))
@@ -193,7 +132,7 @@ class ChangePropagation:
             old, new = (
                 [_setting(side, scope, block, definition) for block in _providers(scope, name)] for side, scope in sides
             )
-            if any(map(_differ, old, new)):
+            if any(map(self._differ, old, new)):
                 yield Effect(f"the provider {name}")
         elif definition.header not in call.module.declarations:
             return
@@ -207,19 +146,20 @@ class ChangePropagation:
             for key in self._current.keys(call, module, definition.header):
                 self._add(child, (*module, ModuleStep(name, key)), [Definition(("var", definition.argument))])
         elif kind == "output":
-            if _differ(*(side.value(_declared(scope, definition).value("value"), scope) for side, scope in sides)):
+            if self._differ(*(side.value(_declared(scope, definition).value("value"), scope) for side, scope in sides)):
                 if call.parent:
                     self.from_name(call.parent, module[:-1], ("module", call.names[-1]))
                 else:
                     yield Effect(f"output.{name}")
         else:
             for key in self._current.keys(call, module, definition.header):
-                yield from self._argument(Address(module, kind, name, definition.header[2], key), definition.argument)
+                address = Address(module, kind, name, definition.header[2], key)
+                yield from self._argument(address, definition.argument, reads_change)
 
     def _repetition(self, sides: tuple[tuple[CurrentSource, Scope], ...], definition: Definition) -> Iterator[Effect]:
         scope = sides[0][1]
         old, new = (cast(Value, side.repetition(_declared(own, definition), own)) for side, own in sides)
-        if _differ(old, new):
+        if self._differ(old, new):
             shapes = [set(side.data) if isinstance(side.data, dict) else fingerprint(side) for side in (old, new)]
             if shapes[0] != shapes[1] or old.rest is not None or (old.data is UNKNOWN and _is_opaque(old)):
                 name = ".".join(definition.header).removeprefix("resource.")
@@ -228,9 +168,9 @@ class ChangePropagation:
             readers = per_instance_arguments(_declared(scope, definition).layers)
             self._add(scope.call, scope.module, (Definition(definition.header, argument) for argument in readers))
 
-    def _argument(self, address: Address, argument: str) -> Iterator[Effect]:
+    def _argument(self, address: Address, argument: str, reads_change: bool) -> Iterator[Effect]:
         old, new = (side.argument(address, (argument,)) for side in (self._current, self._edited))
-        if _is_opaque(old) or _is_opaque(new):
+        if reads_change and (_is_opaque(old) or _is_opaque(new)):
             yield Effect(str(address), (argument,), is_sure=False)
         olds, news = (dict(_leaves(side, (argument,))) for side in (old, new))
         for steps in olds | news:

@@ -6,10 +6,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from tfsift.configuration.declarations import Declaration
+from tfsift.configuration.inferred import InferredValues
 from tfsift.configuration.interpreter import Scope, iterations_of
 from tfsift.configuration.references import Definition
 from tfsift.configuration.value import SET, InvalidError, NotKnownError, Value, as_text
 from tfsift.hcl import expressions as e
+from tfsift.hcl.code import expression
 from tfsift.hcl.locators import locate, members
 from tfsift.plan.addresses import InstanceKey, ModuleStep
 from tfsift.remedies.adopt import calls, writing
@@ -21,21 +23,26 @@ from tfsift.remedies.adopt.candidates import (
     TraceFrame,
     has_maps,
     is_reference,
+    links_of,
     nowhere,
+    refers_to,
     under_value,
 )
 from tfsift.remedies.adopt.directives import has_directive
-from tfsift.remedies.adopt.effects import CurrentSource
-from tfsift.remedies.adopt.own_values import OwnValues, SharedValue
+from tfsift.remedies.adopt.evaluators import CurrentSource
+from tfsift.remedies.adopt.other_objects import reference_to
+from tfsift.remedies.adopt.own_values import FILTER, OwnValues, SharedValue, function_for
 from tfsift.remedies.adopt.value_edits import DOCUMENT, END, Reordered, ValueEdit, applied, canonical, typed_like
 from tfsift.remedies.intents import ReplaceText
+from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import value_at
 
 
 class ExpressionTracer:
     """Subclasses add strings, variables and blocks."""
 
-    def __init__(self, evaluator: CurrentSource, may_add_own_values: bool) -> None:
+    def __init__(self, evaluator: CurrentSource, planned_parts: InferredValues, may_add_own_values: bool) -> None:
+        self.planned_parts = planned_parts
         self.own_values = OwnValues(evaluator, self.instance) if may_add_own_values else None
         self.evaluator, self.configuration = evaluator, evaluator.configuration
         self.value = evaluator.value
@@ -67,6 +74,8 @@ class ExpressionTracer:
             yield from self._relisted(node, frame, edit.value)
         with suppress(LookupError, NotKnownError, InvalidError):
             yield from self._behind(node, frame, edit)
+        if not edit.steps and isinstance(node, e.Traversal):
+            yield from self._other_object(node, frame, edit, overrides)
         if overrides and not isinstance(node, e.Literal | e.Object | e.List | e.Parenthesized):
             with suppress(LookupError):
                 yield from self._override(node, frame, edit)
@@ -74,13 +83,54 @@ class ExpressionTracer:
             with suppress(LookupError):
                 yield from self._own_value(node, frame, edit)
 
+    def _other_object(
+        self, node: e.Traversal, frame: TraceFrame, edit: ValueEdit, overrides: bool
+    ) -> Iterator[Candidate]:
+        is_direct = node.root not in ("var", "local", *frame.scope.names)
+        file = self.configuration.sources.holding(node)
+        if not (file and (is_direct or overrides)):
+            return
+        if code := reference_to(self.evaluator, frame, self.value(node, frame.scope), edit.value):
+            rank = Rank.IN_PLACE if is_direct else Rank.OVERRIDE
+            places = [
+                *self.place(writing.recoded(file, node, code), node, frame, rank),
+                *self.own_code(node, frame, code),
+            ]
+            yield from (place._replace(refers_to=code) for place in places)
+
+    def own_code(self, node: e.Expression, frame: TraceFrame, code: str) -> Iterator[Candidate]:
+        """Gives one instance another expression."""
+        if self.own_values and (shared := self._shared(node, frame)):
+            yield from self.own_values.in_table(shared, expression(code))
+
     def _own_value(self, node: e.Expression, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
+        if self.own_values and (shared := self._shared(node, frame)):
+            cuts = self._cuts(node, frame, edit)
+            yield from (place._replace(cuts=cuts) for place in self.own_values.candidates(shared, edit))
+
+    def _shared(self, node: e.Expression, frame: TraceFrame) -> SharedValue | None:
         file, old = self.configuration.sources.holding(node), self.value(node, frame.scope)
-        if self.own_values and file and not file.is_json and (at := locate(file, node)):
-            place = Candidate((), file, node.start, frame)
-            yield from self.own_values.candidates(
-                SharedValue(at, node.text, old, place, _may_be_replaced(node, old)), edit
-            )
+        if file and not file.is_json and (at := locate(file, node)):
+            return SharedValue(at, node, old, Candidate((), file, node.start, frame), self._may_be_replaced(node, old))
+        return None
+
+    def _may_be_replaced(self, node: e.Expression, value: Value) -> bool:
+        """A copy of a shared map or of a long text would miss all later edits. Links are cut one at a time."""
+        data = self.planned_parts.filled(value).data
+        if data is UNKNOWN or (isinstance(data, list | dict) and len(links_of(node, value)) > 1):
+            return False
+        return not (has_maps(value) or (isinstance(data, str) and "\n" in data.strip()) or _is_code(node, value))
+
+    def _cuts(self, node: e.Expression, frame: TraceFrame, edit: ValueEdit) -> tuple[str, ...]:
+        """The links that are lost if a constant goes in place of a value, or on top of one of its entries."""
+        old = self.value(node, frame.scope)
+        if (function := function_for(old, edit)) is None:
+            return links_of(node, old)
+        member = old.get(edit.steps[0]) if function == "merge" else None
+        if member is None or not is_reference(member):
+            return ()
+        is_absent = not member.is_known and self.planned_parts.filled(member).data is None
+        return () if is_absent else links_of(node, member)
 
     def _relisted(self, node: e.Expression, frame: TraceFrame, new: object) -> Iterator[Candidate]:
         """APIs turn a list of one into that one, and back. The member keeps inner expression."""
@@ -162,16 +212,14 @@ class ExpressionTracer:
 
     def _override(self, node: e.Expression, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
         old, file = self.value(node, frame.scope), self.configuration.sources.holding(node)
-        is_entry = len(edit.steps) == 1 and isinstance(edit.steps[0], str) and edit.action == "set"
-        if (is_entry and isinstance(old.data, dict)) or (edit.steps == (END,) and isinstance(old.data, list)):
-            member = old.get(edit.steps[0])
-            if file and not file.is_json and not (member and is_reference(member)):
-                intents = writing.extension(file, node, edit, old.kind == SET)
-                yield from (
-                    place._replace(drops_variable=False) for place in self.place(intents, node, frame, Rank.OVERRIDE)
-                )
-        elif _may_be_replaced(node, old):
-            yield from self._overwrite(node, frame, applied(old.plain, edit), Rank.OVERRIDE)
+        cuts = self._cuts(node, frame, edit)
+        if function := function_for(old, edit):
+            if file and not file.is_json and function != FILTER:
+                places = self.place(writing.extension(file, node, edit, old.kind == SET), node, frame, Rank.OVERRIDE)
+                yield from (place._replace(drops_variable=False, cuts=cuts) for place in places)
+        elif self._may_be_replaced(node, old):
+            places = self._overwrite(node, frame, applied(old.plain, edit), Rank.OVERRIDE)
+            yield from (place._replace(cuts=cuts) for place in places)
 
     def _collection(self, node: e.Object | e.List, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
         step = edit.steps[0]
@@ -253,6 +301,8 @@ class ExpressionTracer:
             count += 1
             if edit.steps[0] == (self._text(node.key, inner) if node.key else count):
                 yield from source(edit.inner) if edit.is_here else self.into(node.value, inner, edit.inner)
+                if edit.is_here and edit.action == "remove" and _is_exclusion(node.condition):
+                    yield from self.into(node.condition, inner, ValueEdit((), "set", False), overrides=False)
                 return
         yield from self.into(node.collection, frame, edit, overrides=False)
 
@@ -273,10 +323,6 @@ class ExpressionTracer:
                 yield from self._other_keys(arguments[0], node.arguments[1], frame, edit)
 
 
-def refers_to(node: e.Expression, root: str) -> bool:
-    return any(reference.names[0] == root for reference in node.references())
-
-
 def _is_code(node: e.Expression, value: Value) -> bool:
     """Whether a value is made by `yamlencode()` or by a template with directives, which a constant would erase."""
     if "yamlencode(" in node.text or has_directive(node.text):
@@ -295,9 +341,5 @@ def _is_code(node: e.Expression, value: Value) -> bool:
     return False
 
 
-def _may_be_replaced(node: e.Expression, value: Value) -> bool:
-    """A copy of a shared map or of a long text would miss all inner later edits."""
-    is_long_text = isinstance(value.data, str) and "\n" in value.data.strip()
-    return not (
-        is_reference(value) or refers_to(node, "module") or has_maps(value) or is_long_text or _is_code(node, value)
-    )
+def _is_exclusion(condition: e.Expression | None) -> bool:
+    return condition is not None and condition.text.startswith("!contains(")

@@ -13,7 +13,7 @@ from tfsift.hcl.locators import Locator, descend
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import SourceFile
 from tfsift.remedies.adopt import writing
-from tfsift.remedies.adopt.candidates import Candidate, Rank, TraceFrame, has_maps, is_reference
+from tfsift.remedies.adopt.candidates import Candidate, Rank, TraceFrame, has_maps, is_reference, links_of
 from tfsift.remedies.adopt.expressions import ExpressionTracer
 from tfsift.remedies.adopt.value_edits import ValueEdit, applied, typed_like
 from tfsift.remedies.intents import Seed
@@ -30,7 +30,8 @@ def input_places(
     written = list(_at_site(tracer, unit.unit.inputs, frame, edit.under(name))) if unit.unit and given else []
     is_shared = any(_may_serve_others(unit, place.file.path) for place in written)
     yield from (place._replace(rank=Rank.OVERRIDE if is_shared else place.rank) for place in written)
-    if is_reference(now):
+    cuts = links_of(given.site, now) if given and given.site and is_reference(now) else ()
+    if is_reference(now) and (edit.steps or not cuts or any(now.parts)):
         return
     file = unit.sources.at(unit.folder / UNIT_FILE)
     # A copy of a shared map would miss all its later edits.
@@ -40,7 +41,9 @@ def input_places(
         scalar = edit._replace(value=typed_like((given or now).data, edit.value))
         ways = [_input(file, name, now, edit if edit.steps else scalar)]
     inputs, rank = file.body.value("inputs"), Rank.OVERRIDE if written and not is_shared else Rank.IN_PLACE
-    yield from (Candidate(intents, file, inputs.start if inputs else 0, frame, rank) for intents in ways if intents)
+    yield from (
+        Candidate(intents, file, inputs.start if inputs else 0, frame, rank, cuts=cuts) for intents in ways if intents
+    )
 
 
 def _input(file: SourceFile, name: str, now: Value, edit: ValueEdit) -> writing.Intents:

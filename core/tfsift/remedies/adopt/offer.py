@@ -16,7 +16,8 @@ from tfsift.providers.schemas import OPTIONAL_COMPUTED
 from tfsift.remedies.adopt import policies
 from tfsift.remedies.adopt.candidates import Candidate, Rank
 from tfsift.remedies.adopt.checks import check_edits, check_source, check_value, refusal
-from tfsift.remedies.adopt.effects import ChangePropagation, CurrentSource, EditedSource, Effect
+from tfsift.remedies.adopt.effects import ChangePropagation, Effect
+from tfsift.remedies.adopt.evaluators import CurrentSource, EditedSource
 from tfsift.remedies.adopt.search import AdoptResult, Search, Users, is_ignored, row_at
 from tfsift.remedies.adopt.target import AdoptTarget, current_source, references_as_text, target_of
 from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, applied
@@ -115,7 +116,7 @@ def _no_place(remedy_context: RemedyContext, target: AdoptTarget, search: Search
                 "Change it there. If a variable file sets it, that has changed since the plan: plan again.",
             )
         return refusal(
-            f"{target.row.path} comes from {origin.name}, and tfsift does not replace a reference.",
+            f"{target.row.path} comes from {origin.name}, and tfsift finds no edit that gives it the live value.",
             "Change what it refers to.",
         )
     if search.obstacles:
@@ -140,7 +141,7 @@ def _followers(remedy_context: RemedyContext, rows: list[Change]) -> Iterator[Ef
             attributes[address, name] = from_plain(value_at(live_values(row.resource), (name,)))
         if document != address:
             attributes.update({(document, output): Value(live) for output in policies.ATTRIBUTES})
-    effects = ChangePropagation(current, EditedSource(current, (), attributes))
+    effects = ChangePropagation(current, EditedSource(current, (), attributes), follows_doubts=False)
     for address, _ in attributes:
         effects.from_name(remedy_context.declared(str(address)).call, address.module, (address.type, address.name))
     return (effect for effect in effects if effect.is_sure and not is_ignored(remedy_context, effect))
@@ -149,6 +150,8 @@ def _followers(remedy_context: RemedyContext, rows: list[Change]) -> Iterator[Ef
 def _caveats(current: CurrentSource, target: AdoptTarget, found: AdoptResult) -> Iterator[str]:
     if names := references_as_text(current, target, target.edits_left(current)):
         yield f"The new part has the value of {listed(names)} as plain text. You may edit the reference there."
+    for code in dict.fromkeys(place.refers_to for place in found.places if place.refers_to):
+        yield f"It now refers to {code}, which has the live value."
     if any(place.drops_variable for place in found.places):
         yield "The variable is no longer used there, so variable files cannot set it."
     if own := [place for place in found.places if place.rank is Rank.OWN_VALUE]:
@@ -164,7 +167,13 @@ def _caveats(current: CurrentSource, target: AdoptTarget, found: AdoptResult) ->
         yield "The document gets the live content in its own layout. A provider that compares text still sees a change."
 
 
-def _warnings(remedy_context: RemedyContext, target: AdoptTarget, rows: list[Change]) -> Iterator[str]:
+def _warnings(remedy_context: RemedyContext, target: AdoptTarget, found: AdoptResult) -> Iterator[str]:
+    rows = [target.row, *found.other_rows]
+    if found.cuts:
+        yield (
+            f"It cuts the link to {listed(found.cuts)}: the live value goes in as a constant, and will not follow"
+            " later changes. To keep the link, change the value where it comes from."
+        )
     flags = remedy_context.context.knowledge(target.address.type).traits(dotted(target.row.steps)).flags
     if OPTIONAL_COMPUTED in flags and target.goal in (None, []) and not isinstance(target.row.steps[-1], Key):
         yield f"With no {target.row.path} in the source, any value passes, so later changes may show in no plan."
@@ -192,7 +201,7 @@ def adopt_among(remedy_context: RemedyContext, mark: Mark, users: Users) -> list
     search = Search(remedy_context, target, users)
     if (found := search.run()) is None:
         raise _no_place(remedy_context, target, search)
-    check_edits(remedy_context, row, found.intents)
+    check_edits(remedy_context, row, found)
     offers = [_offer(remedy_context, mark, target, found)]
     contexts = {name: user for place in found.places for name, user in users(place.file.path).items()}
     for name, there in found.other_roots.items():
@@ -216,7 +225,7 @@ def _offer(remedy_context: RemedyContext, mark: Mark, target: AdoptTarget, found
         mark,
         f"the live value, at {listed(places)}",
         (*rows, *unblocked),
-        tuple(_warnings(remedy_context, target, rows)),
+        tuple(_warnings(remedy_context, target, found)),
         (
             *_caveats(current_source(remedy_context), target, found),
             *(f"{output} follows the value." for output in outputs),
@@ -224,6 +233,7 @@ def _offer(remedy_context: RemedyContext, mark: Mark, target: AdoptTarget, found
         intents=found.intents,
         arrivals=tuple((output, "update") for output in outputs if output not in remedy_context.by_address),
         unblocked=unblocked,
+        is_on_request_only=bool(found.cuts),
         edits_shared_file=any(
             not place.file.path.is_relative_to(remedy_context.configuration.folder) for place in found.places
         ),

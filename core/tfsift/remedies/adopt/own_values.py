@@ -14,20 +14,23 @@ from tfsift.configuration.references import Definition
 from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.configuration.value import OBJECT, SET, TUPLE, Value
-from tfsift.hcl.code import expression, literal
+from tfsift.hcl import expressions as e
+from tfsift.hcl.code import Code, expression, literal
 from tfsift.hcl.layout import tidy
 from tfsift.hcl.locators import Locator, locator_of
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import SourceFile
 from tfsift.hcl.text import parenthesized
 from tfsift.plan.addresses import InstanceKey
-from tfsift.remedies.adopt.candidates import Candidate, InstanceOfMany, Rank, TraceFrame, is_reference
-from tfsift.remedies.adopt.effects import CurrentSource
+from tfsift.remedies.adopt.candidates import Candidate, InstanceOfMany, Rank, TraceFrame
+from tfsift.remedies.adopt.evaluators import CurrentSource
 from tfsift.remedies.adopt.value_edits import END, ValueEdit, applied, typed_like
-from tfsift.remedies.adopt.writing import own_inputs
+from tfsift.remedies.adopt.writing import filter_around, own_inputs, without_key
 from tfsift.remedies.intents import AddingWrap, InWrap, ReplaceText, Seed, Wrap
+from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
 
+FILTER = "for"
 _GENERIC_NAMES = ("this", "main", "default")
 _MOST_FIELD_PLACES = 2
 
@@ -50,14 +53,15 @@ class OwnValue(NamedTuple):
         return self._replace(steps=(*(str(repetition.key) for repetition in repetitions), *self.steps), default="{}")
 
     def written_at(self, at: Locator, *steps: str | int) -> Edit:
-        return Edit(self.action, at._replace(steps=(*at.steps, *steps, *self.steps)), literal(self.value))
+        code = self.value if isinstance(self.value, Code) else literal(self.value)
+        return Edit(self.action, at._replace(steps=(*at.steps, *steps, *self.steps)), code)
 
 
 class SharedValue(NamedTuple):
     """An argument, or a part of one, that several instances use."""
 
     at: Locator
-    code: str
+    node: e.Expression
     value: Value
     place: Candidate
     """Its file and frame, with no intents yet."""
@@ -69,36 +73,27 @@ class OwnValues:
         self._evaluator, self._instance_frame = evaluator, instance_frame
 
     def candidates(self, shared: SharedValue, edit: ValueEdit) -> Iterator[Candidate]:
-        frame = shared.place.frame
-        is_in_block = frame.definition and frame.definition.header[0] in ("resource", "data", "module")
-        if not is_in_block or shared.place.file.is_json or "<<" in shared.code:
+        frame, function = shared.place.frame, function_for(shared.value, edit)
+        if not _can_be_wrapped(shared) or (own := _own_value(shared, function, edit)) is None:
             return
-        if (form := _form(shared, edit)) is None:
-            return
-        function, own = form
-
-        def written(code: str, *more: Candidate) -> Candidate:
-            seed = Wrap("set", shared.at, expression(code))
-            if function:
-                seed = AddingWrap("set", shared.at, expression(f"{function}({shared.code}, {code})"))
-            intents = (seed, *(intent for place in more for intent in place.intents))
-            return shared.place._replace(intents=intents, rank=Rank.OWN_VALUE, other_places=more)
-
-        name = _unique_name(shared)
+        suffix = "_left_out" if function == FILTER else ""
+        name = _unique_name(shared) + suffix
         if frame.repetitions:
-            for code, entry in _in_entry(shared, name, own):
-                yield written(code, entry)
-            table_steps = [1] if function else []
-            table_steps += [0 for _ in frame.repetitions]
-            in_table = InWrap(*own.by_keys(frame.repetitions).written_at(shared.at, *table_steps))
-            yield written(_lookup("{}", frame.repetitions, own.default), shared.place._replace(intents=(in_table,)))
-        code = _lookup(f"var.{name}", frame.repetitions, own.default)
-        if not (
-            function or frame.repetitions or _is_constant(shared.code)
-        ):  # a variable's default cannot refer to anything
-            code, own = f"{code} != null ? {code} : {parenthesized(shared.code)}", own._replace(default="null")
+            field = _argument_name(shared.at) + suffix if frame.repetitions[-1].is_inline else name
+            for code, entry in _in_entry(shared, field, own):
+                yield _wrapped(shared, function, code, entry)
+        if frame.repetitions or function == FILTER:
+            yield _in_table(shared, function, own)
+        code, old = _lookup(f"var.{name}", frame.repetitions, own.default), shared.node.text
+        if not (function or frame.repetitions or _is_constant(old)):  # a variable's default cannot refer to anything
+            code, own = f"{code} != null ? {code} : {parenthesized(old)}", own._replace(default="null")
         for places in self._through_variable(frame.scope, shared.place.file, name, own.by_keys(frame.repetitions)):
-            yield written(code, *places)
+            yield _wrapped(shared, function, code, *places)
+
+    def in_table(self, shared: SharedValue, code: Code) -> Iterator[Candidate]:
+        """Code must stay in its block, where its names have their meaning."""
+        if _can_be_wrapped(shared) and shared.place.frame.repetitions:
+            yield _in_table(shared, None, OwnValue("set", (), code, shared.node.text))
 
     def _through_variable(
         self, scope: Scope, file: SourceFile, name: str, own: OwnValue
@@ -143,28 +138,73 @@ class OwnValues:
             yield Candidate((own.written_at(at, name),), file, 0, frame)
 
 
-def _form(shared: SharedValue, edit: ValueEdit) -> tuple[str | None, OwnValue] | None:
-    """The function that adds the instance's own member to the shared value, or None if it replaces that value."""
-    old, step = shared.value, edit.steps[0] if edit.steps else None
-    if isinstance(step, str) and len(edit.steps) == 1 and edit.action == "set" and isinstance(old.data, dict):
-        member = old.get(step)
-        return None if member and is_reference(member) else ("merge", OwnValue("set", (step,), edit.value, "{}"))
+def function_for(old: Value, edit: ValueEdit) -> str | None:
+    """What adds a member to a collection, or leaves one out. None if the edit needs another value as a whole."""
     if edit.steps == (END,) and isinstance(old.data, list):
-        return "setunion" if old.kind == SET else "concat", OwnValue("add", (), edit.value, "[]")
-    if old.data is None and edit.action == "set" and all(isinstance(step, str) for step in edit.steps):
-        return (None, OwnValue("set", edit.steps, edit.value, shared.code)) if shared.may_be_replaced else None
-    if shared.may_be_replaced:
-        return None, OwnValue("set", (), typed_like(old.data, applied(old.plain, edit)), shared.code)
+        return "setunion" if old.kind == SET else "concat"
+    if len(edit.steps) == 1 and isinstance(edit.steps[0], str) and (isinstance(old.data, dict) or old.data is UNKNOWN):
+        return "merge" if edit.action == "set" else FILTER
     return None
 
 
-def _in_entry(shared: SharedValue, unique_name: str, own: OwnValue) -> Iterator[tuple[str, Candidate]]:
+def _own_value(shared: SharedValue, function: str | None, edit: ValueEdit) -> OwnValue | None:
+    old = shared.value
+    if function == "merge":
+        return OwnValue("set", edit.steps, edit.value, "{}")
+    if function:
+        return OwnValue("add", (), edit.steps[0] if function == FILTER else edit.value, "[]")
+    if not shared.may_be_replaced:
+        return None
+    if old.data is None and edit.action == "set" and all(isinstance(step, str) for step in edit.steps):
+        return OwnValue("set", edit.steps, edit.value, shared.node.text)
+    return OwnValue("set", (), typed_like(old.data, applied(old.plain, edit)), shared.node.text)
+
+
+def _can_be_wrapped(shared: SharedValue) -> bool:
+    definition = shared.place.frame.definition
+    is_in_block = definition is not None and definition.header[0] in ("resource", "data", "module")
+    return is_in_block and not shared.place.file.is_json and "<<" not in shared.node.text
+
+
+def _arguments_so_far(old: e.Expression, function: str | None) -> tuple[e.Expression, ...]:
+    """Those of a call of the same function, which can take one more."""
+    return old.arguments if isinstance(old, e.FunctionCall) and old.name == function and not old.spreads else ()
+
+
+def _wrapped(shared: SharedValue, function: str | None, code: str, *more: Candidate) -> Candidate:
+    """Puts `code`, which gives each instance its own part, into the shared expression."""
+    old = shared.node
+    seed: Seed = Wrap("set", shared.at, expression(code))
+    if function == FILTER:
+        seed = Wrap("set", shared.at, expression(f"{filter_around(old)}{code}, key) }}"))
+    elif arguments := _arguments_so_far(old, function):
+        head, tail = old.data[old.start : arguments[-1].end].decode(), old.data[arguments[-1].end : old.end].decode()
+        gap = ",\n" if b"\n" in old.data[old.start : arguments[0].start] else ", "
+        seed = Seed("set", shared.at, expression(f"{head}{gap}{code}{tail}"))
+    elif function:
+        seed = AddingWrap("set", shared.at, expression(f"{function}({old.text}, {code})"))
+    intents = (seed, *(intent for place in more for intent in place.intents))
+    return shared.place._replace(intents=intents, rank=Rank.OWN_VALUE, other_places=more)
+
+
+def _in_table(shared: SharedValue, function: str | None, own: OwnValue) -> Candidate:
+    place, repetitions = shared.place, shared.place.frame.repetitions
+    if function == FILTER:  # no locator leads into a `for`
+        instance = {repetition.key_code: repetition.key for repetition in repetitions}
+        return place._replace(intents=without_key(place.file, shared.node, own.value, instance), rank=Rank.OWN_VALUE)
+    arguments = _arguments_so_far(shared.node, function)
+    steps = [len(arguments) or 1] if function else []
+    entry = own.by_keys(repetitions).written_at(shared.at, *steps, *(0 for _ in repetitions))
+    table = place._replace(intents=(entry if arguments else InWrap(*entry),))
+    return _wrapped(shared, function, _lookup("{}", repetitions, own.default), table)
+
+
+def _in_entry(shared: SharedValue, name: str, own: OwnValue) -> Iterator[tuple[str, Candidate]]:
     """A new field in the instance's entry. A map or a list with a type would need that field in every entry."""
     repetition = shared.place.frame.repetitions[-1]
     entries = list(repetition.members.parts)
     if repetition.members.kind not in (OBJECT, TUPLE) or not all(entry.kind == OBJECT for entry in entries):
         return
-    name = _argument_name(shared.at) if repetition.is_inline else unique_name
     if repetition.key_code == "count.index" or any(name in entry.data for entry in entries):
         return
     field = ValueEdit((name, *own.steps), "set", [own.value] if own.action == "add" else own.value)

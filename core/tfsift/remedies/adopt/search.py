@@ -1,5 +1,6 @@
 """Tries the proposed places in order, and takes the first that ends the row and changes nothing else."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum, auto
@@ -12,7 +13,8 @@ from tfsift.configuration.references import Definition
 from tfsift.errors import RefusedError, SourceError
 from tfsift.plan.model import action_of
 from tfsift.remedies.adopt.candidates import Candidate, Rank
-from tfsift.remedies.adopt.effects import ChangePropagation, CurrentSource, EditedSource, Effect
+from tfsift.remedies.adopt.effects import ChangePropagation, Effect
+from tfsift.remedies.adopt.evaluators import CurrentSource, EditedSource
 from tfsift.remedies.adopt.target import AdoptTarget, current_source, references_as_text, target_of
 from tfsift.remedies.adopt.tracer import Tracer
 from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, as_reordered
@@ -31,6 +33,7 @@ class _Approach(Enum):
     ONLY_THIS_ROW = auto()
     ROWS_WITH_SAME_VALUE = auto()
     OWN_VALUE = auto()
+    CUT_LINK = auto()
 
 
 class AdoptResult(NamedTuple):
@@ -49,6 +52,10 @@ class AdoptResult(NamedTuple):
     def places(self) -> list[Candidate]:
         return _places(self.candidates)
 
+    @property
+    def cuts(self) -> list[str]:
+        return sorted({link for candidate in self.candidates for link in candidate.cuts})
+
 
 def _intents(candidates: list[Candidate]) -> Intents:
     return tuple(intent for candidate in candidates for intent in candidate.intents)
@@ -64,6 +71,7 @@ class Search:
         self._current, self._declared = current_source(remedy_context), remedy_context.declared(str(target.address))
         self._edited: dict[Intents, EditedSource | None] = {}
         self._traced: dict[tuple[str, type, bool], list[Candidate]] = {}
+        self._too_wide: set[tuple[Intents, bool]] = set()
         self.obstacles: list[tuple[Candidate, Effect | str]] = []
         """Why places were passed over: what else would change, or why the file cannot be edited."""
 
@@ -80,7 +88,8 @@ class Search:
         if parts != whole and not (target.goal is None and isinstance(target.steps[-1], Key)):
             ways.append(whole)
         for approach in _Approach:
-            for edits in ways:
+            # A whole value in one piece would cut more links than it must.
+            for edits in [way for way in ways if way is parts or approach is not _Approach.CUT_LINK]:
                 if found := self._find_places(edits, parts, approach):
                     return found
         return None
@@ -100,29 +109,42 @@ class Search:
                 # A removal and an insertion may count as one edit, so a step forward need not lower the count.
                 if len(left) >= len(edits_left) and (left == edits_left or len(left) > len(edits) - done):
                     continue
+                if (attempt := (_intents(candidates), approach is _Approach.ROWS_WITH_SAME_VALUE)) in self._too_wide:
+                    continue
                 other_rows = self._other_rows(candidates, edited, approach)
                 if other_rows is not None and (other_roots := self._other_roots(candidates, approach)) is not None:
                     found, edits_left = AdoptResult(candidates, edited, other_rows, other_roots), left
                     break
+                self._too_wide.add(attempt)
             if not edits_left:
                 return found if found.candidates else None
         return None
 
     def _candidates(self, edit: ValueEdit, approach: _Approach) -> Iterator[Candidate]:
-        may_add_own = approach is _Approach.OWN_VALUE
+        may_add_own = approach in (_Approach.OWN_VALUE, _Approach.CUT_LINK)
         key = repr(edit), type(edit.value), may_add_own
         if key not in self._traced:
-            traced = Tracer(self._current, may_add_own).places(self._target.address, self._declared, edit)
-            usual = [candidate for candidate in traced if candidate.rank is not Rank.OWN_VALUE]
-            own = [candidate for candidate in traced if candidate.rank is Rank.OWN_VALUE]
-            self._traced[key] = [*usual[:_MOST_PLACES], *own[:_MOST_PLACES]]
+            tracer = Tracer(self._current, self._target.planned_parts, may_add_own)
+            kinds: dict[tuple[bool, bool], list[Candidate]] = defaultdict(list)
+            for candidate in tracer.places(self._target.address, self._declared, edit):
+                if not candidate.cuts or any(map(self._is_for_this_root, candidate.places)):
+                    kinds[bool(candidate.cuts), candidate.rank is Rank.OWN_VALUE].append(candidate)
+            self._traced[key] = [candidate for kind in sorted(kinds) for candidate in kinds[kind][:_MOST_PLACES]]
         for candidate in self._traced[key]:
+            if candidate.cuts and approach is not _Approach.CUT_LINK:
+                continue
             if isinstance(edit.value, DocumentEdit) and candidate.rank is not Rank.IN_PLACE:
                 continue  # it would turn code into one string
             if problem := next(filter(None, map(self._why_not_editable, candidate.places)), None):
                 self.obstacles.append((candidate, problem))
             else:
                 yield candidate
+
+    def _is_for_this_root(self, place: Candidate) -> bool:
+        """What a link gives, such as an ID, is wrong for any other deployment of a module."""
+        if named := self._current.root_values.named:
+            return place.file.path == named[-1]
+        return place.file.path.is_relative_to(self._remedy_context.configuration.folder)
 
     def _why_not_editable(self, place: Candidate) -> str | None:
         configuration = self._remedy_context.configuration
@@ -167,12 +189,13 @@ class Search:
         if effect.is_sure:
             return starts_with(effect.steps, target.steps)
         # A part of the argument that cannot be evaluated stays as it is, if only the argument's own text is edited.
+        is_on_path = starts_with(effect.steps, target.steps) or starts_with(target.steps, effect.steps)
         argument = Definition((target.address.mode, target.address.type, target.address.name), str(target.steps[0]))
         is_edited_there = all(
             place.frame.definition == argument and place.frame.module is self._declared.call.module
             for place in _places(candidates)
         )
-        return is_edited_there and effect.steps == target.steps[:1]
+        return is_edited_there and is_on_path
 
     def _other_roots(self, candidates: list[Candidate], approach: _Approach) -> dict[str, AdoptResult] | None:
         """None if anything else is sure to change in another root. What is in doubt there is left to its plan."""
@@ -195,7 +218,7 @@ class Search:
 
 def _sure_effects(remedy_context: RemedyContext, edited: EditedSource, places: list[Candidate]) -> Iterator[Effect]:
     with suppress(SourceError):  # a root with a broken file is in doubt as a whole
-        effects = ChangePropagation(current_source(remedy_context), edited)
+        effects = ChangePropagation(current_source(remedy_context), edited, follows_doubts=False)
         for place in places:
             effects.from_file(place.file.path, place.frame.definition)
         yield from (effect for effect in effects if effect.is_sure and not is_ignored(remedy_context, effect))

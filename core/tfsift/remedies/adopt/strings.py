@@ -1,9 +1,11 @@
 """Traces an edit into strings, heredocs, template files and data files."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from tfsift.configuration.value import Value, as_text
 from tfsift.hcl import expressions as e
+from tfsift.hcl.mask import Span
 from tfsift.hcl.native import parse_template
 from tfsift.hcl.source import SourceFile
 from tfsift.remedies.adopt import calls, texts, writing
@@ -12,10 +14,12 @@ from tfsift.remedies.adopt.candidates import (
     Rank,
     TraceFrame,
     is_reference,
+    links_of,
     nowhere,
+    refers_to,
 )
 from tfsift.remedies.adopt.directives import between_directives
-from tfsift.remedies.adopt.expressions import ExpressionTracer, refers_to
+from tfsift.remedies.adopt.expressions import ExpressionTracer
 from tfsift.remedies.adopt.value_edits import DOCUMENT, END, DocumentEdit, ValueEdit, typed_like
 from tfsift.remedies.intents import ReplaceText
 
@@ -46,7 +50,7 @@ class StringTracer(ExpressionTracer):
             yield from self.into(parse_template(file.data), outside, edit, overrides=False)
 
     def string(self, node: e.Literal | e.Template, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
-        old, file = self.value(node, frame.scope), self.configuration.sources.holding(node)
+        old, file = self.planned_parts.filled(self.value(node, frame.scope)), self.configuration.sources.holding(node)
         parts = [part for part in _parts_of(node) if isinstance(part, e.Expression)]
         if isinstance(node, e.Template) and any(_is_if(part) or isinstance(part, e.Repeated) for part in parts):
             if file and not file.is_json and isinstance(old.data, str):
@@ -62,13 +66,17 @@ class StringTracer(ExpressionTracer):
         text = texts.text_at(file, node)
         is_laid_out = not text.is_quoted or (parts and not file.is_json)
         if is_laid_out and len(spans := text.sequences()) == len(parts):
-            holes = zip(spans, parts, values, strict=True)
-            found = (
-                texts.Hole(*span, part, as_text(value.data) or "", is_reference(value)) for span, part, value in holes
-            )
-            yield from self._in_text(text._replace(holes=tuple(found)), old, frame, edit)
+            holes = tuple(map(self._hole, spans, parts, values))
+            for place in self._in_text(text._replace(holes=holes), old, frame, edit):
+                yield place
+                if text.is_quoted and not edit.steps and not place.cuts and is_reference(old):
+                    yield from self.own_code(node, frame, f'"{cast(ReplaceText, place.intents[0]).text}"')
         if not (parts or edit.steps or (node.start, node.end) == (0, len(file.data))):
             yield from self._overwrite(node, frame, edit.value, Rank.IN_PLACE if text.is_quoted else Rank.OVERRIDE)
+
+    def _hole(self, span: Span, part: e.Expression, value: Value) -> texts.Hole:
+        text = as_text(self.planned_parts.filled(value).data) or ""
+        return texts.Hole(*span, part, text, links_of(part, value) if is_reference(value) else ())
 
     def _in_text(self, text: texts.Text, old: Value, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
         if not edit.steps and isinstance(edit.value, str) and isinstance(old.data, str):
@@ -80,8 +88,9 @@ class StringTracer(ExpressionTracer):
                 case (texts.Hole() as hole, ValueEdit() as inner, is_string):
                     for part_edit in [inner] if is_string else [inner.under(DOCUMENT), inner]:
                         yield from self.into(hole.expression, frame, part_edit, overrides=False)
-                case _:
-                    yield from self._in_file(found, text.file, frame, text)
+                case _:  # a member that is gone takes its references along
+                    places = self._in_file(found, text.file, frame, text)
+                    yield from (place._replace(cuts=()) if edit.action == "remove" else place for place in places)
 
     def _in_file(
         self, intents: writing.Intents, file: SourceFile, frame: TraceFrame, text: texts.Text | None = None
@@ -89,12 +98,10 @@ class StringTracer(ExpressionTracer):
         ranges = [intent for intent in intents if isinstance(intent, ReplaceText)]
         if not ranges:
             return
-        lost = []
-        for replaced in ranges:
-            holes = text.holes_in(replaced.start, replaced.end) if text else []
-            lost += [hole for hole in holes if hole.expression.text not in replaced.text]
+        lost = [hole for replaced in ranges for hole in text.holes_lost(replaced)] if text else []
         drops_variable = any(refers_to(hole.expression, "var") for hole in lost)
-        yield Candidate(intents, file, ranges[0].start, frame, Rank.OVERRIDE if lost else Rank.IN_PLACE, drops_variable)
+        rank, cuts = Rank.OVERRIDE if lost else Rank.IN_PLACE, tuple(link for hole in lost for link in hole.links)
+        yield Candidate(intents, file, ranges[0].start, frame, rank, drops_variable, cuts=cuts)
 
     def _with_directives(
         self, node: e.Template, text: texts.Text, old: str, frame: TraceFrame, edit: ValueEdit

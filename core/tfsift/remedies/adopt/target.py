@@ -3,10 +3,12 @@
 from typing import Any, NamedTuple
 
 from tfsift.classify.change import Change
+from tfsift.configuration.inferred import InferredValues
 from tfsift.configuration.value import Value
 from tfsift.plan.addresses import Address, parse_address
 from tfsift.remedies.adopt import policies
-from tfsift.remedies.adopt.effects import CurrentSource
+from tfsift.remedies.adopt.evaluators import CurrentSource
+from tfsift.remedies.adopt.planned_parts import planned_parts
 from tfsift.remedies.adopt.value_edits import ValueEdit, edits_between, goal_of
 from tfsift.remedies.context import RemedyContext
 from tfsift.values.equality import leaves
@@ -27,10 +29,12 @@ class AdoptTarget(NamedTuple):
     source: Value
     planned: Any
     goal: Any
+    planned_parts: InferredValues
+    """What the plan gives for the parts that cannot be evaluated. `source` has them filled in."""
 
     def edits_left(self, evaluator: CurrentSource) -> list[ValueEdit]:
         value = evaluator.argument(self.address, self.steps) or Value(None)
-        return list(edits_between(value.plain, self.goal, self.steps))
+        return list(edits_between(self.planned_parts.filled(value).plain, self.goal, self.steps))
 
 
 def target_of(remedy_context: RemedyContext, row: Change) -> AdoptTarget:
@@ -40,11 +44,15 @@ def target_of(remedy_context: RemedyContext, row: Change) -> AdoptTarget:
     document = policies.document_behind(source)
     if document and (statements := policies.as_statements(difference.config, difference.live)):
         source = current.argument(document, policies.STEPS) or Value(None)
+        parts = planned_parts(source, statements[0])
+        source = parts.filled(source)
         goal = goal_of(source.plain, *statements, policies.STEPS[0], policies.SHAPE)
-        return AdoptTarget(row, document, policies.STEPS, source, statements[0], goal)
+        return AdoptTarget(row, document, policies.STEPS, source, statements[0], goal, parts)
+    parts = planned_parts(source, difference.config)
+    source = parts.filled(source)
     shape = remedy_context.context.knowledge(address.type).shape or {}
     goal = goal_of(source.plain, difference.config, difference.live, difference.attribute, shape)
-    return AdoptTarget(row, address, row.steps, source, difference.config, goal)
+    return AdoptTarget(row, address, row.steps, source, difference.config, goal, parts)
 
 
 def references_as_text(current: CurrentSource, target: AdoptTarget, edits: list[ValueEdit]) -> list[str]:

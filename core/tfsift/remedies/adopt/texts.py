@@ -27,7 +27,7 @@ class Hole(NamedTuple):
     end: int
     expression: e.Expression
     text: str
-    is_reference: bool
+    links: tuple[str, ...]
 
 
 class Text(NamedTuple):
@@ -50,6 +50,15 @@ class Text(NamedTuple):
     def holes_in(self, start: int, end: int) -> list[Hole]:
         return [hole for hole in self.holes if start <= hole.start < end]
 
+    def holes_lost(self, replaced: ReplaceText) -> Iterator[Hole]:
+        rest = replaced.text
+        for hole in self.holes_in(replaced.start, replaced.end):
+            _, is_kept, after = rest.partition(self.file.data[hole.start : hole.end].decode())
+            if is_kept:
+                rest = after
+            else:
+                yield hole
+
 
 def whole_file(file: SourceFile, is_template: bool = False) -> Text:
     return Text(file, Span(len(BOM) if file.data.startswith(BOM) else 0, len(file.data)), is_template)
@@ -65,16 +74,14 @@ def text_at(file: SourceFile, string: e.Expression) -> Text:
     return Text(file, Span(start + 1, end - 1), True, True)
 
 
-def _around(text: Text, new: str, holes: list[Hole], escape: Callable[[str], str]) -> str | None:
-    """Source for `new`, with each interpolation wherever its text still stands. None if a reference would be lost."""
+def _around(text: Text, new: str, holes: list[Hole], escape: Callable[[str], str]) -> str:
+    """Source for `new`, with each interpolation wherever its text still stands."""
     pieces = []
     for hole in holes:
         at = new.find(hole.text)
         if at >= 0:
             pieces += [escape(new[:at]), text.file.data[hole.start : hole.end].decode()]
             new = new[at + len(hole.text) :]
-        elif hole.is_reference:
-            return None
     return "".join([*pieces, escape(new)])
 
 
@@ -83,7 +90,7 @@ def retyped(text: Text, old: str, new: str) -> Intents:
     file = text.file
     if text.is_quoted:
         source = _around(text, new, list(text.holes), text.escaped)
-        return () if source is None else ranges(file, [Splice(*text.body, source.encode())])
+        return ranges(file, [Splice(*text.body, source.encode())])
     starts = [text.body.start + line.start() for line in re.finditer(rb"[^\n]*\n|[^\n]+", file.data[slice(*text.body)])]
     olds, news = (re.findall(r"[^\n]*\n|[^\n]+", side) for side in (old, new))
     if len(starts) != len(olds):
@@ -95,8 +102,7 @@ def retyped(text: Text, old: str, new: str) -> Intents:
     splices = []
     for a, b, c, d in unmatched(olds, news):
         lines = "".join(margin + line if line.strip() else line for line in news[c:d])
-        if (source := _around(text, lines, text.holes_in(starts[a], starts[b]), text.escaped)) is None:
-            return ()
+        source = _around(text, lines, text.holes_in(starts[a], starts[b]), text.escaped)
         splices.append(Splice(starts[a], starts[b], source.encode()))
     return ranges(file, splices)
 
@@ -133,9 +139,8 @@ def in_json(text: Text, edit: ValueEdit) -> Iterator[Intents | tuple[Hole, Value
     if edit.steps:
         return
     new = literal(edit.value).plain_json or ""
-    if (source := _around(text, new, holes, text.escaped)) is not None:
-        end = max([node.end, *(hole.end for hole in holes)])
-        yield ranges(file, [Splice(node.start, end, source.encode())])
+    end = max([node.end, *(hole.end for hole in holes)])
+    yield ranges(file, [Splice(node.start, end, _around(text, new, holes, text.escaped).encode())])
 
 
 def edited_json(text: str, edit: ValueEdit) -> str | None:

@@ -13,6 +13,7 @@ from tfsift.configuration.value import OBJECT, SET, InvalidError, NotKnownError,
 from tfsift.hcl import expressions as e
 from tfsift.hcl.code import literal
 from tfsift.hcl.locators import Locator, locate, locator_of
+from tfsift.hcl.native import parse_expression
 from tfsift.hcl.setters import Edit
 from tfsift.hcl.source import Block
 from tfsift.plan.addresses import Address
@@ -70,7 +71,9 @@ class Tracer(StringTracer):
         if self.own_values and default.is_known and not has_maps(default) and (at := locate(block.file, block)):
             at, place = at._replace(steps=(*at.steps, name)), Candidate((), block.file, block.start, frame)
             with suppress(LookupError):
-                shared = SharedValue(at, literal(default.plain).native, default, place, may_be_replaced=True)
+                shared = SharedValue(
+                    at, parse_expression(literal(default.plain).native.encode()), default, place, may_be_replaced=True
+                )
                 yield from self.own_values.candidates(shared, edit)
 
     def _block_for_instance(

@@ -1,13 +1,13 @@
 """Turns an edit of one expression's value into intents."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tfsift.configuration.value import Value, as_text
 from tfsift.hcl import expressions as e
 from tfsift.hcl import placing
-from tfsift.hcl.code import Code, body, json_key, key_text, literal
+from tfsift.hcl.code import Code, body, expression, json_key, key_text, literal
 from tfsift.hcl.edits import Splice, indent_at
 from tfsift.hcl.locators import Locator, locate, members
 from tfsift.hcl.mask import Span
@@ -34,6 +34,12 @@ def overwritten(file: SourceFile, old: e.Expression, value: Any) -> Intents:
     if _takes_locators(file) and (at := locate(file, old)):
         return (Edit("set", at, literal(value)),)
     return () if file.is_json else ranges(file, [placing.replaced(file, old.start, old.end, literal(value).native)])
+
+
+def recoded(file: SourceFile, old: e.Expression, code: str) -> Intents:
+    if _takes_locators(file) and (at := locate(file, old)):
+        return (Edit("set", at, expression(code)),)
+    return () if file.is_json else (ReplaceText(file.path, old.start, old.end, code),)
 
 
 def in_collection(file: SourceFile, holder: e.Object | e.List, edit: ValueEdit) -> Intents:
@@ -92,6 +98,20 @@ def extension(file: SourceFile, old: e.Expression, edit: ValueEdit, is_set: bool
         return (Extend(file.path, end, end, ", ", member, "", function == "merge", indent_at(file, end)),)
     head = f"{function}({old.text}, "
     return (Extend(file.path, old.start, old.end, head, member, ")", function == "merge", indent_at(file, old.start)),)
+
+
+def filter_around(old: e.Expression) -> str:
+    """The start of an expression that leaves some keys out of a map. Their list and `, key) }` follow."""
+    return f"{{ for key, value in {old.text} : key => value if !contains("
+
+
+def without_key(file: SourceFile, old: e.Expression, key: str, instance: Mapping[str, str | int]) -> Intents:
+    """Leaves a key out of this use of a map. `instance` narrows that to one, as in `{"each.key": "web"}`."""
+    member, tested = literal(key).native, "key"
+    if instance:
+        member, tested = literal([*instance.values(), key]).native, f"[{', '.join(instance)}, key]"
+    tail, indent = f", {tested}) }}", indent_at(file, old.start)
+    return (Extend(file.path, old.start, old.end, filter_around(old), member, tail, False, indent),)
 
 
 def reordered(file: SourceFile, items: Sequence[Block | e.Expression], old_indexes: list[int]) -> Intents:

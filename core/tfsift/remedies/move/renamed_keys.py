@@ -9,7 +9,7 @@ from tfsift.errors import SourceError
 from tfsift.hcl.code import key_text, literal
 from tfsift.plan.addresses import parse_address
 from tfsift.plan.model import live_values
-from tfsift.remedies.adopt.effects import EditedSource
+from tfsift.remedies.adopt.evaluators import EditedSource
 from tfsift.remedies.adopt.target import current_source
 from tfsift.remedies.context import RemedyContext
 from tfsift.remedies.intents import Extend

@@ -98,3 +98,22 @@ resource "aws_cloudwatch_log_group" "common" {
   name = "common"
   tags = local.tags
 }
+
+resource "aws_cloudwatch_log_group" "untagged" {
+  name = "untagged"
+  tags = local.tags
+}
+
+resource "aws_cloudwatch_log_group" "merged" {
+  for_each = toset(["a", "b"])
+
+  name = "merged-${each.key}"
+  tags = merge(local.tags, { Name = each.key })
+}
+
+resource "aws_cloudwatch_log_group" "extended" {
+  for_each = toset(["a", "b"])
+
+  name = "extended-${each.key}"
+  tags = merge(local.tags, { Name = each.key })
+}
