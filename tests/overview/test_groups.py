@@ -169,6 +169,18 @@ def test_the_command_of_a_fix_can_be_pasted(tfsift, tmp_path):
     assert "+moved {" in tfsift(*words).out
 
 
+def test_a_fix_says_so_if_it_ends_only_some_of_the_groups_rows(tmp_path):
+    def summary(second):
+        rows = (resource(f"example_thing.a[{at}]", {"size": 2}, {"size": 1}, state={"size": 1}) for at in (0, 1))
+        (group,) = groups_of(
+            review(tmp_path, plan(*rows), thing("a", "count = 2", f"size = [1, {second}][count.index]"))
+        )
+        return group.fix.summary
+
+    assert summary("1") == "write the live value into the source"
+    assert summary("log(2, 2)") == "write the live value into the source (1 of 2 changes)"
+
+
 def test_a_brief_report_has_the_groups_and_no_rows(tfsift, tmp_path):
     plan_file = project(tmp_path, plan(changed("a", "size", 1, 2)))[1]
     brief, whole = tfsift("check", plan_file, "--brief").out, tfsift("check", plan_file).out

@@ -27,25 +27,40 @@ class GroupFix(NamedTuple):
     """It is safe to take unread, and `patch --suggested` includes it."""
     arguments: tuple[str, ...]
     """For `tfsift patch`; masked, and not quoted for a shell."""
+    fixed: int
+    total: int
+    """The group's rows, less those that only follow from others. The marks end `fixed` of them."""
 
     @property
     def summary(self) -> str:
-        return _SUMMARIES[self.marks[0].remedy]
+        share = f" ({self.fixed} of {self.total} changes)" if self.fixed < self.total else ""
+        return _SUMMARIES[self.marks[0].remedy] + share
 
 
 def best_fix(reviews: Reviews, rows: Sequence[Change]) -> GroupFix | None:
     """What is suggested for noise, or else the first fix that makes the source true."""
-    marks = tuple(dict.fromkeys(filter(None, map(reviews.suggested, rows))))
-    is_suggested = bool(marks)
-    marks = marks or _fitting_together(reviews, _fixes(reviews, rows))
+    ended_by: dict[Mark, set[Change]] = {}
+    for row in rows:
+        if mark := reviews.suggested(row):
+            if mark not in ended_by and (offer := reviews.review_of(row).suggested_part(row)):
+                ended_by[mark] = set(offer.silences)
+            ended_by[mark].add(row)
+    is_suggested = bool(ended_by)
+    ended_by = ended_by or _fixes(reviews, rows)
+    marks = _fitting_together(reviews, tuple(ended_by))
     if not marks:
         return None
     arguments = tuple(word for mark in marks for word in _arguments(reviews, mark))
-    return GroupFix(marks, is_suggested, ("--suggested",) if is_suggested and len(marks) > _MOST_TRIED else arguments)
+    if is_suggested and len(marks) > _MOST_TRIED:
+        arguments = ("--suggested",)
+    own = {row for row in rows if not row.only_follows}
+    ended = {row for mark in marks for row in ended_by[mark]}
+    return GroupFix(marks, is_suggested, arguments, len(own & ended), len(own))
 
 
-def _fixes(reviews: Reviews, rows: Sequence[Change]) -> tuple[Mark, ...]:
-    marks: list[Mark] = []
+def _fixes(reviews: Reviews, rows: Sequence[Change]) -> dict[Mark, set[Change]]:
+    """Each mark with the rows that it ends."""
+    marks: dict[Mark, set[Change]] = {}
     covered, tried = set[Change](), 0
     for row in sorted(rows, key=lambda row: not row.destroys):
         if row in covered or row.only_follows:
@@ -54,11 +69,12 @@ def _fixes(reviews: Reviews, rows: Sequence[Change]) -> tuple[Mark, ...]:
         if not mark or mark.remedy is not Remedy.MOVE:
             tried += 1
         if tried > _MOST_TRIED:
-            return ()
-        if mark and mark not in marks and (not marks or mark.remedy is marks[0].remedy):
-            marks.append(mark)
-            covered.update(next(offer for offer in reviews.review_of(row).fixes(row) if offer.mark == mark).silences)
-    return tuple(marks)
+            return {}
+        if mark and mark.remedy is next(iter(marks), mark).remedy:
+            offer = next(offer for offer in reviews.review_of(row).fixes(row) if offer.mark == mark)
+            marks.setdefault(mark, set()).update((row, *offer.silences))
+            covered.update(offer.silences)
+    return marks
 
 
 def _fitting_together(reviews: Reviews, marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
