@@ -1,12 +1,19 @@
 """What is skipped or reused in a long history, and what a row says once the budget is spent."""
 
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from tests.builders import resource
 from tests.classify.sketches import block
 from tests.evidence.repositories import Repository
+from tfsift.configuration.tree import Configuration
 from tfsift.evidence import budget
 from tfsift.evidence.changed_headers import FileComparer
+from tfsift.evidence.own_files import own_files
+from tfsift.workspace.disk import Disk
+from tfsift.workspace.git import Git
 
 RESIZED = resource("acme_queue.this", {"size": 1}, {"size": 2})
 SIZED = block("acme_queue", "size = var.size") + 'variable "size" {}\nvariable "image" {}\n'
@@ -136,3 +143,15 @@ def test_a_file_that_a_filter_encrypts_is_read_as_it_was_checked_out(tmp_path):
     commit = repository.commit({"terraform.tfvars": "size = 2\n"})
     row = repository.row(RESIZED, variables=variables(size=2))
     assert (row.cause, row.commit.id) == ("edit", commit)
+
+
+def test_a_large_plan_in_the_repository_is_not_read_in_a_search(tmp_path, monkeypatch):
+    filler = '"aws:ResourceTag/Team", ' * 20_000
+    repository = Repository(tmp_path, block("aws_vpc", ""))
+    repository.write({"plan[1].json": f'{{"format_version": "1.2", "a": [{filler}0]}}', "policy.json": f"[{filler}0]"})
+    read, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path.name) or read_bytes(path))
+    with closing(Git(repository.folder)) as git:
+        assert [path.name for path, _ in git.files_with(("resourcetag",))] == ["policy.json"]
+    assert "policy.json" in [path.name for path, _ in own_files(Configuration(repository.folder, Disk()))]
+    assert "plan[1].json" not in read

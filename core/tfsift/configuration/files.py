@@ -13,6 +13,9 @@ class Files(Protocol):
     def read(self, path: Path) -> bytes | None:
         """The same bytes on every call, so that one review sees one version of a file. None if it is missing."""
 
+    def start_if_large(self, path: Path) -> bytes:
+        """The first bytes of a file that may not be worth reading whole. Nothing for any other."""
+
     def real(self, path: Path) -> Path:
         """The absolute path with symbolic links followed."""
 

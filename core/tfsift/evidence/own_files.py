@@ -40,11 +40,16 @@ def is_configuration_name(name: str) -> bool:
     return bool(name) and not name.endswith(SKIPPED_ENDINGS)
 
 
+def is_output(start: bytes) -> bool:
+    """Whether a file that starts so is a plan, a state or a report."""
+    return _OUTPUT.match(start.removeprefix(codecs.BOM_UTF8)) is not None
+
+
 def configuration_text(name: str, data: bytes) -> bytes:
     """A file's content in UTF-8, or nothing if it cannot configure anything."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", errors="replace").encode()
-    if b"\0" in data or _OUTPUT.match(data.removeprefix(codecs.BOM_UTF8)):
+    if b"\0" in data or is_output(data):
         return b""
     return b"" if name.endswith(_PROGRAM_ENDINGS) and not _RUNS_TERRAFORM.search(data) else data
 
@@ -69,7 +74,7 @@ def own_files(configuration: Configuration) -> Iterator[tuple[Path, bytes]]:
 def texts_of(files: Files, paths: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
     """Those of the paths that are configuration files, with their content."""
     for path in paths:
-        if is_configuration_name(path.name):
+        if is_configuration_name(path.name) and not is_output(files.start_if_large(path)):
             with suppress(TfsiftError, OSError):  # too large or unreadable, so no plan has used it
                 if data := configuration_text(path.name, files.read(path) or b""):
                     yield path, data

@@ -30,6 +30,9 @@ class Draft:
     def read(self, path: Path) -> bytes | None:
         return self.edited[path] if path in self.edited else self._disk.read(path)
 
+    def start_if_large(self, path: Path) -> bytes:
+        return b"" if path in self.edited else self._disk.start_if_large(path)
+
     def real(self, path: Path) -> Path:
         return path if path in self.edited else self._disk.real(path)
 

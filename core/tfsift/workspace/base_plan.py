@@ -212,6 +212,9 @@ class _SavedPlanFiles:
     def read(self, path: Path) -> bytes | None:
         return self._folders.get(path.parent, {}).get(path.name)
 
+    def start_if_large(self, path: Path) -> bytes:
+        return b""
+
     def real(self, path: Path) -> Path:
         return Path(os.path.normpath(path))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from tfsift.errors import TfsiftError
 
 LARGEST_SOURCE = 64 * 1024**2
+_LARGE = 256 * 1024
 _SCRATCH = "tfsift-scratch-"
 
 
@@ -40,6 +41,9 @@ class Disk:
             self._read[path] = read_if_there(path)
         return self._read[path]
 
+    def start_if_large(self, path: Path) -> bytes:
+        return b"" if path in self._read else start_if_large(path)
+
     def real(self, path: Path) -> Path:
         if path not in self._real:
             self._real[path] = Path(os.path.realpath(path))
@@ -60,6 +64,14 @@ def read_if_there(path: Path) -> bytes | None:
         return None
     except OSError as error:
         raise TfsiftError(f"Cannot read {path}: {os_problem(error)}.", "Check its permissions.") from None
+
+
+def start_if_large(path: Path) -> bytes:
+    with contextlib.suppress(OSError):
+        if path.stat().st_size > _LARGE:
+            with path.open("rb") as file:
+                return file.read(4096)
+    return b""
 
 
 def repository_of(folder: Path) -> Path | None:

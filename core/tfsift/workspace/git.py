@@ -12,10 +12,10 @@ from pathlib import Path
 from tfsift.configuration.files import Files
 from tfsift.errors import TfsiftError
 from tfsift.evidence.budget import STEPS_TO_READ_FROM_GIT, FirstLook
-from tfsift.evidence.own_files import SKIPPED_ENDINGS, configuration_text, is_configuration_name
+from tfsift.evidence.own_files import SKIPPED_ENDINGS, configuration_text, is_configuration_name, is_output
 from tfsift.evidence.repository import Commit, Compared, Head, HistoryError, Revision, Touch
 from tfsift.hcl.source import SourceFile
-from tfsift.workspace.disk import read_if_there
+from tfsift.workspace.disk import read_if_there, start_if_large
 from tfsift.workspace.environment import how_to_get_history, without_hook_variables
 from tfsift.workspace.git_objects import ObjectReader
 from tfsift.workspace.history_cache import HistoryCache, cache_of
@@ -32,6 +32,8 @@ _RAW = ("--raw", "--no-abbrev", "-z", "--no-ext-diff", "--no-relative", "--ignor
 _LOG = ("log", "--full-history", "--root", "-c", "--no-renames", "--no-follow", "--no-show-signature", "--no-notes")
 _EVERY_REF = ("--all", "--reflog")
 _DOWNLOADS = (".terraform", ".terragrunt-cache", ".tfsift", "node_modules", ".venv")
+_NO_DOWNLOADS = tuple(f"--exclude={name}/" for name in _DOWNLOADS)
+_MOST_EXCLUDED = 500
 _BUFFER = 1 << 16
 _MOST_OBJECTS = 2_000_000
 _MOST_BYTES = 512 * 1024**2
@@ -189,7 +191,7 @@ class Git:
                 yield self._path(name), data
 
     def uncommitted_files(self) -> Iterator[tuple[Path, bytes]]:
-        untracked = self._output("ls-files", "-z", "--others", *(f"--exclude={name}/" for name in _DOWNLOADS))
+        untracked = self._output("ls-files", "-z", "--others", *_NO_DOWNLOADS)
         edited = self._output("diff-index", "-z", "--name-only", "--ignore-submodules", self.head().id, "--")
         return self._on_disk(untracked + edited)
 
@@ -199,12 +201,19 @@ class Git:
         wanted = [".", *(f":(exclude)*{ending}" for ending in SKIPPED_ENDINGS)]
         wanted += (f":(exclude,glob)**/{name}/**" for name in _DOWNLOADS)
         with contextlib.suppress(HistoryError):
+            wanted += (f":(exclude,literal){name}" for name in self._large_outputs())
             process = self._start(*search, *(f"-e{word}" for word in words), "--", *wanted, literal_paths=False)
             yield from self._on_disk(process.communicate()[0])
 
+    def _large_outputs(self) -> list[str]:
+        """The plans and states that are neither tracked nor ignored. Searching one can take longer than all the rest."""
+        listing = self._output("ls-files", "-z", "--others", "--exclude-standard", *_NO_DOWNLOADS)
+        names = (name for name in listing.split(b"\0") if name.endswith(b".json"))
+        return [os.fsdecode(name) for name in names if is_output(start_if_large(self._path(name)))][:_MOST_EXCLUDED]
+
     def _on_disk(self, listing: bytes) -> Iterator[tuple[Path, bytes]]:
         for name in listing.split(b"\0"):
-            if is_configuration_name(os.fsdecode(name)):
+            if is_configuration_name(os.fsdecode(name)) and not is_output(start_if_large(self._path(name))):
                 with contextlib.suppress(TfsiftError, OSError):  # too large or unreadable, so no plan has used it
                     data = read_if_there(self._path(name)) if self._path(name).is_file() else None
                     if data := configuration_text(os.fsdecode(name), data or b""):

@@ -50,6 +50,9 @@ class RevisionFiles:
             return parts
         return self._resolved(Path(*folder, os.fsdecode(self._content(entry[1].hex()))).parts, links + 1)
 
+    def start_if_large(self, path: Path) -> bytes:
+        return b""
+
     def real(self, path: Path) -> Path:
         parts = self._resolved(path.parts, 0)
         if self._is_on_disk(parts):
