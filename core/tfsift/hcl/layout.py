@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
@@ -71,6 +72,23 @@ def _align(lines: list[_Line]) -> list[bytes]:
 
 def realigned(old: bytes, new: bytes) -> bytes:
     """`new` with its columns aligned, except for the lines that the author had left out of line in `old`."""
+    head, tail = _shared_paragraphs(old, new)
+    old_part, new_part = old[head : len(old) - tail], new[head : len(new) - tail]
+    return new[:head] + _realigned(old_part, new_part) + new[len(new) - tail :]
+
+
+def _shared_paragraphs(old: bytes, new: bytes) -> tuple[int, int]:
+    """How much two texts share at their start and at their end, up to a blank line, where any column ends."""
+    sizes = range(1, min(len(old), len(new)) + 1)
+    head = bisect_left(sizes, True, key=lambda size: old[:size] != new[:size])
+    tail = bisect_left(sizes[: len(sizes) - head], True, key=lambda size: old[-size:] != new[-size:])
+    masks = mask(old), mask(new)  # a blank line in a heredoc or a comment is none
+    starts = {masked.rfind("\n\n", 0, head) + 1 for masked in masks}
+    ends = {len(masked) - (masked.find("\n\n", len(masked) - tail) + 1 or len(masked)) for masked in masks}
+    return min(starts) if len(starts) == 1 else 0, min(ends) if len(ends) == 1 else 0
+
+
+def _realigned(old: bytes, new: bytes) -> bytes:
     before, after = _lines(old), _lines(new)
     left_alone = {
         line for line, aligned in zip(list(map(bytes, before)), _align(before), strict=True) if line != aligned

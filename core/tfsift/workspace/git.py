@@ -206,7 +206,7 @@ class Git:
             yield from self._on_disk(process.communicate()[0])
 
     def _large_outputs(self) -> list[str]:
-        """The plans and states that are neither tracked nor ignored. Searching one can take longer than all the rest."""
+        """The plans and states that are neither tracked nor ignored. One can take longer to search than the rest."""
         listing = self._output("ls-files", "-z", "--others", "--exclude-standard", *_NO_DOWNLOADS)
         names = (name for name in listing.split(b"\0") if name.endswith(b".json"))
         return [os.fsdecode(name) for name in names if is_output(start_if_large(self._path(name)))][:_MOST_EXCLUDED]
