@@ -42,6 +42,7 @@ class _WithGenerated:
     def __init__(self, files: Files) -> None:
         self._files = files
         self.names, self.folders, self.is_executable = files.names, files.folders, files.is_executable
+        self.start_if_large = files.start_if_large
         self.generated: dict[Path, GeneratedFile] = {}
 
     def read(self, path: Path) -> bytes | None:
