@@ -14,7 +14,7 @@ MOST_UNKNOWN_VALUES = 3
 """Earlier values that cannot be worked out, such as a data source's. Older ones would seldom say more."""
 STEPS_OF_A_ROW = 1_000
 SHARED_STEPS = 400_000
-SHARED_STEPS_OF_REAL_ROWS = 30_000
+SHARED_STEPS_OF_REAL_ROWS = 16_000
 """For rows that the plan alone shows to be real. They stay so with no history, which mostly adds the commit."""
 STEPS_TO_OPEN_A_REVISION = 10
 """And one for each source file."""
