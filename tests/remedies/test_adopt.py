@@ -324,10 +324,10 @@ def test_a_reference_in_a_document_stays_one(tmp_path):
     assert f"comes from {B}" in moved.offer(adopt()).reason
 
 
-def test_an_ignored_argument_is_no_obstacle(tmp_path):
+def test_an_ignored_argument_keeps_the_value_that_a_replacement_would_get(tmp_path):
     files = source("local.v", local(1) + block("x = local.v\n  lifecycle { ignore_changes = [x] }", B))
     reviewed = review(tmp_path, plan(drifted(1, 2), resource(B, {"x": 7})), files)
-    assert patched(reviewed, adopt())["main.tf"].startswith(local(2))
+    assert patched(reviewed, adopt())["main.tf"] == files["main.tf"].replace("x = local.v\n}", "x = 2\n}")
 
 
 def test_an_open_port_is_adopted_only_on_request_and_with_a_warning(tmp_path):

@@ -11,14 +11,14 @@ from tfsift.configuration.value import Value, from_plain
 from tfsift.errors import RefusedError
 from tfsift.plan.addresses import Address, parse_address
 from tfsift.plan.differences import REORDERED
-from tfsift.plan.model import live_values
+from tfsift.plan.model import action_of, live_values
 from tfsift.providers.schemas import OPTIONAL_COMPUTED
 from tfsift.remedies.adopt import policies
 from tfsift.remedies.adopt.candidates import Candidate, Rank
 from tfsift.remedies.adopt.checks import check_edits, check_source, check_value, refusal
 from tfsift.remedies.adopt.effects import ChangePropagation, Effect
 from tfsift.remedies.adopt.evaluators import CurrentSource, EditedSource
-from tfsift.remedies.adopt.search import AdoptResult, Search, Users, is_ignored, row_at
+from tfsift.remedies.adopt.search import AdoptResult, Search, Users, row_at
 from tfsift.remedies.adopt.target import AdoptTarget, current_source, references_as_text, target_of
 from tfsift.remedies.adopt.value_edits import DocumentEdit, ValueEdit, applied
 from tfsift.remedies.alternatives import OtherRemedyError
@@ -125,6 +125,16 @@ def _no_place(remedy_context: RemedyContext, target: AdoptTarget, search: Search
     return refusal(f"tfsift finds no edit that gives {target.row.path} the live value.")
 
 
+def _is_ignored(remedy_context: RemedyContext, effect: Effect) -> bool:
+    """Whether `ignore_changes` keeps it out of the plan, as it does while the object stays."""
+    resource = remedy_context.plan.by_address.get(effect.address)
+    if not resource or action_of(resource.change) not in ("no-op", "update"):
+        return False
+    declared = remedy_context.context.declared(effect.address)
+    ignores = declared.declaration.ignores if declared else ()
+    return any(ignore.steps and starts_with(effect.steps, ignore.steps) for ignore in ignores)
+
+
 def _followers(remedy_context: RemedyContext, rows: list[Change]) -> Iterator[Effect]:
     """What refers to the adopted attributes or policy documents, and so gets the live value too."""
     current = current_source(remedy_context)
@@ -144,7 +154,7 @@ def _followers(remedy_context: RemedyContext, rows: list[Change]) -> Iterator[Ef
     effects = ChangePropagation(current, EditedSource(current, (), attributes), follows_doubts=False)
     for address, _ in attributes:
         effects.from_name(remedy_context.declared(str(address)).call, address.module, (address.type, address.name))
-    return (effect for effect in effects if effect.is_sure and not is_ignored(remedy_context, effect))
+    return (effect for effect in effects if effect.is_sure and not _is_ignored(remedy_context, effect))
 
 
 def _caveats(current: CurrentSource, target: AdoptTarget, found: AdoptResult) -> Iterator[str]:

@@ -11,7 +11,6 @@ from tfsift.classify.causes import Verdict
 from tfsift.classify.change import Change
 from tfsift.configuration.references import Definition
 from tfsift.errors import RefusedError, SourceError
-from tfsift.plan.model import action_of
 from tfsift.remedies.adopt.candidates import Candidate, Rank
 from tfsift.remedies.adopt.effects import ChangePropagation, Effect
 from tfsift.remedies.adopt.evaluators import CurrentSource, EditedSource
@@ -168,12 +167,15 @@ class Search:
     def _other_rows(
         self, candidates: list[Candidate], edited: EditedSource, approach: _Approach
     ) -> list[Change] | None:
-        """The other rows that end; None if anything else changes."""
+        """The other rows that end; None if anything else changes.
+
+        An ignored argument counts too. No plan would show its change, yet a replacement is created with it.
+        """
         effects, rows = ChangePropagation(self._current, edited), dict[Change, None]()
         for place in _places(candidates):
             effects.from_edit(place.frame.module, place.frame.definition)
         for effect in effects:
-            if self._is_meant(effect, candidates) or is_ignored(self._remedy_context, effect):
+            if self._is_meant(effect, candidates):
                 continue
             row = row_at(self._remedy_context, effect) if effect.is_sure else None
             if row is None or not (row in rows or _may_end(self._remedy_context, row, edited, approach)):
@@ -221,7 +223,7 @@ def _sure_effects(remedy_context: RemedyContext, edited: EditedSource, places: l
         effects = ChangePropagation(current_source(remedy_context), edited, follows_doubts=False)
         for place in places:
             effects.from_file(place.file.path, place.frame.definition)
-        yield from (effect for effect in effects if effect.is_sure and not is_ignored(remedy_context, effect))
+        yield from (effect for effect in effects if effect.is_sure)
 
 
 def _may_end(remedy_context: RemedyContext, row: Change, edited: EditedSource, approach: _Approach) -> bool:
@@ -232,16 +234,6 @@ def _may_end(remedy_context: RemedyContext, row: Change, edited: EditedSource, a
         return False
     target = target_of(remedy_context, row)
     return bool(target.edits_left(current_source(remedy_context))) and not target.edits_left(edited)
-
-
-def is_ignored(remedy_context: RemedyContext, effect: Effect) -> bool:
-    """Whether `ignore_changes` keeps it out of the plan, as it does while the object stays."""
-    resource = remedy_context.plan.by_address.get(effect.address)
-    if not resource or action_of(resource.change) not in ("no-op", "update"):
-        return False
-    declared = remedy_context.context.declared(effect.address)
-    ignores = declared.declaration.ignores if declared else ()
-    return any(ignore.steps and starts_with(effect.steps, ignore.steps) for ignore in ignores)
 
 
 def row_at(remedy_context: RemedyContext, effect: Effect) -> Change | None:
