@@ -232,3 +232,27 @@ def test_what_the_author_takes_away_is_not_blamed_on_an_outsider(tmp_path):
 def test_fail_on_danger(tmp_path, change, passes):
     roots = [Root(".", review(tmp_path, plan(change)))]
     assert Gate.parse("danger", False, False).decide(roots).passed is passes
+
+
+@pytest.mark.parametrize(
+    ("attribute", "old", "new"),
+    [("id", "ci", "deployer"), ("arn", "role/ci", "role/deployer"), ("unique_id", "AROA1", "(known after apply)")],
+)
+def test_a_grant_to_a_renamed_principal_does_not_name_the_old_one(tmp_path, attribute, old, new):
+    source = 'resource "aws_iam_role" "a" {\nname = "deployer"\n}\nresource "aws_iam_role_policy_attachment" "a" {\n'
+    source += f'role = aws_iam_role.a.{attribute}\npolicy_arn = "policy/AdministratorAccess"\n}}\n'
+    role = resource(
+        "aws_iam_role.a",
+        {"name": "ci", attribute: old, "managed_policy_arns": ["policy/Logs"]},
+        {"name": "deployer"},
+        unknown={attribute: True, "managed_policy_arns": True},
+        replace=[["name"]],
+    )
+    link = resource(
+        "aws_iam_role_policy_attachment.a",
+        {"role": old, "policy_arn": "policy/Logs"},
+        {"policy_arn": "policy/AdministratorAccess"},
+        unknown={"role": True},
+        replace=[["role"], ["policy_arn"]],
+    )
+    assert texts(tmp_path, role, link, source=source) == [f"gives policy/AdministratorAccess to {new}"]
