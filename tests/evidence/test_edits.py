@@ -184,7 +184,7 @@ KEY_ROUTES = {
         "l.tf:2",
     ),
     "a default": ("merge(var.common, {})", {"v.tf": 'variable "common" {\ndefault = {\n@\n}\n}\n'}, "v.tf:2"),
-    "a data file": ('merge(yamldecode(file("t.yaml")), {})', {"t.yaml": "Name: a\n@\n"}, "t.yaml:1"),
+    "a data file": ('merge(yamldecode(file("t.yaml")), {})', {"t.yaml": "Name: a\n@\n"}, "t.yaml:2"),
 }
 
 

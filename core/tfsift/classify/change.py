@@ -188,6 +188,11 @@ class Change(Struct, frozen=True, eq=False, gc=False):
         return difference.live if self.may_hide_edit or difference.sensitive else None
 
     @property
+    def has_vanished(self) -> bool:
+        """Whether apply creates the object again, be it with an edit."""
+        return self.action == "create" and self.first_cause in (Cause.VANISHED, Cause.EDIT)
+
+    @property
     def only_follows(self) -> bool:
         """Whether other rows are all the reason that is known for it."""
         return bool(self.follows) and self.cause in (Cause.CASCADE, Cause.DEFERRED_READ, Cause.TRIGGERED)

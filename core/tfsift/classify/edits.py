@@ -1,99 +1,28 @@
-"""Names the edit behind a row: the argument, map entry or block in the source, with its text before and after."""
+"""Finds the commit and the edit that added an instance or took it out."""
 
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
-from tfsift.classify.change import SetAt, SourceEdit
+from tfsift.classify.change import SourceEdit
 from tfsift.classify.context import Context
 from tfsift.classify.new_instances import has_objects
-from tfsift.classify.places import block_sites, editable_place
+from tfsift.classify.source_edits import EditSearch
 from tfsift.configuration.comparison import is_same
 from tfsift.configuration.value import Value
-from tfsift.errors import SourceError
 from tfsift.evidence import blame
 from tfsift.evidence.renames import lacks, levels
 from tfsift.evidence.repository import Commit, HistoryError
 from tfsift.evidence.revision_evaluator import RevisionEvaluator
 from tfsift.evidence.source_history import Step
-from tfsift.hcl.expressions import Expression, Object
-from tfsift.hcl.outline import differing_part
-from tfsift.hcl.source import SourceFile
 from tfsift.plan.addresses import Address, block_address, parse_address
 
 _NULL = Value(None)
-_HCL_ENDINGS = (".tf", ".tofu", ".tfvars", ".hcl", ".tf.json", ".tfvars.json")
-_MOST_SITES = 12
 
 
 class InstanceHistory(NamedTuple):
     commit: Commit | None = None
     edit: SourceEdit | None = None
     """None where a whole block was added or removed."""
-
-
-def edit_at(
-    context: Context, address: str, sites: Sequence[Expression], revision: str, name: str = ""
-) -> SourceEdit | None:
-    """The first of `sites`, or of the blocks around them, whose text was different in an earlier revision.
-
-    `name` is the attribute in question, which picks among several edits of one block.
-    """
-    declared, checked = context.declared(address), 0
-    for site in (*sites, *(block_sites(declared, ()) if declared else ())):
-        if editable_place(context, site) is None:
-            continue
-        if edit := _edit_of_site(context, site, revision, name):
-            return edit
-        if (checked := checked + 1) > _MOST_SITES:
-            break
-    return None
-
-
-def map_that_lost(context: Context, old: Value, now: Value, revision: str, name: str) -> Expression | None:
-    """For a key that is gone from a map made of several: the one in which its `old` value was written."""
-    assert context.past
-    if now.operation != "absent":
-        return None
-    old_sites = blame.written_behind(old)
-    for site in blame.written_behind(now.inputs[0]):
-        edit = _edit_of_site(context, site, revision, name) if type(site) in (Object, Expression) else None
-        if edit is None:
-            continue
-        data = context.past.at(revision).configuration.sources.at(edit.place.path).data
-        starts = [found.start for found in old_sites if found.data == data]
-        is_data_file = edit.old is None and edit.new is None
-        spans = edit.old.spans if edit.old else ()
-        if (is_data_file and starts) or any(start <= at < end for at in starts for start, end in spans):
-            return site
-    return None
-
-
-def _edit_of_site(context: Context, site: Expression, revision: str, name: str) -> SourceEdit | None:
-    file, place = context.configuration.sources.holding(site), editable_place(context, site)
-    if file is None or place is None:
-        return None
-    key = "edit", revision, file, site.start, name
-    return context.once(key, partial(_edit_in, context, file, site.start, place, revision, name))
-
-
-def _edit_in(
-    context: Context, file: SourceFile, offset: int, place: SetAt, revision: str, name: str
-) -> SourceEdit | None:
-    assert context.past
-    with suppress(HistoryError, SourceError):
-        old = context.past.at(revision).configuration.sources.at(file.path)
-        if old.data == file.data:
-            return None
-        if not file.path.name.endswith(_HCL_ENDINGS):
-            return SourceEdit(place, (), (), None, None)
-        if found := differing_part(old, file, offset, name):
-            header, names, before, now = found
-            if now and place.path == file.path and not now.spans[0][0] <= offset < now.spans[-1][1]:
-                place = place._replace(line=file.line_at(now.spans[0][0]))
-            return SourceEdit(place, header, names, before, now)
-    return None
 
 
 def history_of_instance(context: Context, address: str, is_new: bool) -> InstanceHistory:
@@ -131,14 +60,16 @@ def _history_of_instance(context: Context, address: Address, is_new: bool) -> In
     step = steps[0]
     if not _explains(context, address, step, is_new):
         return InstanceHistory()
-    sites: Iterable[Expression] = ()
+    divergence = None
     if step.old and step.new:
-        sites = blame.against_revision(step.old.at(0), pin(context.today, asked))
+        divergence = blame.against_revision(step.old.at(0), pin(context.today, asked))
     elif context.today.find(address) and past.at(step.before).find(address):
-        sites = _sites_of_key(past.at(step.before), context.today, address)
-    if not sites:
-        return InstanceHistory(step.commit)
-    return InstanceHistory(step.commit, edit_at(context, str(asked), list(sites), step.before))
+        divergence = _divergence_at_key(past.at(step.before), context.today, address)
+    search = EditSearch(context, step)
+    found = search.find(str(asked), divergence) if divergence and divergence.sites else None
+    if found is None or found[0].is_upgrade:
+        return InstanceHistory(step.commit, found[0] if found else None)
+    return InstanceHistory(step.commit, search.as_made(found[0]))
 
 
 def _undecided(source: RevisionEvaluator, address: Address) -> list[Value]:
@@ -193,10 +124,16 @@ def _neighbour(context: Context, address: Address) -> Address:
     return Address(address.module, "resource", block.labels[0], block.labels[1]) if block else address
 
 
-def _sites_of_key(before: RevisionEvaluator, today: RevisionEvaluator, address: Address) -> list[Expression]:
-    """The sites behind the outermost `count` or `for_each` that gained or lost the instance."""
+def _divergence_at_key(
+    before: RevisionEvaluator, today: RevisionEvaluator, address: Address
+) -> blame.Divergence | None:
+    """Into the outermost `count` or `for_each` that gained or lost the instance."""
     for (key, old), (_, new) in zip(levels(before, address), levels(today, address), strict=True):
         if old and new and lacks(old, key) != lacks(new, key):
-            own = [new.at(key).site] if isinstance(key, str) else []
-            return [*filter(None, own), *blame.against_revision(old, new)]
-    return []
+            divergence = blame.against_revision(old, new)
+            if not isinstance(key, str):
+                return divergence
+            member = new.at(key)
+            own = [] if lacks(new, key) else [member.site]
+            return blame.Divergence([*filter(None, own), *divergence.sites], old.at(key), member)
+    return None

@@ -17,6 +17,9 @@ from tfsift.values.paths import Steps
 
 def set_at(context: Context, row: Change) -> SetAt | None:
     def find() -> SetAt | None:
+        is_gone = row.difference.config is None if row.difference else row.action == "delete"
+        if row.edit and is_gone:  # nothing sets it since that edit
+            return row.edit.place
         sites = context.edited_at.get((row.address, row.steps))
         if sites is None and row.difference:
             value = context.value_without_replacements(row.address, row.steps)

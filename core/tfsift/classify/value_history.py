@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from tfsift.classify.change import SourceEdit
 from tfsift.classify.context import Context
-from tfsift.classify.edits import edit_at, map_that_lost
 from tfsift.classify.places import first_editable
 from tfsift.classify.sides import Side, is_still_planned, side_of
+from tfsift.classify.source_edits import EditSearch
 from tfsift.configuration.comparison import SameMeaning, fingerprint, is_same, matches_stored
 from tfsift.configuration.tree import Declared
 from tfsift.configuration.value import Origin, Value, unknown
@@ -211,11 +211,10 @@ class _HistoryOfValue:
         is_left_out: bool = False,
     ) -> ValueHistory:
         name, steps = str(self._address), self._difference.steps
-        sites = self._context.edited_at[name, steps] = blame.against_revision(old, now)
-        if holder := map_that_lost(self._context, old, now, step.before, str(steps[0])):
-            sites.insert(0, holder)
-        place = first_editable(self._context, name, steps, sites)
-        edit = edit_at(self._context, name, sites, step.before, str(steps[0]))
+        divergence = blame.against_revision(old, now)
+        edit, site = EditSearch(self._context, step, str(steps[0])).find(name, divergence) or (None, None)
+        sites = self._context.edited_at[name, steps] = [site, *divergence.sites] if site else divergence.sites
+        place = edit.place if edit and not site else first_editable(self._context, name, steps, sites)
         when = f"a merge left out {describe_commit(commit)}" if is_left_out else describe_commit(commit)
         return ValueHistory(result, f"{place} ({when})" if place else when, commit, old, edit=edit)
 

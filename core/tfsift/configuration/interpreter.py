@@ -154,7 +154,7 @@ class Interpreter:
             case e.Repeated():
                 rounds = self._for(expression.rounds, scope)
                 value = functions.joined_text(c.items(rounds) if isinstance(rounds.data, list) else [rounds])
-                value = value.via(rounds.origins)
+                value = chosen(value, "for", rounds)
             case e.List():
                 value = Value([self.strictly(item, scope) for item in expression.items], kind=TUPLE)
             case e.Object():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfsift.configuration.comparison import fingerprint, matches_stored
 from tfsift.configuration.value import Value
@@ -19,8 +19,15 @@ _INTERPOLATION = re.compile(rb"[$%]\{.*\}")
 _FindLine = Callable[[list[bytes]], int | None]
 
 
-def against_revision(old: Value, new: Value) -> list[Expression]:
-    """The sites on the way to what differs from an earlier revision, the innermost first."""
+class Divergence(NamedTuple):
+    sites: list[Expression]
+    """Those on the way to what differs, the innermost first."""
+    old: Value
+    new: Value
+    """The innermost parts that differ."""
+
+
+def against_revision(old: Value, new: Value) -> Divergence:
     sites = []
     for _ in range(_DEEPEST):
         sites.append(_at_line(new.site, _line_differing_from(old.site)))
@@ -28,7 +35,22 @@ def against_revision(old: Value, new: Value) -> list[Expression]:
         if pair is None:
             break
         old, new = pair
-    return [site for site in reversed(sites) if site]
+    return Divergence([site for site in reversed(sites) if site], old, new)
+
+
+def only_in(value: Value, other: Value) -> Iterator[Expression]:
+    """Where the members that `other` lacks are spelled out, and what they are made of, the nearest first."""
+    queue = [value]
+    if isinstance(value.data, dict) and isinstance(other.data, dict):
+        queue = [member for key, member in value.data.items() if key not in other.data]
+    elif isinstance(value.data, list) and isinstance(other.data, list):
+        queue = list(members_apart(value.data, other.data, fingerprint)[0])
+    for part in islice(queue, _DEEPEST):  # it grows on the way
+        if part.operation == "absent":
+            continue
+        if part.site and _is_written_out(part.site):
+            yield part.site
+        queue += islice(part.parts if isinstance(part.data, dict | list) else reversed(part.inputs), _DEEPEST)
 
 
 def _counterparts(old: Value, new: Value) -> Iterator[tuple[Value, Value]]:
@@ -63,8 +85,11 @@ def _line_differing_from(earlier: Expression | None) -> _FindLine:
             return None
         olds = earlier.data[earlier.start : earlier.end].splitlines()
         olds = olds[1:-1] if olds and olds[0].startswith(b"<<") else olds
-        pairs = enumerate(zip_longest(map(_without_layout, olds), map(_without_layout, lines)))
-        return next((min(index, len(lines) - 1) for index, (old, new) in pairs if old != new), None)
+        for plain in (_without_layout, bytes.rstrip):  # the layout may be all that changed
+            for index, (old, new) in enumerate(zip_longest(map(plain, olds), map(plain, lines))):
+                if old != new:
+                    return min(index, len(lines) - 1)
+        return None
 
     return find
 
@@ -126,11 +151,6 @@ def _first_differing_part(stored: Any, new: Value) -> tuple[Any, Value] | None:
         if added:
             return removed[0] if len(removed) == 1 else None, added[0]
     return None
-
-
-def written_behind(value: Value) -> list[Expression]:
-    """Where the value and its inputs are spelled out, the nearest first."""
-    return [site for site in _sites_behind(value) if site and _is_written_out(site)]
 
 
 def _sites_behind(value: Value) -> Iterator[Expression | None]:

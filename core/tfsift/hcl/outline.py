@@ -122,6 +122,13 @@ def part_at(file: SourceFile, offset: int) -> tuple[Names, Names, SourcePart] | 
     return header, tuple(names), part
 
 
+def part_named(file: SourceFile, header: Names, names: Names) -> SourcePart | None:
+    part = _top_level(file).part(header)
+    for name in names:
+        part = part and part.child(name)
+    return part
+
+
 def differing_part(
     before: SourceFile, file: SourceFile, offset: int, likely: str = ""
 ) -> tuple[Names, Names, SourcePart | None, SourcePart | None] | None:

@@ -94,7 +94,7 @@ def signature(rows: Sequence[Change]) -> str:
     days = {row.changed_by and row.changed_by.day for row in rows}
     in_console = all(row.changed_by and row.changed_by.in_console for row in rows)
     day = f", on {by.day}" if len(days) == 1 and by.day else ""
-    deleted = "deleted " if rows[0].first_cause is Cause.VANISHED else ""
+    deleted = "deleted " if rows[0].has_vanished else ""
     return f", {deleted}by {by._replace(in_console=in_console).phrase}{day}"
 
 
@@ -145,7 +145,7 @@ def _what(rows: Sequence[Change]) -> str:
 
 
 def _habit(rows: Sequence[Change]) -> str:
-    wording, *others = {_HABITS.get(row.first_cause) for row in rows}
+    wording, *others = {_HABITS.get(Cause.VANISHED if row.has_vanished else row.first_cause) for row in rows}
     paths = _paths(rows)
     if wording and not others:
         return wording.format(what=f"{paths} of {_owner(rows)}" if paths else _on(rows))
@@ -193,7 +193,8 @@ def _edit(review: Review, edit: SourceEdit, rows: Sequence[Change]) -> str | Non
         return _upgrade(edit)
     name = _name_in_source(edit, edit.names)
     if edit.new is None:
-        return f"Remove {name}"
+        is_variable = not (edit.header or edit.names[1:])
+        return f"Remove {name} from {edit.place.path.name}" if is_variable else f"Remove {name}"
     if not may_quote(edit, rows):
         return None
 
@@ -249,7 +250,9 @@ def _edit_by_rows(reviews: Reviews, reason: Reason, rows: Sequence[Change], foll
     actions = {row.action for row in rows}
     if not edit and actions <= {"create", "delete"} and all(row.cause is not Cause.EDIT for row in rows):
         verb = {"create": "Add", "delete": "Remove"}[rows[0].action] if len(actions) == 1 else "Add and remove"
-        return f"{verb} {rows[0].address}" if len(rows) == 1 else f"{verb} instances of {_on(rows)}"
+        if rows[1:] and not reason.narrower:
+            return f"{verb} instances of {_on(rows)}"
+        return f"{verb} {rows[0].address}" + (f" and {len(rows) - 1} more with that key" if rows[1:] else "")
     is_one_block = len({block_address(row.address) for row in rows}) == 1
     name = _what(rows)
     if edit and (edit.header[:1] not in (("resource",), ("data",)) or not is_one_block):

@@ -128,8 +128,9 @@ class Group:
     @cached_property
     def commit(self) -> Commit | None:
         """The latest commit behind it, masked."""
+        is_outside = self.reason.kind is ReasonKind.WRITER
         row = max(
-            (row for row in self.starts if row.commit),
+            (row for row in self.starts if row.commit and not (is_outside and row.has_vanished)),
             key=lambda row: (row.commit and row.commit.date) or "",
             default=None,
         )

@@ -7,14 +7,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tfsift.changed_by.authorship import ChangedBy
-from tfsift.classify.cascades import Cascades
 from tfsift.classify.causes import Cause, Verdict
 from tfsift.classify.change import Change, SourceEdit
-from tfsift.classify.followers import without_key
 from tfsift.classify.whole_resources import origins_of_block
 from tfsift.errors import SourceError
+from tfsift.evidence.repository import Commit
 from tfsift.hcl.expressions import Literal
 from tfsift.hcl.outline import part_at
+from tfsift.overview.following import what_rows_follow
 from tfsift.plan.addresses import block_address, parse_address
 from tfsift.remedies.offers import Remedy
 from tfsift.review.review import Review
@@ -23,7 +23,6 @@ from tfsift.values.equality import member_key, same
 
 _KEY_PREFIX = re.compile(r"[^:/]+[:/]")
 _STATE_OPERATIONS = (Cause.MOVED, Cause.IMPORTED, Cause.FORGOTTEN, Cause.REQUESTED, Cause.INVOKED)
-_PART_OF_ANOTHER_CHANGE = (Cause.DROPPED_BLOCK, Cause.UNEXPLAINED)
 _DONE_OUTSIDE = (Cause.FOREIGN_ENTRY, Cause.CONTROLLER, Cause.VANISHED, Cause.REFRESHED)
 
 
@@ -57,65 +56,15 @@ class Reason(NamedTuple):
 
 def reasons_of(reviews: Reviews, review: Review) -> tuple[dict[Change, Reason], dict[Change, Change]]:
     """The rows that have a reason of their own, and for each of the others the row that it follows from."""
-    follows = _what_rows_follow(review)
+    follows = what_rows_follow(review)
     finder = _Finder(reviews, review)
     reasons = {row: finder.reason(row) for row in (*review.changes, *review.unplanned) if row not in follows}
     _join_new_and_removed_blocks(review, reasons)
+    if vanished := [row for row in reasons if row.edit and row.has_vanished]:
+        # An edit that has other rows to show it must not hide that someone deleted this object.
+        shown = {reason[:2] for row, reason in reasons.items() if not row.has_vanished}
+        reasons |= {row: finder.outside(row) for row in vanished if reasons[row][:2] in shown}
     return reasons, follows
-
-
-def _what_rows_follow(review: Review) -> dict[Change, Change]:
-    rows, cascades = review.changes, Cascades(review.changes)
-    # An edit that may be the row's own counts for more than a cause which is not real.
-    follows = {row: cause for row, cause in cascades.causes().items() if not row.edit or cause.verdict is Verdict.REAL}
-    resized = {without_key(row.address): row for row in rows if row.cause in (Cause.NEW, Cause.REMOVED)}
-    for row in rows:
-        leader = None
-        if row.cause is Cause.SHIFTED_INDEX:
-            leader = resized.get(without_key(row.address))
-        elif row.action == "read" and row.cause is Cause.EDIT:
-            leader = next((other for other in cascades.followers.get(row.address, ()) if other.hidden), None)
-        elif row.action == "read" and row.verdict is not Verdict.NOISE and _follows_noise(row, follows):
-            leader = next((user for user in _users_of(cascades, row) if not _follows_noise(user, follows)), None)
-        elif row.cause is Cause.OUTPUT:
-            leader = next(_real_rows_behind_output(review, row), None)
-        elif row.cause in _PART_OF_ANOTHER_CHANGE and not row.edit:
-            others = [other for other in review.remedy_context.by_address[row.address] if other.cause is not row.cause]
-            leader = max(others, key=lambda other: (other.destroys, other.verdict is Verdict.REAL), default=None)
-            leader = leader if leader and leader.verdict is not Verdict.NOISE else None
-        if leader:
-            follows[row] = leader
-    for row in follows:
-        visited = {row}
-        while (leader := follows[row]) in follows and leader not in visited:
-            visited.add(leader)
-            follows[row] = follows[leader]
-    return {row: leader for row, leader in follows.items() if leader not in follows}
-
-
-def _follows_noise(row: Change, follows: dict[Change, Change]) -> bool:
-    return row in follows and follows[row].verdict is Verdict.NOISE
-
-
-def _users_of(cascades: Cascades, read: Change) -> Iterator[Change]:
-    """The rows that are made from a data source, be it through other data sources."""
-    reads, seen = [read], {read}
-    while reads:
-        for row in cascades.followers.get(reads.pop().address, ()):
-            if row.action != "read":
-                yield row
-            elif row not in seen:
-                seen.add(row)
-                reads.append(row)
-
-
-def _real_rows_behind_output(review: Review, output: Change) -> Iterator[Change]:
-    value = review.context.value_without_replacements(output.address, ())
-    for origin in sorted(value.all_origins if value else (), key=str):
-        for row in review.remedy_context.by_address.get(origin.name, ()):
-            is_changed_value = output.action == "update" and row.steps[:1] == (origin.attribute,)
-            if row.verdict is Verdict.REAL and (row.action == "create" or is_changed_value):
-                yield row
 
 
 def _blocks_around(address: str) -> list[str]:
@@ -146,7 +95,7 @@ class _Finder:
         if row in self._renames:
             return self._renames[row]
         if row.edit:
-            return _edit(row.edit)
+            return _edit(row.edit, row.commit)
         if row.cause in (Cause.NEW, Cause.REMOVED):
             return self._added_or_removed(row)
         if row.cause in _STATE_OPERATIONS:
@@ -160,11 +109,12 @@ class _Finder:
         if row.first_cause in (Cause.TWO_OWNERS, Cause.INLINE_CONFLICT):  # the other writer is in the source
             return Reason(ReasonKind.HABIT, (row.first_cause, block_address(row.address), row.steps[:1]))
         is_drift = row.difference is not None and not same(row.difference.state, row.difference.live)
-        if by := row.changed_by:
-            return _logged_writer(row, by, self._writer(row))
-        if is_drift or row.action == "drift" or row.first_cause in _DONE_OUTSIDE:
-            return self._writer(row)
+        if row.changed_by or is_drift or row.action == "drift" or row.first_cause in _DONE_OUTSIDE:
+            return self.outside(row)
         return _habit(row)
+
+    def outside(self, row: Change) -> Reason:
+        return _logged_writer(row, row.changed_by, self._writer(row)) if row.changed_by else self._writer(row)
 
     def _added_or_removed(self, row: Change) -> Reason:
         """The outermost block that comes or goes whole."""
@@ -175,7 +125,11 @@ class _Finder:
             return module
         if whole is None:
             # Some instances come or go and others stay, so `count` or `for_each` was edited.
-            return Reason(ReasonKind.EDIT, ("instances", row.address.partition("[")[0]))
+            block, _, key = row.address.partition("[")
+            own = Reason(ReasonKind.EDIT, ("instances", block))
+            if row.commit and key.startswith('"') and not block.startswith("module."):  # as when its file is deleted
+                return Reason(ReasonKind.EDIT, ("instance", key, row.action, row.commit), narrower=own)
+            return own
         return Reason(ReasonKind.ADD if row.action == "create" else ReasonKind.REMOVE, whole, whole)
 
     def _inside_download(self, row: Change) -> Reason | None:
@@ -197,15 +151,21 @@ class _Finder:
             found = part_at(file, file.first_word_of_line(place.line))
         except SourceError:
             found = None
+        if found is None and self._has_history(row):
+            return _shared_value(ReasonKind.EDIT, row, own)
         if found is None:
             return _edit(SourceEdit(place, (), (), None, None))
         header, names, part = found
         edit = SourceEdit(place, header, names, part, part)
         if not is_written_at(edit, row) and (module := self._inside_download(row)):
             return module
-        if not names:  # the argument has left the block
+        # The argument has left the block, or the history shows that the edit is not at this place.
+        if not names or self._has_history(row):
             return _shared_value(ReasonKind.EDIT, row, own)
         return Reason(ReasonKind.EDIT, ("place", header, names, part.compact), edit=edit)
+
+    def _has_history(self, row: Change) -> bool:
+        return (row.address, row.steps) in self._context.edited_at
 
     def _writer(self, row: Change) -> Reason:
         """With no record of who wrote it, the nearest guess: one owner's keys, one value, or one block's drift."""
@@ -252,10 +212,10 @@ def renames_in(reviews: Reviews, rows: Sequence[Change]) -> Iterator[tuple[Chang
                 yield row, new, (mark.address, mark.to)
 
 
-def _edit(edit: SourceEdit) -> Reason:
+def _edit(edit: SourceEdit, commit: Commit | None = None) -> Reason:
     """The key leaves the file out, so that the same edit in the files of two roots is one."""
     if edit.old is None and edit.new is None:
-        return Reason(ReasonKind.EDIT, ("line", edit.place.file, edit.place.line), edit=edit)
+        return Reason(ReasonKind.EDIT, ("line", edit.place.file, edit.place.line, commit), edit=edit)
     texts = (part and part.compact for part in (edit.old, edit.new))
     return Reason(ReasonKind.EDIT, ("edit", edit.header, edit.names, *texts), edit=edit)
 
@@ -298,7 +258,10 @@ def _habit(row: Change) -> Reason:
 
 
 def _join_new_and_removed_blocks(review: Review, reasons: dict[Change, Reason]) -> None:
-    """Blocks that one commit adds or removes are one edit if one of them refers to the other."""
+    """Blocks that one commit adds or removes are one edit if one of them refers to the other.
+
+    So is one block of a module that is called several times.
+    """
     rows = {
         block_address(row.address): row
         for row, reason in reasons.items()
@@ -314,7 +277,11 @@ def _join_new_and_removed_blocks(review: Review, reasons: dict[Change, Reason]) 
             reason = leaders[reason]
         return reason
 
-    for row in rows.values():
+    first_of_block: dict[Hashable, Reason] = {}
+    for block, row in rows.items():
+        if block == reasons[row].key and (written := _block_in_module(review, row)):
+            first = first_of_block.setdefault((written, row.action, row.commit), reasons[row])
+            leaders[leader_of(reasons[row])] = leader_of(first)
         for name in sorted({origin.name for origin in origins_of_block(review.context, row.address)}):
             other = rows.get(block_address(name))
             if other and (other.action, other.commit) == (row.action, row.commit):
@@ -322,3 +289,9 @@ def _join_new_and_removed_blocks(review: Review, reasons: dict[Change, Reason]) 
     for row, reason in reasons.items():
         if reason.kind in (ReasonKind.ADD, ReasonKind.REMOVE) and reason in leaders:
             reasons[row] = leader_of(reason)._replace(subject=reason.subject)
+
+
+def _block_in_module(review: Review, row: Change) -> Hashable | None:
+    address, context = parse_address(row.address), review.context
+    call = address and address.calls and context.from_source(lambda: context.configuration.call(address.calls))
+    return (call.module.folder, address.type, address.name) if address and call else None
