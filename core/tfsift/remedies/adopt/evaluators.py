@@ -101,6 +101,7 @@ class _Overlay:
         self._files, self._changed = files, changed
         self.names, self.folders = files.names, files.folders
         self.real, self.is_executable = files.real, files.is_executable
+        self.start_if_large = files.start_if_large
 
     def read(self, path: Path) -> bytes | None:
         return self._changed[path] if path in self._changed else self._files.read(path)
