@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.builders import resource
+from tests.builders import foreign_tag, resource
 from tests.classify.sketches import block
 from tests.evidence.repositories import Repository
 from tfsift.configuration.tree import Configuration
 from tfsift.evidence import budget
 from tfsift.evidence.changed_headers import FileComparer
 from tfsift.evidence.own_files import own_files
+from tfsift.evidence.repository import HistoryError
 from tfsift.workspace.disk import Disk
 from tfsift.workspace.git import Git
 
@@ -155,3 +156,33 @@ def test_a_large_plan_in_the_repository_is_not_read_in_a_search(tmp_path, monkey
         assert [path.name for path, _ in git.files_with(("resourcetag",))] == ["policy.json"]
     assert "policy.json" in [path.name for path, _ in own_files(Configuration(repository.folder, Disk()))]
     assert "plan[1].json" not in read
+
+
+def test_what_follows_from_noise_is_not_noise_when_its_own_history_was_cut_short(tmp_path, monkeypatch):
+    document = "data.aws_iam_policy_document.a"
+    source = block("aws_s3_bucket") + block("aws_s3_bucket_policy", f"policy = {document}.json")
+    source += 'data "aws_iam_policy_document" "a" {\ndepends_on = [aws_s3_bucket.this]\n'
+    repository = Repository(tmp_path, source + 'statement {\nactions = ["s3:GetObject"]\n}\n}\n')
+    read = resource(document, None, {}, actions=["read"], action_reason="read_because_dependency_pending")
+    stored = {"policy": '{"Statement": [{"Effect": "Allow", "Action": "s3:GetObject"}]}'}
+    rows = (
+        foreign_tag("aws_s3_bucket.this"),
+        read,
+        resource("aws_s3_bucket_policy.this", stored, {}, unknown={"policy": True}),
+    )
+    assert repository.row(*rows).verdict == "noise"
+    leave_no_steps(monkeypatch)
+    assert repository.row(*rows).verdict == "unsure"
+
+
+def test_an_object_that_a_partial_clone_lacks_costs_no_other(tmp_path):
+    repository = Repository(tmp_path, "# one", "# two")
+    repository.git("config", "uploadpack.allowFilter", "true")
+    repository.git("clone", "-q", "--filter=blob:none", repository.folder.as_uri(), "../partial")
+    old, new = repository.git("rev-parse", "HEAD^:main.tf", "HEAD:main.tf").split()
+    repository.folder.rename(tmp_path / "gone")  # so that no release of git can fetch it
+    with closing(Git(tmp_path / "partial")) as git:
+        git.read_ahead([old, new])
+        assert git.content(new) == b"# two"
+        with pytest.raises(HistoryError, match="lacks earlier revisions"):
+            git.content(old)
