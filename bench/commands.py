@@ -58,6 +58,9 @@ def empty_cache(scratch: Path) -> Iterator[Row]:
     ]
     cold, warm = best([[*fresh, "cold", "cold", *patch], [*fresh, "cold", "warm", *patch]], scratch, ROUNDS + 1)
     yield Row.timed("A patch with an empty cache, over a warm one", cold, warm, 1.3)
+    write: Command = ["sh", "-c", 'git checkout -q . && exec "$@"', "-", TFSIFT, "patch", "plan.json", *mark, "--write"]
+    cold, warm = best([[*fresh, "cold", "cold", *write], [*fresh, "cold", "warm", *write]], scratch, ROUNDS + 1)
+    yield Row.timed("The same, written to the source with no proof", cold, warm, 1.3)
 
 
 def wide_patch(scratch: Path) -> Iterator[Row]:

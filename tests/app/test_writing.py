@@ -95,6 +95,20 @@ async def test_a_verification_overtaken_by_a_new_mark_is_dropped(tmp_path):
 
 
 @driven
+async def test_nothing_is_written_while_the_proof_runs(tmp_path):
+    app, fake = with_fake(tmp_path, patched=tagged(0, edited=1)[0])
+    before = sources(app.session.folder)
+    fake.hold()
+    async with using(app) as user:
+        await user.press("S", "v", "w")
+        assert "The patch is being verified" in user.words
+        await user.press("y")
+        fake.release()
+        await user.until("✓ verified")
+        assert sources(app.session.folder) == before
+
+
+@driven
 async def test_a_failed_patch_is_not_written_to_the_files(tmp_path):
     app, _ = with_fake(tmp_path, patched=tagged(0)[0])
     before = sources(app.session.folder)

@@ -86,5 +86,7 @@ class Drafts:
         if state.has_failed:
             raise TfsiftError("A patch that failed is not written to the files.", "Change the marks.")
         self.check_reach(draft)
+        proof = state.verification if draft.patch is state.proved_patch else None
+        is_verified = proof is not None and proof.status is Status.VERIFIED
         with self._on_disk:
-            write_files(self._roots, state.reviews, draft.patch)
+            write_files(self._roots, state.reviews, draft.patch, is_verified)

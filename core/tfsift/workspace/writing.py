@@ -61,8 +61,10 @@ class Writer:
     def _records(self) -> list[Path]:
         return sorted(self._store.folder.glob("undo-" + "[0-9]" * 8 + ".json"))
 
-    def write(self, files: Sequence[FileChange]) -> None:
-        if broken := next((file for file in files if breaks_syntax(file.path, file.old, file.new)), None):
+    def write(self, files: Sequence[FileChange], is_verified: bool = False) -> None:
+        """The binary has parsed a verified patch, which spares the time to load python-hcl2."""
+        unparsed = () if is_verified else files
+        if broken := next((file for file in unparsed if breaks_syntax(file.path, file.old, file.new)), None):
             raise TfsiftError(
                 f"The patch would leave {broken.name} as invalid HCL, which is a bug in tfsift.",
                 "Nothing was written. Save the patch to a file and repair it by hand, and please report this.",

@@ -38,9 +38,9 @@ def check_snapshots(roots: RootSet, reviews: Reviews, patch: Patch) -> None:
         roots[name].check_snapshot(review, patch)
 
 
-def write(roots: RootSet, reviews: Reviews, patch: Patch) -> None:
+def write(roots: RootSet, reviews: Reviews, patch: Patch, is_verified: bool) -> None:
     check_snapshots(roots, reviews, patch)
     if patch.files:
-        roots.writer().write(patch.files)
+        roots.writer().write(patch.files, is_verified)
     for name, review in reviews.by_root.items():
         roots[name].forget_marks(review, [offer.mark for offer in patch.offers if offer.mark.root == name])

@@ -44,6 +44,9 @@ class PatchActions(Actions):
         app.show_patch(from_top=True)
 
     async def action_write(self) -> None:
+        if self._app.is_busy_with(_VERIFYING):
+            self._app.say(f"The patch is being verified. Wait for the result, or press {keys.STOP} to stop.")
+            return
         state, draft = self._state, await self._draft()
         if draft is None:
             return
