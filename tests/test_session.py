@@ -7,7 +7,7 @@ import pytest
 from tests.app.driving import tagged
 from tests.app.fake_terraform import FakeTerraform
 from tests.builders import plan, project, resource
-from tfsift import Project, TfsiftError
+from tfsift import Mark, Project, Remedy, TfsiftError
 from tfsift.session import Session
 
 
@@ -97,3 +97,15 @@ def test_no_other_patch_is_proved_than_the_one_shown(tmp_path):
     source.write_text(f"# Edited meanwhile.\n{source.read_text()}")
     result = session.verify(shown).verification
     assert (result.status, "source has changed" in result.summary) == ("unverified", True)
+
+
+def test_a_groups_key_cuts_no_link(tmp_path):
+    source = 'resource "acme_key" "k" {}\nresource "acme_queue" "q" {\n  count = 2\n  key = acme_key.k.id\n}\n'
+    old = {"key": "k-1"}
+    queues = (resource(f"acme_queue.q[{index}]", {"key": "z-9"}, old, state=old) for index in range(2))
+    session = opened(tmp_path, plan(resource("acme_key.k", {"id": "k-1"}), *queues), {"main.tf": source})
+    (group,) = session.current.overview.groups
+    pattern = Mark(Remedy.ADOPT, "", None)
+    batch = session.group_batch(group, pattern)
+    assert (batch.offers, len(batch.refused)) == ([], 2)
+    assert "cuts the link" in session.batch(group.rows[:1], pattern).offers[0].warnings[0]

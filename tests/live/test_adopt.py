@@ -23,6 +23,7 @@ ADOPTED = [
     (f'module.app["web"].module.audit.{GROUP}.this', DAYS),
     *((f"aws_sns_topic.{name}", "kms_master_key_id") for name in ("other_key", 'own_key["b"]', "foreign_key")),
     ('aws_sns_topic.own_key["b"]', "display_name"),
+    *((f"aws_cloudwatch_metric_alarm.{name}", "alarm_actions") for name in ('added["a"]', 'gone["a"]', "swapped")),
     ("aws_sns_topic.unknown_part", "display_name"),
     *((f"{GROUP}.{name}", 'tags["Team"]') for name in ("untagged", 'merged["a"]')),
     (f'{GROUP}.extended["a"]', 'tags["Owner"]'),

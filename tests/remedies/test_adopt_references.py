@@ -6,6 +6,7 @@ from tests.builders import patched, plan, project, resource, review
 from tests.remedies.test_adopt import A, B, adopt, block, document, drifted, local, source, variable
 from tests.remedies.test_adopt_instances import KEYS, K, call
 from tfsift import Project, Refusal
+from tfsift.errors import RefusedError
 
 C = "acme_thing.c"
 OTHERS = block("", B) + block("", C)
@@ -209,3 +210,91 @@ def test_a_value_that_an_unknown_part_reads_is_not_edited(tmp_path):
     assert patched(reviewed(tmp_path, files, [2, 1], [4, 1], others=()), adopt()) == source(
         "[4, log(local.v, 2)]", local(2)
     )
+
+
+D = "acme_thing.d"
+THREE = (*OBJECTS, resource(D, {"id": "d-1"}))
+PAIR = f"[{B}.id, {C}.id]"
+SHARED_PAIR = local(PAIR) + block("x = local.v", "acme_thing.e")
+# The marked instance, its argument and its live value, and what the argument becomes. It had b and c.
+MEMBERS = {
+    "added": (A, PAIR, "bcd", f"[{B}.id, {C}.id, {D}.id]"),
+    "added first": (A, PAIR, "dbc", f"[{D}.id, {B}.id, {C}.id]"),
+    "added to a shared list": (A, "local.v", "bcd", f"concat(local.v, [{D}.id])"),
+    "added for one instance": (K, PAIR, "bcd", f"concat({PAIR}, lookup({{ k = [{D}.id] }}, each.key, []))"),
+    "swapped in a shared list": (A, "local.v", "bd", f"[for item in local.v : item == {C}.id ? {D}.id : item]"),
+    "swapped for one instance": (
+        K,
+        "local.v",
+        "bd",
+        f'[for item in local.v : each.key == "k" && item == {C}.id ? {D}.id : item]',
+    ),
+    "gone from a shared list": (A, "local.v", "b", f"[for item in local.v : item if !contains([{C}.id], item)]"),
+    "gone for one instance": (
+        K,
+        PAIR,
+        "b",
+        f'[for item in {PAIR} : item if !contains([["k", {C}.id]], [each.key, item])]',
+    ),
+}
+
+
+def with_members(tmp_path, address, before, live):
+    files = OTHERS + block("", D) + SHARED_PAIR + block((KEYS if address == K else "") + f"x = {before}")
+    return reviewed(tmp_path, files, ["b-1", "c-1"], [f"{name}-1" for name in live], address, THREE)
+
+
+@pytest.mark.parametrize(("address", "before", "live", "after"), MEMBERS.values(), ids=MEMBERS)
+def test_the_members_of_a_list_stay_references(tmp_path, address, before, live, after):
+    found = with_members(tmp_path, address, before, live)
+    assert f"x = {after} }}" in text_of(found, address)
+    assert found.fix(found.changes[0]) == adopt(address)
+
+
+def test_a_foreign_member_in_a_shared_list_cuts_only_its_own_link(tmp_path):
+    found = with_members(tmp_path, A, "local.v", "bz")
+    assert f'x = [for item in local.v : item == {C}.id ? "z-1" : item]' in text_of(found)
+    assert found.offer(adopt()).warnings[0].startswith(f"{CUT} {C}.id:")
+
+
+def test_two_marks_make_no_cycle(tmp_path):
+    files = block("", B) + block(f"x = {B}.id") + block(f"x = {B}.id", C)
+    a, c = (
+        resource(at, {"id": own, "x": live}, {"id": own, "x": "b-1"}, state={"id": own, "x": "b-1"})
+        for at, own, live in ((A, "a-1", "c-1"), (C, "c-1", "a-1"))
+    )
+    found = review(tmp_path, plan(a, c, OBJECTS[0]), files)
+    assert f"x = {C}.id" in text_of(found)
+    with pytest.raises(RefusedError, match="would make a cycle"):
+        found.patch([adopt(A), adopt(C)])
+
+
+def test_no_reference_is_written_to_a_value_that_has_drifted_too(tmp_path):
+    files = source(f"{B}.x", block('x = "b-1"', B) + block('x = "c-1"', C))
+    found = reviewed(tmp_path, files, "b-1", "c-1", others=(resource(B, {"x": "b-1"}), drifted("c-1", "z-9", C)))
+    assert found.offer(adopt()).warnings[0].startswith(CUT)
+
+
+def test_no_reference_is_written_to_an_instance_that_another_call_lacks(tmp_path):
+    counted = block("count = length(var.v) - 1", C) + block(f"for_each = toset(var.v)\n  x = {B}.id")
+    files = {
+        "main.tf": call("m", '  v = ["j", "k"]\n') + call("n", '  v = ["j"]\n'),
+        "m/main.tf": variable() + block("", B) + counted,
+    }
+    ids = {f"module.m.{B}": "b-1", f"module.m.{C}[0]": "c-1", f"module.n.{B}": "b-2"}
+    others = [resource(address, {"id": known}) for address, known in ids.items()]
+    found = reviewed(tmp_path, files, "b-1", "c-1", f"module.m.{K}", others)
+    assert f"{C}[0]" not in "".join(patched(found, adopt(f"module.m.{K}")).values())
+
+
+def test_leaving_out_an_entry_that_is_passed_in_cuts_a_link(tmp_path):
+    given = {"variables": {"v": {"value": {"p": "1", "q": "2"}}}}
+    found = reviewed(tmp_path, source("var.v", variable()), {"p": "1", "q": "2"}, {"p": "1"}, others=(), **given)
+    assert found.offer(adopt()).warnings[0].startswith(f"{CUT} var.v:")
+
+
+def test_a_secret_member_that_is_gone_is_not_copied_into_the_source(tmp_path):
+    url = "https://bot:hunter2-c4a9@example.com/hook"
+    shared = OTHERS + variable() + local(f"[{B}.id, var.v]") + block("x = local.v", D)
+    files = source("local.v", shared, terraform_tfvars=f'v = "{url}"\n')
+    assert "is a secret" in reviewed(tmp_path, files, ["b-1", url], ["b-1"]).offer(adopt()).reason

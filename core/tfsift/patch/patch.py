@@ -9,6 +9,7 @@ from tfsift.configuration.tree import Configuration
 from tfsift.errors import RefusedError
 from tfsift.patch.assembly import assemble
 from tfsift.patch.unified import Diff, is_binary, unified
+from tfsift.remedies.cycles import check_no_cycle
 from tfsift.remedies.offers import Offer
 from tfsift.secrets.archives import unpacked
 from tfsift.secrets.credentials import Span
@@ -89,6 +90,7 @@ class Patch:
 
 def build_patch(configuration: Configuration, offers: Iterable[Offer], secrets: Secrets) -> Patch:
     offers = tuple(offers)
+    check_no_cycle([reference for offer in offers for reference in offer.new_references])
     draft = assemble(configuration, (intent for offer in offers for intent in offer.intents))
     files = []
     for path, new in sorted(draft.edited.items()):

@@ -10,6 +10,7 @@ from msgspec import Struct
 from tfsift.classify.change import Change, rooted
 from tfsift.configuration.tree import Declared
 from tfsift.errors import RefusedError
+from tfsift.remedies.cycles import NewReference
 from tfsift.remedies.intents import Intent, Rekey, Restructure
 
 PLAN_IS_OLDER = "The plan is older than the source: plan again."
@@ -89,6 +90,7 @@ class Offer:
     """Addresses whose destroy or create is meant to go, and on which updates in place may newly appear."""
     after_apply: bool = False
     """It may act only once it is in the state, so a plan that still has the change does not disprove it."""
+    new_references: tuple[NewReference, ...] = field(default=(), repr=False)
     is_on_request_only: bool = False
     """It gives up something that the author meant, so tfsift never names it as a fix or an alternative."""
     edits_shared_file: bool = False

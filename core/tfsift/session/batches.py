@@ -77,7 +77,11 @@ def batch_for_group(state: State, group: Group, pattern: Mark, progress: Progres
     offered = [row for row in group.rows if state.reviews.review_of(row).choices(pattern.remedy, row)]
     if pattern.remedy is not Remedy.ACCEPT:  # what follows from a row ends with it
         offered = [row for row in offered if row in group.starts] or offered
-    return batch_of(state, offered or list(group.starts), pattern, progress)
+    batch = batch_of(state, offered or list(group.starts), pattern, progress)
+    for offer in [offer for offer in batch.offers if offer.is_on_request_only]:
+        batch.offers.remove(offer)
+        batch.refused.append((offer.silences[0], Refusal(offer.mark, offer.warnings[0], "Mark that row by itself.")))
+    return batch
 
 
 def suggestions_for(state: State, rows: Iterable[Change], progress: Progress) -> list[Offer]:

@@ -27,6 +27,17 @@ def change_topics():
         )
 
 
+def change_alarms():
+    topics, cloudwatch = {one["name"]: one["arn"] for one in state("aws_sns_topic")}, boto3.client("cloudwatch")
+    kept = "AlarmName ComparisonOperator EvaluationPeriods MetricName Namespace Period Statistic TreatMissingData"
+    for name, notified in {"added-a": "mail chat pager", "gone-a": "mail", "swapped": "mail pager"}.items():
+        (alarm,) = cloudwatch.describe_alarms(AlarmNames=[name])["MetricAlarms"]
+        cloudwatch.put_metric_alarm(
+            **{key: alarm[key] for key in (*kept.split(), "Threshold", "ActionsEnabled")},
+            AlarmActions=[topics[topic] for topic in notified.split()],
+        )
+
+
 def act():
     for name in GROUPS.split():
         logs.put_retention_policy(logGroupName=name, retentionInDays=180)
@@ -40,6 +51,7 @@ def act():
         logs.untag_log_group(logGroupName=name, tags=["Team"])
     logs.tag_log_group(logGroupName="extended-a", tags={"Owner": "payments"})
     change_topics()
+    change_alarms()
 
     groups = {one["name"]: one["id"] for one in state("aws_security_group")}
     for name, port in (("added", 9187), ("widened", 443), ("dynamic", 8443)):

@@ -82,7 +82,7 @@ def _membership(members: Value, member: Value, is_wanted: bool) -> Iterator[Valu
 
 
 def _by_member(arguments: Sequence[Value], result: Value, edit: ValueEdit) -> Iterator[tuple[int, ValueEdit]]:
-    """For any function that hands on members of inner arguments."""
+    """For any function that hands on members of its arguments."""
     for member, rest in ((result.get(edit.steps[0]) if edit.steps else None, edit.inner), (result, edit)):
         if member is None:
             continue

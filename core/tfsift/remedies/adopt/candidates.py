@@ -12,6 +12,7 @@ from tfsift.hcl.expressions import Expression
 from tfsift.hcl.source import SourceFile
 from tfsift.remedies.adopt.value_edits import ValueEdit
 from tfsift.remedies.adopt.writing import Intents
+from tfsift.remedies.cycles import NewReference
 
 
 class Rank(IntEnum):
@@ -37,8 +38,8 @@ class Candidate(NamedTuple):
     """Where else `intents` edit."""
     cuts: tuple[str, ...] = ()
     """The links that a constant would replace."""
-    refers_to: str = ""
-    """The reference that it writes."""
+    refers_to: NewReference | None = None
+    """The reference that gives the live value."""
 
     @property
     def places(self) -> tuple["Candidate", ...]:

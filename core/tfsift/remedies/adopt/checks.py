@@ -84,10 +84,11 @@ def check_edits(remedy_context: RemedyContext, row: Change, found: AdoptResult) 
     assert row.difference
     secrets, files = remedy_context.context.secrets, remedy_context.configuration.files
     configured, live = row.difference.config, row.difference.live
+    had_secret, has_secret = (not same(_masked(secrets, row.difference, side), side) for side in (configured, live))
     # What takes a secret's place is one too, although nothing else may show it.
-    if found.cuts and not same(_masked(secrets, row.difference, configured), configured):
+    if found.cuts and had_secret:
         raise _secret_refusal(is_marked=False)
-    if same(_masked(secrets, row.difference, live), live) and not any(place.refers_to for place in found.places):
+    if not (had_secret or has_secret or any(place.refers_to for place in found.places)):
         return
 
     def found_in(data: bytes | None) -> Counter[str]:

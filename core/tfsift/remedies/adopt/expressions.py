@@ -30,7 +30,6 @@ from tfsift.remedies.adopt.candidates import (
 )
 from tfsift.remedies.adopt.directives import has_directive
 from tfsift.remedies.adopt.evaluators import CurrentSource
-from tfsift.remedies.adopt.other_objects import reference_to
 from tfsift.remedies.adopt.own_values import FILTER, OwnValues, SharedValue, function_for
 from tfsift.remedies.adopt.value_edits import DOCUMENT, END, Reordered, ValueEdit, applied, canonical, typed_like
 from tfsift.remedies.intents import ReplaceText
@@ -39,7 +38,7 @@ from tfsift.values.paths import value_at
 
 
 class ExpressionTracer:
-    """Subclasses add strings, variables and blocks."""
+    """Subclasses add references, strings, variables and blocks."""
 
     def __init__(self, evaluator: CurrentSource, planned_parts: InferredValues, may_add_own_values: bool) -> None:
         self.planned_parts = planned_parts
@@ -56,6 +55,11 @@ class ExpressionTracer:
     def file_content(self, node: e.FunctionCall, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
         raise NotImplementedError
 
+    def with_references(
+        self, node: e.Expression, frame: TraceFrame, edit: ValueEdit, overrides: bool
+    ) -> Iterator[Candidate]:
+        raise NotImplementedError
+
     def place(
         self, intents: writing.Intents, at: e.Expression, frame: TraceFrame, rank: Rank = Rank.IN_PLACE
     ) -> Iterator[Candidate]:
@@ -67,15 +71,15 @@ class ExpressionTracer:
     def into(
         self, node: e.Expression | None, frame: TraceFrame, edit: ValueEdit, overrides: bool = True
     ) -> Iterator[Candidate]:
-        """Proposes the places from which an expression gets inner value, and then the expression itself."""
+        """Proposes the places from which an expression gets its value, and then the expression itself."""
         if node is None:
             return
         if not edit.steps:
             yield from self._relisted(node, frame, edit.value)
         with suppress(LookupError, NotKnownError, InvalidError):
             yield from self._behind(node, frame, edit)
-        if not edit.steps and isinstance(node, e.Traversal):
-            yield from self._other_object(node, frame, edit, overrides)
+        with suppress(LookupError):
+            yield from self.with_references(node, frame, edit, overrides)
         if overrides and not isinstance(node, e.Literal | e.Object | e.List | e.Parenthesized):
             with suppress(LookupError):
                 yield from self._override(node, frame, edit)
@@ -83,25 +87,10 @@ class ExpressionTracer:
             with suppress(LookupError):
                 yield from self._own_value(node, frame, edit)
 
-    def _other_object(
-        self, node: e.Traversal, frame: TraceFrame, edit: ValueEdit, overrides: bool
-    ) -> Iterator[Candidate]:
-        is_direct = node.root not in ("var", "local", *frame.scope.names)
-        file = self.configuration.sources.holding(node)
-        if not (file and (is_direct or overrides)):
-            return
-        if code := reference_to(self.evaluator, frame, self.value(node, frame.scope), edit.value):
-            rank = Rank.IN_PLACE if is_direct else Rank.OVERRIDE
-            places = [
-                *self.place(writing.recoded(file, node, code), node, frame, rank),
-                *self.own_code(node, frame, code),
-            ]
-            yield from (place._replace(refers_to=code) for place in places)
-
     def own_code(self, node: e.Expression, frame: TraceFrame, code: str) -> Iterator[Candidate]:
         """Gives one instance another expression."""
         if self.own_values and (shared := self._shared(node, frame)):
-            yield from self.own_values.in_table(shared, expression(code))
+            yield from self.own_values.in_table(shared, ValueEdit((), "set", expression(code)))
 
     def _own_value(self, node: e.Expression, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
         if self.own_values and (shared := self._shared(node, frame)):
@@ -126,14 +115,17 @@ class ExpressionTracer:
         old = self.value(node, frame.scope)
         if (function := function_for(old, edit)) is None:
             return links_of(node, old)
-        member = old.get(edit.steps[0]) if function == "merge" else None
+        member = old.get(edit.steps[0]) if function in ("merge", FILTER) else None
         if member is None or not is_reference(member):
+            return ()
+        # An entry that is gone takes its reference along. But whoever passes it in would be overruled in every run.
+        if function == FILTER and not any(origin.kind == "given" for origin in member.all_origins):
             return ()
         is_absent = not member.is_known and self.planned_parts.filled(member).data is None
         return () if is_absent else links_of(node, member)
 
     def _relisted(self, node: e.Expression, frame: TraceFrame, new: object) -> Iterator[Candidate]:
-        """APIs turn a list of one into that one, and back. The member keeps inner expression."""
+        """APIs turn a list of one into that one, and back. The member keeps its expression."""
         file, text = self.configuration.sources.holding(node), None
         if isinstance(node, e.List) and len(node.items) == 1 and self.value(node, frame.scope).plain == [new]:
             text = node.items[0].text

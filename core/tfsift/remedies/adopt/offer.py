@@ -160,7 +160,7 @@ def _followers(remedy_context: RemedyContext, rows: list[Change]) -> Iterator[Ef
 def _caveats(current: CurrentSource, target: AdoptTarget, found: AdoptResult) -> Iterator[str]:
     if names := references_as_text(current, target, target.edits_left(current)):
         yield f"The new part has the value of {listed(names)} as plain text. You may edit the reference there."
-    for code in dict.fromkeys(place.refers_to for place in found.places if place.refers_to):
+    for code in dict.fromkeys(place.refers_to.code for place in found.places if place.refers_to):
         yield f"It now refers to {code}, which has the live value."
     if any(place.drops_variable for place in found.places):
         yield "The variable is no longer used there, so variable files cannot set it."
@@ -243,6 +243,7 @@ def _offer(remedy_context: RemedyContext, mark: Mark, target: AdoptTarget, found
         intents=found.intents,
         arrivals=tuple((output, "update") for output in outputs if output not in remedy_context.by_address),
         unblocked=unblocked,
+        new_references=tuple(place.refers_to for place in found.places if place.refers_to),
         is_on_request_only=bool(found.cuts),
         edits_shared_file=any(
             not place.file.path.is_relative_to(remedy_context.configuration.folder) for place in found.places

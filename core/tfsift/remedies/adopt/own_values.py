@@ -15,7 +15,7 @@ from tfsift.configuration.terragrunt.layout import UnitConfiguration
 from tfsift.configuration.terragrunt.reader import UNIT_FILE
 from tfsift.configuration.value import OBJECT, SET, TUPLE, Value
 from tfsift.hcl import expressions as e
-from tfsift.hcl.code import Code, expression, literal
+from tfsift.hcl.code import Code, expression
 from tfsift.hcl.layout import tidy
 from tfsift.hcl.locators import Locator, locator_of
 from tfsift.hcl.setters import Edit
@@ -25,7 +25,14 @@ from tfsift.plan.addresses import InstanceKey
 from tfsift.remedies.adopt.candidates import Candidate, InstanceOfMany, Rank, TraceFrame
 from tfsift.remedies.adopt.evaluators import CurrentSource
 from tfsift.remedies.adopt.value_edits import END, ValueEdit, applied, typed_like
-from tfsift.remedies.adopt.writing import filter_around, own_inputs, without_key
+from tfsift.remedies.adopt.writing import (
+    code_of,
+    filter_around,
+    own_inputs,
+    with_other_member,
+    without_key,
+    without_member,
+)
 from tfsift.remedies.intents import AddingWrap, InWrap, ReplaceText, Seed, Wrap
 from tfsift.values.equality import UNKNOWN
 from tfsift.values.paths import Steps
@@ -53,8 +60,7 @@ class OwnValue(NamedTuple):
         return self._replace(steps=(*(str(repetition.key) for repetition in repetitions), *self.steps), default="{}")
 
     def written_at(self, at: Locator, *steps: str | int) -> Edit:
-        code = self.value if isinstance(self.value, Code) else literal(self.value)
-        return Edit(self.action, at._replace(steps=(*at.steps, *steps, *self.steps)), code)
+        return Edit(self.action, at._replace(steps=(*at.steps, *steps, *self.steps)), code_of(self.value))
 
 
 class SharedValue(NamedTuple):
@@ -90,10 +96,22 @@ class OwnValues:
         for places in self._through_variable(frame.scope, shared.place.file, name, own.by_keys(frame.repetitions)):
             yield _wrapped(shared, function, code, *places)
 
-    def in_table(self, shared: SharedValue, code: Code) -> Iterator[Candidate]:
-        """Code must stay in its block, where its names have their meaning."""
-        if _can_be_wrapped(shared) and shared.place.frame.repetitions:
-            yield _in_table(shared, None, OwnValue("set", (), code, shared.node.text))
+    def in_table(self, shared: SharedValue, edit: ValueEdit) -> Iterator[Candidate]:
+        """For an edit whose value is code. That must stay in its block, where its names have their meaning."""
+        function = function_for(shared.value, edit)
+        if _can_be_wrapped(shared) and shared.place.frame.repetitions and (function or not edit.steps):
+            own = (
+                OwnValue("add", (), edit.value, "[]") if function else OwnValue("set", (), edit.value, shared.node.text)
+            )
+            yield _in_table(shared, function, own)
+
+    def in_loop(self, shared: SharedValue, member: str, new: Code | None) -> Iterator[Candidate]:
+        """Swaps a member of a list, or leaves it out. A copy of the list would lose its other references."""
+        place, instance = shared.place._replace(rank=Rank.OWN_VALUE), _instance(shared)
+        if _can_be_wrapped(shared) and new:
+            yield place._replace(intents=with_other_member(place.file, shared.node, member, new.native, instance))
+        elif _can_be_wrapped(shared):
+            yield place._replace(intents=without_member(place.file, shared.node, member, instance))
 
     def _through_variable(
         self, scope: Scope, file: SourceFile, name: str, own: OwnValue
@@ -187,11 +205,15 @@ def _wrapped(shared: SharedValue, function: str | None, code: str, *more: Candid
     return shared.place._replace(intents=intents, rank=Rank.OWN_VALUE, other_places=more)
 
 
+def _instance(shared: SharedValue) -> dict[str, str | int]:
+    return {repetition.key_code: repetition.key for repetition in shared.place.frame.repetitions}
+
+
 def _in_table(shared: SharedValue, function: str | None, own: OwnValue) -> Candidate:
     place, repetitions = shared.place, shared.place.frame.repetitions
     if function == FILTER:  # no locator leads into a `for`
-        instance = {repetition.key_code: repetition.key for repetition in repetitions}
-        return place._replace(intents=without_key(place.file, shared.node, own.value, instance), rank=Rank.OWN_VALUE)
+        intents = without_key(place.file, shared.node, own.value, _instance(shared))
+        return place._replace(intents=intents, rank=Rank.OWN_VALUE)
     arguments = _arguments_so_far(shared.node, function)
     steps = [len(arguments) or 1] if function else []
     entry = own.by_keys(repetitions).written_at(shared.at, *steps, *(0 for _ in repetitions))

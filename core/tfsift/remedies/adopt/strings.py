@@ -19,12 +19,12 @@ from tfsift.remedies.adopt.candidates import (
     refers_to,
 )
 from tfsift.remedies.adopt.directives import between_directives
-from tfsift.remedies.adopt.expressions import ExpressionTracer
+from tfsift.remedies.adopt.references import ReferenceTracer
 from tfsift.remedies.adopt.value_edits import DOCUMENT, END, DocumentEdit, ValueEdit, typed_like
 from tfsift.remedies.intents import ReplaceText
 
 
-class StringTracer(ExpressionTracer):
+class StringTracer(ReferenceTracer):
     def file_content(self, node: e.FunctionCall, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
         arguments = [self.value(argument, frame.scope) for argument in node.arguments]
         result = self.value(node, frame.scope)
@@ -153,5 +153,5 @@ def _parts_of(body: e.Expression) -> Sequence[str | e.Expression]:
 
 
 def _is_if(part: e.Expression) -> bool:
-    """An `if` directive and part_edit branches all have the span of their whole template."""
+    """An `if` directive and its branches all have the span of their whole template."""
     return isinstance(part, e.Conditional) and (part.start, part.end) == (part.if_true.start, part.if_true.end)

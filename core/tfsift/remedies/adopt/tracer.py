@@ -36,13 +36,14 @@ from tfsift.remedies.intents import ReplaceText
 
 class Tracer(StringTracer):
     def places(self, address: Address, declared: Declared, edit: ValueEdit) -> list[Candidate]:
-        """The candidates for an edit of an argument: those in outer modules first, and within a module by rank."""
+        """The candidates for an edit of an argument: outer modules first, and in a module references, then by rank."""
         declaration, name = declared.declaration, str(edit.steps[0])
         frame = self.instance(Scope(declared.call, address.module), declaration, address.key, name)
+        self.argument_origins = (self.evaluator.argument(address, (name,)) or Value(None)).all_origins
         found: dict[Intents, Candidate] = {}
         for place in self._block(declaration.holder(name) or declaration.block, frame, edit):
             found.setdefault(place.intents, place)
-        return sorted(found.values(), key=lambda place: (len(place.frame.scope.module), place.rank))
+        return sorted(found.values(), key=lambda at: (len(at.frame.scope.module), not at.refers_to, at.rank))
 
     def _block(self, block: Block, frame: TraceFrame, edit: ValueEdit) -> Iterator[Candidate]:
         name, inner = str(edit.steps[0]), edit.inner
@@ -98,7 +99,7 @@ class Tracer(StringTracer):
                 yield Candidate(
                     reordered(holder.file, nested, inner.value.old_indexes), holder.file, nested[0].start, frame
                 )
-            elif len(nested) == 1:  # only a list that is written out can take this, and only as_written order counts
+            elif len(nested) == 1:  # only a list that is written out can take this, and only its order counts
                 places = self.into(nested[0].value("for_each"), frame, inner, overrides=False)
                 yield from (place for place in places if isinstance(place.intents[0], ReplaceText))
             return
@@ -184,7 +185,7 @@ class Tracer(StringTracer):
             yield from input_places(self, self.configuration, name, typed, own, edit)
             if self.configuration.input(name, variable):
                 return
-        # A root's default is where as_written value is set, unless the plan picked one of several variable files.
+        # A root's default is where its value is set, unless the plan picked one of several variable files.
         is_default_first = not (call.parent or self.evaluator.root_values.named)
         default = variable.value("default")
         raw = self.value(default, scope)
@@ -215,7 +216,7 @@ def _new(at: Locator, edit: ValueEdit) -> list[Edit]:
 
 
 def _as_written(edit: ValueEdit, typed: Value, raw: Value) -> Iterator[ValueEdit]:
-    """The same edit of a variable's value as it is written, before as_written type sorts sets and fills in defaults."""
+    """The same edit of a variable's value as it is written, before its type sorts sets and fills in defaults."""
     steps = list(edit.steps)
     for depth, step in enumerate(edit.steps):
         member = typed.get(step)

@@ -42,10 +42,15 @@ def recoded(file: SourceFile, old: e.Expression, code: str) -> Intents:
     return () if file.is_json else (ReplaceText(file.path, old.start, old.end, code),)
 
 
+def code_of(value: Any) -> Code:
+    """A new member may be a reference."""
+    return value if isinstance(value, Code) else literal(value)
+
+
 def in_collection(file: SourceFile, holder: e.Object | e.List, edit: ValueEdit) -> Intents:
     """Adds or removes a member. A locator is used where one leads there, since it lets marks share a collection."""
     step = edit.steps[0]
-    code = literal(applied(None, edit.inner) if edit.steps[1:] else edit.value)
+    code = code_of(applied(None, edit.inner) if edit.steps[1:] else edit.value)
     at = locate(file, holder) if _takes_locators(file) else None
     if at and edit.action == "remove":
         return (Edit("remove", at._replace(steps=(*at.steps, step))),)
@@ -91,7 +96,7 @@ def extension(file: SourceFile, old: e.Expression, edit: ValueEdit, is_set: bool
     """One more entry or element for this use of a collection, which itself stays as it is."""
     step = edit.steps[0]
     function = "merge" if isinstance(step, str) else "setunion" if is_set else "concat"
-    member = literal(edit.value).native
+    member = code_of(edit.value).native
     member = f"{key_text(step)} = {member}" if isinstance(step, str) else member
     if isinstance(old, e.FunctionCall) and old.name == function and old.arguments and not old.spreads:
         end = old.arguments[-1].end
@@ -112,6 +117,25 @@ def without_key(file: SourceFile, old: e.Expression, key: str, instance: Mapping
         member, tested = literal([*instance.values(), key]).native, f"[{', '.join(instance)}, key]"
     tail, indent = f", {tested}) }}", indent_at(file, old.start)
     return (Extend(file.path, old.start, old.end, filter_around(old), member, tail, False, indent),)
+
+
+def without_member(file: SourceFile, old: e.Expression, code: str, instance: Mapping[str, str | int]) -> Intents:
+    """Leaves a member out of this use of a list."""
+    tested = "item"
+    if instance:
+        keys = ", ".join(literal(key).native for key in instance.values())
+        code, tested = f"[{keys}, {code}]", f"[{', '.join(instance)}, item]"
+    head, indent = f"[for item in {old.text} : item if !contains(", indent_at(file, old.start)
+    return (Extend(file.path, old.start, old.end, head, code, f", {tested})]", False, indent),)
+
+
+def with_other_member(
+    file: SourceFile, old: e.Expression, code: str, new: str, instance: Mapping[str, str | int]
+) -> Intents:
+    """Swaps a member in this use of a list."""
+    tests = [*(f"{name} == {literal(key).native}" for name, key in instance.items()), f"item == {code}"]
+    text = f"[for item in {old.text} : {' && '.join(tests)} ? {new} : item]"
+    return (ReplaceText(file.path, old.start, old.end, text),)
 
 
 def reordered(file: SourceFile, items: Sequence[Block | e.Expression], old_indexes: list[int]) -> Intents:
