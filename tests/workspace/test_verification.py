@@ -44,6 +44,12 @@ def test_only_the_marked_rows_may_differ(tmp_path, after, status, summary):
     assert (result.status, result.summary) == (status, summary)
 
 
+def test_a_planned_update_that_the_patch_turns_into_a_replacement_fails(tmp_path):
+    replaced = resource("aws_vpc.b", {"cidr_block": "1"}, {"cidr_block": "2"}, replace=[["cidr_block"]])
+    result = judged(tmp_path, [NOISE, EDIT], [replaced])
+    assert (result.status, result.summary) == ("failed", "IT WOULD DESTROY aws_vpc.b cidr_block.")
+
+
 def test_a_mark_that_the_unpatched_plan_lacks_proves_nothing(tmp_path):
     result = judged(tmp_path, [EDIT], [EDIT], reviewed=[NOISE, EDIT])
     assert result.status == "failed"
