@@ -2,9 +2,12 @@
 
 import pytest
 
+from tests.app.fake_terraform import FakeTerraform
+from tests.builders import plan, project, resource
 from tests.classify.sketches import block
 from tests.evidence.repositories import Repository
 from tests.evidence.test_unedited import TAGGED, verdict
+from tfsift import Project
 
 SOURCE = (
     'variable "extra" {\ndefault = {}\n}\nvariable "env" {\ndefault = "dev"\n}\nvariable "size" {\ndefault = 1\n}\n'
@@ -91,3 +94,12 @@ def test_an_edit_of_the_file_of_another_environment_is_no_edit_here(tmp_path):
     repository = Repository(tmp_path, files, {"test.tfvars": 'env = "test"\n'})
     row = repository.row(TAGGED, variables=planned(env="prod"))
     assert (verdict(row), "a revision of test.tfvars" in row.why) == ("unsure removed-entry", True)
+
+
+def test_no_variable_file_is_guessed_for_a_plan_that_tfsift_ran(tmp_path):
+    document = plan(resource("acme_queue.this", {"env": "dev"}, {"env": "prod"}), variables=planned(env="prod"))
+    files = {"main.tf": SOURCE + block("acme_queue", "env = var.env"), "prod.tfvars": PROD}
+    opened, plan_file = project(tmp_path, document, files)
+    fake = FakeTerraform(tmp_path, document)
+    given, ran = opened.review(plan_file), Project(opened.root, str(fake.path)).review()
+    assert [review.set_at(review.changes[0]).path.name for review in (given, ran)] == ["prod.tfvars", "main.tf"]

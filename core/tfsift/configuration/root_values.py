@@ -48,8 +48,9 @@ class RootValues:
     @cached_property
     def named(self) -> tuple[Path, ...]:
         """The files given with `-var-file`. If none are known, the one nearby file that matches the plan, if any."""
-        if self._configuration.run.variable_files or not self._planned:
-            return self._configuration.run.variable_files
+        run = self._configuration.run
+        if run.variable_files or run.is_own or not self._planned:
+            return run.variable_files
         files, root = self._configuration.files, self._configuration.folder
         folders = [root, *(root / name for name in files.folders(root) if not name.startswith("."))]
         paths = (folder / name for folder in folders for name in files.names(folder))

@@ -107,6 +107,8 @@ class Run(NamedTuple):
     """Given with `-var-file`, in order."""
     has_state: bool = True
     """False for a variable file that no state can belong to."""
+    is_own: bool = False
+    """tfsift ran the plan, so it used no other variable file."""
 
 
 class Configuration:

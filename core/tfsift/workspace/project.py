@@ -205,6 +205,7 @@ class Project(RootFolder):
         self, loaded: LoadedPlan, is_new: bool, history: bool = True, settings: Settings | None = None
     ) -> Review:
         configuration = self.configuration(loaded.plan, loaded.workspace)
+        configuration.run = configuration.run._replace(is_own=loaded.started is not None)
         workspace = loaded.workspace or self.workspace
         state_file = local_state(self.root, workspace)
         store = self._store_of(workspace) if history else None
