@@ -121,15 +121,68 @@ def test_each_commit_names_only_the_item_that_it_added(tmp_path):
     assert [title for title, *_ in found] == [f'Add "{key}" to for_each of example_thing.a' for key in "yz"]
 
 
-@pytest.mark.parametrize(
-    ("common", "title"),
-    [('{ @ = "x" }', "Replace Team with Squad in local.common"), ('merge({ @ = "x" }, {})', "Edit local.common")],
-)
-def test_a_renamed_key(tmp_path, common, title):
+@pytest.mark.parametrize("common", ['{ @ = "x" }', 'merge({ @ = "x" }, {})'])
+def test_a_renamed_key(tmp_path, common):
+    title = "Replace Team with Squad in local.common"
     source = f'locals {{\ncommon = {common}\n}}\nresource "aws_vpc" "a" {{\ntags = merge(local.common, {{}})\n}}\n'
     repository = Repository(tmp_path, source.replace("@", "Team"), source.replace("@", "Squad"))
     row = resource("aws_vpc.a", {"tags": {"Team": "x"}}, {"tags": {"Squad": "x"}})
     assert summary(repository, row) == [(title, "main.tf:2", repository.commits[1], 2)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "values", "title"),
+    [
+        ("merge({ k = 1 }, local.m)", "merge({ k = 2 }, local.m)", ({"k": 1}, {"k": 2}), "local.v.k: 1 → 2"),
+        ("merge(local.m, merge({ k = 1 }))", "merge(local.m, merge({}))", ({"k": 1}, {}), "Drop k from local.v"),
+        ("{}", "merge(local.m, { k = 2 })", ({}, {"k": 2}), "Set local.v.k to 2"),
+        ("merge({ k = 0 }, { k = 1 })", "merge({ k = 0 }, { k = 2 })", ({"k": 1}, {"k": 2}), "Edit local.v.k"),
+        ('concat(["a"], local.l)', 'concat(["a", "b"], local.l)', (["a"], ["a", "b"]), 'Add "b" to local.v'),
+        ('concat(["a"], local.z)', 'concat(["a", "b"], local.l)', (["a", "z"], ["a", "b"]), "Edit local.v"),
+    ],
+)
+def test_an_edit_inside_merge_or_concat(tmp_path, old, new, values, title):
+    source = 'locals {\nm = {}\nl = []\nz = ["z"]\nv = @\n}\n' + thing("a", "v = local.v")
+    repository = Repository(tmp_path, source.replace("@", old), source.replace("@", new))
+    assert summary(repository, changed("a", "v", *values)) == [(title, "main.tf:5", repository.commits[1], 1)]
+
+
+SIZED = 'for_each = yamldecode(file("q.yaml"))\nsize = try(each.value.size, 1)'
+
+
+def sized(*sizes):
+    entries = (
+        f"{key}:\n  id: {key}\n" + (f"  size: {size}\n" if size > 1 else "")
+        for key, size in zip("pq", sizes, strict=False)
+    )
+    return {"main.tf": thing("a", SIZED), "q.yaml": "".join(entries) + "z:\n  id: z\n"}
+
+
+@pytest.mark.parametrize(
+    ("history", "titles"),
+    [
+        ([(2, 3), (1, 1)], ["Remove size from several entries of q.yaml"]),
+        ([(1, 1), (4, 4)], ["Set size in several entries of q.yaml"]),
+        ([(2, 3), (4, 4)], ["Set size in several entries of q.yaml"]),
+        ([(2, 3), (4, 5)], None),
+        ([(2, 3), (1, 5)], None),
+        ([(2, 3), (1, 3), (1, 1)], None),
+    ],
+)
+def test_the_same_edit_of_several_entries_in_one_commit(tmp_path, history, titles):
+    repository = Repository(tmp_path, *(sized(*sizes) for sizes in history))
+    sizes = list(zip("pq", history[0], history[-1], strict=True))
+    rows = [resource(f'example_thing.a["{key}"]', {"size": old}, {"size": new}) for key, old, new in sizes]
+    apart = [f'q.yaml, for size of example_thing.a["{key}"]: {old} → {new}' for key, old, new in sizes]
+    assert [title for title, *_ in summary(repository, *rows)] == (titles or apart)
+
+
+def test_entries_that_go_whole_are_not_taken_for_their_keys(tmp_path):
+    source = thing("a", 'for_each = { for one in yamldecode(file("q.yaml")) : one.id => one.size }')
+    old, new = ("".join(f"- id: {key}\n  size: {ord(key)}\n" for key in keys) for keys in ("xwz", "w"))
+    repository = Repository(tmp_path, {"main.tf": source, "q.yaml": old}, {"q.yaml": new})
+    found = summary(repository, kept("a", "w"), instance("a", "x", False), instance("a", "z", False))
+    assert [title for title, *_ in found] == [f'Edit q.yaml, for example_thing.a["{key}"]' for key in "xz"]
 
 
 def test_a_new_block_in_a_module_that_is_called_twice(tmp_path):

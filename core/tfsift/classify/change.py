@@ -46,6 +46,14 @@ class SetAt(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class DataKey(NamedTuple):
+    """A key that an edit of a data file sets or removes."""
+
+    name: str
+    line: bytes | None
+    """What is written now, for comparing only. None if the key was removed."""
+
+
 class SourceEdit(NamedTuple):
     """A part of the source that differs from an earlier revision. Mask its text before showing it."""
 
@@ -57,6 +65,7 @@ class SourceEdit(NamedTuple):
     old: SourcePart | None
     new: SourcePart | None
     """Both are None in a file that is not HCL."""
+    data_key: DataKey | None = None
 
     @property
     def is_upgrade(self) -> bool:

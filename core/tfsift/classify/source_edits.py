@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfsift.classify.change import SetAt, SourceEdit
 from tfsift.classify.context import Context
+from tfsift.classify.data_keys import KeyChanges
 from tfsift.classify.places import block_sites, editable_place
 from tfsift.configuration.value import Value
 from tfsift.errors import SourceError
@@ -84,6 +85,10 @@ class EditSearch:
     def _changes(self, source: SourceFile, target: SourceFile) -> LineChanges:
         return self._context.once(("lines", source, target), lambda: LineChanges(source.data, target.data))
 
+    def _keys(self, source: SourceFile, target: SourceFile) -> KeyChanges:
+        changes = self._changes(source, target)
+        return self._context.once(("keys", source, target), lambda: KeyChanges(source.data, target.data, changes))
+
     def _fate(self, line: int, source: SourceFile, target: SourceFile) -> Fate:
         return self._changes(source, target).of(line)
 
@@ -110,14 +115,15 @@ class EditSearch:
 
     def _of_line(self, file: SourceFile, line: int, place: SetAt) -> SourceEdit | None:
         """In a data file, lines that one commit adds in a row are one edit."""
-        after = self._after(file.path)
+        before, after = self._before(file.path), self._after(file.path)
         since = self._fate(line, file, after)
-        made = self._fate(since.line, after, self._before(file.path))
+        made = self._fate(since.line, after, before)
         if made.is_kept:
             return None
         if since.is_kept and place.path == file.path:
             place = place._replace(line=self._fate(made.first, after, file).line)
-        return SourceEdit(place, (), (), None, None)
+        key = self._keys(after, before).set_on(since.line) if since.is_kept else None
+        return SourceEdit(place, (), (), None, None, key)
 
     def _somewhere_in_data_file(self, site: Expression) -> SourceEdit | None:
         file, place = self._context.configuration.sources.holding(site), editable_place(self._context, site)
@@ -139,11 +145,11 @@ class EditSearch:
         if (place := editable_place(self._context, Expression(file.data, 0, 0))) is None or place.path != file.path:
             return None
         if not _is_hcl(file):
-            after = self._after(file.path)
-            fate = self._fate(old.line_at(site.start), old, after)
+            after, line = self._after(file.path), old.line_at(site.start)
+            fate = self._fate(line, old, after)
             place = place._replace(line=self._fate(fate.line, after, file).line)
             is_gone = not fate.is_kept and self._changes(old, after).is_exact
-            return SourceEdit(place, (), (), None, None) if is_gone else None
+            return SourceEdit(place, (), (), None, None, self._keys(old, after).removed_on(line)) if is_gone else None
         header, names, now, then = differing_part(file, old, site.start) or ((), (), None, None)
         if not (names and _lacks(now, then, site)):
             return None

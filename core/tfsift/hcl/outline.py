@@ -34,6 +34,11 @@ class SourcePart:
             value = value.arguments[0]
         return value
 
+    @property
+    def pieces(self) -> list[e.Expression]:
+        """What `merge` or `concat` joins to make the value, or else the value alone."""
+        return _pieces(value) if (value := self.value) else []
+
     @cached_property
     def compact(self) -> bytes:
         """The text without its layout."""
@@ -55,8 +60,9 @@ class SourcePart:
                 named |= {name: [attribute] for name, attribute in block.attributes.items()}
                 for inner in block.blocks() if not self.file.is_json else ():
                     named.setdefault(inner.labels[0] if inner.labels else inner.type, []).append(inner)
-        if isinstance(value := self.value, e.Object):
-            named = {e.constant_text(entry.key) or entry.key.text: [entry] for entry in value.entries}
+        for piece in self.pieces:
+            for entry in piece.entries if isinstance(piece, e.Object) else ():
+                named.setdefault(e.constant_text(entry.key) or entry.key.text, []).append(entry)
         self._named = named
         return named
 
@@ -75,6 +81,12 @@ class SourcePart:
             named = self._nodes_by_name().items()
             self._starts = sorted([(*_span(node), name) for name, nodes in named for node in nodes])
         return _name_at(self._starts, offset)
+
+
+def _pieces(value: e.Expression) -> list[e.Expression]:
+    if isinstance(value, e.FunctionCall) and value.name in ("merge", "concat") and not value.spreads:
+        return [piece for argument in value.arguments for piece in _pieces(argument)]
+    return [value]
 
 
 def _span(node: _Node) -> tuple[int, int]:
@@ -141,7 +153,7 @@ def differing_part(
     header, names, _ = found
     old, new = _top_level(before).part(header), _top_level(file).part(header)
     for depth, name in enumerate(names):
-        if new is None or old is None or ((value := old.value) and not isinstance(value, e.Object)):
+        if new is None or old is None or (old.value and not any(isinstance(piece, e.Object) for piece in old.pieces)):
             return header, names[:depth], old, new
         old, new = old.child(name), new.child(name)
     if not (old and new):

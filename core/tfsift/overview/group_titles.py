@@ -71,6 +71,9 @@ def title_of(reviews: Reviews, starts: Mapping[Change, Reason], followers: Seque
             title = _operation(rows)
         case ReasonKind.OUTPUTS:
             title = f"Change {listed(list(dict.fromkeys(row.address for row in rows)))}"
+        case ReasonKind.EDIT if reason.narrower and reason.edit and (key := reason.edit.data_key):
+            verb = f"Remove {key.name} from" if key.line is None else f"Set {key.name} in"
+            title = f"{verb} several entries of {reason.edit.place.file}"
         case ReasonKind.EDIT:
             title = (reason.edit and _edit(review, reason.edit, rows)) or _edit_by_rows(
                 reviews, reason, rows, followers
@@ -209,7 +212,7 @@ def _edit(review: Review, edit: SourceEdit, rows: Sequence[Change]) -> str | Non
             return None
         return f"{name}: {quoted(old.text)} → {quoted(new.text)}"
     olds, news = _items(edit.old), _items(edit.new)
-    if olds is None or news is None:
+    if olds is None or news is None or _joined_in(edit.old) != _joined_in(edit.new):
         return None
     dropped, added = (list(map(quoted, items)) for items in members_apart(olds, news))
     if dropped and added:
@@ -221,12 +224,18 @@ def _edit(review: Review, edit: SourceEdit, rows: Sequence[Change]) -> str | Non
 
 def _items(part: SourcePart) -> list[str] | None:
     """The keys of a map, or the items of a list of plain values."""
-    value = part.value
-    if isinstance(value, e.Object):
+    if any(isinstance(piece, e.Object) for piece in part.pieces):
         return sorted(part.names)
-    if isinstance(value, e.List) and not any(isinstance(item, e.Object | e.List) for item in value.items):
-        return [item.text for item in value.items]
+    lists = [piece for piece in part.pieces if isinstance(piece, e.List)]
+    items = [item for found in lists for item in found.items]
+    if lists and not any(isinstance(item, e.Object | e.List) for item in items):
+        return [item.text for item in items]
     return None
+
+
+def _joined_in(part: SourcePart) -> list[str]:
+    """The arguments of `merge` or `concat` whose members are written elsewhere."""
+    return ["".join(piece.text.split()) for piece in part.pieces if not isinstance(piece, e.Object | e.List)]
 
 
 def _upgrade(edit: SourceEdit) -> str:

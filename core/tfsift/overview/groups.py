@@ -192,12 +192,12 @@ def _rank(group: Group) -> tuple[object, ...]:
 
 
 def _settled(reasons: Mapping[Change, Reason]) -> Iterator[tuple[Change, Reason]]:
-    blocks: dict[Hashable, set[str]] = defaultdict(set)
+    places: dict[Hashable, set[Hashable]] = defaultdict(set)
     for row, reason in reasons.items():
         if reason.narrower:
-            blocks[reason[:2]].add(block_address(row.address))
+            places[reason[:2]].add(reason.edit.place.line if reason.edit else block_address(row.address))
     for row, reason in reasons.items():
-        yield row, reason.narrower if reason.narrower and len(blocks[reason[:2]]) == 1 else reason
+        yield row, reason.narrower if reason.narrower and len(places[reason[:2]]) == 1 else reason
 
 
 def _is_plain_noise(row: Change) -> bool:

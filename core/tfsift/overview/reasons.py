@@ -51,7 +51,7 @@ class Reason(NamedTuple):
     """What a title names, where the rows do not say: a new module, a pattern of tag keys. It is not masked."""
     edit: SourceEdit | None = None
     narrower: "Reason | None" = None
-    """What the reason is instead, if no other block shares this one."""
+    """What the reason is instead, if no other block, or no other line of a data file, shares this one."""
 
 
 def reasons_of(reviews: Reviews, review: Review) -> tuple[dict[Change, Reason], dict[Change, Change]]:
@@ -215,7 +215,10 @@ def renames_in(reviews: Reviews, rows: Sequence[Change]) -> Iterator[tuple[Chang
 def _edit(edit: SourceEdit, commit: Commit | None = None) -> Reason:
     """The key leaves the file out, so that the same edit in the files of two roots is one."""
     if edit.old is None and edit.new is None:
-        return Reason(ReasonKind.EDIT, ("line", edit.place.file, edit.place.line, commit), edit=edit)
+        own = Reason(ReasonKind.EDIT, ("line", edit.place.file, edit.place.line, commit), edit=edit)
+        if edit.data_key is None:
+            return own
+        return own._replace(key=("key", edit.place.file, edit.data_key, commit), narrower=own)
     texts = (part and part.compact for part in (edit.old, edit.new))
     return Reason(ReasonKind.EDIT, ("edit", edit.header, edit.names, *texts), edit=edit)
 
