@@ -6,7 +6,9 @@ from tests.builders import resource
 from tests.classify.sketches import block
 from tests.evidence.repositories import Repository
 from tests.evidence.test_unedited import OWN, SOURCE, verdict
+from tests.overview.test_groups import groups_of
 from tfsift.evidence.budget import LATEST_COMMITS
+from tfsift.review.base import Base
 
 DRIFTED = resource("aws_vpc.this", {"tags": OWN | {"acme:plan": "x"}}, {"tags": OWN}, state={"tags": OWN})
 
@@ -64,3 +66,21 @@ def test_it_is_noise_again_once_the_root_has_moved_on(tmp_path):
     assert verdict(repository.row(DRIFTED)) == "unsure possible-edit"
     repository.commit(SOURCE)
     assert verdict(repository.row(DRIFTED)) == "noise foreign-entry"
+
+
+@pytest.mark.parametrize(
+    ("old", "seen_by_base", "live"),
+    [
+        (ignoring("[tags]"), OWN | {"acme:plan": "x"}, OWN | {"acme:plan": "x"}),
+        (ignoring("[tags]"), {"Name": "b"}, {"Name": "b"}),
+        (provider('keys = ["acme:plan"]'), OWN, OWN | {"acme:plan": "x"}),
+    ],
+)
+def test_against_the_base_it_is_named_as_the_edit(tmp_path, old, seen_by_base, live):
+    repository, state = Repository(tmp_path, old), {"tags": OWN}
+    base = Base("main", repository.review(resource("aws_vpc.this", {"tags": seen_by_base}, state=state)).context)
+    commit = repository.commit(SOURCE)
+    review = repository.review(resource("aws_vpc.this", {"tags": live}, {"tags": OWN}, state=state))
+    (group,) = groups_of(review.against(base))
+    assert (group.title, group.commit.id) == (f"Stop ignoring {group.rows[0].path} of aws_vpc.this", commit)
+    assert group.section.name == "BRANCH"

@@ -6,6 +6,7 @@ from tests.builders import resource
 from tests.evidence.repositories import Repository
 from tests.overview.test_groups import changed, groups_of, thing
 from tfsift.evidence.line_changes import LineChanges
+from tfsift_tui.reports.outline import blocks
 
 MODULE = 'variable "n" {\ndefault = 1\n}\n' + thing("a", "size = var.n")
 TEAMS = 'locals {\nteams = yamldecode(file("teams.yaml"))\n'
@@ -233,3 +234,12 @@ def test_no_line_is_named_where_too_many_differ_to_compare(tmp_path):
     repository = Repository(tmp_path, {"main.tf": source, "q.yaml": old}, {"q.yaml": new})
     found = summary(repository, changed("a", "size", 2, 1))
     assert found == [("size of example_thing.a: 2 → 1", "main.tf:2", repository.commits[1], 1)]
+
+
+@pytest.mark.parametrize(("new", "notes"), [(1, ["Edited at q.yaml:3, q.yaml:5."]), (4, [])])
+def test_a_report_names_the_lines_of_a_data_file_once(tmp_path, new, notes):
+    repository = Repository(tmp_path, sized(2, 2), sized(new, new))
+    rows = (resource(f'example_thing.a["{key}"]', {"size": 2}, {"size": new}) for key in "pq")
+    (group,) = groups_of(repository.review(*rows))
+    _, (_, *lines) = next(blocks(group))
+    assert [line.text for line in lines] == notes

@@ -97,6 +97,7 @@ class Finding(NamedTuple):
     cites_history: bool = False
     """The evidence already says since when the source is unchanged."""
     is_assumed: bool = False
+    is_no_longer_ignored: bool = False
     has_logged_witness: bool = False
     """It is noise because the audit log names a service, or a principal that the catalog lists."""
 
@@ -152,6 +153,8 @@ class Change(Struct, frozen=True, eq=False, gc=False):
     """What the history shows was edited, committed or not."""
     is_assumed: bool = False
     """It counts as an edit only because no history says otherwise."""
+    is_no_longer_ignored: bool = False
+    """An ignore hid it until `commit`, or until an uncommitted edit."""
     mentions: tuple[str, ...] = ()
     """The addresses of the upstream resources that the evidence names."""
     root: str = "."

@@ -229,6 +229,7 @@ def _finding_of(row: Change) -> Finding:
         caused_by=row.caused_by,
         mentions=row.mentions,
         is_assumed=row.is_assumed,
+        is_no_longer_ignored=row.is_no_longer_ignored,
     )
 
 
@@ -251,4 +252,5 @@ def _with_finding(row: Change, finding: Finding, first_cause: Cause) -> Change:
         caused_by=finding.caused_by,
         mentions=finding.mentions,
         is_assumed=finding.is_assumed,
+        is_no_longer_ignored=finding.is_no_longer_ignored,
     )

@@ -67,6 +67,8 @@ def title_of(reviews: Reviews, starts: Mapping[Change, Reason], followers: Seque
             subjects.sort(key=lambda subject: subject != reason.key)
             more = f" and {counted(len(subjects) - 1, 'more block')}" if subjects[1:] else ""
             title = f"{'Add' if reason.kind is ReasonKind.ADD else 'Remove'} {subjects[0]}{more}"
+        case ReasonKind.STOP_IGNORING:
+            title = f"Stop ignoring {_what(rows)}"
         case ReasonKind.OPERATION:
             title = _operation(rows)
         case ReasonKind.OUTPUTS:

@@ -148,6 +148,14 @@ class Group:
         return next(filter(None, places), None)
 
     @cached_property
+    def data_places(self) -> list[SetAt]:
+        """The edited lines of a data file that no entry names, as where a key was removed."""
+        if not (self.reason.edit and self.reason.edit.data_key):
+            return []
+        places = {reason.edit.place for reason in self.starts.values() if reason.edit and reason.edit.data_key}
+        return sorted(places.difference(*(entry.set_at for entry in self.entries)))
+
+    @cached_property
     def source_lines(self) -> list[Line]:
         """The lines at `place` that changed, where the history shows them."""
         first = next(iter(self.starts))

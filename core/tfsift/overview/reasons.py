@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tfsift.changed_by.authorship import ChangedBy
 from tfsift.classify.causes import Cause, Verdict
-from tfsift.classify.change import Change, SourceEdit
+from tfsift.classify.change import INTRODUCED, Change, SourceEdit
 from tfsift.classify.whole_resources import origins_of_block
 from tfsift.errors import SourceError
 from tfsift.evidence.repository import Commit
@@ -31,6 +31,7 @@ class ReasonKind(Enum):
     EDIT = auto()
     ADD = auto()
     REMOVE = auto()
+    STOP_IGNORING = auto()
     OPERATION = auto()
     """A move, an import, a forget or the like that the source or the command asks for."""
     OUTPUTS = auto()
@@ -96,6 +97,8 @@ class _Finder:
             return self._renames[row]
         if row.edit:
             return _edit(row.edit, row.commit)
+        if row.is_no_longer_ignored and row.since_base == INTRODUCED:
+            return Reason(ReasonKind.STOP_IGNORING, (row.steps[:1], row.commit))
         if row.cause in (Cause.NEW, Cause.REMOVED):
             return self._added_or_removed(row)
         if row.cause in _STATE_OPERATIONS:

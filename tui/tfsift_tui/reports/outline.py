@@ -114,6 +114,8 @@ def blocks(group: Group) -> Iterator[tuple[Sequence[Change], list[Line]]]:
             Line(" ", 0, f"{group.place}:", Role.HEADING),
             *(line._replace(depth=1) for line in group.source_lines),
         ]
+    elif group.data_places:
+        lines.append(Line(" ", 0, f"Edited at {listed(list(map(str, group.data_places)))}.", Role.NOTE))
     yield (), lines
     sizes, current = Counter(entry.module for entry in group.entries), ""
     for entry in group.entries:

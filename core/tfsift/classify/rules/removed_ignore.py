@@ -39,13 +39,18 @@ def _was_ignored(rule_input: RuleInput, past: SourceHistory, cut: Cut) -> bool:
 
 def weigh_removed_ignore(rule_input: RuleInput, finding: Finding) -> Finding:
     past = rule_input.context.past
-    if past is None or finding.verdict is not Verdict.NOISE:
+    is_unsure_drift = finding.verdict is Verdict.UNSURE and rule_input.drifted
+    if past is None or not (finding.verdict is Verdict.NOISE or is_unsure_drift):
         return finding
     for cut in past.cuts_near_ignores:
         with suppress(SourceError, HistoryError):  # such a revision was never applied
             if _was_ignored(rule_input, past, cut):
                 commit = past.commit(cut.commit)
+                if finding.verdict is Verdict.UNSURE and (finding.edit or finding.commit) and finding.commit != commit:
+                    return finding  # it names another edit
                 note = f"But an ignore of it was taken out ({describe_commit(commit)}), so this may be meant."
-                finding = finding.with_note(note)
-                return finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=None, commit=commit)
+                finding = finding.with_note(note)._replace(commit=commit, is_no_longer_ignored=True)
+                if finding.verdict is Verdict.UNSURE:
+                    return finding
+                return finding._replace(verdict=Verdict.UNSURE, cause=Cause.POSSIBLE_EDIT, advice=None)
     return finding
