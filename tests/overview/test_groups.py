@@ -75,7 +75,7 @@ def test_an_item_that_leaves_a_list_takes_the_shift_with_it(tmp_path):
     )
     shifted = changed("a[0]", "name", "x", "y", replace=[["name"]])
     (group,) = groups_of(repository.review(shifted, resource("example_thing.a[1]", {"name": "y"}, None)))
-    assert (group.title, group.effect) == ('Drop "x" from local.names', "destroys 1, replaces 1")
+    assert (group.title, group.effect) == ('Drop "x" from local.names', "destroys 1, replaces 1, as indexes shift")
     assert ({row.verdict for row in group.rows}, group.fix.arguments[0]) == ({"real"}, "--split")
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from tfsift.classify.causes import Cause
 from tfsift.classify.change import Change
 from tfsift.overview.reasons import ReasonKind
 from tfsift.words import counted
@@ -43,7 +44,9 @@ def effect_of(kind: ReasonKind, starts: Sequence[Change], followers: Sequence[Ch
     if not planned:
         return "apply leaves it"
     if kind is not ReasonKind.WRITER or any(_action(row) != "update" for row in planned):
-        return _counts([*planned, *followers])
+        rows = [*planned, *followers]
+        is_shift = any(row.cause is Cause.SHIFTED_INDEX for row in rows)
+        return f"{_counts(rows)}, as indexes shift" if is_shift else _counts(rows)
     objects = {row.full_address for row in planned}
     undone = "apply undoes it" if len(planned) == len(starts) else f"apply undoes it on {len(objects)}"
     others = _counts([row for row in followers if row.full_address not in objects and row.action != "read"])
