@@ -13,9 +13,10 @@ from tfsift.configuration import conversion as c
 from tfsift.configuration.constraints import constrained
 from tfsift.configuration.declarations import Declaration
 from tfsift.configuration.functions.collections import chosen
-from tfsift.configuration.interpreter import Interpreter, Scope, Step, walk
+from tfsift.configuration.interpreter import Interpreter, Scope
 from tfsift.configuration.objects import PlannedObjects
 from tfsift.configuration.root_values import RootValues
+from tfsift.configuration.traversal import Step, walk
 from tfsift.configuration.tree import Call, Configuration, Declared, Provider
 from tfsift.configuration.value import (
     OBJECT,

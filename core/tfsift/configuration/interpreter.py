@@ -1,8 +1,8 @@
 """Evaluates expressions as Terraform does, or answers that the value is unknown. A subclass resolves references."""
 
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +12,9 @@ from tfsift.configuration.caching import free_names, may_be_costly, regrouped
 from tfsift.configuration.files import Files
 from tfsift.configuration.functions.collections import chosen, default_may_not_fit
 from tfsift.configuration.functions.numbers import NEGATE
+from tfsift.configuration.traversal import Splat, Step, dotted_step, walk
 from tfsift.configuration.tree import Call
 from tfsift.configuration.value import (
-    LIST,
     NOWHERE,
     OBJECT,
     SET,
@@ -31,14 +31,6 @@ from tfsift.configuration.value import (
 from tfsift.hcl import expressions as e
 from tfsift.plan.addresses import ModulePath
 from tfsift.values.equality import UNKNOWN
-
-
-class _Splat(NamedTuple):
-    is_full: bool
-    may_fail: bool
-
-
-Step = Value | _Splat
 
 
 class Scope(NamedTuple):
@@ -131,7 +123,7 @@ class Interpreter:
         match expression:
             case e.Traversal():
                 root, written = expression.root, expression.steps
-                steps = [_dotted(step) if type(step) is str else self._step(step, scope) for step in written]
+                steps = [dotted_step(step) if type(step) is str else self._step(step, scope) for step in written]
                 if not isinstance(root, str):
                     value = walk(self.strictly(root, scope), steps)
                 else:
@@ -180,8 +172,8 @@ class Interpreter:
 
     def _step(self, step: str | e.Expression, scope: Scope) -> Step:
         if isinstance(step, str):
-            return _dotted(step)
-        return _Splat(step.is_full, self._open_tries > 0) if isinstance(step, e.Splat) else self.strictly(step, scope)
+            return dotted_step(step)
+        return Splat(step.is_full, self._open_tries > 0) if isinstance(step, e.Splat) else self.strictly(step, scope)
 
     def _or_failure(self, expression: e.Expression, scope: Scope) -> Value:
         """Evaluates a part that Terraform may skip, so an error in it gives an unknown value."""
@@ -311,11 +303,6 @@ class _Round(NamedTuple):
     value: Value
 
 
-@lru_cache(maxsize=4096)
-def _dotted(name: str) -> Value:
-    return Value(name, operation=".")
-
-
 def _composed(literal: Any) -> Any:
     """Terraform turns every string into Unicode's composed form."""
     return unicodedata.normalize("NFC", literal) if isinstance(literal, str) and not literal.isascii() else literal
@@ -350,48 +337,3 @@ def _object(entries: dict[str, Value], pairs: list[tuple[Value, Value]]) -> Valu
     unnamed = [part for pair in pairs if as_text(pair[0].data) is None for part in pair]
     origins = NOWHERE.union(*(key.origins for key, _ in pairs if key.origins and key.data is not UNKNOWN))
     return Value(entries, origins, origins_of(unnamed) if unnamed else None, OBJECT, None, "", tuple(unnamed))
-
-
-def walk(value: Value, steps: Sequence[Step]) -> Value:
-    for count, step in enumerate(steps):
-        if isinstance(step, Value):
-            value = _index(value, step)
-            continue
-        rest = steps[count + 1 :]
-        taken = (
-            len(rest) if step.is_full else next((n for n, later in enumerate(rest) if not _is_dotted(later)), len(rest))
-        )
-        if taken and step.may_fail and value.data == [] and value.kind != TUPLE:  # the members' type decides
-            return unknown("[*]", [value])
-        return walk(_splat(value, rest[:taken]), rest[taken:])
-    return value
-
-
-def _is_dotted(step: Step) -> bool:
-    return isinstance(step, Value) and (step.operation == "." or bool(step.site and step.site.text.startswith(".")))
-
-
-def _splat(value: Value, steps: Sequence[Step]) -> Value:
-    if value.data is UNKNOWN or (value.data is None and value.kind):
-        return unknown("[*]", [value, *(step if isinstance(step, Value) else Value("*") for step in steps)])
-    if isinstance(value.data, list):
-        members, kind = c.items(value), LIST if value.kind == SET else value.kind
-    else:
-        members, kind = [] if value.data is None else [value], TUPLE
-    return Value([walk(member, steps) for member in members], value.origins, kind=kind)
-
-
-def _index(value: Value, key: Value) -> Value:
-    if key.operation == "." and type(value.data) is dict and key.data in value.data:
-        member: Value = value.data[key.data]
-        return member.via(value.origins).placed(value.site)
-    try:
-        if value.data is UNKNOWN or key.data is UNKNOWN:
-            raise NotKnownError
-        is_list = isinstance(value.data, list) and value.kind != SET and key.operation != "."
-        found = value.get(c.whole(key) if is_list else c.text(key))
-    except NotKnownError:
-        return unknown("[]", [value, key]).placed(value.site)
-    if found is None:
-        raise InvalidError(value, key)
-    return found if key.operation == "." else chosen(found, "[]", key)

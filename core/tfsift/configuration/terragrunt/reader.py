@@ -9,8 +9,9 @@ from typing import NamedTuple
 from tfsift.configuration import bodies, file_functions, functions
 from tfsift.configuration import conversion as c
 from tfsift.configuration.comparison import fingerprint
-from tfsift.configuration.interpreter import Interpreter, Scope, Step, walk
+from tfsift.configuration.interpreter import Interpreter, Scope
 from tfsift.configuration.terragrunt.merging import merged
+from tfsift.configuration.traversal import Step, walk
 from tfsift.configuration.tree import Configuration
 from tfsift.configuration.value import (
     OBJECT,
