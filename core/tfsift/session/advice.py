@@ -67,6 +67,7 @@ class Options(NamedTuple):
     """Those of a very large fix that `offers` lacks."""
     diffs: Diffs | TfsiftError = ()
     silenced: Sequence[Change] = ()
+    """Gravest first."""
     """The rows that `offers` end, in the order to show them."""
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from tfsift import Change, Offer, Refusal, Remedy, TfsiftError, Verdict
 from tfsift.session import MOST_LISTED, REMEDIES, Diffs, gravest_first, is_on
@@ -59,11 +60,18 @@ def row_line(row: Change, indent: int) -> StyledLine:
 
 
 def row_lines(rows: Iterable[Change], indent: int, most: int = MOST_LISTED) -> Iterator[StyledLine]:
-    """Lists rows, the most dangerous first. Past `most`, only noise is left out."""
-    ordered = gravest_first(rows)
-    shown = max(most, sum(row.destroys or row.verdict is not Verdict.NOISE for row in ordered))
+    return ordered_row_lines(gravest_first(rows), indent, most)
+
+
+def is_grave(row: Change) -> bool:
+    return row.destroys or row.verdict is not Verdict.NOISE
+
+
+def ordered_row_lines(ordered: Sequence[Change], indent: int, most: int = MOST_LISTED) -> Iterator[StyledLine]:
+    """Lists rows that have the most dangerous first. Past `most`, only noise is left out."""
+    shown = max(most, len(list(takewhile(is_grave, ordered))))
     yield from (row_line(row, indent) for row in ordered[:shown])
-    if ordered[shown:]:
+    if len(ordered) > shown:
         yield line(f"and {len(ordered) - shown} more, all noise", "muted", indent)
 
 

@@ -1,8 +1,9 @@
 """The part of the pane that offers remedies: one in full with its patch, and the others by their keys."""
 
 from collections.abc import Collection, Iterator
+from itertools import filterfalse
 
-from tfsift import Change, Remedy, Verdict
+from tfsift import Change, Remedy
 from tfsift.session import MOST_LISTED, REMEDIES, Options
 from tfsift.words import counted
 from tfsift_tui.app.views import offer_text
@@ -20,6 +21,11 @@ _ACTS = {
 }
 
 
+def _others(options: Options, chosen: Collection[Change]) -> list[Change]:
+    """Gravest first. A global ignore may reach every row of a plan, and this runs on each key."""
+    return list(filterfalse(set(chosen).__contains__, options.silenced))
+
+
 def offer_lines(options: Options, chosen: Collection[Change]) -> Iterator[StyledLine]:
     """The remedy that is shown in full, with all that it reaches beyond the chosen rows."""
     if not options.offers:
@@ -29,11 +35,11 @@ def offer_lines(options: Options, chosen: Collection[Change]) -> Iterator[Styled
     how = first.summary if count == 1 else f"{first.summary}, and {counted(count - 1, 'more edit')}"
     yield StyledLine([(key, f"key @{key}"), (f" {_ACTS[remedy]}", f"bold @{key}"), (f": {how}", "")], 2)
     yield from offer_text.note_lines(options.offers, 2, _MOST_IN_SUMMARY)
-    others = [row for row in options.silenced if row not in chosen]
+    others = _others(options, chosen)
     also = f"It also {offer_text.verb_of(first)}"
-    if any(row.destroys or row.verdict is not Verdict.NOISE for row in others):
+    if others and offer_text.is_grave(others[0]):
         yield line(f"{also}:", "muted", 2)
-        yield from offer_text.row_lines(others, 2, _MOST_IN_SUMMARY)
+        yield from offer_text.ordered_row_lines(others, 2, _MOST_IN_SUMMARY)
     elif others:
         yield line(f"{also} {counted(len(others), 'other change')}, all noise.", "muted", 2)
     left = len(chosen) - (len(options.silenced) - len(others))
@@ -58,9 +64,9 @@ def patch_lines(options: Options, chosen: Collection[Change], width: int) -> Ite
     first = options.offers[0]
     yield from (BLANK, line(f"The patch for {offer_text.remedy_name(first.mark.remedy)}", "bold mark"))
     yield from offer_text.preview_lines(options.diffs, width, _MOST_PREVIEW_LINES)
-    if others := [row for row in options.silenced if row not in chosen]:
+    if others := _others(options, chosen):
         yield from (BLANK, heading(f"It also {offer_text.verb_of(first)}", width, "muted"))
-        yield from offer_text.row_lines(others, 0)
+        yield from offer_text.ordered_row_lines(others, 0)
     if first.unreached[_MOST_IN_SUMMARY:]:
         yield from (BLANK, heading("Not reached", width, "muted"))
         yield from (line(block, "unsure") for block in first.unreached[:MOST_LISTED])
