@@ -12,7 +12,7 @@ from tfsift.configuration.caching import free_names, may_be_costly, regrouped
 from tfsift.configuration.files import Files
 from tfsift.configuration.functions.collections import chosen, default_may_not_fit
 from tfsift.configuration.functions.numbers import NEGATE
-from tfsift.configuration.traversal import Splat, Step, dotted_step, walk
+from tfsift.configuration.traversal import SplatStep, Step, dotted_step, walk
 from tfsift.configuration.tree import Call
 from tfsift.configuration.value import (
     NOWHERE,
@@ -173,7 +173,9 @@ class Interpreter:
     def _step(self, step: str | e.Expression, scope: Scope) -> Step:
         if isinstance(step, str):
             return dotted_step(step)
-        return Splat(step.is_full, self._open_tries > 0) if isinstance(step, e.Splat) else self.strictly(step, scope)
+        return (
+            SplatStep(step.is_full, self._open_tries > 0) if isinstance(step, e.Splat) else self.strictly(step, scope)
+        )
 
     def _or_failure(self, expression: e.Expression, scope: Scope) -> Value:
         """Evaluates a part that Terraform may skip, so an error in it gives an unknown value."""

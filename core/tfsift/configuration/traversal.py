@@ -10,12 +10,12 @@ from tfsift.configuration.value import LIST, SET, TUPLE, InvalidError, NotKnownE
 from tfsift.values.equality import UNKNOWN
 
 
-class Splat(NamedTuple):
+class SplatStep(NamedTuple):
     is_full: bool
     may_fail: bool
 
 
-Step = Value | Splat
+Step = Value | SplatStep
 
 
 @lru_cache(maxsize=4096)
