@@ -206,10 +206,6 @@ def dangers_of_rename(context: Context, old: Change, new: Change) -> list[Danger
     return list(dict.fromkeys(exposure.danger for exposure in found))
 
 
-def loss_of(row: Change) -> str:
-    return ", with the data in it" if row.resource and holds_data(row.resource.type, live_values(row.resource)) else ""
-
-
 def _object_of(row: Change) -> tuple[str, str | None, bool]:
     return row.address, row.deposed, row.action == "drift"
 

@@ -40,6 +40,7 @@ _SIGNS = [
     lazy(rb'\\"(?:auth\\|(?<=sensitive\(\\"))'),
     lazy(rb"/(?:api/webhooks|services(?<=slack\.com/services))/"),
 ]
+# These are common, so the search skips to the next value after one, where `Words` would list them all.
 _SIGN_BYTES = (b"@", b"=")
 _SIGN_WORDS = Words([
     'auth"', 'salt"', 'pw"', "secret_id", "mnemonic", "authorization",
